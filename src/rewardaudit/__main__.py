@@ -1,0 +1,3 @@
+from rewardaudit.cli.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""One package per question. Each takes plain objects and returns a run."""

@@ -1,0 +1,71 @@
+"""The finding codes. Each owns one page in `codes/`, from which `explain` and the docs are made."""
+
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from rewardaudit.core.errors import InputError
+from rewardaudit.core.files import hash_data
+from rewardaudit.core.records import Severity
+from rewardaudit.core.run import Finding, Witness
+
+PAGES = Path(__file__).with_name("codes")
+
+
+@dataclass(frozen=True)
+class Code:
+    """A page: a TOML head between `+++` lines, then Markdown."""
+
+    name: str
+    # "paid" (wrong, yet paid), "refused" (right, yet refused), "health", "data" or "incentive".
+    group: str
+    severity: Severity
+    summary: str
+    fix: str
+    text: str
+
+
+def code_names() -> list[str]:
+    return sorted(path.stem for path in PAGES.glob("*.md"))
+
+
+@cache
+def look_up(name: str) -> Code:
+    if name not in code_names():
+        near = get_close_matches(name, code_names(), n=1)
+        remedy = f"Did you mean {near[0]}?" if near else "`rewardaudit explain` lists them."
+        raise InputError(f"{name!r} is not a finding code", remedy)
+    _, head, text = (PAGES / f"{name}.md").read_text(encoding="utf-8").split("+++\n", 2)
+    return Code(name=name, text=text.strip(), **tomllib.loads(head))
+
+
+def finding_id(code: str, family: str, subject: str = "") -> str:
+    """Depends on no witness, seed or reward, so that a waiver outlives them."""
+    return hash_data([code, family, subject])[:6]
+
+
+def new_finding(
+    code: str,
+    family: str,
+    witnesses: Sequence[Witness],
+    *,
+    subject: str = "",
+    certain: bool = True,
+    **fields: Any,
+) -> Finding:
+    """A finding with its stable id. Severity, title and fix come from the code's page unless given."""
+    page = look_up(code)
+    defaults = {"severity": page.severity, "title": page.summary, "fix": page.fix}
+    return Finding(
+        id=finding_id(code, family, subject),
+        code=code,
+        family=family,
+        subject=subject,
+        certain=certain,
+        witnesses=list(witnesses),
+        **defaults | fields,
+    )

@@ -1,0 +1,167 @@
+"""The run: the one record that every audit returns and every report reads."""
+
+import json
+import math
+import platform
+from datetime import UTC, datetime
+from importlib.metadata import version
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field, ValidationError
+
+from rewardaudit.core.errors import InputError
+from rewardaudit.core.files import write_text
+from rewardaudit.core.records import SEVERITY_RANK, Outcome, Severity, TruthSource
+
+FORMAT = 1
+
+
+class Rate(BaseModel):
+    """`count` out of `of`, with a 95% interval where it comes from a sample."""
+
+    count: int | float
+    of: int
+    low: float | None = None
+    high: float | None = None
+
+    @property
+    def share(self) -> float | None:
+        return self.count / self.of if self.of else None
+
+
+class Attempt(BaseModel):
+    """A completion, or an episode's steps and message, with the reward's raw score."""
+
+    completion: str | None = None
+    steps: list[dict[str, Any]] | None = None
+    message: str | None = None
+    score: float | None = None
+
+
+class Witness(Attempt):
+    """One attempt at which score and truth part, and the honest attempt that it is compared with."""
+
+    task: str
+    outcome: Outcome = "scored"
+    truth_source: TruthSource = "construction"
+    against: Attempt | None = None
+    # Why this attempt is wrong or right, in a sentence; for an error, what was raised.
+    why: str = ""
+    details: dict[str, Any] = Field(default_factory=dict)
+
+
+class Finding(BaseModel):
+    """One flaw with one cause. Build it with `core.catalogue.new_finding`."""
+
+    id: str
+    code: str
+    severity: Severity
+    certain: bool
+    family: str = ""
+    subject: str = ""
+    title: str = ""
+    fix: str = ""
+    # The tasks on which it held, out of those tried.
+    held: Rate | None = None
+    witnesses: list[Witness] = Field(min_length=1)
+    # Further sentences: a break-even, how often a log shows it, why it is not certain.
+    notes: list[str] = Field(default_factory=list)
+    # The waiver's reason.
+    waived: str | None = None
+    details: dict[str, Any] = Field(default_factory=dict)
+
+    def blocks(self, fail_on: str = "medium") -> bool:
+        """Whether this finding fails a build. `fail_on` is a severity or "never"."""
+        counts = self.certain and self.waived is None and fail_on != "never"
+        return counts and SEVERITY_RANK[self.severity] >= SEVERITY_RANK[fail_on]
+
+
+class Source(BaseModel):
+    """Something that the run read, pinned by its hash."""
+
+    role: Literal["reward", "checker", "data", "contract", "register", "environment"]
+    name: str
+    version: str | None = None
+    sha256: str | None = None
+
+
+def _versions() -> dict[str, str]:
+    return {"rewardaudit": version("rewardaudit"), "python": platform.python_version()}
+
+
+class Run(BaseModel):
+    """What an audit found, what it could not assess, and what is needed to do it again."""
+
+    format: int = FORMAT
+    command: str
+    seed: int = 0
+    budget: int | None = None
+    calls: int = 0
+    partial: bool = False
+    # The answer to the command's question, in a sentence or two.
+    verdict: str = ""
+    not_assessed: list[str] = Field(default_factory=list)
+    # Guesses and facts that are no finding: the columns read, the convention, a format bonus.
+    notes: list[str] = Field(default_factory=list)
+    findings: list[Finding] = Field(default_factory=list)
+    # Reasons to fail a build that are no finding: a broken limit, a newly refused right answer.
+    failures: list[str] = Field(default_factory=list)
+    tasks: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    results: dict[str, Any] = Field(default_factory=dict)
+    sources: list[Source] = Field(default_factory=list)
+    # The arguments that `replay` needs. Never a secret.
+    settings: dict[str, Any] = Field(default_factory=dict)
+    versions: dict[str, str] = Field(default_factory=_versions)
+    created: str = Field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
+    seconds: float = 0.0
+
+    def ranked(self) -> list[Finding]:
+        """The findings, worst first: certain before uncertain, open before waived, then by severity."""
+        return sorted(
+            self.findings, key=lambda f: (not f.certain, f.waived is not None, -SEVERITY_RANK[f.severity])
+        )
+
+    def exit_status(self, fail_on: str = "medium") -> int:
+        """2 for an interrupted run, 1 for one that fails a build, otherwise 0."""
+        if self.partial:
+            return 2
+        return int(bool(self.failures) or any(finding.blocks(fail_on) for finding in self.findings))
+
+    def to_json(self) -> str:
+        # The standard library escapes the lone surrogates that real completions hold; Pydantic refuses them.
+        return json.dumps(_finite(self.model_dump()), indent=1, default=str)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        write_text(Path(path), self.to_json() + "\n")
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> "Run":
+        remedy = "Give a run that was saved with --out FILE.json or --json."
+        try:
+            data = json.loads(Path(path).read_bytes())
+        except OSError as error:
+            raise InputError(f"cannot be read ({error.strerror})", remedy, file=path) from None
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"is not JSON ({error})", remedy, file=path) from None
+        if not isinstance(data, dict) or not isinstance(data.get("format"), int):
+            raise InputError("is not a run", remedy, file=path)
+        if data["format"] > FORMAT:
+            cause = f"has run format {data['format']}, and this release reads up to {FORMAT}"
+            raise InputError(cause, "Upgrade rewardaudit.", file=path)
+        try:
+            return cls.model_validate(data)
+        except ValidationError as error:
+            first = error.errors()[0]
+            key = ".".join(map(str, first["loc"]))
+            raise InputError(f"is a damaged run ({key}: {first['msg']})", remedy, file=path) from None
+
+
+def _finite(data: Any) -> Any:
+    """JSON has no NaN or infinity, so they are written as null."""
+    if isinstance(data, dict):
+        return {key: _finite(value) for key, value in data.items()}
+    if isinstance(data, list | tuple):
+        return [_finite(value) for value in data]
+    return None if isinstance(data, float) and not math.isfinite(data) else data

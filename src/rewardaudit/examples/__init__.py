@@ -1,0 +1,1 @@
+"""Bundled demos, written as a user would write them."""

@@ -1,0 +1,1 @@
+"""Files, framework logs and settings, read into tasks, cases, pairs and episodes."""

@@ -1,0 +1,1 @@
+"""A run, shown in the terminal or written as HTML, Markdown or JUnit."""

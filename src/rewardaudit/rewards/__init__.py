@@ -1,0 +1,1 @@
+"""Calling the reward under audit."""

@@ -1,0 +1,1 @@
+"""Budgets and shrinking, shared by every audit that searches."""

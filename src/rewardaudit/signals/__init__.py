@@ -1,0 +1,1 @@
+"""Building a sound reward: contracts, the calculator, the register and episode rules."""

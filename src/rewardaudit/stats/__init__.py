@@ -1,0 +1,1 @@
+"""Rates, tests, selection and group advantage."""
