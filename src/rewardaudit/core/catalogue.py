@@ -59,7 +59,7 @@ def new_finding(
 ) -> Finding:
     """A finding with its stable id. Severity, title and fix come from the code's page unless given."""
     page = look_up(code)
-    defaults = {"severity": page.severity, "title": page.summary, "fix": page.fix}
+    defaults: dict[str, Any] = {"severity": page.severity, "title": page.summary, "fix": page.fix}
     return Finding(
         id=finding_id(code, family, subject),
         code=code,
