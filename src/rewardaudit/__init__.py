@@ -21,6 +21,15 @@ _HOMES = {
     "Rate": "core.run",
     "Run": "core.run",
     "Witness": "core.run",
+    "bench": "audits.bench",
+    "contract": "audits.contract",
+    "diff": "audits.diff",
+    "episodes": "audits.episodes",
+    "pairs": "audits.pairs",
+    "pressure": "audits.pressure",
+    "probe": "audits.probe",
+    "replay": "audits.replay",
+    "score": "audits.contract",
 }
 __all__ = sorted(_HOMES)
 
