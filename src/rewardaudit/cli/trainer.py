@@ -1,0 +1,28 @@
+"""The flags that describe the user's trainer."""
+
+import dataclasses
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+if TYPE_CHECKING:
+    from rewardaudit.stats.advantage import Trainer
+
+
+@dataclasses.dataclass(frozen=True)
+class TrainerFlags:
+    group_size: Annotated[
+        int, typer.Option(min=2, max=256, help="Rollouts compared in a group.", rich_help_panel="Trainer")
+    ] = 8
+    advantage: Annotated[
+        Literal["grpo", "unscaled", "loo"],
+        typer.Option(
+            help="GRPO scaled by the group's spread, GRPO unscaled, or leave-one-out.",
+            rich_help_panel="Trainer",
+        ),
+    ] = "grpo"
+
+    def trainer(self) -> "Trainer":
+        from rewardaudit.stats.advantage import Trainer
+
+        return Trainer(self.group_size, self.advantage)
