@@ -1,0 +1,154 @@
+"""Which column plays which role: by the user's word, or else by its name and its values."""
+
+from collections.abc import Callable, Mapping, Sequence
+from difflib import get_close_matches
+from itertools import chain, repeat
+from pathlib import Path
+from typing import Any
+
+from rewardaudit.core.errors import InputError
+from rewardaudit.core.words import listed
+from rewardaudit.readers.formats.jsontext import parse_json
+from rewardaudit.readers.names import plain
+
+SAMPLE_ROWS = 1000
+ABSENT: Any = object()
+
+Rows = Sequence[dict[str, Any]]
+
+
+def is_blank(value: Any) -> bool:
+    """Whether a cell is empty. NaN is how a data frame says so."""
+    return not value.strip() if isinstance(value, str) else value is None or value != value
+
+
+def unpacked(value: Any) -> Any:
+    """The list or object that a text cell spells as JSON. Any other value is unchanged."""
+    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
+        try:
+            return parse_json(value)
+        except ValueError:
+            pass
+    return value
+
+
+def value_at(row: Any, path: str, default: Any = None) -> Any:
+    """The value at a dotted path: `a.b`, `turns.0.text`, `turns.-1`. A name over a list maps over it."""
+    if isinstance(row, dict):
+        if path in row:
+            return row[path]
+        wanted = plain(path)
+        for key in row:
+            name = plain(key)
+            if name == wanted and name:
+                return row[key]
+        head, dot, rest = path.partition(".")
+        while dot:
+            if (
+                inner := value_at(row, head, ABSENT) if "." not in head else row.get(head, ABSENT)
+            ) is not ABSENT:
+                return value_at(unpacked(inner), rest, default)
+            more, dot, rest = rest.partition(".")
+            head = f"{head}.{more}"
+    elif isinstance(row, list | tuple):
+        head, dot, rest = path.partition(".")
+        if not head.removeprefix("-").isdecimal():
+            found = [value_at(item, path, ABSENT) for item in row]
+            if any(value is not ABSENT for value in found):
+                return [None if value is ABSENT else value for value in found]
+        elif -len(row) <= int(head) < len(row):
+            return value_at(unpacked(row[int(head)]), rest, default) if dot else row[int(head)]
+    return default
+
+
+def values_at(rows: Rows, path: str | None) -> list[Any]:
+    """A whole column, with None where a row lacks it, or for no path."""
+    if path is None:
+        return [None] * len(rows)
+    try:
+        return [row[path] for row in rows]
+    except KeyError:
+        return list(map(value_at, rows, repeat(path)))
+
+
+class Columns:
+    """The roles of a table's columns. `chosen` is the user's `--column ROLE=PATH`, and always wins.
+
+    `rows` is the table, or its first batch. A column plays one role, so ask for the surest first.
+    """
+
+    def __init__(
+        self, rows: Rows, chosen: Mapping[str, str] | None, roles: Sequence[str], file: Path | None = None
+    ) -> None:
+        self.file = file
+        self.names = [str(name) for name in dict.fromkeys(chain.from_iterable(rows))]
+        self.rows = rows
+        self.sample = rows[:: -(-len(rows) // SAMPLE_ROWS) or 1]
+        self.chosen = {plain(role): path.strip() for role, path in (chosen or {}).items()}
+        # Role -> path, for the roles found so far.
+        self.paths: dict[str, str] = {}
+        self._spelled = {plain(name): name for name in reversed(self.names)}
+        for role in self.chosen.keys() - set(roles):
+            raise InputError(f"--column names the role {role!r}", f"The roles here are {listed(roles)}.")
+
+    def locate(self, name: str) -> str | None:
+        """`name` as this table spells it, if it is a column or a path into one."""
+        if name in self.names:
+            return name
+        if plain(name) in self._spelled:
+            return self._spelled[plain(name)]
+        if "." in name and any(value_at(row, name, ABSENT) is not ABSENT for row in self.sample):
+            return name
+        return None
+
+    def values(self, path: str) -> list[Any]:
+        """The filled cells of a sample of the column, to judge it by."""
+        filled = [value for value in values_at(self.sample, path) if not is_blank(value)]
+        return filled or [value for value in values_at(self.rows, path) if not is_blank(value)][:SAMPLE_ROWS]
+
+    def matches(self, synonyms: Sequence[str], fits: Callable[[list[Any]], bool] | None = None) -> list[str]:
+        """The columns with one of these names and no role yet, whose filled cells `fits` accepts."""
+        taken = {*self.paths.values(), *map(self.locate, self.chosen.values())}
+        found = dict.fromkeys(path for path in map(self.locate, synonyms) if path and path not in taken)
+        return [path for path in found if fits is None or fits(self.values(path))]
+
+    def find(
+        self, role: str, synonyms: Sequence[str], fits: Callable[[list[Any]], bool] | None = None
+    ) -> str | None:
+        """The path that plays `role`, if any. `--column ROLE=` says that none does."""
+        if role in self.chosen:
+            path = self.given(role, self.chosen[role]) if self.chosen[role] else None
+        else:
+            path = next(iter(self.matches(synonyms, fits)), None)
+        if path:
+            self.paths[role] = path
+        return path
+
+    def need(
+        self, role: str, synonyms: Sequence[str], fits: Callable[[list[Any]], bool] | None = None
+    ) -> str:
+        if path := self.find(role, synonyms, fits):
+            return path
+        raise self.missing(role)
+
+    def given(self, role: str, name: str) -> str:
+        """A path that the user gave, as this table spells it."""
+        if path := self.locate(name):
+            return path
+        near = get_close_matches(name, self.names, n=1)
+        remedy = f"Did you mean {near[0]}?" if near else f"Its columns are {self.shown()}."
+        raise InputError(
+            f"has no column {name!r} to read as the {role}", remedy, file=self.file or "the data"
+        )
+
+    def missing(self, role: str) -> InputError:
+        cause = f"no column looks like the {role} among {self.shown()}"
+        return InputError(cause, f"Name it with --column {role}=NAME.", file=self.file)
+
+    def shown(self) -> str:
+        names = [repr(name[:40]) for name in self.names[:20]]
+        return listed([*names, "more"] if len(self.names) > 20 else names) or "none"
+
+    def note(self) -> str:
+        """The reading, in the form that `--column` takes."""
+        return f"Columns read: {', '.join(f'{role}={path}' for role, path in self.paths.items())}."

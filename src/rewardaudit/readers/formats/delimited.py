@@ -1,0 +1,53 @@
+"""CSV and TSV. Every cell is text, exactly as written."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, islice
+from pathlib import Path
+
+from rewardaudit.core.errors import InputError
+from rewardaudit.readers.formats import MAX_ROW_CHARACTERS, Batch
+from rewardaudit.readers.formats.grid import HEAD_ROWS, Line, grid_rows, header_place, usual_names
+from rewardaudit.readers.formats.text import line_blocks, row_too_long
+
+# The line with which a file tells Excel its separator.
+DECLARED = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
+
+
+def read_delimited(path: Path, notes: list[str], *, separators: str) -> Iterator[Batch]:
+    """`separators` are those to try, the likeliest first."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
+    blocks = line_blocks(path)
+    head = next(blocks, [])
+    if head and (declared := DECLARED.fullmatch(head[0])) and declared[1] not in '"\r':
+        separators, head[0] = declared[1], "\n"
+    headers = {separator: _header(head, separator) for separator in separators}
+    separator = max(separators, key=lambda each: (usual_names(headers[each]), len(headers[each]) > 1))
+    # A header typed as "id, prompt, answer" shows that the spaces belong to the separator.
+    spaced = len(headers[separator]) > 1 and all(name.startswith(" ") for name in headers[separator][1:])
+    lines = chain(head, chain.from_iterable(blocks))
+    yield from grid_rows(path, _records(path, lines, separator, spaced), notes)
+
+
+def _header(head: list[str], separator: str) -> list[str]:
+    records: list[list[str]] = []
+    with suppress(csv.Error):
+        records.extend(islice(filter(any, csv.reader(head, delimiter=separator)), HEAD_ROWS))
+    return records[header_place(records)] if records else []
+
+
+def _records(path: Path, lines: Iterable[str], separator: str, spaced: bool) -> Iterator[Line]:
+    number = 0
+    try:
+        for number, cells in enumerate(
+            csv.reader(lines, delimiter=separator, skipinitialspace=spaced, strict=True), 1
+        ):
+            yield number, cells
+    except csv.Error as error:
+        if "limit" in str(error):
+            raise row_too_long(path, number + 1) from None
+        cause = "has a double quote that is never closed, or text after a closing one"
+        remedy = 'Put the whole value in double quotes, and write a quote inside it twice ("").'
+        raise InputError(cause, remedy, file=path, row=number + 1) from None

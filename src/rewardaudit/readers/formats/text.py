@@ -1,0 +1,53 @@
+"""Opening a file, and reading it as UTF-8 lines of bounded length."""
+
+import gzip
+import io
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, cast
+
+from rewardaudit.core.errors import InputError
+from rewardaudit.readers.formats import MAX_ROW_CHARACTERS
+
+BLOCK_CHARACTERS = 1 << 18
+SAVE_AS_UTF8 = 'Save it as UTF-8 (in a spreadsheet, "CSV UTF-8").'
+
+
+def open_bytes(path: Path) -> IO[bytes]:
+    return cast(IO[bytes], gzip.open(path)) if path.suffix.lower() == ".gz" else path.open("rb")
+
+
+def row_too_long(path: Path, row: int) -> InputError:
+    cause = f"is longer than the limit of {MAX_ROW_CHARACTERS:,} characters a row"
+    return InputError(
+        cause, "Shorten the row, or check that each ends with a line break.", file=path, row=row
+    )
+
+
+def line_blocks(path: Path) -> Iterator[list[str]]:
+    """The file's lines with their endings, many at a time."""
+    done = 0
+    with io.TextIOWrapper(open_bytes(path), encoding="utf-8-sig", newline="") as file:
+        try:
+            while block := file.read(BLOCK_CHARACTERS):
+                block += file.readline(MAX_ROW_CHARACTERS + 1)
+                lines = io.StringIO(block, newline="").readlines()
+                if len(lines[-1]) > MAX_ROW_CHARACTERS:
+                    raise row_too_long(path, done + len(lines))
+                if not done and lines[0].count("\0") * 3 > len(lines[0]):
+                    raise InputError("is not UTF-8 text (it is full of zero bytes)", SAVE_AS_UTF8, file=path)
+                yield lines
+                done += len(lines)
+        except UnicodeDecodeError as error:
+            cause = f"is not UTF-8 text (byte 0x{error.object[error.start]:02x})"
+            raise InputError(cause, SAVE_AS_UTF8, file=path, row=_undecodable_line(path)) from None
+
+
+def _undecodable_line(path: Path) -> int | None:
+    with open_bytes(path) as file:
+        for number, line in enumerate(iter(lambda: file.readline(4 * MAX_ROW_CHARACTERS), b""), 1):
+            try:
+                line.decode()
+            except UnicodeDecodeError:
+                return number
+    return None

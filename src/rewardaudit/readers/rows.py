@@ -1,0 +1,137 @@
+"""Any table, as rows: a file in one of the usual formats, or data in memory."""
+
+import gc
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from rewardaudit.core.errors import InputError
+from rewardaudit.core.files import hash_data, hash_file
+from rewardaudit.core.run import Source
+from rewardaudit.readers.formats import Batch
+from rewardaudit.readers.formats.delimited import read_delimited
+from rewardaudit.readers.formats.jsontext import read_json
+from rewardaudit.readers.formats.memory import read_memory
+
+# A path, an iterable of dicts, a dict of lists, a data frame, an Arrow table or a Hugging Face dataset.
+Data = Any
+
+FORMS = {
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".jsonlines": "jsonl",
+    ".json": "json",
+    ".csv": "csv",
+    ".tsv": "tsv",
+    ".tab": "tsv",
+    ".parquet": "parquet",
+    ".pq": "parquet",
+    ".xlsx": "xlsx",
+    ".xlsm": "xlsx",
+}
+ENDINGS = ".jsonl, .json, .csv, .tsv, .parquet or .xlsx"
+
+
+class Row(NamedTuple):
+    """`number` is where a user finds the row: its line, its sheet row, or its place in an array."""
+
+    number: int
+    values: dict[str, Any]
+
+
+class Table(NamedTuple):
+    numbers: list[int]
+    rows: list[dict[str, Any]]
+
+
+def path_of(source: Data) -> Path | None:
+    return Path(source).expanduser() if isinstance(source, str | PathLike) else None
+
+
+def form_of(path: Path) -> str:
+    ending = Path(path.name.lower().removesuffix(".gz")).suffix
+    if ending not in FORMS:
+        cause = f"has the ending {ending!r}, which names no known format" if ending else "has no ending"
+        raise InputError(cause, f"Save it as {ENDINGS}; .gz may follow.", file=path)
+    return FORMS[ending]
+
+
+def read_batches(source: Data, notes: list[str] | None = None) -> Iterator[Batch]:
+    """The quick way through a large table. No batch is empty, and a table with no rows is an error.
+
+    What was guessed about the file's layout is added to `notes`.
+    """
+    path, empty = path_of(source), True
+    for batch in _file_batches(path, [] if notes is None else notes) if path else read_memory(source):
+        if batch.rows:
+            empty = False
+            yield batch
+    if empty:
+        cause = "has no rows" if path else "the data has no rows"
+        raise InputError(cause, "Give at least one row of data.", file=path)
+
+
+def read_rows(source: Data, notes: list[str] | None = None) -> Iterator[Row]:
+    for batch in read_batches(source, notes):
+        yield from map(Row, batch.numbers, batch.rows)
+
+
+def read_table(source: Data, notes: list[str] | None = None) -> Table:
+    table = Table([], [])
+    with collector_paused():
+        for numbers, rows in read_batches(source, notes):
+            table.numbers.extend(numbers)
+            table.rows.extend(rows)
+    return table
+
+
+def data_source(source: Data, content: Any = None) -> Source:
+    """What a run records of its data: a file by its bytes, anything else by `content`."""
+    if path := path_of(source):
+        return Source(role="data", name=str(path), sha256=hash_file(path) if path.is_file() else None)
+    try:
+        digest = hash_data(content) if content is not None else None
+    except (TypeError, ValueError, RecursionError):
+        digest = None
+    return Source(role="data", name=f"{type(source).__name__} in memory", sha256=digest)
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Rows hold no cycles, and looking for some among millions of them doubles the time to load."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+def _file_batches(path: Path, notes: list[str]) -> Iterator[Batch]:
+    if path.is_dir():
+        raise InputError("is a folder", f"Name a {ENDINGS} file in it.", file=path)
+    if not path.exists():
+        raise InputError("there is no such file", "Check the path.", file=path)
+    form = form_of(path)
+    try:
+        if form == "parquet":
+            from rewardaudit.readers.formats.parquet import read_parquet
+
+            yield from read_parquet(path)
+        elif form == "xlsx":
+            from rewardaudit.readers.formats.workbook import read_workbook
+
+            yield from read_workbook(path, notes)
+        elif form in ("csv", "tsv"):
+            yield from read_delimited(path, notes, separators=",;\t|" if form == "csv" else "\t,;")
+        else:
+            yield from read_json(path, notes, lines_expected=form == "jsonl")
+    except (OSError, EOFError, zlib.error) as error:
+        cause = f"cannot be read ({getattr(error, 'strerror', None) or error})"
+        raise InputError(
+            cause, "Check that it is whole, readable and named for its format.", file=path
+        ) from None

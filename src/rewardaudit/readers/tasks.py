@@ -1,0 +1,116 @@
+"""A table of tasks: a prompt and a reference a row."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from rewardaudit.core.errors import InputError
+from rewardaudit.core.records import Task, text_of
+from rewardaudit.core.run import Source
+from rewardaudit.core.words import counted, listed
+from rewardaudit.readers import names
+from rewardaudit.readers.columns import Columns, is_blank, unpacked, values_at
+from rewardaudit.readers.references import extracted, extraction_hint
+from rewardaudit.readers.rows import Data, data_source, path_of, read_table
+
+ROLES = ("id", "prompt", "reference", "good", "family", "options")
+
+
+@dataclass(frozen=True)
+class TaskSet:
+    tasks: list[Task]
+    notes: list[str]
+    source: Source
+
+
+def read_tasks(
+    source: Data, *, columns: Mapping[str, str] | None = None, extract: str | None = None
+) -> TaskSet:
+    """`columns` maps a role to a column or a dotted path. `extract` takes the reference out of its cell."""
+    if isinstance(source, list | tuple) and source and all(isinstance(task, Task) for task in source):
+        return TaskSet(list(source), [], data_source(source, [(t.id, t.prompt, t.reference) for t in source]))
+    notes: list[str] = []
+    file = path_of(source)
+    numbers, rows = read_table(source, notes)
+    found = Columns(rows, columns, ROLES, file)
+    ids = values_at(rows, found.find("id", ("id", *names.ID)))
+    prompts = values_at(rows, found.find("prompt", names.PROMPT))
+    reference = _reference_column(found)
+    goods = values_at(rows, found.find("good", names.GOOD, _are_completions))
+    families = values_at(rows, found.find("family", (*names.FAMILY, "category")))
+    options = values_at(rows, found.find("options", names.OPTIONS))
+    references = extracted(values_at(rows, reference), extract, numbers, file)
+    notes.append(found.note())
+    if extract is None and (hint := extraction_hint(references)):
+        notes.append(hint)
+
+    tasks, left_out = [], []
+    aliases = column_aliases(found.names)
+    for place, task_id in enumerate(_unique_ids(ids, notes)):
+        good = None if is_blank(goods[place]) else text_of(goods[place])
+        if is_blank(references[place]) and good is None:
+            left_out.append(numbers[place])
+            continue
+        own = dict(rows[place])
+        if reference in own:
+            own[reference] = references[place]
+        if not is_blank(options[place]):
+            own["options"] = unpacked(options[place])
+        own |= {alias: own[name] for alias, name in aliases.items() if name in own and alias not in own}
+        prompt = "" if is_blank(prompts[place]) else prompts[place]
+        tasks.append(Task(task_id, prompt, references[place], good, name_of(families[place]), own))
+    if not tasks:
+        cause = f"the reference column {reference!r} is empty in every row"
+        raise InputError(cause, "Name another with --column reference=NAME.", file=file)
+    if left_out:
+        notes.append(f"Left out, with no reference: {rows_named(left_out)}.")
+    return TaskSet(tasks, notes, data_source(source, rows))
+
+
+def _reference_column(found: Columns) -> str:
+    synonyms = (*names.REFERENCE, *names.ANSWER, "output", "response", "completion")
+    # Beside attempts, a `correct` or `label` of true and false is their label, and no reference.
+    if found.matches(names.COMPLETION):
+        flags = found.matches(("correct", "label"), lambda values: set(map(type, values)) == {bool})
+        synonyms = tuple(name for name in synonyms if found.locate(name) not in flags)
+    return found.find("reference", synonyms, bool) or found.need("reference", synonyms)
+
+
+def _are_completions(values: list[Any]) -> bool:
+    return not any(isinstance(value, bool) for value in values)
+
+
+def name_of(value: Any) -> str | None:
+    """An id, a family or a category as text. A data frame turns the id 7 into 7.0 beside an empty cell."""
+    if is_blank(value):
+        return None
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value).strip()
+
+
+def column_aliases(columns: Sequence[str]) -> dict[str, str]:
+    """Lets a reward's parameter `data_source` find the column that a spreadsheet heads "Data Source"."""
+    aliases = {names.plain(name): name for name in columns}
+    return {alias: name for alias, name in aliases.items() if alias.isidentifier() and alias not in columns}
+
+
+def rows_named(numbers: Sequence[int]) -> str:
+    """As in "1 row (7)", "40 rows (2, 3, 9 and more)"."""
+    shown = [*map(str, numbers[:3]), *(["more"] if len(numbers) > 3 else [])]
+    return f"{counted(len(numbers), 'row')} ({listed(shown)})"
+
+
+def _unique_ids(values: list[Any], notes: list[str]) -> list[str]:
+    """A task with no id is known by its place among the tasks, which no change of format moves."""
+    ids = [name_of(value) or str(place) for place, value in enumerate(values, 1)]
+    taken, seen = set(ids), Counter[str]()
+    if len(taken) == len(ids):
+        return ids
+    notes.append("Some ids repeat. Each row is its own task, and a later one has #2, #3 and so on added.")
+    for place, name in enumerate(ids):
+        seen[name] += 1
+        if seen[name] > 1:
+            while f"{name}#{seen[name]}" in taken:
+                seen[name] += 1
+            ids[place] = f"{name}#{seen[name]}"
+    return ids
