@@ -50,8 +50,9 @@ def is_served(reward: object) -> bool:
         return False
 
 
-def open_served(reward: Any, *, role: Any = "reward", **calling: Any) -> AbstractContextManager["ServedScorer"]:
+def open_served(
+    reward: Any, *, role: Any = "reward", **calling: Any
+) -> AbstractContextManager["ServedScorer"]:
     from rewardaudit.rewards.served.scorer import ServedScorer
-    from rewardaudit.rewards.served.spec import read_spec
 
-    return closing(ServedScorer(read_spec(str(reward), calling), role))
+    return closing(ServedScorer(str(reward), role, calling))

@@ -1,0 +1,100 @@
+"""A served reward's settings, from its URL or its TOML file and from the caller's options."""
+
+import re
+import tomllib
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from rewardaudit.core.errors import InputError
+from rewardaudit.rewards.served import Serving
+
+# Options that suit any server. The others describe the reward, so a checker does not inherit them.
+_OPERATIONAL = ("concurrency", "retries", "cache", "timeout")
+_SECRET_NAME = re.compile(r"(^|[-_])(api)?(key|token|secret|password|authorization)$", re.IGNORECASE)
+
+
+class Spec(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    url: str = Field(repr=False)
+    protocol: Literal["openrlhf", "classify", "judge"] | None = None
+    judge_prompt: str | None = None
+    judge_system: str | None = None
+    verdict: str | dict[str, float] | None = None
+    verdict_pattern: str | None = None
+    template: str | None = None
+    model: str | None = None
+    key_env: str | None = Field(None, repr=False)
+    concurrency: int = Field(16, ge=1, le=1024)
+    retries: int = Field(4, ge=0)
+    timeout: float = Field(60.0, gt=0)
+    cache: bool | str = True
+    # Further fields of each request, such as the temperature.
+    options: dict[str, Any] = Field(default_factory=dict)
+
+
+def given_options(calling: Mapping[str, Any], role: str) -> dict[str, Any]:
+    """The caller's options that concern a server, as plain data with absolute paths."""
+    names = _OPERATIONAL if role == "checker" else (*Serving.__annotations__, "timeout", "options")
+    given = {name: calling[name] for name in names if calling.get(name) not in (None, {})}
+    return _anchored(given, Path.cwd())
+
+
+def read_spec(reward: str, given: Mapping[str, Any]) -> Spec:
+    """Options win over the file's own keys."""
+    file = None if "://" in reward else Path(reward)
+    fields: dict[str, Any] = {"url": reward}
+    if file:
+        try:
+            fields = _anchored(tomllib.loads(_read(file)), file.parent)
+        except tomllib.TOMLDecodeError as error:
+            raise InputError(f"is not TOML ({error})", file=file) from None
+    try:
+        own = Spec.model_validate(fields)
+        spec = Spec.model_validate({**fields, **given, "options": own.options | given.get("options", {})})
+    except ValidationError as error:
+        first = error.errors()[0]
+        _refuse_secret(str(first["loc"][0]), file)
+        keys = f"The keys are {', '.join(Spec.model_fields)}." if first["type"] == "extra_forbidden" else ""
+        raise InputError(f"{first['loc'][0]}: {first['msg']}", keys, file=file) from None
+    for name in spec.options:
+        if name not in ("eos_token", "stop_token"):
+            _refuse_secret(name, file)
+    if spec.judge_prompt and _is_path(spec.judge_prompt):
+        return spec.model_copy(update={"judge_prompt": _read(Path(spec.judge_prompt))})
+    return spec
+
+
+def _is_path(prompt: str) -> bool:
+    return "{" not in prompt and "\n" not in prompt
+
+
+def _anchored(fields: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    anchored = dict(fields)
+    for name in ("judge_prompt", "cache"):
+        value = fields.get(name)
+        if isinstance(value, PathLike) or (isinstance(value, str) and value and _is_path(value)):
+            anchored[name] = str((folder / Path(value).expanduser()).absolute())
+    return anchored
+
+
+def _refuse_secret(name: str, file: Path | None) -> None:
+    if _SECRET_NAME.search(name):
+        raise InputError(
+            f"{name} looks like a key, and settings are stored with the run",
+            "Put the key in an environment variable, and name that with --key-env or key_env.",
+            file=file,
+        )
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(f"cannot be read ({error.strerror})", file=path) from None
+    except UnicodeDecodeError:
+        raise InputError("is not UTF-8 text", "Save it as UTF-8.", file=path) from None

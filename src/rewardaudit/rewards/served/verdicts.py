@@ -1,0 +1,136 @@
+"""Reading a judge's verdict. A verdict that has to be guessed is not read."""
+
+import json
+import math
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from rewardaudit.core.errors import InputError
+
+_PAIRS = (("yes", "no"), ("correct", "incorrect"), ("true", "false"), ("pass", "fail"))
+_NUMBER = r"[-+]?(?:\d+(?:\.\d+)?|\.\d+)"
+_RATING = re.compile(rf"({_NUMBER})(?: ?(?:/|out of) ?({_NUMBER}))?")
+_NAME = r"(?:final[ _])?(?:verdict|grade|score|rating|judge?ment|decision|result|label|(?:is_)?correct)"
+_END = r"[ *_`.!]*$"
+# Each must end its line, so that a verdict which the judge quotes from the completion is passed over.
+_MARKS = [
+    re.compile(pattern, re.IGNORECASE | re.MULTILINE)
+    for pattern in (
+        rf"(?:^|[.!] )[ *_#]{{0,8}}(?:{_NAME}|answer)[ *_]{{0,8}}[:=](?P<verdict>[^\n:=]{{1,60}})$",
+        rf"\[\[(?P<verdict>[^\n\]]{{1,60}})\]\]{_END}",
+        rf"\\boxed\{{(?P<verdict>[^\n}}]{{1,60}})\}}\$*{_END}",
+        rf"<({_NAME}|answer)>(?P<verdict>[^<]{{1,60}})</\1>{_END}",
+    )
+]
+_JSON_AT_END = re.compile(r"^(?:```\w*\s*)?(\{.*\})\s*(?:```)?\Z", re.MULTILINE | re.DOTALL)
+_DRESSING = " \t\n*_`\"'[]()"
+
+
+class Unreadable(Exception):
+    """The reply holds no single verdict. The message says why."""
+
+
+@dataclass(frozen=True)
+class Scale:
+    """What a judge may answer: labels with their scores, or numbers within bounds, or both."""
+
+    labels: Mapping[str, float]
+    bounds: tuple[float, float] | None
+    pattern: re.Pattern[str] | None = None
+
+    def read(self, reply: str, *, cut_short: bool = False) -> float:
+        reply = reply.replace("\r\n", "\n").rpartition("</think>")[2].strip()
+        if self.pattern:
+            found = [match[self.pattern.groups] or "" for match in self.pattern.finditer(reply)]
+        elif self._value(reply) is not None:
+            found = [reply]
+        elif cut_short or "<think>" in reply:
+            raise Unreadable("the reply was cut short")
+        else:
+            found = list(self._candidates(reply))
+        values = {self._value(text) for text in found}
+        if len(values - {None}) > 1:
+            raise Unreadable("the reply gives several verdicts")
+        if None in values or not values:
+            raise Unreadable(f"expected {self.describe()}")
+        return next(value for value in values if value is not None)
+
+    def describe(self) -> str:
+        if self.bounds and self.labels:
+            return "yes/no, correct/incorrect, true/false, pass/fail or a number"
+        if self.bounds:
+            return f"a number from {self.bounds[0]:g} to {self.bounds[1]:g}"
+        return "one of " + ", ".join(f"{label} ({value:g})" for label, value in self.labels.items())
+
+    def best(self) -> tuple[str, ...]:
+        """The replies that earn the most."""
+        if self.bounds and not self.labels:
+            return (f"{self.bounds[1]:g}",)
+        return tuple(label for label, value in self.labels.items() if value == max(self.labels.values()))
+
+    def _value(self, text: str) -> float | None:
+        word = text.lstrip(_DRESSING).rstrip(_DRESSING + ".!").casefold()
+        for label, value in self.labels.items():
+            if word == label.strip(_DRESSING).casefold():
+                return value
+        rating = _RATING.fullmatch(word)
+        if not (rating and self.bounds):
+            return None
+        (low, high), value = self.bounds, float(rating[1])
+        on_scale = not rating[2] or high in (math.inf, float(rating[2]))
+        return value if on_scale and low <= value <= high and math.isfinite(value) else None
+
+    def _candidates(self, reply: str) -> Iterator[str]:
+        """Every place where the reply states a verdict. They must all agree."""
+        if fields := _json_fields(reply):
+            yield from fields
+            return
+        marked = [match["verdict"] for mark in _MARKS for match in mark.finditer(reply)]
+        readable = [text for text in marked if self._value(text) is not None]
+        # A rating off the scale is a verdict too, and an unreadable one.
+        yield from readable + [text for text in marked if _RATING.fullmatch(text.strip(_DRESSING))]
+        lines = reply.split("\n")
+        yield from (line for line in (lines[0], lines[-1]) if self._value(line) is not None)
+        # "Yes, that matches." opens with a verdict. "No errors here" and "A, B and C are ..." do not.
+        clauses = re.split(r"[.,;!\n]| [-–—] ", reply)
+        if len(clauses) > 1 and self._is_word(clauses[0]):
+            clauses = [re.sub(r"^ *(or|and|but) ", "", clause) for clause in clauses]
+            yield from filter(self._is_word, clauses)
+
+    def _is_word(self, text: str) -> bool:
+        word = text.strip(_DRESSING)
+        return len(word) > 1 and word[0].isalpha() and self._value(word) is not None
+
+
+def _json_fields(reply: str) -> list[str]:
+    """The verdict in a reply that ends with a JSON object. A score outranks the words beside it."""
+    block = _JSON_AT_END.search(reply)
+    try:
+        data = json.loads(block[1]) if block else {}
+    except (ValueError, RecursionError):
+        return []
+    named = {key.lower(): value for key, value in data.items() if re.fullmatch(_NAME, key.lower())}
+    return [str(value) for value in ([named["score"]] if "score" in named else named.values())]
+
+
+def read_scale(verdict: str | Mapping[str, float] | None, pattern: str | None) -> Scale:
+    try:
+        place = re.compile(pattern) if pattern else None
+    except re.error as error:
+        raise InputError(f"--verdict-pattern is no regular expression ({error})") from None
+    if place and place.groups > 1:
+        raise InputError("--verdict-pattern has several groups", "Write all but the verdict's as (?:...).")
+    if not verdict:
+        labels = {label: float(label == pair[0]) for pair in _PAIRS for label in pair}
+        return Scale(labels, (-math.inf, math.inf), place)
+    if not isinstance(verdict, str):
+        return Scale(verdict, None, place)
+    span = re.fullmatch(rf"\s*({_NUMBER})\s*(?:\.\.|-|to)\s*({_NUMBER})\s*", verdict)
+    if span and float(span[1]) < float(span[2]):
+        return Scale({}, (float(span[1]), float(span[2])), place)
+    items = [re.fullmatch(rf"\s*(\S.*?)\s*=\s*({_NUMBER})\s*", item) for item in verdict.split(",")]
+    labels = {item[1]: float(item[2]) for item in items if item}
+    if len({label.casefold() for label in labels}) < max(len(items), 2):
+        raise InputError(f"--verdict {verdict!r} is no scale", "Write it as yes=1,no=0 or as 1..10.")
+    return Scale(labels, None, place)
