@@ -1,0 +1,94 @@
+"""What the readers of every framework's log share."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from rewardaudit.core.files import hash_data
+from rewardaudit.core.records import text_of
+
+Record = Mapping[str, Any]
+# One rollout: the log's own columns, and over them those of `ROLES` that the log has.
+Rollout = dict[str, Any]
+ROLES = ("id", "prompt", "reference", "completion", "score", "step", "group", "family")
+
+
+@dataclass(frozen=True)
+class Part:
+    """One file of a log, or the rows that were passed in its place."""
+
+    name: str
+    records: Callable[[], Iterator[Record]]
+
+
+@dataclass
+class Remarks:
+    """What a reader assumed, and how often it left something out."""
+
+    stated: dict[str, None] = field(default_factory=dict)
+    counts: Counter[str] = field(default_factory=Counter)
+
+    def state(self, sentence: str) -> None:
+        self.stated[sentence] = None
+
+    def count(self, what: str) -> None:
+        self.counts[what] += 1
+
+    def sentences(self) -> list[str]:
+        return [*self.stated, *(f"{what}: {count:,}." for what, count in self.counts.items())]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """One way in which a framework writes its rollouts."""
+
+    name: str
+    # Whether a file's first record is of this layout.
+    matches: Callable[[Record], bool]
+    rollouts: Callable[[Sequence[Part], Remarks], Iterator[Rollout]]
+    # For a role that a log of this layout may lack: why, and what to do.
+    remedies: Mapping[str, str]
+
+
+class TaskNames:
+    """One name for each task: the log's own id, unless it has none or gave it to another task too."""
+
+    def __init__(self) -> None:
+        self._names: dict[str, str] = {}
+        self._taken: set[str] = set()
+
+    def name(self, given: Any, *content: Any) -> str:
+        key = hash_data([given, *content])
+        if key not in self._names:
+            name = key[:10] if given is None else str(given)
+            self._names[key] = f"{name}-{key[:6]}" if name in self._taken else name
+            self._taken.add(name)
+        return self._names[key]
+
+
+def last_reply(completion: Any, remarks: Remarks) -> str:
+    """The text of a completion, which of a conversation is the last message from the model."""
+    if not isinstance(completion, list):
+        return visible_text(completion)
+    replies = [turn for turn in completion if isinstance(turn, Mapping) and turn.get("role") == "assistant"]
+    if len(replies) > 1:
+        remarks.count("Rollouts of several turns, of which the last reply is taken as the completion")
+    return visible_text(replies[-1].get("content")) if replies else ""
+
+
+def visible_text(content: Any) -> str:
+    """A message's text, less its images and separated reasoning, which graders are not given."""
+    if isinstance(content, list):
+        content = [part for part in content if not isinstance(part, Mapping) or part.get("type") == "text"]
+    return text_of(content)
+
+
+def finite(value: Any) -> float | None:
+    """A recorded score. Trainers write NaN where a reward did not apply."""
+    return float(value) if isinstance(value, int | float) and math.isfinite(value) else None
+
+
+def first_of(record: Record, names: Sequence[str]) -> Any:
+    return next((record[name] for name in names if record.get(name) not in (None, "")), None)
