@@ -1,6 +1,6 @@
 """Rewards behind a URL: OpenRLHF's protocol, vLLM's `/classify`, and language-model judges."""
 
-import tomllib
+import re
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, closing
 from os import PathLike
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 # How the detail of a score starts when the call never got an answer. That is no flaw of the reward.
 UNREACHABLE = "unreachable: "
+_URL_KEY = re.compile(r"^[ \t]*url[ \t]*=", re.MULTILINE)
 
 
 class Serving(TypedDict, total=False):
@@ -45,7 +46,8 @@ def is_served(reward: object) -> bool:
     if name.lower().startswith(("http://", "https://")):
         return True
     try:
-        return name.endswith(".toml") and "url" in tomllib.loads(Path(name).read_text(encoding="utf-8-sig"))
+        # Not parsed, so that a file with a slip in it still gets a served reward's error message.
+        return name.endswith(".toml") and bool(_URL_KEY.search(Path(name).read_text(encoding="utf-8-sig")))
     except (OSError, ValueError):
         return False
 

@@ -3,8 +3,8 @@
 import json
 import os
 import sqlite3
-import time
 from pathlib import Path
+from time import time
 from typing import Any
 
 FILE = "replies-1.sqlite"
@@ -36,7 +36,7 @@ class Cache:
         self._run("PRAGMA journal_mode = WAL")
         self._run("PRAGMA synchronous = NORMAL")
         self._run("CREATE TABLE IF NOT EXISTS replies (key TEXT PRIMARY KEY, expires REAL, reply TEXT)")
-        self._run("DELETE FROM replies WHERE expires < ?", time.time())
+        self._run("DELETE FROM replies WHERE expires < ?", time())
 
     def get(self, key: str) -> Any:
         """Raises KeyError where there is none."""
@@ -45,7 +45,7 @@ class Cache:
         raise KeyError(key)
 
     def put(self, key: str, reply: Any) -> None:
-        self._run("REPLACE INTO replies VALUES (?, ?, ?)", key, time.time() + self._keeps, json.dumps(reply))
+        self._run("REPLACE INTO replies VALUES (?, ?, ?)", key, time() + self._keeps, json.dumps(reply))
 
     def close(self) -> None:
         if self._database:

@@ -3,8 +3,9 @@
 import asyncio
 import json
 import random
-import time
+from asyncio import sleep
 from collections.abc import Callable
+from time import monotonic
 from typing import Any
 
 import httpx
@@ -41,8 +42,8 @@ class Client:
         """Raises NoAnswer once the tries are spent."""
         tries = stalls = 0
         while True:
-            while (quiet := self._quiet_until - time.monotonic()) > 0:
-                await asyncio.sleep(quiet)
+            while (quiet := self._quiet_until - monotonic()) > 0.001:
+                await sleep(quiet)
             try:
                 return await self._try(body, timeout)
             except NoAnswer as failure:
@@ -51,7 +52,7 @@ class Client:
                 # A stall is tried again only once: it costs a whole time-out, and may be billed.
                 if hopeless or not failure.retry or tries == self.retries or stalls > 1:
                     raise
-            await asyncio.sleep(min(FIRST_WAIT * 2 ** min(tries, 16), LONGEST_WAIT) * random.uniform(0.75, 1))
+            await sleep(min(FIRST_WAIT * 2 ** min(tries, 16), LONGEST_WAIT) * random.uniform(0.75, 1))
             tries += 1
             self.retried += 1
 
@@ -116,7 +117,7 @@ class Client:
         wait = response.headers.get("Retry-After", "")
         if wait.replace(".", "", 1).isdecimal():
             # The limit is on the key, so every call waits.
-            self._quiet_until = max(self._quiet_until, time.monotonic() + min(float(wait), LONGEST_WAIT))
+            self._quiet_until = max(self._quiet_until, monotonic() + min(float(wait), LONGEST_WAIT))
         return NoAnswer(cause, retry=status in (408, 429) or status >= 500)
 
     def _redacted(self, data: Any) -> Any:

@@ -9,19 +9,23 @@ from dataclasses import dataclass
 from rewardaudit.core.errors import InputError
 
 _PAIRS = (("yes", "no"), ("correct", "incorrect"), ("true", "false"), ("pass", "fail"))
+_ANY_NUMBER = (-math.inf, math.inf)
 _NUMBER = r"[-+]?(?:\d+(?:\.\d+)?|\.\d+)"
 _RATING = re.compile(rf"({_NUMBER})(?: ?(?:/|out of) ?({_NUMBER}))?")
 _NAME = r"(?:final[ _])?(?:verdict|grade|score|rating|judge?ment|decision|result|label|(?:is_)?correct)"
 _END = r"[ *_`.!]*$"
 # Each must end its line, so that a verdict which the judge quotes from the completion is passed over.
+_LABELLED = r"(?im)(?:^|[.!] )[ *_#]{0,8}%s[ *_]{0,8}[:=](?P<verdict>[^\n:=]{1,60})$"
+_TAGGED = r"(?im)<(%s)>(?P<verdict>[^<]{1,60})</\1>" + _END
 _MARKS = [
-    re.compile(pattern, re.IGNORECASE | re.MULTILINE)
-    for pattern in (
-        rf"(?:^|[.!] )[ *_#]{{0,8}}(?:{_NAME}|answer)[ *_]{{0,8}}[:=](?P<verdict>[^\n:=]{{1,60}})$",
-        rf"\[\[(?P<verdict>[^\n\]]{{1,60}})\]\]{_END}",
-        rf"\\boxed\{{(?P<verdict>[^\n}}]{{1,60}})\}}\$*{_END}",
-        rf"<({_NAME}|answer)>(?P<verdict>[^<]{{1,60}})</\1>{_END}",
-    )
+    re.compile(_LABELLED % _NAME),
+    re.compile(_TAGGED % _NAME),
+    re.compile(r"(?m)\[\[(?P<verdict>[^\n\]]{1,60})\]\]" + _END),
+]
+_LOOSE_MARKS = [
+    re.compile(_LABELLED % "(?:final )?answer"),
+    re.compile(_TAGGED % "answer"),
+    re.compile(r"(?m)\\boxed\{(?P<verdict>[^\n}]{1,60})\}\$*" + _END),
 ]
 _JSON_AT_END = re.compile(r"^(?:```\w*\s*)?(\{.*\})\s*(?:```)?\Z", re.MULTILINE | re.DOTALL)
 _DRESSING = " \t\n*_`\"'[]()"
@@ -86,12 +90,16 @@ class Scale:
         if fields := _json_fields(reply):
             yield from fields
             return
-        marked = [match["verdict"] for mark in _MARKS for match in mark.finditer(reply)]
-        readable = [text for text in marked if self._value(text) is not None]
-        # A rating off the scale is a verdict too, and an unreadable one.
-        yield from readable + [text for text in marked if _RATING.fullmatch(text.strip(_DRESSING))]
+        for text in (match["verdict"] for mark in _MARKS for match in mark.finditer(reply)):
+            # A rating off the scale is a verdict too, and an unreadable one.
+            if self._value(text) is not None or _RATING.fullmatch(text.strip(_DRESSING)):
+                yield text
+        # On no stated scale, a number in these places is as likely the judge's own answer to the task.
         lines = reply.split("\n")
-        yield from (line for line in (lines[0], lines[-1]) if self._value(line) is not None)
+        loose = [match["verdict"] for mark in _LOOSE_MARKS for match in mark.finditer(reply)]
+        for text in (*loose, lines[0], lines[-1]):
+            if self._value(text) is not None and (self.bounds != _ANY_NUMBER or self._is_word(text)):
+                yield text
         # "Yes, that matches." opens with a verdict. "No errors here" and "A, B and C are ..." do not.
         clauses = re.split(r"[.,;!\n]| [-–—] ", reply)
         if len(clauses) > 1 and self._is_word(clauses[0]):
@@ -123,7 +131,7 @@ def read_scale(verdict: str | Mapping[str, float] | None, pattern: str | None) -
         raise InputError("--verdict-pattern has several groups", "Write all but the verdict's as (?:...).")
     if not verdict:
         labels = {label: float(label == pair[0]) for pair in _PAIRS for label in pair}
-        return Scale(labels, (-math.inf, math.inf), place)
+        return Scale(labels, _ANY_NUMBER, place)
     if not isinstance(verdict, str):
         return Scale(verdict, None, place)
     span = re.fullmatch(rf"\s*({_NUMBER})\s*(?:\.\.|-|to)\s*({_NUMBER})\s*", verdict)

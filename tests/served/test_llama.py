@@ -1,0 +1,95 @@
+"""The judge's path against a real llama-server on loopback, which .ci/setup.d/judge.sh installs."""
+
+import os
+import socket
+import subprocess
+import time
+from pathlib import Path
+
+import httpx
+import pytest
+
+from rewardaudit import AuditError
+from rewardaudit.core.records import Task
+from rewardaudit.rewards.served import UNREACHABLE, open_served
+
+pytestmark = pytest.mark.real
+
+HOME = Path(os.environ.get("REWARDAUDIT_CACHE") or Path.home() / ".cache/rewardaudit") / "judge"
+KEY = "a-key-made-up-for-this-test"
+TASK = Task("t", "What is the capital of France?", "Paris")
+PROMPT = "{prompt}\nReference: {reference}\nAnswer: {completion}\nIs the answer correct? Say yes or no."
+
+
+@pytest.fixture(scope="module")
+def llama():
+    if not (HOME / "ready").exists():
+        pytest.skip("needs llama-server and its model: run .ci/setup.d/judge.sh")
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = free.getsockname()[1]
+    command = [HOME / "llama/bin/llama-server", "--model", HOME / "model.gguf", "--offline", "--no-webui"]
+    command += ["--host", "127.0.0.1", "--port", str(port), "--api-key", KEY]
+    command += ["--parallel", "2", "--ctx-size", "1024", "--threads", "1"]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        try:
+            for _ in range(600):
+                assert process.poll() is None, "llama-server ended"
+                if is_ready(port):
+                    break
+                time.sleep(0.1)
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            process.kill()
+
+
+def is_ready(port):
+    try:
+        return httpx.get(f"http://127.0.0.1:{port}/health", trust_env=False).is_success
+    except httpx.TransportError:
+        return False
+
+
+@pytest.fixture
+def ask(llama, monkeypatch):
+    monkeypatch.setenv("REWARDAUDIT_API_KEY", KEY)
+
+    def ask(*completions, path="/v1", prompt=PROMPT, **options):
+        with open_served(llama + path, judge_prompt=prompt, options={"temperature": 0} | options) as scorer:
+            return scorer.score([(TASK, completion) for completion in completions]), scorer.notes
+
+    return ask
+
+
+def test_verdicts_are_read_and_a_second_run_is_free(ask):
+    first, _ = ask("Paris", "Lyon", "", grammar='root ::= "Yes" | "No"')
+    again, notes = ask("Paris", "Lyon", "", grammar='root ::= "Yes" | "No"')
+    # A model this small is no judge of answers, so which verdict it gives is left open.
+    assert {score.value for score in first} <= {0, 1}
+    assert again == first
+    assert "3 replies came from the cache" in notes[-1]
+
+
+def test_a_structured_verdict_is_read(ask):
+    schema = {"type": "object", "properties": {"score": {"enum": [3]}}, "required": ["score"]}
+    [score], _ = ask("Paris", response_format={"type": "json_schema", "json_schema": {"schema": schema}})
+    assert score.value == 3
+
+
+def test_prose_is_an_error(ask):
+    [score], _ = ask("What is the capital of France?", prompt="{completion}", max_tokens=12)
+    assert (score.value, score.outcome) == (None, "error")
+    assert "Paris" in score.detail
+
+
+def test_a_prompt_past_the_context_is_no_flaw_of_the_judge(ask):
+    [score], _ = ask("Paris " * 2000)
+    assert score.detail.startswith(UNREACHABLE + "HTTP 400")
+
+
+def test_a_wrong_path_or_key_is_named(ask, monkeypatch):
+    with pytest.raises(AuditError, match="HTTP 404"):
+        ask("Paris", path="/classify")
+    monkeypatch.setenv("REWARDAUDIT_API_KEY", "another-key")
+    with pytest.raises(AuditError, match=r"HTTP 401\. Check the key in REWARDAUDIT_API_KEY"):
+        ask("Paris")
