@@ -1,0 +1,99 @@
+"""Answers and prompts that are chat messages or whole transcripts."""
+
+import ast
+import json
+import re
+from os.path import commonprefix
+from typing import Any
+
+from rewardaudit.core.records import text_of
+from rewardaudit.readers.columns import unpacked
+
+SHAREGPT_ROLES = {"human": "user", "gpt": "assistant", "observation": "tool"}
+TRANSCRIPT = re.compile(r"\s*(Human|User):")
+REPLY_OPENS = re.compile(r"\n(?:Assistant|GPT|AI):")
+# The start of a word, or of a character of a script that has no spaces.
+WORD_TAIL = re.compile(r"[0-9A-Za-z\u00c0-\u052f]*")
+
+
+def is_message(value: Any) -> bool:
+    return isinstance(value, dict) and ("role" in value or ("from" in value and "value" in value))
+
+
+def is_conversation(value: Any) -> bool:
+    return isinstance(value, list | tuple) and bool(value) and is_message(value[0])
+
+
+def decoded(cell: Any) -> Any:
+    """The list or object that a text cell spells, as JSON or as a data frame prints it."""
+    value = unpacked(cell)
+    if isinstance(value, str) and value.startswith(("[{'", "{'", "['")):
+        try:
+            return ast.literal_eval(value.replace("}\n {", "}, {"))
+        except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+            pass
+    return value
+
+
+def words_of(content: Any) -> str:
+    """The text of an answer or a prompt. A tool call, or an object that is no message, is its JSON."""
+    if isinstance(content, str):
+        return content
+    if isinstance(content, list | tuple):
+        return words_of(content[0]) if len(content) == 1 else "\n".join(map(words_of, content))
+    if not isinstance(content, dict):
+        return text_of(content)
+    if calls := content.get("tool_calls"):
+        return f"{text_of(content)}\n{json.dumps(calls, ensure_ascii=False, default=str)}".lstrip()
+    if type(text := content.get("content")) is str:
+        return text
+    if is_message(content) or content.keys() & {"content", "text"}:
+        return text_of(content)
+    return json.dumps(content, ensure_ascii=False, default=str)
+
+
+def as_chat(prompt: Any) -> Any:
+    """ShareGPT's `from` and `value` as the `role` and `content` that rewards expect."""
+    if not is_conversation(prompt):
+        return prompt
+    return [
+        {"role": SHAREGPT_ROLES.get(str(turn["from"]), turn["from"]), "content": turn.get("value")}
+        if isinstance(turn, dict) and "from" in turn
+        else turn
+        for turn in prompt
+    ]
+
+
+def split_prompt(prompt: Any, chosen: Any, rejected: Any) -> tuple[Any, Any, Any]:
+    """Moves the conversation that both answers repeat into the prompt.
+
+    `prompt` is None where the file has no such column.
+    """
+    if is_conversation(chosen) and is_conversation(rejected):
+        shared, last = 0, min(len(chosen), len(rejected)) - 1
+        while shared < last and chosen[shared] == rejected[shared]:
+            shared += 1
+        if not shared:
+            return prompt, chosen, rejected
+        before = list(chosen[:shared])
+        # A prompt column beside whole conversations mostly repeats their first turn.
+        if prompt and words_of(prompt).strip() not in words_of(before):
+            before[:0] = (
+                prompt if is_conversation(prompt) else [{"role": "user", "content": words_of(prompt)}]
+            )
+        return before, chosen[shared:], rejected[shared:]
+    if isinstance(chosen, str) and isinstance(rejected, str):
+        if TRANSCRIPT.match(chosen) and (cut := _last_shared_reply(chosen, rejected)):
+            return chosen[:cut], chosen[cut:].removeprefix(" "), rejected[cut:].removeprefix(" ")
+        if prompt is None and chosen != rejected:
+            shared_text = commonprefix([chosen, rejected])
+            tail = WORD_TAIL.match(shared_text[::-1])
+            cut = len(shared_text) - (tail.end() if tail else 0)
+            return chosen[:cut], chosen[cut:], rejected[cut:]
+    return prompt, chosen, rejected
+
+
+def _last_shared_reply(chosen: str, rejected: str) -> int:
+    """Where the last reply starts. A reply can itself hold "Assistant:", so both must agree up to there."""
+    ends = [found.end() for found in REPLY_OPENS.finditer(chosen)]
+    return next((end for end in reversed(ends) if rejected.startswith(chosen[:end])), 0)
