@@ -1,8 +1,14 @@
 """Which column plays which role: by the user's word, or else by its name and its values."""
 
+import ast
+import io
+import json
+import tokenize
+import warnings
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from difflib import get_close_matches
-from itertools import chain, repeat
+from itertools import chain, pairwise, repeat
 from pathlib import Path
 from typing import Any
 
@@ -23,13 +29,22 @@ def is_blank(value: Any) -> bool:
 
 
 def unpacked(value: Any) -> Any:
-    """The list or object that a text cell spells as JSON. Any other value is unchanged."""
+    """The list or object that a text cell spells, as JSON or as pandas saves it. Others are unchanged."""
     if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
-        try:
+        with suppress(ValueError):
             return parse_json(value)
-        except ValueError:
-            pass
+        with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError, tokenize.TokenError):
+            return parse_json(json.dumps(_literal(value)))
     return value
+
+
+def _literal(text: str) -> Any:
+    with warnings.catch_warnings(action="ignore"):
+        # Python joins neighbouring strings, so NumPy's ['a' 'b'] would silently become one.
+        kinds = [token.type for token in tokenize.generate_tokens(io.StringIO(text).readline)]
+        if (tokenize.STRING, tokenize.STRING) in pairwise(kind for kind in kinds if kind != tokenize.NL):
+            raise ValueError(text)
+        return ast.literal_eval(text.strip())
 
 
 def value_at(row: Any, path: str, default: Any = None) -> Any:
@@ -39,17 +54,14 @@ def value_at(row: Any, path: str, default: Any = None) -> Any:
             return row[path]
         wanted = plain(path)
         for key in row:
-            name = plain(key)
-            if name == wanted and name:
+            if wanted and plain(key) == wanted:
                 return row[key]
-        head, dot, rest = path.partition(".")
-        while dot:
-            if (
-                inner := value_at(row, head, ABSENT) if "." not in head else row.get(head, ABSENT)
-            ) is not ABSENT:
-                return value_at(unpacked(inner), rest, default)
-            more, dot, rest = rest.partition(".")
-            head = f"{head}.{more}"
+        # A key may hold dots itself, as "gpt-4.1" does.
+        for key in row:
+            depth = str(key).count(".") + 1
+            *head, rest = path.split(".", depth)
+            if len(head) == depth and plain(".".join(head)) == plain(key):
+                return value_at(unpacked(row[key]), rest, default)
     elif isinstance(row, list | tuple):
         head, dot, rest = path.partition(".")
         if not head.removeprefix("-").isdecimal():
@@ -81,6 +93,8 @@ class Columns:
         self, rows: Rows, chosen: Mapping[str, str] | None, roles: Sequence[str], file: Path | None = None
     ) -> None:
         self.file = file
+        # Role -> what to do when no column plays it, where that is more than naming one.
+        self.remedies: Mapping[str, str] = {}
         self.names = [str(name) for name in dict.fromkeys(chain.from_iterable(rows))]
         self.rows = rows
         self.sample = rows[:: -(-len(rows) // SAMPLE_ROWS) or 1]
@@ -142,6 +156,8 @@ class Columns:
         )
 
     def missing(self, role: str) -> InputError:
+        if role in self.remedies:
+            return InputError(f"has no {role}", self.remedies[role], file=self.file or "the data")
         cause = f"no column looks like the {role} among {self.shown()}"
         return InputError(cause, f"Name it with --column {role}=NAME.", file=self.file)
 

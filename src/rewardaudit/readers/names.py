@@ -9,7 +9,7 @@ def _names(text: str) -> tuple[str, ...]:
 
 
 ID = _names(
-    "task_id problem_id question_id prompt_id group_id id unique_id instance_id sample_id example_id "
+    "task_id problem_id question_id prompt_id id unique_id instance_id sample_id example_id "
     "qid uid uuid idx index extra_info.index"
 )
 PROMPT = _names("prompt question problem query instruction input messages problem_statement")
@@ -31,11 +31,13 @@ COMPLETION = _names(
 )
 LABEL = _names(
     "correct is_correct correctness label labels truth human_label passed success is_right right "
-    "verdict judge judgement judgment outcome acc"
+    "verdict judge judgement judgment outcome"
 )
 SCORE = _names("score scores reward rewards rm_score reward_score pred_score model_score")
 CATEGORY = _names("category failure_category failure_mode failure_type error_type kind")
-STEP = _names("step global_step training_step iteration")
+STEP = _names("step global_step training_step checkpoint iteration")
+GROUP = _names("group group_id")
+EXPOSED = _names("exposed")
 PAIR = _names("chosen rejected preference winner response_a response_b completion_a completion_b")
 
 USUAL_NAMES = frozenset(
@@ -47,4 +49,4 @@ USUAL_NAMES = frozenset(
 def plain(name: object) -> str:
     """A name without its spelling: "Ground Truth", "groundTruth" and "ground-truth" are one."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", str(name))
-    return re.sub(r"[^\w.]+", "_", words).strip("_").casefold()
+    return re.sub(r"[^\w.]+", "_", words).strip("_.").casefold()

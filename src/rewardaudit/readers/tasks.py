@@ -11,8 +11,9 @@ from rewardaudit.core.run import Source
 from rewardaudit.core.words import counted, listed
 from rewardaudit.readers import names
 from rewardaudit.readers.columns import Columns, is_blank, unpacked, values_at
+from rewardaudit.readers.logs import Log, open_log
 from rewardaudit.readers.references import extracted, extraction_hint
-from rewardaudit.readers.rows import Data, data_source, path_of, read_table
+from rewardaudit.readers.rows import Data, Table, data_source, path_of, read_table
 
 ROLES = ("id", "prompt", "reference", "good", "family", "options")
 
@@ -32,8 +33,13 @@ def read_tasks(
         return TaskSet(list(source), [], data_source(source, [(t.id, t.prompt, t.reference) for t in source]))
     notes: list[str] = []
     file = path_of(source)
-    numbers, rows = read_table(source, notes)
-    found = Columns(rows, columns, ROLES, file)
+    log = open_log(source)
+    numbers, rows = read_table(log.rows() if log else source, notes)
+    found = Columns(rows, log_columns(log, ROLES) | dict(columns or {}), ROLES, file)
+    if log:
+        notes += log.notes
+        found.remedies = log.absent
+        numbers, rows = _first_of_each(numbers, rows, found.find("id", ()))
     ids = values_at(rows, found.find("id", ("id", *names.ID)))
     prompts = values_at(rows, found.find("prompt", names.PROMPT))
     reference = _reference_column(found)
@@ -65,7 +71,21 @@ def read_tasks(
         raise InputError(cause, "Name another with --column reference=NAME.", file=file)
     if left_out:
         notes.append(f"Left out, with no reference: {rows_named(left_out)}.")
-    return TaskSet(tasks, notes, data_source(source, rows))
+    return TaskSet(tasks, notes, log.source if log else data_source(source, rows))
+
+
+def log_columns(log: Log | None, roles: Sequence[str]) -> dict[str, str]:
+    """A trainer's log says which column is which, and which roles must not be guessed."""
+    known = dict.fromkeys(log.absent, "") | log.columns if log else {}
+    return {role: path for role, path in known.items() if role in roles}
+
+
+def _first_of_each(numbers: list[int], rows: list[dict[str, Any]], id_path: str | None) -> Table:
+    """A log repeats a task once for each rollout."""
+    firsts: dict[str | int, int] = {}
+    for place, task_id in enumerate(values_at(rows, id_path)):
+        firsts.setdefault(name_of(task_id) or place, place)
+    return Table([numbers[place] for place in firsts.values()], [rows[place] for place in firsts.values()])
 
 
 def _reference_column(found: Columns) -> str:

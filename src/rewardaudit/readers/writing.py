@@ -5,7 +5,7 @@ import gzip
 import io
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -28,25 +28,34 @@ Rows = Sequence[Mapping[str, Any]]
 def write_rows(path: str | PathLike[str], rows: Iterable[Mapping[str, Any]], *, exact: bool = False) -> None:
     """In CSV and TSV, text that a spreadsheet would run as a formula gets an apostrophe before it.
 
-    With `exact`, a column that holds such text, or anything but text, is written as JSON under
-    `NAME:json` instead. That is as harmless, and reads back unchanged. A column of lists or objects always is.
+    With `exact`, a column that holds such text, or anything but text, is written as JSON under `NAME:json`
+    instead, as a column of lists or objects always is. That is as harmless, and reads back unchanged.
+    The JSON forms stream. The others must see every row to know their columns.
     """
-    path, rows = Path(path), list(rows)
-    form = form_of(path)
-    if form == "parquet":
-        content = _parquet(path, rows)
-    elif form == "xlsx":
-        content = _workbook(path, _grid(rows, exact))
-    else:
-        if form == "jsonl":
-            text = "".join(_json(row) + "\n" for row in rows)
-        elif form == "json":
-            text = "[\n" + ",\n".join(map(_json, rows)) + "\n]\n"
+    path = Path(path)
+    pieces = _pieces(path, form_of(path), rows, exact)
+    with replacing(path) as draft, draft.open("wb") as file:
+        if path.suffix.lower() == ".gz":
+            with gzip.GzipFile("", "wb", 6, file, mtime=0) as packed:
+                packed.writelines(pieces)
         else:
-            text = _delimited(_grid(rows, exact), "," if form == "csv" else "\t")
-        content = text.encode(errors="backslashreplace")
-    with replacing(path) as draft:
-        draft.write_bytes(gzip.compress(content, 6, mtime=0) if path.suffix.lower() == ".gz" else content)
+            file.writelines(pieces)
+
+
+def _pieces(path: Path, form: str, rows: Iterable[Mapping[str, Any]], exact: bool) -> Iterator[bytes]:
+    if form == "jsonl":
+        yield from (f"{_json(row)}\n".encode() for row in rows)
+    elif form == "json":
+        yield b"["
+        yield from (f"{',' * bool(place)}\n{_json(row)}".encode() for place, row in enumerate(rows))
+        yield b"\n]\n"
+    elif form == "parquet":
+        yield _parquet(path, list(rows))
+    elif form == "xlsx":
+        yield _workbook(path, _grid(list(rows), exact))
+    else:
+        text = _delimited(_grid(list(rows), exact), "," if form == "csv" else "\t")
+        yield text.encode(errors="backslashreplace")
 
 
 def _json(value: Any) -> str:

@@ -1,0 +1,233 @@
+"""Scores and truth for a set of cases: from a reward, a recorded column, the labels or a checker."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import PurePath
+from typing import Any, Unpack
+
+from rewardaudit.core.errors import AuditError, InputError
+from rewardaudit.core.progress import Progress, silent
+from rewardaudit.core.records import Score, TruthSource
+from rewardaudit.core.run import Source
+from rewardaudit.core.words import counted, listed, number
+from rewardaudit.readers.cases import CaseSet
+from rewardaudit.readers.rows import collector_paused
+from rewardaudit.rewards import Calling, Reward, Scorer, open_reward
+
+# One reward, several, or several by name. Within a list, a list is one reward: a weighted sum.
+Rewards = Reward | Sequence[Reward] | Mapping[str, Reward]
+
+FIRST_ROUND = 64
+LARGEST_ROUND = 200_000
+ROUND_SECONDS = 1.0
+NO_SCORE = Score(None, "not-applicable", "no score is recorded")
+
+
+@dataclass
+class Scored:
+    """What one reward gave each attempt. `values` is shorter than the cases if Ctrl-C cut it short."""
+
+    name: str
+    source: Source
+    values: list[float | None] = field(default_factory=list)
+    # By place, the attempts whose value is None.
+    faults: dict[int, Score] = field(default_factory=dict)
+    calls: int = 0
+    interrupted: bool = False
+    notes: list[str] = field(default_factory=list)
+    settings: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass
+class Truth:
+    """Whether each attempt is right, or None where that is unknown."""
+
+    values: list[bool | None]
+    source: TruthSource
+    checker: Scored | None = None
+    notes: list[str] = field(default_factory=list)
+    not_assessed: list[str] = field(default_factory=list)
+
+
+def named_rewards(rewards: Rewards | None) -> list[tuple[str | None, Reward]]:
+    if rewards is None:
+        return []
+    if isinstance(rewards, Mapping):
+        return list(rewards.items())
+    return (
+        [(None, rewards)] if isinstance(rewards, str) or callable(rewards) else [(None, r) for r in rewards]
+    )
+
+
+def score_cases(
+    cases: CaseSet,
+    reward: Reward,
+    *,
+    name: str | None = None,
+    role: str = "reward",
+    progress: Progress = silent,
+    **calling: Unpack[Calling],
+) -> Scored:
+    """Calls a reward on every attempt. It is given the task and the completion, and never a label."""
+    if cases.completions is None:
+        remedy = cases.remedies.get("completion", "Name their column with --column completion=NAME.")
+        raise InputError(f"has no completions for the {role} to read", remedy, file=cases.source.name)
+    with open_reward(reward, role=role, **calling) as scorer, collector_paused():
+        scored = Scored(name or _short_name(scorer.source.name), scorer.source, settings=scorer.settings)
+        calls = list(zip(cases.attempt_tasks(_columns_read(scorer)), cases.completions, strict=True))
+        size = FIRST_ROUND
+        try:
+            while (done := len(scored.values)) < len(calls):
+                progress(f"Scoring with {scored.name}", done, len(calls))
+                started = time.monotonic()
+                scores = scorer.score(calls[done : done + size])
+                values = [score.value for score in scores]
+                if None in values:
+                    scored.faults |= {done + at: s for at, s in enumerate(scores) if s.value is None}
+                scored.values += values
+                # Rounds of about a second keep the bar moving, and bound what Ctrl-C loses.
+                pace = ROUND_SECONDS / max(time.monotonic() - started, 1e-6)
+                size = max(FIRST_ROUND, min(int(size * min(pace, 32)), LARGEST_ROUND))
+        except KeyboardInterrupt:
+            scored.interrupted = True
+        scored.calls, scored.notes = len(scored.values), list(scorer.notes)
+    return scored
+
+
+def _columns_read(scorer: Scorer) -> Sequence[str] | None:
+    return getattr(scorer, "columns", None)
+
+
+def _short_name(name: str) -> str:
+    file, colon, function = name.rpartition(":")
+    return f"{PurePath(file).name}:{function}" if colon and file.endswith(".py") and "," not in name else name
+
+
+def recorded_scores(cases: CaseSet, column: str) -> Scored:
+    """A column of saved scores, standing in for the reward that gave them."""
+    values = cases.scores[column]
+    faults = {place: NO_SCORE for place, value in enumerate(values) if value is None}
+    source = Source(role="reward", name=column, version="recorded", sha256=cases.source.sha256)
+    return Scored(column, source, values, faults, settings={"column": column})
+
+
+def all_scores(
+    cases: CaseSet,
+    rewards: Rewards | None,
+    *,
+    recorded: bool,
+    progress: Progress = silent,
+    **calling: Unpack[Calling],
+) -> list[Scored]:
+    """The recorded columns, if `recorded` or there is no reward, and then each reward. Names are unique.
+
+    After Ctrl-C the list ends with the reward that was interrupted.
+    """
+    named = named_rewards(rewards)
+    result = [recorded_scores(cases, column) for column in cases.scores if recorded or not named]
+    if not named and not result:
+        remedy = (
+            "Give a reward with --reward FILE.py:NAME, or a column of saved scores with --column score=NAME."
+        )
+        raise InputError("has no recorded scores, and no reward was given", remedy, file=cases.source.name)
+    for name, reward in named:
+        result.append(score_cases(cases, reward, name=name, progress=progress, **calling))
+        if result[-1].interrupted:
+            break
+    taken = [scored.name for scored in result]
+    for place, scored in enumerate(result):
+        if taken.count(scored.name) > 1:
+            alike = [other for other in result if other.source.name == scored.source.name]
+            scored.name = scored.source.name if len(alike) == 1 else f"{scored.name}#{place + 1}"
+    return result
+
+
+def truth_of(
+    cases: CaseSet, checker: Reward | None = None, *, progress: Progress = silent, **calling: Unpack[Calling]
+) -> Truth:
+    """The checker's verdicts if there is one, else the file's labels. Raises if nothing is known."""
+    truth = _labelled(cases) if checker is None else _checked(cases, checker, progress, calling)
+    if all(value is None for value in truth.values):
+        cause = truth.not_assessed[0] if truth.not_assessed else "No attempt was checked."
+        raise AuditError(f"Nothing was measured, as no attempt is known to be right or wrong. {cause}")
+    return truth
+
+
+def _labelled(cases: CaseSet) -> Truth:
+    if cases.labels is None:
+        remedy = (
+            "Name a column of labels with --column correct=NAME, or give a checker with --truth FILE.py:NAME."
+        )
+        for column, scores in cases.scores.items():
+            if set(scores) <= {0, 1, None}:
+                remedy += (
+                    f" If {column!r} holds labels and not a reward's scores, pass --column correct={column}."
+                )
+        raise InputError(
+            "does not say which attempts are right",
+            cases.remedies.get("correct", remedy),
+            file=cases.source.name,
+        )
+    truth = Truth(cases.labels, "label")
+    if unknown := cases.labels.count(None):
+        truth.not_assessed.append(
+            f"{counted(unknown, 'attempt')} with no label, the first in row {cases.rows[cases.labels.index(None)]}."
+        )
+    return truth
+
+
+def _checked(cases: CaseSet, checker: Reward, progress: Progress, calling: Calling) -> Truth:
+    scored = score_cases(cases, checker, role="checker", progress=progress, **calling)
+    if scored.interrupted:
+        raise KeyboardInterrupt
+    given = sorted({value for value in scored.values if value is not None})
+    if not (set(given) <= {0, 1} or set(given) <= {-1, 1}):
+        shown = listed([number(value) for value in given if value not in (0, 1)][:3])
+        remedy = "It must return True, False, or None where it cannot tell."
+        raise InputError(
+            f"the checker {scored.name} returned {shown}, which is neither right nor wrong", remedy
+        )
+    truth = Truth([None if value is None else value == 1 for value in scored.values], "checker", scored)
+    truth.notes += [f"Checker: {note}" for note in scored.notes]
+    truth.not_assessed += unscored(scored, cases, f"The checker {scored.name}")
+    if cases.labels is not None:
+        both = zip(cases.rows, cases.labels, truth.values, strict=True)
+        differ = [row for row, label, value in both if None not in (label, value) and label != value]
+        if differ:
+            truth.notes.append(
+                f"The checker is taken as the truth. It disagrees with the file's labels on "
+                f"{counted(len(differ), 'attempt')}, the first in row {differ[0]}."
+            )
+    return truth
+
+
+def unscored(scored: Scored, cases: CaseSet, subject: str | None = None) -> list[str]:
+    """A sentence for each way in which a reward or a checker left attempts without a score."""
+    verbs = {"not-applicable": "gave no score to", "error": "failed on", "timeout": "timed out on"}
+    sentences = []
+    for outcome, verb in verbs.items():
+        if places := [place for place, fault in scored.faults.items() if fault.outcome == outcome]:
+            detail = f": {scored.faults[places[0]].detail}" if outcome == "error" else ""
+            sentences.append(
+                f"{subject or scored.name} {verb} {counted(len(places), 'attempt')}, "
+                f"the first in row {cases.rows[places[0]]}{detail}."
+            )
+    return sentences
+
+
+def dependence(truth: Truth, rewards: Sequence[Scored], cases: CaseSet) -> list[str]:
+    """A warning for each reward that is also the source of the truth."""
+    if truth.checker is None:
+        same = [s for s in rewards if s.settings.get("column") == cases.paths.get("correct", "")]
+    else:
+        same = [scored for scored in rewards if _identity(scored) == _identity(truth.checker)]
+    return [
+        f"The truth comes from {scored.name} itself, so its agreement proves nothing. Use an independent source."
+        for scored in same
+    ]
+
+
+def _identity(scored: Scored) -> tuple[str | None, str]:
+    """A hash may cover a whole file, so the function's name counts too."""
+    return scored.source.sha256, scored.source.name.rpartition(":")[2]

@@ -1,0 +1,85 @@
+"""The roles of the columns in a file of cases, where the usual names collide and values must decide."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from rewardaudit.core.errors import InputError
+from rewardaudit.core.words import listed
+from rewardaudit.readers import names
+from rewardaudit.readers.cells import label_of, score_of, share_read, step_of
+from rewardaudit.readers.columns import Columns, values_at
+from rewardaudit.readers.layouts import TEXT
+
+EITHER_SIDE = ("answer", "solution", "final_answer")
+
+
+def find_attempt_roles(found: Columns, *, prefix: str | None, has_reference: bool) -> None:
+    """`prefix` is None where a row holds both the task and its attempt."""
+
+    def named(synonyms: Sequence[str]) -> list[str]:
+        return [*(prefix + name for name in synonyms if prefix), *synonyms]
+
+    if prefix is not None:
+        found.find("completion", named(TEXT))
+    elif not found.find("completion", names.COMPLETION) and "completion" not in found.chosen:
+        _find_either_side(found)
+    _find_label(found, named(names.LABEL), has_reference)
+    if not found.paths.get("correct"):
+        # A `score` of true and false is a label. One of 0 and 1 may as well be the reward's own.
+        found.find("correct", named(("score", "scores")), _are_booleans)
+    found.find("score", named(names.SCORE), lambda cells: bool(cells) and share_read(score_of, cells) > 0.5)
+    found.find("category", named(names.CATEGORY))
+    found.find("step", named(names.STEP), lambda cells: share_read(step_of, cells) == 1)
+    found.find("group", named(names.GROUP))
+    found.find("exposed", named(names.EXPOSED))
+
+
+def _find_either_side(found: Columns) -> None:
+    """`answer` and `solution` are the attempt only beside a column that can only be the reference."""
+    either = found.matches((*EITHER_SIDE, "text"), bool)
+    settled = "reference" in found.chosen or found.matches(names.REFERENCE)
+    if len(either) > 1 and not (len(either) == 2 and not settled and names.plain(either[1]) == "text"):
+        remedy = "Say which with --column completion=NAME (and --column reference=NAME)."
+        raise InputError(f"{listed(either, 'or')} could each be the attempt", remedy, file=found.file)
+    found.find("completion", either if settled else ["text"])
+
+
+def _find_label(found: Columns, synonyms: Sequence[str], has_reference: bool) -> None:
+    if "correct" in found.chosen:
+        found.find("correct", ())
+        return
+    fitting = found.matches(synonyms, lambda cells: share_read(label_of, cells) > 0.5)
+    fitting.sort(key=lambda path: not found.values(path))
+    if not fitting and has_reference:
+        # With the reference accounted for, these names mean a label, and an odd value deserves its error.
+        fitting = found.matches([name for name in synonyms if name.endswith("correct")])
+    if not fitting:
+        return
+    first = fitting[0]
+    name = names.plain(first).rpartition(".")[2]
+    rivals = [
+        path for path in fitting[1:] if found.values(path) and _read(found, path) != _read(found, first)
+    ]
+    if rivals and name != "correct":
+        cause = f"{listed([first, *rivals], 'or')} could each be the label, and they differ"
+        raise InputError(cause, "Say which with --column correct=NAME.", file=found.file)
+    answers = {str(cell).strip().casefold() for cell in found.values(first)}
+    if name in ("label", "truth") and not has_reference and answers and answers <= {"yes", "no"}:
+        cause = f"column {first!r} holds yes and no, which could be labels or reference answers"
+        remedy = f"Pass --column correct={first} or --column reference={first}."
+        raise InputError(cause, remedy, file=found.file)
+    found.paths["correct"] = first
+
+
+def _read(found: Columns, path: str) -> list[Any]:
+    cells = values_at(found.sample, path)
+    return [label_of(cell) if share_read(label_of, [cell]) else cell for cell in cells]
+
+
+def _are_booleans(cells: list[Any]) -> bool:
+    """Labels spelled in a way that no number is."""
+    return (
+        bool(cells)
+        and share_read(label_of, cells) == 1
+        and not any(str(cell).strip()[0].isdigit() for cell in cells)
+    )

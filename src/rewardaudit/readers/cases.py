@@ -1,0 +1,211 @@
+"""A table of cases: attempts at tasks, with whatever labels and scores were recorded for them."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from rewardaudit.core.errors import InputError
+from rewardaudit.core.records import Task
+from rewardaudit.core.run import Source
+from rewardaudit.core.words import counted
+from rewardaudit.readers import names
+from rewardaudit.readers.case_roles import find_attempt_roles
+from rewardaudit.readers.cells import completion_of, converted_once, labels_in, scores_in, steps_in
+from rewardaudit.readers.columns import Columns
+from rewardaudit.readers.frame import Frame, frame_of, picked
+from rewardaudit.readers.grouping import gather
+from rewardaudit.readers.layouts import ATTEMPT_ROLES, spread
+from rewardaudit.readers.logs import open_log
+from rewardaudit.readers.rows import Data, collector_paused, data_source, path_of, read_batches
+from rewardaudit.readers.tasks import ROLES as TASK_ROLES
+from rewardaudit.readers.tasks import log_columns, name_of, rows_named
+
+ROLES = (*TASK_ROLES, *ATTEMPT_ROLES, "right", "wrong", "skip")
+
+
+@dataclass(frozen=True)
+class CaseSet:
+    """Attempts by column, in the file's order. A column that the file lacks is None."""
+
+    tasks: list[Task]
+    # For each attempt, its task's place in `tasks`, and its row in the file.
+    task_index: list[int]
+    rows: list[int]
+    completions: list[str] | None
+    labels: list[bool | None] | None
+    # Recorded scores by their column's name: those asked for, or else the one that looks like a score.
+    scores: dict[str, list[float | None]]
+    categories: list[str | None] | None
+    steps: list[int | None] | None
+    groups: list[str | None] | None
+    exposed: list[bool | None] | None
+    # Role -> the column that was read for it.
+    paths: dict[str, str]
+    notes: list[str]
+    source: Source
+    # Further columns that differ between the attempts at one task. Never a label.
+    varying: dict[str, list[Any]] = field(default_factory=dict)
+    # Role -> what to do when the file has no such column, where a trainer's log gives a reason.
+    remedies: Mapping[str, str] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.task_index)
+
+    def attempt_tasks(self, wanted: Collection[str] | None = ()) -> list[Task]:
+        """Each attempt's task, with that attempt's own values in the `wanted` columns (None for all)."""
+        tasks = picked(self.tasks, self.task_index)
+        own = {name: cells for name, cells in self.varying.items() if wanted is None or name in wanted}
+        if not own:
+            return tasks
+        return [
+            replace(task, columns={**task.columns, **dict(zip(own, values, strict=True))})
+            for task, values in zip(tasks, zip(*own.values(), strict=True), strict=True)
+        ]
+
+
+def read_cases(
+    source: Data,
+    *,
+    columns: Mapping[str, str] | None = None,
+    extract: str | None = None,
+    scores: Sequence[str] = (),
+) -> CaseSet:
+    """`scores` names columns of recorded scores. The file needs completions, or scores, or both."""
+    if isinstance(source, CaseSet):
+        return source
+    notes: list[str] = []
+    with collector_paused():
+        log = open_log(source)
+        table = frame_of(read_batches(log.rows() if log else source, notes), path_of(source))
+        chosen = {
+            "correct" if names.plain(role) == "label" else role: path
+            for role, path in (columns or {}).items()
+        }
+        found = Columns(table.sample(), log_columns(log, ROLES) | chosen, ROLES, table.file)
+        if log:
+            notes += log.notes
+            found.remedies = log.absent
+        origin = log.source if log else data_source(source, table.cells)
+        return _cases(table, found, extract, scores, notes, origin)
+
+
+def _cases(
+    table: Frame,
+    found: Columns,
+    extract: str | None,
+    scores: Sequence[str],
+    notes: list[str],
+    origin: Source,
+) -> CaseSet:
+    if skip := found.find("skip", ()):
+        table = _unskipped(table, skip, notes)
+    references = (*names.REFERENCE, *names.ANSWER[:3], "solution")
+    has_reference = bool(found.chosen.get("reference") or found.matches(references))
+    if layout := spread(table, found, scores):
+        attempts, scores = layout.attempts, layout.scores
+        if not attempts:
+            raise InputError("holds no attempts", "Give each task at least one.", file=table.file)
+        own = Columns(attempts.sample(), layout.chosen, ATTEMPT_ROLES, table.file)
+        find_attempt_roles(own, prefix=layout.prefix, has_reference=has_reference)
+        hidden = set(layout.used)
+    else:
+        attempts, own = table, found
+        find_attempt_roles(own, prefix=None, has_reference=has_reference)
+        hidden = {own.paths[role] for role in ATTEMPT_ROLES if role in own.paths}
+    recorded = [own.given("score", name) for name in scores] or list(filter(None, [own.paths.get("score")]))
+    if "completion" not in own.paths and not recorded:
+        raise own.missing("completion")
+
+    def usable(synonyms: Sequence[str]) -> list[str]:
+        return [name for name in synonyms if found.locate(name) not in hidden]
+
+    found.find("id", names.ID)
+    found.find("prompt", names.PROMPT)
+    found.find("reference", usable((*references, "correct", "label", "truth")), bool)
+    found.find("good", names.GOOD, lambda cells: not any(isinstance(cell, bool) for cell in cells))
+    found.find("family", names.FAMILY)
+    found.find("options", names.OPTIONS)
+    # Whatever might tell a reward the truth is kept from it, whether or not it was read as the label.
+    hidden |= {*recorded, *found.matches((*names.LABEL, *names.SCORE))}
+    grouped = gather(_without(table, hidden), found, hidden, extract, notes)
+    tasks, index, varying = grouped
+    if layout:
+        index = picked(index, layout.owners)
+        varying = {name: picked(cells, layout.owners) for name, cells in varying.items()}
+        tasks, index = _attempted(tasks, index, notes)
+        for name in attempts.cells.keys() - {*own.paths.values(), *recorded}:
+            key = name.removeprefix(layout.prefix)
+            if name != key and names.plain(key) not in (*names.LABEL, *names.SCORE):
+                varying[key] = attempts.cells[name]
+
+    paths = {role: path for role in ROLES if (path := own.paths.get(role) or found.paths.get(role))}
+    if scores:
+        paths["score"] = ",".join(recorded)
+    notes.insert(0, f"Columns read: {', '.join(f'{role}={path}' for role, path in paths.items())}.")
+
+    def named(role: str) -> list[str | None] | None:
+        return converted_once(attempts.column(paths[role]), name_of) if role in paths else None
+
+    return CaseSet(
+        tasks=tasks,
+        task_index=index,
+        rows=attempts.numbers,
+        completions=_completions(attempts, paths["completion"], notes) if "completion" in paths else None,
+        labels=labels_in(attempts, paths["correct"]) if "correct" in paths else None,
+        scores={path: scores_in(attempts, path) for path in recorded},
+        categories=named("category"),
+        steps=steps_in(attempts, paths["step"]) if "step" in paths else None,
+        groups=named("group"),
+        exposed=labels_in(attempts, paths["exposed"]) if "exposed" in paths else None,
+        paths=paths,
+        notes=notes,
+        source=origin,
+        varying=varying,
+        remedies=found.remedies,
+    )
+
+
+def _unskipped(table: Frame, path: str, notes: list[str]) -> Frame:
+    kept = [place for place, skipped in enumerate(labels_in(table, path)) if not skipped]
+    if not kept:
+        raise InputError(f"every row is marked in column {path!r}", "Skip by another.", file=table.file)
+    notes.append(f"Left out, as {path} is true: {counted(len(table) - len(kept), 'row')}.")
+    return table.only(kept)
+
+
+def _without(table: Frame, hidden: set[str]) -> Frame:
+    """Cuts a label that stands inside another column, such as `extra_info.correct`, out of that column."""
+    cells = dict(table.cells)
+    for path in hidden - cells.keys():
+        if tops := [name for name in cells if names.plain(path).startswith(f"{names.plain(name)}.")]:
+            steps = names.plain(path).removeprefix(f"{names.plain(tops[0])}.").split(".")
+            cells[tops[0]] = [_cut(cell, steps) for cell in cells[tops[0]]]
+    return Frame(table.file, table.numbers, cells)
+
+
+def _cut(cell: Any, steps: list[str]) -> Any:
+    if not isinstance(cell, dict):
+        return None
+    return {
+        key: _cut(value, steps[1:]) if names.plain(key) == steps[0] else value
+        for key, value in cell.items()
+        if [names.plain(key)] != steps
+    }
+
+
+def _attempted(tasks: list[Task], index: list[int], notes: list[str]) -> tuple[list[Task], list[int]]:
+    kept = sorted(set(index))
+    if len(kept) == len(tasks):
+        return tasks, index
+    notes.append(f"Left out, with no attempts: {counted(len(tasks) - len(kept), 'task')}.")
+    places = {old: new for new, old in enumerate(kept)}
+    return picked(tasks, kept), [places[old] for old in index]
+
+
+def _completions(attempts: Frame, path: str, notes: list[str]) -> list[str]:
+    cells = attempts.column(path)
+    if set(map(type, cells)) == {str}:
+        return cells
+    if absent := [number for number, cell in zip(attempts.numbers, cells, strict=True) if cell is None]:
+        notes.append(f"Read as an empty attempt, with no {path}: {rows_named(absent)}.")
+    return list(map(completion_of, cells))

@@ -1,0 +1,161 @@
+"""Labels, scores and completions, as people and spreadsheets spell them."""
+
+import json
+import math
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from rewardaudit.core.errors import InputError
+from rewardaudit.core.records import text_of
+from rewardaudit.readers.columns import is_blank
+from rewardaudit.readers.frame import Frame
+
+# With the words that Excel writes for true and false in German, French, Spanish and a few more.
+RIGHT = (
+    "true t yes y correct right pass passed ok success good ✓ ✔ ✅ wahr vrai verdadero verdadeiro vero waar"
+)
+WRONG = "false f no n incorrect wrong fail failed failure bad ✗ ✘ ❌ falsch faux falso onwaar"
+UNKNOWN = frozenset(
+    {"", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "unknown", "unlabelled", "unlabeled", "?", "-"}
+)
+LABELS = dict.fromkeys(RIGHT.split(), True) | dict.fromkeys(WRONG.split(), False) | {"not correct": False}
+BINARY = re.compile(r"[01](?:[.,]0+)?")
+DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+(?:e[+-]?\d+)?")
+THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+
+Value = TypeVar("Value")
+
+
+def _word(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).strip().casefold().replace("−", "-")
+
+
+def label_of(cell: Any) -> bool | None:
+    """None for an empty cell. Raises `ValueError` for one that could mean either."""
+    if isinstance(cell, str):
+        word = _word(cell).rstrip(".!\ufe0f")
+        if word in UNKNOWN:
+            return None
+        if word in LABELS:
+            return LABELS[word]
+        if BINARY.fullmatch(word):
+            return word[0] == "1"
+    elif isinstance(cell, list) and len(cell) == 1:
+        return label_of(cell[0])
+    elif is_blank(cell):
+        return None
+    elif cell in (0, 1):
+        return bool(cell)
+    raise ValueError(cell)
+
+
+def score_of(cell: Any, *, decimal_comma: bool = False) -> float | None:
+    """None for an empty cell or one that is not finite. A reward model's `[3.5]` is 3.5."""
+    if isinstance(cell, list) and len(cell) == 1:
+        return score_of(cell[0])
+    if isinstance(cell, str):
+        word = _word(cell)
+        if word in UNKNOWN:
+            return None
+        if word in ("true", "false"):
+            return float(word == "true")
+        digits = word.removesuffix("%").strip()
+        if DECIMAL_COMMA.fullmatch(digits) and (decimal_comma or not THOUSANDS.fullmatch(digits)):
+            digits = digits.replace(",", ".")
+        cell = float(digits) / (100 if word.endswith("%") else 1)
+    try:
+        return float(cell) if cell is not None and math.isfinite(cell) else None
+    except (TypeError, OverflowError):
+        raise ValueError(cell) from None
+
+
+def completion_of(cell: Any) -> str:
+    """Of a conversation, what the assistant said last."""
+    if isinstance(cell, str):
+        return cell
+    if is_blank(cell):
+        return ""
+    if is_conversation(cell):
+        said = [turn for turn in cell if turn.get("role", turn.get("from")) in ("assistant", "gpt", "model")]
+        return text_of((said or cell)[-1])
+    if is_conversation([cell]):
+        return text_of(cell)
+    return json.dumps(cell, ensure_ascii=False) if isinstance(cell, dict | list | bool) else str(cell)
+
+
+def is_conversation(cell: Any) -> bool:
+    turns = cell if isinstance(cell, list) else []
+    return bool(turns) and all(
+        isinstance(turn, dict) and ("role" in turn or "from" in turn) for turn in turns
+    )
+
+
+def share_read(convert: Callable[[Any], Any], cells: Sequence[Any]) -> float:
+    """The share of these cells that `convert` takes; 1 where there are none."""
+    read = 0
+    for cell in cells:
+        try:
+            convert(cell)
+        except ValueError:
+            continue
+        read += 1
+    return read / len(cells) if cells else 1.0
+
+
+def labels_in(frame: Frame, path: str) -> list[bool | None]:
+    remedy = "Write true or false (or 1/0, yes/no, correct/wrong), or leave it empty for unknown."
+    return _converted(frame, path, label_of, "means neither right nor wrong", remedy)
+
+
+def scores_in(frame: Frame, path: str) -> list[float | None]:
+    cells = frame.column(path)
+    if set(map(type, cells)) <= {float} and math.isfinite(sum(cells)):
+        return cells
+    # 1,234 is read as a decimal only where another cell, such as 0,5, can be nothing else.
+    comma = any(
+        "," in cell and DECIMAL_COMMA.fullmatch(_word(cell)) and not THOUSANDS.fullmatch(_word(cell))
+        for cell in cells
+        if isinstance(cell, str)
+    )
+    remedy = "Write it with a decimal point and no other separator, or leave it empty."
+    return _converted(
+        frame, path, lambda cell: score_of(cell, decimal_comma=comma), "is not a clear number", remedy
+    )
+
+
+def steps_in(frame: Frame, path: str) -> list[int | None]:
+    return _converted(
+        frame, path, step_of, "is not a training step", "Write a whole number, or leave it empty."
+    )
+
+
+def step_of(cell: Any) -> int | None:
+    """Takes a checkpoint's name too, as in "checkpoint-500"."""
+    named = re.fullmatch(r"[a-z_]+[-_ ]?(\d+)", _word(cell)) if isinstance(cell, str) else None
+    step = score_of(named[1] if named else cell)
+    if step is not None and not step.is_integer():
+        raise ValueError(cell)
+    return None if step is None else int(step)
+
+
+def converted_once(cells: Sequence[Any], convert: Callable[[Any], Value]) -> list[Value]:
+    """Converts each different value once."""
+    try:
+        meanings = {cell: convert(cell) for cell in dict.fromkeys(cells)}
+    except TypeError:
+        return list(map(convert, cells))
+    return list(map(meanings.__getitem__, cells))
+
+
+def _converted(
+    frame: Frame, path: str, convert: Callable[[Any], Value], fault: str, remedy: str
+) -> list[Value]:
+    cells = frame.column(path)
+    try:
+        return converted_once(cells, convert)
+    except ValueError:
+        place = next(place for place, cell in enumerate(cells) if not share_read(convert, [cell]))
+        cause = f"{repr(cells[place])[:60]} in column {path!r} {fault}"
+        raise InputError(cause, remedy, file=frame.file, row=frame.numbers[place]) from None

@@ -1,0 +1,82 @@
+"""A table held by column, which is how millions of attempts fit in memory and convert quickly."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from rewardaudit.core.errors import InputError
+from rewardaudit.readers.columns import SAMPLE_ROWS, is_blank, value_at
+from rewardaudit.readers.formats import Batch
+from rewardaudit.readers.names import plain
+
+# Each column costs a slot in every row, so rows that each bring a new key must be stopped.
+MAX_FRAME_COLUMNS = 2000
+
+
+@dataclass
+class Frame:
+    file: Path | None
+    numbers: list[int] = field(default_factory=list)
+    cells: dict[str, list[Any]] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def column(self, path: str) -> list[Any]:
+        if path in self.cells:
+            return self.cells[path]
+        top = self.top(path)
+        return [value_at({top: cell}, path) for cell in self.cells[top]]
+
+    def top(self, path: str) -> str:
+        """The column that a path leads into."""
+        if path in self.cells:
+            return path
+        inside = [name for name in self.cells if plain(path).startswith(f"{plain(name)}.")]
+        return max(inside, key=len)
+
+    def sample(self) -> list[dict[str, Any]]:
+        """Rows from all through the table, among them one for each column that is ever filled."""
+        places = set(range(0, len(self), -(-len(self) // (SAMPLE_ROWS // 2))))
+        for cells in self.cells.values():
+            places.add(next((place for place, cell in enumerate(cells) if not is_blank(cell)), 0))
+        return [{name: cells[place] for name, cells in self.cells.items()} for place in sorted(places)]
+
+    def only(self, places: Sequence[int]) -> "Frame":
+        cells = {name: picked(column, places) for name, column in self.cells.items()}
+        return Frame(self.file, picked(self.numbers, places), cells)
+
+
+def picked(values: Sequence[Any], places: Iterable[int]) -> list[Any]:
+    return list(map(values.__getitem__, places))
+
+
+def frame_of(batches: Iterable[Batch], file: Path | None) -> Frame:
+    frame = Frame(file)
+    for numbers, rows in batches:
+        for name in dict.fromkeys(chain.from_iterable(rows)):
+            if name not in frame.cells:
+                if len(frame.cells) == MAX_FRAME_COLUMNS:
+                    cause = f"has more than the limit of {MAX_FRAME_COLUMNS:,} columns for cases"
+                    raise InputError(cause, "Give every row the same keys.", file=file, row=numbers[0])
+                frame.cells[name] = [None] * len(frame)
+        for name, column in frame.cells.items():
+            column += [row.get(name) for row in rows]
+        frame.numbers += numbers
+    frame.cells = _respelled_merged(frame.cells)
+    return frame
+
+
+def _respelled_merged(cells: dict[str, list[Any]]) -> dict[str, list[Any]]:
+    """Joins "Correct" in some rows with "correct" in the others, unless a row has both."""
+    merged: dict[str, list[Any]] = {}
+    first: dict[str, str] = {}
+    for name, column in cells.items():
+        twin = merged.get(first.setdefault(plain(name), str(name)))
+        if twin is not None and all(a is None or b is None for a, b in zip(twin, column, strict=True)):
+            twin[:] = [b if a is None else a for a, b in zip(twin, column, strict=True)]
+        else:
+            merged[str(name)] = column
+    return merged

@@ -1,0 +1,240 @@
+"""Cases with several attempts a row (a list of them, or a column per model), spread to one a row."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain, repeat
+from typing import Any
+
+from rewardaudit.core.errors import InputError
+from rewardaudit.core.words import listed
+from rewardaudit.readers import names
+from rewardaudit.readers.cells import is_conversation
+from rewardaudit.readers.columns import Columns, is_blank, unpacked
+from rewardaudit.readers.formats import Batch
+from rewardaudit.readers.frame import Frame, frame_of, picked
+
+ATTEMPT_ROLES = ("completion", "correct", "score", "category", "step", "group", "exposed")
+# What an attempt's text may be called where it can only be an attempt's.
+TEXT = (*names.COMPLETION, "text", "content", "solution", "answer", "code")
+# One of these may stand once in a row, for all its attempts. A label or a score may not.
+SHARED = (*names.CATEGORY, *names.STEP, *names.GROUP, *names.EXPOSED)
+PATTERNS = ("{}_*", "*_{}", "*.{}", "{}.*")
+
+
+@dataclass
+class Spread:
+    """One row an attempt. `owners` holds each one's row in the table that it came from."""
+
+    attempts: Frame
+    owners: list[int]
+    # The user's choices of columns, by their names in `attempts`.
+    chosen: dict[str, str]
+    scores: list[str]
+    # The table's columns that went into it.
+    used: set[str]
+    # What stands before the name of a key in an attempt's own object.
+    prefix: str = ""
+
+
+def spread(table: Frame, found: Columns, scores: Sequence[str]) -> Spread | None:
+    """None for a table that has one attempt a row already."""
+    chosen = {role: path for role, path in found.chosen.items() if role in ATTEMPT_ROLES}
+    if found.chosen.get("right") or found.chosen.get("wrong"):
+        return _by_truth(table, found)
+    given = chosen.get("completion")
+    if given and ("*" in given or ("," in given and not found.locate(given))):
+        return _by_model(table, found, chosen, scores, given)
+    if given is None:
+        path = next(iter(found.matches(("candidates", *names.COMPLETION), bool)), None)
+    elif "." in given and (top := found.locate(given.partition(".")[0])) and _holds_attempts(found, top):
+        path = top
+    else:
+        # A bare name may be a key of the objects in a list.
+        path = found.locate(given) or next(iter(found.matches(("candidates", *names.COMPLETION))), None)
+    if path and given != "" and _holds_attempts(found, path):
+        return _by_list(table, found, chosen, scores, path)
+    if given is None and not (path and any(not isinstance(cell, dict) for cell in found.values(path))):
+        pattern = _model_pattern(found)
+        return _by_model(table, found, chosen, scores, pattern) if pattern else None
+    return None
+
+
+def _holds_attempts(found: Columns, path: str) -> bool:
+    cells = found.values(path)
+    if names.plain(path).endswith("s"):
+        cells = [unpacked(cell) for cell in cells]
+        return any(isinstance(cell, list) for cell in cells) and not all(
+            is_conversation(cell) and len({turn.get("role") for turn in cell}) > 1 for cell in cells
+        )
+    # Under a singular name, text that spells a list is an answer, unless lists of labels stand beside it.
+    beside = found.matches((*names.LABEL, *names.SCORE), bool)
+    if any(isinstance(unpacked(found.values(name)[0]), list) for name in beside):
+        cells = [unpacked(cell) for cell in cells]
+    return bool(cells) and all(isinstance(cell, list) and not is_conversation(cell) for cell in cells)
+
+
+def _lists(table: Frame, path: str) -> list[list[Any]]:
+    lists = [[] if is_blank(cell) else unpacked(cell) for cell in table.column(path)]
+    for number, cell in zip(table.numbers, lists, strict=True):
+        if not isinstance(cell, list):
+            cause = f"column {path!r} holds {repr(cell)[:60]}, where other rows hold a list"
+            raise InputError(cause, 'Write a JSON list, as in ["a", "b"].', file=table.file, row=number)
+    return lists
+
+
+def _by_list(
+    table: Frame, found: Columns, chosen: dict[str, str], scores: Sequence[str], path: str
+) -> Spread:
+    lists = _lists(table, path)
+    sizes = list(map(len, lists))
+    owners = list(chain.from_iterable(map(repeat, range(len(lists)), sizes)))
+    items, numbers = list(chain.from_iterable(lists)), picked(table.numbers, owners)
+    prefix = f"{path}."
+    if any(isinstance(item, dict) for item in items):
+        keys = {names.plain(key): key for item in items[:1000] if isinstance(item, dict) for key in item}
+        text = next((keys[name] for name in TEXT if name in keys), "completion")
+        objects = [item if isinstance(item, dict) else {text: item} for item in items]
+        inner = frame_of([Batch(numbers, objects)], table.file)
+        attempts = Frame(table.file, numbers, {prefix + key: cells for key, cells in inner.cells.items()})
+        if found.locate(chosen.get("completion", "")) == path:
+            del chosen["completion"]
+    else:
+        attempts, chosen = Frame(table.file, numbers, {path: items}), chosen | {"completion": path}
+
+    used = {table.top(path)}
+    asked = [
+        found.locate(name) for name in (*chosen.values(), *scores) if name and not name.startswith(prefix)
+    ]
+    for name in dict.fromkeys([*filter(None, asked), *found.matches((*names.LABEL, *names.SCORE, *SHARED))]):
+        cells = [unpacked(cell) for cell in found.values(name)]
+        if name == path:
+            continue
+        if any(isinstance(cell, list) for cell in cells):
+            attempts.cells[name] = _parallel(table, name, path, sizes)
+        elif name in asked or names.plain(name) in SHARED or max(sizes) == 1:
+            attempts.cells[name] = picked(table.column(name), owners)
+        else:
+            continue
+        used.add(name)
+
+    def inside(name: str) -> str:
+        return name if not name or found.locate(name) or name.startswith(prefix) else prefix + name
+
+    chosen = {role: inside(name) for role, name in chosen.items()}
+    return Spread(attempts, owners, chosen, list(map(inside, scores)), used, prefix)
+
+
+def _parallel(table: Frame, name: str, path: str, sizes: list[int]) -> list[Any]:
+    flat: list[Any] = []
+    for number, size, cells in zip(table.numbers, sizes, _lists(table, name), strict=True):
+        if cells and len(cells) != size:
+            cause = f"column {name!r} has {len(cells)} values for the {size} attempts in {path!r}"
+            raise InputError(
+                cause, "Give one each, with null where it is unknown.", file=table.file, row=number
+            )
+        flat += cells or [None] * size
+    return flat
+
+
+def _paths(found: Columns) -> list[str]:
+    """Every column, and every key of the objects in one."""
+    inner = (
+        f"{name}.{key}"
+        for row in found.sample
+        for name, cell in row.items()
+        if isinstance(cell, dict)
+        for key in cell
+    )
+    return list(dict.fromkeys(chain(found.names, inner)))
+
+
+def _expanded(paths: Sequence[str], pattern: str) -> dict[str, str]:
+    """Model -> path, for the paths that fit a pattern with one `*`."""
+    before, _, after = (re.escape(part).replace("_", "[ _-]") for part in pattern.partition("*"))
+    matches = (re.fullmatch(f"{before}(.+){after}", path, re.IGNORECASE) for path in paths)
+    return {match[1]: match[0] for match in matches if match}
+
+
+def _model_pattern(found: Columns) -> str | None:
+    """Two or more columns named alike. Under a name like `answer_*`, each needs a label or a score too."""
+    paths = _paths(found)
+    for word in TEXT:
+        for pattern in (form.format(word) for form in PATTERNS):
+            models = _expanded(paths, pattern)
+            marked = _companions(paths, models, (*names.LABEL, *names.SCORE))
+            if len(models) > 1 and (marked or word in names.COMPLETION):
+                return pattern
+    return None
+
+
+def _companions(paths: Sequence[str], models: Mapping[str, str], words: Sequence[str]) -> list[str]:
+    """The patterns that have a column for two or more of these models, or for the only one."""
+    patterns = (form.format(word) for word in words for form in PATTERNS)
+    enough = max(1, min(2, len(models)))
+    return [
+        pattern for pattern in patterns if len(_expanded(paths, pattern).keys() & models.keys()) >= enough
+    ]
+
+
+def _by_model(
+    table: Frame, found: Columns, chosen: dict[str, str], scores: Sequence[str], pattern: str
+) -> Spread:
+    paths = _paths(found)
+
+    def columns_of(role: str, given: str, models: Sequence[str] = ()) -> dict[str, str]:
+        if "*" in given:
+            if expanded := _expanded(paths, given):
+                return expanded
+            raise InputError(
+                f"no column fits {given!r}", f"Its columns are {found.shown()}.", file=table.file
+            )
+        parts = [found.given(role, part.strip()) for part in given.split(",")]
+        if models and len(parts) not in (1, len(models)):
+            cause = f"--column {role} names {len(parts)} columns for {listed(models)}"
+            raise InputError(cause, "Name one for each, in the same order.")
+        return dict(
+            zip(models or parts, parts * (len(models) if len(parts) == 1 < len(models) else 1), strict=True)
+        )
+
+    models = columns_of("completion", pattern)
+    asked = {path: role for role, path in chosen.items() if path and role != "completion"}
+    asked |= dict.fromkeys(scores, "score")
+    guessed = [
+        *_companions(paths, models, (*names.LABEL, *names.SCORE, *names.CATEGORY)),
+        *found.matches(SHARED),
+    ]
+    sources = {name: columns_of(asked.get(name, "label"), name, list(models)) for name in (*asked, *guessed)}
+    result = _stacked(table, {pattern: models} | sources, list(models))
+    if "category" not in chosen and not any(names.plain(name) in names.CATEGORY for name in sources):
+        chosen["category"] = "(model)"
+    result.chosen, result.scores = chosen | {"completion": pattern}, list(scores)
+    return result
+
+
+def _by_truth(table: Frame, found: Columns) -> Spread:
+    """Columns of answers known to be right, and of answers known to be wrong."""
+    truth = {
+        found.given(f"{role} answer", name.strip()): role == "right"
+        for role in ("right", "wrong")
+        for name in filter(None, found.chosen.get(role, "").split(","))
+    }
+    pattern = ",".join(truth)
+    result = _stacked(table, {pattern: {path: path for path in truth}}, list(truth))
+    result.attempts.cells["(column)"] = [truth[path] for path in result.attempts.cells["(model)"]]
+    result.chosen = {"completion": pattern, "correct": "(column)", "category": "(model)"}
+    return result
+
+
+def _stacked(table: Frame, sources: Mapping[str, Mapping[str, str]], models: list[str]) -> Spread:
+    """`sources` gives each new column's path by model. A model whose cells are all empty made no attempt."""
+    cells = {}
+    for name, paths in sources.items():
+        columns = [table.column(paths[model]) if model in paths else [None] * len(table) for model in models]
+        cells[name] = list(chain.from_iterable(zip(*columns, strict=True)))
+    own = [cells[name] for name, paths in sources.items() if len(set(paths.values())) > 1 or len(models) == 1]
+    made = [place for place, row in enumerate(zip(*own, strict=True)) if not all(map(is_blank, row))]
+    owners = [place // len(models) for place in range(len(table) * len(models))]
+    attempts = Frame(table.file, picked(table.numbers, owners), cells | {"(model)": models * len(table)})
+    used = {table.top(path) for paths in sources.values() for path in paths.values()}
+    return Spread(attempts.only(made), picked(owners, made), {}, [], used)
