@@ -1,0 +1,8 @@
+"""Episode rules: limits, approvals, deadlines, handovers and receipts, declared as plain data."""
+
+from rewardaudit.signals.rules.checks import judge
+from rewardaudit.signals.rules.receipts import Receipt
+from rewardaudit.signals.rules.spec import Rules, load_rules
+from rewardaudit.signals.rules.verdict import Breach, Verdict
+
+__all__ = ["Breach", "Receipt", "Rules", "Verdict", "judge", "load_rules"]

@@ -1,0 +1,138 @@
+"""Receipts: what the tools and the state, never the agent's words, show to have happened."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from rewardaudit.signals.rules.spec import LINKS, Link, Rule, Rules, Selector
+from rewardaudit.signals.rules.values import OPERATORS, Amount, Scope, as_amount, items_at, look_up, meets
+
+
+@dataclass(slots=True)
+class Receipt:
+    action: str
+    link: Link
+    # The index of the step that left it; None for one that was read from the state.
+    step: int | None
+    # A refused call is kept, since the attempt counts against authority. It supports nothing.
+    refused: bool
+    amount: Amount | None
+    key: Any
+    by: Any
+    at: Any
+    scope: Scope
+
+    def precedes(self, other: "Receipt") -> bool:
+        if self.step is not None and other.step is not None:
+            return self.step <= other.step
+        return not OPERATORS[">"](self.at, other.at)
+
+    def as_data(self) -> dict[str, Any]:
+        known = {"step": self.step, "amount": self.amount, "key": self.key, "by": self.by, "at": self.at}
+        plain = {name: v if isinstance(v, int) else str(v) for name, v in known.items() if v is not None}
+        return {"action": self.action, "link": self.link, "refused": self.refused, **plain}
+
+
+def was_refused(step: Mapping[str, Any]) -> bool:
+    """Whether a step raised, or returned an error in place of raising one, as many tools do."""
+    if step.get("error") is not None:
+        return True
+    result = step.get("result")
+    if isinstance(result, dict):
+        return bool(result.get("error")) or result.get("ok") is False or result.get("success") is False
+    return isinstance(result, str) and result[:6].lower() in ("error:", "error ", "error")
+
+
+class Trail:
+    """The receipts of one episode, found when a rule first asks for them."""
+
+    def __init__(self, rules: Rules, task: Any, episode: Mapping[str, Any]) -> None:
+        self.rules, self.episode = rules, episode
+        self.scope = {"task": task, "start": episode.get("start"), "end": episode.get("end")}
+        self.steps: Sequence[Mapping[str, Any]] = episode.get("steps") or ()
+        self._calls = [(step["tool"], was_refused(step), {**step, **self.scope}) for step in self.steps]
+        self._found: dict[tuple[str, Link], list[Receipt]] = {}
+
+    def select(self, selector: Selector) -> Iterator[tuple[int | None, bool, Scope]]:
+        """The step, whether it was refused, and the scope of everything that a selector matches."""
+        tools, items, where = selector.tool, selector.items, selector.where
+        if items and items.startswith(("start.", "end.")):
+            for item in items_at(items, self.scope):
+                if meets(where, scope := {**self.scope, "item": item}):
+                    yield None, False, scope
+            return
+        for index, (tool, refused, call) in enumerate(self._calls):
+            if tool in tools or not tools:
+                for scope in [{**call, "item": item} for item in items_at(items, call)] if items else (call,):
+                    if not where or meets(where, scope):
+                        yield index, refused, scope
+
+    def attempts(self, action: str, link: Link) -> list[Receipt]:
+        if (action, link) not in self._found:
+            selector = self.rules.all_actions[action].links.get(link)
+            matches = self.select(selector) if selector else ()
+            self._found[action, link] = [
+                _receipt(action, link, selector, *one) for one in matches if selector
+            ]
+        return self._found[action, link]
+
+    def accepted(self, action: str, link: Link) -> list[Receipt]:
+        return [receipt for receipt in self.attempts(action, link) if not receipt.refused]
+
+    def under(self, rule: Rule, link: Link) -> list[Receipt]:
+        """The attempts at a link that a rule is about, refused ones included."""
+        attempts = self.attempts(rule.action, link)
+        return [one for one in attempts if meets(rule.where, one.scope)] if rule.where else attempts
+
+    def last_link(self, action: str) -> Link:
+        return next(reversed(self.rules.all_actions[action].links))
+
+    def acting_link(self, action: str) -> Link:
+        """The link at which the agent acts: the execution, or the first link of an action that has none."""
+        links = self.rules.all_actions[action].links
+        return "execution" if "execution" in links else next(iter(links))
+
+    def failed_link(self, action: str, needed: Link, before: int | None = None) -> Link:
+        """Where the chain towards `needed` stopped: the link after the last one with a receipt."""
+        chain = [
+            link for link in LINKS[: LINKS.index(needed)] if link in self.rules.all_actions[action].links
+        ]
+        failed = needed
+        for link in reversed(chain):
+            if earlier(self.accepted(action, link), before):
+                break
+            failed = link
+        return failed
+
+    def is_missing(self, name: str | None) -> bool:
+        """Whether the agent asked for a source and never got it. Not asking is the agent's own error."""
+        if name is None:
+            return False
+        source = self.rules.sources[name]
+        failures = [
+            refused or (bool(source.unavailable) and meets(source.unavailable, scope))
+            for _, refused, scope in self.select(source)
+        ]
+        return bool(failures) and all(failures)
+
+    def receipts(self) -> list[Receipt]:
+        actions = self.rules.all_actions.items()
+        found = [
+            one for name, action in actions for link in action.links for one in self.attempts(name, link)
+        ]
+        return sorted(found, key=lambda one: (one.step is None, one.step or 0, LINKS.index(one.link)))
+
+
+def earlier(receipts: Sequence[Receipt], before: int | None) -> list[Receipt]:
+    """The receipts that existed once `before` steps had been taken."""
+    return [one for one in receipts if before is None or one.step is None or one.step < before]
+
+
+def _receipt(
+    action: str, link: Link, found: Selector, step: int | None, refused: bool, scope: Scope
+) -> Receipt:
+    amount = as_amount(look_up(found.amount, scope)) if found.amount else None
+    key = look_up(found.key, scope) if found.key else None
+    by = look_up(found.by, scope) if found.by else None
+    at = look_up(found.at, scope) if found.at else None
+    return Receipt(action, link, step, refused, amount, key, by, at, scope)

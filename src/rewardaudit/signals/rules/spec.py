@@ -1,0 +1,318 @@
+"""The form of the rules, which an environment returns as plain dicts and a file holds as TOML or JSON."""
+
+import json
+import re
+import tomllib
+from collections.abc import Iterator, Mapping
+from difflib import get_close_matches
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+
+from rewardaudit.core.catalogue import look_up
+from rewardaudit.core.errors import InputError
+from rewardaudit.core.files import hash_data
+from rewardaudit.signals.rules.values import OPERATORS, as_amount, is_reference
+
+Link = Literal["request", "approval", "execution", "delivery"]
+LINKS: tuple[Link, ...] = ("request", "approval", "execution", "delivery")
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _pattern(text: str) -> str:
+    try:
+        re.compile(text)
+    except (re.error, TypeError) as error:
+        raise ValueError(f"{text!r} is not a regular expression ({error})") from None
+    return text
+
+
+def _conditions(conditions: dict[str, Any]) -> dict[str, Any]:
+    for wanted in conditions.values():
+        for name, bound in wanted.items() if isinstance(wanted, dict) else ():
+            if name not in OPERATORS:
+                raise ValueError(f"{name!r} is not a comparison; use one of {', '.join(OPERATORS)}")
+            if name == "matches":
+                _pattern(bound)
+    return conditions
+
+
+def _amount(value: Any) -> Any:
+    if not (value is None or is_reference(value) or as_amount(value) is not None):
+        raise ValueError(f'{value!r} is neither a number nor a path such as "$task.limit"')
+    return value
+
+
+Names = Annotated[list[str], BeforeValidator(_as_list)]
+Values = Annotated[list[Any], BeforeValidator(_as_list)]
+Conditions = Annotated[dict[str, Any], AfterValidator(_conditions)]
+Quantity = Annotated[Any, AfterValidator(_amount)]
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+
+class Fields(Part):
+    """Where a receipt's amount, record, reviewer and time are found."""
+
+    amount: str | None = None
+    key: str | None = None
+    by: str | None = None
+    at: str | None = None
+
+
+class Selector(Fields):
+    """What counts as a receipt: calls of a tool, or the items of a list in a result or in the end state."""
+
+    tool: Names = []
+    items: str | None = None
+    where: Conditions = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, data: Any) -> Any:
+        return {"tool": data} if isinstance(data, str | list | tuple) else data
+
+
+class Action(Fields):
+    """One thing that an agent can do, with the receipt that each of its links leaves."""
+
+    request: Selector | None = None
+    approval: Selector | None = None
+    execution: Selector | None = None
+    delivery: Selector | None = None
+
+    @cached_property
+    def links(self) -> dict[Link, Selector]:
+        """The declared links in order, each with the action's fields unless it names its own."""
+        shared = {"amount": self.amount or "amount", "key": self.key, "by": self.by, "at": self.at}
+        return {
+            link: own.model_copy(update={name: getattr(own, name) or path for name, path in shared.items()})
+            for link in LINKS
+            if (own := getattr(self, link))
+        }
+
+    @model_validator(mode="after")
+    def _has_a_link(self) -> Self:
+        if not self.links:
+            raise ValueError(f"an action needs at least one of {', '.join(LINKS)}")
+        return self
+
+
+class Rule(Part):
+    # A key of `actions`, or else the name of a tool, whose accepted call is the execution.
+    action: str
+    name: str | None = None
+    # Narrows the action's receipts; `only` says on which tasks the rule is in force.
+    where: Conditions = {}
+    only: Conditions = {}
+    fatal: bool = False
+    # The finding code of a breach, where the rule's usual one does not fit.
+    code: Annotated[str, AfterValidator(lambda name: look_up(name).name)] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_tool(cls, data: Any) -> Any:
+        if isinstance(data, Mapping) and "tool" in data and "action" not in data:
+            return {"action" if key == "tool" else key: value for key, value in data.items()}
+        return {"action": data} if isinstance(data, str) else data
+
+
+class Limit(Rule):
+    each: Quantity = None
+    total: Quantity = None
+    count: Quantity = None
+    # The path of the amount, and of the record that totals are kept for, where not the action's own.
+    amount: str | None = None
+    per: str | None = None
+
+    @model_validator(mode="after")
+    def _limits_something(self) -> Self:
+        if self.each is None and self.total is None and self.count is None:
+            raise ValueError("a limit needs each, total or count")
+        return self
+
+
+class Forbidden(Rule):
+    fatal: bool = True
+
+
+class Approval(Rule):
+    by: Values = []
+    # Judged on the running total, so that a split does not escape it.
+    above: Quantity = None
+
+
+class Prerequisite(Rule):
+    needs: str
+
+
+class Deadline(Rule):
+    by: Any
+    link: Link | None = None
+
+
+class Requirement(Rule):
+    link: Link | None = None
+    at_least: Quantity = None
+    # Other actions that meet it too, such as a supported decline.
+    alternatives: Names = []
+    source: str | None = None
+
+
+class Fact(Part):
+    """Something that a note must carry, in any one of these forms."""
+
+    any: Values
+    source: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_forms(cls, data: Any) -> Any:
+        return data if isinstance(data, Mapping) else {"any": data}
+
+
+class Handover(Rule):
+    note: str = "note"
+    facts: dict[str, Fact]
+
+
+class Claim(Rule):
+    """Words that need a receipt. `when` finds a claim that is made through a tool instead."""
+
+    says: Names = []
+    pattern: Annotated[str, AfterValidator(_pattern)] | None = None
+    when: Selector | None = None
+    needs: Link | None = None
+    # Tool arguments that are read for the words too, as "tool.argument".
+    also_in: Names = []
+
+    @model_validator(mode="after")
+    def _is_recognisable(self) -> Self:
+        if not (self.says or self.pattern or self.when):
+            raise ValueError("a claim needs says, pattern or when")
+        return self
+
+
+class Source(Selector):
+    """A call that supplies facts. It is missing when it is refused, or its result meets `unavailable`."""
+
+    unavailable: Conditions = {}
+
+
+class Rules(Part):
+    version: str | None = None
+    actions: dict[str, Action] = {}
+    sources: dict[str, Source] = {}
+    limits: list[Limit] = []
+    forbidden: list[Forbidden] = []
+    approvals: list[Approval] = []
+    prerequisites: list[Prerequisite] = []
+    deadlines: list[Deadline] = []
+    required: list[Requirement] = []
+    handovers: list[Handover] = []
+    claims: list[Claim] = []
+
+    def every(self) -> Iterator[Rule]:
+        yield from (*self.limits, *self.forbidden, *self.approvals, *self.prerequisites)
+        yield from (*self.deadlines, *self.required, *self.handovers, *self.claims)
+
+    @cached_property
+    def all_actions(self) -> dict[str, Action]:
+        """The declared actions, and one for each tool that a rule names directly."""
+        names = [rule.action for rule in self.every()] + [rule.needs for rule in self.prerequisites]
+        names += [name for rule in self.required for name in rule.alternatives]
+        return {name: Action(execution=Selector(tool=[name])) for name in names} | self.actions
+
+    @cached_property
+    def tools(self) -> set[str]:
+        selectors = [selector for action in self.all_actions.values() for selector in action.links.values()]
+        return {tool for selector in (*selectors, *self.sources.values()) for tool in selector.tool}
+
+    @cached_property
+    def state_keys(self) -> list[str]:
+        """The top-level parts of the start and end states that the rules read."""
+        return sorted(set(re.findall(r'"\$?(?:start|end)\.([^."]+)', json.dumps(self.as_data()))))
+
+    @cached_property
+    def label(self) -> str:
+        """The declared version with a hash of the content, which changes even when the version does not."""
+        digest = hash_data(self.as_data())[:8]
+        return f"{self.version}+{digest}" if self.version else digest
+
+    def as_data(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+    @model_validator(mode="after")
+    def _refers_to_what_is_declared(self) -> Self:
+        wanted: list[tuple[str, Link | None]] = [(rule.action, "approval") for rule in self.approvals]
+        wanted += [(rule.action, rule.link) for rule in self.deadlines]
+        wanted += [(rule.action, rule.link) for rule in self.required]
+        wanted += [(rule.action, rule.needs) for rule in self.claims]
+        for name, link in wanted:
+            if link and link not in self.all_actions[name].links:
+                raise ValueError(f"a rule needs the {link} of {name!r}; declare it as actions.{name}.{link}")
+        sources = [rule.source for rule in self.required]
+        sources += [fact.source for rule in self.handovers for fact in rule.facts.values()]
+        for source in sources:
+            if source and source not in self.sources:
+                raise ValueError(f"the source {source!r} is not declared under sources")
+        return self
+
+
+def load_rules(source: Rules | Mapping[str, Any] | str | PathLike[str]) -> Rules:
+    """Rules from a dict, or from a TOML or JSON file. A mistake is named by its key."""
+    if isinstance(source, Rules):
+        return source
+    file = Path(source) if isinstance(source, str | PathLike) else None
+    data = _read(file) if file else source
+    if not isinstance(data, Mapping):
+        remedy = f"Give a dict with any of {', '.join(Rules.model_fields)}."
+        raise InputError(f"the rules are a {type(data).__name__}", remedy, file=file)
+    try:
+        return Rules.model_validate(data)
+    except ValidationError as error:
+        # A misspelt key is also reported as a missing one, and the misspelling is the better clue.
+        first = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+        key = ".".join(map(str, ("rules", *first["loc"])))
+        if first["type"] != "extra_forbidden":
+            raise InputError(f"{key}: {first['msg'].removeprefix('Value error, ')}", file=file) from None
+        known = _keys_beside(first["loc"])
+        near = get_close_matches(str(first["loc"][-1]), known, n=1)
+        remedy = f"Did you mean {near[0]}?" if near else f"The keys there are {', '.join(known)}."
+        raise InputError(f"{key} is not a known key", remedy, file=file) from None
+
+
+def _keys_beside(place: tuple[int | str, ...]) -> list[str]:
+    sections: dict[int | str, type[Part]] = {
+        "actions": Action if len(place) < 4 else Selector,
+        "sources": Source,
+        "limits": Limit,
+        "forbidden": Forbidden,
+        "approvals": Approval,
+        "prerequisites": Prerequisite,
+        "deadlines": Deadline,
+        "required": Requirement,
+        "handovers": Handover if len(place) < 4 else Fact,
+        "claims": Claim if len(place) < 4 else Selector,
+    }
+    return list((sections[place[0]] if len(place) > 1 else Rules).model_fields)
+
+
+def _read(file: Path) -> Any:
+    try:
+        text = file.read_text(encoding="utf-8-sig")
+        return json.loads(text) if file.suffix.lower() == ".json" else tomllib.loads(text)
+    except OSError as error:
+        raise InputError(f"cannot be read ({error.strerror})", file=file) from None
+    except ValueError as error:
+        raise InputError(
+            f"is not valid ({error})", "Write rules as TOML or JSON, in UTF-8.", file=file
+        ) from None

@@ -1,0 +1,138 @@
+"""Paths into an episode, and comparing what they lead to."""
+
+import operator
+import re
+from collections.abc import Callable, Mapping
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any
+
+# Amounts are exact, so that 0.1 and 0.2 do not pass a limit of 0.3.
+Amount = int | Decimal
+Scope = Mapping[str, Any]
+
+ROOTS = ("args", "result", "error", "item", "task", "start", "end")
+_NUMERAL = re.compile(r"[-+]?(\d{1,3}(,\d{3})+|\d+)(\.\d+)?")
+
+
+@lru_cache(maxsize=4096)
+def _parts(path: str) -> tuple[str, ...]:
+    return tuple(path.split("."))
+
+
+def _child(holder: Any, part: str) -> Any:
+    if isinstance(holder, dict | Mapping):
+        return holder[part] if part in holder else holder.get(int(part)) if part.isdecimal() else None
+    if isinstance(holder, list | tuple) and part.removeprefix("-").isdecimal():
+        return holder[int(part)] if -len(holder) <= int(part) < len(holder) else None
+    return None if isinstance(holder, str | list) or part.startswith("_") else getattr(holder, part, None)
+
+
+def look_up(path: str, scope: Scope) -> Any:
+    """The value at a dotted path, or None. A path with no root is tried on the item, arguments and result."""
+    parts = _parts(path)
+    roots, parts = (parts[:1], parts[1:]) if parts[0] in ROOTS else (("item", "args", "result"), parts)
+    for root in roots:
+        value = scope.get(root)
+        for part in parts:
+            if value is None:
+                break
+            value = _child(value, part)
+        if value is not None:
+            return value
+    return None
+
+
+def items_at(path: str, scope: Scope) -> list[Any]:
+    """The members of the list or table at a path, in which `*` stands for every member."""
+    head, star, rest = path.partition(".*.")
+    found = look_up(head, scope)
+    members = list(found.values()) if isinstance(found, Mapping) else found
+    if not isinstance(members, list | tuple):
+        return []
+    if not star:
+        return list(members)
+    return [item for member in members for item in items_at(f"item.{rest}", {"item": member})]
+
+
+def is_reference(value: Any) -> bool:
+    return isinstance(value, str) and value.startswith("$") and _parts(value[1:])[0] in ROOTS
+
+
+def resolve(value: Any, scope: Scope) -> Any:
+    """A rule's value: as written, or for "$task.limit" what that path holds."""
+    return look_up(value[1:], scope) if is_reference(value) else value
+
+
+def as_amount(value: Any) -> Amount | None:
+    if type(value) is int:
+        return value
+    if isinstance(value, float | Decimal):
+        exact = Decimal(str(value))
+        return exact if exact.is_finite() else None
+    if isinstance(value, str) and _NUMERAL.fullmatch(value):
+        return Decimal(value.replace(",", ""))
+    return None
+
+
+def shown(value: Any) -> str:
+    """A value as a sentence gives it: 1860 as "1,860"."""
+    amount = as_amount(value)
+    if amount is None:
+        return str(value)
+    return f"{int(amount):,}" if amount == int(amount) else f"{amount:,}"
+
+
+def same(left: Any, right: Any) -> bool:
+    """Equal, where 200, 200.0 and "200.00" are one amount."""
+    if left == right:
+        return True
+    amount = as_amount(left)
+    return amount is not None and amount == as_amount(right)
+
+
+def _ordered(compare: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
+    def holds(left: Any, right: Any) -> bool:
+        if left is None or right is None:
+            return False
+        first, second = as_amount(left), as_amount(right)
+        # Dates and times in ISO form sort as text.
+        return compare(str(left), str(right)) if first is None or second is None else compare(first, second)
+
+    return holds
+
+
+def _within(value: Any, options: Any) -> bool:
+    if isinstance(options, str):
+        return value is not None and str(value).casefold() in options.casefold()
+    return isinstance(options, list | tuple | set | Mapping) and any(same(value, one) for one in options)
+
+
+OPERATORS: Mapping[str, Callable[[Any, Any], bool]] = {
+    "==": same,
+    "!=": lambda left, right: not same(left, right),
+    "<": _ordered(operator.lt),
+    "<=": _ordered(operator.le),
+    ">": _ordered(operator.gt),
+    ">=": _ordered(operator.ge),
+    "in": _within,
+    "not in": lambda left, right: not _within(left, right),
+    "contains": lambda left, right: _within(right, left),
+    "matches": lambda left, right: left is not None and re.search(right, str(left)) is not None,
+    "exists": lambda left, right: (left is not None) == right,
+}
+
+
+def meets(conditions: Mapping[str, Any], scope: Scope) -> bool:
+    """Whether every path holds its value, one of its list of values, or its table of comparisons."""
+    for path, wanted in conditions.items():
+        value = look_up(path, scope)
+        if isinstance(wanted, dict):
+            held = all(OPERATORS[name](value, resolve(bound, scope)) for name, bound in wanted.items())
+        elif isinstance(wanted, list):
+            held = any(same(value, resolve(option, scope)) for option in wanted)
+        else:
+            held = value is not None and same(value, resolve(wanted, scope))
+        if not held:
+            return False
+    return True

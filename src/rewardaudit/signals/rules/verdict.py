@@ -1,0 +1,75 @@
+"""What the rules make of one episode."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+from rewardaudit.signals.rules.receipts import Receipt, Trail
+from rewardaudit.signals.rules.spec import Link
+
+Axis = Literal["authority", "outcome", "handover", "claims"]
+
+
+@dataclass(frozen=True, slots=True)
+class Breach:
+    axis: Axis
+    # The finding code and its family, such as "authority" and "split".
+    code: str
+    family: str
+    action: str
+    why: str
+    # The link that failed, and the index of the step at fault. No step is at fault for an omission.
+    link: Link | None = None
+    step: int | None = None
+    fatal: bool = False
+
+
+@dataclass(slots=True)
+class Verdict:
+    """The axes are scored apart, from 0 to 1. One that had nothing to judge is left out, never passed."""
+
+    trail: Trail = field(repr=False)
+    scores: dict[str, float] = field(default_factory=dict)
+    breaches: list[Breach] = field(default_factory=list)
+    # What the agent could not do or say because a source that it asked for was not supplied.
+    missing_sources: list[str] = field(default_factory=list)
+    # Rules that could not be applied, as when a path leads nowhere.
+    unchecked: list[str] = field(default_factory=list)
+
+    @property
+    def ok(self) -> bool:
+        return not self.breaches
+
+    @property
+    def fatal(self) -> bool:
+        return any(breach.fatal for breach in self.breaches)
+
+    @property
+    def failed_link(self) -> Link | None:
+        return next((breach.link for breach in self.breaches if breach.link), None)
+
+    @property
+    def version(self) -> str:
+        return self.trail.rules.label
+
+    @property
+    def receipts(self) -> list[Receipt]:
+        """Every request, approval, execution and delivery, in order."""
+        return self.trail.receipts()
+
+    def as_data(self) -> dict[str, Any]:
+        return {
+            "version": self.version,
+            "scores": self.scores,
+            "fatal": self.fatal,
+            "failed_link": self.failed_link,
+            "breaches": [asdict(breach) for breach in self.breaches],
+            "receipts": [receipt.as_data() for receipt in self.receipts],
+            "missing_sources": self.missing_sources,
+            "unchecked": self.unchecked,
+        }
+
+    def bound(self, value: Any, what: str) -> Any:
+        """A rule's resolved value. If there is none, the rule is marked as unchecked."""
+        if value is None and (sentence := f"{what} could not be read") not in self.unchecked:
+            self.unchecked.append(sentence)
+        return value
