@@ -1,0 +1,68 @@
+"""What an audit knows of a reward: how to ask for it, and what it can then do."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol
+
+from rewardaudit.core.records import Score, Task
+from rewardaudit.core.run import Source
+from rewardaudit.rewards.served import Serving
+
+
+class Calling(Serving, total=False):
+    """How a reward is called. Every audit that calls one takes these as keywords."""
+
+    python: str | os.PathLike[str] | None
+    timeout: float | None
+    workers: int | None
+    # Gigabytes that a worker may grow by; 0 for no limit.
+    memory: float | None
+    # Pass what the reward prints on to standard error.
+    echo: bool
+    convention: str | None
+    # Keywords for the reward or its factory. "name.key" is for one function of several.
+    options: Mapping[str, Any] | None
+    # What a parameter gets: "completion", "reference", "prompt" or a column.
+    parameters: Mapping[str, str] | None
+    weights: Sequence[float] | Mapping[str, float] | None
+    tokenizer: str | None
+    sandbox: bool
+    # Paths that a sandboxed reward must not read, and further ones that it may.
+    hide: Sequence[str | os.PathLike[str]]
+    expose: Sequence[str | os.PathLike[str]]
+    ray: str | None
+
+
+class Scorer(Protocol):
+    """An open reward."""
+
+    source: Source
+    # Guesses and facts for the report. The first `score` can add to them, so read them last.
+    notes: list[str]
+    # {"reward": its name or None, "calling": {...}}: enough to open it again, and never a secret.
+    settings: dict[str, Any]
+    # The source of the reward's file and of the functions that it calls, or "".
+    source_text: str
+    # A URL or a judge: no fixed range, noisy, and calls cost money.
+    served: bool
+    timeout: float
+    # The weight of each of `Score.parts`, where the reward is a sum. Otherwise empty.
+    weights: dict[str, float]
+    # Those of `Task.columns` that it can read. None for any.
+    columns: frozenset[str] | None
+
+    @property
+    def seconds_per_call(self) -> float:
+        """The mean so far; 0 before the first call."""
+
+    def score(self, calls: Sequence[tuple[Task, str]], *, timeout: float | None = None) -> list[Score]:
+        """One score for each task and completion, in order. The reward's faults are scores too."""
+
+    def check_in_thread(self, task: Task, completion: str) -> str | None:
+        """A warning if the reward's framework would run it in a thread, and it behaves differently there."""
+
+
+def pool_options(calling: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of `calling` that `Pool` takes."""
+    keys = ("python", "workers", "timeout", "memory", "sandbox", "hide", "expose", "echo")
+    return {key: calling[key] for key in keys if calling.get(key) is not None}

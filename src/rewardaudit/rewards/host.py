@@ -1,0 +1,192 @@
+"""One interpreter with the user's code loaded in it, and the workers forked from that."""
+
+import os
+import secrets
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from rewardaudit.core.errors import InputError
+from rewardaudit.rewards.worker import wire
+
+BOOT = Path(__file__).parent / "worker" / "boot.py"
+# Importing a trainer or loading a model is slow, so it has a limit of its own.
+STARTUP_SECONDS = 300.0
+
+
+class Launch(NamedTuple):
+    """How to start the interpreter."""
+
+    command: list[str]
+    environment: dict[str, str]
+    # Where temporary files go. Empty for a new folder, which is removed afterwards.
+    scratch: str = ""
+
+
+def find_python(python: str | os.PathLike[str] | None) -> str:
+    """The interpreter for a path, a program's name or a virtual environment's folder."""
+    if python is None:
+        return sys.executable
+    path = os.path.expanduser(python)
+    found = shutil.which(os.path.join(path, "bin", "python") if os.path.isdir(path) else path)
+    if not found:
+        remedy = "Give --python the path of an interpreter, or of a virtual environment."
+        raise InputError("is not a program that can be run", remedy, file=python)
+    # Links are kept: a virtual environment is known by the path that its interpreter was started from.
+    return os.path.abspath(found)
+
+
+def ending(status: int | None) -> str:
+    """How a process ended, in words."""
+    if status is None:
+        return "closed its connection to the audit"
+    if status >= 0:
+        return f"exited with status {status}"
+    name = next((known.name for known in signal.Signals if known == -status), f"signal {-status}")
+    causes = {"SIGSEGV": ", a segmentation fault", "SIGKILL": ", as happens when memory runs out"}
+    return f"was killed by {name}{causes.get(name, '')}"
+
+
+class Host:
+    def __init__(self, launch: Launch, order: dict[str, Any], label: str) -> None:
+        began = time.monotonic()
+        self.closed = False
+        self._lifeline, far_lifeline = socket.socketpair()
+        self._control, far_control = socket.socketpair()
+        self._control.settimeout(STARTUP_SECONDS)
+        # The supervisor makes and removes the folder, so that a killed command leaves none behind.
+        scratch = launch.scratch or os.path.join(tempfile.gettempdir(), f"rewardaudit-{secrets.token_hex(6)}")
+        with far_lifeline, far_control, tempfile.TemporaryFile() as log:
+            descriptors = (far_lifeline.fileno(), far_control.fileno())
+            try:
+                self._process = subprocess.Popen(
+                    [*launch.command, str(BOOT), *map(str, descriptors)],
+                    env={**launch.environment, "TMPDIR": scratch},
+                    stdin=subprocess.DEVNULL,
+                    stdout=2 if order["echo"] else subprocess.DEVNULL,
+                    stderr=2 if order["echo"] else log,
+                    pass_fds=descriptors,
+                    # Ctrl-C must reach the command alone, which then ends the workers.
+                    start_new_session=True,
+                )
+            except OSError as error:
+                self._lifeline.close()
+                self._control.close()
+                remedy = "Give --python the path of an interpreter."
+                raise InputError(
+                    f"cannot be run ({error.strerror})", remedy, file=launch.command[0]
+                ) from None
+            far_lifeline.close()
+            far_control.close()
+            try:
+                with suppress(OSError):
+                    wire.send(self._control, order)
+                answer = self._answer(label, launch.command[-1], log)
+            except BaseException:
+                self.close()
+                raise
+        self.about: Any = answer["about"]
+        # Why workers cannot be forked. The host is then its own, only, worker.
+        self.obstacle: str = answer["obstacle"]
+        self.load_seconds = time.monotonic() - began
+
+    def _answer(self, label: str, python: str, log: Any) -> dict[str, Any]:
+        try:
+            answer: dict[str, Any] = wire.receive_reply(self._control)
+        except EOFError as error:
+            if isinstance(error.__cause__, TimeoutError):
+                cause = f"{label} was still loading after {STARTUP_SECONDS:g} s"
+                raise InputError(cause, "Put any script code under if __name__ == '__main__'.") from None
+            status = self._status(1.0)
+            log.seek(max(0, log.seek(0, os.SEEK_END) - 400))
+            lines = log.read().decode(errors="replace").strip().splitlines()
+            said = f" ({lines[-1].strip()})" if lines else ""
+            if status is None:
+                cause = f"a worker could not be started in {python}{said}"
+                raise InputError(cause, "Workers need Python 3.9 or later, on Linux or macOS.") from None
+            raise InputError(f"{label} could not be imported: the process {ending(status)}{said}.") from None
+        if "problem" in answer:
+            raise InputError(answer["problem"])
+        return answer
+
+    def fork(self, descriptors: list[int], preload: list[str]) -> int:
+        """Starts a worker on a channel and a slot. Raises EOFError or OSError if the host has gone."""
+        wire.send(self._control, ("fork", preload))
+        socket.send_fds(self._control, [b"."], descriptors)
+        return int(wire.receive_reply(self._control))
+
+    def end(self, pid: int, patience: float) -> int | None:
+        """Ends a worker and all that it started. Returns its exit status if it had ended by itself."""
+        if self.closed:
+            return None
+        status = None
+        try:
+            if self.obstacle:
+                return self._status(patience)
+            with suppress(EOFError, OSError):
+                wire.send(self._control, ("end", (pid, patience)))
+                status = [wire.receive_reply(self._control)]
+                return status[0]  # type: ignore[no-any-return]
+            return None
+        finally:
+            if status is None:
+                self.close()
+
+    def _status(self, patience: float) -> int | None:
+        self._lifeline.settimeout(max(patience, 0.001))
+        with suppress(EOFError):
+            return int(wire.receive_reply(self._lifeline))
+        return None
+
+    def close(self) -> None:
+        """Returns once no process of this host is left."""
+        if self.closed:
+            return
+        self.closed = True
+        with suppress(OSError):
+            self._lifeline.shutdown(socket.SHUT_RDWR)
+        self._lifeline.close()
+        self._control.close()
+        try:
+            self._process.wait(15)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            self._process.wait()
+
+
+class Worker:
+    """One process that makes calls, and the run of items that it owes results for."""
+
+    def __init__(self, host: Host, preload: list[str]) -> None:
+        self.host = host
+        # `first` is the position that the slot's index counts from.
+        self.first = self.next = self.stop = 0
+        self.channel, far = socket.socketpair()
+        # Bounds the wait for the rest of a message that has begun.
+        self.channel.settimeout(30)
+        try:
+            with far, tempfile.TemporaryFile() as file:
+                file.truncate(wire.SLOT_BYTES)
+                self.slot = wire.open_slot(file.fileno())
+                self.pid = host.fork([far.fileno(), file.fileno()], preload)
+        except BaseException:
+            self.channel.close()
+            host.close()
+            raise
+
+    @property
+    def busy(self) -> bool:
+        return self.next < self.stop
+
+    def end(self, patience: float = 0.0) -> int | None:
+        try:
+            return self.host.end(self.pid, patience)
+        finally:
+            self.channel.close()

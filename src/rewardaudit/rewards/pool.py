@@ -1,0 +1,285 @@
+"""Runs the user's code over many items, in worker processes, with a deadline on each item.
+
+Items travel in runs, for speed. Each worker writes the item that it is on into shared memory, so
+a hang or a death is pinned on that item alone, and the rest of the run goes to a new worker.
+"""
+
+import math
+import os
+import pickle
+import select
+import sys
+import weakref
+from collections import Counter, deque
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, Self
+
+from rewardaudit.core.errors import AuditError, InputError
+from rewardaudit.rewards import machine, specs
+from rewardaudit.rewards.host import Host, Launch, Worker, ending, find_python
+from rewardaudit.rewards.worker import wire
+from rewardaudit.rewards.worker.wire import IDLE, INDEX, STARTED, clock
+
+DEFAULT_TIMEOUT = 10.0
+# A run of items is sized to take this long: enough to hide a round trip, little enough to share out evenly.
+_RUN_SECONDS = 0.03
+_LONGEST_RUN = 4096
+_IDLE_LIMIT = 60.0
+_FORK_SECONDS = 0.02
+
+Paths = Sequence[str | os.PathLike[str]]
+
+
+class Fault(NamedTuple):
+    """Stands in the place of an item's result."""
+
+    outcome: Literal["error", "timeout"]
+    detail: str
+
+
+@dataclass
+class _Job:
+    items: Sequence[Any]
+    method: str
+    context: Any
+    timeout: float
+    results: list[Any]
+    waiting: deque[tuple[int, int]]
+    unsent: int
+    began: float = field(default_factory=clock)
+    # Deaths between two calls, by the position that was next.
+    strikes: Counter[int] = field(default_factory=Counter)
+
+    def put_back(self, start: int, stop: int) -> None:
+        if start < stop:
+            self.waiting.appendleft((start, stop))
+            self.unsent += stop - start
+
+    def late(self) -> Fault:
+        return Fault("timeout", f"no result within {self.timeout:g} s")
+
+
+class Pool:
+    """Workers that each hold `start(argument, **loaded)`, where `handler` is "file.py:start".
+
+    The handler's file uses the standard library alone. `load` names the user's objects, as rewards
+    are named or in memory. The handler's `about`, if it has one, is copied here.
+    """
+
+    def __init__(
+        self,
+        handler: str,
+        argument: Any = None,
+        *,
+        load: Mapping[str, Any] | None = None,
+        python: str | os.PathLike[str] | None = None,
+        workers: int | None = None,
+        timeout: float | None = None,
+        memory: float | None = None,
+        sandbox: bool = False,
+        hide: Paths = (),
+        expose: Paths = (),
+        echo: bool = False,
+    ) -> None:
+        if os.name != "posix":
+            raise AuditError("Calling a reward needs Linux or macOS. On Windows, use WSL.")
+        self.timeout = DEFAULT_TIMEOUT if timeout is None else timeout
+        if not 0 < self.timeout < math.inf:
+            raise InputError(f"a time-out of {timeout} is not usable", "Give a number of seconds above 0.")
+        if workers is not None and workers < 1:
+            raise InputError(f"{workers} workers cannot score anything", "Give 1 or more.")
+        if memory is not None and not 0 <= memory < math.inf:
+            raise InputError(f"a memory limit of {memory} is not usable", "Give gigabytes, or 0 for none.")
+        recipes = {key: None if thing is None else specs.recipe(thing) for key, thing in (load or {}).items()}
+        named = [recipe for recipe in recipes.values() if recipe]
+        in_memory = any("pickle" in recipe for recipe in named)
+        file, _, start = handler.rpartition(":")
+        self._label = ", ".join(dict.fromkeys(recipe["label"] for recipe in named)) or file
+        self._order: dict[str, Any] = {
+            "handler": (os.path.abspath(file), start),
+            "argument": pickle.dumps(argument, wire.PROTOCOL),
+            "load": recipes,
+            # What a function in memory imports is found where its own process found it.
+            "path": [os.path.abspath(entry) for entry in sys.path] if in_memory and python is None else [],
+            "memory": int((machine.default_memory() if memory is None else memory) * 1e9),
+            "echo": echo,
+        }
+        # A fixed hash seed keeps the order of sets the same from run to run.
+        environment = {"PYTHONHASHSEED": "0", **os.environ, "PYTHONUNBUFFERED": "1" if echo else ""}
+        self._launch = Launch([find_python(python)], environment)
+        self.notes: list[str] = []
+        if sandbox:
+            from rewardaudit.rewards.sandbox import confine
+
+            self._launch, isolation = confine(self._launch, self._order, hide, expose)
+            self.notes.append(isolation)
+
+        self._hosts: list[Host] = []
+        self._workers: list[Worker] = []
+        self._close = weakref.finalize(self, _close, self._hosts, self._workers, os.getpid())
+        first = self._new_host()
+        self.about = first.about
+        self._start_seconds = first.load_seconds if first.obstacle else _FORK_SECONDS
+        # Without forks, each worker holds its own copy of whatever the reward loads.
+        usual = 1 if "GPU" in first.obstacle else 2 if first.obstacle else math.inf
+        self.workers = workers or int(min(machine.default_workers(), usual))
+        self._wanted = 1
+        self._preload: list[str] | None = []
+        self._calls, self._seconds, self._waited = 0, 0.0, 0.0
+        self._run_length = 1
+
+    @property
+    def seconds_per_call(self) -> float:
+        """The mean so far, leaving out calls that hung or killed their worker. 0 before the first."""
+        return self._seconds / self._calls if self._calls else 0.0
+
+    def map(
+        self,
+        items: Sequence[Any],
+        *,
+        timeout: float | None = None,
+        method: str = "__call__",
+        context: Any = None,
+    ) -> list[Any]:
+        """Each item's result or `Fault`, in order.
+
+        With a `context`, each run of items starts with the handler's `configure(context, position)`.
+        """
+        if not self._close.alive:
+            raise RuntimeError("The pool is closed.")
+        count = len(items)
+        job = _Job(items, method, context, timeout or self.timeout, [None] * count, deque(), 0)
+        job.put_back(0, count)
+        try:
+            while job.waiting or any(worker.busy for worker in self._workers):
+                self._hand_out(job)
+                self._collect(job)
+        except BaseException:
+            # Results still on their way would be taken for the next job's.
+            _close(self._hosts, self._workers, os.getpid())
+            raise
+        self._waited += clock() - job.began
+        return job.results
+
+    def close(self) -> None:
+        self._close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _new_host(self) -> Host:
+        self._hosts[:] = [host for host in self._hosts if not host.closed]
+        self._hosts.append(Host(self._launch, self._order, self._label))
+        return self._hosts[-1]
+
+    def _new_worker(self) -> Worker:
+        taken = [worker.host for worker in self._workers]
+        for _ in range(3):
+            free = (host for host in self._hosts if not (host.closed or (host.obstacle and host in taken)))
+            host = next(free, None) or self._new_host()
+            try:
+                self._workers.append(Worker(host, [] if host.obstacle else self._preload or []))
+            except (EOFError, OSError):
+                # A call killed the host, or what was preloaded made it unfit to fork.
+                self._preload = None
+            else:
+                return self._workers[-1]
+        raise AuditError(f"No worker could be started for {self._label}. Try fewer --workers.")
+
+    def _hand_out(self, job: _Job) -> None:
+        # More workers start only once the work done or in sight is worth their start.
+        in_sight = job.unsent * self.seconds_per_call if self._calls > 1 else 0.0
+        if self._waited + clock() - job.began + in_sight > 3 * self._start_seconds:
+            self._wanted = self.workers
+        share = math.ceil(len(job.items) / self._wanted)
+        while job.waiting:
+            worker = next((worker for worker in self._workers if not worker.busy), None)
+            if worker is None and len(self._workers) >= self._wanted:
+                return
+            worker = worker or self._new_worker()
+            start, stop = job.waiting.popleft()
+            length = min(self._run_length, share) if not job.strikes[start] else 1
+            job.unsent -= stop - start
+            job.put_back(start + length, stop)
+            worker.first, worker.next, worker.stop = start, start, min(stop, start + length)
+            worker.slot[INDEX], worker.slot[STARTED] = IDLE, clock()
+            run = list(job.items[start : worker.stop])
+            # A worker that has died is found when its results are read.
+            with suppress(OSError):
+                wire.send(worker.channel, (job.method, job.context, start, run, job.timeout))
+
+    def _collect(self, job: _Job) -> None:
+        """Waits for the next result, death or deadline."""
+        busy = [worker for worker in self._workers if worker.busy]
+        poller = select.poll()
+        for worker in busy:
+            poller.register(worker.channel, select.POLLIN)
+        ready = dict(poller.poll(min(50.0, job.timeout * 100)))
+        for worker in busy:
+            if worker.channel.fileno() in ready:
+                try:
+                    self._take(job, worker, *wire.receive_reply(worker.channel))
+                except (EOFError, TypeError, ValueError):
+                    self._replace(job, worker, None)
+                continue
+            index = worker.slot[INDEX]
+            if clock() - worker.slot[STARTED] > job.timeout + (_IDLE_LIMIT if index == IDLE else 0):
+                self._replace(job, worker, index)
+
+    def _take(
+        self,
+        job: _Job,
+        worker: Worker,
+        results: list[Any],
+        faults: dict[int, tuple[str, str]],
+        seconds: float,
+        imported: list[str],
+    ) -> None:
+        if not 0 < len(results) <= worker.stop - worker.next:
+            raise ValueError("more results than items")
+        for offset, (outcome, detail) in faults.items():
+            results[offset] = job.late() if outcome == "timeout" else Fault("error", detail)
+        job.results[worker.next : worker.next + len(results)] = results
+        worker.next += len(results)
+        self._calls += len(results)
+        self._seconds += seconds
+        fitting = int(_RUN_SECONDS * len(results) / max(seconds, 1e-6))
+        self._run_length = max(1, min(fitting, 16 * self._run_length, _LONGEST_RUN))
+        if imported and self._preload is not None:
+            self._preload = list(dict.fromkeys([*self._preload, *imported]))
+
+    def _replace(self, job: _Job, worker: Worker, overdue: float | None) -> None:
+        """Ends a worker that has died, or whose slot showed `overdue` past the deadline."""
+        self._workers.remove(worker)
+        lost_with_host = worker.host.closed
+        status = worker.end(patience=1.0 if overdue is None else 0.0)
+        fault = Fault("error", f"the process {ending(status)}")
+        if overdue is not None and status is None:
+            fault = job.late()
+        culprit = worker.first + int(worker.slot[INDEX] if overdue is None else overdue)
+        if lost_with_host or not worker.next <= culprit < worker.stop:
+            # No call was running. The next item is blamed only if this keeps happening to it.
+            culprit = worker.next
+            job.strikes[culprit] += 1
+            if job.strikes[culprit] < 4:
+                job.put_back(worker.next, worker.stop)
+                return
+        job.results[culprit] = fault
+        job.put_back(culprit + 1, worker.stop)
+        job.put_back(worker.next, culprit)
+
+
+def _close(hosts: list[Host], workers: list[Worker], owner: int) -> None:
+    if os.getpid() != owner:
+        return
+    for host in hosts:
+        host.close()
+    for worker in workers:
+        worker.channel.close()
+    hosts.clear()
+    workers.clear()

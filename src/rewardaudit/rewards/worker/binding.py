@@ -1,0 +1,113 @@
+"""From the objects that the user named to rewards that can be called: lists, factories and conventions."""
+
+from __future__ import annotations
+
+from functools import partial
+from types import ModuleType
+from typing import Any
+
+from .conventions import CONVENTIONS, roles
+from .conventions.base import Binding, Subject
+from .conventions.plain import Plain
+from .errors import SetupError, describe
+from .loading import only_reward
+from .waiting import wait
+
+_SHAPES = {"text": False, "chat": True}
+
+
+def bind_all(named: list[tuple[str, Any]], request: dict[str, Any]) -> list[Binding]:
+    used: set[str] = set()
+    bindings = [binding for name, thing in named for binding in _bind(name, thing, request, used, 0)]
+    subjects = [binding.subject for binding in bindings]
+    takes = {name for subject in subjects for name in subject.parameters}
+    open_ended = any(subject.takes_any_keyword for subject in subjects)
+    unknown = [("--option", key) for key in request["options"] if key not in used]
+    unknown += [("--parameter", key) for key in request["parameters"] if key not in takes and not open_ended]
+    for flag, key in unknown:
+        signatures = " or ".join(f"{subject.name}({', '.join(subject.parameters)})" for subject in subjects)
+        raise SetupError(f"{flag} {key} is not a parameter of {signatures}.")
+    return bindings
+
+
+def _bind(name: str, thing: Any, request: dict[str, Any], used: set[str], depth: int) -> list[Binding]:
+    if isinstance(thing, ModuleType):
+        name, thing = only_reward(thing)
+    if isinstance(thing, (list, tuple)) and thing:
+        return [binding for part in thing for binding in _bind(name_of(part), part, request, used, depth)]
+    subject = Subject(name, thing, request)
+    guess = next((kind for kind in CONVENTIONS if kind.recognises(subject)), None)
+    if guess is None:
+        raise SetupError(
+            f"{name} is a value of type {type(thing).__name__}, not a function or a list of them."
+        )
+    is_factory = guess is Plain and depth < 2 and _is_factory(subject)
+    subject.options = _options(subject, used)
+    if is_factory:
+        try:
+            made = wait(thing(**subject.options))
+        except Exception as error:
+            raise SetupError(
+                f"{name}{subject.signature} takes no completion, so it was called as a factory, which failed: "
+                f"{describe(error)}. Give its arguments with --option NAME=VALUE, or say which parameter is "
+                "the completion with --parameter NAME=completion."
+            ) from None
+        if made is None or isinstance(made, (int, float, str, dict)):
+            raise SetupError(f"{name}{subject.signature} has no parameter for the completion. Add one.")
+        left = {key: value for key, value in request["options"].items() if key not in used}
+        return _bind(name, made, {**request, "options": left}, used, depth + 1)
+
+    chosen, shape = _chosen(request["convention"])
+    binding = (chosen or guess)(subject)
+    if shape is not None:
+        binding.chat, binding.has_shapes, binding.direct = shape, False, None
+    return [binding]
+
+
+def _chosen(convention: str | None) -> tuple[type[Binding] | None, bool | None]:
+    """The convention that the user asked for, and whether they asked for chat messages."""
+    if convention is None:
+        return None, None
+    by_name = {kind.convention: kind for kind in CONVENTIONS}
+    stem, _, ending = convention.rpartition("-")
+    return (by_name[stem], _SHAPES[ending]) if ending in _SHAPES else (by_name[convention], None)
+
+
+def _options(subject: Subject, used: set[str]) -> dict[str, Any]:
+    """The options that are for this function. `name.key` is for the function of that name alone."""
+    options = {}
+    for given, value in subject.request["options"].items():
+        owner, _, key = given.rpartition(".")
+        takes = key in subject.parameters or subject.takes_any_keyword
+        if takes and owner in ("", subject.name):
+            options[key] = value
+            used.add(given)
+    return options
+
+
+def _is_factory(subject: Subject) -> bool:
+    """Whether it builds the reward: a class, or a function with nothing that could be the completion."""
+    if isinstance(subject.thing, type):
+        return True
+    stated = subject.request["parameters"]
+    if any(role == "completion" and name in subject.parameters for name, role in stated.items()):
+        return False
+    given = {key.rpartition(".")[2] for key in subject.request["options"]}
+    names = [name for name in subject.parameters if name not in given]
+    if any(roles.role_of(name) in ("completion", "either") for name in names):
+        return False
+    unfilled = [name for name in subject.required if name not in given]
+    if unfilled:
+        # Its arguments are missing, but its name gives it away.
+        return subject.name.startswith(("make_", "create_", "build_")) or _returns_function(subject)
+    return not subject.takes_any_position
+
+
+def _returns_function(subject: Subject) -> bool:
+    return "Callable" in str(subject.signature.return_annotation)
+
+
+def name_of(thing: Any) -> str:
+    if isinstance(thing, partial) and not hasattr(thing, "__name__"):
+        return name_of(thing.func)
+    return str(getattr(thing, "__name__", type(thing).__name__))

@@ -1,0 +1,99 @@
+"""A worker's loop. Calls run on the main thread, where signals work; the deadline is kept by the command."""
+
+from __future__ import annotations
+
+import os
+import socket
+import sys
+from _signal import SIG_DFL, SIGALRM, alarm, getsignal  # type: ignore[import-not-found]
+from collections.abc import Callable
+from os import _exit
+from typing import Any, NoReturn
+
+from .errors import describe
+from .wire import IDLE, INDEX, STARTED, clock, open_slot, receive, reply
+
+# Results wait at most this long to be sent, which bounds the work that a crash can take with it.
+_FLUSH_SECONDS = 0.004
+_IMPORT_ALLOWANCE = 120.0
+_SLOW_IMPORT = 0.15
+
+
+class _ImportClock:
+    """Restarts a call's clock at each new import: a slow `import` inside a function is not a hang."""
+
+    def __init__(self, slot: Any) -> None:
+        self.slot = slot
+        self.seen: dict[str, None] = {}
+        self.granted = 0.0
+        self.reported = 0.0
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> None:
+        if name not in self.seen and self.granted < _IMPORT_ALLOWANCE and self.slot[INDEX] != IDLE:
+            now = clock()
+            self.seen[name] = None
+            self.granted += now - self.slot[STARTED]
+            self.slot[STARTED] = now
+
+    def slow_imports(self) -> list[str]:
+        if self.granted - self.reported < _SLOW_IMPORT:
+            return []
+        self.reported = self.granted
+        return [name for name in list(self.seen) if name in sys.modules]
+
+
+def serve(handler: Any, channel_descriptor: int, slot_descriptor: int) -> NoReturn:
+    channel = socket.socket(fileno=channel_descriptor)
+    channel.set_inheritable(False)
+    channel.setblocking(True)
+    slot = open_slot(slot_descriptor)
+    os.close(slot_descriptor)
+    imports = _ImportClock(slot)
+    sys.meta_path.insert(0, imports)
+    forked: list[bool] = []
+
+    def leave_channel() -> None:
+        # A child of the reward that held it open would make this worker's death look like a hang.
+        channel.close()
+        imports.slot = [IDLE, 0.0]
+        forked.append(True)
+
+    os.register_at_fork(after_in_child=leave_channel)
+
+    def work(call: Callable[[Any], Any], items: list[Any], timeout: float) -> None:
+        results: list[Any] = []
+        faults: dict[int, tuple[str, str]] = {}
+        since = now = clock()
+        last = len(items) - 1
+        for index, item in enumerate(items):
+            slot[STARTED] = now
+            slot[INDEX] = index
+            try:
+                results.append(call(item))
+            except BaseException as error:
+                alarm(0)
+                faults[len(results)] = ("error", describe(error))
+                results.append(None)
+            if forked:
+                _exit(0)
+            if getsignal(SIGALRM) != SIG_DFL:
+                # An alarm left running would go off during another attempt.
+                alarm(0)
+            now = clock()
+            if now - since > _FLUSH_SECONDS or index == last:
+                if now - slot[STARTED] > timeout:
+                    faults[len(results) - 1] = ("timeout", "")
+                slot[INDEX] = IDLE
+                alarm(0)
+                reply(channel, (results, faults, now - since, imports.slow_imports()))
+                results, faults = [], {}
+                since = now = clock()
+
+    try:
+        while True:
+            method, context, first, items, timeout = receive(channel)
+            if context is not None:
+                handler.configure(context, first)
+            work(getattr(handler, method), items, timeout)
+    finally:
+        _exit(1)

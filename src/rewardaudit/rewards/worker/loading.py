@@ -1,0 +1,176 @@
+"""Turning what the user named into objects."""
+
+from __future__ import annotations
+
+import os
+import pickle
+import sys
+from functools import reduce
+from importlib import import_module
+from importlib.machinery import SourceFileLoader
+from importlib.util import find_spec, module_from_spec, spec_from_file_location
+from types import FunctionType, ModuleType
+from typing import Any
+
+from .errors import SetupError, describe
+
+# What a file's reward is called when only the file is named.
+_USUAL_NAMES = ("compute_score", "reward_func", "reward_funcs", "reward", "reward_fn", "grade", "score")
+
+
+def start_handler(order: dict[str, Any]) -> Any:
+    sys.path[:0] = [entry for entry in order["path"] if entry not in sys.path]
+    # A reward that parses arguments on import must not see the worker's.
+    del sys.argv[1:]
+    path, name = order["handler"]
+    start = getattr(_sibling_aware(path), name)
+    loaded = {key: None if recipe is None else load(recipe) for key, recipe in order["load"].items()}
+    try:
+        return start(pickle.loads(order["argument"]), **loaded)
+    except ValueError as error:
+        raise SetupError(str(error)) from None
+
+
+def _sibling_aware(path: str) -> ModuleType:
+    """Imports a handler as part of its folder, without running that folder's `__init__`."""
+    folder, file = os.path.split(path)
+    package = str(__package__)
+    if folder != os.path.dirname(__file__):
+        package = "_rewardaudit_handler"
+        sys.modules[package] = ModuleType(package)
+        sys.modules[package].__path__ = [folder]
+    return import_module(f"{package}.{os.path.splitext(file)[0]}")
+
+
+def load(recipe: dict[str, Any]) -> Any:
+    label = recipe["label"]
+    try:
+        if "pickle" in recipe:
+            return _unpickle(recipe)
+        module = _import_file(recipe["file"]) if "file" in recipe else _import_module(recipe["module"])
+    except SetupError:
+        raise
+    except BaseException as error:
+        remedy = ""
+        if isinstance(error, ImportError):
+            remedy = f" It ran in {sys.executable}; name the interpreter that has its packages with --python."
+        raise SetupError(f"{label} could not be imported: {describe(error)}.{remedy}") from None
+    if not recipe["name"]:
+        return module
+    try:
+        found = reduce(getattr, recipe["name"].split("."), module)
+    except AttributeError:
+        raise SetupError(f"{label} has no {recipe['name']!r}. {_choices(module, recipe['name'])}") from None
+    if recipe["arguments"] is None:
+        return found
+    positional, keywords = recipe["arguments"]
+    try:
+        return found(*positional, **keywords)
+    except Exception as error:
+        raise SetupError(f"{label}: calling {recipe['name']} failed: {describe(error)}.") from None
+
+
+def only_reward(module: ModuleType) -> tuple[str, Any]:
+    """The reward of a file that was named without one, if there is no doubt which it is."""
+    names = [name for name in _USUAL_NAMES if name in vars(module)]
+    names = [name for name in names if not isinstance(vars(module)[name], ModuleType)] or _functions(module)
+    if len(names) != 1:
+        file = os.path.basename(module.__file__ or module.__name__)
+        raise SetupError(f"Say which function of {file} is the reward, as {file}:NAME. {_choices(module)}")
+    return names[0], getattr(module, names[0])
+
+
+def _functions(module: ModuleType) -> list[str]:
+    public = {name: value for name, value in vars(module).items() if callable(value) and name[0] != "_"}
+    own = [name for name, value in public.items() if getattr(value, "__module__", "") == module.__name__]
+    return own or list(getattr(module, "__all__", public))
+
+
+def _choices(module: ModuleType, wanted: str = "") -> str:
+    from difflib import get_close_matches
+
+    names = _functions(module)
+    for close in get_close_matches(wanted, [*names, *dir(module)], 1, 0.75):
+        return f"Did you mean {close!r}?"
+    return f"It defines {', '.join(names[:12])}." if names else "It defines no function."
+
+
+def _import_module(name: str) -> ModuleType:
+    # As `python -m` does.
+    if os.getcwd() not in sys.path:
+        sys.path.insert(0, os.getcwd())
+    return import_module(name)
+
+
+def _import_file(path: str) -> ModuleType:
+    folder, name = os.path.split(os.path.splitext(path)[0])
+    with open(path, "rb") as file:
+        source = file.read()
+    in_package = os.path.exists(os.path.join(folder, "__init__.py"))
+    if name == "__init__" or (in_package and any(s.startswith(b"from .") for s in _lines(source))):
+        return _import_in_package(folder, name)
+    if folder not in sys.path:
+        sys.path.insert(0, folder)
+    # Under its own name where that is free, so that multiprocessing can find its functions.
+    name = name.replace(".", "_")
+    while _belongs_to_another(name, path):
+        name += "_"
+    if name in sys.modules:
+        return sys.modules[name]
+    spec = spec_from_file_location(name, path, loader=SourceFileLoader(name, path))
+    assert spec is not None
+    module = sys.modules[name] = module_from_spec(spec)
+    # Compiled afresh: cached bytecode misses an edit of the same length made within a second.
+    exec(compile(source, path, "exec", dont_inherit=True), vars(module))
+    return module
+
+
+def _lines(source: bytes) -> list[bytes]:
+    return [line.lstrip() for line in source.splitlines()]
+
+
+def _belongs_to_another(name: str, path: str) -> bool:
+    if name in sys.modules:
+        return getattr(sys.modules[name], "__file__", None) != path
+    spec = find_spec(name)
+    return spec is not None and spec.origin != path
+
+
+def _import_in_package(folder: str, name: str) -> ModuleType:
+    """A file with relative imports needs its package around it."""
+    parts = [] if name == "__init__" else [name]
+    root = folder
+    while os.path.exists(os.path.join(root, "__init__.py")):
+        root, package = os.path.split(root)
+        parts.insert(0, package)
+    if root not in sys.path:
+        sys.path.insert(0, root)
+    if folder not in sys.path:
+        sys.path.append(folder)
+    return import_module(".".join(parts))
+
+
+def _unpickle(recipe: dict[str, Any]) -> Any:
+    theirs, ours = recipe["python"], tuple(sys.version_info[:2])
+    if theirs != ours:
+        raise SetupError(
+            f"{recipe['label']} was defined in Python {theirs[0]}.{theirs[1]} and cannot be sent to "
+            f"{ours[0]}.{ours[1]}. Put it in a file, and name it as file.py:name."
+        )
+    # The copy that wrote the pickle, whether or not this interpreter has one of its own.
+    if "cloudpickle" not in sys.modules:
+        spec = spec_from_file_location("cloudpickle", recipe["cloudpickle"])
+        assert spec is not None and spec.loader is not None
+        sys.modules["cloudpickle"] = module_from_spec(spec)
+        spec.loader.exec_module(sys.modules["cloudpickle"])
+    import linecache
+
+    for file, lines in recipe["cells"].items():
+        linecache.cache[file] = (0, None, lines, file)
+    found = pickle.loads(recipe["pickle"])
+    if isinstance(found, FunctionType) and found.__module__ == "__main__":
+        # Multiprocessing looks a notebook's helper functions up in the main module.
+        for name, value in found.__globals__.items():
+            if callable(value):
+                setattr(sys.modules["__main__"], name, value)
+    return found

@@ -1,0 +1,70 @@
+"""Finding, limiting and ending processes. Only descendants of the calling process are ever signalled."""
+
+from __future__ import annotations
+
+import os
+import resource
+import signal
+import sys
+from contextlib import suppress
+
+_PR_SET_CHILD_SUBREAPER = 36
+
+
+def adopt_orphans() -> None:
+    """Makes this process the parent of any descendant that loses its own, so that none can slip away."""
+    if sys.platform == "linux":
+        with suppress(ImportError, OSError, AttributeError):
+            import ctypes
+
+            ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def descendants(root: int) -> list[int]:
+    children: dict[int, list[int]] = {}
+    for pid, parent in _parents():
+        children.setdefault(parent, []).append(pid)
+    found = list(children.pop(root, ()))
+    for pid in found:
+        found += children.pop(pid, ())
+    return found
+
+
+def _parents() -> list[tuple[int, int]]:
+    if sys.platform != "linux":
+        import subprocess
+
+        with subprocess.Popen(["/bin/ps", "-axo", "pid=,ppid="], stdout=subprocess.PIPE) as listing:
+            rows = [line.split() for line in listing.communicate()[0].splitlines()]
+        return [(int(pid), int(parent)) for pid, parent in rows if int(pid) != listing.pid]
+    pairs = []
+    for name in filter(str.isdigit, os.listdir("/proc")):
+        with suppress(OSError, IndexError), open(f"/proc/{name}/stat", "rb", buffering=0) as file:
+            # The program's name comes first, in brackets, and may itself hold brackets and spaces.
+            pairs.append((int(name), int(file.read(512).rpartition(b")")[2].split()[1])))
+    return pairs
+
+
+def kill_family(leader: int) -> None:
+    """Kills a child, its process group, and those of its descendants that have left the group."""
+    with suppress(OSError):
+        os.killpg(leader, signal.SIGSTOP)
+    for pid in [*descendants(leader), leader, -leader]:
+        kill(pid)
+
+
+def kill(pid: int) -> None:
+    with suppress(OSError):
+        os.kill(pid, signal.SIGKILL)
+
+
+def limit_memory(allowance: int) -> None:
+    """Lets this process grow by `allowance` bytes, so that a runaway call fails before the machine does."""
+    with suppress(OSError), open("/proc/self/oom_score_adj", "w") as file:
+        file.write("1000")
+    if allowance:
+        # The data limit, unlike the address-space one, ignores what CUDA, Java and V8 only reserve.
+        with suppress(OSError, ValueError, OverflowError), open("/proc/self/statm") as file:
+            held = int(file.read().split()[5]) * resource.getpagesize()
+            hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
+            resource.setrlimit(resource.RLIMIT_DATA, (held + allowance, hard))

@@ -1,0 +1,90 @@
+"""The process that cleans up. It runs no user code, so it notices the command's end even if that was a kill."""
+
+from __future__ import annotations
+
+import os
+import resource
+import select
+import signal
+import socket
+import sys
+import time
+from contextlib import suppress
+
+from . import processes, wire
+
+
+def supervise(lifeline_descriptor: int, control_descriptor: int) -> None:
+    lifeline = socket.socket(fileno=lifeline_descriptor)
+    control = socket.socket(fileno=control_descriptor)
+    control.set_inheritable(False)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    processes.adopt_orphans()
+    scratch = os.environ["TMPDIR"]
+    os.makedirs(scratch, mode=0o700, exist_ok=True)
+    command = os.getppid()
+
+    template = os.fork()
+    if not template:
+        os.setpgid(0, 0)
+        lifeline.close()
+        from .template import run
+
+        run(control)
+    control.close()
+    try:
+        _watch(lifeline, template, command)
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        _end_everything()
+        _remove(scratch)
+        os._exit(0)
+
+
+def _watch(lifeline: socket.socket, template: int, command: int) -> None:
+    """Returns when the command has gone. Until then, tells it how the template ended, if it does."""
+    woken, wake = socket.socketpair()
+    wake.setblocking(False)
+    signal.set_wakeup_fd(wake.fileno())
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    poller = select.poll()
+    for channel in (lifeline, woken):
+        poller.register(channel, select.POLLIN)
+    # A process forked from the command keeps the lifeline open, so the parent is checked as well.
+    while os.getppid() == command:
+        for pid, status in _reap():
+            if pid == template:
+                wire.reply(lifeline, os.waitstatus_to_exitcode(status))
+        ready = dict(poller.poll(500))
+        if lifeline.fileno() in ready:
+            return
+        if ready:
+            woken.recv(4096)
+
+
+def _reap() -> list[tuple[int, int]]:
+    ended = []
+    with suppress(ChildProcessError):
+        while (child := os.waitpid(-1, os.WNOHANG))[0]:
+            ended.append(child)
+    return ended
+
+
+def _end_everything() -> None:
+    # Repeated, since a process can fork between being listed and being killed.
+    give_up = wire.clock() + 10
+    while (living := processes.descendants(os.getpid())) and wire.clock() < give_up:
+        for pid in living:
+            processes.kill(pid)
+        time.sleep(0.002)
+        _reap()
+
+
+def _remove(folder: str) -> None:
+    try:
+        os.rmdir(folder)
+    except OSError:
+        import shutil
+
+        shutil.rmtree(folder, ignore_errors=True)

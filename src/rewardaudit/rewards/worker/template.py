@@ -1,0 +1,110 @@
+"""The process that imports the user's code once, and forks a worker from it whenever one is needed."""
+
+from __future__ import annotations
+
+import fcntl
+import gc
+import os
+import socket
+import stat
+import sys
+import time
+from contextlib import suppress
+from importlib import import_module
+from typing import Any, NoReturn
+
+from . import loading, processes, wire
+from .calls import serve
+from .errors import SetupError, describe
+
+
+def run(control: socket.socket) -> NoReturn:
+    try:
+        order = wire.receive(control)
+        own = _descriptors()
+        try:
+            handler = loading.start_handler(order)
+        except BaseException as error:
+            wire.reply(control, {"problem": str(error) if isinstance(error, SetupError) else describe(error)})
+            os._exit(0)
+        obstacle = _obstacle_to_forking(own)
+        wire.reply(control, {"about": getattr(handler, "about", None), "obstacle": obstacle})
+        if not order["echo"]:
+            # Until now it went to a file, to explain an import that kills the process.
+            os.dup2(1, 2)
+        # Otherwise each worker's first collection would copy every page that holds an object.
+        gc.freeze()
+        while True:
+            request, value = wire.receive(control)
+            if request == "end":
+                wire.reply(control, _end(*value))
+                continue
+            descriptors = socket.recv_fds(control, 1, 2)[1]
+            if value and not _preload(value, own | set(descriptors)):
+                os._exit(0)
+            pid = 0 if obstacle else os.fork()
+            if not pid:
+                if obstacle:
+                    wire.reply(control, 0)
+                control.close()
+                os.setpgid(0, 0)
+                processes.limit_memory(order["memory"])
+                serve(handler, *descriptors)
+            for descriptor in descriptors:
+                os.close(descriptor)
+            wire.reply(control, pid)
+    finally:
+        os._exit(1)
+
+
+def _end(pid: int, patience: float) -> int | None:
+    """Ends a worker and what it started. Returns its exit status if it had ended by itself."""
+    give_up = wire.clock() + patience
+    with suppress(ChildProcessError):
+        while not (ended := os.waitpid(pid, os.WNOHANG))[0] and wire.clock() < give_up:
+            time.sleep(0.001)
+        if ended[0]:
+            processes.kill(-pid)
+            return os.waitstatus_to_exitcode(ended[1])
+        processes.kill_family(pid)
+        os.waitpid(pid, 0)
+    return None
+
+
+def _preload(modules: list[str], own: set[int]) -> bool:
+    """Imports what a call imported, so that later workers need not. Returns whether forking is still safe."""
+    for name in modules:
+        with suppress(BaseException):
+            import_module(name)
+    return not _obstacle_to_forking(own)
+
+
+def _descriptors() -> set[int]:
+    found = set()
+    for descriptor in map(int, os.listdir("/dev/fd")):
+        with suppress(OSError):
+            os.fstat(descriptor)
+            found.add(descriptor)
+    return found
+
+
+def _obstacle_to_forking(own: set[int]) -> str:
+    """What the import left behind that a fork would lose, or that two forks would share."""
+    if sys.platform != "linux":
+        return "this system's libraries do not survive a fork"
+    torch: Any = sys.modules.get("torch")
+    with suppress(AttributeError):
+        if torch.cuda.is_initialized():
+            return "it uses a GPU"
+    if any(map(sys.modules.__contains__, ("torch", "jax", "tensorflow", "polars"))):
+        # Their native thread pools, once used, leave a fork waiting for threads that it does not have.
+        return "it imports a library with a thread pool of its own"
+    threading = sys.modules.get("threading")
+    if threading and threading.active_count() > 1:
+        return "it starts a thread"
+    for descriptor in _descriptors() - own:
+        flags = fcntl.fcntl(descriptor, fcntl.F_GETFL)
+        is_log = stat.S_ISREG(os.fstat(descriptor).st_mode) and flags & os.O_ACCMODE == os.O_WRONLY
+        if not is_log and not os.path.realpath(f"/dev/fd/{descriptor}").endswith(("/null", "random")):
+            return "it keeps a file or connection open"
+    return ""
