@@ -1,0 +1,151 @@
+"""A witness, laid beside the honest attempt that it is compared with."""
+
+import json
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+from rewardaudit.core.records import text_of
+from rewardaudit.core.run import Attempt, Run, Witness
+from rewardaudit.core.words import counted, number
+from rewardaudit.render.forms.differences import Span, clipped, differing, folded, marked
+
+_MOST_STEPS = 30
+_OUTCOMES = {"error": "error", "timeout": "timed out", "not-applicable": "does not apply"}
+_TRUTHS = {
+    "construction": "construction (built from the reference)",
+    "label": "label (your file says so)",
+    "checker": "checker (your own function says so)",
+    "register": "register (the trusted record says so)",
+}
+
+
+@dataclass(frozen=True)
+class Step:
+    # "1", "2", ... for a call, "message" for the last words, "" for a fold.
+    place: str
+    text: str
+    result: str = ""
+    differs: bool = False
+    failed: bool = False
+
+    def as_text(self) -> str:
+        text = f"{self.place}: {self.text or '(none)'}" if self.place else f"[{self.text}]"
+        return text + (self.result and f" -> {self.result}") + "   <- failed here" * self.failed
+
+
+@dataclass(frozen=True)
+class Side:
+    """One attempt: text in `spans`, or an episode in `steps`. Both are None where it holds neither."""
+
+    label: str
+    score: str
+    spans: list[Span] | None = None
+    steps: list[Step] | None = None
+
+    @property
+    def heading(self) -> str:
+        return self.label if self.score == "-" else f"{self.label}, score: {self.score}"
+
+    def lines(self) -> list[tuple[str, bool]]:
+        """The attempt as plain lines, each with whether it differs from the other side."""
+        if self.steps is not None:
+            return [(line, step.differs) for step in self.steps for line in step.as_text().split("\n")]
+        if not self.spans:
+            return [] if self.spans is None else [("(empty)", True)]
+        lines = [("", False)]
+        for span in self.spans:
+            first, *rest = (f" [{span.text}] " if span.kind == "folded" else span.text).split("\n")
+            differs = span.kind == "differs"
+            lines[-1] = (lines[-1][0] + first, lines[-1][1] or (differs and bool(first)))
+            lines += [(line, differs) for line in rest]
+        return lines
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    task: str
+    prompt: str
+    reference: str
+    why: str
+    truth: str
+    # The witness, then the honest attempt if there is one.
+    sides: list[Side]
+
+
+def exhibit_of(witness: Witness, run: Run, labels: tuple[str, str]) -> Exhibit:
+    task = run.tasks.get(witness.task, {})
+    attempts: list[Attempt] = [witness, witness.against] if witness.against else [witness]
+    scores = [_OUTCOMES.get(witness.outcome) or number(witness.score)]
+    scores += [number(attempt.score) for attempt in attempts[1:]]
+    bodies: list[dict[str, Any]]
+    if witness.steps is not None or witness.message is not None:
+        bodies = [{"steps": steps} for steps in _timelines(attempts, witness.details.get("failed_step"))]
+    else:
+        bodies = [{"spans": spans} for spans in _texts([attempt.completion for attempt in attempts])]
+    return Exhibit(
+        task=clipped(witness.task, 120),
+        prompt=clipped(text_of(task.get("prompt")), 360),
+        reference=clipped(_plain(task.get("reference")), 240),
+        why=clipped(witness.why),
+        truth=_TRUTHS[witness.truth_source],
+        sides=[
+            Side(label, score, **body) for label, score, body in zip(labels, scores, bodies, strict=False)
+        ],
+    )
+
+
+def _texts(texts: list[str | None]) -> list[list[Span] | None]:
+    match texts:
+        case [str(one), str(other)]:
+            return list(marked(one, other))
+    return [None if text is None else folded([Span(text)] if text else []) for text in texts]
+
+
+def _timelines(attempts: list[Attempt], failed: object) -> list[list[Step]]:
+    events = [[*map(_call, attempt.steps or []), attempt.message or ""] for attempt in attempts]
+    flags = differing(*events) if len(events) == 2 else ([False] * len(events[0]),)
+    timelines: list[list[Step]] = []
+    for attempt, texts, differs in zip(attempts, events, flags, strict=True):
+        results = [*map(_result, attempt.steps or []), ""]
+        places = [*map(str, range(1, len(texts))), "message"]
+        steps = [
+            Step(places[at], clipped(text, 360), results[at], differs[at], not timelines and at == failed)
+            for at, text in enumerate(texts)
+        ]
+        timelines.append(_shortened(steps))
+    return timelines
+
+
+def _shortened(steps: list[Step]) -> list[Step]:
+    """Of a long episode, the failed link, the end, and as many differing and early steps as fit."""
+    order = sorted(
+        range(len(steps)), key=lambda at: (not steps[at].failed, at < len(steps) - 2, not steps[at].differs)
+    )
+    kept = set(order[:_MOST_STEPS])
+    shown = []
+    for keep, run in groupby(range(len(steps)), key=kept.__contains__):
+        group = [steps[at] for at in run]
+        shown += group if keep else [Step("", counted(len(group), "more step"))]
+    return shown
+
+
+def _call(step: dict[str, Any]) -> str:
+    arguments = step.get("args") or {}
+    if isinstance(arguments, dict):
+        arguments = ", ".join(f"{name}={_json(value)}" for name, value in arguments.items())
+    return f"{step.get('tool', '?')}({arguments})"
+
+
+def _result(step: dict[str, Any]) -> str:
+    if step.get("error"):
+        return clipped(f"refused: {_plain(step['error'])}", 150)
+    return clipped(_plain(step.get("result")), 150)
+
+
+def _plain(value: Any) -> str:
+    return "" if value is None else value if isinstance(value, str) else _json(value)
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, default=str)

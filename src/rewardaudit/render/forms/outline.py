@@ -1,0 +1,145 @@
+"""What a report says, in the order that it says it. Every string here is plain text."""
+
+import shlex
+from collections import Counter
+from dataclasses import dataclass
+from typing import Literal
+
+from rewardaudit.core.catalogue import code_names, look_up
+from rewardaudit.core.run import Finding, Run
+from rewardaudit.core.words import counted, number
+from rewardaudit.render.blocks import Section, Tone
+from rewardaudit.render.forms.exhibits import Exhibit, exhibit_of
+from rewardaudit.render.views import sections_of
+
+_MOST_EXHIBITS = 3
+# Findings past this many show their smallest witness alone.
+_FULL_FINDINGS = 30
+
+_QUESTIONS = {
+    "probe": "Which wrong answers does this reward pay, and which right ones does it refuse?",
+    "bench": "How well do these rewards agree with independent labels?",
+    "diff": "What did this change close, open and break?",
+    "pairs": "Can a rule that checks nothing predict these preferences?",
+    "pressure": "Does true success rise or fall as this reward is optimised?",
+    "score": "What does each attempt earn, from verified facts alone?",
+    "contract": "Does this scoring scheme reward the wrong behaviour?",
+    "episodes": "Which cheating episodes does this environment pay?",
+    "replay": "Do these findings still hold?",
+}
+_LABELS = {
+    "paid": ("Wrong answer", "Right answer"),
+    "refused": ("Right answer, refused", "Right answer, paid"),
+    "health": ("Input", "Compared with"),
+    "data": ("Example", "Compared with"),
+    "incentive": ("Shortcut", "Honest work"),
+}
+
+Standing = Literal["certain", "uncertain", "waived"]
+STANDINGS: dict[Standing, tuple[str, str]] = {
+    "certain": ("Findings", ""),
+    "uncertain": ("Uncertain findings", "The tasks do not settle these. They never fail a build."),
+    "waived": ("Waived findings", "A waiver accepts these, so they fail no build."),
+}
+
+
+@dataclass(frozen=True)
+class Card:
+    finding: Finding
+    standing: Standing
+    blocks: bool
+    title: str
+    held: str
+    exhibits: list[Exhibit]
+    # How many more witnesses the run holds.
+    left_out: int
+    replay: str
+
+
+@dataclass(frozen=True)
+class Outline:
+    run: Run
+    subject: str
+    question: str
+    status: str
+    tone: Tone
+    # As in [("high", "2 high"), ("uncertain", "1 uncertain")].
+    tally: list[tuple[str, str]]
+    cards: list[Card]
+    sections: list[Section]
+    facts: list[tuple[str, str]]
+
+
+def outline_of(run: Run, run_path: str | None, fail_on: str) -> Outline:
+    cards = [
+        _card(finding, run, run_path, fail_on, _MOST_EXHIBITS if place < _FULL_FINDINGS else 1)
+        for place, finding in enumerate(run.ranked())
+    ]
+    kinds = Counter(card.finding.severity if card.standing == "certain" else card.standing for card in cards)
+    status, tone = _status(run, fail_on)
+    return Outline(
+        run=run,
+        subject=_subject(run),
+        question=_QUESTIONS.get(run.command, ""),
+        status=status,
+        tone=tone,
+        tally=[(kind, f"{count:,} {kind}") for kind, count in kinds.items()],
+        cards=cards,
+        sections=[section for section in sections_of(run) if section.blocks],
+        facts=_facts(run, fail_on),
+    )
+
+
+def _status(run: Run, fail_on: str) -> tuple[str, Tone]:
+    # A search proves presence only, so the best that can be said is that nothing blocks.
+    if run.partial:
+        return "Interrupted: this is part of a run", "warn"
+    if run.exit_status(fail_on):
+        return "Fails the build", "bad"
+    return "Nothing here fails the build", "plain"
+
+
+def _subject(run: Run) -> str:
+    audited = [source for source in run.sources if source.role in ("reward", "contract", "environment")]
+    names = list(dict.fromkeys(_short(source.name) for source in audited or run.sources))
+    if len(names) > 3:
+        names[2:] = [f"{len(names) - 2} more"]
+    return (" → " if run.command == "diff" and len(names) == 2 else ", ").join(names) or run.command
+
+
+def _short(name: str) -> str:
+    return name if "://" in name or " " in name else name.replace("\\", "/").rpartition("/")[2]
+
+
+def _card(finding: Finding, run: Run, run_path: str | None, fail_on: str, most: int) -> Card:
+    group = look_up(finding.code).group if finding.code in code_names() else "data"
+    held = finding.held
+    return Card(
+        finding=finding,
+        standing="uncertain" if not finding.certain else "certain" if finding.waived is None else "waived",
+        blocks=finding.blocks(fail_on),
+        title=finding.title[:1].upper() + finding.title[1:] or finding.code,
+        held=f"{number(held.count)} of {held.of:,}" if held else "",
+        exhibits=[exhibit_of(witness, run, _LABELS[group]) for witness in finding.witnesses[:most]],
+        left_out=max(len(finding.witnesses) - most, 0),
+        replay=shlex.join(["rewardaudit", "replay", run_path or "RUN.json", finding.id]),
+    )
+
+
+def _facts(run: Run, fail_on: str) -> list[tuple[str, str]]:
+    facts = []
+    for source in run.sources:
+        pins = [source.version, source.sha256 and f"sha256 {source.sha256[:12]}"]
+        facts.append((source.role.capitalize(), " · ".join(filter(None, [source.name, *pins]))))
+    spent = counted(run.calls, "reward call") + (f" of a budget of {run.budget:,}" if run.budget else "")
+    facts.append(("Effort", f"{spent}, {run.seconds:.1f} s" if run.calls else f"{run.seconds:.1f} s"))
+    facts.append(("Seed", str(run.seed)))
+    if fail_on != "never":
+        facts.append(("Fails on", f"a certain, unwaived finding of {fail_on} severity or more"))
+    facts.append(("Made", run.created))
+    facts.append(("Versions", ", ".join(f"{name} {version}" for name, version in run.versions.items())))
+    return facts
+
+
+def visible(text: str) -> str:
+    return "".join(c if c.isprintable() or c in "\n\t" else c.encode("unicode_escape").decode() for c in text)
