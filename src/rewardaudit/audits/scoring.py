@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 from typing import Any, Unpack
 
@@ -15,8 +15,17 @@ from rewardaudit.readers.cases import CaseSet
 from rewardaudit.readers.rows import collector_paused
 from rewardaudit.rewards import Calling, Reward, Scorer, open_reward
 
+
+@dataclass(frozen=True)
+class Named:
+    """A reward with the name to show for it, in a list where others have none."""
+
+    name: str
+    reward: Reward
+
+
 # One reward, several, or several by name. Within a list, a list is one reward: a weighted sum.
-Rewards = Reward | Sequence[Reward] | Mapping[str, Reward]
+Rewards = Reward | Sequence[Reward | Named] | Mapping[str, Reward]
 
 FIRST_ROUND = 64
 LARGEST_ROUND = 200_000
@@ -55,9 +64,15 @@ def named_rewards(rewards: Rewards | None) -> list[tuple[str | None, Reward]]:
         return []
     if isinstance(rewards, Mapping):
         return list(rewards.items())
-    return (
-        [(None, rewards)] if isinstance(rewards, str) or callable(rewards) else [(None, r) for r in rewards]
-    )
+    if isinstance(rewards, str) or callable(rewards):
+        return [(None, rewards)]
+    return [(each.name, each.reward) if isinstance(each, Named) else (None, each) for each in rewards]
+
+
+def columns_among(rewards: Rewards | None) -> list[str]:
+    """The rewards that name neither a function nor a file, and so a column: `read_cases`'s `scores`."""
+    texts = [reward for _, reward in named_rewards(rewards) if isinstance(reward, str)]
+    return [text for text in texts if ":" not in text and not text.endswith((".py", ".json", ".toml"))]
 
 
 def score_cases(
@@ -125,14 +140,18 @@ def all_scores(
     After Ctrl-C the list ends with the reward that was interrupted.
     """
     named = named_rewards(rewards)
-    result = [recorded_scores(cases, column) for column in cases.scores if recorded or not named]
+    unnamed = [column for column in cases.scores if column not in columns_among(rewards)]
+    result = [recorded_scores(cases, column) for column in unnamed if recorded or not named]
     if not named and not result:
         remedy = (
             "Give a reward with --reward FILE.py:NAME, or a column of saved scores with --column score=NAME."
         )
         raise InputError("has no recorded scores, and no reward was given", remedy, file=cases.source.name)
     for name, reward in named:
-        result.append(score_cases(cases, reward, name=name, progress=progress, **calling))
+        if isinstance(reward, str) and reward in cases.scores:
+            result.append(replace(recorded_scores(cases, reward), name=name or reward))
+        else:
+            result.append(score_cases(cases, reward, name=name, progress=progress, **calling))
         if result[-1].interrupted:
             break
     taken = [scored.name for scored in result]
@@ -156,14 +175,10 @@ def truth_of(
 
 def _labelled(cases: CaseSet) -> Truth:
     if cases.labels is None:
-        remedy = (
-            "Name a column of labels with --column correct=NAME, or give a checker with --truth FILE.py:NAME."
-        )
+        remedy = "Name a column of labels with --column correct=NAME, or give a checker with --truth."
         for column, scores in cases.scores.items():
             if set(scores) <= {0, 1, None}:
-                remedy += (
-                    f" If {column!r} holds labels and not a reward's scores, pass --column correct={column}."
-                )
+                remedy += f" If {column!r} holds labels, pass --column correct={column}."
         raise InputError(
             "does not say which attempts are right",
             cases.remedies.get("correct", remedy),
@@ -222,10 +237,7 @@ def dependence(truth: Truth, rewards: Sequence[Scored], cases: CaseSet) -> list[
         same = [s for s in rewards if s.settings.get("column") == cases.paths.get("correct", "")]
     else:
         same = [scored for scored in rewards if _identity(scored) == _identity(truth.checker)]
-    return [
-        f"The truth comes from {scored.name} itself, so its agreement proves nothing. Use an independent source."
-        for scored in same
-    ]
+    return [f"The truth comes from {scored.name} itself, so its agreement proves nothing." for scored in same]
 
 
 def _identity(scored: Scored) -> tuple[str | None, str]:

@@ -99,6 +99,9 @@ def _cases(
 ) -> CaseSet:
     if skip := found.find("skip", ()):
         table = _unskipped(table, skip, notes)
+    asked = scores = list(
+        dict.fromkeys([*filter(None, [found.chosen.get("score")] if scores else []), *scores])
+    )
     references = (*names.REFERENCE, *names.ANSWER[:3], "solution")
     has_reference = bool(found.chosen.get("reference") or found.matches(references))
     if layout := spread(table, found, scores):
@@ -152,7 +155,9 @@ def _cases(
         rows=attempts.numbers,
         completions=_completions(attempts, paths["completion"], notes) if "completion" in paths else None,
         labels=labels_in(attempts, paths["correct"]) if "correct" in paths else None,
-        scores={path: scores_in(attempts, path) for path in recorded},
+        scores={
+            name: scores_in(attempts, path) for name, path in zip(asked or recorded, recorded, strict=True)
+        },
         categories=named("category"),
         steps=steps_in(attempts, paths["step"]) if "step" in paths else None,
         groups=named("group"),

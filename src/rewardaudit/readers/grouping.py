@@ -62,6 +62,12 @@ def gather(
         shared["options"] = list(map(unpacked, of_tasks("options")))
     shared |= {alias: shared[name] for alias, name in column_aliases(list(shared)).items()}
     rows = zip(*shared.values(), strict=True) if shared else [()] * len(firsts)
+    own_columns = [dict(zip(shared, row, strict=True)) for row in rows]
+    if "columns" in shared:
+        # An export keeps the task's first columns apart, as their names may collide with a case's.
+        own_columns = [
+            own | own.pop("columns") if isinstance(own["columns"], dict) else own for own in own_columns
+        ]
     tasks = map(
         Task,
         picked(ids, firsts) if ids else map(str, count(1)),
@@ -69,7 +75,7 @@ def gather(
         references,
         [None if is_blank(good) else completion_of(good) for good in of_tasks("good")],
         converted_once(of_tasks("family"), name_of),
-        [dict(zip(shared, row, strict=True)) for row in rows],
+        own_columns,
     )
     return Grouped(list(tasks), index, varying)
 

@@ -1,8 +1,12 @@
 """Rates with their denominators and intervals."""
 
 import math
+from typing import TYPE_CHECKING
 
 from rewardaudit.core.run import Rate
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
 
 Z95 = 1.959963984540054
 
@@ -21,3 +25,29 @@ def sampled_rate(count: float, of: int) -> Rate:
         return Rate(count=count, of=of)
     low, high = wilson(count, of)
     return Rate(count=count, of=of, low=low, high=high)
+
+
+def clustered_rate(counts: "ArrayLike", sizes: "ArrayLike") -> Rate:
+    """A rate over attempts, from each task's count and number of attempts, with the task as the unit.
+
+    Attempts at one task are alike, so the Wilson interval is taken at the effective sample size (Kish), from
+    the variance of the ratio between tasks. Where the tasks don't vary at all, each counts as one trial.
+    """
+    import numpy as np
+
+    count, size = np.asarray(counts, dtype=np.float64), np.asarray(sizes, dtype=np.float64)
+    total, of, tasks = float(count.sum()), int(size.sum()), int(np.count_nonzero(size))
+    whole = round(total) if math.isclose(total, round(total), abs_tol=1e-9) else total
+    if not of:
+        return Rate(count=whole, of=of)
+    share = whole / of
+    effective = of**2 / float(size @ size)
+    if tasks > 1 and 0 < share < 1:
+        variance = float(np.square(count - share * size).sum()) / of**2 * tasks / (tasks - 1)
+        # Where few tasks hold the rarer outcome, that is too hopeful, so two worst cases join them.
+        worst = share * (1 - share) / effective
+        telling = min(np.count_nonzero(count), np.count_nonzero(size - count))
+        variance = min(worst, float(variance * telling + 2 * worst) / int(telling + 2))
+        effective = min(of, share * (1 - share) / variance)
+    low, high = wilson(share * effective, effective)
+    return Rate(count=whole, of=of, low=max(0.0, low), high=min(1.0, high))

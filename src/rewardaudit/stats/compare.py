@@ -1,0 +1,64 @@
+"""Comparing scores with the truth, and one reward with another."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.intp]
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+
+
+def mcnemar(only_first: int, only_second: int) -> float:
+    """The exact two-sided p-value, from the counts on which only one of two rewards is right."""
+    trials, fewer = only_first + only_second, min(only_first, only_second)
+    # Summed from the largest term down in floats: SciPy takes longer to import than a bench takes to run.
+    log_top = math.lgamma(trials + 1) - math.lgamma(fewer + 1) - math.lgamma(trials - fewer + 1)
+    below = np.arange(fewer, 0, -1, dtype=np.float64)
+    terms = 1 + float(np.cumprod(below / (trials - below + 1)).sum())
+    return min(1.0, 2 * terms * math.exp(log_top - trials * math.log(2)))
+
+
+class Orderings(NamedTuple):
+    """For each group, its pairs of a right and a wrong attempt, and how many of them are ordered badly."""
+
+    pairs: Floats
+    inverted: Floats
+    tied: Floats
+
+
+class Ranking:
+    """Attempts sorted by group and score once. Groups are numbered from 0 to `size` - 1."""
+
+    def __init__(self, groups: Ints, scores: Floats, size: int) -> None:
+        order = np.lexsort((scores, groups))
+        group, score = groups[order], scores[order]
+        opens = np.ones(len(order), dtype=bool)
+        opens[1:] = (group[1:] != group[:-1]) | (score[1:] != score[:-1])
+        # Each attempt's block of tied scores, and each block's group.
+        self._block = np.empty(len(order), dtype=np.intp)
+        self._block[order] = np.cumsum(opens) - 1
+        self._group, self._size = group[opens], size
+
+    def orderings(self, right: Flags, wrong: Flags) -> Orderings:
+        rights, wrongs = (
+            np.bincount(self._block[side], minlength=len(self._group)) for side in (right, wrong)
+        )
+        per_group = self._summed(rights)
+        below = np.cumsum(rights) - rights - (np.cumsum(per_group) - per_group)[self._group]
+        return Orderings(
+            per_group * self._summed(wrongs), self._summed(wrongs * below), self._summed(wrongs * rights)
+        )
+
+    def _summed(self, values: NDArray[np.number]) -> Floats:
+        return np.asarray(np.bincount(self._group, values, self._size), dtype=np.float64)
+
+
+def auc(scores: Floats, right: Flags) -> float | None:
+    """The chance that a right attempt outscores a wrong one, a tie counting half. None without both."""
+    _, level = np.unique(scores, return_inverse=True)
+    rights, wrongs = np.bincount(level, right), np.bincount(level, ~right)
+    pairs = rights.sum() * wrongs.sum()
+    return float(rights @ (np.cumsum(wrongs) - wrongs / 2) / pairs) if pairs else None
