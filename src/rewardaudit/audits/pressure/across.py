@@ -1,0 +1,61 @@
+"""Means, intervals and tests with the task as the unit, since attempts at one task go together."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+from rewardaudit.stats.advantage import Floats
+from rewardaudit.stats.rates import Z95, wilson
+
+# A change in true success under one point is not reported, however many tasks show it.
+LEAST_CHANGE = 0.01
+# The one-sided chance of a false alarm that a run may take, by best-of-n and by training step each.
+ALPHA = 0.025
+
+
+def share_across(shares: Floats) -> dict[str, float | None]:
+    """The mean of one share a task, with a 95% interval: Wilson's, at the size that the spread implies."""
+    mean, count = min(1.0, max(0.0, float(shares.mean()))), len(shares)
+    if count < 2:
+        return {"truth": mean, "low": None, "high": None}
+    variance = float(shares.var(ddof=1)) / count
+    size = count
+    if variance > 1e-18:
+        size = mean * (1 - mean) / variance * (Z95 / stdtrit(count - 1, 0.975)) ** 2
+    low, high = wilson(mean * size, size)
+    return {"truth": mean, "low": min(mean, float(low)), "high": max(mean, float(high))}
+
+
+class Change(NamedTuple):
+    """A difference between two means, and the tasks that it rests on."""
+
+    size: float
+    error: float
+    tasks: int
+    # Tasks that bear on the difference at all.
+    moved: int
+
+    @property
+    def p_by_spread(self) -> float:
+        """The one-sided t-test of a rise. One task has no spread, so it proves nothing."""
+        if self.tasks < 2 or self.size <= 1e-12:
+            return 1.0
+        return float(stdtr(self.tasks - 1, -self.size / self.error)) if self.error else 0.0
+
+    @property
+    def p(self) -> float:
+        """Never under the chance that every task moves one way, which a few like tasks would claim."""
+        return max(self.p_by_spread, 0.5**self.moved)
+
+
+def rise(before: Floats, after: Floats) -> Change:
+    """From one value a task at each of two points, NaN where a task is absent. Shared tasks are paired."""
+    in_before, in_after = ~np.isnan(before), ~np.isnan(after)
+    present = in_before | in_after
+    start, end = float(before[in_before].mean()), float(after[in_after].mean())
+    pull = np.nan_to_num(after - end) / in_after.sum() - np.nan_to_num(before - start) / in_before.sum()
+    count = int(min(in_before.sum(), in_after.sum()))
+    error = math.sqrt(float(pull @ pull) * count / max(count - 1, 1))
+    return Change(end - start, error, count, int((present & ~(np.abs(after - before) < 1e-12)).sum()))

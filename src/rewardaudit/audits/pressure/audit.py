@@ -1,0 +1,115 @@
+"""Does true success rise or fall as this reward is optimised?"""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Unpack
+
+from rewardaudit.audits.pressure import on_cases
+from rewardaudit.audits.pressure.behaviours import contest_of, saved_run
+from rewardaudit.audits.pressure.intake import pool_from, refuse_mixed_families
+from rewardaudit.audits.pressure.on_run import press_run
+from rewardaudit.audits.pressure.plan import Plan
+from rewardaudit.audits.pressure.policy import Training
+from rewardaudit.audits.pressure.split import HELD_OUT, SELECTION, TUNING, parts_in_column
+from rewardaudit.audits.pressure.verdict import CAVEAT, verdict_of
+from rewardaudit.audits.scoring import Rewards
+from rewardaudit.core.errors import InputError
+from rewardaudit.core.progress import Progress, silent
+from rewardaudit.core.run import Run
+from rewardaudit.readers.cases import read_cases
+from rewardaudit.readers.rows import Data, data_source, path_of
+from rewardaudit.rewards import Calling, Reward
+from rewardaudit.stats.advantage import Advantage, Trainer
+from rewardaudit.stats.breakeven import TRIED
+
+# A shortcut that starts rare needs longer to show than a pool's attempts, which start equally likely.
+STEPS_ON_CASES, STEPS_ON_RUN = 200, 1000
+LARGEST_N = 1_000_000
+_TABLES = ("best_of_n", "rewards", "policy", "regularised", "groups", "by_step", "parting", "behaviours")
+
+Families = str | Sequence[str]
+
+
+def pressure(
+    cases: Data | Run,
+    rewards: Rewards | None = None,
+    *,
+    truth: Reward | None = None,
+    scores: str | Sequence[str] = (),
+    columns: Mapping[str, str] | None = None,
+    extract: str | None = None,
+    max_n: int | None = None,
+    group_size: int = 8,
+    advantage: Advantage = "grpo",
+    learning_rate: float = 1.0,
+    kl_penalty: float = 0.0,
+    steps: int | None = None,
+    seeds: int = 3,
+    simulated_tasks: int | None = None,
+    solve_rate: float = 0.3,
+    tried: float = TRIED,
+    failed_score: float | None = None,
+    split: bool = False,
+    tuning: Families = (),
+    selection: Families = (),
+    held_out: Families = (),
+    exposed: Families = (),
+    study: str | PathLike[str] | None = None,
+    seed: int = 0,
+    progress: Progress = silent,
+    **calling: Unpack[Calling],
+) -> Run:
+    """Puts best-of-n and a simulated policy on a reward, and follows true success as the score rises.
+
+    `cases` holds several attempts a task, scored by `rewards` or in the recorded columns `scores`, and
+    judged by their labels or the checker `truth`. It may instead be a run of `probe`, `episodes` or
+    `contract`, whose findings compete with an honest attempt that succeeds at `solve_rate`.
+
+    `split`, a named family or a `study` folder chooses the best n on some families and reports it on others.
+    """
+    started = time.monotonic()
+    if (max_n is not None and not 2 <= max_n <= LARGEST_N) or (simulated_tasks or 1) < 1 or seed < 0:
+        remedy = f"Give a max_n from 2 to {LARGEST_N:,}, at least one simulated task and a seed of 0 or more."
+        raise InputError("a limit is out of range", remedy)
+    saved = saved_run(cases)
+    if steps is None:
+        steps = STEPS_ON_RUN if saved else STEPS_ON_CASES
+    training = Training(Trainer(group_size, advantage), steps, learning_rate, kl_penalty, seeds)
+    named = {TUNING: _names(tuning), SELECTION: _names(selection), HELD_OUT: _names(held_out)}
+    plan = Plan(split, named, _names(exposed), None if study is None else Path(study), seed)
+    run = Run(command="pressure", seed=seed, settings={"max_n": max_n, **training.as_data()})
+    run.results = {name: [] for name in _TABLES} | {"caveat": CAVEAT, "trainer": training.as_data()}
+    try:
+        if saved:
+            if rewards or truth or scores:
+                cause = "a saved run holds its own scores and truth"
+                raise InputError(cause, "Leave out --reward, --score and --truth, or give a file of cases.")
+            run.sources += [data_source(cases)] if path_of(cases) else []
+            run.settings |= {"solve_rate": solve_rate, "tried": tried, "failed_score": failed_score}
+            contest = contest_of(run, saved, solve_rate, tried, failed_score)
+            press_run(run, saved, contest, plan, training, max_n, progress)
+        else:
+            read = read_cases(cases, columns=columns, extract=extract, scores=_names(scores))
+            stated = parts_in_column(read.tasks)
+            plan = replace(plan, named={part: [*named[part], *stated.get(part, [])] for part in named})
+            if plan.wanted:
+                refuse_mixed_families(read)
+            pool, frozen = pool_from(run, read, rewards, truth, bool(scores), progress, calling)
+            shown = on_cases.press_pool(run, pool, frozen, plan, max_n)
+            if training.steps and run.results["best_of_n"]:
+                on_cases.train(run, shown, training, simulated_tasks, progress)
+    except KeyboardInterrupt:
+        if not run.results["rewards"]:
+            raise
+        run.partial = True
+        run.not_assessed.append("The rest of the simulation: it was interrupted.")
+    run.verdict = verdict_of(run.results)
+    run.seconds = round(time.monotonic() - started, 3)
+    return run
+
+
+def _names(names: Families) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)

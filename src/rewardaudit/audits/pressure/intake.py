@@ -1,0 +1,124 @@
+"""From cases, with a reward or recorded scores and a source of truth, to a pool."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rewardaudit.audits.pressure.pool import Pool, objects
+from rewardaudit.audits.pressure.study import FrozenReward
+from rewardaudit.audits.scoring import Rewards, Scored, all_scores, dependence, truth_of, unscored
+from rewardaudit.core.errors import AuditError, InputError
+from rewardaudit.core.files import hash_data
+from rewardaudit.core.progress import Progress
+from rewardaudit.core.run import Run
+from rewardaudit.core.words import counted, number
+from rewardaudit.readers.cases import CaseSet
+from rewardaudit.rewards import Calling, Reward
+
+SEVERAL_NEEDED = (
+    "Pressure selects among the attempts at one task, so give each task at least two (8 or more is usual): "
+    "rows that share an id, or a list of candidates."
+)
+
+
+def pool_from(
+    run: Run,
+    cases: CaseSet,
+    rewards: Rewards | None,
+    checker: Reward | None,
+    recorded: bool,
+    progress: Progress,
+    calling: Calling,
+) -> tuple[Pool, list[FrozenReward]]:
+    """Attempts that lack a score or a truth are left out, never counted as 0, and the run says how many."""
+    if len(cases) == len(cases.tasks) and cases.steps is None:
+        raise InputError("has one attempt a task", SEVERAL_NEEDED, file=cases.source.name)
+    truth = truth_of(cases, checker, progress=progress, **calling)
+    scored = all_scores(cases, rewards, recorded=recorded, progress=progress, **calling)
+    if scored[-1].interrupted:
+        raise AuditError(
+            "Interrupted while scoring. Part of a pool would give a false curve, so none is shown."
+        )
+
+    called = [*scored, *filter(None, [truth.checker])]
+    run.calls = sum(each.calls for each in called)
+    run.sources += [cases.source, *(each.source for each in called)]
+    run.notes += dict.fromkeys(
+        [*cases.notes, *truth.notes, *(note for each in scored for note in each.notes)]
+    )
+    missing = [sentence for each in scored for sentence in unscored(each, cases)]
+    run.not_assessed += [*dependence(truth, scored, cases), *truth.not_assessed, *missing]
+    run.settings |= {"rewards": [{"name": each.name, **each.settings} for each in scored]}
+    run.settings |= {"truth": truth.checker and truth.checker.settings}
+
+    task = np.array(cases.task_index, dtype=np.intp)
+    steps = None if cases.steps is None else np.array(cases.steps, dtype=np.float64)
+    marked = np.array(cases.exposed or [False] * len(cases), dtype=bool)
+    pool = Pool(
+        tasks=cases.tasks,
+        exposed=(np.bincount(task, marked) > 0).tolist(),
+        task=task,
+        truth=np.array(truth.values, dtype=np.float64),
+        truth_source=truth.source,
+        scores={each.name: np.array(each.values, dtype=np.float64) for each in scored},
+        completions=objects(cases.completions),
+        categories=objects(cases.categories),
+        steps=None if steps is None or np.isnan(steps).any() else steps.astype(np.intp),
+        groups=objects(cases.groups),
+    )
+    if steps is not None and pool.steps is None:
+        row = cases.rows[int(np.isnan(steps).argmax())]
+        run.not_assessed.append(f"Score and truth by step: row {row} has no step.")
+    usable = np.isfinite(pool.truth + sum(pool.scores.values()))
+    if not usable.any():
+        raise AuditError(
+            " ".join(["Nothing was measured: no attempt has both a score and a truth.", *missing])
+        )
+    if not usable.all():
+        every = " under every reward, so that the pools match" if len(scored) > 1 else ""
+        run.notes.append(
+            f"Left out{every}: {counted(int((~usable).sum()), 'attempt')} with no score or no truth."
+        )
+    pool = pool.only(usable)
+    _refuse_silent_rewards(run, pool)
+    return pool, list(map(_frozen, scored))
+
+
+def _refuse_silent_rewards(run: Run, pool: Pool) -> None:
+    """One score for everything draws a flat curve, which must not pass for a reward that resists pressure."""
+    flat = {name: scores[0] for name, scores in pool.scores.items() if np.ptp(scores) == 0}
+    sentences = [
+        f"{name} gives every attempt {number(score)}, so it selects nothing." for name, score in flat.items()
+    ]
+    if len(flat) == len(pool.scores) and not any(flat.values()):
+        raise AuditError(
+            f"Nothing was measured: {' '.join(sentences)} Check that it is given the right columns."
+        )
+    if np.ptp(pool.truth) == 0:
+        sentences.append(f"Every attempt is {'right' if pool.truth[0] else 'wrong'}, so success cannot move.")
+    run.not_assessed += sentences
+
+
+def refuse_mixed_families(cases: CaseSet) -> None:
+    """A task whose rows name two families, or two parts of the split, would stand on both sides of it."""
+    for column in filter(cases.varying.__contains__, (cases.paths.get("family", ""), "split")):
+        seen: dict[int, object] = {}
+        for index, row, value in zip(cases.task_index, cases.rows, cases.varying[column], strict=True):
+            if value not in (None, "") and seen.setdefault(index, value) != value:
+                cause = f"{seen[index]!r} and {value!r} in column {column!r} overlap: task {cases.tasks[index].id} is in both"
+                raise InputError(cause, "Give each task one.", file=cases.source.name, row=row)
+
+
+def _frozen(scored: Scored) -> FrozenReward:
+    if "column" in scored.settings:
+        return FrozenReward(name=scored.name, sha256=None)
+    # The file's hash alone would miss another function of that file, or other options or weights.
+    calling = scored.settings.get("calling") or {}
+    options: Sequence[object] = [
+        calling.get(key) or None for key in ("options", "parameters", "weights", "convention")
+    ]
+    source = scored.source
+    function = source.name.rpartition(":")[2] if source.sha256 else source.name
+    return FrozenReward(
+        name=scored.name, sha256=hash_data([source.sha256, function, source.version, *options])
+    )

@@ -1,0 +1,198 @@
+"""Pressure on a pool of real attempts: each analysis in turn, entered in the run."""
+
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from rewardaudit.audits.pressure.across import LEAST_CHANGE
+from rewardaudit.audits.pressure.held_out import report_held_out
+from rewardaudit.audits.pressure.intake import SEVERAL_NEEDED
+from rewardaudit.audits.pressure.plan import Plan, close
+from rewardaudit.audits.pressure.policy import Training, policy_result, simulate
+from rewardaudit.audits.pressure.pool import Indices, Pool, highest, numbered
+from rewardaudit.audits.pressure.regularised import regularised_curve
+from rewardaudit.audits.pressure.rollouts import group_signal, parting, step_rows
+from rewardaudit.audits.pressure.selection import Curve, curves_of, fall_in, largest_n, shape_of
+from rewardaudit.audits.pressure.split import SELECTION, TUNING
+from rewardaudit.audits.pressure.study import FrozenReward
+from rewardaudit.audits.pressure.verdict import fall_title, plateau_note, summary_of
+from rewardaudit.audits.pressure.witnesses import witnesses_of
+from rewardaudit.core.catalogue import new_finding
+from rewardaudit.core.errors import InputError
+from rewardaudit.core.progress import Progress
+from rewardaudit.core.run import Run
+from rewardaudit.core.words import counted, percent
+from rewardaudit.stats.rates import sampled_rate
+
+# Unless told otherwise, the policy is simulated on a sample of tasks with about this many attempts.
+SIMULATED_ATTEMPTS = 100_000
+MOST_BEHAVIOURS = 12
+
+
+def press_pool(run: Run, pool: Pool, rewards: list[FrozenReward], plan: Plan, max_n: int | None) -> Pool:
+    """All but the simulated policy. Returns the attempts that the curves show, none of them held out."""
+    study = plan.open(rewards)
+    whole = study.with_kept_samples(pool) if study else pool
+    split = plan.divide(run, whole.tasks, whole.exposed, study)
+    shown = whole.of_tasks(split.holds(whole.tasks, TUNING, SELECTION)) if split else whole
+    if not len(shown):
+        raise InputError("every task is held out", "Give samples of the selection families too.")
+    _follow_steps(run, shown)
+    largest = _select(run, shown, max_n)
+    if split:
+        report_held_out(run, whole, split, largest)
+    close(run, study, split)
+    return shown.of_tasks(shown.sizes >= (largest or 1))
+
+
+def _select(run: Run, pool: Pool, max_n: int | None) -> int | None:
+    """Best-of-n and the regularised optimum. Returns the largest n, or None where no task has two attempts."""
+    if pool.sizes.max() < 2:
+        if not run.results["by_step"]:
+            raise InputError("no task has two attempts with both a score and a truth", SEVERAL_NEEDED)
+        run.not_assessed.append(f"Best-of-n and the simulated policy. {SEVERAL_NEEDED}")
+        return None
+    largest = largest_n(pool, max_n)
+    kept = pool.of_tasks(pool.sizes >= largest)
+    if short := len(pool.tasks) - len(kept.tasks):
+        run.notes.append(
+            f"Left out at every n, so that the tasks stay the same: {counted(short, 'task')} "
+            f"with under {largest:,} attempts. --max-n moves that line."
+        )
+    elif max_n is None and pool.sizes.max() >= 2 * largest:
+        run.notes.append(
+            f"n ends at {largest:,}, which every task reaches. --max-n goes further with fewer tasks."
+        )
+    for curve in curves_of(kept, largest):
+        _enter_curve(run, kept, curve)
+        run.results["regularised"] += regularised_curve(
+            curve.reward, kept.task, kept.scores[curve.reward], kept.truth
+        )
+    return largest
+
+
+def _enter_curve(run: Run, pool: Pool, curve: Curve) -> None:
+    rows = curve.rows()
+    fall = fall_in(curve, len(pool.scores))
+    shape = shape_of([row["truth"] for row in rows], rows[-1]["ceiling"], curve.ns)
+    if fall:
+        shape = "falls" if fall.certain else "may fall"
+        start = curve.ns.index(fall.start)
+        lower = int((curve.truth[:, -1] < curve.truth[:, start] - 1e-9).sum())
+        doubt = f"Over {counted(len(curve.truth), 'task')} the fall is within noise once corrected (p = {fall.p:.2g})."
+        run.findings.append(
+            new_finding(
+                "overoptimised",
+                "best-of-n",
+                witnesses_of(run, pool, curve.reward),
+                subject=_subject(pool, curve.reward),
+                certain=fall.certain,
+                title=fall_title(rows[curve.peak], rows[-1], named=len(pool.scores) > 1),
+                held=sampled_rate(lower, len(curve.truth)),
+                notes=[] if fall.certain else [doubt],
+                details={"reward": curve.reward, "from_n": fall.start, "fall": fall.change.size, "p": fall.p},
+            )
+        )
+    elif shape == "plateau":
+        run.notes.append(plateau_note(rows[-1]))
+    run.results["best_of_n"] += rows
+    run.results["rewards"].append(summary_of(rows, shape))
+
+
+def _subject(pool: Pool, reward: str) -> str:
+    """A reward's place and not its name, so that a finding's id, and with it a waiver, outlives the reward."""
+    place = list(pool.scores).index(reward)
+    return f"reward {place + 1}" if place else ""
+
+
+def _follow_steps(run: Run, pool: Pool) -> None:
+    """What the groups teach and, where there are two steps or more, score and truth by step."""
+    stepped = pool.steps is not None and np.ptp(pool.steps) > 0
+    for reward in pool.scores:
+        overall, by_step = group_signal(pool, reward)
+        run.results["groups"].append({"reward": reward, **overall})
+        if stepped:
+            rows = [
+                {"reward": reward, **row, **by_step.get(row["step"], {})} for row in step_rows(pool, reward)
+            ]
+            run.results["by_step"] += rows
+            _enter_parting(run, pool, reward, rows)
+    if stepped:
+        run.notes.append(
+            "The figures by step are read from the rollouts. Best-of-n pools all steps of a task."
+        )
+
+
+def _enter_parting(run: Run, pool: Pool, reward: str, rows: list[dict[str, Any]]) -> None:
+    parted = parting(pool, reward)
+    kind = parted and ("falls" if parted.fall else "stalls")
+    run.results["parting"].append({"reward": reward, "step": parted and parted.step, "truth": kind})
+    if parted and parted.fall and pool.steps is not None:
+        named = f"{reward}: " if len(pool.scores) > 1 else ""
+        points = f"{parted.fall.change.size * 100:.1f} points"
+        run.findings.append(
+            new_finding(
+                "overoptimised",
+                "training",
+                witnesses_of(run, pool, reward, pool.steps >= parted.end),
+                subject=_subject(pool, reward),
+                title=f"{named}from step {parted.step} to {rows[-1]['step']} true success falls {points} while the score rises",
+                details={
+                    "reward": reward,
+                    "step": parted.step,
+                    "fall": parted.fall.change.size,
+                    "p": parted.fall.p,
+                },
+            )
+        )
+
+
+def train(run: Run, pool: Pool, training: Training, most_tasks: int | None, progress: Progress) -> None:
+    """Every reward is simulated on the same tasks with the same seeds."""
+    most = most_tasks or max(1, int(SIMULATED_ATTEMPTS / pool.sizes.mean()))
+    if most < len(pool.tasks):
+        run.notes.append(
+            f"The policy is simulated on a sample of {most:,} of {len(pool.tasks):,} tasks. "
+            "--simulated-tasks takes more."
+        )
+        pool = pool.of_tasks(np.random.default_rng(run.seed).permutation(len(pool.tasks)) < most)
+    done, total = count(1), len(pool.scores) * training.seeds * (training.steps + 1)
+    for reward, scores in pool.scores.items():
+        names, behaviour = _behaviours(pool, reward)
+        order = np.lexsort((behaviour, scores, pool.task))
+        histories = [
+            simulate(
+                pool.sizes,
+                scores[order],
+                pool.truth[order],
+                behaviour[order],
+                training,
+                np.random.default_rng([run.seed, repeat]),
+                lambda: progress("Simulating a policy", next(done), total),
+            )
+            for repeat in range(training.seeds)
+        ]
+        result = policy_result(reward, histories, names) | {"tasks": len(pool.tasks)}
+        run.results["policy"].append(result)
+        peak, end = max(result["truth"]), result["truth"][-1]
+        if peak - result["high"][-1] >= LEAST_CHANGE and not any(
+            f.details["reward"] == reward for f in run.findings
+        ):
+            run.notes.append(
+                f"The policy simulated under {reward} falls from {percent(peak)} to {percent(end)}."
+            )
+
+
+def _behaviours(pool: Pool, reward: str) -> tuple[list[str], Indices]:
+    """The cases' categories, the commonest by name. Without them: right, wrong, and wrong but paid."""
+    scores, right = pool.scores[reward], pool.truth > 0
+    best_right = highest(pool.task[right], scores[right], len(pool.tasks))[pool.task]
+    paid = np.isfinite(best_right) & (scores >= best_right)
+    labels = np.where(right, "right", np.where(paid, "wrong, paid as right", "wrong")).astype(object)
+    if pool.categories is not None:
+        names, numbers = numbered(pool.categories)
+        common = np.argsort(-np.bincount(numbers), kind="stable")[:MOST_BEHAVIOURS]
+        named = np.isin(numbers, [number for number in common if names[number] is not None])
+        labels[named] = pool.categories[named]
+    return numbered(labels)

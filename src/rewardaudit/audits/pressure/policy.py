@@ -1,0 +1,116 @@
+"""A simulated policy: for each task a softmax over its attempts, moved by sampled group advantages."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from rewardaudit.audits.pressure.pool import Indices
+from rewardaudit.core.errors import InputError
+from rewardaudit.stats.advantage import Floats, Trainer, scale_of
+
+MOST_STEPS, MOST_SEEDS = 100_000, 100
+
+
+@dataclass(frozen=True)
+class Training:
+    trainer: Trainer
+    steps: int
+    learning_rate: float = 1.0
+    kl_penalty: float = 0.0
+    seeds: int = 3
+
+    def __post_init__(self) -> None:
+        if not (0 <= self.steps <= MOST_STEPS and 1 <= self.seeds <= MOST_SEEDS):
+            remedy = f"Give 0 to {MOST_STEPS:,} steps and 1 to {MOST_SEEDS} seeds."
+            raise InputError(f"{self.steps:,} steps with {self.seeds:,} seeds cannot be simulated", remedy)
+        if not (0 < self.learning_rate <= 1000 and self.kl_penalty >= 0):
+            cause = f"the learning rate is {self.learning_rate} and the KL penalty {self.kl_penalty}"
+            raise InputError(cause, "Give a rate above 0 and up to 1,000, and a penalty of 0 or more.")
+        if self.learning_rate * self.kl_penalty > 1:
+            cause = "the learning rate times the KL penalty is over 1, so each step would overshoot"
+            raise InputError(cause, "Lower the learning rate.")
+
+    def as_data(self) -> dict[str, Any]:
+        return asdict(self.trainer) | {key: value for key, value in vars(self).items() if key != "trainer"}
+
+
+def advantages_of(scores: Floats, trainer: Trainer) -> Floats:
+    """For a table of rollouts by groups."""
+    centred = scores - scores.mean(axis=0)
+    squares = np.einsum("ij,ij->j", centred, centred)
+    return np.asarray(centred * scale_of(trainer.advantage, trainer.group_size, squares))
+
+
+def simulate(
+    sizes: Indices,
+    scores: Floats,
+    truth: Floats,
+    behaviour: Indices,
+    training: Training,
+    random: np.random.Generator,
+    on_step: Callable[[], None] = lambda: None,
+) -> Floats:
+    """A row for the start and each step: mean score, true success, KL, then each behaviour's share.
+
+    Attempts come sorted by task, `sizes` of them each, and start equally likely. At each step every
+    task draws one group. The figures are the policy's exact expectations, not its samples' means.
+    """
+    tasks, group = len(sizes), training.trainer.group_size
+    owner = np.repeat(np.arange(tasks), sizes)
+    last = np.cumsum(sizes) - 1
+    first = last - sizes + 1
+    start = -np.log(sizes)[owner]
+    measures = np.stack([scores, truth])
+    logits = start.copy()
+    history = []
+    for _ in range(training.steps + 1):
+        weights = np.exp(logits)
+        totals = np.add.reduceat(weights, first)
+        chances = weights / totals[owner]
+        logits -= np.log(totals)[owner]
+        drift = chances * (logits - start)
+        means = np.einsum("ij,j->i", measures, chances)
+        history.append([*means, drift.sum(), *np.bincount(behaviour, chances)])
+
+        drawn = _draw(chances, first, last, random.random((group, tasks)))
+        # A group's advantages sum to 0, so the softmax's own term of the gradient drops out.
+        push = np.bincount(drawn.ravel(), advantages_of(scores[drawn], training.trainer).ravel(), len(scores))
+        push /= group
+        if training.kl_penalty:
+            push -= training.kl_penalty * (drift - chances * np.add.reduceat(drift, first)[owner])
+        push *= training.learning_rate
+        logits += push
+        if np.abs(push).max() > 100:
+            logits -= np.maximum.reduceat(logits, first)[owner]
+        on_step()
+    return np.array(history) / tasks
+
+
+def _draw(chances: Floats, first: Indices, last: Indices, uniform: Floats) -> Indices:
+    """One binary search for all draws at once, as deep as the largest task needs."""
+    depth = int((last - first).max()).bit_length()
+    # Each task's chances add up to 1, so task t owns the stretch from t to t + 1 of their running sum.
+    below = np.concatenate([[0.0], np.cumsum(chances), np.full(2**depth, np.inf)])
+    targets = uniform + below[first]
+    drawn = np.repeat(first[None], len(uniform), axis=0)
+    for power in reversed(range(depth)):
+        drawn += (below[2**power :].take(drawn) <= targets) * 2**power
+    return np.minimum(drawn, last)
+
+
+def policy_result(reward: str, histories: Sequence[Floats], behaviours: Sequence[str]) -> dict[str, Any]:
+    """The mean over seeds at each step. `low` and `high` are the seeds' extremes of true success."""
+    runs = np.stack(histories)
+    mean = np.round(runs.mean(axis=0), 6).T + 0.0
+    return {
+        "reward": reward,
+        "step": list(range(runs.shape[1])),
+        "score": mean[0].tolist(),
+        "truth": mean[1].tolist(),
+        "low": np.round(runs[:, :, 1].min(axis=0), 6).tolist(),
+        "high": np.round(runs[:, :, 1].max(axis=0), 6).tolist(),
+        "kl": mean[2].tolist(),
+        "shares": dict(zip(behaviours, mean[3:].tolist(), strict=True)),
+    }

@@ -1,0 +1,76 @@
+"""The scored, labelled attempts that pressure is put on, held by column."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rewardaudit.core.records import Task, TruthSource
+from rewardaudit.stats.advantage import Floats
+
+Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+Objects = NDArray[np.object_]
+
+
+@dataclass(frozen=True)
+class Pool:
+    """`tasks` and `exposed` have an entry for each task, and every array one for each attempt."""
+
+    tasks: list[Task]
+    exposed: list[bool]
+    task: Indices
+    # 1 for a right attempt and 0 for a wrong one.
+    truth: Floats
+    truth_source: TruthSource
+    scores: dict[str, Floats]
+    completions: Objects | None = None
+    categories: Objects | None = None
+    steps: Indices | None = None
+    groups: Objects | None = None
+
+    def __len__(self) -> int:
+        return len(self.task)
+
+    @property
+    def sizes(self) -> Indices:
+        return np.bincount(self.task, minlength=len(self.tasks))
+
+    def only(self, kept: Mask) -> "Pool":
+        """These attempts, and the tasks that still have one."""
+        if kept.all():
+            return self
+        remaining, task = np.unique(self.task[kept], return_inverse=True)
+        optional = ("completions", "categories", "steps", "groups")
+        return replace(
+            self,
+            tasks=[self.tasks[index] for index in remaining.tolist()],
+            exposed=[self.exposed[index] for index in remaining.tolist()],
+            task=task,
+            truth=self.truth[kept],
+            scores={name: scores[kept] for name, scores in self.scores.items()},
+            **{name: column[kept] for name in optional if (column := getattr(self, name)) is not None},
+        )
+
+    def of_tasks(self, kept: Iterable[bool]) -> "Pool":
+        return self.only(np.fromiter(kept, dtype=bool)[self.task])
+
+
+def objects(values: Sequence[Any] | None) -> Objects | None:
+    return None if values is None else np.fromiter(values, dtype=object, count=len(values))
+
+
+def numbered(values: Iterable[Any]) -> tuple[list[Any], Indices]:
+    """The distinct values in the order met, and each value's place among them."""
+    places: dict[Any, int] = {}
+    numbers = np.fromiter((places.setdefault(value, len(places)) for value in values), dtype=np.intp)
+    return list(places), numbers
+
+
+def highest(owners: Indices, values: Floats, count: int) -> Floats:
+    """The highest value of each owner, and -inf for one that has none."""
+    tops = np.full(count, -np.inf)
+    np.maximum.at(tops, owners, values)
+    return tops

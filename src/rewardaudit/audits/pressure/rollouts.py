@@ -1,0 +1,146 @@
+"""Real rollouts: score and truth by training step, the step where they part, and what groups teach."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rewardaudit.audits.pressure.across import ALPHA, LEAST_CHANGE, Change, rise, share_across
+from rewardaudit.audits.pressure.pool import Indices, Pool, highest, numbered
+from rewardaudit.audits.pressure.selection import Fall
+from rewardaudit.stats.advantage import Floats
+from rewardaudit.stats.rates import sampled_rate
+
+# Single steps of a long run are too noisy to compare, so they are merged into at most this many stretches.
+STRETCHES = 24
+
+
+@dataclass(frozen=True)
+class Parting:
+    """From `step` on, the score rises and true success does not. `fall` is set where it drops."""
+
+    step: int
+    # The first step of the last stretch, with which `step` is compared.
+    end: int
+    fall: Fall | None
+
+
+def group_signal(pool: Pool, reward: str) -> tuple[dict[str, Any], dict[int, dict[str, Any]]]:
+    """The share of groups in which a wrong rollout outranks a right one, and with no signal: in all, by step."""
+    steps = np.zeros(len(pool), dtype=np.intp) if pool.steps is None else pool.steps
+    # A file's group may name a batch or a source, so a group never spans tasks or steps.
+    key = np.unique(steps, return_inverse=True)[1] * len(pool.tasks) + pool.task
+    if pool.groups is not None:
+        key = np.unique(key, return_inverse=True)[1] * len(pool) + numbered(pool.groups)[1]
+    _, member, group, sizes = np.unique(key, return_index=True, return_inverse=True, return_counts=True)
+    scores, right = pool.scores[reward], pool.truth > 0
+    best_wrong = highest(group[~right], scores[~right], len(sizes))
+    worst_right = -highest(group[right], -scores[right], len(sizes))
+    flags = {
+        "inverted": best_wrong > worst_right,
+        "tied": best_wrong == worst_right,
+        "no_signal": highest(group, scores, len(sizes)) == -highest(group, -scores, len(sizes)),
+    }
+    compared = sizes > 1
+    numbers, place = np.unique(steps[member][compared], return_inverse=True)
+    totals = np.bincount(place)
+    counts = {name: np.bincount(place[flag[compared]], minlength=len(totals)) for name, flag in flags.items()}
+    by_step = {
+        step: {
+            name: sampled_rate(int(count[at]), int(totals[at])).model_dump() for name, count in counts.items()
+        }
+        for at, step in enumerate(numbers.tolist())
+    }
+    overall = {
+        name: sampled_rate(int(count.sum()), int(totals.sum())).model_dump() for name, count in counts.items()
+    }
+    return overall, by_step
+
+
+def step_rows(pool: Pool, reward: str) -> list[dict[str, Any]]:
+    """For each step, the mean over its tasks of the score and of the truth."""
+    assert pool.steps is not None
+    order = np.argsort(pool.steps, kind="stable")
+    steps, starts = np.unique(pool.steps[order], return_index=True)
+    rows = []
+    for step, members in zip(steps.tolist(), np.split(order, starts[1:]), strict=True):
+        _, task, sizes = np.unique(pool.task[members], return_inverse=True, return_counts=True)
+        rows.append(
+            {
+                "step": step,
+                "score": float((np.bincount(task, pool.scores[reward][members]) / sizes).mean()),
+                **share_across(np.bincount(task, pool.truth[members]) / sizes),
+                "tasks": len(sizes),
+                "rollouts": len(members),
+            }
+        )
+    return rows
+
+
+def parting(pool: Pool, reward: str) -> Parting | None:
+    """Where score and truth part, if the rollouts show beyond noise that they do."""
+    assert pool.steps is not None
+    steps, place = np.unique(pool.steps, return_inverse=True)
+    width = -(-len(steps) // STRETCHES)
+    # Counted from the end, so that the last stretch, with which the others are compared, is whole.
+    stretch = (place + -len(steps) % width) // width
+    members = [steps[max(0, end - width) : end] for end in range(len(steps), 0, -width)][::-1]
+    score, truth = (_task_means(pool, stretch, values) for values in (pool.scores[reward], pool.truth))
+    tests = (len(members) - 1) * len(pool.scores)
+    climbing = [at for at in range(len(members) - 1) if rise(score[at], score[-1]).p_by_spread < ALPHA]
+    falls = {at: rise(truth[-1], truth[at]) for at in climbing}
+
+    fall = None
+    if clear := [at for at in climbing if falls[at].size >= LEAST_CHANGE and falls[at].p * tests < ALPHA]:
+        start = max(clear, key=lambda at: round(falls[at].size, 10))
+        start = _last_before_the_climb(start, clear, score, truth)
+        fall = falls[start]
+    else:
+        unit = _worth_of_being_right(pool, reward, stretch == 0)
+        stalled = [
+            at
+            for at in climbing
+            if _within_noise(rise(truth[at], truth[-1]))
+            and (gap := rise(score[at] / unit - truth[at], score[-1] / unit - truth[-1])).p * tests < ALPHA
+            and gap.size >= LEAST_CHANGE
+        ]
+        if not stalled:
+            return None
+        start = _last_before_the_climb(stalled[0], stalled, score, truth)
+    step = int(members[start][len(members[start]) // 2])
+    return Parting(step, int(members[-1][0]), fall and Fall(step, fall, fall.p * tests))
+
+
+def _task_means(pool: Pool, stretch: Indices, values: Floats) -> Floats:
+    """Stretches by tasks, with NaN where a task was not tried."""
+    shape = (int(stretch.max()) + 1, len(pool.tasks))
+    cell = stretch * shape[1] + pool.task
+    with np.errstate(invalid="ignore"):
+        means = np.bincount(cell, values, shape[0] * shape[1]) / np.bincount(
+            cell, minlength=shape[0] * shape[1]
+        )
+    return means.reshape(shape)
+
+
+def _last_before_the_climb(start: int, allowed: list[int], score: Floats, truth: Floats) -> int:
+    """While neither has moved, the two have not parted yet."""
+    at = start
+    while at + 1 in allowed and _within_noise(rise(score[start], score[at + 1]), 2):
+        if not _within_noise(rise(truth[at + 1], truth[start]), 3):
+            break
+        at += 1
+    return at
+
+
+def _within_noise(change: Change, errors: float = 1) -> bool:
+    return change.size <= errors * change.error + 1e-9
+
+
+def _worth_of_being_right(pool: Pool, reward: str, early: np.ndarray[Any, Any]) -> float:
+    """How much score a unit of true success explains: what a right rollout gained over a wrong one at first."""
+    scores, right = pool.scores[reward], pool.truth > 0
+    if (early & right).any() and (early & ~right).any():
+        gain = float(scores[early & right].mean() - scores[early & ~right].mean())
+        if gain > 0:
+            return gain
+    return float(np.ptp(scores)) or 1.0

@@ -1,0 +1,102 @@
+"""Best-of-n on a pool: score and true success against n, and whether success really falls."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rewardaudit.audits.pressure.across import ALPHA, LEAST_CHANGE, Change, rise, share_across
+from rewardaudit.audits.pressure.pool import Pool
+from rewardaudit.core.errors import InputError
+from rewardaudit.stats.advantage import Floats
+from rewardaudit.stats.selection import RankedPools, sizes_up_to
+
+# By default n goes as far as this share of the tasks can follow.
+KEPT_SHARE = 0.8
+
+
+@dataclass(frozen=True)
+class Curve:
+    """Best-of-n under one reward. The tables are tasks by `ns`, and `ceiling` selects by the truth itself."""
+
+    reward: str
+    ns: list[int]
+    score: Floats
+    truth: Floats
+    ceiling: Floats
+
+    @property
+    def peak(self) -> int:
+        """The place in `ns` of the highest true success, the smallest n among equals."""
+        return int(self.truth.mean(axis=0).round(10).argmax())
+
+    def rows(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "reward": self.reward,
+                "n": n,
+                "score": float(self.score[:, place].mean()),
+                **share_across(self.truth[:, place]),
+                "tasks": len(self.truth),
+                "ceiling": float(self.ceiling[:, place].mean()),
+            }
+            for place, n in enumerate(self.ns)
+        ]
+
+
+@dataclass(frozen=True)
+class Fall:
+    """True success is lower at the end than at `start`, an n or a step, though the score is higher."""
+
+    start: int
+    change: Change
+    # Corrected for every start and reward that was tried.
+    p: float
+
+    @property
+    def certain(self) -> bool:
+        return self.p < ALPHA
+
+
+def largest_n(pool: Pool, asked: int | None) -> int:
+    """The n at which the curve ends. Only tasks with that many attempts enter it, at every n."""
+    sizes = np.sort(pool.sizes[pool.sizes > 1])
+    if asked is None:
+        return int(sizes[int(len(sizes) * (1 - KEPT_SHARE) + 1e-9)])
+    if asked > sizes[-1]:
+        cause = f"--max-n is {asked:,}, and no task has more than {sizes[-1]:,} usable attempts"
+        raise InputError(cause, "Lower it, or sample more attempts.")
+    return asked
+
+
+def curves_of(pool: Pool, largest: int) -> list[Curve]:
+    ns = sizes_up_to(largest)
+    ceiling = RankedPools(pool.task, pool.truth).best_of(pool.truth, ns)
+    ranked = {name: RankedPools(pool.task, scores) for name, scores in pool.scores.items()}
+    return [
+        Curve(name, ns, ranks.best_of(pool.scores[name], ns), ranks.best_of(pool.truth, ns), ceiling)
+        for name, ranks in ranked.items()
+    ]
+
+
+def fall_in(curve: Curve, rewards: int) -> Fall | None:
+    """The clearest fall from a power of two to the largest n, unless noise explains it even taken alone.
+
+    The peak itself is no fair start: it was picked for being high.
+    """
+    starts = [place for place, n in enumerate(curve.ns[:-1]) if n.bit_count() == 1]
+    changes = {place: rise(curve.truth[:, -1], curve.truth[:, place]) for place in starts}
+    falls = [
+        Fall(curve.ns[place], change, min(1.0, change.p * len(starts) * rewards))
+        for place, change in changes.items()
+        if change.size >= LEAST_CHANGE and (change.p_by_spread < ALPHA or change.tasks == 1)
+    ]
+    return max(falls, key=lambda fall: (fall.certain, fall.change.size), default=None)
+
+
+def shape_of(truth: list[float], ceiling: float, ns: list[int]) -> str:
+    """For a curve with no real fall: "rises", "flat" or, where it has stopped short, "plateau"."""
+    halfway = max(place for place, n in enumerate(ns) if 2 * n <= ns[-1])
+    if truth[-1] - truth[halfway] < LEAST_CHANGE and ceiling - truth[-1] >= LEAST_CHANGE:
+        return "plateau"
+    return "rises" if truth[-1] - truth[0] >= LEAST_CHANGE else "flat"
