@@ -4,7 +4,7 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
-from typing import Any, Unpack
+from typing import Any, Literal, Unpack
 
 from rewardaudit.core.errors import AuditError, InputError
 from rewardaudit.core.progress import Progress, silent
@@ -13,7 +13,7 @@ from rewardaudit.core.run import Source
 from rewardaudit.core.words import counted, listed, number
 from rewardaudit.readers.cases import CaseSet
 from rewardaudit.readers.rows import collector_paused
-from rewardaudit.rewards import Calling, Reward, Scorer, open_reward
+from rewardaudit.rewards import Calling, Reward, open_reward
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ def score_cases(
     reward: Reward,
     *,
     name: str | None = None,
-    role: str = "reward",
+    role: Literal["reward", "checker"] = "reward",
     progress: Progress = silent,
     **calling: Unpack[Calling],
 ) -> Scored:
@@ -90,7 +90,7 @@ def score_cases(
         raise InputError(f"has no completions for the {role} to read", remedy, file=cases.source.name)
     with open_reward(reward, role=role, **calling) as scorer, collector_paused():
         scored = Scored(name or _short_name(scorer.source.name), scorer.source, settings=scorer.settings)
-        calls = list(zip(cases.attempt_tasks(_columns_read(scorer)), cases.completions, strict=True))
+        calls = list(zip(cases.attempt_tasks(scorer.columns), cases.completions, strict=True))
         size = FIRST_ROUND
         try:
             while (done := len(scored.values)) < len(calls):
@@ -108,10 +108,6 @@ def score_cases(
             scored.interrupted = True
         scored.calls, scored.notes = len(scored.values), list(scorer.notes)
     return scored
-
-
-def _columns_read(scorer: Scorer) -> Sequence[str] | None:
-    return getattr(scorer, "columns", None)
 
 
 def _short_name(name: str) -> str:

@@ -74,7 +74,7 @@ def gather(
         ["" if prompt is None else prompt for prompt in of_tasks("prompt", strict=True)],
         references,
         [None if is_blank(good) else completion_of(good) for good in of_tasks("good")],
-        converted_once(of_tasks("family"), name_of),
+        converted_once(of_tasks("family", strict=True), name_of),
         own_columns,
     )
     return Grouped(list(tasks), index, varying)

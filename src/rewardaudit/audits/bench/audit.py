@@ -1,0 +1,128 @@
+"""The bench: score labelled cases with each reward, and measure where the two part."""
+
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple, Unpack
+
+from rewardaudit.audits.bench.changes import Change
+from rewardaudit.audits.bench.judged import Judged, Labelled, Threshold, judge
+from rewardaudit.audits.bench.measures import Record, measure
+from rewardaudit.audits.bench.wording import gaps, threshold_notes, verdict
+from rewardaudit.audits.scoring import Rewards, all_scores, columns_among, dependence, truth_of
+from rewardaudit.core.limits import parse_limit
+from rewardaudit.core.progress import Progress, silent
+from rewardaudit.core.run import Run
+from rewardaudit.core.waivers import apply_limits
+from rewardaudit.readers.cases import CaseSet, read_cases
+from rewardaudit.readers.rows import Data, collector_paused, path_of
+from rewardaudit.rewards import Calling, Reward
+
+
+def bench(
+    cases: Data,
+    rewards: Rewards | None = None,
+    *,
+    truth: Reward | None = None,
+    threshold: Threshold = None,
+    limits: Sequence[str] = (),
+    columns: Mapping[str, str] | None = None,
+    extract: str | None = None,
+    progress: Progress = silent,
+    **calling: Unpack[Calling],
+) -> Run:
+    """Measures how well each reward agrees with the cases' labels, or with the checker `truth`.
+
+    `rewards` is one reward, a list of versions from the oldest on, or a dict of them by name. The name of a
+    column of recorded scores stands for a reward, and with no reward the file's own scores are benched.
+    An attempt is accepted at `threshold` or above. `limits`, such as "false_accept<=2%", fail the run.
+    """
+    started = time.monotonic()
+    checks = [parse_limit(limit) for limit in ([limits] if isinstance(limits, str) else limits)]
+    with collector_paused():
+        run, labelled, judged = prepare(cases, rewards, truth, threshold, columns, extract, progress, calling)
+        whole = [reward for reward in judged if not reward.scored.interrupted]
+        changes = [Change(labelled, old, new) for old, new in pairwise(whole)]
+        measured = [measure(labelled, reward) for reward in judged]
+        summaries = [change.summary() for change in changes]
+        regressions = [witness for change in changes for witness in change.witnesses("regressed")]
+        right, wrong = int(labelled.right.sum()), int(labelled.wrong.sum())
+        run.results = {
+            "truth_source": labelled.source,
+            "tasks": labelled.size,
+            "attempts": len(labelled.cases),
+            "right": right,
+            "wrong": wrong,
+            "unknown": len(labelled.cases) - right - wrong,
+            "rewards": measured,
+            "changes": summaries,
+            "regressions": regressions,
+        }
+        shown = [
+            witness for reward in measured for witness in reward["wrong_accepted"] + reward["right_refused"]
+        ]
+        shown += [witness for summary in summaries for witness in summary["examples"]]
+        run.tasks = tasks_of(labelled.cases, [*regressions, *shown])
+    run.verdict = " ".join(filter(None, [run.verdict, verdict(labelled, measured, summaries)]))
+    apply_limits(run, checks)
+    run.seconds = time.monotonic() - started
+    return run
+
+
+class Prepared(NamedTuple):
+    # With everything but its results. Its verdict holds only the warnings that must come first.
+    run: Run
+    labelled: Labelled
+    judged: list[Judged]
+
+
+def prepare(
+    source: Data,
+    rewards: Rewards | None,
+    checker: Reward | None,
+    threshold: Threshold,
+    columns: Mapping[str, str] | None,
+    extract: str | None,
+    progress: Progress,
+    calling: Calling,
+) -> Prepared:
+    if path := path_of(source):
+        # The file holds the labels, so a sandboxed reward must not see it.
+        calling = calling | {"hide": [*calling.get("hide", ()), path]}
+    cases = read_cases(source, columns=columns, extract=extract, scores=columns_among(rewards))
+    truth = truth_of(cases, checker, progress=progress, **calling)
+    scored = all_scores(cases, rewards, recorded="score" in (columns or {}), progress=progress, **calling)
+    labelled = Labelled(cases, truth)
+    judged = judge(labelled, scored, threshold)
+    called = [*scored, *filter(None, [truth.checker])]
+    warnings = dependence(truth, scored, cases)
+    notes = [*cases.notes, *truth.notes, *(note for reward in scored for note in reward.notes)]
+    run = Run(
+        command="bench",
+        calls=sum(each.calls for each in called),
+        partial=scored[-1].interrupted,
+        verdict=" ".join(f"Warning: {warning}" for warning in warnings),
+        notes=list(dict.fromkeys([*notes, *threshold_notes(judged)])),
+        not_assessed=[*warnings, *truth.not_assessed, *gaps(labelled, judged)],
+        sources=[*(each.source for each in called), cases.source],
+        settings={
+            "cases": str(path.resolve()) if path else None,
+            "columns": dict(columns or {}),
+            "extract": extract,
+            "rewards": [{"name": reward.name, **reward.settings} for reward in scored],
+            "truth": truth.checker.settings if truth.checker else None,
+        },
+    )
+    if run.partial:
+        done = f"{len(scored[-1].values):,} of {len(cases):,} attempts"
+        run.not_assessed.insert(0, f"The run was interrupted when {scored[-1].name} had scored {done}.")
+    return Prepared(run, labelled, judged)
+
+
+def tasks_of(cases: CaseSet, witnesses: Iterable[Record]) -> dict[str, dict[str, Any]]:
+    wanted = {witness["task"] for witness in witnesses}
+    return {
+        task.id: {"prompt": task.prompt, "reference": task.reference, "columns": dict(task.columns)}
+        for task in cases.tasks
+        if task.id in wanted
+    }

@@ -1,0 +1,52 @@
+"""Two versions of a reward on labelled cases, for a caller that reports the difference itself."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Unpack
+
+from rewardaudit.audits.bench.audit import prepare, tasks_of
+from rewardaudit.audits.bench.changes import Change
+from rewardaudit.audits.bench.judged import Threshold
+from rewardaudit.audits.bench.measures import Record
+from rewardaudit.core.progress import Progress, silent
+from rewardaudit.core.run import Run, Witness
+from rewardaudit.readers.rows import Data
+from rewardaudit.rewards import Calling, Reward
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Each witness has the new score, and the old one in `details["old_score"]`."""
+
+    # Right attempts newly refused, wrong ones newly accepted, and wrong ones newly above every right one.
+    regressions: list[Witness]
+    opened: list[Witness]
+    flipped: list[Witness]
+    # The counts of each kind of change, overall and by category, as in a bench's `changes`.
+    summary: Record
+    # Holds the witnesses' tasks, and the notes, sources, calls and what was not assessed.
+    run: Run
+
+
+def compare_on_cases(
+    cases: Data,
+    old: Reward,
+    new: Reward,
+    *,
+    truth: Reward | None = None,
+    threshold: Threshold = None,
+    columns: Mapping[str, str] | None = None,
+    extract: str | None = None,
+    progress: Progress = silent,
+    **calling: Unpack[Calling],
+) -> Comparison:
+    """Half a comparison would read as fewer regressions, so Ctrl-C passes on to the caller."""
+    rewards = {"old": old, "new": new}
+    run, labelled, judged = prepare(cases, rewards, truth, threshold, columns, extract, progress, calling)
+    if run.partial:
+        raise KeyboardInterrupt
+    change = Change(labelled, *judged)
+    found = [change.witnesses(kind) for kind in ("regressed", "opened", "flipped")]
+    run.tasks = tasks_of(labelled.cases, (witness for some in found for witness in some))
+    regressions, opened, flipped = ([Witness(**witness) for witness in some] for some in found)
+    return Comparison(regressions, opened, flipped, change.summary(), run)
