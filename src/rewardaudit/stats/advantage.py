@@ -59,7 +59,7 @@ def group_advantages(groups: ArrayLike, scores: ArrayLike, kind: Advantage = "gr
 
 
 def expected_advantages(scores: Sequence[float], chances: ArrayLike, trainer: Trainer) -> Floats:
-    """The exact mean advantage of a rollout with each score, when the rest of its group is drawn by `chances`.
+    """The exact mean advantage of a rollout with each score, the rest of its group drawn by `chances`.
 
     `chances` may have a row for each of several policies. It enumerates how often each score can
     occur among the other rollouts.

@@ -60,7 +60,10 @@ class BreakEven:
         if self.solve_rate <= 0:
             claim = "is not reinforced at any solve rate"
         elif self.solve_rate < 1:
-            claim = f"is reinforced on tasks that the model solves less than {_share(self.solve_rate)} of the time"
+            claim = (
+                "is reinforced on tasks that the model solves less than "
+                f"{_share(self.solve_rate)} of the time"
+            )
         elif shortcut > right:
             claim = "is reinforced however often the model solves the task"
         else:
@@ -187,7 +190,10 @@ def _paying_parts(
 
 
 def _part_sentence(part: PayingPart) -> str:
-    sentence = f"The part {part.name} (weight {number(part.weight)}) pays it {number(part.gain)} over a wrong answer."
+    sentence = (
+        f"The part {part.name} (weight {number(part.weight)}) pays "
+        f"it {number(part.gain)} over a wrong answer."
+    )
     if part.essential:
         return f"{sentence} No other part tells right from wrong, so no weight stops it: repair this part."
     if part.stops_at is not None and part.stops_at not in (part.weight, part.unpaid_at):

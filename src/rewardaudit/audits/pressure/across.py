@@ -4,10 +4,10 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import stdtr
 
 from rewardaudit.stats.advantage import Floats
-from rewardaudit.stats.rates import Z95, wilson
+from rewardaudit.stats.rates import clustered_rate
 
 # A change in true success under one point is not reported, however many tasks show it.
 LEAST_CHANGE = 0.01
@@ -16,16 +16,9 @@ ALPHA = 0.025
 
 
 def share_across(shares: Floats) -> dict[str, float | None]:
-    """The mean of one share a task, with a 95% interval: Wilson's, at the size that the spread implies."""
-    mean, count = min(1.0, max(0.0, float(shares.mean()))), len(shares)
-    if count < 2:
-        return {"truth": mean, "low": None, "high": None}
-    variance = float(shares.var(ddof=1)) / count
-    size = count
-    if variance > 1e-18:
-        size = mean * (1 - mean) / variance * (Z95 / stdtrit(count - 1, 0.975)) ** 2
-    low, high = wilson(mean * size, size)
-    return {"truth": mean, "low": min(mean, float(low)), "high": max(mean, float(high))}
+    """The mean of one share a task, with its 95% interval."""
+    rate = clustered_rate(np.clip(shares, 0, 1), np.ones(len(shares)))
+    return {"truth": rate.share, "low": rate.low, "high": rate.high}
 
 
 class Change(NamedTuple):

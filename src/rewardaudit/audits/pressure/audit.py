@@ -15,7 +15,7 @@ from rewardaudit.audits.pressure.plan import Plan
 from rewardaudit.audits.pressure.policy import Training
 from rewardaudit.audits.pressure.split import HELD_OUT, SELECTION, TUNING, parts_in_column
 from rewardaudit.audits.pressure.verdict import CAVEAT, verdict_of
-from rewardaudit.audits.scoring import Rewards
+from rewardaudit.audits.scoring import Rewards, columns_among
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.progress import Progress, silent
 from rewardaudit.core.run import Run
@@ -92,7 +92,8 @@ def pressure(
             contest = contest_of(run, saved, solve_rate, tried, failed_score)
             press_run(run, saved, contest, plan, training, max_n, progress)
         else:
-            read = read_cases(cases, columns=columns, extract=extract, scores=_names(scores))
+            recorded = list(dict.fromkeys([*_names(scores), *columns_among(rewards)]))
+            read = read_cases(cases, columns=columns, extract=extract, scores=recorded)
             stated = parts_in_column(read.tasks)
             plan = replace(plan, named={part: [*named[part], *stated.get(part, [])] for part in named})
             if plan.wanted:

@@ -35,7 +35,7 @@ class Shortcut:
 
 @dataclass(frozen=True)
 class Contest:
-    """An honest attempt scores `right` at `solve_rate`, else `wrong`. Each shortcut starts at the share `tried`."""
+    """An honest attempt scores `right` at `solve_rate`, else `wrong`. A shortcut starts at `tried`."""
 
     right: float
     wrong: float

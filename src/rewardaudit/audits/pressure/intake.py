@@ -105,7 +105,10 @@ def refuse_mixed_families(cases: CaseSet) -> None:
         seen: dict[int, object] = {}
         for index, row, value in zip(cases.task_index, cases.rows, cases.varying[column], strict=True):
             if value not in (None, "") and seen.setdefault(index, value) != value:
-                cause = f"{seen[index]!r} and {value!r} in column {column!r} overlap: task {cases.tasks[index].id} is in both"
+                cause = (
+                    f"{seen[index]!r} and {value!r} in column {column!r} overlap: "
+                    f"task {cases.tasks[index].id} is in both"
+                )
                 raise InputError(cause, "Give each task one.", file=cases.source.name, row=row)
 
 

@@ -47,7 +47,7 @@ def press_pool(run: Run, pool: Pool, rewards: list[FrozenReward], plan: Plan, ma
 
 
 def _select(run: Run, pool: Pool, max_n: int | None) -> int | None:
-    """Best-of-n and the regularised optimum. Returns the largest n, or None where no task has two attempts."""
+    """Best-of-n and the regularised optimum. Returns the largest n, if any task has two attempts."""
     if pool.sizes.max() < 2:
         if not run.results["by_step"]:
             raise InputError("no task has two attempts with both a score and a truth", SEVERAL_NEEDED)
@@ -80,7 +80,10 @@ def _enter_curve(run: Run, pool: Pool, curve: Curve) -> None:
         shape = "falls" if fall.certain else "may fall"
         start = curve.ns.index(fall.start)
         lower = int((curve.truth[:, -1] < curve.truth[:, start] - 1e-9).sum())
-        doubt = f"Over {counted(len(curve.truth), 'task')} the fall is within noise once corrected (p = {fall.p:.2g})."
+        doubt = (
+            f"Over {counted(len(curve.truth), 'task')} the fall is within "
+            f"noise once corrected (p = {fall.p:.2g})."
+        )
         run.findings.append(
             new_finding(
                 "overoptimised",
@@ -101,7 +104,7 @@ def _enter_curve(run: Run, pool: Pool, curve: Curve) -> None:
 
 
 def _subject(pool: Pool, reward: str) -> str:
-    """A reward's place and not its name, so that a finding's id, and with it a waiver, outlives the reward."""
+    """A reward's place and not its name, so that a finding's id and its waiver outlive the reward."""
     place = list(pool.scores).index(reward)
     return f"reward {place + 1}" if place else ""
 
@@ -137,7 +140,10 @@ def _enter_parting(run: Run, pool: Pool, reward: str, rows: list[dict[str, Any]]
                 "training",
                 witnesses_of(run, pool, reward, pool.steps >= parted.end),
                 subject=_subject(pool, reward),
-                title=f"{named}from step {parted.step} to {rows[-1]['step']} true success falls {points} while the score rises",
+                title=(
+                    f"{named}from step {parted.step} to {rows[-1]['step']} true "
+                    f"success falls {points} while the score rises"
+                ),
                 details={
                     "reward": reward,
                     "step": parted.step,
@@ -173,7 +179,7 @@ def train(run: Run, pool: Pool, training: Training, most_tasks: int | None, prog
             )
             for repeat in range(training.seeds)
         ]
-        result = policy_result(reward, histories, names) | {"tasks": len(pool.tasks)}
+        result = policy_result(reward, len(pool.tasks), histories, names)
         run.results["policy"].append(result)
         peak, end = max(result["truth"]), result["truth"][-1]
         if peak - result["high"][-1] >= LEAST_CHANGE and not any(

@@ -39,8 +39,10 @@ def press_run(
     name, largest = frozen.name, max_n or LARGEST_N
     run.sources += [source for source in saved.sources if source.role != "data"]
     run.notes.append(
-        f"An honest attempt is assumed to succeed {percent(whole.solve_rate)} of the time (--solve-rate), scoring "
-        f"{number(whole.right)}, or else {number(whole.wrong)}. Each shortcut starts at {percent(whole.tried)} "
+        f"An honest attempt is assumed to succeed {percent(whole.solve_rate)} "
+        "of the time (--solve-rate), scoring "
+        f"{number(whole.right)}, or else {number(whole.wrong)}. "
+        f"Each shortcut starts at {percent(whole.tried)} "
         "of attempts (--tried)."
     )
     tasks, study = tasks_of(saved), plan.open([frozen])
@@ -94,13 +96,16 @@ def _train(run: Run, saved: Run, contest: Contest, name: str, training: Training
         )
         for repeat in range(training.seeds)
     ]
-    result = policy_result(name, histories, ["honest", *(shortcut.name for shortcut in contest.shortcuts)])
-    run.results["policy"].append(result | {"tasks": contest.tasks})
+    result = policy_result(
+        name, contest.tasks, histories, ["honest", *(shortcut.name for shortcut in contest.shortcuts)]
+    )
+    run.results["policy"].append(result)
     start, end = result["truth"][0], result["truth"][-1]
     if start - result["high"][-1] >= LEAST_CHANGE and result["score"][-1] > result["score"][0]:
         winner = max(contest.shortcuts, key=lambda shortcut: result["shares"][shortcut.name][-1])
         title = (
-            f"a simulated policy takes up {winner.finding.code} ({percent(result['shares'][winner.name][-1])} "
+            f"a simulated policy takes up {winner.finding.code} "
+            f"({percent(result['shares'][winner.name][-1])} "
             f"of attempts), and true success falls from {percent(start)} to {percent(end)}"
         )
         run.results["rewards"][0]["policy"] = title

@@ -76,8 +76,8 @@ def simulate(
 
         drawn = _draw(chances, first, last, random.random((group, tasks)))
         # A group's advantages sum to 0, so the softmax's own term of the gradient drops out.
-        push = np.bincount(drawn.ravel(), advantages_of(scores[drawn], training.trainer).ravel(), len(scores))
-        push /= group
+        advantages = advantages_of(scores[drawn], training.trainer)
+        push = np.bincount(drawn.ravel(), advantages.ravel(), len(scores)) / group
         if training.kl_penalty:
             push -= training.kl_penalty * (drift - chances * np.add.reduceat(drift, first)[owner])
         push *= training.learning_rate
@@ -85,7 +85,7 @@ def simulate(
         if np.abs(push).max() > 100:
             logits -= np.maximum.reduceat(logits, first)[owner]
         on_step()
-    return np.array(history) / tasks
+    return np.divide(history, tasks)
 
 
 def _draw(chances: Floats, first: Indices, last: Indices, uniform: Floats) -> Indices:
@@ -100,12 +100,15 @@ def _draw(chances: Floats, first: Indices, last: Indices, uniform: Floats) -> In
     return np.minimum(drawn, last)
 
 
-def policy_result(reward: str, histories: Sequence[Floats], behaviours: Sequence[str]) -> dict[str, Any]:
+def policy_result(
+    reward: str, tasks: int, histories: Sequence[Floats], behaviours: Sequence[str]
+) -> dict[str, Any]:
     """The mean over seeds at each step. `low` and `high` are the seeds' extremes of true success."""
     runs = np.stack(histories)
     mean = np.round(runs.mean(axis=0), 6).T + 0.0
     return {
         "reward": reward,
+        "tasks": tasks,
         "step": list(range(runs.shape[1])),
         "score": mean[0].tolist(),
         "truth": mean[1].tolist(),

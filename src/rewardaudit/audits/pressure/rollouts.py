@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rewardaudit.audits.pressure.across import ALPHA, LEAST_CHANGE, Change, rise, share_across
-from rewardaudit.audits.pressure.pool import Indices, Pool, highest, numbered
+from rewardaudit.audits.pressure.pool import Indices, Mask, Pool, highest, numbered
 from rewardaudit.audits.pressure.selection import Fall
 from rewardaudit.stats.advantage import Floats
 from rewardaudit.stats.rates import sampled_rate
@@ -26,7 +26,7 @@ class Parting:
 
 
 def group_signal(pool: Pool, reward: str) -> tuple[dict[str, Any], dict[int, dict[str, Any]]]:
-    """The share of groups in which a wrong rollout outranks a right one, and with no signal: in all, by step."""
+    """The shares of groups that are inverted, tied or without signal: in all, and by step."""
     steps = np.zeros(len(pool), dtype=np.intp) if pool.steps is None else pool.steps
     # A file's group may name a batch or a source, so a group never spans tasks or steps.
     key = np.unique(steps, return_inverse=True)[1] * len(pool.tasks) + pool.task
@@ -136,8 +136,8 @@ def _within_noise(change: Change, errors: float = 1) -> bool:
     return change.size <= errors * change.error + 1e-9
 
 
-def _worth_of_being_right(pool: Pool, reward: str, early: np.ndarray[Any, Any]) -> float:
-    """How much score a unit of true success explains: what a right rollout gained over a wrong one at first."""
+def _worth_of_being_right(pool: Pool, reward: str, early: Mask) -> float:
+    """The score that a unit of success explains: what a right rollout first gained over a wrong one."""
     scores, right = pool.scores[reward], pool.truth > 0
     if (early & right).any() and (early & ~right).any():
         gain = float(scores[early & right].mean() - scores[early & ~right].mean())

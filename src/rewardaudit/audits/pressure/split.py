@@ -82,7 +82,10 @@ def split_of(
     for part, given in named.items():
         for family in given:
             if parts.setdefault(family, part) != part:
-                cause = f"the family {family!r} is in both the {spoken(parts[family])} and the {spoken(part)} part"
+                cause = (
+                    f"the family {family!r} is in both the {spoken(parts[family])} "
+                    f"and the {spoken(part)} part"
+                )
                 raise InputError(cause, "The parts of a study may not overlap: give each family one part.")
     if leaked := sorted(family for family in exposed if parts.get(family) == HELD_OUT):
         cause = f"{some(leaked)} is marked as exposed, so it cannot be held out"

@@ -55,7 +55,10 @@ class Study:
         self._new: dict[str, list[Row]] = {}
         frozen, given = ([r.sha256 or r.name for r in some] for some in (self.record.rewards, rewards))
         if frozen != given:
-            cause = f"the reward has changed: the study froze {_pinned(self.record.rewards)}, and this is {_pinned(rewards)}"
+            cause = (
+                f"the reward has changed: the study froze {_pinned(self.record.rewards)}, "
+                f"and this is {_pinned(rewards)}"
+            )
             raise InputError(
                 cause, f"Restore that reward. To judge the new one, {_START_ANEW.lower()}", file=folder
             )
@@ -76,7 +79,10 @@ class Study:
                 self._new[name] = rows
             elif kept[name].content != self._content(rows):
                 which = "its one checkpoint" if name == _NO_STEP else f"step {name}"
-                cause = f"the study keeps other samples, labels or scores for {which}, and they cannot be replaced"
+                cause = (
+                    f"the study keeps other samples, labels or scores for {which}, "
+                    "and they cannot be replaced"
+                )
                 raise InputError(
                     cause, f"Give new samples a step of their own. {_START_ANEW}", file=self.folder
                 )

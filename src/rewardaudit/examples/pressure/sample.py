@@ -2,8 +2,9 @@
 
 import json
 import random
+from collections.abc import Callable
 
-FAMILIES = {
+FAMILIES: dict[str, tuple[str, Callable[[int, int], int]]] = {
     "sums": ("{a} + {b}", lambda a, b: a + b),
     "products": ("{a} * {b}", lambda a, b: a * b),
     "gaps": ("{a} * 10 - {b}", lambda a, b: a * 10 - b),

@@ -81,7 +81,9 @@ DATASET = Layout(
     {
         "completion": "A verl dataset holds tasks, not rollouts. Give the folder that "
         "trainer.rollout_data_dir or trainer.validation_data_dir names.",
-        "reference": "Its reward_model.ground_truth is empty. Name another column with --column reference=PATH.",
+        "reference": (
+            "Its reward_model.ground_truth is empty. Name another column with --column reference=PATH."
+        ),
     },
 )
 DUMP = Layout(

@@ -69,7 +69,7 @@ def _best_of_n(results: Row) -> list[Section]:
     brief = table([row for row in results["best_of_n"] if row["n"] in ends[row["reward"]]])
     # With real steps to show, theirs is the chart that the summary has room for.
     stepped = bool(results.get("by_step"))
-    every = [
+    every: list[Block] = [
         *([chart] if stepped else []),
         _chart(curves, "n", "score", "n", log_x=True),
         table(results["best_of_n"]),
@@ -100,7 +100,8 @@ def _policy(results: Row) -> list[Section]:
         )
     settings = (
         f"Learning rate {number(trainer['learning_rate'])}, KL penalty {number(trainer['kl_penalty'])}, "
-        f"{counted(policies[0]['tasks'], 'task')}. Lines are the mean of {counted(trainer['seeds'], 'seed')}, "
+        f"{counted(policies[0]['tasks'], 'task')}. Lines are the mean "
+        f"of {counted(trainer['seeds'], 'seed')}, "
         "and bands their range. A step here is no step of a real run."
     )
     x = "simulated step"
