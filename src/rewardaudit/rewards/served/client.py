@@ -32,7 +32,7 @@ class Client:
     def __init__(self, address: Address, extract: Callable[[Any], Any], retries: int) -> None:
         self.address, self.extract, self.retries = address, extract, retries
         self.answered = self.retried = 0
-        self._quiet_until = 0.0
+        self.seconds = self._quiet_until = 0.0
         # Loading the certificates takes 30 ms, so it is done once for all connections.
         self._trust = httpx.create_ssl_context()
         # One connection each: a shared pool is scanned on every request, which caps the rate.
@@ -61,6 +61,7 @@ class Client:
             await self._idle.pop().aclose()
 
     async def _try(self, body: bytes, timeout: float) -> Any:
+        began = monotonic()
         try:
             # httpx's own time-outs start again with each byte, so a dripping server would outlast them.
             async with asyncio.timeout(timeout):
@@ -80,6 +81,7 @@ class Client:
         except (ValueError, LookupError, TypeError, RecursionError):
             raise NoAnswer(f"the reply is not of this protocol: {self._quote(text)}", retry=True) from None
         self.answered += 1
+        self.seconds += monotonic() - began
         return extracted
 
     async def _post(self, body: bytes) -> tuple[httpx.Response, bytes]:

@@ -21,6 +21,9 @@ class Dialect(Protocol):
     # The seconds for which a cached reply is used.
     keeps: int
 
+    @property
+    def template(self) -> Template | None: ...
+
     def request(self, task: Task, completion: str) -> dict[str, Any]: ...
 
     def extract(self, reply: Any) -> Any:
@@ -95,15 +98,15 @@ class Judge:
                 "A judge needs the prompt that you train with",
                 "Give --judge-prompt FILE, with {completion} in it, and {prompt} and {reference} as needed.",
             )
-        self.prompt = Template(spec.judge_prompt, "judge's prompt")
+        self.template = Template(spec.judge_prompt, "judge's prompt")
         self.system = [{"role": "system", "content": spec.judge_system}] if spec.judge_system else []
         self.scale = read_scale(spec.verdict, spec.verdict_pattern)
         self.notes = [f"A verdict is {self.scale.describe()}; any other reply is an error."]
-        if guesses := self.prompt.guesses():
+        if guesses := self.template.guesses():
             self.notes.append(f"In the judge's prompt, read {listed(guesses)}.")
 
     def request(self, task: Task, completion: str) -> dict[str, Any]:
-        return {"messages": [*self.system, {"role": "user", "content": self.prompt.fill(task, completion)}]}
+        return {"messages": [*self.system, {"role": "user", "content": self.template.fill(task, completion)}]}
 
     def extract(self, reply: Any) -> Any:
         choice = reply["choices"][0]

@@ -58,7 +58,12 @@ class ServedScorer:
             "calling": given,
         }
         self.timeout = spec.timeout
+        self.weights: dict[str, float] = {}
+        roles = dialect.template.roles if dialect.template else {}
+        self.columns: frozenset[str] | None = frozenset(name for name, role in roles.items() if not role)
         self._opening = [f"Called {address.shown} as {dialect.name}.", *dialect.notes]
+        if calling.get("ray") is not None:
+            self._opening.append("A URL is called from this machine, so --ray was not used.")
         self.notes = list(self._opening)
 
         folder = default_folder() if spec.cache is True else Path(spec.cache) if spec.cache else None
@@ -72,6 +77,10 @@ class ServedScorer:
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
 
+    @property
+    def seconds_per_call(self) -> float:
+        return self._client.seconds / max(self._client.answered, 1)
+
     def score(self, calls: Sequence[tuple[Task, str]], *, timeout: float | None = None) -> list[Score]:
         bodies = [self._body(task, completion) for task, completion in calls]
         keys = [self._key(body) for body in bodies]
@@ -80,6 +89,9 @@ class ServedScorer:
         finally:
             self.notes[:] = self._opening + self._tally()
         return scores
+
+    def check_in_thread(self, task: Task, completion: str) -> None:
+        """A server runs the reward the same way for every caller."""
 
     def close(self) -> None:
         self._wait(self._shut_down())

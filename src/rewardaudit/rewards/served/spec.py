@@ -1,6 +1,5 @@
 """A served reward's settings, from its URL or its TOML file and from the caller's options."""
 
-import re
 import tomllib
 from collections.abc import Mapping
 from os import PathLike
@@ -10,11 +9,11 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from rewardaudit.core.errors import InputError
+from rewardaudit.rewards.secrets import is_secret
 from rewardaudit.rewards.served import Serving
 
 # Options that suit any server. The others describe the reward, so a checker does not inherit them.
 _OPERATIONAL = ("concurrency", "retries", "cache", "timeout")
-_SECRET_NAME = re.compile(r"(^|[-_])(api)?(key|token|secret|password|authorization)$", re.IGNORECASE)
 
 
 class Spec(BaseModel):
@@ -58,12 +57,11 @@ def read_spec(reward: str, given: Mapping[str, Any]) -> Spec:
         spec = Spec.model_validate({**fields, **given, "options": own.options | given.get("options", {})})
     except ValidationError as error:
         first = error.errors()[0]
-        _refuse_secret(str(first["loc"][0]), file)
+        _refuse_secret(str(first["loc"][0]), None, file)
         keys = f"The keys are {', '.join(Spec.model_fields)}." if first["type"] == "extra_forbidden" else ""
         raise InputError(f"{first['loc'][0]}: {first['msg']}", keys, file=file) from None
-    for name in spec.options:
-        if name not in ("eos_token", "stop_token"):
-            _refuse_secret(name, file)
+    for name, value in spec.options.items():
+        _refuse_secret(name, value, file)
     if spec.judge_prompt and _is_path(spec.judge_prompt):
         return spec.model_copy(update={"judge_prompt": _read(Path(spec.judge_prompt))})
     return spec
@@ -82,8 +80,8 @@ def _anchored(fields: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     return anchored
 
 
-def _refuse_secret(name: str, file: Path | None) -> None:
-    if _SECRET_NAME.search(name):
+def _refuse_secret(name: str, value: Any, file: Path | None) -> None:
+    if is_secret(name, value) or name == "key":
         raise InputError(
             f"{name} looks like a key, and settings are stored with the run",
             "Put the key in an environment variable, and name that with --key-env or key_env.",

@@ -1,0 +1,82 @@
+"""The Ray actor: an ordinary pool of one worker, so deadlines and crashes are handled as they are locally.
+
+This file is sent by value to a machine that may have nothing but Ray, so at its top it imports the
+standard library alone.
+"""
+
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+
+class Node:
+    """Each method returns a dict, with "problem" in it where a local pool would raise AuditError."""
+
+    def open(self, parcel: dict[str, Any]) -> dict[str, Any]:
+        self.home = Path(tempfile.mkdtemp(prefix="rewardaudit-node-"))
+        order = _moved(parcel["pool"], _unpack(parcel, self.home))
+        from rewardaudit.core.errors import AuditError
+        from rewardaudit.rewards.pool import Pool
+
+        try:
+            handler = ":".join(order["handler"])
+            self.pool = Pool(handler, order["argument"], load=order["load"], workers=1, **parcel["options"])
+        except AuditError as error:
+            return {"problem": str(error)}
+        return {"about": self.pool.about, "notes": self.pool.notes, "timeout": self.pool.timeout}
+
+    def map(self, items: Sequence[Any], options: dict[str, Any]) -> dict[str, Any]:
+        from rewardaudit.core.errors import AuditError
+
+        try:
+            return {
+                "results": self.pool.map(items, **options),
+                "seconds_per_call": self.pool.seconds_per_call,
+            }
+        except AuditError as error:
+            return {"problem": str(error)}
+
+    def close(self) -> None:
+        if hasattr(self, "pool"):
+            self.pool.close()
+        shutil.rmtree(self.home, ignore_errors=True)
+
+
+def _unpack(parcel: dict[str, Any], home: Path) -> dict[str, str]:
+    """Writes the parcel's files, and gives the place of each that has moved."""
+    places = {path: _write(home / "own" / place, data) for path, (place, data) in parcel["own"].items()}
+    # On a shared disk the user's files are used where they are, so the data beside them is found too.
+    shared = all(_holds(Path(path), data) for path, data in parcel["files"].items())
+    root = "" if shared else str(home / "user")
+    if not shared:
+        places |= {path: _write(Path(root + path), data) for path, data in parcel["files"].items()}
+        os.makedirs(root + parcel["folder"], exist_ok=True)
+    if os.path.isdir(root + parcel["folder"]):
+        os.chdir(root + parcel["folder"])
+    sys.path[:0] = [str(home / "own"), *(root + folder for folder in parcel["imports_from"])]
+    return places
+
+
+def _holds(path: Path, data: bytes) -> bool:
+    try:
+        return path.read_bytes() == data
+    except OSError:
+        return False
+
+
+def _write(path: Path, data: bytes) -> str:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(data)
+    return str(path)
+
+
+def _moved(data: Any, places: dict[str, str]) -> Any:
+    if type(data) is dict:
+        return {key: _moved(value, places) for key, value in data.items()}
+    if type(data) in (list, tuple):
+        return type(data)(_moved(value, places) for value in data)
+    return places.get(data, data) if isinstance(data, str) else data
