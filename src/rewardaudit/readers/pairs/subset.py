@@ -10,6 +10,7 @@ from rewardaudit.core.errors import InputError
 from rewardaudit.readers.pairs.conversations import decoded, is_conversation
 from rewardaudit.readers.pairs.files import PairFile
 from rewardaudit.readers.pairs.records import PairBatch
+from rewardaudit.readers.rows import form_of
 
 
 def kept_rows(file: PairFile, batch: PairBatch, keep: Collection[int]) -> Iterator[dict[str, Any]]:
@@ -39,7 +40,8 @@ def _pruned(
         raise InputError(cause, "Move the answers into columns of their own.", file=file.path, row=number)
     lists = [(layout.first, firsts)]
     if len(layout.second) > 1:
-        row |= {path: None for place, path in enumerate(layout.second) if place not in seconds}
+        empty = None if file.path is None or form_of(file.path) in ("json", "jsonl", "parquet") else ""
+        row |= {path: empty for place, path in enumerate(layout.second) if place not in seconds}
     else:
         lists.append((layout.second[0], seconds))
         lists += zip(layout.scores or (), (firsts, seconds), strict=False)

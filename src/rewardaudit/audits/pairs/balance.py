@@ -1,0 +1,163 @@
+"""The largest subset of the pairs in which the flagged judges sit near chance in every family."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from scipy.optimize import Bounds, LinearConstraint, milp
+
+from rewardaudit.audits.pairs.examine import Examined, Options, examine, leaks, waiver_of
+from rewardaudit.audits.pairs.hygiene import repeats
+from rewardaudit.audits.pairs.judges import UNJUDGED
+from rewardaudit.audits.pairs.scan import DIRECTION
+from rewardaudit.audits.pairs.source import PairSource
+from rewardaudit.audits.pairs.table import Table
+from rewardaudit.audits.pairs.tokens import Array
+
+# How far from 50% a balanced judge may sit, on the pairs that it doesn't tie.
+TOLERANCE = 0.02
+ROUNDS = 8
+TO_EVEN_OTHERS = "they would tip one judge once the others are even"
+
+
+@dataclass
+class Balanced:
+    keep: Array
+    # The judges that were evened out.
+    used: list[str] = field(default_factory=list)
+    # The dropped pairs, by their family's name and the reason.
+    dropped: dict[tuple[str | None, str], list[int]] = field(default_factory=lambda: defaultdict(list))
+
+
+def balance(first: Examined, options: Options, always: tuple[str, ...] = ()) -> Balanced:
+    """Dropping pairs moves the fitted judges, so the subset is audited again until nothing is flagged."""
+    result = Balanced(np.ones(first.scanned.size, bool))
+    current, rng = first, np.random.default_rng(options.seed)
+    for _ in range(ROUNDS):
+        if not _to_even(current.table, options, result.used):
+            break
+        result.used = list(
+            dict.fromkeys([*result.used, *(name for name in always if name in first.scanned.picks)])
+        )
+        keep, reasons = _round(current, options, result.used, rng)
+        indices = np.flatnonzero(result.keep)
+        for key, places in reasons.items():
+            result.dropped[key] += indices[places].tolist()
+        result.keep[indices[~keep]] = False
+        if keep.all() or not keep.any():
+            break
+        current = examine(PairSource(first.source.files, result.keep.copy()), replace(options, rewards={}))
+    return result
+
+
+def _to_even(table: Table, options: Options, used: list[str]) -> list[str]:
+    """The judges with an unwaived leak, and those evened before that have drifted as far as one."""
+    drifted = [
+        row
+        for row in table.rows
+        if row.judge.name in used
+        and not row.judge.learned
+        and (row.family is not None or not table.scanned.families)
+        and abs(row.tally.accuracy - 0.5) > max(options.min_effect, 2 * TOLERANCE) - 1e-9
+    ]
+    rows = [
+        *leaks(table),
+        *drifted,
+        *(row for row in table.directions if row.flagged and row.family is not None),
+    ]
+    rows += [row for row in table.directions if row.flagged and not table.scanned.families]
+    return list(
+        dict.fromkeys(r.judge.name for r in rows if not _exempt(table, r.judge.name, r.family, options))
+    )
+
+
+def _exempt(table: Table, judge: str, family: int | None, options: Options) -> bool:
+    judge = "verdict" if judge == DIRECTION else judge
+    family = family if table.scanned.families else None
+    return waiver_of(table, judge, family, options.waivers) is not None
+
+
+def _round(
+    current: Examined, options: Options, used: list[str], rng: np.random.Generator
+) -> tuple[Array, dict[tuple[str | None, str], list[int]]]:
+    """Evens the flagged judges, and any that this would unbalance. Adds those judges to `used`."""
+    scanned = current.scanned
+    flagged = _to_even(current.table, options, used)
+    rules = {judge.name for judge in options.judges if not judge.learned} | {DIRECTION}
+    # A learned judge often only repeats a rule. It is evened once the rules are, if it is still flagged.
+    wanted = [name for name in flagged if name in rules] or flagged
+    flawed = np.logical_or.reduce(list(repeats(scanned.prints).values()))
+    order = np.lexsort((rng.random(scanned.size), flawed))
+    while True:
+        used += [name for name in wanted if name not in used]
+        evened = [name for name in used if name in rules or name in wanted]
+        keep, reasons = _even(current, options, evened, order)
+        if not keep.any():
+            return keep, reasons
+        masked = {
+            name: np.where(keep, picks, UNJUDGED) for name, picks in scanned.picks.items() if name in rules
+        }
+        trial = Table(replace(scanned, picks=masked, direction=None), options.judges, options.min_effect)
+        more = [name for name in _to_even(trial, options, []) if name not in used]
+        if not more:
+            return keep, reasons
+        wanted += more
+
+
+def _even(
+    current: Examined, options: Options, names: list[str], order: Array
+) -> tuple[Array, dict[tuple[str | None, str], list[int]]]:
+    """`order` lists the pairs, those to keep by preference first."""
+    scanned, table = current.scanned, current.table
+    judges = {row.judge.name: row.judge for row in table.rows + table.directions}
+    all_picks = scanned.picks | ({} if scanned.direction is None else {DIRECTION: scanned.direction})
+    tolerance = min(TOLERANCE, options.min_effect / 2)
+    keep, reasons = np.ones(scanned.size, bool), defaultdict(list)
+    order = order[np.argsort(scanned.family[order], kind="stable")]
+    for family, members in enumerate(np.split(order, np.cumsum(np.bincount(scanned.family))[:-1])):
+        here = [
+            judges[name] for name in names if name in judges and not _exempt(table, name, family, options)
+        ]
+        if not here:
+            continue
+        picks = np.column_stack([all_picks[judge.name][members] for judge in here])
+        picks[picks == UNJUDGED] = 0
+        patterns, pattern, sizes = _patterns(picks)
+        kept = most_kept(patterns, sizes, tolerance, [judge.learned for judge in here])
+        lead = sizes @ patterns
+        alike = np.split(members[np.argsort(pattern, kind="stable")], np.cumsum(sizes)[:-1])
+        for place in np.flatnonzero(kept < sizes):
+            # Of the judges whose lean this pair adds to, the one that leans most is named.
+            added = patterns[place] * lead
+            judge, side = here[added.argmax()], patterns[place, added.argmax()]
+            why = (
+                f"too many are won by {judge.more if side > 0 else judge.less}"
+                if added.max() > 0
+                else TO_EVEN_OTHERS
+            )
+            dropped = alike[place][kept[place] :]
+            keep[dropped] = False
+            reasons[table.name_of(family) if scanned.families else None, why] += dropped.tolist()
+    return keep, reasons
+
+
+def _patterns(picks: Array) -> tuple[Array, Array, Array]:
+    """The distinct rows of `picks`, which of them each row is, and how many there are of each."""
+    rows = np.ascontiguousarray(picks).view(f"V{picks.shape[1]}").ravel()
+    _, first, pattern, sizes = np.unique(rows, return_index=True, return_inverse=True, return_counts=True)
+    return picks[first].astype(int), pattern, sizes
+
+
+def most_kept(patterns: Array, sizes: Array, tolerance: float, one_sided: list[bool]) -> Array:
+    """How many pairs to keep of each pattern of picks: an integer programme, as pairs of one pattern are alike."""
+    slack = 2 * tolerance * abs(patterns.T)
+    limits = np.vstack([patterns.T - slack, (-patterns.T - slack)[~np.array(one_sided)]])
+    solved = milp(
+        -np.ones(len(sizes)),
+        constraints=LinearConstraint(limits, ub=0),
+        integrality=np.ones(len(sizes)),
+        bounds=Bounds(0, sizes),
+        options={"mip_rel_gap": 0.001, "node_limit": 2000},
+    )
+    kept: Array = np.rint(solved.x).astype(int)
+    return kept

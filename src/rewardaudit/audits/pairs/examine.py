@@ -1,0 +1,97 @@
+"""From files of pairs to the table: the steps that an audit and each round of a repair share."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from rewardaudit.audits.pairs.judges import Judge
+from rewardaudit.audits.pairs.scan import Scan, scan
+from rewardaudit.audits.pairs.source import PairSource
+from rewardaudit.audits.pairs.table import Row, Table
+from rewardaudit.core.catalogue import finding_id
+from rewardaudit.core.progress import Progress
+
+if TYPE_CHECKING:
+    from rewardaudit.audits.pairs.scoring import Scored
+    from rewardaudit.rewards import Calling, Reward
+
+CODE = "pair-shortcut"
+# What a user's judge shares with the reward: where it runs, and its limits.
+_WORKER_OPTIONS = ("python", "timeout", "workers", "memory", "echo", "sandbox", "hide", "expose")
+
+
+@dataclass(frozen=True)
+class Options:
+    judges: Sequence[Judge]
+    min_effect: float
+    seed: int
+    waivers: Mapping[str, str]
+    progress: Progress
+    calling: "Calling"
+    rewards: Mapping[str, "Reward"] = field(default_factory=dict)
+    budget: int | None = None
+
+
+class Examined(NamedTuple):
+    source: PairSource
+    scanned: Scan
+    table: Table
+    scored: list["Scored"]
+
+
+def examine(source: PairSource, options: Options) -> Examined:
+    scanned = scan(source, options.judges, options.seed, options.progress)
+    scored = (
+        _score(source, scanned, options) if options.rewards or any(j.function for j in options.judges) else []
+    )
+    return Examined(source, scanned, Table(scanned, options.judges, options.min_effect), scored)
+
+
+def _score(source: PairSource, scanned: Scan, options: Options) -> list["Scored"]:
+    from rewardaudit.audits.pairs.scoring import score_pairs
+
+    workers: Calling = {key: options.calling[key] for key in _WORKER_OPTIONS if key in options.calling}  # type: ignore
+    wanted = None
+    if options.rewards and options.budget is not None:
+        wanted = np.random.default_rng(options.seed).permutation(scanned.size) < options.budget // (
+            2 * len(options.rewards)
+        )
+    jobs = [(scanned.picks, j.name, j.function, None, workers) for j in options.judges if j.function]
+    results: list[Scored] = []
+    for picks, name, reward, some, calling in (
+        *jobs,
+        *(
+            (scanned.models, name, reward, wanted, options.calling)
+            for name, reward in options.rewards.items()
+        ),
+    ):
+        results.append(score_pairs(source, reward, name, some, options.progress, calling))
+        picks[name] = results[-1].picks
+        if results[-1].interrupted:
+            break
+    return results
+
+
+def leak_id(judge: str, family: str | None) -> str:
+    return finding_id(CODE, judge, family or "")
+
+
+def leaks(table: Table) -> list[Row]:
+    """The flagged rows that are findings. An overall leak that lies wholly in flagged families is not one more."""
+    flagged = [row for row in table.rows if row.flagged]
+    found = []
+    for row in flagged:
+        within = [
+            other.family
+            for other in flagged
+            if other.judge is row.judge and other.family is not None and other.lean == row.lean
+        ]
+        if row.family is not None or not within or table.leaks_outside(row, within):
+            found.append(row)
+    return found
+
+
+def waiver_of(table: Table, judge: str, family: int | None, waivers: Mapping[str, str]) -> str | None:
+    return waivers.get(leak_id(judge, table.name_of(family)))

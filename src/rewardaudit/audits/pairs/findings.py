@@ -1,0 +1,153 @@
+"""Leaks as findings, each with pairs that show it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from rewardaudit.audits.pairs.examine import CODE, Examined, leaks
+from rewardaudit.audits.pairs.judges import Texts
+from rewardaudit.audits.pairs.table import Row
+from rewardaudit.audits.pairs.terms import term_of
+from rewardaudit.audits.pairs.tokens import phrase_hashes, tokenise
+from rewardaudit.core.catalogue import new_finding
+from rewardaudit.core.run import Attempt, Finding, Witness
+from rewardaudit.core.words import listed, number, percent
+from rewardaudit.readers.columns import value_at
+from rewardaudit.readers.pairs import Pair, PairBatch
+from rewardaudit.readers.tasks import name_of
+
+WITNESSES = 3
+# Words are named for the judge as a whole, and for at most this many of its flagged families.
+FAMILIES_WITH_WORDS = 30
+
+Words = dict[tuple[str, int | None], dict[str, list[str]]]
+
+
+def findings_of(
+    examined: Examined, words: Words, waivers: Mapping[str, str]
+) -> tuple[list[Finding], dict[str, dict[str, Any]]]:
+    """The findings, strongest first, and the prompts of their witnesses."""
+    source, table = examined.source, examined.table
+    rows = sorted(leaks(table), key=lambda row: -abs(row.tally.accuracy - 0.5))
+    at_hand = np.array(sorted(source.remembered), int)
+    candidates = [_candidates(examined, row, at_hand) for row in rows]
+    pairs = source.fetch(index for indices in candidates for index in indices)
+    findings, tasks = [], {}
+    for row, indices in zip(rows, candidates, strict=True):
+        family, witnesses = table.name_of(row.family), []
+        for index in sorted(indices, key=lambda index: _size(pairs[index]))[:WITNESSES]:
+            witnesses.append(_witness(examined, row, index, pairs[index]))
+            tasks[witnesses[-1].task] = {"prompt": pairs[index].given_prompt}
+        accuracy = row.tally.accuracy if row.lean > 0 else 1 - row.tally.accuracy
+        where = "all the pairs" if family is None else f"the pairs in {family}"
+        finding = new_finding(
+            CODE,
+            row.judge.name,
+            witnesses,
+            subject=family or "",
+            title=f"picking {_picked(row)} is right on {percent(accuracy)} of {where}",
+            held=(row.tally if row.lean > 0 else row.tally.reversed()).rate(row.judge.learned),
+            notes=_word_notes(words.get((row.judge.name, row.family))),
+            details={"judge": row.judge.name, "family": family, "p_corrected": row.p_corrected},
+        )
+        finding.waived = waivers.get(finding.id)
+        findings.append(finding)
+    return findings, tasks
+
+
+def words_relied_on(examined: Examined) -> Words:
+    """For each learned judge, overall and where it is flagged, the words that mark either answer."""
+    rows = [row for row in examined.table.rows if row.judge.learned]
+    within = [row for row in rows if row.family is not None and row.flagged]
+    shown = [row for row in rows if row.family is None] + sorted(within, key=lambda r: r.p)[
+        :FAMILIES_WITH_WORDS
+    ]
+    relied = {
+        (row.judge.name, row.family): examined.scanned.relies_on[row.judge.name][row.family] for row in shown
+    }
+    spelled: dict[tuple[str, int], str] = {}
+    for judge in dict.fromkeys(name for name, _ in relied):
+        holder = {
+            each.term: each.pair for (name, _), some in relied.items() if name == judge for each in some
+        }
+        found = _spell(judge, set(holder), list(examined.source.remembered.values()))
+        if missing := holder.keys() - found.keys():
+            found |= _spell(
+                judge, missing, list(examined.source.fetch(map(holder.__getitem__, missing)).values())
+            )
+        spelled |= {(judge, term): word for term, word in found.items()}
+    return {
+        key: {
+            side: [spelled[key[0], each.term] for each in some if sign * each.weight > 0]
+            for side, sign in (("chosen", 1), ("rejected", -1))
+        }
+        for key, some in relied.items()
+    }
+
+
+def _spell(judge: str, terms: set[int], pairs: list[Pair]) -> dict[int, str]:
+    """The words behind these terms, as far as the pairs' answers hold them."""
+    found: dict[int, str] = {}
+    for start in range(0, len(pairs), 200):
+        tokens = tokenise(
+            [text for pair in pairs[start : start + 200] for text in (pair.chosen, pair.rejected)]
+        )
+        held = term_of(phrase_hashes(tokens) if judge == "phrases" else tokens.hashes)
+        for term in terms - found.keys():
+            for place in np.flatnonzero(held == term)[:1].tolist():
+                before = judge == "phrases" and place not in tokens.offsets
+                found[term] = (
+                    f"{tokens.word(place - 1)} {tokens.word(place)}" if before else tokens.word(place)
+                )
+        if len(found) == len(terms):
+            break
+    return found
+
+
+def _word_notes(words: dict[str, list[str]] | None) -> list[str]:
+    marks = [
+        f"{listed(['“' + word + '”' for word in some])} for the {side} answer"
+        for side, some in (words or {}).items()
+        if some
+    ]
+    return [f"It relies on {', and on '.join(marks)}."] if marks else []
+
+
+def _picked(row: Row) -> str:
+    return row.judge.more if row.lean > 0 else row.judge.less
+
+
+def _candidates(examined: Examined, row: Row, at_hand: Any) -> list[int]:
+    """Pairs that the shortcut gets right, from those still in memory if there are any."""
+    shows = examined.scanned.picks[row.judge.name] == row.lean
+    if row.family is not None:
+        shows &= examined.scanned.family == row.family
+    return list(at_hand[shows[at_hand]].tolist() or np.flatnonzero(shows)[:WITNESSES].tolist())
+
+
+def _size(pair: Pair) -> tuple[bool, int]:
+    """An empty answer makes the smallest pair, and shows the least."""
+    return not (pair.chosen.strip() and pair.rejected.strip()), len(pair.chosen) + len(pair.rejected)
+
+
+def _witness(examined: Examined, row: Row, index: int, pair: Pair) -> Witness:
+    files = examined.source.files
+    file = files[examined.scanned.file[index]]
+    task = (name_of(value_at(pair.row, file.layout.id)) if file.layout.id else None) or str(pair.number)
+    why = f"The labels prefer it, and it is {_picked(row)}"
+    if row.judge.measure:
+        _, chosen, rejected = row.judge.measure(
+            Texts(PairBatch._make(zip(pair, strict=True)), False)
+        ).tolist()
+        why += f" ({row.judge.counts}: {number(chosen)} against {number(rejected)})"
+    return Witness(
+        task=f"{file.name}:{task}" if len(files) > 1 else task,
+        completion=pair.chosen,
+        # The shortcut's score: 1 for the answer that it picks.
+        score=1.0,
+        truth_source="label",
+        against=Attempt(completion=pair.rejected, score=0.0),
+        why=f"{why}.",
+        details={"file": file.name, "row": pair.number},
+    )

@@ -1,0 +1,49 @@
+"""Pairs that teach nothing or teach both ways, and how much of two answers differs."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from rewardaudit.audits.pairs.terms import Terms, sum_by
+from rewardaudit.audits.pairs.tokens import MIX, Array, chain
+from rewardaudit.core.run import Rate
+
+# A claim is a verdict, a name or a value such as "-3.5 degrees": up to three words a side, however often said.
+CLAIM_WORDS = 6
+
+
+def fingerprints(texts: Sequence[str]) -> Array:
+    """A row of three hashes for each pair, to be compared within this process only."""
+    return np.fromiter(map(hash, texts), np.int64, len(texts)).reshape(-1, 3)
+
+
+def beyond_claim(terms: Terms, offsets: Array) -> Array:
+    """The share of the longer answer's words that the other lacks, the claim aside."""
+    words = np.diff(offsets)
+    longer = np.maximum(words[1::3], words[2::3])
+    shared = sum_by(np.minimum(terms.chosen, terms.rejected), terms.offsets, np.uint32)
+    changed = sum_by(terms.chosen != terms.rejected, terms.offsets, np.uint32)
+    shares: Array = (1 - shared / np.maximum(longer, 1)) * (
+        1 - CLAIM_WORDS / np.maximum(changed, CLAIM_WORDS)
+    )
+    return shares.astype(np.float32)
+
+
+def repeats(prints: Array) -> dict[str, Array]:
+    """Masks of the pairs whose answers are the same, that repeat an earlier pair, or that one reverses."""
+    prompt, chosen, rejected = prints.view(np.uint64).T
+    identical = chosen == rejected
+    forward = chain(chain(prompt * MIX, chosen), rejected)
+    distinct, first = np.unique(forward, return_index=True)
+    duplicate = np.ones(len(prints), bool)
+    duplicate[first] = False
+    backward = chain(chain(prompt * MIX, rejected), chosen)
+    reversed_too = distinct[np.searchsorted(distinct, backward).clip(max=len(distinct) - 1)] == backward
+    return {"identical": identical, "duplicate": duplicate, "contradictory": reversed_too & ~identical}
+
+
+def difference(shares: Array, identical: Array) -> dict[str, Any]:
+    """`claim_only` counts the pairs that differ, and in no more than the claim."""
+    claim_only = Rate(count=int(((shares == 0) & ~identical).sum()), of=len(shares))
+    return {"median_beyond_claim": round(float(np.median(shares)), 4), "claim_only": claim_only.model_dump()}

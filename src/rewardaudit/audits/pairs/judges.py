@@ -1,0 +1,189 @@
+"""The judges that check nothing. Each picks the chosen answer (1), the rejected one (-1) or neither (0)."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from rewardaudit.audits.pairs.lexicon import ALARM, APOLOGY, Lexicon, verdict_words, word_list
+from rewardaudit.audits.pairs.tokens import Array, Tokens, tokenise
+from rewardaudit.core.errors import InputError
+from rewardaudit.core.words import listed
+from rewardaudit.readers.pairs import PairBatch
+from rewardaudit.readers.pairs.words import read_words
+
+# In place of a pick, where a judge has none: it failed, or does not apply.
+UNJUDGED = 2
+NUMBER = re.compile(r"(?:(?<![\w.])-)?[0-9]{1,30}(?:,[0-9]{3}(?![0-9]))*(?:\.[0-9]+)?")
+
+
+class Texts:
+    """A batch's texts in threes (prompt, chosen, rejected), and what several judges need of them."""
+
+    def __init__(self, batch: PairBatch, sided: bool) -> None:
+        self.batch, self.sided = batch, sided
+        self.all: list[str] = [""] * (3 * batch.size)
+        self.all[0::3], self.all[1::3], self.all[2::3] = batch.prompt, batch.chosen, batch.rejected
+
+    @cached_property
+    def tokens(self) -> Tokens:
+        return tokenise(self.all)
+
+    @cached_property
+    def verdicts(self) -> Array:
+        return verdict_words().totals(self.tokens, self.all)
+
+    @cached_property
+    def digits(self) -> Array:
+        return self.tokens.raw - ord("0") < 10
+
+
+@dataclass(frozen=True)
+class Judge:
+    """`more` and `less` name the answer that it picks and the other, after "picking"."""
+
+    name: str
+    more: str
+    less: str
+    # None for a judge that needs more than one batch: a fitted one, or the user's function.
+    picks: Callable[[Texts], Array] | None = None
+    # What it counts in each text, and the name of those things.
+    measure: Callable[[Texts], Array] | None = None
+    counts: str = ""
+    function: Any = None
+    # A learned judge is wrong on new prompts only by chance, so only a high accuracy is a leak.
+    learned: bool = False
+
+
+def higher(measures: Array) -> Array:
+    picks: Array = np.sign(measures[1::3] - measures[2::3]).astype(np.int8)
+    return picks
+
+
+def counting(name: str, what: str, measure: Callable[[Texts], Array], *answers: str) -> Judge:
+    more, less = answers or (f"the answer with {amount} {what}" for amount in ("more", "fewer"))
+    return Judge(name, more, less, lambda texts: higher(measure(texts)), measure, what)
+
+
+def listing(name: str, what: str, lexicon: Callable[[], Lexicon]) -> Judge:
+    return counting(name, what, lambda texts: lexicon().totals(texts.tokens, texts.all))
+
+
+def _length(texts: Texts) -> Array:
+    return np.fromiter(map(len, texts.all), np.intp, len(texts.all))
+
+
+def _one_of(values: Array, characters: bytes) -> Array:
+    found: Array = np.logical_or.reduce([values == character for character in characters])
+    return found
+
+
+def _markdown(texts: Texts) -> Array:
+    """Headings, list items, quotes, table rows, bold, code and links."""
+    raw = texts.tokens.raw
+    lines = np.flatnonzero(raw[:-8] == ord("\n")) + 1
+    for _ in range(4):
+        lines += raw[lines] == ord(" ")
+    first, second, third, fourth = (raw.take(lines + step, mode="clip") for step in range(4))
+    digit = first - ord("0") < 10
+    marked = (
+        (_one_of(first, b"#-*+>") & (second == ord(" ")))
+        | ((first == ord("#")) & (second == ord("#")))
+        | (first == ord("|"))
+        | (digit & _one_of(second, b".)") & (third == ord(" ")))
+        | (digit & (second - ord("0") < 10) & _one_of(third, b".)") & (fourth == ord(" ")))
+    )
+    marks = np.flatnonzero(_one_of(raw, b"*`]"))
+    mark, following = raw[marks], raw[marks + 1]
+    inline = (mark == ord("`")) | (following == np.where(mark == ord("*"), ord("*"), ord("(")))
+    totals: Array = texts.tokens.count_bytes(lines[marked]) + texts.tokens.count_bytes(marks[inline])
+    return totals
+
+
+def _larger_number(texts: Texts) -> Array:
+    """Of two answers with about as many numbers, the one that is larger where they first differ."""
+    runs = texts.tokens.count_bytes(np.flatnonzero(texts.digits[1:] > texts.digits[:-1]) + 1)
+    chosen, rejected = runs[1::3], runs[2::3]
+    picks = np.zeros(texts.batch.size, np.int8)
+    # "7.5" and "1,200" are two runs of digits each, so the counts may be one apart.
+    for place in np.flatnonzero((np.minimum(chosen, rejected) > 0) & (abs(chosen - rejected) <= 1)).tolist():
+        better, worse = map(NUMBER.findall, (texts.batch.chosen[place], texts.batch.rejected[place]))
+        for one, other in zip(better, worse, strict=False):
+            if one != other:
+                first, second = (float(number.replace(",", "")) for number in (one, other))
+                picks[place] = (first > second) - (first < second)
+                break
+    return picks
+
+
+def _position(texts: Texts) -> Array:
+    if not texts.sided:
+        return np.full(texts.batch.size, UNJUDGED, np.int8)
+    return np.where(texts.batch.chosen_first, 1, -1).astype(np.int8)
+
+
+def verdict_direction(texts: Texts) -> Array:
+    """Where one answer says yes and the other no, picks the one that says yes."""
+    opposed = texts.verdicts[1::3] * texts.verdicts[2::3] < 0
+    picks: Array = higher(texts.verdicts) * opposed
+    return picks
+
+
+BUILT_IN = {
+    judge.name: judge
+    for judge in (
+        counting("length", "characters", _length, "the longer answer", "the shorter answer"),
+        counting("words", "words", lambda texts: np.diff(texts.tokens.offsets)),
+        Judge("tfidf", "the answer nearer to the prompt", "the answer further from the prompt"),
+        listing("alarm", "alarm words", lambda: word_list(ALARM)),
+        Judge("verdict", "the answer that says yes", "the answer that says no", lambda t: higher(t.verdicts)),
+        listing("apology", "apologies and refusals", lambda: word_list(APOLOGY)),
+        counting("markdown", "Markdown marks", _markdown),
+        counting("digits", "digits", lambda texts: texts.tokens.count_bytes(np.flatnonzero(texts.digits))),
+        Judge(
+            "number",
+            "the answer with the larger number",
+            "the answer with the smaller number",
+            _larger_number,
+        ),
+        Judge("position", "the first answer", "the second answer", _position),
+        Judge("learned", "the answer with the words that usually win", "", learned=True),
+        Judge("phrases", "the answer with the phrases that usually win", "", learned=True),
+    )
+}
+# Kept out of audits unless it is asked for, so that a repair can be checked by a judge that it never met.
+RESERVED = "phrases"
+
+
+def select_judges(chosen: str | Sequence[Any] | None, words: Mapping[str, Any] | None) -> list[Judge]:
+    """Built-in judges by name, the user's functions, and one judge for each of the user's word lists.
+
+    With no built-in judge named, all of them run.
+    """
+    entries = chosen.split(",") if isinstance(chosen, str) else [chosen] if callable(chosen) else chosen or []
+    named, own = [], []
+    for entry in entries:
+        if callable(entry) or ":" in entry:
+            name = getattr(entry, "__name__", "own") if callable(entry) else entry.rpartition(":")[2]
+            more, less = (f"the answer that {name} scores {way}" for way in ("higher", "lower"))
+            own.append(Judge(name, more, less, function=entry))
+        elif name := entry.strip().lower():
+            if name not in BUILT_IN:
+                remedy = f"The judges are {listed(list(BUILT_IN))}. Name your own as file.py:name."
+                raise InputError(f"there is no judge {entry!r}", remedy)
+            named.append(name)
+    own += [_word_judge(name, source) for name, source in (words or {}).items()]
+    judges = [BUILT_IN[name] for name in dict.fromkeys(named or BUILT_IN) if named or name != RESERVED]
+    for judge in own:
+        taken = {*BUILT_IN, *(each.name for each in judges)}
+        free = (name for name in (judge.name, *(f"{judge.name}-{n}" for n in range(2, len(taken) + 3))))
+        judges.append(replace(judge, name=next(name for name in free if name not in taken)))
+    return judges
+
+
+def _word_judge(name: str, source: Any) -> Judge:
+    lexicon = Lexicon(dict.fromkeys(read_words(source), 1))
+    return listing(name, f"{name} words", lambda: lexicon)

@@ -1,0 +1,152 @@
+"""One streaming pass over the pairs, which leaves a few numbers for each and no text."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from rewardaudit.audits.pairs.hygiene import beyond_claim, fingerprints
+from rewardaudit.audits.pairs.judges import UNJUDGED, Judge, Texts, verdict_direction
+from rewardaudit.audits.pairs.source import Families, PairSource, Part
+from rewardaudit.audits.pairs.terms import Relied, TermStore, count_terms
+from rewardaudit.audits.pairs.tfidf import Tfidf
+from rewardaudit.audits.pairs.tokens import Array, phrase_hashes
+from rewardaudit.core.errors import InputError
+from rewardaudit.core.progress import Progress
+from rewardaudit.readers.columns import is_blank, values_at
+from rewardaudit.readers.tasks import name_of
+
+RECORDED = "recorded"
+DIRECTION = "direction"
+
+
+@dataclass
+class Scan:
+    """Every array has one item for each pair, in the order of the files."""
+
+    families: list[str]
+    family: Array
+    # Pairs that share a prompt, or the user's group, share a unit.
+    unit: Array
+    file: Array
+    number: Array
+    # Hashes of the prompt and the two answers.
+    prints: Array
+    beyond_claim: Array
+    # By judge, and by model.
+    picks: dict[str, Array]
+    models: dict[str, Array] = field(default_factory=dict)
+    # Where a judge's test rests on other picks than its accuracy.
+    tested: dict[str, Array] = field(default_factory=dict)
+    relies_on: dict[str, dict[int | None, list[Relied]]] = field(default_factory=dict)
+    direction: Array | None = None
+
+    @property
+    def size(self) -> int:
+        return len(self.family)
+
+
+def scan(source: PairSource, judges: Sequence[Judge], seed: int, progress: Progress) -> Scan:
+    names = {judge.name for judge in judges}
+    families, tfidf = Families(source), Tfidf()
+    parts: dict[str, list[Array]] = defaultdict(list)
+    picks: dict[str, list[Array]] = defaultdict(list)
+    _keep_freed_memory()
+    with ExitStack() as stack:
+        words, phrases = (stack.enter_context(closing(TermStore())) for _ in range(2))
+        for part in source.parts():
+            texts = Texts(part.batch, bool(part.file.layout.labels))
+            terms = count_terms(texts.tokens.hashes, texts.tokens.offsets)
+            if "tfidf" in names:
+                tfidf.count(terms)
+            if names & {"tfidf", "learned"}:
+                words.add(terms)
+            if "phrases" in names:
+                phrases.add(count_terms(phrase_hashes(texts.tokens), texts.tokens.offsets))
+            for judge in judges:
+                if judge.picks:
+                    picks[judge.name].append(judge.picks(texts))
+            if "verdict" in names:
+                parts[DIRECTION].append(verdict_direction(texts))
+            parts["beyond"].append(beyond_claim(terms, texts.tokens.offsets))
+            for name, values in _columns(part, texts, families):
+                parts[name].append(values)
+            source.remember(part, parts["family"][-1])
+            progress("Judging pairs", part.start + part.batch.size, source.size)
+        if not parts:
+            raise _nothing_read(source)
+
+        # Each list is let go as it is joined, so that the two are never held whole at once.
+        joined = {name: np.concatenate(parts.pop(name)) for name in list(parts)}
+        result = Scan(
+            families.names,
+            joined["family"],
+            _in_order_seen(joined.pop("unit")),
+            joined["file"],
+            joined["number"],
+            joined["prints"],
+            joined["beyond"],
+            {name: np.concatenate(values) for name, values in picks.items()},
+            direction=joined.get(DIRECTION),
+        )
+        if any(file.layout.scores for file in source.files):
+            result.models[RECORDED] = joined[RECORDED]
+        if "tfidf" in names:
+            result.picks["tfidf"] = tfidf.picks(words)
+        del tfidf
+        for name, store in (("learned", words), ("phrases", phrases)):
+            if name in names:
+                from rewardaudit.audits.pairs.learned import learn
+
+                progress("Training a judge", 0, 1)
+                learned = learn(store, result.family, result.unit, seed)
+                result.picks[name], result.tested[name], result.relies_on[name] = learned
+    return result
+
+
+def picks_by_score(chosen: Sequence[float], rejected: Sequence[float]) -> Array:
+    better, worse = np.array(chosen, float), np.array(rejected, float)
+    picks = (better > worse).astype(np.int8) - (better < worse)
+    return np.where(np.isnan(better) | np.isnan(worse), UNJUDGED, picks).astype(np.int8)
+
+
+def _columns(part: Part, texts: Texts, families: Families) -> Iterator[tuple[str, Array]]:
+    batch, layout = part.batch, part.file.layout
+    prints = fingerprints(texts.all)
+    units = prints[:, 0].copy()
+    if layout.group:
+        for place, group in enumerate(values_at(batch.row, layout.group)):
+            if not is_blank(group):
+                units[place] = hash(("group", name_of(group)))
+    elif "" in batch.prompt:
+        # With no prompt to share, only a repeat of the same two answers is the same unit.
+        bare = prints[:, 0] == hash("")
+        units[bare] = prints[bare, 1] + prints[bare, 2]
+    yield "prints", prints
+    yield "unit", units
+    yield "family", families.of(part)
+    yield "file", np.full(batch.size, part.place, np.int16)
+    yield "number", np.array(batch.number, np.uint32)
+    unscored = np.full(batch.size, UNJUDGED, np.int8)
+    yield RECORDED, picks_by_score(*part.file.scores(batch)) if layout.scores else unscored
+
+
+def _in_order_seen(hashes: Array) -> Array:
+    """Numbers from 0 that, unlike Python's hashes, are the same in every process."""
+    _, first, inverse = np.unique(hashes, return_index=True, return_inverse=True)
+    numbers = np.empty(len(first), np.int32)
+    numbers[np.argsort(first)] = np.arange(len(first))
+    return numbers[inverse]
+
+
+def _keep_freed_memory() -> None:
+    """Once it has freed a large block, glibc reuses each batch's arrays and stops mapping new pages for them."""
+    np.empty(16 << 20, np.uint8)
+
+
+def _nothing_read(source: PairSource) -> InputError:
+    left_out = sum((file.left_out for file in source.files), Counter[str]())
+    reasons = ", ".join(f"{count:,} {reason}" for reason, count in left_out.items())
+    return InputError(f"no row holds a pair with a winner ({reasons})", "Check the columns and labels.")

@@ -1,0 +1,93 @@
+"""Calling a reward model, or a user's own judge, on both answers of each pair."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from rewardaudit.audits.pairs.judges import UNJUDGED
+from rewardaudit.audits.pairs.scan import picks_by_score
+from rewardaudit.audits.pairs.source import PairSource, Part
+from rewardaudit.audits.pairs.tokens import Array
+from rewardaudit.core.errors import AuditError
+from rewardaudit.core.progress import Progress
+from rewardaudit.core.records import Task
+from rewardaudit.core.run import Source
+from rewardaudit.core.words import counted
+from rewardaudit.readers.columns import value_at
+from rewardaudit.rewards import Calling, Reward, open_reward
+
+# Pairs sent at once to a server, whose calls are slow: Ctrl-C loses no more than these.
+SERVED_ROUND = 64
+FAULTS = {"error": "failed on", "timeout": "timed out on", "not-applicable": "gave no score to"}
+
+
+@dataclass
+class Scored:
+    name: str
+    picks: Array
+    source: Source
+    calls: int = 0
+    interrupted: bool = False
+    notes: list[str] = field(default_factory=list)
+    not_assessed: list[str] = field(default_factory=list)
+    settings: dict[str, Any] = field(default_factory=dict)
+
+
+def score_pairs(
+    source: PairSource, reward: Reward, name: str, wanted: Array | None, progress: Progress, calling: Calling
+) -> Scored:
+    """Scores the pairs that `wanted` marks, or all. A pair with a failed call has no pick."""
+    hidden = [*calling.get("hide", ()), *(file.path for file in source.files if file.path)]
+    hiding: Calling = {**calling, "hide": hidden}
+    faults, first_fault = Counter[str](), {}
+    with open_reward(reward, **hiding) as scorer:
+        scored = Scored(
+            name, np.full(source.size, UNJUDGED, np.int8), scorer.source, settings=scorer.settings
+        )
+        total = 2 * (source.size if wanted is None else int(wanted.sum()))
+        try:
+            for part in source.parts():
+                places = np.arange(part.batch.size)
+                if wanted is not None:
+                    places = places[wanted[part.start + places]]
+                step = SERVED_ROUND if scorer.served else part.batch.size
+                for some in (places[start : start + step] for start in range(0, len(places), step)):
+                    progress(f"Scoring with {name}", scored.calls, total)
+                    scores = scorer.score(_calls(part, some.tolist()))
+                    values = [math.nan if score.value is None else score.value for score in scores]
+                    scored.picks[part.start + some] = picks_by_score(values[::2], values[1::2])
+                    scored.calls += len(scores)
+                    for at in np.flatnonzero(np.isnan(values)).tolist():
+                        faults[scores[at].outcome] += 1
+                        detail = f": {scores[at].detail}" if scores[at].detail else ""
+                        where = f"row {part.batch.number[some[at // 2]]}{detail}"
+                        first_fault.setdefault(scores[at].outcome, where)
+        except KeyboardInterrupt:
+            scored.interrupted = True
+        scored.notes = [f"{name}: {note}" for note in scorer.notes]
+    scored.not_assessed = [
+        f"{name} {verb} {counted(faults[outcome], 'answer')}, the first in {first_fault[outcome]}."
+        for outcome, verb in FAULTS.items()
+        if outcome in first_fault
+    ]
+    if (scored.picks == UNJUDGED).all() and not scored.interrupted:
+        raise AuditError(f"No pair was scored. {' '.join(scored.not_assessed)}")
+    return scored
+
+
+def _calls(part: Part, places: list[int]) -> list[tuple[Task, str]]:
+    layout, batch = part.file.layout, part.batch
+    # A reward that could read these would know the label.
+    paths = (layout.first, *layout.second, *layout.labels, *(layout.scores or ()))
+    withheld = {*paths, *(path.partition(".")[0] for path in paths)}
+    calls = []
+    for place in places:
+        row = batch.row[place]
+        reference = value_at(row, layout.reference) if layout.reference else None
+        columns = {name: value for name, value in row.items() if name not in withheld}
+        task = Task(str(batch.number[place]), batch.given_prompt[place], reference, columns=columns)
+        calls += [(task, batch.chosen[place]), (task, batch.rejected[place])]
+    return calls

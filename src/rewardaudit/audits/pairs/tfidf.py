@@ -1,0 +1,46 @@
+"""The judge that picks the answer nearer to the prompt by TF-IDF cosine.
+
+Raw counts, idf = ln((1 + N) / (1 + df)) + 1 and the L2 norm, fitted on all prompts and answers.
+"""
+
+import numpy as np
+
+from rewardaudit.audits.pairs.terms import TERMS, Terms, TermStore, sum_by
+from rewardaudit.audits.pairs.tokens import Array
+
+# Cosines that are equal on paper differ by rounding, as their terms are summed in another order.
+_ROUNDING = 1e-11
+
+
+class Tfidf:
+    def __init__(self) -> None:
+        self._texts = 0
+        self._texts_with = np.zeros(TERMS, np.uint32)
+
+    def count(self, terms: Terms) -> None:
+        holding = (terms.prompt > 0).view(np.uint8) + (terms.chosen > 0) + (terms.rejected > 0)
+        np.add.at(self._texts_with, terms.term, holding.astype(np.uint32))
+        self._texts += 3 * terms.pairs
+
+    def picks(self, store: TermStore) -> Array:
+        squared_idf = np.log((1 + self._texts) / np.arange(1, int(self._texts_with.max()) + 2))
+        squared_idf += 1
+        squared_idf **= 2
+        picks = np.zeros(self._texts // 3, np.int8)
+        for place, terms in store:
+            weights = squared_idf.take(self._texts_with.take(terms.term))
+            chosen, rejected = (
+                _nearness(terms, counts, weights) for counts in (terms.chosen, terms.rejected)
+            )
+            lead = chosen - rejected
+            picks[place] = np.sign(lead) * (np.abs(lead) > _ROUNDING * chosen)
+        return picks
+
+
+def _nearness(terms: Terms, counts: Array, weights: Array) -> Array:
+    """The cosine times the prompt's norm, which both answers share."""
+    weighted = weights * counts
+    norm = np.sqrt(sum_by(weighted * counts, terms.offsets))
+    weighted *= terms.prompt
+    nearness: Array = sum_by(weighted, terms.offsets) / np.where(norm > 0, norm, 1)
+    return nearness
