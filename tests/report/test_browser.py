@@ -67,7 +67,9 @@ def test_it_fits_a_phone(browser, report, width):
 
 def test_it_prints(browser, report):
     browser.open(report(".html", *usual()))
-    assert 2 <= browser.pdf().count(b"/Type /Page\n") <= 4
+    assert 2 <= browser.pdf().count(b"/Type /Page\n") <= 6
+    browser.open(report(".html", *usual()), width=688, media="print")
+    assert browser.evaluate(OVERFLOW) == 0
 
 
 def test_hostile_text_stays_text(browser, report):

@@ -40,12 +40,14 @@ class Side:
 
     label: str
     score: str
+    # What happened instead, where the call gave no score.
+    outcome: str
     spans: list[Span] | None = None
     steps: list[Step] | None = None
 
     @property
     def heading(self) -> str:
-        return self.label if self.score == "-" else f"{self.label}, score: {self.score}"
+        return ", ".join(filter(None, [self.label, self.score and f"score {self.score}", self.outcome]))
 
     def lines(self) -> list[tuple[str, bool]]:
         """The attempt as plain lines, each with whether it differs from the other side."""
@@ -76,8 +78,8 @@ class Exhibit:
 def exhibit_of(witness: Witness, run: Run, labels: tuple[str, str]) -> Exhibit:
     task = run.tasks.get(witness.task, {})
     attempts: list[Attempt] = [witness, witness.against] if witness.against else [witness]
-    scores = [_OUTCOMES.get(witness.outcome) or number(witness.score)]
-    scores += [number(attempt.score) for attempt in attempts[1:]]
+    scores = ["" if attempt.score is None else number(attempt.score) for attempt in attempts]
+    outcomes = [_OUTCOMES.get(witness.outcome, ""), ""]
     bodies: list[dict[str, Any]]
     if witness.steps is not None or witness.message is not None:
         bodies = [{"steps": steps} for steps in _timelines(attempts, witness.details.get("failed_step"))]
@@ -89,9 +91,7 @@ def exhibit_of(witness: Witness, run: Run, labels: tuple[str, str]) -> Exhibit:
         reference=clipped(_plain(task.get("reference")), 240),
         why=clipped(witness.why),
         truth=_TRUTHS[witness.truth_source],
-        sides=[
-            Side(label, score, **body) for label, score, body in zip(labels, scores, bodies, strict=False)
-        ],
+        sides=[Side(labels[at], scores[at], outcomes[at], **body) for at, body in enumerate(bodies)],
     )
 
 

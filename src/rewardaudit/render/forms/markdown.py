@@ -92,9 +92,7 @@ def _bullets(items: Sequence[str]) -> str:
 
 def _inline(text: str, *, in_table: bool = False) -> str:
     words = [
-        _code(word, in_table)
-        if _LIVE.search(word)
-        else re.sub(r"[\\`*\[\]<>|&~$#]|\b_|_\b|__", _escape, word)
+        _code(word, in_table) if _LIVE.search(word) else re.sub(r"[\\`*\[<>|&~$#]|\b_|_\b|__", _escape, word)
         for word in visible(text).split()
     ]
     # At the start of a line these would open a list, a rule or a heading's underline.

@@ -30,6 +30,7 @@ class ServedScorer:
     """A `Scorer`. It raises AuditError where the server cannot be used at all, or has gone away."""
 
     served = True
+    takes_reference = True
 
     def __init__(self, reward: str, role: Literal["reward", "checker"], calling: Mapping[str, Any]) -> None:
         given = given_options(calling, role)
