@@ -47,6 +47,9 @@ class RewardFlags(ServedFlags):
         list[str] | None,
         _flag(metavar="WEIGHT", help="Weights of several functions: 1,0.2 in order, or NAME=0.2."),
     ] = None
+    score_key: Annotated[
+        str | None, _flag(metavar="KEY", help="Where a result is a dict, the key of the score.")
+    ] = None
     tokenizer: Annotated[
         str | None, _flag(metavar="PATH", help="The policy's tokenizer, for token ids and chat templates.")
     ] = None
@@ -89,6 +92,7 @@ class RewardFlags(ServedFlags):
             "memory": self.memory,
             "convention": self.convention,
             "tokenizer": self.tokenizer,
+            "score_key": self.score_key,
             "ray": self.ray,
             "options": options or None,
             "parameters": assignments("--parameter", self.parameter) or None,

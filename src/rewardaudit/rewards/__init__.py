@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from rewardaudit.rewards.calling import Calling as Calling
     from rewardaudit.rewards.calling import Scorer as Scorer
+    from rewardaudit.rewards.calling import open_pool as open_pool
     from rewardaudit.rewards.calling import pool_options as pool_options
     from rewardaudit.rewards.opening import open_reward as open_reward
     from rewardaudit.rewards.pool import Fault as Fault
@@ -19,6 +20,7 @@ _HOMES = {
     "Pool": "pool",
     "Reward": "specs",
     "Scorer": "calling",
+    "open_pool": "calling",
     "open_reward": "opening",
     "pool_options": "calling",
 }

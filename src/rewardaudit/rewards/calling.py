@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any, Protocol
+from typing import Any, Protocol, Unpack, cast
 
 from rewardaudit.core.records import Score, Task
 from rewardaudit.core.run import Source
+from rewardaudit.rewards.pool import Pool
 from rewardaudit.rewards.served import Serving
 
 
@@ -25,6 +26,8 @@ class Calling(Serving, total=False):
     # What a parameter gets: "completion", "reference", "prompt" or a column.
     parameters: Mapping[str, str] | None
     weights: Sequence[float] | Mapping[str, float] | None
+    # Where a result is a dict, the key that holds the score.
+    score_key: str | None
     tokenizer: str | None
     sandbox: bool
     # Paths that a sandboxed reward must not read, and further ones that it may.
@@ -37,8 +40,6 @@ class Scorer(Protocol):
     """An open reward."""
 
     source: Source
-    # Guesses and facts for the report. The first `score` can add to them, so read them last.
-    notes: list[str]
     # {"reward": its name or None, "calling": {...}}: enough to open it again, and never a secret.
     settings: dict[str, Any]
     # The source of the reward's file and of the functions that it calls, or "".
@@ -50,6 +51,12 @@ class Scorer(Protocol):
     weights: dict[str, float]
     # Those of `Task.columns` that it can read. None for any.
     columns: frozenset[str] | None
+    # False if nothing that it is given holds the reference, as with a check of the format.
+    takes_reference: bool
+
+    @property
+    def notes(self) -> list[str]:
+        """Guesses and facts for the report. Scoring can add to them, so read them last."""
 
     @property
     def seconds_per_call(self) -> float:
@@ -66,3 +73,14 @@ def pool_options(calling: Mapping[str, Any]) -> dict[str, Any]:
     """Those of `calling` that `Pool` takes."""
     keys = ("python", "workers", "timeout", "memory", "sandbox", "hide", "expose", "echo")
     return {key: calling[key] for key in keys if calling.get(key) is not None}
+
+
+def open_pool(
+    handler: str, argument: Any = None, *, load: Mapping[str, Any], **calling: Unpack[Calling]
+) -> Pool:
+    """A pool on this machine, or its like on the Ray cluster that `calling` names."""
+    if (address := calling.get("ray")) is None:
+        return Pool(handler, argument, load=load, **pool_options(calling))
+    from rewardaudit.rewards.cluster import RayPool
+
+    return cast(Pool, RayPool(address, handler, argument, load=load, **pool_options(calling)))

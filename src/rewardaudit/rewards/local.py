@@ -1,10 +1,10 @@
 """A reward that is Python code, scored in a pool of workers."""
 
-import json
 import math
 import os
 import pickle
 from collections.abc import Mapping, Sequence
+from numbers import Real
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,11 +12,12 @@ from rewardaudit.core.errors import InputError
 from rewardaudit.core.files import hash_data, hash_file
 from rewardaudit.core.records import Score, Task, text_of
 from rewardaudit.core.run import Source
-from rewardaudit.core.words import listed, number
+from rewardaudit.core.words import listed
 from rewardaudit.rewards import specs
-from rewardaudit.rewards.calling import Calling, pool_options
-from rewardaudit.rewards.pool import Fault, Pool
-from rewardaudit.rewards.secrets import is_secret
+from rewardaudit.rewards.calling import Calling, open_pool
+from rewardaudit.rewards.notes import opening_notes, saved_calling
+from rewardaudit.rewards.pool import Fault
+from rewardaudit.rewards.worker.trials import thread_warning
 from rewardaudit.rewards.worker.wire import PROTOCOL
 
 HANDLER = f"{Path(__file__).parent / 'worker' / 'scoring.py'}:start"
@@ -47,20 +48,21 @@ class LocalScorer:
         files = list(dict.fromkeys(str(spec.path) for spec in named if spec.is_file))
         tokenizer = calling.get("tokenizer")
         request = {
-            "names": [_short_name(member) for member in members],
+            "names": [specs.short_name(member) for member in members],
             "files": files,
             "modules": [spec.home for spec in named if not spec.is_file],
             "convention": convention,
             "options": dict(calling.get("options") or {}),
             "parameters": dict(calling.get("parameters") or {}),
-            "weights": checked_weights(calling.get("weights")),
+            "weights": calling.get("weights") or [],
+            "score_key": calling.get("score_key"),
             "tokenizer": tokenizer and os.fspath(tokenizer),
         }
-        options = pool_options(calling)
+        reach: Any = dict(calling)
         if tokenizer and os.path.exists(tokenizer):
-            options["expose"] = [*options.get("expose", ()), tokenizer]
+            reach["expose"] = [*reach.get("expose", ()), tokenizer]
         load = {f"reward{index}": member for index, member in enumerate(members)}
-        self._pool = Pool(HANDLER, request, load=load, **options)
+        self._pool = open_pool(HANDLER, request, load=load, **reach)
 
         about = self._pool.about
         self._functions: list[dict[str, Any]] = about["functions"]
@@ -70,6 +72,7 @@ class LocalScorer:
         self.timeout = self._pool.timeout
         self.weights: dict[str, float] = about["weights"]
         self.columns = None if about["columns"] is None else frozenset(about["columns"])
+        self.takes_reference: bool = about["takes_reference"]
         self.source_text: str = about["source_text"]
         hashes = [hash_file(Path(file)) for file in files]
         if len(named) < len(members) or request["modules"]:
@@ -80,14 +83,17 @@ class LocalScorer:
             version=about["version"],
             sha256=hashes[0] if len(hashes) == 1 else hash_data(hashes),
         )
-        self.notes = (
-            _notes(self._functions, self.weights, role, guessed=convention is None) + self._pool.notes
-        )
+        saved, unsaved = saved_calling(calling)
+        self._notes = opening_notes(about, role, guessed=convention is None) + unsaved
         absolute = [spec.absolute() for spec in named]
         self.settings: dict[str, Any] = {
             "reward": ",".join(absolute) if len(named) == len(members) else None,
-            "calling": saved_calling(calling, self.notes),
+            "calling": saved,
         }
+
+    @property
+    def notes(self) -> list[str]:
+        return [*self._notes, *self._pool.notes]
 
     @property
     def seconds_per_call(self) -> float:
@@ -112,16 +118,11 @@ class LocalScorer:
         if not frameworks:
             return None
         (result,) = self._map("in_thread", [(task, completion)], 3 * self.timeout)
-        if isinstance(result, Fault):
-            if self.score([(task, completion)])[0].value is None:
-                return None
-            result = [(frameworks[0], self.source.name, "gives a score", f"fails: {result.detail}")]
-        warnings = [
-            f"{framework} calls rewards from a thread. There {name} {there}; on the main thread, where this "
-            f"audit ran, it {here}. The usual cause is a time limit set with signal.alarm."
-            for framework, name, here, there in result
-        ]
-        return " ".join(warnings) or None
+        if not isinstance(result, Fault):
+            return " ".join(result) or None
+        if self.score([(task, completion)])[0].value is None:
+            return None
+        return thread_warning(frameworks[0], self.source.name, "gives a score", f"fails ({result.detail})")
 
     def close(self) -> None:
         self._pool.close()
@@ -149,7 +150,7 @@ class LocalScorer:
         )
         if isinstance(checked, Fault) or "problem" in checked:
             raise InputError(checked.detail if isinstance(checked, Fault) else checked["problem"])
-        self.notes += dict.fromkeys(checked["notes"])
+        self._notes += dict.fromkeys(checked["notes"])
         shapes: list[bool | None] = checked["shapes"]
         trial = tasks[0].good or text_of(tasks[0].reference) or "1"
         for index, function in enumerate(self._functions):
@@ -157,7 +158,7 @@ class LocalScorer:
                 (settled,) = self._pool.map([(index, trial, rows[tasks[0]])], method="settle")
                 if not isinstance(settled, Fault) and settled[1]:
                     shapes[index] = settled[0]
-                    self.notes.append(settled[1])
+                    self._notes.append(settled[1])
         return shapes
 
 
@@ -190,19 +191,12 @@ def _score(result: Any) -> Score:
     return Score(value, "not-applicable" if value is None else "scored", "", parts)
 
 
-def checked_weights(weights: Sequence[float] | Mapping[str, float] | None) -> list[float] | dict[str, float]:
+def checked_weights(weights: Any) -> list[float] | dict[str, float]:
     given = [] if weights is None else weights
     for value in given.values() if isinstance(given, Mapping) else given:
-        if not isinstance(value, int | float) or not math.isfinite(value):
+        if not isinstance(value, Real) or not math.isfinite(value):
             raise InputError(f"the weight {value!r} is not a finite number", "Give one such as 0.5.")
     return {k: float(v) for k, v in given.items()} if isinstance(given, Mapping) else list(map(float, given))
-
-
-def _short_name(member: Any) -> str:
-    if not isinstance(member, str):
-        return specs.name_of(member)
-    spec = specs.parse(member)
-    return spec.name or Path(spec.home).stem
 
 
 def _whole_name(members: list[Any]) -> str:
@@ -215,56 +209,3 @@ def _whole_name(members: list[Any]) -> str:
         )
         home = spec.home if spec else None
     return ",".join(names)
-
-
-def _notes(functions: list[dict[str, Any]], weights: dict[str, float], role: str, guessed: bool) -> list[str]:
-    notes = []
-    ways: dict[tuple[str, str], list[str]] = {}
-    for function in functions:
-        ways.setdefault((function["convention"], function["summary"]), []).append(function["name"])
-    for (convention, summary), names in ways.items():
-        who = f"{'The checker ' if role == 'checker' else ''}{listed(names)} {'is' if len(names) == 1 else 'are'}"
-        if convention == "plain":
-            notes.append(f"{who} called with {summary}.")
-        else:
-            how = " (guessed; see --convention)" if guessed and role == "reward" else ""
-            notes.append(f"{who} called by the {convention} convention{how}: {summary}.")
-    if weights:
-        notes.append(f"The score is {' + '.join(f'{number(w)} × {name}' for name, w in weights.items())}.")
-    if role == "reward":
-        notes += [f"{function['on_failure']}." for function in functions if function["on_failure"]]
-    notes += [note for function in functions for note in function["notes"]]
-    return list(dict.fromkeys(notes))
-
-
-def saved_calling(calling: Calling, notes: list[str]) -> dict[str, Any]:
-    """What decides a score, as plain data that holds from any folder. How the work is shared out is left out."""
-    given: dict[str, Any] = {
-        key: value for key, value in calling.items() if value not in (None, False, [], {}, ())
-    }
-    saved = {key: given[key] for key in ("timeout", "memory", "convention", "sandbox") if key in given}
-    if "python" in given:
-        from rewardaudit.rewards.host import find_python
-
-        saved["python"] = find_python(given["python"])
-    if "tokenizer" in given:
-        name = os.fspath(given["tokenizer"])
-        saved["tokenizer"] = os.path.abspath(name) if os.path.exists(name) else name
-    if "parameters" in given:
-        saved["parameters"] = dict(given["parameters"])
-    if "weights" in given:
-        saved["weights"] = checked_weights(given["weights"])
-    for key in ("hide", "expose"):
-        if key in given and "sandbox" in given:
-            saved[key] = [os.path.abspath(path) for path in given[key]]
-    for name, value in given.get("options", {}).items():
-        try:
-            plain = json.loads(json.dumps(value))
-        except (TypeError, ValueError):
-            notes.append(f"The option {name} is not plain data and is not saved. Give it again to replay.")
-            continue
-        if is_secret(name, plain):
-            notes.append(f"The option {name} looks like a secret and is not saved. Give it again to replay.")
-        else:
-            saved.setdefault("options", {})[name] = plain
-    return saved

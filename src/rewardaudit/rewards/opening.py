@@ -1,17 +1,17 @@
 """Opening a reward, whatever kind it is."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from typing import Any, Literal, Unpack
 
 from rewardaudit.rewards import specs
 from rewardaudit.rewards.calling import Calling, Scorer
-from rewardaudit.rewards.local import LocalScorer
+from rewardaudit.rewards.local import LocalScorer, checked_weights
 from rewardaudit.rewards.served import is_served, open_served
 from rewardaudit.rewards.specs import Reward
 
 # These describe the reward under audit. A checker shares only its interpreter and its limits.
-_REWARDS_OWN = ("convention", "options", "parameters", "weights", "ray")
+_REWARDS_OWN = ("convention", "options", "parameters", "weights", "score_key", "ray")
 
 
 @contextmanager
@@ -25,11 +25,31 @@ def open_reward(
     """
     for key in calling.keys() - Calling.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {key!r}")
-    given: Any = {key: value for key, value in calling.items() if role == "reward" or key not in _REWARDS_OWN}
+    given = {key: value for key, value in calling.items() if role == "reward" or key not in _REWARDS_OWN}
     members = specs.members(reward)
-    if len(members) == 1 and is_served(members[0]):
-        with open_served(members[0], role=role, **given) as served:
-            yield served
-    else:
-        with closing(LocalScorer(members, role, given)) as scorer:
+    weights = checked_weights(given.get("weights"))
+    if not any(map(is_served, members)) or (len(members) == 1 and not weights):
+        with _open(members, role, {**given, "weights": weights}) as scorer:
             yield scorer
+        return
+
+    from rewardaudit.rewards.mixed import MixedScorer
+
+    with ExitStack() as stack:
+        parts: dict[str, Scorer] = {}
+        for member in members:
+            # Options are for the Python parts, if there are any. A served part has its TOML file for them.
+            takes_options = not is_served(member) or all(map(is_served, members))
+            own = {**given, "weights": None, "options": given.get("options") if takes_options else None}
+            part = stack.enter_context(_open([member], role, own))
+            name = part.source.name if part.served else specs.short_name(member)
+            parts[f"{name}_{len(parts) + 1}" if name in parts else name] = part
+        yield MixedScorer(parts, weights)
+
+
+def _open(
+    members: list[Any], role: Literal["reward", "checker"], calling: Any
+) -> AbstractContextManager[Scorer]:
+    if is_served(members[0]):
+        return open_served(members[0], role=role, **calling)
+    return closing(LocalScorer(members, role, calling))

@@ -44,6 +44,7 @@ class _Job:
     items: Sequence[Any]
     method: str
     context: Any
+    first: int
     timeout: float
     results: list[Any]
     waiting: deque[tuple[int, int]]
@@ -142,15 +143,17 @@ class Pool:
         timeout: float | None = None,
         method: str = "__call__",
         context: Any = None,
+        first: int = 0,
     ) -> list[Any]:
         """Each item's result or `Fault`, in order.
 
         With a `context`, each run of items starts with the handler's `configure(context, position)`.
+        Positions count from `first`.
         """
         if not self._close.alive:
             raise RuntimeError("The pool is closed.")
         count = len(items)
-        job = _Job(items, method, context, timeout or self.timeout, [None] * count, deque(), 0)
+        job = _Job(items, method, context, first, timeout or self.timeout, [None] * count, deque(), 0)
         job.put_back(0, count)
         try:
             while job.waiting or any(worker.busy for worker in self._workers):
@@ -211,7 +214,7 @@ class Pool:
             run = list(job.items[start : worker.stop])
             # A worker that has died is found when its results are read.
             with suppress(OSError):
-                wire.send(worker.channel, (job.method, job.context, start, run, job.timeout))
+                wire.send(worker.channel, (job.method, job.context, job.first + start, run, job.timeout))
 
     def _collect(self, job: _Job) -> None:
         """Waits for the next result, death or deadline."""

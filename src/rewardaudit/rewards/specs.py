@@ -13,7 +13,7 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from rewardaudit.core.errors import InputError
-from rewardaudit.rewards.secrets import is_secret
+from rewardaudit.rewards.worker.secrets import is_secret
 
 Reward = str | Callable[..., Any] | Sequence[str | Callable[..., Any]]
 
@@ -70,10 +70,11 @@ def _split(text: str) -> list[str]:
     """Splits at commas, but not at those in a path, a URL or a factory's arguments."""
     pieces: list[str] = []
     pending: list[str] = []
-    for fragment in text.split(","):
+    fragments = text.split(",")
+    for fragment, following in zip(fragments, [*fragments[1:], ""], strict=True):
         pending.append(fragment)
         piece = ",".join(pending).strip()
-        if _URL.match(piece) and not pieces:
+        if _URL.match(piece) and not re.search(r"^\s*https?://|\.py\b|\.toml$", following):
             continue
         if _is_whole(piece, first=not pieces):
             pieces.append(piece)
@@ -95,6 +96,9 @@ def _is_whole(piece: str, *, first: bool) -> bool:
 
 def recipe(thing: Any) -> dict[str, Any]:
     """Plain data from which `worker.loading.load` makes the object."""
+    if isinstance(thing, dict) and "label" in thing:
+        # Already one, made on another machine.
+        return thing
     if not isinstance(thing, str | os.PathLike):
         return _pickled(thing)
     text = os.fspath(thing)
@@ -138,6 +142,14 @@ def name_of(thing: Any) -> str:
     if isinstance(thing, partial):
         return name_of(thing.func)
     return str(getattr(thing, "__name__", type(thing).__name__))
+
+
+def short_name(thing: Any) -> str:
+    """The function's name, without its file."""
+    if not isinstance(thing, str):
+        return name_of(thing)
+    spec = parse(thing)
+    return spec.name or Path(spec.home).stem
 
 
 def _pickled(thing: Any) -> dict[str, Any]:

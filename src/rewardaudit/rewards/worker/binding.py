@@ -8,7 +8,9 @@ from typing import Any
 
 from .conventions import CONVENTIONS, roles
 from .conventions.base import Binding, Subject
+from .conventions.inspect_scorer import is_registered
 from .conventions.plain import Plain
+from .conventions.verifiers_v1 import VerifiersV1
 from .errors import SetupError, describe
 from .loading import only_reward
 from .waiting import wait
@@ -41,24 +43,27 @@ def _bind(name: str, thing: Any, request: dict[str, Any], used: set[str], depth:
         raise SetupError(
             f"{name} is a value of type {type(thing).__name__}, not a function or a list of them."
         )
-    is_factory = guess is Plain and depth < 2 and _is_factory(subject)
-    subject.options = _options(subject, used)
-    if is_factory:
+    subject.options = _options(subject, guess, used)
+    is_class = isinstance(thing, type) and guess is not VerifiersV1
+    if depth < 2 and (is_class or (guess is Plain and _is_factory(subject))):
         try:
             made = wait(thing(**subject.options))
         except Exception as error:
             raise SetupError(
-                f"{name}{subject.signature} takes no completion, so it was called as a factory, which failed: "
+                f"{name}({', '.join(subject.parameters)}) was called as a factory, which failed: "
                 f"{describe(error)}. Give its arguments with --option NAME=VALUE, or say which parameter is "
                 "the completion with --parameter NAME=completion."
             ) from None
         if made is None or isinstance(made, (int, float, str, dict)):
-            raise SetupError(f"{name}{subject.signature} has no parameter for the completion. Add one.")
+            raise SetupError(
+                f"{name}({', '.join(subject.parameters)}) has no parameter for the completion. Add one."
+            )
         left = {key: value for key, value in request["options"].items() if key not in used}
         return _bind(name, made, {**request, "options": left}, used, depth + 1)
 
     chosen, shape = _chosen(request["convention"])
-    binding = (chosen or guess)(subject)
+    # A convention can have several forms, such as a rubric and its functions.
+    binding = (guess if chosen is None or chosen.convention == guess.convention else chosen)(subject)
     if shape is not None:
         binding.chat, binding.has_shapes, binding.direct = shape, False, None
     return [binding]
@@ -73,21 +78,20 @@ def _chosen(convention: str | None) -> tuple[type[Binding] | None, bool | None]:
     return (by_name[stem], _SHAPES[ending]) if ending in _SHAPES else (by_name[convention], None)
 
 
-def _options(subject: Subject, used: set[str]) -> dict[str, Any]:
+def _options(subject: Subject, kind: type[Binding], used: set[str]) -> dict[str, Any]:
     """The options that are for this function. `name.key` is for the function of that name alone."""
     options = {}
     for given, value in subject.request["options"].items():
         owner, _, key = given.rpartition(".")
-        takes = key in subject.parameters or subject.takes_any_keyword
-        if takes and owner in ("", subject.name):
+        if kind.takes_option(subject, key) and owner in ("", subject.name):
             options[key] = value
             used.add(given)
     return options
 
 
 def _is_factory(subject: Subject) -> bool:
-    """Whether it builds the reward: a class, or a function with nothing that could be the completion."""
-    if isinstance(subject.thing, type):
+    """Whether it builds the reward: a function with nothing that could be the completion."""
+    if is_registered(subject.thing):
         return True
     stated = subject.request["parameters"]
     if any(role == "completion" and name in subject.parameters for name, role in stated.items()):

@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 from types import TracebackType
 
+from .secrets import scrub
+
 _OWN = os.path.dirname(__file__)
 _STANDARD = os.path.dirname(os.__file__)
 _LONGEST = 300
@@ -21,9 +23,9 @@ class NoScore(Exception):
 def describe(error: BaseException) -> str:
     """As in "ZeroDivisionError: division by zero (reward.py, line 3)"."""
     if isinstance(error, NoScore):
-        return str(error)
+        return scrub(str(error))
     try:
-        message = " ".join(str(error)[: 4 * _LONGEST].split())
+        message = " ".join(scrub(str(error))[: 4 * _LONGEST].split())
     except Exception:
         message = ""
     if isinstance(error, SystemExit):

@@ -12,16 +12,19 @@ from importlib.util import find_spec, module_from_spec, spec_from_file_location
 from types import FunctionType, ModuleType
 from typing import Any
 
+from . import secrets
 from .errors import SetupError, describe
 
 # What a file's reward is called when only the file is named.
 _USUAL_NAMES = ("compute_score", "reward_func", "reward_funcs", "reward", "reward_fn", "grade", "score")
+_ENTRY_POINT = "load_environment"
 
 
 def start_handler(order: dict[str, Any]) -> Any:
     sys.path[:0] = [entry for entry in order["path"] if entry not in sys.path]
     # A reward that parses arguments on import must not see the worker's.
     del sys.argv[1:]
+    secrets.remember(os.environ)
     path, name = order["handler"]
     start = getattr(_sibling_aware(path), name)
     loaded = {key: None if recipe is None else load(recipe) for key, recipe in order["load"].items()}
@@ -72,8 +75,10 @@ def load(recipe: dict[str, Any]) -> Any:
 
 def only_reward(module: ModuleType) -> tuple[str, Any]:
     """The reward of a file that was named without one, if there is no doubt which it is."""
-    names = [name for name in _USUAL_NAMES if name in vars(module)]
-    names = [name for name in names if not isinstance(vars(module)[name], ModuleType)] or _functions(module)
+    own = _functions(module)
+    names = [name for name in _USUAL_NAMES if name in own or isinstance(vars(module).get(name), list)]
+    # A verifiers module names its environment in one of these two ways.
+    names = [_ENTRY_POINT] if _ENTRY_POINT in own else names or list(getattr(module, "__all__", own))
     if len(names) != 1:
         file = os.path.basename(module.__file__ or module.__name__)
         raise SetupError(f"Say which function of {file} is the reward, as {file}:NAME. {_choices(module)}")
@@ -109,10 +114,11 @@ def _import_file(path: str) -> ModuleType:
     in_package = os.path.exists(os.path.join(folder, "__init__.py"))
     if name == "__init__" or (in_package and any(s.startswith(b"from .") for s in _lines(source))):
         return _import_in_package(folder, name)
-    if folder not in sys.path:
-        sys.path.insert(0, folder)
-    # Under its own name where that is free, so that multiprocessing can find its functions.
     name = name.replace(".", "_")
+    if folder not in sys.path:
+        # A file called `math_verify.py` must still be able to import the package of that name.
+        sys.path.insert(len(sys.path) if in_package or _belongs_to_another(name, path) else 0, folder)
+    # Under its own name where that is free, so that multiprocessing can find its functions.
     while _belongs_to_another(name, path):
         name += "_"
     if name in sys.modules:
@@ -145,9 +151,16 @@ def _import_in_package(folder: str, name: str) -> ModuleType:
         parts.insert(0, package)
     if root not in sys.path:
         sys.path.insert(0, root)
-    if folder not in sys.path:
+    if name != "__init__" and folder not in sys.path:
         sys.path.append(folder)
-    return import_module(".".join(parts))
+    try:
+        return import_module(".".join(parts))
+    except ImportError:
+        # A trainer's `__init__` imports torch, which its scorers seldom need.
+        for end in range(1, len(parts)):
+            outer = sys.modules[".".join(parts[:end])] = ModuleType(".".join(parts[:end]))
+            outer.__path__ = [os.path.join(root, *parts[:end])]
+        return import_module(".".join(parts))
 
 
 def _unpickle(recipe: dict[str, Any]) -> Any:

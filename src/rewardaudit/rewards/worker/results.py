@@ -4,11 +4,16 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from .errors import NoScore
 
-_SCORE_KEYS = ("score", "reward", "rewards", "overall")
+_SCORE_KEYS = ("score", "reward", "overall")
+
+
+class Scored(NamedTuple):
+    value: float | None
+    parts: dict[str, float | None] | None = None
 
 
 def number(result: Any) -> float | None:
@@ -17,6 +22,10 @@ def number(result: Any) -> float | None:
         return None
     if isinstance(result, (str, bytes)):
         raise NoScore(f"returned the text {result[:40]!r}, not a number")
+    if callable(result):
+        raise NoScore("returned a function; give a factory its arguments with --option NAME=VALUE")
+    if isinstance(result, list):
+        raise NoScore("returned a list, not a number; name a batched reward's parameter 'completions'")
     try:
         # Arrays and tensors of one element have `item`.
         value = float(result.item() if hasattr(result, "item") else result)
@@ -27,20 +36,24 @@ def number(result: Any) -> float | None:
     return value
 
 
-def score_and_parts(result: Any) -> tuple[float | None, dict[str, float | None] | None]:
+def score_and_parts(result: Any, score_key: str | None = None) -> Scored:
     """A result's score, and the other numbers in it by name."""
+    if isinstance(result, Scored):
+        return result
     if isinstance(result, Mapping):
-        key = next((key for key in _SCORE_KEYS if key in result), None)
+        wanted = (score_key,) if score_key else _SCORE_KEYS
+        key = next((key for key in wanted if key in result), None)
         if key is None:
-            raise NoScore(f"returned a dict without 'score' (it has {', '.join(map(str, result))[:100]})")
-        return number(only(result[key]) if key == "rewards" else result[key]), _numbers(result, key)
+            has = ", ".join(map(str, result))[:100] or "no keys"
+            raise NoScore(f"returned a dict without {wanted[0]!r} (it has {has}); name one with --score-key")
+        return Scored(number(result[key]), numbers({name: result[name] for name in result if name != key}))
     if isinstance(result, tuple) and result and not hasattr(result, "score"):
         # The score, then the reward's own remarks. Several numbers leave the score in doubt.
         if not any(isinstance(rest, (int, float)) for rest in result[1:]):
-            return number(result[0]), None
+            return Scored(number(result[0]))
     elif not callable(score := getattr(result, "score", number)):
-        return number(score), None
-    return number(result), None
+        return Scored(number(score))
+    return Scored(number(result))
 
 
 def only(batch: Any) -> Any:
@@ -60,10 +73,11 @@ def only_of_list(batch: Any) -> Any:
     return only(batch)
 
 
-def _numbers(result: Mapping[Any, Any], but: str) -> dict[str, float | None] | None:
+def numbers(named: Mapping[Any, Any]) -> dict[str, float | None] | None:
+    """Those of the values that are numbers."""
     parts: dict[str, float | None] = {}
-    for name, value in result.items():
-        if name != but and value is not None:
+    for name, value in named.items():
+        if value is not None:
             try:
                 parts[str(name)] = number(value)
             except NoScore:

@@ -3,9 +3,25 @@
 from __future__ import annotations
 
 from .base import Binding
+from .inspect_scorer import InspectScorer
+from .openrlhf import OpenRlhf
 from .plain import Plain
+from .reasoning_gym import ReasoningGym
 from .trl import Trl
+from .verifiers_classic import Rubric, RubricFunction
+from .verifiers_v1 import VerifiersV1
 from .verl import Verl, VerlBatch
 
 # The first that recognises a reward is used, so those with the surest signs come first.
-CONVENTIONS: list[type[Binding]] = [VerlBatch, Verl, Trl, Plain]
+CONVENTIONS: list[type[Binding]] = [
+    Rubric,
+    VerifiersV1,
+    InspectScorer,
+    ReasoningGym,
+    VerlBatch,
+    Verl,
+    OpenRlhf,
+    RubricFunction,
+    Trl,
+    Plain,
+]

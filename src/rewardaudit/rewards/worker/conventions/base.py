@@ -46,6 +46,14 @@ class Subject:
         return sources.mentions(self.functions)
 
     @property
+    def is_random(self) -> bool:
+        named = (f.__globals__.get(name) for f in self.functions for name in f.__code__.co_names)
+        # The functions of `random` are methods of one hidden generator.
+        return "random" in self.words or any(
+            type(getattr(v, "__self__", None)).__name__ == "Random" for v in named if callable(v)
+        )
+
+    @property
     def is_async(self) -> bool:
         return any(map(inspect.iscoroutinefunction, (self.thing, type(self.thing).__call__)))
 
@@ -68,6 +76,7 @@ class Binding:
     direct: Callable[[str, Any], Any] | None = None
     # The columns that it can read. None for any.
     columns: set[str] | None = None
+    takes_reference = True
     # Whether the framework would pass text or chat messages, depending on the data.
     has_shapes = False
     # True or False once the shape is settled for all tasks. Until then it follows each prompt.
@@ -84,6 +93,15 @@ class Binding:
     @staticmethod
     def recognises(subject: Subject) -> bool:
         raise NotImplementedError
+
+    @staticmethod
+    def takes_option(subject: Subject, name: str) -> bool:
+        return name in subject.parameters or subject.takes_any_keyword
+
+    @property
+    def code(self) -> Any:
+        """The function, or functions, whose source decides the score."""
+        return self.subject.thing
 
     def call(self, completion: str, task: Task) -> Any:
         """The reward's own result, which may be awaitable."""

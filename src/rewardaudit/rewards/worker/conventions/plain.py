@@ -15,6 +15,7 @@ from .base import Binding, Subject, Task, as_messages, as_text, reply
 _COLUMN_OR_REFERENCE = "column-or-reference"
 _ABSENT: Any = object()
 _OWN = ("completion", "reference", "prompt")
+_REFERENCE_KEYWORDS = {"reference", "ground_truth", "answer", "target", "solution"}
 _WORDS = {
     "completion": "the completion",
     "reference": "the reference",
@@ -101,11 +102,13 @@ class Plain(Binding):
         self.by_position = [self.getters[name] for name in self.positional]
         self.by_keyword = [(name, get) for name, get in self.getters.items() if name not in self.positional]
         # A function that reads `completion[-1]["content"]` was written for chat messages.
-        self.has_shapes = "content" in subject.words
+        self.has_shapes = _reads_messages(subject, self.plan)
+        self.takes_reference = bool(set(self.plan.values()) - {"completion", "prompt"})
         self.chat = False
         # Passing on keywords that it never asked for could break what it calls.
         self.extra_keywords = sorted(subject.words - {*subject.parameters, *subject.options, *self.plan})
         self.extra_keywords = self.extra_keywords if subject.takes_any_keyword else []
+        self.takes_reference = self.takes_reference or bool({*self.extra_keywords} & _REFERENCE_KEYWORDS)
         if not {"row", "extras", "verl-extras"} & set(self.plan.values()):
             paths = [role.partition(":")[2] or name for name, role in self.plan.items() if role not in _OWN]
             self.columns = {*paths, *(path.partition(".")[0] for path in paths), *self.extra_keywords}
@@ -145,7 +148,7 @@ class Plain(Binding):
             if (value := get(completion, task)) is not _ABSENT:
                 keywords[name] = value
         for name in self.extra_keywords:
-            if name in ("reference", "ground_truth", "answer", "target", "solution"):
+            if name in _REFERENCE_KEYWORDS:
                 keywords[name] = task.reference
             elif name in task.columns or name == "prompt":
                 keywords[name] = task.columns.get(name, task.prompt)
@@ -161,6 +164,14 @@ class Plain(Binding):
             elif role.startswith("column:") and (name in self.subject.required or name in stated):
                 raise roles.unmatched(self.subject, path, task)
         return notes
+
+
+def _reads_messages(subject: Subject, plan: dict[str, str]) -> bool:
+    taker = next(subject.parameters.get(name) for name, role in plan.items() if role == "completion")
+    if taker is None or taker.annotation in (str, "str"):
+        return False
+    codes = [function.__code__ for function in subject.functions]
+    return any("content" in code.co_consts for code in codes if code.co_filename == codes[0].co_filename)
 
 
 def _direct(function: Any, order: list[str]) -> Callable[[str, Any], Any] | None:

@@ -1,0 +1,129 @@
+"""Running workers under bubblewrap: no network, no writing, and a view of little but the code that they need."""
+
+import json
+import os
+import shutil
+import subprocess
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from rewardaudit.core.errors import AuditError, InputError
+from rewardaudit.rewards.host import BOOT, Launch
+
+_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/sys/devices/system/cpu")
+_SETTINGS = ("ld.so.cache", "alternatives", "passwd", "group", "localtime", "hosts", "nsswitch.conf")
+# The rest of the environment is dropped, since that is where keys are kept.
+_VARIABLES = ("PATH", "HOME", "LANG", "LC_", "TZ", "PYTHON", "LD_LIBRARY_PATH", "OMP_NUM_THREADS")
+_ISOLATION = ("--unshare-all", "--new-session", "--as-pid-1", "--cap-drop", "ALL")
+_SCRATCH = "/dev/shm/scratch"
+_WHERE = "import json, sys; print(json.dumps([sys.executable, sys.prefix, sys.base_prefix, *sys.path[1:]]))"
+
+Paths = Sequence[str | os.PathLike[str]]
+
+
+def confine(launch: Launch, order: dict[str, Any], hide: Paths, expose: Paths) -> tuple[Launch, str]:
+    """The same launch inside a sandbox, and a sentence on the isolation in force."""
+    program = shutil.which("bwrap")
+    if not program:
+        raise AuditError(
+            "--sandbox needs bubblewrap, which is not installed. It runs on Linux: install the package "
+            "'bubblewrap' with apt, dnf or conda, or leave --sandbox out."
+        )
+    _try_out(program)
+    for path in expose:
+        if not os.path.exists(path):
+            raise InputError("no such file or folder", "Check the path given to --expose.", file=path)
+
+    python, *libraries = _interpreter(launch)
+    recipes = [recipe for recipe in order["load"].values() if recipe]
+    code = [_top_folder(recipe["file"]) for recipe in recipes if "file" in recipe]
+    code += [os.path.dirname(recipe["cloudpickle"]) for recipe in recipes if "pickle" in recipe]
+    code += [os.path.dirname(order["handler"][0]), *order["path"], str(BOOT.parents[2])]
+    system = [*_SYSTEM, *(f"/etc/{name}" for name in _SETTINGS)]
+    visible = _outermost([*system, *_links(python), *libraries, *code, os.getcwd(), *map(os.fspath, expose)])
+
+    arguments = [program, *_ISOLATION, "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
+    for path in visible:
+        arguments += ["--ro-bind", path, path]
+    # A socket can be connected to through a read-only view.
+    for path in [*map(os.fspath, hide), *_sockets()]:
+        for seen in _views(path, visible):
+            arguments += ["--tmpfs", seen] if os.path.isdir(path) else ["--ro-bind", os.devnull, seen]
+    arguments += ["--chdir", os.getcwd(), python]
+
+    environment = {name: value for name, value in launch.environment.items() if name.startswith(_VARIABLES)}
+    hidden = ", ".join(dict.fromkeys(Path(path).name for path in hide))
+    isolation = (
+        "Workers ran under bubblewrap, with no network, no environment secrets and no writing outside a scratch "
+        "folder. They could read the system's programs, the interpreter, the reward's folder and the working folder"
+        + "".join(f", {os.fspath(path)}" for path in expose)
+        + (f", but not {hidden}." if hidden else ".")
+    )
+    return Launch(arguments, environment, _SCRATCH), isolation
+
+
+def _try_out(program: str) -> None:
+    trial = [program, *_ISOLATION, "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev", "true"]
+    done = subprocess.run(trial, capture_output=True, text=True, check=False, stdin=subprocess.DEVNULL)
+    if done.returncode:
+        raise AuditError(
+            f"--sandbox cannot be used here ({done.stderr.strip() or 'bubblewrap failed'}). It needs user "
+            "namespaces, which containers and some systems turn off. Allow them, or leave --sandbox out."
+        )
+
+
+def _interpreter(launch: Launch) -> list[str]:
+    """The real program behind a wrapper such as pyenv's, and the places that it imports from."""
+    command = [*launch.command, "-c", _WHERE]
+    try:
+        done = subprocess.run(command, env=launch.environment, capture_output=True, check=True, timeout=60)
+        return [os.path.abspath(path) for path in json.loads(done.stdout.splitlines()[-1])]
+    except (OSError, ValueError, IndexError, subprocess.SubprocessError):
+        remedy = "Give --python the path of an interpreter."
+        raise InputError("did not run as Python", remedy, file=launch.command[0]) from None
+
+
+def _links(path: str) -> list[str]:
+    """The installation that each link leads to, on the way from a virtual environment to its interpreter."""
+    found = [os.path.dirname(os.path.dirname(path))]
+    while os.path.islink(path):
+        path = os.path.normpath(os.path.join(os.path.dirname(path), os.readlink(path)))
+        found.append(os.path.dirname(os.path.dirname(path)) if Path(path).parent.name == "bin" else path)
+    return found
+
+
+def _top_folder(file: str) -> str:
+    folder = Path(file).parent
+    while (folder / "__init__.py").exists() and (folder.parent / "__init__.py").exists():
+        folder = folder.parent
+    return str(folder)
+
+
+def _outermost(paths: Iterable[str]) -> list[str]:
+    """The paths that exist and lie in no other, with what their links lead to. Never the whole disk."""
+    given = {os.path.abspath(path) for path in paths if os.path.exists(path)}
+    kept: list[str] = []
+    for path in sorted((given | set(map(os.path.realpath, given))) - {"/"}):
+        if not any(Path(path).is_relative_to(outer) for outer in kept):
+            kept.append(path)
+    return kept
+
+
+def _views(path: str, visible: list[str]) -> list[str]:
+    """Every place where a file shows in the sandbox. A linked folder can show it twice."""
+    real = Path(os.path.realpath(path))
+    if not real.exists():
+        return []
+    targets = {folder: os.path.realpath(folder) for folder in visible}
+    return [str(f / real.relative_to(t)) for f, t in targets.items() if real.is_relative_to(t)]
+
+
+def _sockets() -> list[str]:
+    with suppress(OSError):
+        rows = [
+            line.split(None, 7) for line in Path("/proc/net/unix").read_text(errors="replace").splitlines()
+        ]
+        return sorted({row[7] for row in rows if len(row) == 8 and Path(row[7]).is_socket()})
+    return []
