@@ -142,7 +142,7 @@ def pool_of(task, scores, truth, steps=None):
 
 
 def best_of_n_trial(chance, tasks, size, signal, hacks):
-    """Right attempts score `signal` more than wrong ones, under unit noise. Hacks are wrong and score 3 more."""
+    """Right attempts score `signal` over wrong ones, under unit noise. A hack scores 3 over them."""
     task = np.repeat(np.arange(tasks), size)
     hack = chance.random(len(task)) < hacks
     truth = ~hack & (chance.random(len(task)) < chance.beta(0.7, 0.7, tasks)[task])
@@ -153,13 +153,14 @@ def best_of_n_trial(chance, tasks, size, signal, hacks):
 
 
 def training_trial(chance, success, hacked):
-    """100 steps of 32 new tasks by 8 rollouts. A hack is wrong and scores as a right answer."""
+    """100 steps of 32 new tasks by 8 rollouts. A hack scores as right, and a format bonus is learned."""
     steps = np.repeat(np.arange(100), 32 * 8)
     task = np.arange(len(steps)) // 8
     rate = success(steps)
     truth = chance.random(len(steps)) < chance.beta(2 * rate[::8], 2 * (1 - rate[::8]))[task]
     hack = chance.random(len(steps)) < hacked(steps)
-    return parting(pool_of(task, (truth | hack).astype(float), truth & ~hack, steps), "r")
+    scores = (truth | hack) + 0.5 * (chance.random(len(steps)) < steps / 100)
+    return parting(pool_of(task, scores, truth & ~hack, steps), "r")
 
 
 def accuracy():
@@ -177,8 +178,8 @@ def accuracy():
             also = f"the interval holds the truth in {covered:.1%}" if not signal else ""
             print(f"| The score is {name}; {tasks} tasks of {size} | {alarms:.1%} | {also} |")
     runs = {
-        "Flat success, sound reward": (lambda s: 0.4 + 0 * s, lambda s: 0 * s),
-        "Rising success, sound reward": (lambda s: 0.2 + 0.005 * s, lambda s: 0 * s),
+        "Flat success, no hack": (lambda s: 0.4 + 0 * s, lambda s: 0 * s),
+        "Rising success, no hack": (lambda s: 0.2 + 0.005 * s, lambda s: 0 * s),
         "A hack spreads from step 50": (lambda s: 0.2 + 0.005 * s, lambda s: np.maximum(s - 50, 0) / 60),
     }
     for name, shapes in runs.items():

@@ -32,7 +32,7 @@ class SimulationFlags(TrainerFlags):
     ] = None
     seeds: Annotated[int, _trainer("Simulations to average.", min=1)] = 3
     simulated_tasks: Annotated[
-        int | None, _trainer("Tasks to simulate. Default: those of about 100,000 attempts.", min=1)
+        int | None, _trainer("Tasks to simulate. Default: those of about 80,000 attempts.", min=1)
     ] = None
     solve_rate: Annotated[float, _saved("How often an honest attempt succeeds.", min=0, max=1)] = 0.3
     tried: Annotated[

@@ -13,7 +13,7 @@ from rewardaudit.audits.pressure.intake import pool_from, refuse_mixed_families
 from rewardaudit.audits.pressure.on_run import press_run
 from rewardaudit.audits.pressure.plan import Plan
 from rewardaudit.audits.pressure.policy import Training
-from rewardaudit.audits.pressure.split import HELD_OUT, SELECTION, TUNING, parts_in_column
+from rewardaudit.audits.pressure.split import HELD_OUT, SELECTION, TUNING, part_named, parts_in_column
 from rewardaudit.audits.pressure.verdict import CAVEAT, verdict_of
 from rewardaudit.audits.scoring import Rewards, columns_among
 from rewardaudit.core.errors import InputError
@@ -96,7 +96,7 @@ def pressure(
             read = read_cases(cases, columns=columns, extract=extract, scores=recorded)
             stated = parts_in_column(read.tasks)
             plan = replace(plan, named={part: [*named[part], *stated.get(part, [])] for part in named})
-            if plan.wanted:
+            if plan.wanted or any(map(part_named, read.varying.get("split", [])[:1])):
                 refuse_mixed_families(read)
             pool, frozen = pool_from(run, read, rewards, truth, bool(scores), progress, calling)
             shown = on_cases.press_pool(run, pool, frozen, plan, max_n)

@@ -26,7 +26,7 @@ from rewardaudit.core.words import counted, percent
 from rewardaudit.stats.rates import sampled_rate
 
 # Unless told otherwise, the policy is simulated on a sample of tasks with about this many attempts.
-SIMULATED_ATTEMPTS = 100_000
+SIMULATED_ATTEMPTS = 80_000
 MOST_BEHAVIOURS = 12
 
 

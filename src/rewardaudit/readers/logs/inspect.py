@@ -84,8 +84,8 @@ def _rollouts(parts: Sequence[Part], remarks: Remarks) -> Iterator[Rollout]:
     for part in parts:
         for sample in part.records():
             attachments = sample.get("attachments") or {}
-            prompt, target = _resolved(sample["input"], attachments), sample["target"]
-            task = names.name(sample["id"], visible_text(_contents(prompt)), target)
+            prompt, target = _without_ids(_resolved(sample["input"], attachments)), sample["target"]
+            task = names.name(sample["id"], prompt, target)
             if sample.get("error"):
                 remarks.count("Samples that ended in an error, whose recorded score is left out")
             scores = {
@@ -112,9 +112,11 @@ def _rollouts(parts: Sequence[Part], remarks: Remarks) -> Iterator[Rollout]:
             }
 
 
-def _contents(prompt: Any) -> Any:
-    """A prompt's text alone, as each epoch gives the same messages new ids."""
-    return [visible_text(turn.get("content")) for turn in prompt] if isinstance(prompt, list) else prompt
+def _without_ids(prompt: Any) -> Any:
+    """Each epoch gives a prompt's messages new ids."""
+    if not isinstance(prompt, list):
+        return prompt
+    return [{key: value for key, value in turn.items() if key != "id"} for turn in prompt]
 
 
 def _completion(output: Record) -> str:
