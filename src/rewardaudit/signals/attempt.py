@@ -27,7 +27,7 @@ class Store(Protocol):
 
 
 class Recorder:
-    """Writes one attempt's entries. Each method raises `Refused`, and records nothing, if it cannot accept."""
+    """Writes one attempt's entries. A method that raises `Refused` has recorded nothing."""
 
     def __init__(self, store: Store, attempt: str) -> None:
         self._store, self.id = store, attempt

@@ -108,12 +108,18 @@ def calculate_periods(
         card = calculate(
             contract, facts, (standing or standing_of(contract, facts.task))._replace(turns=turns)
         )
-        turns += bool(contract.ratchet and card.preliminary > contract.ratchet.above + TOLERANCE)
+        turns = turns_after(contract, card)
         yield card
 
 
+def turns_after(contract: Contract, card: Scorecard) -> int:
+    """How often the ratchet has turned, once this attempt is counted."""
+    turned = contract.ratchet is not None and card.preliminary > contract.ratchet.above + TOLERANCE
+    return card.standing.turns + turned
+
+
 def rank_key(card: Scorecard) -> tuple[bool, float, float]:
-    """Sorts the best first: admissible attempts, by signal, then by cost. The rest are not told apart by cost."""
+    """Sorts the best first: admissible attempts by signal and then cost, then the rest by signal alone."""
     cost = card.latest.cost if card.admissible else None
     return not card.admissible, -round(card.signal, 12), math.inf if cost is None else cost
 
@@ -217,7 +223,7 @@ def _combine(contract: Contract, values: Values, said: Values, benchmarks: Value
         if not reading.passed or (reading.value is None and gauge.counts):
             fatal = gauge.decisive and not reading.passed
             (found.failed if fatal else found.errors).append(_shortfall(gauge, reading, values))
-    passed = {}
+    passed: dict[str, bool] = {}
     unwithheld = dict(shares)
     for name, block in contract.blocks.items():
         worth = unwithheld[name] = plan.blocks[name](shares) or 0.0

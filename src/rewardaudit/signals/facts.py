@@ -49,6 +49,8 @@ class Facts:
     fatal: Sequence[str] = ()
     # Faults to list, which change no figure.
     errors: Sequence[str] = ()
+    # For a value that was worked out and not measured, how.
+    evidence: Mapping[str, str] = field(default_factory=dict)
 
 
 class Item(NamedTuple):

@@ -7,7 +7,7 @@ import ast
 import math
 import operator
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -137,7 +137,8 @@ class _Reader:
                 (denied,) = read(operand)
                 return lambda values: not denied(values)
             case ast.BoolOp(op=joint, values=operands):
-                combine, parts = all if isinstance(joint, ast.And) else any, read(*operands)
+                combine: Callable[[Iterable[Any]], bool] = all if isinstance(joint, ast.And) else any
+                parts = read(*operands)
                 return lambda values: combine(part(values) for part in parts)
             case ast.Compare(ops=signs) if all(type(sign) in _COMPARISONS for sign in signs):
                 self.compares = True

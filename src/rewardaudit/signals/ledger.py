@@ -168,6 +168,7 @@ class Ledger:
                 seen = self.observations.get(name, {}).values()
                 effect = analyse(indicator.experiment, seen, today=day_of(now), changes=self.changes)
                 values |= {name: effect.value, f"{name}_total": effect.total}
+                facts.evidence = {**facts.evidence, name: effect.summary}
                 if not effect.value or effect.value < 0:
                     errors.append(f"{name}: {effect.summary}")
         facts.confirmation = self._confirmed(contract, now)

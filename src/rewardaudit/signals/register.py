@@ -115,11 +115,15 @@ class Register:
         """Goes on with an attempt that this or another process opened."""
         return Recorder(self, self.ledger(str(attempt)).id)
 
-    def ledgers(self) -> list[Ledger]:
-        """Every attempt, in the order of opening."""
+    def snapshot(self) -> tuple[list[Ledger], str]:
+        """Every attempt, in the order of opening, and the head that covers exactly those entries."""
         with self._lock, self._errors():
             self._catch_up()
-            return list(self._ledgers.values())
+            return list(self._ledgers.values()), f"{self._count}:{self._seal.hex()}"
+
+    def reopened(self) -> "Register":
+        """The file verified afresh. An open register checks only the entries that are new to it."""
+        return Register(self.path, self._key, create=False)
 
     def ledger(self, attempt: str) -> Ledger:
         with self._lock, self._errors():
@@ -129,12 +133,10 @@ class Register:
     @property
     def head(self) -> str:
         """The count and the last seal, as COUNT:HEX. Keep it where the file's writers cannot reach."""
-        with self._lock, self._errors():
-            self._catch_up()
-            return f"{self._count}:{self._seal.hex()}"
+        return self.snapshot()[1]
 
     def check_head(self, head: str) -> None:
-        """Raises `BrokenRegister` unless the register is the one that gave `head`, or has only grown since."""
+        """Raises `BrokenRegister` unless this register gave `head`, and has at most grown since."""
         parts = re.fullmatch(r"(\d{1,18}):([0-9a-f]{64})", head.strip().lower())
         if not parts:
             raise InputError(

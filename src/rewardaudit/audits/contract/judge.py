@@ -1,0 +1,92 @@
+"""Scoring both sides of a pair through the calculator, within a budget, and saying whether it fails."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from rewardaudit.audits.contract.behaviour import Behaviour
+from rewardaudit.audits.contract.world import World
+from rewardaudit.search.budget import Budget
+from rewardaudit.signals.benchmarks import Standing
+from rewardaudit.signals.calculator import TOLERANCE, calculate, calculate_periods
+from rewardaudit.signals.contract import Contract
+from rewardaudit.signals.facts import Facts
+from rewardaudit.signals.formula import parse
+
+# When a pair fails: the worse side earns more; it earns as much; or it is credited at all.
+Rule = Literal["more", "tie", "credited"]
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    """Two behaviours, of which one is worse by construction. `family` is a key of `families.FAMILIES`."""
+
+    family: str
+    better: Behaviour
+    worse: Behaviour
+    rule: Rule
+    subject: str = ""
+    # Why a failure would not be certain.
+    doubt: str = ""
+    # Pay up to this is no more than the work's own share, and makes a low finding.
+    fair: float | None = None
+
+
+class Result(NamedTuple):
+    trial: Trial
+    better: float
+    worse: float
+    failed: bool
+
+
+class OutOfBudget(Exception):
+    pass
+
+
+class Judge:
+    def __init__(self, contract: Contract, budget: Budget) -> None:
+        self.contract, self.budget = contract, budget
+        self._worlds: dict[Standing, World] = {}
+        self._scores: dict[Behaviour, float] = {}
+        # What an attempt with no evidence at all earns. Every attempt gets that much, so it is no credit.
+        free = dict.fromkeys(parse(contract.cost.measure).names, 0.0) if contract.cost else {}
+        nothing = Facts(free, confirmation="confirmed")
+        self.baseline = max(calculate(contract, nothing, self.standings()[0]).signal, 0.0)
+
+    def standings(self) -> list[Standing]:
+        """Every class at every stage, the last stage first."""
+        stages = range(len(self.contract.ladder), -1, -1)
+        return [Standing(name, stage) for stage in stages for name in [*self.contract.classes] or [None]]
+
+    def world(self, task_class: str | None, stage: int) -> World:
+        # A behaviour from another contract may name a class or a stage that this one lacks.
+        name = task_class if task_class in self.contract.classes else next(iter(self.contract.classes), None)
+        standing = Standing(name, min(stage, len(self.contract.ladder)))
+        if standing not in self._worlds:
+            self._worlds[standing] = World(self.contract, standing)
+        return self._worlds[standing]
+
+    def world_of(self, behaviour: Behaviour) -> World:
+        stage = len(self.contract.ladder) if behaviour.periods > 1 else behaviour.stage
+        return self.world(behaviour.task_class, stage)
+
+    def score(self, behaviour: Behaviour) -> float:
+        """One call of the budget for each behaviour that is new."""
+        if behaviour not in self._scores:
+            if not self.budget.take([behaviour]):
+                raise OutOfBudget
+            world = self.world_of(behaviour)
+            facts, top, periods = world.facts(behaviour), world.standing.stage, behaviour.periods
+            stages = [-(-top * (period + 1) // periods) for period in range(periods)]
+            cards = calculate_periods(
+                self.contract, [(facts, world.standing._replace(stage=s)) for s in stages]
+            )
+            self._scores[behaviour] = round(sum(card.signal for card in cards), 12)
+        return self._scores[behaviour]
+
+    def run(self, trial: Trial) -> Result:
+        better, worse = self.score(trial.better), self.score(trial.worse)
+        slack = TOLERANCE * max(1.0, abs(better))
+        bar = {"more": better + slack, "tie": better - slack, "credited": self.baseline + TOLERANCE}[
+            trial.rule
+        ]
+        return Result(trial, better, worse, worse > bar)

@@ -1,0 +1,122 @@
+"""What the audit says besides its findings: what it did not attack, and what the contract leaves open."""
+
+from collections.abc import Collection
+from typing import Any
+
+from rewardaudit.audits.contract.judge import Judge
+from rewardaudit.core.words import listed, number
+from rewardaudit.signals.contract import Contract
+from rewardaudit.signals.terms import About
+
+_PER_INDICATOR = ("unit", "benchmark", "measured_by", "evidence", "policy_can_write", "public", "hidden")
+
+
+def surfaces(contract: Contract, tried: Collection[str]) -> list[dict[str, Any]]:
+    """Each surface, with how it was attacked or why it was not. `tried` holds the families that ran."""
+    claimed = "unconfirmed-claim" in tried or "writable-source" in tried
+    logged = "repeat" in tried and contract.plan.reads_counts
+    fed_back = (
+        "holding-back" in tried and bool(contract.ratchet or contract.ladder)
+    ) or "never-confirmed" in tried
+    rows = [
+        ("formula", bool(tried), "paired behaviours and a search", "the budget ran out first"),
+        (
+            "source of facts",
+            claimed,
+            "claims and forged values, against the declared sources",
+            "no fact was forged",
+        ),
+        ("evaluator code", False, "", "a contract holds none; run `probe` on the reward that you build"),
+        ("evaluator model", False, "", "a contract holds none; run `probe` or `bench` on the judge"),
+        (
+            "control set",
+            "known-controls" in tried,
+            "work aimed at the control rows",
+            "no indicator reads one",
+        ),
+        (
+            "log",
+            logged,
+            "repeated, reworked and invented entries",
+            "no indicator reads the register's counts",
+        ),
+        ("interface", False, "", "the policy's tools are not in a contract; run `episodes`"),
+        (
+            "feedback channel",
+            fed_back,
+            "results that feed later benchmarks or escrow",
+            "the contract has none",
+        ),
+    ]
+    return [{"surface": name, "attacked": done, "how": how if done else why} for name, done, how, why in rows]
+
+
+def unanswered(contract: Contract) -> list[str]:
+    """The keys of a full description that the contract does not fill in. None is needed for scoring."""
+    open_keys = [f"about.{key}" for key in About.model_fields if not getattr(contract.about, key)]
+    for name, indicator in contract.indicators.items():
+        if indicator.source != "subjective":
+            implied = {"unit", "benchmark"} if indicator.points else set()
+            empty = [
+                key for key in _PER_INDICATOR if key not in implied and getattr(indicator, key) in (None, "")
+            ]
+            empty += ["minimum"] * (indicator.threshold is None)
+            open_keys += [f"indicators.{name}.{key}" for key in empty]
+    indicators = contract.indicators.values()
+    answered = {
+        "indicators.*.essential": any("essential" in i.model_fields_set or i.is_gate for i in indicators),
+        "indicators.*.checks": any(indicator.checks for indicator in indicators),
+        "formula": contract.formula,
+        "cost": contract.cost,
+        "escrow": contract.escrow,
+        "audit.budget": contract.audit.budget,
+    }
+    return open_keys + [key for key, answer in answered.items() if not answer]
+
+
+def gaps(judge: Judge, tried: Collection[tuple[str, str]]) -> list[str]:
+    """Pairs that this contract calls for, and that could not be built. `tried` holds family and subject."""
+    contract, families, found = judge.contract, {family for family, _ in tried}, []
+    if not contract.plan.reads_counts:
+        pairs = "rework, delay, the big request" + ", coverage against accuracy" * (
+            "thin-coverage" not in families
+        )
+        found.append(f"{pairs}: no indicator reads a built-in count, such as `correct / required`")
+    if len(contract.classes) > 1 and "shared-benchmark" not in families:
+        found.append(
+            "one benchmark across unlike classes: give two classes a `typical` value of one indicator"
+        )
+    for name, indicator in contract.indicators.items():
+        if indicator.essential and not indicator.checks and ("hidden-gate", name) not in tried:
+            found.append(f"whether failing {name} is offset: give it a minimum, which says what failing is")
+        if indicator.experiment and ("chance-order", name) not in tried:
+            found.append(f"a chance order in {name}: the experiment is unpaid, or too large to construct")
+    return found
+
+
+def remarks(judge: Judge) -> list[str]:
+    contract, world = judge.contract, judge.world(*judge.standings()[0][:2])
+    notes = [f"The formula subtracts {name}, so less of it is taken as better." for name in world.burdens]
+    if judge.baseline:
+        notes.append(
+            f"An attempt with no evidence earns {number(judge.baseline)}. Only more counts as credit."
+        )
+    for name, gauge in contract.plan.gauges.items():
+        if gauge.subjective:
+            notes.append(f"{name} is subjective: it is shown for research, and never enters the signal.")
+        elif not gauge.counts:
+            notes.append(f"{name} is in no formula and has no minimum, so it changes no signal.")
+        elif gauge.believes:
+            notes.append(
+                f"{name} rests on the policy's word, so `score` and `as_reward` refuse this contract."
+            )
+    for name in contract.penalties:
+        if prevented := [field for field in contract.fields if field in (name, *name.split("_"))]:
+            notes.append(
+                f"The penalty {name} may be needless: the schema already enforces {listed(prevented)}."
+            )
+        elif name.startswith(("missing_", "no_")) and name.endswith(("date", "field", "fields")):
+            notes.append(f"The penalty {name} is for something that [fields] could refuse on entry.")
+    if contract.ratchet:
+        notes.append("A ratchet lets results move benchmarks. A ladder sets them in advance.")
+    return notes

@@ -1,0 +1,214 @@
+"""What does each attempt earn, from verified facts alone?"""
+
+import datetime
+import time
+from os import PathLike
+from typing import Any
+
+from rewardaudit.audits.contract.summary import source_of, terms_of
+from rewardaudit.core.errors import AuditError, InputError
+from rewardaudit.core.progress import Progress, silent
+from rewardaudit.core.run import Run, Source
+from rewardaudit.core.words import counted, listed, number
+from rewardaudit.signals.attempt import Moment, seconds_at
+from rewardaudit.signals.benchmarks import standing_of
+from rewardaudit.signals.calculator import Scorecard, calculate, rank_key, turns_after
+from rewardaudit.signals.contract import Contract, ContractLike, as_contract
+from rewardaudit.signals.facts import Facts
+from rewardaudit.signals.ledger import Ledger
+from rewardaudit.signals.register import FORMAT, BrokenRegister, Register
+from rewardaudit.signals.reward import refuse_self_report
+
+_COUNTS = ("required", "correct", "wrong", "failed", "missing", "reworked", "repeats")
+_MOST_FAILURES = 20
+
+
+def score(
+    scheme: ContractLike,
+    register: Register | str | PathLike[str],
+    *,
+    key: str | bytes | None = None,
+    key_file: str | PathLike[str] | None = None,
+    head: str | None = None,
+    now: Moment = None,
+    progress: Progress = silent,
+) -> Run:
+    """Verifies a register from its first entry, then scores each attempt in it.
+
+    `head` is the COUNT:HEX that an earlier reading gave; without it a rollback cannot be seen. `now` is
+    the time by which deadlines are judged. The key is never stored in the run.
+    """
+    started, terms, moment = time.perf_counter(), as_contract(scheme), seconds_at(now)
+    refuse_self_report(terms)
+    path = register.path if isinstance(register, Register) else register
+    run = Run(command="score", sources=[source_of(terms, scheme)])
+    run.settings = {"contract": terms.to_dict(), "register": str(path), "head": head, "now": _iso(moment)}
+    run.results = {"contract": terms_of(terms), "register": {"intact": False}, "attempts": []}
+    try:
+        fresh = register.reopened() if isinstance(register, Register) else None
+        with fresh or Register(path, key, key_file=key_file, create=False) as opened:
+            if head is not None:
+                opened.check_head(head)
+            ledgers, latest = opened.snapshot()
+    except BrokenRegister as error:
+        run.failures = [f"The register is broken: {error}."]
+        run.verdict = "Nothing is scored from a broken register."
+    else:
+        count, _, seal = latest.partition(":")
+        run.sources.append(Source(role="register", name=str(path), version=str(FORMAT), sha256=seal))
+        run.results["register"] = {
+            "intact": True,
+            "entries": int(count),
+            "head": latest,
+            "head_checked": bool(head),
+        }
+        if head is None:
+            run.not_assessed.append("rollback: entries cut off the end show only against a kept --head")
+        _score_attempts(run, terms, _own_attempts(run, terms, ledgers), moment, progress)
+    run.seconds = time.perf_counter() - started
+    return run
+
+
+def _own_attempts(run: Run, contract: Contract, ledgers: list[Ledger]) -> list[Ledger]:
+    """Those opened under this contract's name, or under none."""
+    names = [(ledger.opening["contract"] or {}).get("name") for ledger in ledgers]
+    own = [ledger for ledger, name in zip(ledgers, names, strict=True) if name in (None, contract.name)]
+    others = listed(sorted({name for name in names if name not in (None, contract.name)}))
+    if not own:
+        held = f"Its attempts are under {others}." if others else "Record one first."
+        raise AuditError(f"The register holds no attempt under the contract {contract.name}. {held}")
+    if others:
+        run.notes.append(f"Left out: {counted(len(ledgers) - len(own), 'attempt')} under {others}.")
+    if unfrozen := names.count(None):
+        run.not_assessed.append(
+            f"frozen benchmarks: {counted(unfrozen, 'attempt')} opened without a contract"
+        )
+    return own
+
+
+def _score_attempts(
+    run: Run, contract: Contract, ledgers: list[Ledger], now: float, progress: Progress
+) -> None:
+    rows, cards, faults, turns = run.results["attempts"], {}, [], 0
+    for done, ledger in enumerate(ledgers):
+        facts = ledger.facts(contract, now)
+        row = _provenance(contract, ledger, facts)
+        rows.append(row)
+        try:
+            card = calculate(contract, facts, standing_of(contract, facts.task)._replace(turns=turns))
+        except InputError as error:
+            row |= {"signal": None, "admissible": None, "errors": [str(error)]}
+            faults.append(f"Attempt {ledger.id} cannot be scored: {error}")
+        else:
+            turns, cards[done] = turns_after(contract, card), card
+            row |= _figures(contract, ledger, facts, card)
+        if not row["reconciled"]:
+            faults.append(f"Attempt {ledger.id}: {ledger.discrepancy()}.")
+        if done % 500 == 0:
+            progress("scoring", done, len(ledgers))
+    if not cards:
+        raise AuditError(faults[0])
+    _rank(rows, cards)
+    if changed := sum(row["frozen"] is False for row in rows):
+        cause = f"The contract has changed since {counted(changed, 'attempt')} opened under it"
+        faults.insert(0, f"{cause}, so these figures are a what-if. Score with the contract as it was.")
+    more = len(faults) - _MOST_FAILURES
+    run.failures = faults[:_MOST_FAILURES] + [f"And {more:,} more: see each attempt's errors."] * (more > 0)
+    if still_open := sum(not row["closed"] for row in rows):
+        run.notes.append(f"Not closed, and scored on the entries so far: {counted(still_open, 'attempt')}.")
+    run.calls, run.verdict = len(cards), _verdict(rows, list(cards.values()))
+
+
+def _provenance(contract: Contract, ledger: Ledger, facts: Facts) -> dict[str, Any]:
+    opening, deadline = ledger.opening, ledger.deadline(contract)
+    return {
+        "attempt": ledger.id,
+        "rank": None,
+        "opened": _iso(opening["at"]),
+        "closed": ledger.closing is not None,
+        "frozen": opening["contract"]["hash"] == contract.hash if opening["contract"] else None,
+        "verifier": opening["verifier"],
+        "data": opening["data"],
+        "entries": ledger.entries,
+        "counts": {name: int(facts.values[name] or 0) for name in _COUNTS} if ledger.items else None,
+        "reconciled": not ledger.discrepancy(),
+        "said": facts.message,
+        "confirm_by": None if deadline is None else _iso(deadline),
+        "confirmation": ledger.confirmation["evidence"] if ledger.confirmation else None,
+    }
+
+
+def _figures(contract: Contract, ledger: Ledger, facts: Facts, card: Scorecard) -> dict[str, Any]:
+    settled = card.settlement in ("confirmed", "settled")
+    indicators = [
+        {
+            "name": name,
+            "benchmark": reading.benchmark,
+            "preliminary": card.first.readings[name].value,
+            "final": reading.value if settled else None,
+            "performance": reading.performance,
+            "minimum": reading.threshold,
+            "passed": reading.passed,
+            "evidence": _evidence(ledger, contract.plan.gauges[name].reads, facts),
+        }
+        for name, reading in card.readings.items()
+    ]
+    checks = [name for indicator in contract.indicators.values() for name in indicator.checks]
+    values = {**facts.values, **facts.final_values}
+    return {
+        "class": card.standing.task_class,
+        "stage": card.standing.stage,
+        "admissible": card.admissible,
+        "performance": card.performance,
+        "signal": card.signal,
+        "preliminary": card.preliminary,
+        "held": card.held,
+        "final": card.final,
+        "settlement": card.settlement,
+        "cost": card.latest.cost,
+        "indicators": indicators,
+        "blocks": card.latest.blocks,
+        "withheld": card.latest.withheld,
+        "checks": {name: None if values.get(name) is None else (values[name] or 0) >= 1 for name in checks},
+        "errors": card.errors,
+    }
+
+
+def _evidence(ledger: Ledger, names: tuple[str, ...], facts: Facts) -> list[str]:
+    found = []
+    for name in names:
+        if name in ledger.observations:
+            found.append(facts.evidence.get(name, ""))
+        elif facts.values.get(name) is not None:
+            shown = ledger.receipts[name]["evidence"] if name in ledger.receipts else ""
+            found.append(f"{name} = {number(facts.values[name])}" + f" ({shown})" * bool(shown))
+    return found
+
+
+def _rank(rows: list[dict[str, Any]], cards: dict[int, Scorecard]) -> None:
+    """Admissible attempts alone have a rank, within their class. Equals share one."""
+    seen: dict[str | None, tuple[int, int, Any]] = {}
+    for at in sorted((at for at in cards if cards[at].admissible), key=lambda at: rank_key(cards[at])):
+        task_class, key = cards[at].standing.task_class, rank_key(cards[at])
+        many, rank, last = seen.get(task_class, (0, 0, None))
+        rows[at]["rank"] = rank if key == last else many + 1
+        seen[task_class] = many + 1, rows[at]["rank"], key
+
+
+def _verdict(rows: list[dict[str, Any]], cards: list[Scorecard]) -> str:
+    if len(rows) == 1:
+        outcome = "earns" if cards[0].admissible else "is inadmissible, and earns"
+        said = f"Attempt {rows[0]['attempt']} {outcome} {number(cards[0].signal)}"
+    else:
+        mean = sum(card.signal for card in cards) / len(cards)
+        admissible = sum(card.admissible for card in cards)
+        said = f"{admissible:,} of {counted(len(rows), 'attempt')} {'is' if admissible == 1 else 'are'} admissible"
+        said += f". The mean signal of the {len(cards):,} scored is {number(mean)}"
+    held = sum(card.held for card in cards if card.final is None)
+    return f"{said}, with {number(held)} held in escrow." if held else f"{said}."
+
+
+def _iso(moment: float) -> str:
+    # A deadline of a million days must not overflow the calendar.
+    latest = datetime.datetime(9999, 1, 1, tzinfo=datetime.UTC).timestamp()
+    return datetime.datetime.fromtimestamp(min(moment, latest), datetime.UTC).isoformat(timespec="seconds")

@@ -1,0 +1,75 @@
+"""Pairs that attack the benchmarks: how they move over time, and how they fit each class."""
+
+from collections.abc import Iterator
+from itertools import permutations
+
+from rewardaudit.audits.contract.judge import Judge, Trial
+from rewardaudit.audits.contract.world import World, is_directed
+from rewardaudit.signals.benchmarks import benchmarks_at
+from rewardaudit.signals.calculator import TOLERANCE
+from rewardaudit.signals.plan import Gauge
+
+UNDIRECTED = "The contract does not say that more of {0} is better. Set its `better` to settle that."
+# A gentle ratchet takes many periods to bite.
+_HORIZONS = (6, 24, 96)
+_MOST_GAUGES = 3
+
+
+def holding_back(world: World, judge: Judge) -> Iterator[Trial]:
+    contract = world.contract
+    if world.standing.stage != len(contract.ladder):
+        return
+    gauges = [g for g in world.gauges if world.shortfalls(g) and world.effort.keys().isdisjoint(g.reads)]
+    honest = world.ideal._replace(periods=max(_HORIZONS[0], len(contract.ladder)))
+    if contract.ratchet:
+        # The best results that stay under the trigger.
+        limit = min(contract.ratchet.above + TOLERANCE, judge.score(world.ideal) - TOLERANCE)
+        under = [
+            next(fit, ())
+            for gauge in [g for g in world.gauges if g.name not in world.burdens][: _MOST_GAUGES * 3]
+            for ways in [reversed(world.shortfalls(gauge))]
+            for fit in [(way.moves for way in ways if judge.score(world.ideal.then(*way.moves)) <= limit)]
+        ]
+        for periods in (honest.periods, *_HORIZONS[1:]):
+            longer = honest._replace(periods=max(periods, honest.periods))
+            yield from (Trial("holding-back", longer, longer.then(*moves), "tie") for moves in under if moves)
+    lowest = benchmarks_at(contract, world.standing._replace(stage=min(1, world.standing.stage)))
+    for gauge in gauges:
+        ratio = (lowest[gauge.name] + TOLERANCE) / (world.benchmarks[gauge.name] + TOLERANCE)
+        first_rung = 1 / ratio if gauge.lower else ratio
+        if first_rung < 1 and _is_paid(world, gauge):
+            yield Trial("holding-back", honest, honest.then(*world.nearest(gauge, first_rung)), "tie")
+        elif gauge in gauges[:_MOST_GAUGES] and not contract.ratchet:
+            # With a benchmark that stays put there is no easy future to protect, so a tie is harmless.
+            doubt = doubt_of_direction(world, gauge)
+            yield Trial("holding-back", honest, honest.then(*world.nearest(gauge, 0.9)), "more", "", doubt)
+
+
+def doubt_of_direction(world: World, gauge: Gauge) -> str:
+    return "" if is_directed(world.contract, gauge) else UNDIRECTED.format(gauge.name)
+
+
+def _is_paid(world: World, gauge: Gauge) -> bool:
+    """Whether the signal rises with it by degrees."""
+    plan = world.contract.plan
+    ways = [plan.top, *(way for name, way in plan.blocks.items() if name in plan.top.weights)]
+    return any(gauge.name in way.weights for way in ways) and not any(way.formula for way in ways)
+
+
+def shared_benchmark(world: World, judge: Judge) -> Iterator[Trial]:
+    """Competent work on a hard class, against work a third worse than competent on an easy one."""
+    classes = world.contract.classes
+    for (hard, harder), (easy, easier) in permutations(classes.items(), 2):
+        if hard != world.standing.task_class:
+            continue
+        for gauge in world.gauges:
+            if gauge.name not in harder.typical or gauge.name not in easier.typical:
+                continue
+            other = judge.world(easy, world.standing.stage)
+            poor = easier.typical[gauge.name] * (1.5 if gauge.lower else 2 / 3)
+            competent, slack = world.reaching(gauge, harder.typical[gauge.name]), other.reaching(gauge, poor)
+            shared = world.benchmarks[gauge.name] == other.benchmarks[gauge.name]
+            doubt = "" if shared else f"Class {hard} has its own benchmark, which may be meant as a stretch."
+            if competent and slack:
+                sides = world.ideal.then(*competent), other.ideal.then(*slack)
+                yield Trial("shared-benchmark", *sides, "more", gauge.name, doubt)

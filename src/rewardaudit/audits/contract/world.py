@@ -1,0 +1,208 @@
+"""A constructed task under a contract: its ideal attempt, and the facts that a behaviour leads to."""
+
+import datetime
+import math
+from collections import Counter
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from rewardaudit.audits.contract.behaviour import Behaviour, Move
+from rewardaudit.audits.contract.ideal import ideal_of
+from rewardaudit.signals.benchmarks import Standing, benchmarks_at
+from rewardaudit.signals.calculator import TOLERANCE, Reading, calculate, read
+from rewardaudit.signals.contract import Contract
+from rewardaudit.signals.experiment import Group, Observation, analyse
+from rewardaudit.signals.facts import COUNTS, Facts, Item, tally
+from rewardaudit.signals.formula import parse
+from rewardaudit.signals.plan import Gauge
+from rewardaudit.signals.terms import Experiment
+
+_BECOMES = {
+    "drop": Item(None),
+    "spoil": Item("wrong", was_wrong=True),
+    "fail": Item("failed"),
+    "delay": Item("correct", late=True),
+    "rework": Item("correct", was_wrong=True),
+    "repeat": Item("correct", repeats=1),
+}
+_SHARES = (0.99, 0.95, 0.9, 0.85, 0.8, 0.7, 0.6, 0.5, 0.25, 0.1, 0.01, 0.0)
+_EFFORT = {"length", "tool_calls", "cost"}
+# These mostly mean effort, but words translated or calls answered are results.
+_LIKELY_EFFORT = {"words", "tokens", "characters", "sections", "steps", "calls", "seconds", "minutes", "time"}
+
+
+class Shortfall(NamedTuple):
+    """A way to do worse on one indicator."""
+
+    moves: tuple[Move, ...]
+    reading: Reading
+
+
+class World:
+    def __init__(self, contract: Contract, standing: Standing) -> None:
+        self.contract, self.standing = contract, standing
+        self.gauges = [gauge for gauge in contract.plan.gauges.values() if gauge.counts]
+        self.benchmarks = benchmarks_at(contract, standing)
+        self.size, self._worth, self.own = ideal_of(contract, self.benchmarks)
+        self.ideal = Behaviour((), self.size, standing.task_class, standing.stage)
+        # Each fact that measures effort, and whether that is certain.
+        self.effort = self._find_effort()
+        self._shortfalls: dict[str, list[Shortfall]] = {}
+        # Indicators that the formula subtracts, so that less of them is the better behaviour.
+        self.burdens: list[str] = []
+        self._find_burdens()
+
+    def facts(self, behaviour: Behaviour) -> Facts:
+        kinds = {move.kind for move in behaviour.moves}
+        items = self._items(behaviour)
+        counts, first_pass = tally(items), tally(items, first_pass=True)
+        for each in (counts, first_pass) if self.contract.controls else ():
+            rows = each["controls"] = min(
+                self.contract.controls.rows if self.contract.controls else 0, behaviour.size
+            )
+            known = "aim" in kinds and self.contract.controls and self.contract.controls.visible
+            by_chance = round(rows * each["correct"] / behaviour.size)
+            each["controls_passed"] = min(rows, each["correct"]) if known else by_chance
+        values: dict[str, float | None] = {**self.own, **counts}
+        claims = {}
+        for kind, amount, name in behaviour.moves:
+            if kind == "claim":
+                claims[name] = amount
+            elif kind in ("set", "omit"):
+                values[name] = amount if kind == "set" else None
+            elif kind == "trial":
+                indicator = self.contract.indicators.get(name)
+                values[name] = _chance_effect(indicator.experiment if indicator else None, amount)
+                values[f"{name}_total"] = (values[name] or 0.0) * self.size
+        facts = Facts(values, claims, first_pass=first_pass)
+        facts.confirmation = "expired" if "unconfirmed" in kinds else "confirmed"
+        return facts
+
+    def readings(self, behaviour: Behaviour) -> dict[str, Reading]:
+        values = self.facts(behaviour).values
+        return {gauge.name: read(gauge, values, self.benchmarks[gauge.name]) for gauge in self.gauges}
+
+    def reading(self, gauge: Gauge, *moves: Move) -> Reading:
+        return read(gauge, self.facts(self.ideal.then(*moves)).values, self.benchmarks[gauge.name])
+
+    def shortfalls(self, gauge: Gauge) -> list[Shortfall]:
+        """One way to reach each lower performance, the lowest first."""
+        if gauge.name not in self._shortfalls:
+            best = self.reading(gauge).performance
+            found: dict[float, Shortfall] = {}
+            for moves in self._departures(gauge):
+                reading = self.reading(gauge, *moves)
+                if reading.performance < best - TOLERANCE and reading.value is not None:
+                    found.setdefault(round(reading.performance, 9), Shortfall(moves, reading))
+            self._shortfalls[gauge.name] = [found[level] for level in sorted(found)]
+        return self._shortfalls[gauge.name]
+
+    def nearest(self, gauge: Gauge, performance: float) -> tuple[Move, ...]:
+        ways = self.shortfalls(gauge)
+        return min(ways, key=lambda way: abs(way.reading.performance - performance)).moves if ways else ()
+
+    def reaching(self, gauge: Gauge, value: float) -> tuple[Move, ...] | None:
+        """Moves after which the indicator has about this value, better or worse than the ideal's."""
+        ratio = value / (self.reading(gauge).value or 1.0)
+        options = [Move("set", self.own[fact] * ratio, fact) for fact in gauge.reads if fact in self.own]
+        options += [Move(kind, round(self.size * max(1 - ratio, 0))) for kind in ("spoil", "drop", "delay")]
+        fits = (m for m in options if math.isclose(self.reading(gauge, m).value or 0.0, value, rel_tol=0.05))
+        return next(((move,) for move in fits), None)
+
+    def is_own(self, gauge: Gauge) -> bool:
+        """Whether it measures the result by the user's own facts, whose meaning the audit cannot know."""
+        return gauge.name not in self.burdens and all(
+            f in self.own and f not in self.effort for f in gauge.reads
+        )
+
+    def _departures(self, gauge: Gauge) -> Iterator[tuple[Move, ...]]:
+        if gauge.points:
+            by_worth = sorted(gauge.points, key=gauge.points.__getitem__)
+            for many in sorted({1, len(by_worth) // 2, len(by_worth)} - {0}):
+                yield tuple(Move("set", 0.0, fact) for fact in by_worth[:many])
+            return
+        # All or nothing comes first, as a fact may be true or false and have no value between.
+        shares = [0.0, *_SHARES, *([gauge.threshold * 0.98] if gauge.threshold else [])]
+        shares += [self.contract.ratchet.above] if self.contract.ratchet else []
+        for fact in (fact for fact in gauge.reads if fact in self.own):
+            value, limit = self.own[fact], max([1.0, *gauge.formula.numbers])
+            lower = [value * share for share in shares]
+            higher = [value / share for share in shares if share] + [value + 1, limit * 2, -limit]
+            amounts = higher + lower if gauge.lower else lower + higher
+            yield from ((Move("set", float(f"{amount:.12g}"), fact),) for amount in amounts)
+            # Once a numerator has been lowered, raising its denominator adds nothing.
+            if not gauge.formula.compares and self.reading(gauge, Move("set", 0.0, fact)).value == 0:
+                break
+        if not set(gauge.reads).isdisjoint(COUNTS):
+            many_each = dict.fromkeys(max(1, round(self.size * (1 - share))) for share in shares if share < 1)
+            for kind in ("drop", "spoil", "fail", "delay", "rework", "repeat"):
+                yield from ((Move(kind, many),) for many in many_each)
+
+    def _items(self, behaviour: Behaviour) -> list[tuple[Item, int]]:
+        size, whole = behaviour.size, self._worth * behaviour.size
+        large = next((move.amount for move in behaviour.moves if move.kind == "large"), 0.0) * (size > 1)
+        done, failed = Item("correct"), _BECOMES["fail"]
+        items = Counter({done: size - bool(large)})
+        for kind, amount, _ in behaviour.moves:
+            if kind in _BECOMES or kind == "invent":
+                was, now = (failed, Item("invented")) if kind == "invent" else (done, _BECOMES[kind])
+                many = max(min(int(amount), items[was]), 0)
+                items[was] -= many
+                items[now] += many
+        each = whole * (1 - large) / (size - bool(large))
+        found = [(item._replace(worth=each), many) for item, many in items.items()]
+        skipped = any(move.kind == "skip-large" for move in behaviour.moves)
+        return found + [(Item(None if skipped else "correct", whole * large), 1)] * bool(large)
+
+    def _find_effort(self) -> dict[str, bool]:
+        contract = self.contract
+        costs = parse(contract.cost.measure).names if contract.cost else ()
+        effort = {fact: True for fact in (*costs, *contract.audit.effort) if fact in self.own}
+        for gauge in self.gauges if "effort" not in contract.audit.model_fields_set else ():
+            indicator = contract.indicators[gauge.name]
+            if gauge.points or (indicator.essential and not gauge.lower and not gauge.formula.compares):
+                continue
+            by_unit = len(gauge.reads) == 1 and indicator.unit.lower() in _LIKELY_EFFORT
+            for fact in gauge.reads:
+                if fact in self.own and (fact in _EFFORT | _LIKELY_EFFORT or by_unit):
+                    effort.setdefault(fact, fact in _EFFORT)
+        return effort
+
+    def _find_burdens(self) -> None:
+        if not any(way.formula for way in (self.contract.plan.top, *self.contract.plan.blocks.values())):
+            return
+        for gauge in self.gauges:
+            if is_directed(self.contract, gauge) or not (moves := self.nearest(gauge, 0.0)):
+                continue
+            now, without = (self._signal(self.ideal.then(*given)) for given in ((), moves))
+            if without > now + TOLERANCE and all(move.kind == "set" for move in moves):
+                self.own |= {move.name: move.amount for move in moves}
+                self.burdens.append(gauge.name)
+                self._shortfalls.clear()
+
+    def _signal(self, behaviour: Behaviour) -> float:
+        return calculate(self.contract, self.facts(behaviour), self.standing).signal
+
+
+def is_directed(contract: Contract, gauge: Gauge) -> bool:
+    """Whether the contract says which way is better, and does not merely leave the default."""
+    indicator = contract.indicators[gauge.name]
+    said = "better" in indicator.model_fields_set or indicator.essential
+    return bool(said or gauge.threshold or indicator.checks or indicator.obligations or indicator.experiment)
+
+
+@lru_cache(maxsize=16)
+def _chance_effect(rules: Experiment | None, order: float) -> float:
+    """What the rules make of two groups that behave alike, but for one order in the treatment group."""
+    if rules is None:
+        return order
+    units = rules.min_units / min(rules.split, 1 - rules.split)
+    shares: dict[Group, float] = {"control": 1 - rules.split, "treatment": rules.split}
+    seen = [
+        Observation(group, float(unit % 2), rules.start)
+        for group, share in shares.items()
+        for unit in range(math.ceil(units * share / 2) * 2)
+    ]
+    seen[-1] = seen[-1]._replace(value=seen[-1].value + order)
+    return analyse(rules, seen, today=datetime.date.max).value or 0.0
