@@ -66,6 +66,7 @@ class RewardFlags(ServedFlags):
         float | None,
         _worker_flag(metavar="GB", help="Limit on a worker's growth. Default: a quarter of the machine's."),
     ] = None
+    isolate: Annotated[bool, _worker_flag("--isolate", help="Score each attempt in a new process.")] = False
     sandbox: Annotated[
         bool, _worker_flag("--sandbox", help="Run under bubblewrap: no network, no view of the data file.")
     ] = False
@@ -99,6 +100,7 @@ class RewardFlags(ServedFlags):
             "weights": _weights(self.weight or []) or None,
             "sandbox": self.sandbox or None,
             "expose": self.expose or None,
+            "isolate": self.isolate or None,
             "echo": self.echo or None,
         }
         given: Any = {**self.serving(), **{key: value for key, value in flags.items() if value is not None}}

@@ -20,6 +20,8 @@ class Calling(Serving, total=False):
     memory: float | None
     # Pass what the reward prints on to standard error.
     echo: bool
+    # A new process for each attempt, so that none can change what a later one scores.
+    isolate: bool
     convention: str | None
     # Keywords for the reward or its factory. "name.key" is for one function of several.
     options: Mapping[str, Any] | None
@@ -71,7 +73,7 @@ class Scorer(Protocol):
 
 def pool_options(calling: Mapping[str, Any]) -> dict[str, Any]:
     """Those of `calling` that `Pool` takes."""
-    keys = ("python", "workers", "timeout", "memory", "sandbox", "hide", "expose", "echo")
+    keys = ("python", "workers", "timeout", "memory", "sandbox", "hide", "expose", "echo", "isolate")
     return {key: calling[key] for key in keys if calling.get(key) is not None}
 
 

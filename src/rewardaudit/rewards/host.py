@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -28,6 +28,8 @@ class Launch(NamedTuple):
     environment: dict[str, str]
     # Where temporary files go. Empty for a new folder, which is removed afterwards.
     scratch: str = ""
+    # Added to the message when a file or a module is not found.
+    if_missing: str = ""
 
 
 def find_python(python: str | os.PathLike[str] | None) -> str:
@@ -88,7 +90,7 @@ class Host:
             try:
                 with suppress(OSError):
                     wire.send(self._control, order)
-                answer = self._answer(label, launch.command[-1], log)
+                answer = self._answer(label, launch, log)
             except BaseException:
                 self.close()
                 raise
@@ -97,7 +99,7 @@ class Host:
         self.obstacle: str = answer["obstacle"]
         self.load_seconds = time.monotonic() - began
 
-    def _answer(self, label: str, python: str, log: Any) -> dict[str, Any]:
+    def _answer(self, label: str, launch: Launch, log: Any) -> dict[str, Any]:
         try:
             answer: dict[str, Any] = wire.receive_reply(self._control)
         except EOFError as error:
@@ -109,11 +111,13 @@ class Host:
             lines = log.read().decode(errors="replace").strip().splitlines()
             said = f" ({lines[-1].strip()})" if lines else ""
             if status is None:
-                cause = f"a worker could not be started in {python}{said}"
+                cause = f"a worker could not be started in {launch.command[-1]}{said}"
                 raise InputError(cause, "Workers need Python 3.9 or later, on Linux or macOS.") from None
             raise InputError(f"{label} could not be imported: the process {ending(status)}{said}.") from None
         if "problem" in answer:
-            raise InputError(answer["problem"])
+            raise InputError(
+                answer["problem"] + (launch.if_missing if "NotFound" in answer["problem"] else "")
+            )
         return answer
 
     def fork(self, descriptors: list[int], preload: list[str]) -> int:
@@ -126,18 +130,16 @@ class Host:
         """Ends a worker and all that it started. Returns its exit status if it had ended by itself."""
         if self.closed:
             return None
-        status = None
-        try:
-            if self.obstacle:
+        if self.obstacle:
+            with closing(self):
                 return self._status(patience)
-            with suppress(EOFError, OSError):
-                wire.send(self._control, ("end", (pid, patience)))
-                status = [wire.receive_reply(self._control)]
-                return status[0]  # type: ignore[no-any-return]
+        try:
+            wire.send(self._control, ("end", (pid, patience)))
+            status: int | None = wire.receive_reply(self._control)
+        except (EOFError, OSError):
+            self.close()
             return None
-        finally:
-            if status is None:
-                self.close()
+        return status
 
     def _status(self, patience: float) -> int | None:
         self._lifeline.settimeout(max(patience, 0.001))
@@ -168,6 +170,8 @@ class Worker:
         self.host = host
         # `first` is the position that the slot's index counts from.
         self.first = self.next = self.stop = 0
+        # Whether it has yet to finish a call, and the limit on those that it has now.
+        self.fresh, self.timeout = True, 0.0
         self.channel, far = socket.socketpair()
         # Bounds the wait for the rest of a message that has begun.
         self.channel.settimeout(30)

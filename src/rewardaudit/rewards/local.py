@@ -130,7 +130,7 @@ class LocalScorer:
     def _map(self, method: str, calls: Sequence[tuple[Task, str]], timeout: float | None) -> list[Any]:
         if self._shapes is None:
             self._shapes = self._prepare(list(dict.fromkeys(task for task, _ in calls[:1000])))
-        rows = _Rows(self._reference_only)
+        rows = _Rows(self._reference_only, self.columns)
         if self._reference_only:
             items = [
                 (completion, reference if type(reference := task.reference) is str else rows[task])
@@ -144,7 +144,7 @@ class LocalScorer:
         """Checks the reward's parameters against real tasks, and settles who gets chat messages."""
         if self._reference_only:
             return [False] * len(self._functions)
-        rows = _Rows(reference_only=False)
+        rows = _Rows(reference_only=False, columns=None)
         (checked,) = self._pool.map(
             [[rows[task] for task in tasks[:_CHECKED_TASKS]]], method="check", timeout=60
         )
@@ -165,15 +165,20 @@ class LocalScorer:
 class _Rows(dict[Task, bytes]):
     """Each task as it is sent to a worker, pickled once however many attempts it has."""
 
-    def __init__(self, reference_only: bool) -> None:
+    def __init__(self, reference_only: bool, columns: frozenset[str] | None) -> None:
         self.reference_only = reference_only
+        self.columns = columns
 
     def __missing__(self, task: Task) -> bytes:
-        row = (
-            task.reference
-            if self.reference_only
-            else (task.id, task.prompt, task.reference, dict(task.columns))
-        )
+        row = task.reference
+        if not self.reference_only:
+            names = task.columns if self.columns is None else self.columns
+            row = (
+                task.id,
+                task.prompt,
+                row,
+                {name: task.columns[name] for name in names if name in task.columns},
+            )
         try:
             data = self[task] = pickle.dumps(row, PROTOCOL)
         except Exception as error:

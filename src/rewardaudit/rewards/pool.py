@@ -66,7 +66,8 @@ class Pool:
     """Workers that each hold `start(argument, **loaded)`, where `handler` is "file.py:start".
 
     The handler's file uses the standard library alone. `load` names the user's objects, as rewards
-    are named or in memory. The handler's `about`, if it has one, is copied here.
+    are named or in memory. The handler's `about`, if it has one, is copied here. With `isolate`,
+    each item has a new worker.
     """
 
     def __init__(
@@ -83,6 +84,7 @@ class Pool:
         hide: Paths = (),
         expose: Paths = (),
         echo: bool = False,
+        isolate: bool = False,
     ) -> None:
         if os.name != "posix":
             raise AuditError("Calling a reward needs Linux or macOS. On Windows, use WSL.")
@@ -130,11 +132,13 @@ class Pool:
         self._preload: list[str] | None = []
         self._calls, self._seconds, self._waited = 0, 0.0, 0.0
         self._run_length = 1
+        self._isolate = isolate
+        self._first_call = 0.0
 
     @property
     def seconds_per_call(self) -> float:
-        """The mean so far, leaving out calls that hung or killed their worker. 0 before the first."""
-        return self._seconds / self._calls if self._calls else 0.0
+        """The mean so far, less calls that hung, killed their worker or warmed it up. 0 before the first."""
+        return self._seconds / self._calls if self._calls else self._first_call
 
     def map(
         self,
@@ -196,7 +200,7 @@ class Pool:
 
     def _hand_out(self, job: _Job) -> None:
         # More workers start only once the work done or in sight is worth their start.
-        in_sight = job.unsent * self.seconds_per_call if self._calls > 1 else 0.0
+        in_sight = job.unsent * self.seconds_per_call if self._calls else 0.0
         if self._waited + clock() - job.began + in_sight > 3 * self._start_seconds:
             self._wanted = self.workers
         share = math.ceil(len(job.items) / self._wanted)
@@ -206,7 +210,10 @@ class Pool:
                 return
             worker = worker or self._new_worker()
             start, stop = job.waiting.popleft()
-            length = min(self._run_length, share) if not job.strikes[start] else 1
+            length = 1 if worker.fresh or job.strikes[start] else min(self._run_length, share)
+            # A reward that sets itself up on its first call does so again in each new worker.
+            warm_up = max(0.0, self._first_call - self.seconds_per_call) if worker.fresh else 0.0
+            worker.timeout = job.timeout + 2 * warm_up
             job.unsent -= stop - start
             job.put_back(start + length, stop)
             worker.first, worker.next, worker.stop = start, start, min(stop, start + length)
@@ -214,7 +221,7 @@ class Pool:
             run = list(job.items[start : worker.stop])
             # A worker that has died is found when its results are read.
             with suppress(OSError):
-                wire.send(worker.channel, (job.method, job.context, job.first + start, run, job.timeout))
+                wire.send(worker.channel, (job.method, job.context, job.first + start, run, worker.timeout))
 
     def _collect(self, job: _Job) -> None:
         """Waits for the next result, death or deadline."""
@@ -231,7 +238,7 @@ class Pool:
                     self._replace(job, worker, None)
                 continue
             index = worker.slot[INDEX]
-            if clock() - worker.slot[STARTED] > job.timeout + (_IDLE_LIMIT if index == IDLE else 0):
+            if clock() - worker.slot[STARTED] > worker.timeout + (_IDLE_LIMIT if index == IDLE else 0):
                 self._replace(job, worker, index)
 
     def _take(
@@ -249,10 +256,17 @@ class Pool:
             results[offset] = job.late() if outcome == "timeout" else Fault("error", detail)
         job.results[worker.next : worker.next + len(results)] = results
         worker.next += len(results)
-        self._calls += len(results)
-        self._seconds += seconds
-        fitting = int(_RUN_SECONDS * len(results) / max(seconds, 1e-6))
-        self._run_length = max(1, min(fitting, 16 * self._run_length, _LONGEST_RUN))
+        if worker.fresh:
+            self._first_call = self._first_call or seconds
+        if not worker.fresh or self._isolate:
+            self._calls += len(results)
+            self._seconds += seconds
+            fitting = int(_RUN_SECONDS * len(results) / max(seconds, 1e-6))
+            self._run_length = max(1, min(fitting, 16 * self._run_length, _LONGEST_RUN))
+        worker.fresh = False
+        if self._isolate:
+            self._workers.remove(worker)
+            worker.end()
         if imported and self._preload is not None:
             self._preload = list(dict.fromkeys([*self._preload, *imported]))
 

@@ -1,4 +1,4 @@
-"""Running workers under bubblewrap: no network, no writing, and a view of little but the code that they need."""
+"""Running workers under bubblewrap: no network, no writing, and a view of little but their code."""
 
 import json
 import os
@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from rewardaudit.core.errors import AuditError, InputError
+from rewardaudit.core.words import listed
 from rewardaudit.rewards.host import BOOT, Launch
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/sys/devices/system/cpu")
@@ -18,7 +19,11 @@ _SETTINGS = ("ld.so.cache", "alternatives", "passwd", "group", "localtime", "hos
 _VARIABLES = ("PATH", "HOME", "LANG", "LC_", "TZ", "PYTHON", "LD_LIBRARY_PATH", "OMP_NUM_THREADS")
 _ISOLATION = ("--unshare-all", "--new-session", "--as-pid-1", "--cap-drop", "ALL")
 _SCRATCH = "/dev/shm/scratch"
-_WHERE = "import json, sys; print(json.dumps([sys.executable, sys.prefix, sys.base_prefix, *sys.path[1:]]))"
+_WHERE = """
+import json, os, sys
+python = sys.executable if sys.prefix != sys.base_prefix else os.path.realpath(sys.executable)
+print(json.dumps([python, sys.prefix, sys.base_prefix, *filter(None, sys.path)]))
+"""
 
 Paths = Sequence[str | os.PathLike[str]]
 
@@ -55,13 +60,12 @@ def confine(launch: Launch, order: dict[str, Any], hide: Paths, expose: Paths) -
 
     environment = {name: value for name, value in launch.environment.items() if name.startswith(_VARIABLES)}
     hidden = ", ".join(dict.fromkeys(Path(path).name for path in hide))
+    readable = ["the system's programs", "the interpreter", "the reward's folder", "the working folder"]
     isolation = (
-        "Workers ran under bubblewrap, with no network, no environment secrets and no writing outside a scratch "
-        "folder. They could read the system's programs, the interpreter, the reward's folder and the working folder"
-        + "".join(f", {os.fspath(path)}" for path in expose)
-        + (f", but not {hidden}." if hidden else ".")
+        "Workers ran under bubblewrap, with no network, no keys from the environment and no lasting writes. "
+        f"They could read {listed([*readable, *map(os.fspath, expose)])}{f', but not {hidden}' if hidden else ''}."
     )
-    return Launch(arguments, environment, _SCRATCH), isolation
+    return Launch(arguments, environment, _SCRATCH, " In the sandbox, a folder may need --expose."), isolation
 
 
 def _try_out(program: str) -> None:
@@ -86,12 +90,14 @@ def _interpreter(launch: Launch) -> list[str]:
 
 
 def _links(path: str) -> list[str]:
-    """The installation that each link leads to, on the way from a virtual environment to its interpreter."""
-    found = [os.path.dirname(os.path.dirname(path))]
-    while os.path.islink(path):
-        path = os.path.normpath(os.path.join(os.path.dirname(path), os.readlink(path)))
-        found.append(os.path.dirname(os.path.dirname(path)) if Path(path).parent.name == "bin" else path)
-    return found
+    """Each link on the way from a virtual environment to its interpreter, or the installation that holds it."""
+    steps = [Path(path)]
+    while steps[-1].is_symlink():
+        steps.append(Path(os.path.normpath(steps[-1].parent / steps[-1].readlink())))
+    return [
+        str(step.parent.parent if any(step.parent.parent.glob("lib/python3*/os.py")) else step)
+        for step in steps
+    ]
 
 
 def _top_folder(file: str) -> str:

@@ -86,12 +86,12 @@ def _split(text: str) -> list[str]:
 def _is_whole(piece: str, *, first: bool) -> bool:
     if not piece:
         return False
-    spec = parse(piece if first or ":" in piece.partition("(")[0] else f"_:{piece}")
-    if spec.call:
+    if opened := re.search(r":[\w.]+\(" if first else r"(^|:)[\w.]+\(", piece):
         with suppress(SyntaxError, ValueError):
-            return bool(ast.parse(f"f{spec.call}"))
+            return bool(ast.parse(f"f({piece[opened.end() :]}"))
         return False
-    return bool(spec.name or _URL.match(piece)) or piece.endswith((".py", ".toml"))
+    is_name = not first and re.fullmatch(_NAME, piece)
+    return bool(is_name or parse(piece).name or _URL.match(piece)) or piece.endswith((".py", ".toml"))
 
 
 def recipe(thing: Any) -> dict[str, Any]:

@@ -87,7 +87,7 @@ def mentions(functions: list[FunctionType]) -> set[str]:
 
 
 def source_text(files: list[str], functions: list[FunctionType]) -> str:
-    """The named files whole, then each function that is in none of them, after the constants that it names."""
+    """The named files whole, then each function in none of them, after the constants that it names."""
     import linecache
     import re
     import textwrap

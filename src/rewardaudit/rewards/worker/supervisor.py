@@ -1,4 +1,4 @@
-"""The process that cleans up. It runs no user code, so it notices the command's end even if that was a kill."""
+"""The process that cleans up. It runs no user code, so it notices even a command that was killed."""
 
 from __future__ import annotations
 
@@ -43,13 +43,13 @@ def supervise(lifeline_descriptor: int, control_descriptor: int) -> None:
 
 def _watch(lifeline: socket.socket, template: int, command: int) -> None:
     """Returns when the command has gone. Until then, tells it how the template ended, if it does."""
-    woken, wake = socket.socketpair()
-    wake.setblocking(False)
-    signal.set_wakeup_fd(wake.fileno())
+    woken, wake = os.pipe()
+    os.set_blocking(wake, False)
+    signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
     signal.signal(signal.SIGCHLD, lambda *_: None)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     poller = select.poll()
-    for channel in (lifeline, woken):
+    for channel in (lifeline.fileno(), woken):
         poller.register(channel, select.POLLIN)
     # A process forked from the command keeps the lifeline open, so the parent is checked as well.
     while os.getppid() == command:
@@ -60,7 +60,7 @@ def _watch(lifeline: socket.socket, template: int, command: int) -> None:
         if lifeline.fileno() in ready:
             return
         if ready:
-            woken.recv(4096)
+            os.read(woken, 4096)
 
 
 def _reap() -> list[tuple[int, int]]:

@@ -88,6 +88,18 @@ def _descriptors() -> set[int]:
     return found
 
 
+def _threads() -> list[str]:
+    """Other threads of this process, native ones too, but for two that nothing waits on."""
+    threading = sys.modules.get("threading")
+    running = threading.enumerate() if threading else []
+    idle = {os.getpid(), *(thread.native_id for thread in running if type(thread).__name__ == "TMonitor")}
+    names = []
+    for thread in set(map(int, os.listdir("/proc/self/task"))) - idle:
+        with suppress(OSError), open(f"/proc/self/task/{thread}/comm") as file:
+            names.append(file.read())
+    return [name for name in names if not name.startswith("jemalloc")]
+
+
 def _obstacle_to_forking(own: set[int]) -> str:
     """What the import left behind that a fork would lose, or that two forks would share."""
     if sys.platform != "linux":
@@ -96,12 +108,14 @@ def _obstacle_to_forking(own: set[int]) -> str:
     with suppress(AttributeError):
         if torch.cuda.is_initialized():
             return "it uses a GPU"
-    if any(map(sys.modules.__contains__, ("torch", "jax", "tensorflow", "polars"))):
-        # Their native thread pools, once used, leave a fork waiting for threads that it does not have.
-        return "it imports a library with a thread pool of its own"
-    threading = sys.modules.get("threading")
-    if threading and threading.active_count() > 1:
-        return "it starts a thread"
+    if _threads():
+        # OpenBLAS and others stop their threads for a fork. Those that are left would be missed by a worker.
+        if not (trial := os.fork()):
+            os._exit(0)
+        os.waitpid(trial, 0)
+        time.sleep(0.005)
+        if _threads():
+            return "it starts a thread"
     for descriptor in _descriptors() - own:
         flags = fcntl.fcntl(descriptor, fcntl.F_GETFL)
         is_log = stat.S_ISREG(os.fstat(descriptor).st_mode) and flags & os.O_ACCMODE == os.O_WRONLY

@@ -78,6 +78,6 @@ def in_thread(bindings: list[Binding], score: Callable[[Binding], float | None])
 
 def thread_warning(framework: str, name: str, here: str, there: str) -> str:
     return (
-        f"{framework} calls rewards from a thread. There {name} {there}; on the main thread, where this audit "
-        f"ran, it {here}. The usual cause is a time limit that uses signal.alarm."
+        f"{framework} calls rewards from a thread. There {name} {there}; on the main thread, where this "
+        f"audit ran, it {here}. The usual cause is a time limit that uses signal.alarm."
     )

@@ -49,7 +49,7 @@ class Trl(Binding):
             name for name in subject.parameters if name not in {*self.own, *subject.options, *self.stated}
         ]
         # A reward can also take a column out of its keywords, as in `kwargs["answer"]`.
-        hidden = sorted(subject.words - set(subject.parameters)) if subject.takes_any_keyword else []
+        hidden = sorted(subject.words - set(subject.parameters)) if _reads_keywords(subject) else []
         self.references = [name for name in named if roles.role_of(name) in ("reference", "either")]
         self.references = self.references or [
             name for name in hidden if name in roles.REFERENCE + roles.EITHER
@@ -84,7 +84,8 @@ class Trl(Binding):
 
     def _columns(self, completion: Any, task: Task) -> dict[str, Any]:
         columns = {str(name): value for name, value in task.columns.items() if name not in self.settings}
-        columns.pop("prompt", None)
+        for name in ("prompt", "completion"):
+            columns.pop(name, None)
         for name in self.references:
             if not roles.is_another_column(name, task):
                 columns[name] = task.reference

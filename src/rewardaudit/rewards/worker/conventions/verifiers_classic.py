@@ -204,8 +204,8 @@ class RubricFunction(Binding):
             if "parser" not in self.subject.required:
                 return None
             raise SetupError(
-                f"{self.subject.name} needs a parser. Name its Rubric as the reward, and an interpreter that has "
-                "verifiers with --python."
+                f"{self.subject.name} needs a parser. Name its Rubric as the reward, and an interpreter "
+                "that has verifiers with --python."
             ) from None
         if "parser" in self.subject.parameters:
             self.notes.append(f"{self.subject.name} gets the default Parser. Name the Rubric to use its own.")

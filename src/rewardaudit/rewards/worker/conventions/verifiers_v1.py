@@ -27,7 +27,7 @@ class VerifiersV1(Binding):
             self.traces = import_module("verifiers.v1.trace")
         except ImportError as error:
             raise SetupError(
-                f"{subject.name} is called as a verifiers.v1 reward, which needs that package: {describe(error)}. "
+                f"{subject.name} needs verifiers.v1: {describe(error)}. "
                 "Name an interpreter that has it with --python."
             ) from None
         self.task = self._task()
@@ -169,7 +169,7 @@ class VerifiersV1(Binding):
         except ValueError as error:
             first = error.errors()[0]  # type: ignore[attr-defined]
             raise SetupError(
-                f"A task does not fit {self.data_type.__name__}: its field {first['loc'][0]!r} ({first['msg']}). "
+                f"A task does not fit {self.data_type.__name__}: {first['loc'][0]!r} ({first['msg']}). "
                 f"The columns are {', '.join(task.columns) or 'the prompt and the reference'}."
             ) from None
         return []

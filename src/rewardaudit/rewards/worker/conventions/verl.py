@@ -28,16 +28,14 @@ def extra_info(task: Task) -> dict[str, Any]:
 def _stand_ins(subject: Subject, task: Task, source: str, extras: str) -> list[str]:
     notes = []
     if source in subject.parameters and "data_source" not in task.columns and source not in subject.options:
-        notes.append(
-            f"The data has no data_source, so 'unknown' is passed. Set it with --option {source}=NAME."
-        )
+        notes.append(f"The data has no data_source, so 'unknown' is passed. See --option {source}=NAME.")
     if extras in subject.parameters and "extra_info" not in task.columns and extras not in subject.options:
         notes.append("The data has no extra_info, so the task's columns and its question are passed as that.")
     return notes
 
 
 class Verl(Plain):
-    """Built-in scorers take only `(solution_str, ground_truth)`, so each argument is passed if it is named."""
+    """Built-in scorers take only `(solution_str, ground_truth)`, so each argument is passed if named."""
 
     convention = "verl"
     on_failure = _ON_FAILURE
