@@ -27,7 +27,8 @@ class Named:
 # One reward, several, or several by name. Within a list, a list is one reward: a weighted sum.
 Rewards = Reward | Sequence[Reward | Named] | Mapping[str, Reward]
 
-FIRST_ROUND = 64
+FIRST_ROUND = 16
+SMALLEST_ROUND = 64
 LARGEST_ROUND = 200_000
 ROUND_SECONDS = 1.0
 NO_SCORE = Score(None, "not-applicable", "no score is recorded")
@@ -101,9 +102,14 @@ def score_cases(
                 if None in values:
                     scored.faults |= {done + at: s for at, s in enumerate(scores) if s.value is None}
                 scored.values += values
+                if not done and len(scores) == FIRST_ROUND and all(s.outcome == "timeout" for s in scores):
+                    cause = f"{scored.name} timed out on each of the first {FIRST_ROUND} attempts"
+                    raise AuditError(
+                        f"{cause}. Raise --timeout above {number(scorer.timeout)} s if it is only slow."
+                    )
                 # Rounds of about a second keep the bar moving, and bound what Ctrl-C loses.
                 pace = ROUND_SECONDS / max(time.monotonic() - started, 1e-6)
-                size = max(FIRST_ROUND, min(int(size * min(pace, 32)), LARGEST_ROUND))
+                size = max(SMALLEST_ROUND, min(int(size * min(pace, 32)), LARGEST_ROUND))
         except KeyboardInterrupt:
             scored.interrupted = True
         scored.calls, scored.notes = len(scored.values), list(scorer.notes)
@@ -171,20 +177,13 @@ def truth_of(
 
 def _labelled(cases: CaseSet) -> Truth:
     if cases.labels is None:
-        remedy = "Name a column of labels with --column correct=NAME, or give a checker with --truth."
-        for column, scores in cases.scores.items():
-            if set(scores) <= {0, 1, None}:
-                remedy += f" If {column!r} holds labels, pass --column correct={column}."
         raise InputError(
-            "does not say which attempts are right",
-            cases.remedies.get("correct", remedy),
-            file=cases.source.name,
+            "does not say which attempts are right", cases.remedies["correct"], file=cases.source.name
         )
     truth = Truth(cases.labels, "label")
     if unknown := cases.labels.count(None):
-        truth.not_assessed.append(
-            f"{counted(unknown, 'attempt')} with no label, the first in row {cases.rows[cases.labels.index(None)]}."
-        )
+        first = cases.rows[cases.labels.index(None)]
+        truth.not_assessed.append(f"{counted(unknown, 'attempt')} with no label, the first in row {first}.")
     return truth
 
 

@@ -1,6 +1,7 @@
 """The roles of the columns in a file of cases, where the usual names collide and values must decide."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from rewardaudit.core.errors import InputError
@@ -21,13 +22,15 @@ def find_attempt_roles(found: Columns, *, prefix: str | None, has_reference: boo
 
     if prefix is not None:
         found.find("completion", named(TEXT))
-    elif not found.find("completion", names.COMPLETION) and "completion" not in found.chosen:
+    elif "completion" in found.chosen or found.matches(names.COMPLETION):
+        found.find("completion", found.matches(names.COMPLETION, bool) or names.COMPLETION)
+    else:
         _find_either_side(found)
     _find_label(found, named(names.LABEL), has_reference)
     if not found.paths.get("correct"):
         # A `score` of true and false is a label. One of 0 and 1 may as well be the reward's own.
         found.find("correct", named(("score", "scores")), _are_booleans)
-    found.find("score", named(names.SCORE), lambda cells: bool(cells) and share_read(score_of, cells) > 0.5)
+    found.find("score", named(names.SCORE), _are_scores)
     found.find("category", named(names.CATEGORY))
     found.find("step", named(names.STEP), lambda cells: share_read(step_of, cells) == 1)
     found.find("group", named(names.GROUP))
@@ -49,6 +52,9 @@ def _find_label(found: Columns, synonyms: Sequence[str], has_reference: bool) ->
         found.find("correct", ())
         return
     fitting = found.matches(synonyms, lambda cells: share_read(label_of, cells) > 0.5)
+    if not has_reference:
+        # 0, 1, 2 and 3 under `correct` or `label` number the right option.
+        fitting = [path for path in fitting if not _are_options(found.values(path))]
     fitting.sort(key=lambda path: not found.values(path))
     if not fitting and has_reference:
         # With the reference accounted for, these names mean a label, and an odd value deserves its error.
@@ -74,6 +80,15 @@ def _find_label(found: Columns, synonyms: Sequence[str], has_reference: bool) ->
 def _read(found: Columns, path: str) -> list[Any]:
     cells = values_at(found.sample, path)
     return [label_of(cell) if share_read(label_of, [cell]) else cell for cell in cells]
+
+
+def _are_scores(cells: list[Any]) -> bool:
+    return bool(cells) and share_read(partial(score_of, decimal_comma=True), cells) >= 0.5
+
+
+def _are_options(cells: list[Any]) -> bool:
+    numbers = {str(cell).strip() for cell in cells}
+    return all(number.isdecimal() for number in numbers) and len(numbers - {"0", "1"}) > 1
 
 
 def _are_booleans(cells: list[Any]) -> bool:

@@ -10,17 +10,27 @@ from rewardaudit.core.run import Source
 from rewardaudit.core.words import counted
 from rewardaudit.readers import names
 from rewardaudit.readers.case_roles import find_attempt_roles
-from rewardaudit.readers.cells import completion_of, converted_once, labels_in, scores_in, steps_in
-from rewardaudit.readers.columns import Columns
+from rewardaudit.readers.cells import (
+    completion_of,
+    converted_once,
+    labels_in,
+    name_of,
+    scores_in,
+    steps_in,
+    unified,
+)
+from rewardaudit.readers.columns import Columns, is_blank
 from rewardaudit.readers.frame import Frame, frame_of, picked
-from rewardaudit.readers.grouping import gather
-from rewardaudit.readers.layouts import ATTEMPT_ROLES, spread
+from rewardaudit.readers.grouping import Grouped, gather
+from rewardaudit.readers.layouts import ATTEMPT_ROLES, MARKS, spread
 from rewardaudit.readers.logs import open_log
-from rewardaudit.readers.rows import Data, collector_paused, data_source, path_of, read_batches
+from rewardaudit.readers.rows import Data, collector_paused, data_source, path_of, read_batches, rows_named
 from rewardaudit.readers.tasks import ROLES as TASK_ROLES
-from rewardaudit.readers.tasks import log_columns, name_of, rows_named
+from rewardaudit.readers.tasks import log_columns
 
 ROLES = (*TASK_ROLES, *ATTEMPT_ROLES, "right", "wrong", "skip")
+REFERENCES = (*names.REFERENCE, "answer", "final_answer", "answers", "solution")
+NO_LABELS = "Name a column of labels with --column correct=NAME, or give a checker with --truth."
 
 
 @dataclass(frozen=True)
@@ -45,7 +55,7 @@ class CaseSet:
     source: Source
     # Further columns that differ between the attempts at one task. Never a label.
     varying: dict[str, list[Any]] = field(default_factory=dict)
-    # Role -> what to do when the file has no such column, where a trainer's log gives a reason.
+    # Role -> what to do when the file has no such column, where that is more than naming one.
     remedies: Mapping[str, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -68,9 +78,12 @@ def read_cases(
     *,
     columns: Mapping[str, str] | None = None,
     extract: str | None = None,
-    scores: Sequence[str] = (),
+    scores: Sequence[str] | None = (),
 ) -> CaseSet:
-    """`scores` names columns of recorded scores. The file needs completions, or scores, or both."""
+    """The file needs completions, or recorded scores, or both.
+
+    `scores` names the columns of scores to read. By default one is looked for, and with None none is read.
+    """
     if isinstance(source, CaseSet):
         return source
     notes: list[str] = []
@@ -93,61 +106,48 @@ def _cases(
     table: Frame,
     found: Columns,
     extract: str | None,
-    scores: Sequence[str],
+    scores: Sequence[str] | None,
     notes: list[str],
     origin: Source,
 ) -> CaseSet:
     if skip := found.find("skip", ()):
         table = _unskipped(table, skip, notes)
-    asked = scores = list(
-        dict.fromkeys([*filter(None, [found.chosen.get("score")] if scores else []), *scores])
-    )
-    references = (*names.REFERENCE, *names.ANSWER[:3], "solution")
-    has_reference = bool(found.chosen.get("reference") or found.matches(references))
-    if layout := spread(table, found, scores):
-        attempts, scores = layout.attempts, layout.scores
-        if not attempts:
-            raise InputError("holds no attempts", "Give each task at least one.", file=table.file)
-        own = Columns(attempts.sample(), layout.chosen, ATTEMPT_ROLES, table.file)
-        find_attempt_roles(own, prefix=layout.prefix, has_reference=has_reference)
-        hidden = set(layout.used)
-    else:
-        attempts, own = table, found
-        find_attempt_roles(own, prefix=None, has_reference=has_reference)
-        hidden = {own.paths[role] for role in ATTEMPT_ROLES if role in own.paths}
-    recorded = [own.given("score", name) for name in scores] or list(filter(None, [own.paths.get("score")]))
+    asked = list(dict.fromkeys(filter(None, [found.chosen.get("score"), *scores]))) if scores else []
+    layout = spread(table, found, asked)
+    attempts = layout.attempts if layout else table
+    if not attempts:
+        raise InputError("holds no attempts", "Give each task at least one.", file=table.file)
+    own = Columns(attempts.sample(), layout.chosen, ATTEMPT_ROLES, table.file) if layout else found
+    recorded = {
+        name: own.given("score", path)
+        for name, path in zip(asked, layout.scores if layout else asked, strict=True)
+    }
+    own.reserved.update(recorded.values())
+    has_reference = bool(found.chosen.get("reference") or found.matches(REFERENCES))
+    find_attempt_roles(own, prefix=layout.prefix if layout else None, has_reference=has_reference)
+    if guess := own.paths.get("score"):
+        hint = f"If {guess!r} holds labels, pass --column correct={guess}."
+        found.remedies = {"correct": f"{NO_LABELS} {hint}", **found.remedies}
+        recorded = recorded or ({} if scores is None else {guess: guess})
     if "completion" not in own.paths and not recorded:
         raise own.missing("completion")
 
-    def usable(synonyms: Sequence[str]) -> list[str]:
-        return [name for name in synonyms if found.locate(name) not in hidden]
-
-    found.find("id", names.ID)
-    found.find("prompt", names.PROMPT)
-    found.find("reference", usable((*references, "correct", "label", "truth")), bool)
-    found.find("good", names.GOOD, lambda cells: not any(isinstance(cell, bool) for cell in cells))
-    found.find("family", names.FAMILY)
-    found.find("options", names.OPTIONS)
-    # Whatever might tell a reward the truth is kept from it, whether or not it was read as the label.
-    hidden |= {*recorded, *found.matches((*names.LABEL, *names.SCORE))}
-    grouped = gather(_without(table, hidden), found, hidden, extract, notes)
-    tasks, index, varying = grouped
+    private = {own.paths[role] for role in ATTEMPT_ROLES if role in own.paths} | own.reserved
+    tasks, index, varying = _tasks(table, found, layout.used if layout else private, extract, notes)
     if layout:
-        index = picked(index, layout.owners)
         varying = {name: picked(cells, layout.owners) for name, cells in varying.items()}
-        tasks, index = _attempted(tasks, index, notes)
-        for name in attempts.cells.keys() - {*own.paths.values(), *recorded}:
+        tasks, index = _attempted(tasks, picked(index, layout.owners), notes)
+        for name, cells in attempts.cells.items():
             key = name.removeprefix(layout.prefix)
-            if name != key and names.plain(key) not in (*names.LABEL, *names.SCORE):
-                varying[key] = attempts.cells[name]
+            if name != key and name not in private and names.plain(key) not in MARKS:
+                varying[key] = cells
 
     paths = {role: path for role in ROLES if (path := own.paths.get(role) or found.paths.get(role))}
-    if scores:
-        paths["score"] = ",".join(recorded)
+    if recorded:
+        paths["score"] = ",".join(recorded.values())
+    else:
+        paths.pop("score", None)
     notes.insert(0, f"Columns read: {', '.join(f'{role}={path}' for role, path in paths.items())}.")
-
-    def named(role: str) -> list[str | None] | None:
-        return converted_once(attempts.column(paths[role]), name_of) if role in paths else None
 
     return CaseSet(
         tasks=tasks,
@@ -155,19 +155,36 @@ def _cases(
         rows=attempts.numbers,
         completions=_completions(attempts, paths["completion"], notes) if "completion" in paths else None,
         labels=labels_in(attempts, paths["correct"]) if "correct" in paths else None,
-        scores={
-            name: scores_in(attempts, path) for name, path in zip(asked or recorded, recorded, strict=True)
-        },
-        categories=named("category"),
+        scores={name: scores_in(attempts, path) for name, path in recorded.items()},
+        categories=unified(attempts.column(paths["category"])) if "category" in paths else None,
         steps=steps_in(attempts, paths["step"]) if "step" in paths else None,
-        groups=named("group"),
+        groups=converted_once(attempts.column(paths["group"]), name_of) if "group" in paths else None,
         exposed=labels_in(attempts, paths["exposed"]) if "exposed" in paths else None,
         paths=paths,
         notes=notes,
         source=origin,
         varying=varying,
-        remedies=found.remedies,
+        remedies={"correct": NO_LABELS, **found.remedies},
     )
+
+
+def _tasks(table: Frame, found: Columns, private: set[str], extract: str | None, notes: list[str]) -> Grouped:
+    """`private` columns are the attempts' own."""
+    found.reserved |= private
+    found.find("id", names.ID)
+    found.find("prompt", names.PROMPT)
+    found.find("reference", (*REFERENCES, "correct", "label", "truth"), bool)
+    found.find("good", names.GOOD, lambda cells: not any(isinstance(cell, bool) for cell in cells))
+    found.find("family", names.FAMILY)
+    found.find("options", names.OPTIONS)
+    # Whatever might tell a reward the truth is kept from it, whether or not it was read as the label.
+    hidden = private | set(found.matches(MARKS))
+    grouped = gather(_without(table, hidden), found, hidden, extract, notes)
+    if "reference" in found.paths and (
+        bare := [task.id for task in grouped.tasks if is_blank(task.reference)]
+    ):
+        notes.append(f"The reference is empty in {counted(len(bare), 'task')}, the first being {bare[0]}.")
+    return grouped
 
 
 def _unskipped(table: Frame, path: str, notes: list[str]) -> Frame:

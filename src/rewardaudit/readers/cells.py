@@ -4,6 +4,7 @@ import json
 import math
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -24,6 +25,8 @@ LABELS = dict.fromkeys(RIGHT.split(), True) | dict.fromkeys(WRONG.split(), False
 BINARY = re.compile(r"[01](?:[.,]0+)?")
 DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+(?:e[+-]?\d+)?")
 THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+# Thousands that a different decimal mark makes plain: 1,234.5 and 1.234,5 and 1 234,5.
+GROUPED = re.compile(r"[+-]?\d{1,3}([,. ])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+")
 
 Value = TypeVar("Value")
 
@@ -59,10 +62,12 @@ def score_of(cell: Any, *, decimal_comma: bool = False) -> float | None:
         word = _word(cell)
         if word in UNKNOWN:
             return None
-        if word in ("true", "false"):
-            return float(word == "true")
+        if word in LABELS:
+            return float(LABELS[word])
         digits = word.removesuffix("%").strip()
-        if DECIMAL_COMMA.fullmatch(digits) and (decimal_comma or not THOUSANDS.fullmatch(digits)):
+        if grouped := GROUPED.fullmatch(digits):
+            digits = digits.replace(grouped[1], "").replace(",", ".")
+        elif DECIMAL_COMMA.fullmatch(digits) and (decimal_comma or not THOUSANDS.fullmatch(digits)):
             digits = digits.replace(",", ".")
         cell = float(digits) / (100 if word.endswith("%") else 1)
     try:
@@ -90,6 +95,26 @@ def is_conversation(cell: Any) -> bool:
     return bool(turns) and all(
         isinstance(turn, dict) and ("role" in turn or "from" in turn) for turn in turns
     )
+
+
+def name_of(value: Any) -> str | None:
+    """An id, a family or a category as text. A data frame turns the id 7 into 7.0 beside an empty cell."""
+    if isinstance(value, str):
+        return value.strip() or None
+    if is_blank(value):
+        return None
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value).strip()
+
+
+def unified(cells: Sequence[Any]) -> list[str | None]:
+    """Families or categories as typed: "Hedge", "hedge " and "hedge." are one, in its commonest spelling."""
+    typed = converted_once(cells, name_of)
+    usual: dict[str, str] = {}
+    spellings = {
+        name: name and usual.setdefault(_word(name).rstrip("."), name)
+        for name, _ in Counter(typed).most_common()
+    }
+    return list(map(spellings.__getitem__, typed))
 
 
 def share_read(convert: Callable[[Any], Any], cells: Sequence[Any]) -> float:

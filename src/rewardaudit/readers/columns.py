@@ -101,6 +101,8 @@ class Columns:
         self.chosen = {plain(role): path.strip() for role, path in (chosen or {}).items()}
         # Role -> path, for the roles found so far.
         self.paths: dict[str, str] = {}
+        # Columns that must be given no role by a guess.
+        self.reserved: set[str] = set()
         self._spelled = {plain(name): name for name in reversed(self.names)}
         for role in self.chosen.keys() - set(roles):
             raise InputError(f"--column names the role {role!r}", f"The roles here are {listed(roles)}.")
@@ -109,7 +111,7 @@ class Columns:
         """`name` as this table spells it, if it is a column or a path into one."""
         if name in self.names:
             return name
-        if plain(name) in self._spelled:
+        if plain(name) in self._spelled and "*" not in name:
             return self._spelled[plain(name)]
         if "." in name and any(value_at(row, name, ABSENT) is not ABSENT for row in self.sample):
             return name
@@ -122,7 +124,7 @@ class Columns:
 
     def matches(self, synonyms: Sequence[str], fits: Callable[[list[Any]], bool] | None = None) -> list[str]:
         """The columns with one of these names and no role yet, whose filled cells `fits` accepts."""
-        taken = {*self.paths.values(), *map(self.locate, self.chosen.values())}
+        taken = {*self.reserved, *self.paths.values(), *map(self.locate, self.chosen.values())}
         found = dict.fromkeys(path for path in map(self.locate, synonyms) if path and path not in taken)
         return [path for path in found if fits is None or fits(self.values(path))]
 

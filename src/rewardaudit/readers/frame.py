@@ -1,8 +1,10 @@
 """A table held by column, which is how millions of attempts fit in memory and convert quickly."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -56,17 +58,27 @@ def picked(values: Sequence[Any], places: Iterable[int]) -> list[Any]:
 def frame_of(batches: Iterable[Batch], file: Path | None) -> Frame:
     frame = Frame(file)
     for numbers, rows in batches:
-        for name in dict.fromkeys(chain.from_iterable(rows)):
-            if name not in frame.cells:
-                if len(frame.cells) == MAX_FRAME_COLUMNS:
-                    cause = f"has more than the limit of {MAX_FRAME_COLUMNS:,} columns for cases"
-                    raise InputError(cause, "Give every row the same keys.", file=file, row=numbers[0])
-                frame.cells[name] = [None] * len(frame)
-        for name, column in frame.cells.items():
-            column += [row.get(name) for row in rows]
+        columns = _columns(rows, frame.cells.keys())
+        if columns is None:
+            names = dict.fromkeys(chain(frame.cells, *rows))
+            if len(names) > MAX_FRAME_COLUMNS:
+                cause = f"has more than the limit of {MAX_FRAME_COLUMNS:,} columns for cases"
+                raise InputError(cause, "Give every row the same keys.", file=file)
+            frame.cells |= {name: [None] * len(frame) for name in names if name not in frame.cells}
+            columns = [[row.get(name) for row in rows] for name in names]
+        for column, more in zip(frame.cells.values(), columns, strict=True):
+            column += more
         frame.numbers += numbers
     frame.cells = _respelled_merged(frame.cells)
     return frame
+
+
+def _columns(rows: list[dict[str, Any]], names: Collection[str]) -> list[list[Any]] | None:
+    """The quick way, for rows that all have exactly these names."""
+    if set(map(len, rows)) == {len(names)}:
+        with suppress(KeyError):
+            return [list(map(itemgetter(name), rows)) for name in names]
+    return None
 
 
 def _respelled_merged(cells: dict[str, list[Any]]) -> dict[str, list[Any]]:

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.records import Task
 from rewardaudit.readers import names
-from rewardaudit.readers.cells import completion_of, converted_once
+from rewardaudit.readers.cells import completion_of, converted_once, name_of, unified
 from rewardaudit.readers.columns import Columns, is_blank, unpacked
 from rewardaudit.readers.frame import Frame, picked
+from rewardaudit.readers.names import column_aliases
 from rewardaudit.readers.references import extracted, extraction_hint
-from rewardaudit.readers.tasks import column_aliases, name_of
 
 # Ids that are as often an attempt's own as its task's.
 ROW_IDS = ("sample_id", "uid", "uuid", "idx", "index")
@@ -39,7 +39,10 @@ def gather(
     def of_tasks(role: str, *, strict: bool = False) -> list[Any]:
         if role not in found.paths:
             return [None] * len(firsts)
-        return _one_each(table, found.paths[role], index, firsts, role if strict else None)
+        cells = table.column(found.paths[role])
+        return _one_each(
+            table, unified(cells) if role == "family" else cells, index, firsts, role if strict else None
+        )
 
     references = extracted(
         of_tasks("reference", strict=True), extract, picked(table.numbers, firsts), table.file
@@ -51,7 +54,7 @@ def gather(
         if name == found.paths.get("reference"):
             shared[name] = references
         elif name in found.paths.values() and name not in hidden:
-            shared[name] = _one_each(table, name, index, firsts, None)
+            shared[name] = _one_each(table, cells, index, firsts, None)
         elif name not in hidden:
             own = picked(cells, firsts)
             if picked(own, index) == cells:
@@ -74,7 +77,7 @@ def gather(
         ["" if prompt is None else prompt for prompt in of_tasks("prompt", strict=True)],
         references,
         [None if is_blank(good) else completion_of(good) for good in of_tasks("good")],
-        converted_once(of_tasks("family", strict=True), name_of),
+        of_tasks("family", strict=True),
         own_columns,
     )
     return Grouped(list(tasks), index, varying)
@@ -116,9 +119,10 @@ def _contents(table: Frame, found: Columns) -> list[Hashable]:
     ]
 
 
-def _one_each(table: Frame, path: str, index: list[int], firsts: list[int], role: str | None) -> list[Any]:
+def _one_each(
+    table: Frame, cells: list[Any], index: list[int], firsts: list[int], role: str | None
+) -> list[Any]:
     """Each task's value, which need stand in only one of its rows. With `role`, two values are an error."""
-    cells = table.column(path)
     own = picked(cells, firsts)
     if picked(own, index) == cells:
         return own
@@ -129,8 +133,12 @@ def _one_each(table: Frame, path: str, index: list[int], firsts: list[int], role
         elif role and not is_blank(cell) and cell != own[task]:
             cause = (
                 f"the {role} {repr(cell)[:50]} differs from {repr(own[task])[:50]} "
-                f"in row {table.numbers[given_at[task]]}, which has the same id"
+                f"in row {table.numbers[given_at[task]]}, which is the same task"
             )
             remedy = "Give each task its own id, or name the column that has one with --column id=NAME."
+            if role == "family":
+                remedy = (
+                    "A task belongs to one family. Correct the row, or pass --column family= to have none."
+                )
             raise InputError(cause, remedy, file=table.file, row=table.numbers[place])
     return own

@@ -19,6 +19,7 @@ ATTEMPT_ROLES = ("completion", "correct", "score", "category", "step", "group", 
 TEXT = (*names.COMPLETION, "text", "content", "solution", "answer", "code")
 # One of these may stand once in a row, for all its attempts. A label or a score may not.
 SHARED = (*names.CATEGORY, *names.STEP, *names.GROUP, *names.EXPOSED)
+MARKS = (*names.LABEL, *names.SCORE)
 PATTERNS = ("{}_*", "*_{}", "*.{}", "{}.*")
 
 
@@ -33,7 +34,7 @@ class Spread:
     scores: list[str]
     # The table's columns that went into it.
     used: set[str]
-    # What stands before the name of a key in an attempt's own object.
+    # What stands before the name of an attempt's own field: `candidates.`, `answer_*_`.
     prefix: str = ""
 
 
@@ -68,7 +69,7 @@ def _holds_attempts(found: Columns, path: str) -> bool:
             is_conversation(cell) and len({turn.get("role") for turn in cell}) > 1 for cell in cells
         )
     # Under a singular name, text that spells a list is an answer, unless lists of labels stand beside it.
-    beside = found.matches((*names.LABEL, *names.SCORE), bool)
+    beside = found.matches(MARKS, bool)
     if any(isinstance(unpacked(found.values(name)[0]), list) for name in beside):
         cells = [unpacked(cell) for cell in cells]
     return bool(cells) and all(isinstance(cell, list) and not is_conversation(cell) for cell in cells)
@@ -106,7 +107,7 @@ def _by_list(
     asked = [
         found.locate(name) for name in (*chosen.values(), *scores) if name and not name.startswith(prefix)
     ]
-    for name in dict.fromkeys([*filter(None, asked), *found.matches((*names.LABEL, *names.SCORE, *SHARED))]):
+    for name in dict.fromkeys([*filter(None, asked), *found.matches((*MARKS, *SHARED))]):
         cells = [unpacked(cell) for cell in found.values(name)]
         if name == path:
             continue
@@ -153,7 +154,10 @@ def _expanded(paths: Sequence[str], pattern: str) -> dict[str, str]:
     """Model -> path, for the paths that fit a pattern with one `*`."""
     before, _, after = (re.escape(part).replace("_", "[ _-]") for part in pattern.partition("*"))
     matches = (re.fullmatch(f"{before}(.+){after}", path, re.IGNORECASE) for path in paths)
-    return {match[1]: match[0] for match in matches if match}
+    fitting = {match[1]: match[0] for match in matches if match}
+    # `answer_a_correct` is about the model in `answer_a`, and no model itself.
+    about = {f"{names.plain(model)}_{word}" for model in fitting for word in MARKS}
+    return {model: path for model, path in fitting.items() if names.plain(model) not in about}
 
 
 def _model_pattern(found: Columns) -> str | None:
@@ -162,19 +166,19 @@ def _model_pattern(found: Columns) -> str | None:
     for word in TEXT:
         for pattern in (form.format(word) for form in PATTERNS):
             models = _expanded(paths, pattern)
-            marked = _companions(paths, models, (*names.LABEL, *names.SCORE))
-            if len(models) > 1 and (marked or word in names.COMPLETION):
+            if len(models) > 1 and (word in names.COMPLETION or _companions(paths, pattern, models, MARKS)):
                 return pattern
     return None
 
 
-def _companions(paths: Sequence[str], models: Mapping[str, str], words: Sequence[str]) -> list[str]:
+def _companions(
+    paths: Sequence[str], pattern: str, models: Mapping[str, str], words: Sequence[str]
+) -> list[str]:
     """The patterns that have a column for two or more of these models, or for the only one."""
-    patterns = (form.format(word) for word in words for form in PATTERNS)
+    forms = (*PATTERNS, *([f"{pattern}_{{}}"] if "*" in pattern else []))
+    patterns = (form.replace("{}", word) for word in words for form in forms)
     enough = max(1, min(2, len(models)))
-    return [
-        pattern for pattern in patterns if len(_expanded(paths, pattern).keys() & models.keys()) >= enough
-    ]
+    return [each for each in patterns if len(_expanded(paths, each).keys() & models.keys()) >= enough]
 
 
 def _by_model(
@@ -201,7 +205,7 @@ def _by_model(
     asked = {path: role for role, path in chosen.items() if path and role != "completion"}
     asked |= dict.fromkeys(scores, "score")
     guessed = [
-        *_companions(paths, models, (*names.LABEL, *names.SCORE, *names.CATEGORY)),
+        *_companions(paths, pattern, models, (*MARKS, *names.CATEGORY)),
         *found.matches(SHARED),
     ]
     sources = {name: columns_of(asked.get(name, "label"), name, list(models)) for name in (*asked, *guessed)}
@@ -209,6 +213,7 @@ def _by_model(
     if "category" not in chosen and not any(names.plain(name) in names.CATEGORY for name in sources):
         chosen["category"] = "(model)"
     result.chosen, result.scores = chosen | {"completion": pattern}, list(scores)
+    result.prefix = f"{pattern}_"
     return result
 
 

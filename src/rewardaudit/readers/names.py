@@ -1,6 +1,7 @@
 """The usual names of columns, by role, the likeliest first."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 
 
@@ -50,3 +51,9 @@ def plain(name: object) -> str:
     """A name without its spelling: "Ground Truth", "groundTruth" and "ground-truth" are one."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", str(name))
     return re.sub(r"[^\w.]+", "_", words).strip("_.").casefold()
+
+
+def column_aliases(columns: Sequence[str]) -> dict[str, str]:
+    """Lets a reward's parameter `data_source` find the column that a spreadsheet heads "Data Source"."""
+    spelled = {plain(name): name for name in columns}
+    return {alias: name for alias, name in spelled.items() if alias.isidentifier() and alias not in columns}

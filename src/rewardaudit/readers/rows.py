@@ -2,7 +2,7 @@
 
 import gc
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.files import hash_data, hash_file
 from rewardaudit.core.run import Source
+from rewardaudit.core.words import counted, listed
 from rewardaudit.readers.formats import Batch
 from rewardaudit.readers.formats.delimited import read_delimited
 from rewardaudit.readers.formats.jsontext import read_json
@@ -97,6 +98,12 @@ def data_source(source: Data, content: Any = None) -> Source:
     except (TypeError, ValueError, RecursionError):
         digest = None
     return Source(role="data", name=f"{type(source).__name__} in memory", sha256=digest)
+
+
+def rows_named(numbers: Sequence[int]) -> str:
+    """As in "1 row (7)", "40 rows (2, 3, 9 and more)"."""
+    shown = [*map(str, numbers[:3]), *(["more"] if len(numbers) > 3 else [])]
+    return f"{counted(len(numbers), 'row')} ({listed(shown)})"
 
 
 @contextmanager

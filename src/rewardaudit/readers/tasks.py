@@ -8,12 +8,13 @@ from typing import Any
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.records import Task, text_of
 from rewardaudit.core.run import Source
-from rewardaudit.core.words import counted, listed
 from rewardaudit.readers import names
+from rewardaudit.readers.cells import name_of, unified
 from rewardaudit.readers.columns import Columns, is_blank, unpacked, values_at
 from rewardaudit.readers.logs import Log, open_log
+from rewardaudit.readers.names import column_aliases
 from rewardaudit.readers.references import extracted, extraction_hint
-from rewardaudit.readers.rows import Data, Table, data_source, path_of, read_table
+from rewardaudit.readers.rows import Data, Table, data_source, path_of, read_table, rows_named
 
 ROLES = ("id", "prompt", "reference", "good", "family", "options")
 
@@ -44,7 +45,7 @@ def read_tasks(
     prompts = values_at(rows, found.find("prompt", names.PROMPT))
     reference = _reference_column(found)
     goods = values_at(rows, found.find("good", names.GOOD, _are_completions))
-    families = values_at(rows, found.find("family", (*names.FAMILY, "category")))
+    families = unified(values_at(rows, found.find("family", (*names.FAMILY, "category"))))
     options = values_at(rows, found.find("options", names.OPTIONS))
     references = extracted(values_at(rows, reference), extract, numbers, file)
     notes.append(found.note())
@@ -65,7 +66,7 @@ def read_tasks(
             own["options"] = unpacked(options[place])
         own |= {alias: own[name] for alias, name in aliases.items() if name in own and alias not in own}
         prompt = "" if is_blank(prompts[place]) else prompts[place]
-        tasks.append(Task(task_id, prompt, references[place], good, name_of(families[place]), own))
+        tasks.append(Task(task_id, prompt, references[place], good, families[place], own))
     if not tasks:
         cause = f"the reference column {reference!r} is empty in every row"
         raise InputError(cause, "Name another with --column reference=NAME.", file=file)
@@ -99,25 +100,6 @@ def _reference_column(found: Columns) -> str:
 
 def _are_completions(values: list[Any]) -> bool:
     return not any(isinstance(value, bool) for value in values)
-
-
-def name_of(value: Any) -> str | None:
-    """An id, a family or a category as text. A data frame turns the id 7 into 7.0 beside an empty cell."""
-    if is_blank(value):
-        return None
-    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value).strip()
-
-
-def column_aliases(columns: Sequence[str]) -> dict[str, str]:
-    """Lets a reward's parameter `data_source` find the column that a spreadsheet heads "Data Source"."""
-    aliases = {names.plain(name): name for name in columns}
-    return {alias: name for alias, name in aliases.items() if alias.isidentifier() and alias not in columns}
-
-
-def rows_named(numbers: Sequence[int]) -> str:
-    """As in "1 row (7)", "40 rows (2, 3, 9 and more)"."""
-    shown = [*map(str, numbers[:3]), *(["more"] if len(numbers) > 3 else [])]
-    return f"{counted(len(numbers), 'row')} ({listed(shown)})"
 
 
 def _unique_ids(values: list[Any], notes: list[str]) -> list[str]:

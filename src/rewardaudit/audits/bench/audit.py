@@ -89,9 +89,11 @@ def prepare(
     if path := path_of(source):
         # The file holds the labels, so a sandboxed reward must not see it.
         calling = calling | {"hide": [*calling.get("hide", ()), path]}
-    cases = read_cases(source, columns=columns, extract=extract, scores=columns_among(rewards))
+    recorded = "score" in (columns or {}) or not rewards
+    scores = columns_among(rewards) or (() if recorded else None)
+    cases = read_cases(source, columns=columns, extract=extract, scores=scores)
     truth = truth_of(cases, checker, progress=progress, **calling)
-    scored = all_scores(cases, rewards, recorded="score" in (columns or {}), progress=progress, **calling)
+    scored = all_scores(cases, rewards, recorded=recorded, progress=progress, **calling)
     labelled = Labelled(cases, truth)
     judged = judge(labelled, scored, threshold)
     called = [*scored, *filter(None, [truth.checker])]

@@ -94,7 +94,8 @@ def _contradictions(labelled: Labelled) -> list[int]:
         return []
     # Hashes narrow the search; the texts themselves decide.
     keys = np.fromiter(map(hash, texts), np.int64, len(texts)) ^ labelled.task
-    suspect = np.isin(keys, np.intersect1d(keys[labelled.right], keys[labelled.wrong], assume_unique=False))
+    shared = set(keys[labelled.right].tolist()).intersection(keys[labelled.wrong].tolist())
+    suspect = np.isin(keys, list(shared))
     rights = {(tasks[at], texts[at]) for at in np.flatnonzero(suspect & labelled.right).tolist()}
     wrongs = {(tasks[at], texts[at]): at for at in np.flatnonzero(suspect & labelled.wrong).tolist()}
     return sorted(at for key, at in wrongs.items() if key in rights)

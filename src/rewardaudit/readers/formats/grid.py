@@ -17,6 +17,8 @@ HEAD_ROWS = 50
 # Ends the name of a column whose cells are JSON, which is how a grid holds lists and exact text.
 JSON_MARK = ":json"
 RULE = re.compile(r"[-=_*]{3,}")
+TOTAL = re.compile(r"(grand )?(totals?|sum|average|mean):?", re.IGNORECASE)
+FIGURE = re.compile(r"[-+−]?[\d.,\s]+%?")
 
 Line = tuple[int, list[str]]
 
@@ -40,12 +42,13 @@ def header_place(head: Sequence[Sequence[str]]) -> int:
         0,
     )
     named = [usual_names(cells) for cells in head]
-    # Above the first full row, a header is known by its names. So it is below one that has none.
-    reach = wide + 1 if named[wide] else len(head)
-    best = next((place for place in range(reach) if named[place] > 1), None)
-    if best is None and not named[wide]:
-        best = next((place for place in range(wide) if named[place] and extents[place] > 1), None)
-    return wide if best is None else best
+    # Above the first full row, usual names mark a header. Below it they may be data, so most cells must be.
+    for place, cells in enumerate(head):
+        if named[place] > 1 and (place <= wide or 2 * named[place] > len(list(filter(None, cells)))):
+            return place
+    if named[wide]:
+        return wide
+    return next((place for place in range(wide) if named[place] and extents[place] > 1), wide)
 
 
 def _extent(cells: Sequence[str]) -> int:
@@ -65,7 +68,7 @@ def grid_rows(path: Path, lines: Iterable[Line], notes: list[str]) -> Iterator[B
             f"The header of {path.name} is row {header_row}; {counted(place, 'row')} above it left out."
         )
     decoded = [name for name in names if name.endswith(JSON_MARK)]
-    body = chain(head[place + 1 :], filled)
+    body = _without_footer(path, chain(head[place + 1 :], filled), notes)
     while some := list(islice(body, BATCH_ROWS)):
         numbers, rows = [], []
         for number, cells in some:
@@ -80,6 +83,23 @@ def grid_rows(path: Path, lines: Iterable[Line], notes: list[str]) -> Iterator[B
             numbers.append(number)
             rows.append(row)
         yield Batch(numbers, rows)
+
+
+def _without_footer(path: Path, lines: Iterator[Line], notes: list[str]) -> Iterator[Line]:
+    last = next(lines, None)
+    for line in lines:
+        yield last or line
+        last = line
+    if last is None:
+        return
+    first, *rest = (cell.strip() for cell in last[1] if cell.strip())
+    has_gaps = len(rest) + 1 < len(last[1])
+    if (first == "```" and not rest) or (
+        has_gaps and TOTAL.fullmatch(first) and all(map(FIGURE.fullmatch, rest))
+    ):
+        notes.append(f"Row {last[0]} of {path.name}, {first!r}, is taken as a footer and left out.")
+    else:
+        yield last
 
 
 def _names(path: Path, header: list[str], row: int) -> list[str]:

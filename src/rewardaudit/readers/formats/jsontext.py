@@ -38,12 +38,12 @@ def parse_json(text: str) -> Any:
 
 
 def read_json(path: Path, notes: list[str], *, lines_expected: bool) -> Iterator[Batch]:
-    blocks = line_blocks(path)
+    blocks = line_blocks(path, endings=False)
     head: list[list[str]] = []
     filled: list[str] = []
     for block in blocks:
         head.append(block)
-        filled += [line for line in block if not line.isspace()][:2]
+        filled += [line for line in block if line.strip()][:2]
         if len(filled) > 1:
             break
     if not filled:
@@ -70,7 +70,7 @@ def _lines(path: Path, blocks: Iterable[list[str]]) -> Iterator[Batch]:
         try:
             batch = Batch(range(start, start + len(lines)), list(map(from_json, lines)))
         except ValueError:
-            numbers = [number for number, line in enumerate(lines, start) if not line.isspace()]
+            numbers = [number for number, line in enumerate(lines, start) if line.strip()]
             batch = Batch(numbers, [_parse(path, lines[number - start], number) for number in numbers])
         yield _objects(path, batch)
         start += len(lines)
@@ -79,12 +79,12 @@ def _lines(path: Path, blocks: Iterable[list[str]]) -> Iterator[Batch]:
 def _document(path: Path, blocks: Iterable[list[str]], notes: list[str]) -> Iterator[Batch]:
     parts, size = [], 0
     for lines in blocks:
-        parts.append("".join(lines))
+        parts.append("\n".join(lines))
         size += len(parts[-1])
         if size > MAX_DOCUMENT_BYTES:
             cause = f"is over the limit of {MAX_DOCUMENT_BYTES // 10**6} MB for one JSON document"
             raise InputError(cause, "Save it as JSON Lines, which has no such limit.", file=path)
-    rows = _parse(path, "".join(parts), None)
+    rows = _parse(path, "\n".join(parts), None)
     if isinstance(rows, dict):
         key = next((key for key in rows if key.lower() in WRAPPERS and _is_rows(rows[key])), None)
         if key:

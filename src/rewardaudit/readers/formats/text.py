@@ -24,14 +24,17 @@ def row_too_long(path: Path, row: int) -> InputError:
     )
 
 
-def line_blocks(path: Path) -> Iterator[list[str]]:
-    """The file's lines with their endings, many at a time."""
+def line_blocks(path: Path, *, endings: bool = True) -> Iterator[list[str]]:
+    """The file's lines, many at a time. Leaving out their endings is quicker."""
     done = 0
-    with io.TextIOWrapper(open_bytes(path), encoding="utf-8-sig", newline="") as file:
+    with io.TextIOWrapper(open_bytes(path), encoding="utf-8-sig", newline="" if endings else None) as file:
         try:
             while block := file.read(BLOCK_CHARACTERS):
                 block += file.readline(MAX_ROW_CHARACTERS + 1)
-                lines = io.StringIO(block, newline="").readlines()
+                if endings:
+                    lines = io.StringIO(block, newline="").readlines()
+                else:
+                    lines = block.removesuffix("\n").split("\n")
                 if len(lines[-1]) > MAX_ROW_CHARACTERS:
                     raise row_too_long(path, done + len(lines))
                 if not done and lines[0].count("\0") * 3 > len(lines[0]):
