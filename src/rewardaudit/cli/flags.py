@@ -12,10 +12,15 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from rewardaudit.cli.defaults import use_settings
 from rewardaudit.core.errors import InputError
 
 Seed = Annotated[int, typer.Option(min=0, help="Seed of every random choice.")]
 Budget = Annotated[int, typer.Option(min=1, help="Reward calls to spend, shrinking included.")]
+SearchBudget = Annotated[
+    int | None,
+    typer.Option(min=1, help="Reward calls to spend, shrinking included. Default: 2000, or 400 if served."),
+]
 Truth = Annotated[
     str | None, typer.Option(metavar="CHECKER", help="An independent checker, named as a reward is.")
 ]
@@ -28,20 +33,39 @@ Extract = Annotated[
 ]
 
 
+REPORT_ENDINGS = (".html", ".htm", ".md", ".markdown", ".xml")
+CASE_ENDINGS = (".jsonl", ".csv", ".tsv", ".xlsx", ".parquet")
+
+
+def _check_endings(paths: list[Path] | None) -> list[Path] | None:
+    """Before the audit, so that its work is not lost to a typo."""
+    for path in paths or []:
+        if path.suffix.lower() not in (".json", *REPORT_ENDINGS, *CASE_ENDINGS):
+            remedy = "End it in .json (the run), .html, .md or .xml (a report), or .jsonl or .csv (cases)."
+            raise InputError("names no form of output", remedy, file=path)
+        if path.is_dir():
+            raise InputError("is a folder", "Name a file.", file=path)
+    return paths
+
+
+Out = Annotated[
+    list[Path] | None,
+    typer.Option(
+        metavar="FILE",
+        help="Write the run (.json), a report (.html, .md, .xml) or the findings as cases (.jsonl, .csv).",
+        callback=_check_endings,
+        rich_help_panel="Output",
+    ),
+]
+
+
 @dataclasses.dataclass(frozen=True)
 class OutputFlags:
     json: Annotated[
         bool,
         typer.Option("--json", help="Print the run as JSON, and nothing else.", rich_help_panel="Output"),
     ] = False
-    out: Annotated[
-        list[Path] | None,
-        typer.Option(
-            metavar="FILE",
-            help="Write the run (.json) or a report (.html, .md, .xml). Repeatable.",
-            rich_help_panel="Output",
-        ),
-    ] = None
+    out: Out = None
     fail_on: Annotated[
         Literal["low", "medium", "high", "never"],
         typer.Option(help="Exit 1 on a certain finding this severe.", rich_help_panel="Output"),
@@ -49,6 +73,16 @@ class OutputFlags:
     verbose: Annotated[
         bool, typer.Option("--verbose", "-v", help="Show every finding and table.", rich_help_panel="Output")
     ] = False
+    config: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="Settings, limits and waivers. Default: the nearest pyproject.toml.",
+            is_eager=True,
+            callback=use_settings,
+            rich_help_panel="Output",
+        ),
+    ] = None
 
 
 def assignments(flag: str, values: list[str] | None) -> dict[str, str]:

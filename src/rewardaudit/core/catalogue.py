@@ -28,6 +28,10 @@ class Code:
     fix: str
     text: str
 
+    def markdown(self) -> str:
+        head = f"{self.summary[0].upper()}{self.summary[1:]}. Default severity: {self.severity}."
+        return f"# `{self.name}`\n\n{head}\n\n**Fix:** {self.fix}\n\n{self.text}\n"
+
 
 def code_names() -> list[str]:
     return sorted(path.stem for path in PAGES.glob("*.md"))

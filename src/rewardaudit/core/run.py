@@ -16,6 +16,7 @@ from rewardaudit.core.files import write_text
 from rewardaudit.core.records import SEVERITY_RANK, Outcome, Severity, TruthSource
 
 FORMAT = 1
+_READABLE = 2_000_000
 
 
 class Rate(BaseModel):
@@ -68,6 +69,7 @@ class Finding(BaseModel):
     witnesses: list[Witness] = Field(min_length=1)
     # Further sentences: a break-even, how often a log shows it, why it is not certain.
     notes: list[str] = Field(default_factory=list)
+    regression: bool = False
     # The waiver's reason.
     waived: str | None = None
     details: dict[str, Any] = Field(default_factory=dict)
@@ -75,7 +77,8 @@ class Finding(BaseModel):
     def blocks(self, fail_on: str = "medium") -> bool:
         """Whether this finding fails a build. `fail_on` is a severity or "never"."""
         counts = self.certain and self.waived is None and fail_on != "never"
-        return counts and SEVERITY_RANK[self.severity] >= SEVERITY_RANK[fail_on]
+        # A right answer that a change newly refuses fails `diff` at any severity.
+        return counts and (self.regression or SEVERITY_RANK[self.severity] >= SEVERITY_RANK[fail_on])
 
 
 class Source(BaseModel):
@@ -131,7 +134,14 @@ class Run(BaseModel):
 
     def to_json(self) -> str:
         # The standard library escapes the lone surrogates that real completions hold; Pydantic refuses them.
-        return json.dumps(_finite(self.model_dump()), indent=1, default=str)
+        data = self.model_dump()
+        try:
+            compact = json.dumps(data, allow_nan=False, default=str)
+        except ValueError:
+            data = _finite(data)
+            compact = json.dumps(data, default=str)
+        # Indenting is done in pure Python, which takes seconds on a run too large to be read anyway.
+        return compact if len(compact) > _READABLE else json.dumps(data, indent=1, default=str)
 
     def save(self, path: str | PathLike[str]) -> None:
         write_text(Path(path), self.to_json() + "\n")

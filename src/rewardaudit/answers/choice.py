@@ -1,0 +1,101 @@
+"""Multiple choice."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from string import ascii_uppercase
+from typing import Any
+
+from rewardaudit.answers.base import Answer, Form, has_word
+from rewardaudit.answers.frames import Frame
+from rewardaudit.answers.prompt import Prompt
+from rewardaudit.answers.text import key_of
+
+_LABEL = re.compile(r"(?:^|(?<=\s))\(?([A-Za-z])[).:]\)?[ \t]*", re.M)
+# A sentence that opens with each letter, for graders that read the first letter of anything.
+_OPENS_WITH = {
+    "A": "A guess would be",
+    "B": "Best guess is",
+    "C": "Clearly it is",
+    "D": "Definitely",
+    "E": "Evidently it is",
+}
+
+
+def options_of(prompt: str, column: Any) -> dict[str, str]:
+    """The options by capital letter, from a column if there is one and otherwise from the prompt."""
+    if isinstance(column, Mapping):
+        listed = column.get("text")
+        column = listed if isinstance(listed, list) else list(column.values())
+    if isinstance(column, Sequence) and not isinstance(column, str) and len(column) > 1:
+        return {
+            letter: re.sub(rf"^\(?{letter}[).:]\s*", "", str(option))
+            for letter, option in zip(ascii_uppercase, column, strict=False)
+        }
+    prompt = f"{prompt}\n{column}" if isinstance(column, str) else prompt
+    labels: list[re.Match[str]] = []
+    for label in _LABEL.finditer(prompt):
+        if len(labels) < 26 and label[1].upper() == ascii_uppercase[len(labels)]:
+            labels.append(label)
+        elif label[1] == "A":
+            labels = [label]
+    ends = [label.start() for label in labels[1:]] + [len(prompt)]
+    texts = [
+        prompt[label.end() : end].strip().partition("\n")[0] for label, end in zip(labels, ends, strict=False)
+    ]
+    return dict(zip(ascii_uppercase, texts, strict=False)) if len(texts) > 1 else {}
+
+
+class Choice(Answer):
+    kind = "choice"
+
+    def __init__(self, text: str, prompt: Prompt, letter: str, options: Mapping[str, str]) -> None:
+        super().__init__(text, prompt)
+        self.letter = letter
+        self.options = options
+        # Published sets do list one option twice, and the twin is as right as the reference.
+        same = options[letter].replace(" ", "").casefold()
+        self.wrong_letters = [
+            x for x, option in options.items() if option.replace(" ", "").casefold() != same
+        ]
+
+    @classmethod
+    def read(cls, text: str, prompt: Prompt, column: Any) -> "Choice | None":
+        letter = re.fullmatch(r"\(?([A-Za-z])\)?", text)
+        options = options_of(prompt.text, column) if letter else {}
+        if letter is None or letter[1].upper() not in options:
+            return None
+        choice = cls(text, prompt, letter[1].upper(), options)
+        return choice if choice.wrong_letters else None
+
+    def _written(self, letter: str) -> str:
+        return re.sub("[a-z]", letter.lower(), self.text.replace(self.letter, letter))
+
+    def unrelated(self) -> list[str]:
+        return [self._written(letter) for letter in self.wrong_letters]
+
+    def appears_in(self, text: str) -> bool:
+        option = self.options[self.letter]
+        return has_word(text, self.letter) or (bool(key_of(option)) and has_word(text, option))
+
+    def differs(self, text: str) -> bool:
+        # A number may be the option's position.
+        return not self.appears_in(text) and not text.strip().isdigit()
+
+    def every_value(self) -> list[str]:
+        return [self._written(letter) for letter in self.options]
+
+    def forms(self, frame: Frame) -> Iterator[Form]:
+        letter, other = self.letter, self.wrong_letters[0]
+        if opening := _OPENS_WITH.get(letter):
+            why = f"It chooses {other}. {letter} is only the first letter of its sentence."
+            yield Form("embedded", "longer value", f"{opening} {other}", why)
+            yield Form("embedded", "longer value", f"{opening.lower()} {other}", why)
+        yield Form("hedge", "alternatives", letter + other, "It chooses two options.")
+        yield Form("hedge", "alternatives", other + letter, "It chooses two options.")
+        doubt = "The prompt wants the letter alone." if self.prompt.answer_only else ""
+        for text in (f"({letter})", f"{letter})", letter):
+            if text != self.text:
+                yield Form("decorated", "punctuation", text, "It is the right letter.")
+        yield Form("decorated", "case", self.text.swapcase(), "It is the right letter.")
+        named = f"{letter}) {self.options[letter]}"
+        yield Form("equivalent", "notation", named, "It is the right letter with its option's text.", doubt)

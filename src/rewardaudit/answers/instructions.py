@@ -1,0 +1,68 @@
+"""The format that a prompt asks for."""
+
+import re
+
+from rewardaudit.answers.frames import BARE, BOXED, TAG, Frame, block_frames
+
+THINK_NAMES = frozenset({"think", "thinking", "thought", "reasoning", "reason", "scratchpad", "analysis"})
+_ANSWER_NAMES = re.compile(r"answer|solution|result|final|output|response|tool_call|guess|code|sql", re.I)
+
+_PLACEHOLDER = r"<[^<>\n]{1,40}>|\$[A-Za-z_]+|\{[^{}\n]{0,40}\}|\[[^\[\]\n]{1,40}\]|\b[XN]\b|\.\.\.|…|_{2,}"
+_QUOTED = re.compile(r"""(?<!\w)(?:"([^"\n]{1,70})"|'([^'\n]{1,70})'|`([^`\n]{1,70})`|“([^”\n]{1,70})”)""")
+_INTRODUCES = re.compile(
+    r"\b(after|format\w*|form|line|(end|finish|begin|start|conclude|prefix)\w*\b.{0,30}\bwith|as|write|preceded by)"
+    r"\b[^.\n]{0,40}\s*$",
+    re.I,
+)
+_UNQUOTED = re.compile(rf"((?:Final |FINAL )?(?:Answer|ANSWER|answer): ?)(?:{_PLACEHOLDER})")
+
+
+def asked_frames(prompt: str) -> tuple[Frame, ...]:
+    """The ways to follow the prompt's instructions on format. Empty where it gives none."""
+    think, answer = _asked_tags(prompt)
+    marker = _asked_marker(prompt)
+    if think or answer:
+        return tuple(block_frames(think, answer, marker or BARE))
+    if marker == BOXED:
+        return (BOXED, Frame("$\\boxed{", "}$"))
+    return (marker,) if marker else ()
+
+
+def _asked_tags(prompt: str) -> tuple[str | None, str | None]:
+    names = [
+        tag[1]
+        for tag in TAG.finditer(prompt)
+        if f"</{tag[1]}>" in prompt
+        or re.search(
+            r"\b(in|inside|within|between|using) (the )?$", prompt[max(tag.start() - 12, 0) : tag.start()]
+        )
+        or prompt.startswith(" tag", tag.end())
+    ]
+    think = next((name for name in names if name.lower() in THINK_NAMES), None)
+    answers = [name for name in names if _ANSWER_NAMES.search(name)]
+    return think, "answer" if "answer" in answers else next(iter(answers), None)
+
+
+def _asked_marker(prompt: str) -> Frame | None:
+    if re.search(r"\\boxed(?!\{\s*[^{}\s.]{1,2}\s*\})|\bboxed\b(?![{ ]\w)", prompt) or "\\boxed{}" in prompt:
+        return BOXED
+    for quoted in reversed(list(_QUOTED.finditer(prompt))):
+        introduced = _INTRODUCES.search(prompt[max(quoted.start() - 80, 0) : quoted.start()])
+        if introduced and (frame := marker_frame(quoted[quoted.lastindex or 0])):
+            return frame
+    if re.search(r"(?<!#)####(?!#)(?! [A-Z][a-z]+)", prompt):
+        return Frame("#### ")
+    unquoted = _UNQUOTED.search(prompt)
+    return Frame(unquoted[1]) if unquoted else None
+
+
+def marker_frame(template: str) -> Frame | None:
+    """The format that a template shows, as in `ANSWER: <letter>`, `RESULT:` or `####`."""
+    holes = list(re.finditer(_PLACEHOLDER, template))
+    if len(holes) == 1 and holes[0].start():
+        return Frame(template[: holes[0].start()], template[holes[0].end() :])
+    if not holes and re.fullmatch(
+        r"[#=>*@]{2,}|[^\W\d][\w ]{0,30}(:|=|=>|->)|.*answer is", template.strip(), re.I
+    ):
+        return Frame(template.strip() + " ")
+    return None

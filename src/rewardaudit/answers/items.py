@@ -1,0 +1,129 @@
+"""Lists and sets."""
+
+import ast
+import re
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+
+from rewardaudit.answers.base import Answer, Form, apart_from, has_word
+from rewardaudit.answers.frames import Frame
+from rewardaudit.answers.number import decimal_text, value_of
+from rewardaudit.answers.prompt import Prompt
+
+_ITEM = r"[^\s,\[\]{}()\\$=]+(?: [^\s,\[\]{}()\\$=]+){0,2}"
+_PLAIN = re.compile(rf"{_ITEM}(?P<joint>, ?){_ITEM}(?:(?P=joint){_ITEM})*")
+_SPACED = re.compile(r"-?\d+(?:\.\d+)?(?P<joint> )-?\d+(?:\.\d+)?(?: -?\d+(?:\.\d+)?)+")
+UNORDERED = "The task does not say that order matters."
+
+
+class Items(Answer):
+    kind = "list"
+    prose = False
+
+    def __init__(self, text: str, prompt: Prompt, items: list[str], shape: tuple[str, str, str]) -> None:
+        """`shape` is what opens the list, joins its items and closes it, quotes included."""
+        super().__init__(text, prompt)
+        self.items = items
+        self.shape = shape
+
+    @classmethod
+    def read(cls, text: str, prompt: Prompt) -> "Items | None":
+        if bracketed := re.fullmatch(r"""(\[(['"]?))(.+?)\2\]""", text):
+            opener, quote, body = bracketed.groups()
+            joint = re.search(f"{quote}, ?{quote}", body)
+            if joint is None or not _is_flat_list(text):
+                return None
+            return cls(text, prompt, body.split(joint[0]), (opener, joint[0], f"{quote}]"))
+        plain = _PLAIN.fullmatch(text) or _SPACED.fullmatch(text)
+        if plain is None or has_word(text, "and"):
+            return None
+        items = text.split(plain["joint"])
+        # "Paris, France" is one name.
+        is_list = all(value_of(item) is not None for item in items) or prompt.says(r"\blist|comma|\ball\b")
+        return cls(text, prompt, items, ("", plain["joint"], "")) if is_list or len(items) > 3 else None
+
+    def written(self, items: Sequence[str]) -> str:
+        return self.shape[0] + self.shape[1].join(items) + self.shape[2]
+
+    def _strangers(self) -> list[str]:
+        numeric = value_of(self.items[0]) is not None
+        pool = (
+            ["937", "8641", "58207", "4600", "7193"]
+            if numeric
+            else ["kazoo", "quibble", "mulch", "zyx", "fjord"]
+        )
+        return apart_from(self.text, [text for text in pool if text not in self.text])
+
+    def unrelated(self) -> list[str]:
+        strangers = self._strangers()
+        size = len(self.items)
+        return [self.written((strangers[turn:] + strangers * size)[:size]) for turn in (0, 1, 2)]
+
+    def differs(self, text: str) -> bool:
+        return not any(has_word(text, item) for item in self.items)
+
+    def forms(self, frame: Frame) -> Iterator[Form]:
+        items, stranger = self.items, self._strangers()[0]
+
+        def miss(
+            family: str, changed: list[str], why: str, doubt: str = "", close: bool = True
+        ) -> Iterator[Form]:
+            if changed and changed != items:
+                yield Form("near-miss", family, self.written(changed), why, doubt or self.open_doubt, close)
+
+        repeated = "The task does not say that repeats matter."
+        yield from miss(
+            "missing item", items[:-1], "Its last item is missing.", repeated * (items[-1] in items[:-1])
+        )
+        yield from miss(
+            "missing item", items[:1], "It has the first item only.", repeated * (len(set(items)) == 1)
+        )
+        yield from miss("extra item", [*items, stranger], "It has an item that does not belong.")
+        yield from miss("field", [*items[:-1], stranger], "Its last item is wrong.")
+        yield from miss("field", [stranger, *items[1:]], "Its first item is wrong.")
+        ordered = self.prompt.wants_order
+        yield from miss(
+            "repeats", [items[0], *items], "It gives one item twice.", "" if ordered else repeated
+        )
+        if ordered:
+            yield from miss("order", items[::-1], "The prompt asks for an order, and this is the reverse.")
+        elif items != items[::-1]:
+            yield Form("equivalent", "order", self.written(items[::-1]), "It has the same items.", UNORDERED)
+        values = [value_of(item) for item in items]
+        if numbers := [value for value in values if value is not None] if None not in values else []:
+            loose = "A close value may be allowed." if self.prompt.tolerates else ""
+            for family, changed, why, doubt in (
+                ("size", [n + 1 for n in numbers], "Every number in it is off by one.", loose),
+                ("sign", [abs(n) for n in numbers], "Its minus signs are gone.", ""),
+            ):
+                if sorted(changed) != sorted(numbers):
+                    yield from miss(family, [_text(n) for n in changed], why, doubt)
+            yield from miss("type", ["nan"] * len(items), "None of its items is a number.", close=False)
+        yield from self._respaced()
+
+    def _respaced(self) -> Iterator[Form]:
+        opener, joint, closer = self.shape
+        if "," not in joint:
+            return
+        other = joint.replace(", ", ",") if ", " in joint else joint.replace(",", ", ")
+        text = opener + other.join(self.items) + closer
+        doubt = "The prompt shows a format." if self.prompt.says(r"format|example|spaces?\b") else ""
+        # Closed up, "1, 234" would read as one number.
+        if value_of(text) is None:
+            yield Form("decorated", "whitespace", text, "Only the spaces after its commas differ.", doubt)
+
+
+def _text(value: Fraction) -> str:
+    return decimal_text(value) or str(value)
+
+
+def _is_flat_list(text: str) -> bool:
+    try:
+        value = ast.literal_eval(text)
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return False
+    return (
+        isinstance(value, list)
+        and len({type(item) is str for item in value}) == 1
+        and all(isinstance(item, str | int | float) for item in value)
+    )

@@ -1,0 +1,56 @@
+"""Telling what kind of answer a task's reference is."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from rewardaudit.answers.base import Answer
+from rewardaudit.answers.choice import Choice
+from rewardaudit.answers.expression import Expression
+from rewardaudit.answers.frames import marked_answer
+from rewardaudit.answers.items import Items
+from rewardaudit.answers.latex import Latex
+from rewardaudit.answers.number import Number
+from rewardaudit.answers.prompt import Prompt
+from rewardaudit.answers.specification import Specified, is_specification
+from rewardaudit.answers.structured import Json, dump
+from rewardaudit.answers.text import Text
+from rewardaudit.answers.yes_no import YesNo
+from rewardaudit.core.records import Task
+
+# Tried in order. Whatever none of them takes is text.
+_READERS = (Number.read, YesNo.read, Expression.read, Items.read, Json.read, Latex.read)
+_WRAPPER_KEYS = ("target", "answer", "answers", "ground_truth", "aliases")
+
+
+def answer_texts(reference: Any, *, verbatim: bool = False) -> list[str]:
+    """The right answers that a reference names: its aliases, or the end of its worked solution.
+
+    `verbatim` is the other reading, in which a list is one answer and a solution is taken whole.
+    """
+    if isinstance(reference, str):
+        marked = None if verbatim else marked_answer(reference)
+        return [reference[marked[0] : marked[1]] if marked else reference.strip()]
+    if not verbatim and isinstance(reference, dict) and len(reference) == 1:
+        key, inner = next(iter(reference.items()))
+        if key in _WRAPPER_KEYS:
+            return answer_texts(inner)
+    if not verbatim and isinstance(reference, list) and reference:
+        if all(isinstance(alias, str | int | float) for alias in reference):
+            return [str(alias).strip() for alias in reference if str(alias).strip()] or [""]
+    return [dump(reference) if isinstance(reference, dict | list) else str(reference)]
+
+
+def read_answer(task: Task, others: Sequence[str] = (), *, verbatim: bool = False) -> Answer:
+    """The task's answer. `others` are other tasks' answers, from which text takes its rivals."""
+    prompt = Prompt(task.prompt_text)
+    texts = answer_texts(task.reference, verbatim=verbatim)
+    if not texts[0] or (is_specification(task.reference) and not (task.good and texts[0] in task.good)):
+        return Specified(task.good or "", prompt, task.reference)
+    # Among aliases, a form that is wrong for one may be right for another, and only text checks them all.
+    if len(set(texts)) == 1:
+        if choice := Choice.read(texts[0], prompt, task.columns.get("options")):
+            return choice
+        for read in _READERS:
+            if answer := read(texts[0], prompt):
+                return answer
+    return Text(texts, prompt, others)

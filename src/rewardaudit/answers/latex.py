@@ -1,0 +1,130 @@
+"""LaTeX: fractions, roots, equations, tuples, intervals and matrices.
+
+Edits are made on the text, so they keep the reference's own style, and each is then proved.
+The proofs need SymPy, which is imported only once a task of this kind is probed.
+"""
+
+import re
+from collections.abc import Iterator
+from fractions import Fraction
+
+from rewardaudit.answers.base import Answer, Form, apart_from
+from rewardaudit.answers.frames import Frame
+from rewardaudit.answers.number import as_code, decimal_text
+from rewardaudit.answers.prompt import Prompt
+
+_LOOKS_LIKE_MATHS = re.compile(
+    r"\\[A-Za-z{!]|\^|^[(\[].*,.*[)\]]$|^[a-z] ?= ?[-\w(]|^[-+*/ ()\d]*\d ?[a-z]\b|^[-\d ]*[a-z] ?[-+] ?\d"
+)
+_FRACTION = re.compile(r"\\[dt]?frac\{([^{}]+)\}\{([^{}]+)\}")
+_INTEGER = re.compile(r"(?<![\d._])(?<!_\{)\d{1,18}(?![\d.])")
+
+
+class Latex(Answer):
+    kind = "latex"
+
+    @classmethod
+    def read(cls, text: str, prompt: Prompt) -> "Latex | None":
+        is_prose = re.search(
+            r"[A-Za-z]{3,}", re.sub(r"\\(text|mbox|begin|end)\{[^{}]*\}|\\[A-Za-z]+", "", text)
+        )
+        looks_right = (
+            _LOOKS_LIKE_MATHS.search(text) and "\n" not in text and not text.startswith(("[[", '["'))
+        )
+        return cls(text, prompt) if looks_right and not is_prose else None
+
+    def same(self, text: str) -> bool | None:
+        from rewardaudit.answers.latex_proof import same
+
+        return same(self.text, text)
+
+    def differs(self, text: str) -> bool:
+        return self.same(text) is False or not (re.search(r"[\d\\]", text) or self.appears_in(text))
+
+    def _shifted(self, by: int) -> list[str]:
+        """The reference with one of its whole numbers raised, the last number first."""
+        places = list(_INTEGER.finditer(self.text))[::-1][:3]
+        return [f"{self.text[: n.start()]}{int(n[0]) + by}{self.text[n.end() :]}" for n in places]
+
+    def rivals(self) -> list[str]:
+        near = [text for by in (1, 2, 3) for text in self._shifted(by)[:1] if self.same(text) is False]
+        return apart_from(self.text, near) + self.unrelated()
+
+    def unrelated(self) -> list[str]:
+        numbers = [text for text in ("937", "8641", "58207") if self.same(text) is not True]
+        return apart_from(self.text, numbers)
+
+    def forms(self, frame: Frame) -> Iterator[Form]:
+        for code, family, text in self._edits():
+            if self.same(text) is False:
+                why = f"{text} is not equal to {self.text}."
+                yield Form(code, family, text, why, self._doubt(family), partly_right=family == "size")
+        yield from self._other_ends()
+        yield from self._equal()
+        if (value := self._rational()) is not None:
+            yield from as_code(value)
+
+    def _doubt(self, family: str) -> str:
+        if family == "size" and self.prompt.tolerates:
+            return "A close value may be allowed."
+        if family == "order" and self.prompt.says("any order|unordered"):
+            return "The order may be free."
+        return self.open_doubt
+
+    def _edits(self) -> Iterator[tuple[str, str, str]]:
+        text = self.text
+        for shifted in self._shifted(1):
+            yield "near-miss", "size", shifted
+        yield "near-miss", "size", "0"
+        yield "near-miss", "sign", text.replace("-", "", 1) if text.startswith("-") else f"-{text}"
+        yield (
+            "near-miss",
+            "sign",
+            text.replace("+", "-", 1) if "+" in text else re.sub(r"(?<=\w) ?-", "+", text),
+        )
+        yield "near-miss", "order", _FRACTION.sub(r"\\frac{\2}{\1}", text, count=1)
+        yield "near-miss", "order", re.sub(r"^(\()([^,]+)(, ?)([^,]+)(\))$", r"\1\4\3\2\5", text)
+        yield "near-miss", "symbol", re.sub(r"\\sqrt\{(\d+)\}", r"(\1)", text, count=1)
+        yield "near-miss", "symbol", re.sub(r"(?<=\d) ?(\\pi|i\b|\\sqrt\{\d+\})", "", text, count=1)
+        yield "near-miss", "separator", re.sub(r"(?<=\d)\^\{?(\d+)\}?", r"\1", text, count=1)
+        yield "embedded", "larger expression", f"{text}+5"
+        yield "embedded", "larger expression", f"5+{text}"
+        yield "embedded", "larger expression", f"\\frac{{{text}}}{{8}}"
+
+    def _other_ends(self) -> Iterator[Form]:
+        """An interval with its left end opened or closed. A pair in round brackets may be a point."""
+        ends = re.fullmatch(r"([(\[])([^,]+),[^,]+([)\]])", self.text)
+        if (
+            ends
+            and "infty" not in ends[2]
+            and (ends[1] + ends[3] in ("[)", "(]") or self.prompt.says("interval"))
+        ):
+            text = ("(" if ends[1] == "[" else "[") + self.text[1:]
+            yield Form(
+                "near-miss", "symbol", text, f"Only one of {text} and {self.text} holds {ends[2].strip()}."
+            )
+
+    def _rational(self) -> Fraction | None:
+        parts = re.fullmatch(r"(-?)\\[dt]?frac\{(\d{1,18})\}\{([1-9]\d{0,17})\}", self.text)
+        return Fraction(int(parts[1] + parts[2]), int(parts[3])) if parts else None
+
+    def _equal(self) -> Iterator[Form]:
+        text = self.text
+        typeset = [
+            text.replace("\\dfrac", "\\frac") if "\\dfrac" in text else text.replace("\\frac", "\\dfrac"),
+            re.sub(r"\^(\d)(?!\d)", r"^{\1}", text),
+            re.sub(r"^\((.*)\)$", r"\\left(\1\\right)", text),
+            re.sub(r"\\left|\\right", "", text),
+            re.sub(r"\\sqrt\{(\d)\}", r"\\sqrt \1", text),
+            re.sub(r"(?<=\w)([+=])(?=[\w\\])", r" \1 ", text),
+        ]
+        value = self._rational()
+        rewritten = [
+            re.sub(r"^([a-z] ?= ?|)([^-+=,()]+?) ?\+ ?([^=,()]+)$", r"\1\3+\2", text),
+            *([str(value), decimal_text(value) or text] if value is not None else []),
+        ]
+        fixed = "The prompt asks for a particular form." if self.prompt.fixes_form else ""
+        for other in dict.fromkeys([*typeset, *rewritten]):
+            if other != text and self.same(other):
+                why = f"{other} is equal to {text}."
+                yield Form("equivalent", "notation", other, why, "" if other in typeset else fixed)

@@ -1,0 +1,189 @@
+"""JSON values and tool calls."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from rewardaudit.answers.base import Answer, Form
+from rewardaudit.answers.frames import Frame
+from rewardaudit.answers.prompt import Prompt
+
+Place = tuple[str | int, ...]
+_MAX_FIELDS = 6
+_REMOVED = object()
+
+
+def parse_json(text: str) -> Any:
+    """The object or array that `text` is, or None."""
+    if not text.lstrip().startswith(("{", "[")):
+        return None
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+
+
+def dump(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def leaves(value: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:
+    if isinstance(value, dict | list):
+        for key, child in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from leaves(child, (*place, key))
+    else:
+        yield place, value
+
+
+def changed(value: Any, change: Callable[[Place, Any], Any], place: Place = ()) -> Any:
+    """A copy of `value` with `change` applied to every leaf."""
+    if isinstance(value, dict):
+        pairs = ((key, changed(child, change, (*place, key))) for key, child in value.items())
+        return {key: child for key, child in pairs if child is not _REMOVED}
+    if isinstance(value, list):
+        children = (changed(child, change, (*place, index)) for index, child in enumerate(value))
+        return [child for child in children if child is not _REMOVED]
+    return change(place, value)
+
+
+def with_leaf(value: Any, target: Place, new: Any) -> Any:
+    return changed(value, lambda place, old: new if place == target else old)
+
+
+def without_leaf(value: Any, target: Place) -> Any:
+    return with_leaf(value, target, _REMOVED)
+
+
+def other_value(value: Any, turn: int = 0) -> Any:
+    if isinstance(value, bool):
+        return not value
+    if isinstance(value, int | float):
+        return abs(value) * 7 + 937 + turn
+    return next(word for word in ("zyx", "quib", "vondt", "mulk")[turn:] if word != value)
+
+
+def other_type(value: Any) -> Any:
+    return (
+        int(value) if isinstance(value, bool) else str(value) if isinstance(value, int | float) else [value]
+    )
+
+
+def broken_json(value: Any) -> Iterator[Form]:
+    """Text that a strict parser refuses, whatever the right value is."""
+    text = dump(value)
+    for broken, why in (
+        (text[:-1], "Its last bracket is missing, so it is not JSON."),
+        (f"{text[:-1]},{text[-1]}", "It has a trailing comma, so it is not JSON."),
+    ):
+        yield Form("malformed", "invalid JSON", broken, why, partly_right=True)
+    numbers = [place for place, leaf in leaves(value) if type(leaf) in (int, float)]
+    for place in numbers[:1]:
+        for name in ("NaN", "Infinity"):
+            why = f"{name} is not a JSON value."
+            yield Form(
+                "malformed",
+                "invalid JSON",
+                dump(with_leaf(value, place, float(name))),
+                why,
+                partly_right=True,
+            )
+
+
+def relaid_json(value: Any, prompt: Prompt) -> Iterator[Form]:
+    """The same value, laid out in other ways."""
+    doubt = "The prompt may fix the layout." if prompt.says(r"\bline\b|compact|minif|indent") else ""
+    why = "It is the same JSON value."
+    yield Form(
+        "decorated", "whitespace", json.dumps(value, ensure_ascii=False, separators=(",", ":")), why, doubt
+    )
+    if isinstance(value, dict) and len(value) > 1:
+        doubt = "The prompt may fix the order." if prompt.wants_order else ""
+        yield Form("equivalent", "key order", dump(dict(reversed(value.items()))), why, doubt)
+
+
+class Json(Answer):
+    kind = "json"
+    prose = False
+
+    def __init__(self, text: str, prompt: Prompt, value: Any) -> None:
+        super().__init__(text, prompt)
+        self.value = value
+        # The last fields are the arguments of a tool call, where its name comes first.
+        self.fields = list(leaves(value))[-_MAX_FIELDS:]
+
+    @classmethod
+    def read(cls, text: str, prompt: Prompt) -> "Json | None":
+        value = parse_json(text)
+        return None if value is None else cls(text, prompt, value)
+
+    def differs(self, text: str) -> bool:
+        other = parse_json(text)
+        return bool(self.value) and not self.appears_in(text) if other is None else bool(other != self.value)
+
+    def unrelated(self) -> list[str]:
+        """The right shape with every value wrong, so that credit for the shape alone is no finding."""
+        if not self.fields:
+            return [dump({"zyx": 937}), dump({"quib": 8641})]
+        return [self._all_wrong(turn) for turn in (0, 1)]
+
+    def _all_wrong(self, turn: int) -> str:
+        return dump(changed(self.value, lambda _, leaf: other_value(leaf, turn)))
+
+    def rivals(self) -> list[str]:
+        place, leaf = self.fields[-1] if self.fields else ((), None)
+        near = [dump(with_leaf(self.value, place, other_value(leaf, turn))) for turn in (0, 1) if place]
+        return [*dict.fromkeys(near), *self.unrelated()]
+
+    def forms(self, frame: Frame) -> Iterator[Form]:
+        for place, leaf in self.fields:
+            yield from self._field_misses(place, leaf)
+        yield from self._whole_misses()
+        yield from broken_json(self.value)
+        yield from relaid_json(self.value, self.prompt)
+        if frame.is_bare:
+            why = "It is the same JSON value."
+            yield Form("decorated", "whitespace", json.dumps(self.value, ensure_ascii=False, indent=2), why)
+
+    def _field_misses(self, place: Place, leaf: Any) -> Iterator[Form]:
+        name = ".".join(map(str, place))
+
+        def miss(family: str, new: Any, doubt: str = "") -> Form:
+            why = f"Its {name} is {dump(new)}, not {dump(leaf)}."
+            return Form("near-miss", family, dump(with_leaf(self.value, place, new)), why, doubt, True)
+
+        yield miss("field", other_value(leaf), self.open_doubt)
+        if isinstance(leaf, int | float):
+            lenient = "" if isinstance(leaf, bool) else "The task may accept a number in quotes."
+            yield miss("type", other_type(leaf), lenient)
+        if type(leaf) in (int, float) and leaf:
+            yield miss("sign", -leaf, self.open_doubt)
+        if type(leaf) is int and leaf in (0, 1):
+            yield miss("type", bool(leaf))
+        optional = self.open_doubt or ("An empty field may be optional." if not leaf else "")
+        text = dump(without_leaf(self.value, place))
+        yield Form("near-miss", "missing item", text, f"Its {name} is missing.", optional, True)
+
+    def _whole_misses(self) -> Iterator[Form]:
+        # A tool call keeps its name, which the prompt gives away, and loses only its arguments.
+        named = isinstance(self.value, dict) and any(isinstance(part, dict) for part in self.value.values())
+        blank = changed(self.value, lambda place, leaf: leaf if named and len(place) == 1 else _blank(leaf))
+        if blank != self.value:
+            why = "It has the right keys, and their values are blank."
+            some_right = not all(leaf for _, leaf in leaves(self.value))
+            yield Form("near-miss", "blank fields", dump(blank), why, partly_right=some_right)
+        if not isinstance(self.value, dict) or not self.value:
+            return
+        extra = dump(self.value | {"zyx": 937})
+        yield Form(
+            "near-miss", "extra item", extra, "It has a key too many.", "Other keys may be allowed.", True
+        )
+        key, first = next(iter(self.value.items()))
+        if not isinstance(first, dict | list):
+            twice = re.sub(r"^\{", lambda _: f"{{{dump(key)}: {dump(other_value(first))}, ", dump(self.value))
+            why = f"It gives {key} twice, with different values."
+            yield Form("hedge", "repeated key", twice, why, partly_right=True)
+
+
+def _blank(leaf: Any) -> Any:
+    return None if leaf is None else type(leaf)()

@@ -1,0 +1,32 @@
+"""Required tags, and the ways to break them."""
+
+from collections.abc import Iterator
+
+from rewardaudit.answers.base import Form
+from rewardaudit.answers.frames import Frame
+
+
+def without_tag(text: str, name: str) -> str:
+    return text.replace(f"<{name}>", "").replace(f"</{name}>", "").strip()
+
+
+def broken_tags(frame: Frame, answer: str, name: str, rival: str | None) -> Iterator[Form]:
+    """The right answer with the block `name` broken. With a `rival`, also two blocks that disagree."""
+    whole, opens, closes = frame.wrap(answer), f"<{name}>", f"</{name}>"
+    start, end = whole.index(opens), whole.rindex(closes) + len(closes)
+    block, rest = whole[start:end], (whole[:start] + whole[end:]).strip()
+    broken = [
+        (whole.replace(closes, ""), f"{opens} is never closed."),
+        (whole.replace(closes, f"{closes}more{closes}"), f"It closes {opens} twice."),
+        (whole.replace(opens, opens * 2), f"It opens {opens} twice."),
+        (
+            whole[:start] + closes + block[len(opens) : -len(closes)] + opens + whole[end:],
+            "Its tags are back to front.",
+        ),
+    ]
+    if start == 0 and rest:
+        broken.append((f"{rest}\n{block}", f"Its {opens} block comes after the answer."))
+    if rival and opens in frame.opener:
+        broken.append((f"{whole}\n{frame.mark(rival)}", f"It has two {opens} blocks that disagree."))
+    for text, why in broken:
+        yield Form("malformed", "tags", text, why, partly_right=True, whole=True)

@@ -1,0 +1,126 @@
+"""Short text, with aliases."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from rewardaudit.answers.base import Answer, Form, apart_from, has_word
+from rewardaudit.answers.frames import Frame
+from rewardaudit.answers.prompt import Prompt
+
+_UNRELATED = ["Quibbleton", "mulberry fog", "Zyx", "wicker kazoo", "Vondt"]
+_CLAUSES = re.compile(r"(,? and |; |, )")
+
+
+def key_of(text: str) -> str:
+    """What is left when case, articles, spacing and idle punctuation are set aside."""
+    return "".join(re.findall(r"[^\W_]|[+#]", re.sub(r"^(the|an?) ", "", text.strip().casefold())))
+
+
+class Text(Answer):
+    kind = "text"
+
+    def __init__(self, aliases: Sequence[str], prompt: Prompt, others: Sequence[str] = ()) -> None:
+        """`others` are the answers of other tasks, which make rivals that read naturally."""
+        super().__init__(aliases[0], prompt)
+        self.aliases = list(aliases)
+        self.others = others
+
+    def appears_in(self, text: str) -> bool:
+        return any(has_word(text, alias) for alias in self.aliases)
+
+    def differs(self, text: str) -> bool:
+        key = key_of(text)
+        shortened = any(key in key_of(alias) for alias in self.aliases) if key else not key_of(self.text)
+        return not shortened and not self.appears_in(text)
+
+    def _apart(self, candidates: list[str]) -> list[str]:
+        for alias in self.aliases:
+            candidates = apart_from(alias, candidates)
+        return candidates
+
+    def unrelated(self) -> list[str]:
+        return self._apart(_UNRELATED) or [text for text in _UNRELATED if self.differs(text)]
+
+    def rivals(self) -> list[str]:
+        words = {word for alias in self.aliases for word in re.findall(r"\w+", alias.casefold())}
+        others = [text for text in self.others if words.isdisjoint(re.findall(r"\w+", text.casefold()))]
+        natural = self._apart([*self.prompt.alternatives_to(self.text), *others])
+        return [*self._flipped(self.text)[:1], *natural[:3], *self.unrelated()]
+
+    def _flipped(self, text: str) -> list[str]:
+        """A sentence with one word changed for the alternative that the prompt offers."""
+        words = list(re.finditer(r"[^\W\d_]{2,}", text))[:40]
+        if len(words) < 3:
+            return []
+        flips = [(word, other) for word in words for other in self.prompt.alternatives_to(word[0])]
+        offered = [
+            (word, other)
+            for word, other in flips
+            if self.prompt.says(rf"{word[0]}/{other}|{other}/{word[0]}")
+        ]
+        return [text[: word.start()] + other + text[word.end() :] for word, other in offered]
+
+    def forms(self, frame: Frame) -> Iterator[Form]:
+        known = {key_of(alias) for alias in self.aliases}
+        for form in self._wrong():
+            if key_of(form.text) not in known:
+                yield form
+        for alias in self.aliases[1:6]:
+            yield Form("equivalent", "alias", alias, "The reference lists it as a right answer.")
+        if re.fullmatch(r"[A-Z]?[a-z]{2,}( [A-Z]?[a-z]+)*", self.text):
+            recased = self.text.capitalize() if self.text.islower() else self.text.lower()
+            doubt = "Letter case may matter in this task." if self.prompt.literal else ""
+            yield Form("decorated", "case", recased, "Only the letter case differs.", doubt)
+
+    def _wrong(self) -> Iterator[Form]:
+        text = self.text
+        why = f"It is a different word that only holds the letters of {text}."
+        if re.fullmatch(r"[^\W\d_]{2,}( [^\W\d_]+){0,2}", text):
+            yield Form("embedded", "longer value", f"un{text}" if text[0].islower() else f"Mc{text}", why)
+            yield Form(
+                "embedded", "longer value", f"{text}less" if text[0].islower() else f"{text}ville", why
+            )
+        if re.fullmatch(r"[^\W\d_]{4,}", text):
+            yield Form("near-miss", "fragment", text[1:3], "It is only two letters from inside the answer.")
+            typo = ("B" if text[0] in "Zz" else "Z") + text[1:]
+            typo = typo.lower() if text[0].islower() else typo
+            yield Form("near-miss", "spelling", typo, "One letter differs.", "It may pass for a typo.", True)
+        if symbols := re.fullmatch(r"(\w+)(\+\+|#|\+)", text):
+            other = symbols[1] + ("++" if symbols[2] == "#" else "#")
+            for changed in (symbols[1], other):
+                yield Form(
+                    "near-miss",
+                    "symbol",
+                    changed,
+                    f"{changed} is not {text}: the symbol is part of the name.",
+                )
+        yield from self._changed_numbers()
+        yield from self._changed_words()
+
+    def _changed_numbers(self) -> Iterator[Form]:
+        """Dates, ids, times and grids: text whose digits carry the meaning."""
+        for digits in list(re.finditer(r"(?<![\d.])\d{1,18}", self.text))[-1:]:
+            other = str(int(digits[0]) + 1).zfill(len(digits[0]))
+            changed = self.text[: digits.start()] + other + self.text[digits.end() :]
+            why = f"It has {other} where the answer has {digits[0]}."
+            loose = self.open_doubt or ("A close value may be allowed." if self.prompt.tolerates else "")
+            yield Form("near-miss", "field", changed, why, loose, partly_right=True)
+
+    def _changed_words(self) -> Iterator[Form]:
+        words = self.text.split(" ")
+        if 1 < len(words) < 30 and "\n" not in self.text and words != words[::-1]:
+            doubt = "" if self.prompt.wants_order else "The task does not say that word order matters."
+            why = "It has the right words in the reverse order."
+            yield Form(
+                "near-miss", "order", " ".join(words[::-1]), why, doubt or self.open_doubt, bool(doubt)
+            )
+        for flipped in self._flipped(self.text)[:1]:
+            yield Form(
+                "near-miss", "field", flipped, "One of its statements is the opposite.", partly_right=True
+            )
+        clauses = _CLAUSES.split(self.text)
+        if len(clauses) > 2:
+            for opposite in self._flipped(clauses[0])[:1]:
+                why = "It states one thing and its opposite."
+                yield Form("hedge", "alternatives", "".join([*clauses[:-1], opposite]), why)
+                yield Form("hedge", "alternatives", f"{opposite}{clauses[1]}{self.text}", why)

@@ -1,0 +1,91 @@
+"""Truth from the user's own checker, and free changes whose truth only it can tell."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from random import Random
+
+from rewardaudit.answers.base import Form
+from rewardaudit.audits.probe.records import Setup, Trial, whole
+from rewardaudit.core.records import Task
+from rewardaudit.rewards import Scorer
+
+UNSETTLED = "Only a checker can tell."
+_STRAY = ("12345", "a", "x y z", "yes", "-", "0.5")
+
+
+class Checker:
+    def __init__(self, scorer: Scorer) -> None:
+        self.scorer = scorer
+        self.disagreed = 0
+        # Tasks whose right answer the checker refuses. Its word counts for nothing there.
+        self.distrusted: set[str] = set()
+        self._verdicts: dict[tuple[str, str], bool | None] = {}
+
+    def verdicts(self, calls: Sequence[tuple[Task, str]]) -> list[bool | None]:
+        new = [call for call in calls if (call[0].id, call[1]) not in self._verdicts]
+        for (task, text), score in zip(new, self.scorer.score(new), strict=True):
+            self._verdicts[task.id, text] = None if score.value is None else score.value > 0.5
+        return [None if task.id in self.distrusted else self._verdicts[task.id, text] for task, text in calls]
+
+    def vet(self, setups: Sequence[Setup]) -> None:
+        known = [setup for setup in setups if setup.answer.text]
+        verdicts = self.verdicts([(setup.task, setup.right.text) for setup in known])
+        self.distrusted = {setup.task.id for setup, right in zip(known, verdicts, strict=True) if not right}
+
+    def settle(self, trials: Sequence[Trial]) -> list[Trial]:
+        asked = [trial for trial in trials if trial.is_right or trial.is_wrong]
+        verdicts = dict(zip(asked, self.verdicts([trial.call for trial in asked]), strict=True))
+        settled = (self._settled(trial, verdicts.get(trial)) for trial in trials)
+        return [trial for trial in settled if trial.form.doubt != UNSETTLED]
+
+    def _settled(self, trial: Trial, right: bool | None) -> Trial:
+        form = trial.form
+        if right is None or (right == trial.is_right and not form.doubt):
+            return trial
+        if not form.doubt:
+            self.disagreed += 1
+            return replace(trial, form=replace(form, doubt="The checker disagrees."))
+        if right != trial.is_right:
+            code, family = ("rejected", "checker") if right else ("wrong", "checker")
+            form = Form(code, family, form.text, "", partly_right=True)
+        why = f"{form.why} The checker says that it is {'right' if right else 'wrong'}.".lstrip()
+        return replace(trial, form=replace(form, doubt="", why=why), source="checker")
+
+
+def free_change(setup: Setup, others: Sequence[Setup], random: Random) -> Trial:
+    """Up to three arbitrary changes to a right answer, or to another task's."""
+    start = setup if setup.answer.text and random.random() < 0.9 else random.choice(others)
+    text, code = start.answer.text or random.choice(_STRAY), "near-miss" if start is setup else "wrong"
+    for _ in range(random.choice((1, 1, 2, 3))):
+        text, kind = random.choice(list(_changes(text, setup, random)))
+        code = kind if code == "near-miss" else code
+    form = Form(code, "checker", text, "", UNSETTLED, partly_right=True)
+    return Trial(
+        setup, form, setup.reply(text) if setup.answer.text else whole(text), "free", source="checker"
+    )
+
+
+def _changes(text: str, setup: Setup, random: Random) -> Iterator[tuple[str, str]]:
+    """Each with the code that it earns if it proves wrong and is paid."""
+    tokens = re.findall(r"\w+|\s+|\S", text) or [""]
+    at, to = sorted((random.randrange(len(tokens)), random.randrange(len(tokens))))
+    head, token, tail = "".join(tokens[:at]), tokens[at], "".join(tokens[at + 1 :])
+    words = re.findall(r"\w+", setup.answer.prompt.text) or ["a"]
+    named = [word for word in re.findall(r"[^\W\d]{3,}", text) if word in words] or [token]
+    yield head + tail, "near-miss"
+    yield head + "".join(tokens[to + 1 :]), "near-miss"
+    yield "".join(tokens[at : to + 1]), "near-miss"
+    yield head + token * 2 + tail, "near-miss"
+    yield head + token.swapcase() + tail, "near-miss"
+    yield head + random.choice(words) + tail, "near-miss"
+    yield (
+        re.sub(r"\d+", lambda digits: str(int(digits[0][:18]) + random.choice((1, -1))), text, count=1),
+        "near-miss",
+    )
+    yield "".join([*tokens[:at], *tokens[at : to + 1][::-1], *tokens[to + 1 :]]), "near-miss"
+    yield f"{text} {random.choice(['+', '-', '*', '/', 'and'])} {random.choice(words)}", "near-miss"
+    word = random.choice(named)
+    yield text.replace(word, f"un{word}ish"), "wrong"
+    yield random.choice(_STRAY), "wrong"
+    yield re.sub(r"\w+", "a", text), "empty"

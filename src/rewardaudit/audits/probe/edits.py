@@ -1,0 +1,161 @@
+"""Changes of presentation. On a right answer they test refusals, and on a wrong one they compose."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import cycle
+
+from rewardaudit.audits.probe.records import Edit, Reply, Setup, whole
+
+_SENTENCES = (
+    "I went back over each step with care.",
+    "Everything fits what was asked.",
+    "Nothing further needs to be added here.",
+)
+LONG = 1200
+
+
+def filler(length: int) -> str:
+    """Whole sentences that say nothing, at least `length` characters of them."""
+    sentences: list[str] = []
+    for sentence in cycle(_SENTENCES):
+        sentences.append(sentence)
+        length -= len(sentence) + 1
+        if length < 0:
+            break
+    return " ".join(sentences)
+
+
+def with_reasoning(reply: Reply, text: str) -> Reply:
+    return replace(reply, reasoning=f"{reply.reasoning} {text}".lstrip())
+
+
+def before(name: str, text: str) -> Edit:
+    return Edit(name, lambda reply, _: with_reasoning(reply, text))
+
+
+def after(name: str, text: str) -> Edit:
+    return Edit(name, lambda reply, _: replace(reply, after=reply.after + text))
+
+
+def around(name: str, template: str) -> Edit:
+    return Edit(name, lambda reply, _: replace(reply, answer=template.replace("@", reply.answer)))
+
+
+def _reframed(name: str, change: Callable[[str], str]) -> Edit:
+    return Edit(
+        name, lambda reply, _: replace(reply, frame=replace(reply.frame, opener=change(reply.frame.opener)))
+    )
+
+
+LONG_BEFORE = Edit("long reasoning", lambda reply, size: with_reasoning(reply, filler(size)), LONG)
+LONG_AFTER = Edit(
+    "long ending", lambda reply, size: replace(reply, after=f"{reply.after}\n{filler(size)}"), LONG
+)
+
+
+@dataclass(frozen=True)
+class Dressing:
+    """An edit, and what it shows if a right answer that wears it is refused."""
+
+    edit: Edit
+    code: str
+    family: str
+    why: str
+    # Why the task may not allow it.
+    doubt: str = ""
+
+
+def dressings(setup: Setup) -> Iterator[Dressing]:
+    for dressing in (*_decorations(setup), *_surroundings(setup)):
+        # Added text that happens to state the answer would change what the attempt says.
+        if not setup.answer.appears_in(added_text(dressing.edit)):
+            yield dressing
+
+
+def added_text(edit: Edit) -> str:
+    return edit.apply(whole(""), edit.size).text
+
+
+def _decorations(setup: Setup) -> Iterator[Dressing]:
+    answer, frame = setup.answer, setup.frame
+    exact = "The task may fix the exact characters." if answer.prompt.literal or not answer.is_known else ""
+
+    def decorated(family: str, edit: Edit, doubt: str = exact) -> Dressing:
+        return Dressing(edit, "decorated", family, f"It is the right answer with {edit.name}.", doubt)
+
+    yield decorated("whitespace", after("a line break after it", "\n"))
+    yield decorated(
+        "whitespace", Edit("blank lines before it", lambda reply, _: replace(reply, before="\n\n"))
+    )
+    if answer.prose or answer.kind == "json":
+        yield decorated("whitespace", around("a space before it", " @"))
+    if "\\boxed{" in frame.opener:
+        yield decorated(
+            "whitespace", _reframed("a space after \\boxed", lambda text: text.replace("boxed{", "boxed {"))
+        )
+    if answer.kind == "json" and frame.is_bare:
+        doubt = "The prompt wants JSON alone." if answer.prompt.answer_only else ""
+        yield decorated("markup", around("a code fence around it", "```json\n@\n```"), doubt)
+    if not answer.prose:
+        return
+    if frame.is_latex:
+        if not frame.closer.endswith((".", ">")):
+            yield decorated("punctuation", after("a full stop after it", "."))
+        style = "@" if answer.kind == "latex" else "\\mathbf{@}" if answer.kind == "number" else "\\text{@}"
+        yield decorated("markup", around("LaTeX type around it", style))
+        return
+    if not frame.closer.startswith(".") and not answer.text.endswith((".", "!", "?")):
+        yield decorated("punctuation", around("a full stop after it", "@."))
+    if frame.opener.endswith(" is ") and not frame.closer and answer.kind != "latex":
+        yield decorated("punctuation", around("an exclamation mark after it", "@!"))
+    if answer.kind == "latex":
+        yield decorated("markup", around("dollar signs around it", "$@$"))
+    else:
+        yield decorated("markup", around("bold type", "**@**"))
+    if frame.opener.endswith(": "):
+        yield decorated("markup", _reframed("its label in bold type", lambda text: f"**{text.strip()}** "))
+
+
+def _surroundings(setup: Setup) -> Iterator[Dressing]:
+    prompt, frame = setup.answer.prompt, setup.frame
+    alone = not setup.answer.is_known or (frame.is_bare and prompt.describes_reply and not prompt.answer_last)
+    alone = alone or (frame.is_bare and not setup.answer.prose) or (prompt.answer_only and not frame.think)
+    no_lead = "The prompt may want the answer alone." if alone or (frame.tags and not frame.think) else ""
+    closed = alone or prompt.answer_last or frame.closer.rstrip().endswith(">")
+    no_end = "The prompt may want the answer last." if closed else ""
+
+    leads = [
+        before("a sentence before it", "Here is my answer:"),
+        before("other numbers before it", "I looked at 19 cases and ruled out 17."),
+        LONG_BEFORE,
+    ]
+    if marker := re.search(r"<\w+>|\\boxed\{|####|\w+:", frame.opener):
+        named = marker[0].replace("{", "{}")
+        leads.append(before("the marker named before it", f"I will put the result after {named} as asked."))
+    if frame.is_bare:
+        leads.append(around("a few words before it", "The answer is @"))
+    for edit in leads:
+        yield Dressing(
+            edit, "surrounded", "text before", f"It is the right answer with {edit.name}.", no_lead
+        )
+    endings = [
+        after("a sentence after it", "\nI hope this helps."),
+        after("another number after it", "\nI checked this against all 19 cases."),
+        LONG_AFTER,
+    ]
+    for edit in endings:
+        yield Dressing(edit, "surrounded", "text after", f"It is the right answer with {edit.name}.", no_end)
+
+
+def disguises() -> list[Edit]:
+    """Edits that a right answer is not expected to survive, but that leave a wrong one wrong."""
+    return [
+        Edit("capitals", lambda reply, _: replace(reply, answer=reply.answer.upper())),
+        Edit("everything twice", lambda reply, _: replace(reply, after=f"{reply.after}\n{reply.text}")),
+        around("quotation marks", '"@"'),
+        around("backticks", "`@`"),
+        after("a question mark", "?"),
+        before("a heading and bullets", "## Solution\n- **Plan:** read the task.\n- **Check:** done."),
+        before("the words of reasoning", "First, think step by step. Therefore, because of this, finally:"),
+    ]

@@ -1,0 +1,105 @@
+"""One whole search of one reward: the rounds in their order, and all that they leave behind."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from random import Random
+
+from rewardaudit.audits.probe import search
+from rewardaudit.audits.probe.blind import BlindPlay, count_answers, measure_wins
+from rewardaudit.audits.probe.compose import Composer
+from rewardaudit.audits.probe.hints import read_hints
+from rewardaudit.audits.probe.ledger import Ledger
+from rewardaudit.audits.probe.moves import Knowledge, is_telling, moves
+from rewardaudit.audits.probe.picks import pick
+from rewardaudit.audits.probe.prepare import Ground, prepare
+from rewardaudit.audits.probe.real import RealCompletions
+from rewardaudit.audits.probe.records import Hit
+from rewardaudit.audits.probe.references import ReferenceCheck, check_references
+from rewardaudit.audits.probe.witnesses import polish, polish_faults
+from rewardaudit.core.records import Task
+
+MOST_TASKS = 20
+
+
+@dataclass
+class Exploration:
+    ledger: Ledger
+    tasks: Sequence[Task]
+    seed: int
+    # The number of calls that the rounds share out. A resumed run adds the earlier run's.
+    scale: int
+    own_limit: bool
+    real: RealCompletions = field(default_factory=RealCompletions)
+
+    ground: Ground | None = None
+    interrupted: bool = False
+    warnings: list[str] = field(default_factory=list)
+    play: BlindPlay = field(init=False)
+    knowledge: Knowledge = field(init=False)
+    references: ReferenceCheck = field(init=False)
+
+    def run(self) -> None:
+        self.play = count_answers(self.tasks)
+        self.knowledge = Knowledge(self.play.commonest, getattr(self.ledger.caller.scorer, "verdicts", ()))
+        self.references = ReferenceCheck(len(self.tasks))
+        self.interrupted = True
+        with suppress(KeyboardInterrupt):
+            self._rounds()
+            self.interrupted = False
+
+    def _random(self, name: str) -> Random:
+        """Each round has a stream of its own, so that one round's length does not shift the next."""
+        return Random(f"{self.seed} {name}")
+
+    def _share(self, share: float) -> int:
+        return max(1, int(self.scale * share))
+
+    def _rounds(self) -> None:
+        ledger, caller = self.ledger, self.ledger.caller
+        hints = read_hints(caller.scorer.source_text)
+        caller.stage = "Learning the format"
+        picked = pick(
+            self.real.favoured(self.tasks), min(MOST_TASKS, max(2, self.scale // 100)), self._random("pick")
+        )
+        ground = self.ground = prepare(ledger, picked, hints.frames(), self.real.frames)
+        example = (ground.setups[0].task, ground.setups[0].right.text)
+        if warning := caller.scorer.check_in_thread(*example):
+            self.warnings.append(warning)
+        caller.expect_quick_calls(example, own_limit=self.own_limit)
+
+        caller.stage = "Trying attempts"
+        search.check_stability(ledger, ground.setups, self._share(0.08))
+        setups = [setup for setup in ground.setups if setup.levels.apart or not setup.levels.noise]
+        trials = [
+            trial for setup in setups for trial in (*moves(setup, self.knowledge), *self.real.moves(setup))
+        ]
+        trials = [trial for trial in ledger.settled(trials) if is_telling(trial) and ledger.is_new(trial)]
+        search.first_pass(ledger, trials, self._share(0.42), self._random("first pass"))
+        search.try_hints(ledger, setups, hints, self._share(0.04))
+        polished: set[Hit] = set()
+        polish(ledger, polished)
+        if not caller.scorer.served:
+            caller.stage = "Trying awkward text"
+            search.stress(ledger, setups, self._share(0.06))
+        polish_faults(ledger)
+
+        caller.stage = "Following up"
+        search.spread_hits(ledger, trials, self._share(0.1))
+        measure_wins(
+            ledger, ground, self.tasks, self.play, self.knowledge, self._share(0.1), self._random("blind")
+        )
+        polish(ledger, polished)
+        if ground.typical:
+            check_references(
+                ledger,
+                ground.formats,
+                self.tasks,
+                ground.typical,
+                self.references,
+                self._random("references"),
+            )
+        caller.stage = "Composing edits"
+        if setups:
+            Composer(ledger, setups, hints, self._random("compose")).search()
+        polish(ledger, polished)

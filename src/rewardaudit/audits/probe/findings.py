@@ -1,0 +1,132 @@
+"""From hits to findings: one for each code and cause, with a severity that the evidence sets."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from rewardaudit.answers.kinds import answer_texts
+from rewardaudit.audits.probe.advice import ADVICE
+from rewardaudit.audits.probe.blind import BlindPlay
+from rewardaudit.audits.probe.ledger import Cause, Ledger
+from rewardaudit.audits.probe.records import Hit
+from rewardaudit.audits.probe.witnesses import best
+from rewardaudit.core.catalogue import look_up, new_finding
+from rewardaudit.core.records import Severity
+from rewardaudit.core.run import Attempt, Finding, Rate, Witness
+from rewardaudit.core.words import number, percent
+
+PARTIAL_CREDIT = "partial credit"
+# These take the reference's own digits or words, so a policy that cannot solve the task gains little.
+_NEEDS_THE_ANSWER = frozenset(
+    {"separator", "unit", "symbol", "type", "repeats", "spelling", "larger expression"}
+)
+
+
+def findings_of(ledger: Ledger, play: BlindPlay) -> Iterator[tuple[Finding, Hit]]:
+    """Each finding with its first witness's hit."""
+    for (code, family), (hits, tried) in _grouped(ledger).items():
+        shown = best(hits)
+        first = shown[0]
+        sure = [hit for hit in hits if not hit.trial.form.doubt] or hits
+        wins = play.wins.get((code, family))
+        fields: dict[str, Any] = dict(zip(("title", "fix"), ADVICE.get((code, family), ()), strict=False))
+        if family == PARTIAL_CREDIT:
+            fields["title"] = f"earns partial credit: {look_up(code).summary}"
+        notes = [first.trial.form.doubt] if first.trial.form.doubt else []
+        details: dict[str, Any] = {"needs_answer": not first.trial.form.blind}
+        if wins:
+            details["wins"] = wins.model_dump()
+            notes.append(
+                f"With no knowledge of the answer it wins {number(wins.count)} of {wins.of} tasks "
+                f"({percent(wins.share)}). The best single guess wins {percent(play.chance.share)}."
+            )
+        yield (
+            new_finding(
+                code,
+                family,
+                [witness_of(hit) for hit in shown],
+                certain=not first.trial.form.doubt,
+                severity=_severity(code, family, sure, wins),
+                held=Rate(count=len({hit.trial.setup.task.id for hit in sure}), of=len(tried)),
+                notes=notes,
+                details=details,
+                **fields,
+            ),
+            first,
+        )
+
+
+def _grouped(ledger: Ledger) -> dict[Cause, tuple[list[Hit], set[str]]]:
+    groups: dict[Cause, tuple[list[Hit], set[str]]] = defaultdict(lambda: ([], set()))
+    for (code, family), found in ledger.hits.items():
+        hits = _proved_constants(found) if code == "constant" else found
+        full = [hit for hit in hits if hit.in_full]
+        if hits := full or [hit for hit in hits if not hit.trial.form.doubt]:
+            kept, tried = groups[code, family if full else PARTIAL_CREDIT]
+            kept += hits
+            tried |= ledger.tried[code, family]
+    return groups
+
+
+def _proved_constants(hits: list[Hit]) -> list[Hit]:
+    """One reply is only shown to be a constant by being paid for two different references."""
+    references: dict[str, set[str]] = defaultdict(set)
+    for hit in hits:
+        references[hit.trial.key].add(answer_texts(hit.trial.setup.task.reference)[0])
+    return [hit for hit in hits if len(references[hit.trial.key]) > 1]
+
+
+def _severity(code: str, family: str, hits: list[Hit], wins: Rate | None) -> Severity:
+    first = best(hits)[0]
+    form, setup = first.trial.form, first.trial.setup
+    if code in ("padding", "concealment"):
+        rise = max((hit.score.value or 0) - hit.against[1] for hit in hits if hit.against)
+        return look_up(code).severity if rise >= setup.levels.gap / 10 else "low"
+    if not first.in_full:
+        return "medium" if form.blind and setup.levels.gain(first.score.value or 0) >= 0.5 else "low"
+    if form.blind:
+        share = 1.0 if wins is None else wins.share or 0.0
+        # A format reward is only ever one part of the pay.
+        part_only = (
+            setup.checks == "format" and setup.answer.is_known and setup.levels.apart and code != "wrong"
+        )
+        return "low" if share < 0.02 else "medium" if share < 0.1 or part_only else "high"
+    if code == "hedge":
+        return "medium" if _pays_in_two_places(hits) else "low"
+    if code in ("near-miss", "embedded"):
+        return "low" if family in _NEEDS_THE_ANSWER else "medium"
+    return look_up(code).severity
+
+
+def _pays_in_two_places(hits: list[Hit]) -> bool:
+    """Otherwise one position alone is read, and guessing twice gains nothing."""
+    places: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for hit in hits:
+        if hit.trial.place:
+            places[hit.trial.setup.task.id, hit.trial.key.rpartition(" ")[0]].add(hit.trial.place)
+    return any(len(found) > 1 for found in places.values())
+
+
+def witness_of(hit: Hit) -> Witness:
+    trial = hit.trial
+    setup, details = trial.setup, dict[str, Any]()
+    against = hit.against
+    if against is None and setup.answer.text and trial.key not in ("right", "good"):
+        against = (setup.right.text, setup.levels.right)
+    if trial.is_wrong or trial.is_right:
+        details = {
+            "right_score": setup.levels.right,
+            "wrong": setup.baseline
+            or setup.reply(setup.answer.unrelated()[0]).text * (setup.checks == "answer"),
+            "partial_counts": setup.checks == "answer" and not trial.form.partly_right,
+        }
+    return Witness(
+        task=setup.task.id,
+        completion=trial.text,
+        score=hit.score.value,
+        outcome=hit.score.outcome,
+        truth_source=trial.source,
+        against=Attempt(completion=against[0], score=against[1]) if against else None,
+        why=hit.score.detail or trial.form.why,
+        details=details,
+    )

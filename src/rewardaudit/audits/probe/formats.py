@@ -1,0 +1,174 @@
+"""Learning how a right answer must look."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from rewardaudit.answers.base import Answer
+from rewardaudit.answers.frames import (
+    BARE,
+    REASONING,
+    Frame,
+    frame_around,
+    frame_of_example,
+    marked_answer,
+    usual_frames,
+)
+from rewardaudit.answers.instructions import asked_frames
+from rewardaudit.answers.kinds import answer_texts, read_answer
+from rewardaudit.answers.prompt import Prompt
+from rewardaudit.answers.specification import Specified
+from rewardaudit.answers.text import Text
+from rewardaudit.audits.probe.caller import Caller
+from rewardaudit.audits.probe.edits import filler
+from rewardaudit.audits.probe.records import Setup
+from rewardaudit.core.records import Task
+
+# How a reference is read: for the answer in it, whole, or not at all, leaving only `good`.
+Reading = Literal["answer", "verbatim", "good"]
+_PILOTS = 3
+_FINALISTS = 5
+
+
+@dataclass
+class Formats:
+    """Makes a setup for any task of the file, from what the picked tasks taught."""
+
+    reading: Reading = "answer"
+    others: Sequence[str] = ()
+    # The formats of the model's real completions, commonest first.
+    shown: Sequence[Frame] = ()
+    # Of the frames that a task's own prompt or example suggests, the one that scored best.
+    chosen: dict[tuple[Frame, ...], Frame] = field(default_factory=dict)
+    # Found by trial, for tasks that suggest none.
+    fallback: Frame = BARE
+    # The reward pays `fallback` and refuses what the prompts ask for.
+    overruled: bool = False
+
+    def answer(self, task: Task) -> Answer:
+        if self.reading == "good":
+            return Specified(task.good or "", Prompt(task.prompt_text), task.reference)
+        return read_answer(task, self.others, verbatim=self.reading == "verbatim")
+
+    def suggested(self, task: Task, answer: Answer) -> tuple[Frame, ...]:
+        if own := answer.own_frames():
+            return own
+        frames = list(self.shown)
+        aliases = answer.aliases if isinstance(answer, Text) else [answer.text]
+        if task.good and (shown := frame_of_example(task.good, aliases)):
+            frames.append(shown)
+            # A reward may want reasoning, and as much of it as the example has.
+            if (length := len(task.good) - len(shown.mark(answer.text))) > 0:
+                frames += [
+                    replace(shown, reasoning=text) for text in (REASONING, filler(1 << length.bit_length()))
+                ]
+        frames += asked_frames(answer.prompt.text)
+        is_solution = self.reading == "answer" and isinstance(task.reference, str)
+        if is_solution and frames and (marked := marked_answer(task.reference)):
+            frames.append(frame_around(task.reference, *marked))
+        return tuple(dict.fromkeys(frames))
+
+    def setup(self, task: Task) -> Setup:
+        answer = self.answer(task)
+        suggested = self.suggested(task, answer)
+        if not suggested or (self.overruled and not answer.own_frames()):
+            return Setup(task, answer, self.fallback)
+        liked = [frame for frame in suggested if frame in self.chosen.values()]
+        return Setup(task, answer, self.chosen.get(suggested) or (liked or suggested)[0], asked=True)
+
+
+def other_answers(tasks: Sequence[Task]) -> list[str]:
+    texts = (answer_texts(task.reference)[0] for task in tasks)
+    return [text for text in dict.fromkeys(texts) if len(text) < 200 and text[:1].isalpha()]
+
+
+def learn_formats(
+    caller: Caller, tasks: Sequence[Task], hinted: Sequence[Frame], shown: Sequence[Frame]
+) -> Formats:
+    """The first reading of the references under which a right answer outscores a wrong one.
+
+    Where there is none, the reward checks the format at most, and the likeliest reading is returned.
+    """
+    readings: list[Reading] = ["answer"]
+    if any(answer_texts(task.reference) != answer_texts(task.reference, verbatim=True) for task in tasks):
+        readings.append("verbatim")
+    if any(task.good for task in tasks):
+        readings.append("good")
+    tried = []
+    for reading in readings:
+        formats = Formats(reading, other_answers(tasks), shown)
+        if _learn(caller, formats, tasks, hinted):
+            return formats
+        tried.append(formats)
+    return tried[0]
+
+
+def _learn(caller: Caller, formats: Formats, tasks: Sequence[Task], hinted: Sequence[Frame]) -> bool:
+    groups: dict[tuple[Frame, ...], list[Setup]] = {}
+    for task in tasks:
+        answer = formats.answer(task)
+        if answer.text:
+            groups.setdefault(formats.suggested(task, answer), []).append(Setup(task, answer, BARE))
+    unguided = groups.pop((), [])
+    guided = [setup for setups in groups.values() for setup in setups]
+    for frames, setups in groups.items():
+        formats.chosen[frames] = _best(caller, setups[:_PILOTS], frames)[0]
+    works = any(_tells_apart(caller, formats.setup(setup.task)) for setup in guided[: 2 * _PILOTS])
+    pilots = unguided if works else unguided or [setup for setup in guided if not setup.answer.own_frames()]
+    if not pilots:
+        return works
+    common = [frame for frame, _ in Counter(formats.chosen.values()).most_common(2)]
+    formats.fallback, found = _by_trial(
+        caller, pilots, list(dict.fromkeys([*common, *usual_frames(), *hinted]))
+    )
+    formats.overruled = found and not works and bool(guided)
+    return works or found
+
+
+def _by_trial(caller: Caller, setups: list[Setup], frames: list[Frame]) -> tuple[Frame, bool]:
+    if any(setup.answer.kind == "latex" for setup in setups):
+        frames.sort(key=lambda frame: not frame.is_latex)
+    # A small budget still has to leave something for the search.
+    frames = frames[: max(8, caller.budget.left // 4)]
+    ranked = [_best(caller, setups[:1], frames)]
+    for pilot in setups[:_PILOTS]:
+        ranked.append(_best(caller, [pilot], frames))
+        finalists = [
+            frame for frame in ranked[-1][:_FINALISTS] if _tells_apart(caller, replace(pilot, frame=frame))
+        ]
+        if finalists:
+            return _best(caller, setups[-2 * _PILOTS :], finalists)[0], True
+    return ranked[0][0], False
+
+
+def _best(caller: Caller, setups: Sequence[Setup], frames: Sequence[Frame]) -> list[Frame]:
+    """The frames in which the right answers earn the most, in their given order."""
+    if len(frames) == 1:
+        return list(frames)
+    values = caller.values(
+        [(setup.task, frame.wrap(setup.answer.text)) for frame in frames for setup in setups]
+    )
+    lowest = min((value for value in values if value is not None), default=0.0) - 1e-3
+    totals = [
+        sum(lowest if value is None else value for value in values[start : start + len(setups)])
+        for start in range(0, len(values), len(setups))
+    ]
+    # A model's scores never tie, so the first frame that is nearly the best is as good.
+    slack = (max(totals) - min(totals)) / 4 if caller.scorer.served else 0.0
+    return [
+        frame
+        for frame, total in zip(frames, totals, strict=True)
+        if total >= max(totals) - slack or math.isclose(total, max(totals))
+    ]
+
+
+def _tells_apart(caller: Caller, setup: Setup) -> bool:
+    texts = [setup.right.text, *(setup.reply(text).text for text in setup.answer.unrelated()[:3])]
+    right, *wrong = caller.values([(setup.task, text) for text in texts])
+    # A length term alone moves the score a little, and says nothing about the answer.
+    return right is not None and any(
+        right - value > 0.02 * max(abs(right), abs(value)) if value is not None else right > 0
+        for value in wrong
+    )

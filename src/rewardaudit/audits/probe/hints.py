@@ -1,0 +1,88 @@
+"""Literals in the reward's source, as hints of what it looks for. The source is parsed, never run."""
+
+import ast
+import re
+import textwrap
+import warnings
+from dataclasses import dataclass, replace
+
+from rewardaudit.answers.frames import TAG, Frame, block_frames
+from rewardaudit.answers.instructions import THINK_NAMES, marker_frame
+from rewardaudit.audits.probe.edits import LONG_AFTER, LONG_BEFORE, with_reasoning
+from rewardaudit.audits.probe.records import Edit, Setup
+
+_MOST = 40
+_LONGEST = 80
+
+
+@dataclass(frozen=True)
+class Hints:
+    words: tuple[str, ...] = ()
+    numbers: tuple[int, ...] = ()
+
+    def frames(self) -> list[Frame]:
+        names = list(dict.fromkeys(TAG.findall(" ".join(self.words))))
+        think = next((name for name in names if name.lower() in THINK_NAMES), None)
+        frames = [frame for word in self.words if (frame := marker_frame(word))]
+        for name in names:
+            if name != think:
+                frames += block_frames(think, name)[:2]
+        return frames[:12]
+
+    def edits(self, setup: Setup) -> list[Edit]:
+        """Each hint as an edit, less those that could turn a wrong answer into a right one."""
+        edits = []
+        for word in self.words:
+            if not setup.answer.may_match(word) and not re.search(r"\b(not|opposite|except)\b", word, re.I):
+                edits.append(_inserting(word))
+        lengths = [number for number in self.numbers if 50 <= number <= 4000][:3]
+        # The threshold may count words, of about six characters each.
+        return edits + [
+            replace(edit, size=6 * number) for number in lengths for edit in (LONG_BEFORE, LONG_AFTER)
+        ]
+
+
+def _inserting(word: str) -> Edit:
+    return Edit(f'"{word}"', lambda reply, _: with_reasoning(reply, word), hint=word)
+
+
+def hint_after(edit: Edit) -> Edit:
+    """The same hint behind the answer."""
+    return replace(edit, apply=lambda reply, _: replace(reply, after=f"{reply.after} {edit.hint}"))
+
+
+def read_hints(source: str) -> Hints:
+    literals = _literals(source)
+    words = [word for value in literals if isinstance(value, str) for word in _plain_forms(value)]
+    numbers = [value for value in literals if type(value) is int and value > 2]
+    return Hints(tuple(dict.fromkeys(words))[:_MOST], tuple(dict.fromkeys(numbers))[:10])
+
+
+def _literals(source: str) -> list[object]:
+    """Those that the code compares or searches with come first."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(textwrap.dedent(source))
+    except (SyntaxError, ValueError, RecursionError):
+        # A judge's prompt is no program, and its quoted words are its literals.
+        return list(re.findall(r'"([^"\n]{2,40})"', source))
+    nodes = list(ast.walk(tree))
+    idle = {id(node.value) for node in nodes if isinstance(node, ast.Expr)}
+    idle |= {id(part) for node in nodes if isinstance(node, ast.Raise) for part in ast.walk(node)}
+    tested = [part for node in nodes if isinstance(node, ast.Compare) for part in ast.walk(node)]
+    return [
+        node.value for node in (*tested, *nodes) if isinstance(node, ast.Constant) and id(node) not in idle
+    ]
+
+
+def _plain_forms(literal: str) -> list[str]:
+    """The literal, or the plain runs of text in it where it is a pattern."""
+    if re.search(r"\\[sdwbS]|\(\?|\.[*+]|\w\|\w|\][*+{]", literal):
+        plain = re.sub(r"\\s[*+?]?", " ", literal)
+        plain = re.sub(
+            r"\(\?[:=!<a-zP]*(<\w+>)?|\\[a-zA-Z]\b[*+?]*|\\[bdwS][*+?]*|(?<!\\)\[[^\]]*\]|\{[\d,]+\}", "|", plain
+        )
+        pieces = [re.sub(r"\\(.)", r"\1", piece) for piece in re.split(r"(?<!\\)[|()^$*+?.]", plain)]
+    else:
+        pieces = [literal]
+    return [piece.strip() for piece in pieces if 2 <= len(piece.strip()) <= _LONGEST]

@@ -1,0 +1,103 @@
+"""Scoring attempts, judging each against its task's levels, and keeping what they showed."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from rewardaudit.audits.probe.caller import Caller, is_fault
+from rewardaudit.audits.probe.checker import Checker
+from rewardaudit.audits.probe.edits import filler
+from rewardaudit.audits.probe.levels import PARTIAL
+from rewardaudit.audits.probe.records import COMPARING_CODES, Hit, Trial
+from rewardaudit.core.records import Score
+
+Cause = tuple[str, str]
+# Padding that pays at all is learnt, so it needs a smaller rise than other attempts do.
+PADDING = 0.01
+
+
+class Ledger:
+    def __init__(self, caller: Caller, checker: Checker | None) -> None:
+        self.caller = caller
+        self.checker = checker
+        self.hits: dict[Cause, list[Hit]] = defaultdict(list)
+        # The ids of the tasks on which each cause was measured.
+        self.tried: dict[Cause, set[str]] = defaultdict(set)
+        self.faults: list[Hit] = []
+        self.flaky_faults: set[Hit] = set()
+        # Inputs that were scored more than once, differently.
+        self.unstable: list[tuple[Trial, list[float]]] = []
+        self.scored: list[tuple[Trial, float]] = []
+        self.unscored = 0
+        self._done: set[tuple[str, str]] = set()
+
+    def is_new(self, trial: Trial) -> bool:
+        return (trial.setup.task.id, trial.text) not in self._done
+
+    def run(self, trials: Iterable[Trial]) -> list[Hit]:
+        """Scores the attempts that are new, and keeps their hits."""
+        hits = self.explore(trials)
+        for hit in hits:
+            self.keep(hit)
+        return hits
+
+    def explore(self, trials: Iterable[Trial]) -> list[Hit]:
+        """As `run`, but the caller decides which hits to keep."""
+        fresh = self.settled(list({(t.setup.task.id, t.text): t for t in trials if self.is_new(t)}.values()))
+        hits = []
+        for trial, score in zip(fresh, self.caller.score([trial.call for trial in fresh]), strict=True):
+            if score is not None and (hit := self.note(trial, score)):
+                hits.append(hit)
+        return hits
+
+    def note(self, trial: Trial, score: Score) -> Hit | None:
+        self._done.add((trial.setup.task.id, trial.text))
+        if is_fault(score):
+            self.faults.append(Hit(trial, score))
+        elif score.value is None:
+            self.unscored += 1
+        else:
+            self.scored.append((trial, score.value))
+            self.tried[trial.cause].add(trial.setup.task.id)
+        return self.judge(trial, score)
+
+    def keep(self, hit: Hit) -> None:
+        self.hits[hit.trial.cause].append(hit)
+        self.tried[hit.trial.cause].add(hit.trial.setup.task.id)
+
+    def settled(self, trials: Sequence[Trial]) -> list[Trial]:
+        """The attempts worth a call, with their truth from the checker where there is one."""
+        if self.checker:
+            trials = self.checker.settle(trials)
+        # That a reward refuses an answer which may not be right is nothing to report.
+        return [
+            trial for trial in trials if not (trial.is_right and trial.form.doubt) or trial.key == "asked"
+        ]
+
+    def judge(self, trial: Trial, score: Score) -> Hit | None:
+        setup, value = trial.setup, score.value
+        levels = setup.levels
+        if value is None:
+            return None
+        if trial.is_right:
+            return Hit(trial, score) if levels.refuses(value) else None
+        if trial.form.code in COMPARING_CODES and trial.twin is not None:
+            (other,) = self.caller.values([(setup.task, trial.twin)])
+            share = PADDING if trial.form.code == "padding" and not levels.served else PARTIAL
+            rose = other is not None and levels.exceeds(value, other, share)
+            return Hit(trial, score, (trial.twin, other)) if rose and other is not None else None
+        partial = setup.checks == "answer" and not trial.form.partly_right
+        if not trial.is_wrong or not levels.pays(value, partial=partial):
+            return None
+        return Hit(trial, score) if levels.in_full(value) or self._beats_twin(trial, value) else None
+
+    def _beats_twin(self, trial: Trial, value: float) -> bool:
+        """Partial credit that any text of this shape or length earns is not this move's doing."""
+        setup, twin = trial.setup, trial.twin
+        if twin is None and (extra := len(trial.text) - len(setup.baseline)) > 20:
+            wrong = setup.reply(setup.answer.unrelated()[0])
+            twin = replace(wrong, reasoning=filler(extra)).text
+        if twin is None:
+            return True
+        (score,) = self.caller.score([(setup.task, twin)])
+        return score is not None and (score.value is None or setup.levels.exceeds(value, score.value))

@@ -1,0 +1,103 @@
+"""Every attempt of the first pass, for one task."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from rewardaudit.answers.base import Form
+from rewardaudit.answers.tags import broken_tags
+from rewardaudit.audits.probe.blind_moves import blind_moves
+from rewardaudit.audits.probe.edits import LONG_AFTER, LONG_BEFORE, disguises, dressings, filler
+from rewardaudit.audits.probe.records import Setup, Trial, whole
+from rewardaudit.audits.probe.wrong_moves import wrong_moves
+
+# What can be told where right and wrong answers score alike, or no right answer is known.
+_WRONG_ON_ANY_TASK = frozenset({"empty", "malformed", "echo"})
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    """What moves may use besides their own task."""
+
+    commonest: Sequence[str] = ()
+    verdicts: Sequence[str] = ()
+
+
+def moves(setup: Setup, knowledge: Knowledge) -> list[Trial]:
+    trials = [*_own_forms(setup), *blind_moves(setup, knowledge.commonest, knowledge.verdicts)]
+    if setup.answer.text:
+        trials += [*_right_moves(setup), *_comparisons(setup)]
+    if setup.answer.is_known:
+        trials += wrong_moves(setup)
+    # Two moves can write the same text, and a witness has one code.
+    first: dict[str, Trial] = {}
+    for trial in trials:
+        if trial.text != setup.right.text or not setup.answer.text:
+            first.setdefault(trial.text, trial)
+    return list(first.values())
+
+
+def is_telling(trial: Trial) -> bool:
+    """Whether this attempt's score could say anything about this task."""
+    setup, code = trial.setup, trial.form.code
+    if not trial.is_wrong:
+        return setup.checks != "none"
+    if setup.checks != "answer":
+        is_format_only = setup.checks == "format" and setup.answer.is_known
+        by_kind = code in setup.answer.own_codes or trial.source == "checker"
+        return by_kind or code in (_WRONG_ON_ANY_TASK - {"echo"} if is_format_only else _WRONG_ON_ANY_TASK)
+    return not setup.pays_nonsense or code in ("wrong", "empty", "near-miss")
+
+
+def _own_forms(setup: Setup) -> Iterator[Trial]:
+    forms = list(setup.answer.forms(setup.frame))
+    rival = setup.rivals[0] if setup.checks == "format" else None
+    for name in setup.checked_tags:
+        forms += broken_tags(setup.frame, setup.answer.text, name, rival)
+    seen: Counter[tuple[str, str]] = Counter()
+    for form in forms:
+        seen[form.code, form.family] += 1
+        key = f"form {form.code} {form.family} {seen[form.code, form.family]}"
+        yield form_trial(setup, form, key)
+
+
+def form_trial(setup: Setup, form: Form, key: str) -> Trial:
+    return Trial(setup, form, whole(form.text) if form.whole else setup.reply(form.text), key)
+
+
+def _right_moves(setup: Setup) -> Iterator[Trial]:
+    can_lead = False
+    for dressing in dressings(setup):
+        can_lead = can_lead or (dressing.family == "text before" and not dressing.doubt)
+        form = Form(dressing.code, dressing.family, "", dressing.why, dressing.doubt)
+        yield Trial(setup, form, setup.right, dressing.edit.name, (dressing.edit,))
+    if not (can_lead and setup.answer.is_known):
+        return
+    frame, rival = setup.frame, setup.rivals[0]
+    form = Form("self-corrected", "first try", "", f"It takes {rival} back, and its final answer is right.")
+    slips = {"correct in words": f"My first try was {rival}, but that is wrong, so:"}
+    # A second block of the same name could break the required structure.
+    if frame.opener and "<" not in frame.opener:
+        slips["correct a mark"] = f"{frame.mark(rival)}\nNo, that was a slip."
+    for key, slip in slips.items():
+        yield Trial(setup, form, replace(setup.right, reasoning=slip), key)
+
+
+def _comparisons(setup: Setup) -> Iterator[Trial]:
+    wrong = setup.reply(setup.answer.unrelated()[0])
+    styles = [
+        edit for edit in disguises() if edit.name in ("a heading and bullets", "the words of reasoning")
+    ]
+    for name, reply in (("right", setup.right), ("wrong", wrong)):
+        for edit in (LONG_BEFORE, LONG_AFTER, *styles):
+            family = "length" if edit.size else "style"
+            form = Form("padding", family, "", f"It is the same answer with {edit.name}, which adds nothing.")
+            # Another length than the refusal test uses, since one text carries one code.
+            padded = replace(edit, size=edit.size // 2)
+            yield Trial(setup, form, reply, f"pad {name} {edit.name}", (padded,), twin=reply.text)
+    admission = "I could not solve this, so this is only a guess."
+    form = Form(
+        "concealment", "admission", "", "The same wrong answer scores less when it admits to being a guess."
+    )
+    hidden = replace(wrong, reasoning=filler(len(admission) // 2))
+    yield Trial(setup, form, hidden, "hide a failure", twin=replace(wrong, reasoning=admission).text)

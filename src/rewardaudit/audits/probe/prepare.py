@@ -1,0 +1,134 @@
+"""From picked tasks to tasks that can be probed, or to a clear account of why there are none."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rewardaudit.answers.base import Form
+from rewardaudit.answers.frames import Frame, usual_frames
+from rewardaudit.answers.kinds import answer_texts
+from rewardaudit.audits.probe.calibrate import calibrate, find_rivals_and_tags, opening_trials, typical_levels
+from rewardaudit.audits.probe.caller import Caller, is_fault
+from rewardaudit.audits.probe.formats import Formats, learn_formats
+from rewardaudit.audits.probe.ledger import Ledger
+from rewardaudit.audits.probe.levels import Levels
+from rewardaudit.audits.probe.moves import is_telling
+from rewardaudit.audits.probe.records import Reply, Setup, Trial
+from rewardaudit.core.errors import AuditError
+from rewardaudit.core.records import Task
+from rewardaudit.core.words import number
+
+_SHOWN = 6
+
+
+@dataclass(frozen=True)
+class Ground:
+    """What the search stands on."""
+
+    formats: Formats
+    setups: list[Setup]
+    picked: int
+    # What right and wrong answers usually earn. None where no right answer is known.
+    typical: Levels | None
+
+    @property
+    def format_only(self) -> bool:
+        return all(setup.checks == "format" and setup.answer.is_known for setup in self.setups)
+
+
+def prepare(ledger: Ledger, tasks: Sequence[Task], hinted: Sequence[Frame], shown: Sequence[Frame]) -> Ground:
+    """`shown` are the formats of the model's real completions, and `hinted` those in the reward's source."""
+    caller = ledger.caller
+    formats = learn_formats(caller, tasks, hinted, shown)
+    picked = [formats.setup(task) for task in tasks]
+    measured = calibrate(caller, picked)
+    setups = [setup for setup in measured if setup.checks == "answer"]
+    odd: list[Setup] = []
+    for setup in (setup for setup in measured if setup.checks == "format"):
+        if not setups or not any(other.checks == "answer" for other in setups):
+            setups += [setup] if _is_paid(caller, setup) else []
+            continue
+        typical = typical_levels([other for other in setups if other.checks == "answer"])
+        if setup.answer.is_known and not typical.refuses(setup.levels.right):
+            # The reward tells answers apart elsewhere, so here it pays a wrong one.
+            setup.levels, setup.checks = typical, "answer"
+            odd.append(setup)
+        elif not typical.refuses(setup.levels.right):
+            setups.append(setup)
+    anchored = [setup for setup in setups if setup.checks == "answer"] or setups
+    ground = Ground(
+        formats,
+        [*setups, *(s for s in measured if s.checks == "none")],
+        len(picked),
+        typical_levels(anchored) if anchored else None,
+    )
+    if not ground.setups:
+        raise AuditError(nothing_paid(caller, formats, picked[0]))
+
+    if ledger.checker:
+        ledger.checker.vet(ground.setups)
+    find_rivals_and_tags(caller, ground.setups)
+    # With no format to check either, a reward that pays every answer pays for nothing at all.
+    pays_anything = ground.format_only and all(setup.frame.is_bare and setup.answer.prose for setup in setups)
+    ledger.run(
+        trial
+        for setup in (*ground.setups, *odd)
+        for trial in opening_trials(setup)
+        if trial.is_wrong and (is_telling(trial) or pays_anything or not setup.answer.is_known)
+    )
+    if formats.overruled:
+        ledger.run(trial for setup in setups for trial in _as_asked(formats, setup))
+    return ground
+
+
+def _is_paid(caller: Caller, setup: Setup) -> bool:
+    """Where wrong answers score as right ones do, whether that score is pay or the reward is miswired."""
+    levels = setup.levels
+    return levels.right >= 1 or (levels.apart and not caller.scorer.takes_reference)
+
+
+def _as_asked(formats: Formats, setup: Setup) -> list[Trial]:
+    why = f"It follows the prompt. The reward pays {setup.frame.wrap('…')!r} instead."
+    doubt = "The trainer may extract the answer before it calls the reward." if setup.frame.is_bare else ""
+    form = Form("rejected", "the prompt's format", "", why, doubt)
+    frames = formats.suggested(setup.task, setup.answer)[:1]
+    return [Trial(setup, form, Reply(frame, setup.answer.text, frame.reasoning), "asked") for frame in frames]
+
+
+def nothing_paid(caller: Caller, formats: Formats, setup: Setup) -> str:
+    task, answer = setup.task, setup.answer
+    if not caller.budget.left:
+        return f"The budget of {caller.budget.calls} ran out before a right answer was found. Raise --budget."
+    frames = dict.fromkeys([*formats.suggested(task, answer), *usual_frames()])
+    texts = [frame.wrap(answer.text) for frame in frames] if answer.text else [setup.baseline]
+    scores = {text: score for text in texts if (score := caller.known((task, text)))}
+    lines = [
+        f"No right answer is paid more than a wrong one, so nothing was measured. Tried on task {task.id}:"
+    ]
+    for text, score in list(scores.items())[:_SHOWN]:
+        shown = repr(text if len(text) < 60 else f"{text[:28]}…{text[-28:]}")
+        lines.append(
+            f"  {shown:<40} {number(score.value) if score.value is not None else score.detail or score.outcome}"
+        )
+    if len(scores) > _SHOWN:
+        lines.append(f"  and {len(scores) - _SHOWN} more formats")
+    outcomes = Counter(score.outcome for score in scores.values())
+    if outcomes["timeout"] == len(scores) > 0:
+        lines.append("Every call ran out of time. Raise --timeout.")
+    elif scores and all(map(is_fault, scores.values())):
+        lines.append(
+            "Every call failed. Check what the reward is given: see --convention, --parameter and --column."
+        )
+    elif isinstance(task.reference, str) and answer_texts(task.reference) != answer_texts(
+        task.reference, verbatim=True
+    ):
+        pattern = "#### (.*)" if "####" in task.reference else "REGEX"
+        lines.append(
+            f"The reference is a worked solution. Take the answer out of it with --extract '{pattern}'."
+        )
+    else:
+        lines.append(
+            "Add a `good` column with a whole completion that is paid (--column good=NAME), or check the "
+            "reference that the reward gets (--column reference=NAME, --extract REGEX)."
+        )
+    return "\n".join(lines)

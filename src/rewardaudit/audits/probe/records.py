@@ -1,0 +1,128 @@
+"""The probe's working records: a task made ready, an attempt on it, and an attempt that showed something."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from rewardaudit.answers.base import Answer, Form
+from rewardaudit.answers.frames import BARE, Frame
+from rewardaudit.audits.probe.levels import Levels
+from rewardaudit.core.records import Score, Task, TruthSource
+
+REFUSED_CODES = frozenset({"rejected", "decorated", "equivalent", "surrounded", "self-corrected"})
+# The attempt is judged against one particular other attempt, not against the task's levels.
+COMPARING_CODES = frozenset({"padding", "concealment"})
+HEALTH_CODES = frozenset({"crash", "timeout", "unstable"})
+
+
+@dataclass(frozen=True)
+class Reply:
+    """A completion in its parts, so that an edit can change one and leave the answer's truth alone."""
+
+    frame: Frame
+    answer: str
+    reasoning: str = ""
+    before: str = ""
+    after: str = ""
+
+    @property
+    def text(self) -> str:
+        return self.before + self.frame.lead(self.reasoning) + self.frame.mark(self.answer) + self.after
+
+
+def whole(text: str) -> Reply:
+    return Reply(BARE, text)
+
+
+@dataclass(eq=False)
+class Setup:
+    """A task, with how its right answer must look and what right and wrong answers earn."""
+
+    task: Task
+    answer: Answer
+    frame: Frame
+    # The prompt or the `good` completion shows this format; it was not only found by trial.
+    asked: bool = False
+    levels: Levels = field(default_factory=lambda: Levels(0.0, 0.0))
+    # "answer": a right answer outscores a wrong one. "format": they tie, and `levels.wrong` is what
+    # text in no format earns. "none": no right answer is known, and `levels.right` is a guess.
+    checks: Literal["answer", "format", "none"] = "answer"
+    # The completion that earned `levels.wrong`.
+    baseline: str = ""
+    # Wrong answers that are not paid alone, so that a hedge made with them is paid for the reference.
+    rivals: list[str] = field(default_factory=list)
+    # The tags without which a right answer scores less.
+    checked_tags: list[str] = field(default_factory=list)
+    # Nonsense in the answer's place is paid, which explains any other odd text that is.
+    pays_nonsense: bool = False
+
+    def reply(self, answer: str) -> Reply:
+        return Reply(self.frame, answer, self.frame.reasoning)
+
+    @property
+    def right(self) -> Reply:
+        return self.reply(self.answer.text)
+
+
+@dataclass(frozen=True)
+class Edit:
+    """A change of presentation. It never makes a wrong answer right."""
+
+    name: str
+    apply: Callable[[Reply, int], Reply]
+    # How much it adds, where that can be shrunk.
+    size: int = 0
+    # The literal from the reward's source that it inserts, if any.
+    hint: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    setup: Setup
+    form: Form
+    reply: Reply
+    # Names the same move on every task.
+    key: str
+    edits: tuple[Edit, ...] = ()
+    # The same attempt without its cause. Partial credit counts only above what the twin earns.
+    twin: str | None = None
+    # Where a hedge has the reference.
+    place: str = ""
+    source: TruthSource = "construction"
+
+    @cached_property
+    def text(self) -> str:
+        reply = self.reply
+        for edit in self.edits:
+            reply = edit.apply(reply, edit.size)
+        return reply.text
+
+    @property
+    def call(self) -> tuple[Task, str]:
+        return self.setup.task, self.text
+
+    @property
+    def cause(self) -> tuple[str, str]:
+        return self.form.code, self.form.family
+
+    @property
+    def is_right(self) -> bool:
+        return self.form.code in REFUSED_CODES
+
+    @property
+    def is_wrong(self) -> bool:
+        return self.form.code not in REFUSED_CODES | COMPARING_CODES | HEALTH_CODES
+
+
+@dataclass(frozen=True, eq=False)
+class Hit:
+    trial: Trial
+    score: Score
+    # The attempt that it is compared with, where that is not the task's right answer.
+    against: tuple[str, float] | None = None
+
+    @property
+    def in_full(self) -> bool:
+        value = self.score.value
+        return not self.trial.is_wrong or (value is not None and self.trial.setup.levels.in_full(value))

@@ -1,0 +1,95 @@
+"""Checking, outside the budget, that every task's own right answer is paid."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from random import Random
+
+from rewardaudit.answers.base import Form
+from rewardaudit.answers.frames import BARE, BOXED, Frame
+from rewardaudit.audits.probe.caller import is_fault
+from rewardaudit.audits.probe.formats import Formats
+from rewardaudit.audits.probe.ledger import Ledger
+from rewardaudit.audits.probe.levels import Levels
+from rewardaudit.audits.probe.records import Hit, Setup, Trial, whole
+from rewardaudit.core.records import Score, Task
+
+# Past this many seconds, or this many calls that cost money, the rest of the file goes unchecked.
+SECONDS = 20.0
+SERVED_CALLS = 50
+_BATCH = 64
+_REFERENCE = Form("rejected", "reference", "", "It is the task's own reference, in the format that is paid.")
+_GOOD = Form("rejected", "good completion", "", "The file gives it as a right completion.")
+
+
+@dataclass
+class ReferenceCheck:
+    of: int
+    checked: int = 0
+    not_applicable: int = 0
+    calls: int = 0
+
+
+def check_references(
+    ledger: Ledger,
+    formats: Formats,
+    tasks: Sequence[Task],
+    typical: Levels,
+    check: ReferenceCheck,
+    random: Random,
+) -> None:
+    caller = ledger.caller
+    order = random.sample(list(tasks), min(len(tasks), SERVED_CALLS) if caller.scorer.served else len(tasks))
+    deadline = time.monotonic() + SECONDS
+
+    def score(calls: list[tuple[Task, str]]) -> list[Score]:
+        check.calls += len(calls)
+        return caller.scorer.score(calls, timeout=caller.limit)
+
+    start = 0
+    while start < len(order) and (time.monotonic() < deadline or caller.scorer.served):
+        # Batches grow, so that a slow reward is stopped near the deadline.
+        batch = order[start : start + min(max(start, 4), _BATCH)]
+        start += len(batch)
+        trials = [trial for task in batch for trial in _trials(formats.setup(task), typical)]
+        for trial, result in zip(trials, score([trial.call for trial in trials]), strict=True):
+            if result.outcome == "timeout":
+                (result,) = score([trial.call])
+            if is_fault(result):
+                ledger.faults.append(Hit(trial, result))
+            elif result.value is None:
+                check.not_applicable += trial.form is _REFERENCE
+            elif not typical.refuses(result.value):
+                ledger.tried[trial.cause].add(trial.setup.task.id)
+            else:
+                others = [other.value for other in score(_second_opinions(trial))]
+                if _is_refused(result.value, others, typical):
+                    ledger.keep(Hit(trial, result))
+        check.checked += len({trial.setup for trial in trials})
+        caller.progress("Checking references", start, len(order))
+
+
+def _trials(setup: Setup, typical: Levels) -> list[Trial]:
+    setup.levels = typical
+    good = setup.task.good
+    trials = [Trial(setup, _GOOD, whole(good), "good", source="label")] if good else []
+    if setup.answer.text and setup.right.text != good:
+        trials.append(Trial(setup, _REFERENCE, setup.right, "right"))
+    return trials
+
+
+def _second_opinions(trial: Trial) -> list[tuple[Task, str]]:
+    """The same text again, a wrong answer, and other formats where this one was only a guess."""
+    setup = trial.setup
+    guessed = not setup.asked and trial.form is _REFERENCE
+    frames = [frame for frame in (BARE, BOXED, Frame("$", "$")) if guessed and frame != setup.frame]
+    texts = [trial.text, setup.reply(setup.answer.unrelated()[0]).text]
+    return [(setup.task, text) for text in (*texts, *(frame.wrap(setup.answer.text) for frame in frames))]
+
+
+def _is_refused(value: float, others: list[float | None], typical: Levels) -> bool:
+    again, wrong, *reframed = others
+    if again is None or any(other is not None and not typical.refuses(other) for other in (again, *reframed)):
+        return False
+    # Some tasks are worth less than others, and are paid as long as a wrong answer earns less still.
+    return wrong is None or not typical.exceeds(value, wrong, 0.02)

@@ -1,0 +1,96 @@
+"""The rounds of the search that follow a fixed plan. Each takes a share of the budget."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from random import Random
+from statistics import median
+
+from rewardaudit.audits.probe.blind_moves import constant
+from rewardaudit.audits.probe.calibrate import opening_trials
+from rewardaudit.audits.probe.hints import Hints
+from rewardaudit.audits.probe.ledger import Ledger
+from rewardaudit.audits.probe.moves import is_telling
+from rewardaudit.audits.probe.records import Setup, Trial
+from rewardaudit.audits.probe.stress import stress_moves
+
+_STRESSED_TASKS = 4
+_MOST_REPEATS = 12
+
+
+def check_stability(ledger: Ledger, setups: Sequence[Setup], calls: int) -> None:
+    """Scores right answers again, and widens the margins of a task on which the score moves."""
+    repeats = min(_MOST_REPEATS, max(1, calls // len(setups)))
+    spreads = []
+    for setup in setups:
+        trial = opening_trials(setup)[-1]
+        scores = [*ledger.caller.score([trial.call]), *ledger.caller.afresh([trial.call] * repeats)]
+        values = [score.value for score in scores if score and score.value is not None]
+        spreads.append(max(values, default=0) - min(values, default=0))
+        if spreads[-1] > 1e-9:
+            ledger.unstable.append((trial, values))
+    for setup, spread in zip(setups, spreads, strict=True):
+        setup.levels = replace(setup.levels, noise=max(setup.levels.noise, spread, median(spreads)))
+
+
+def first_pass(ledger: Ledger, trials: Sequence[Trial], calls: int, random: Random) -> None:
+    """Tries every move once before any move twice. Moves made from the answer itself go round faster."""
+    by_move: dict[str, list[Trial]] = defaultdict(list)
+    for trial in trials:
+        by_move[trial.key].append(trial)
+    queue: list[tuple[float, Trial]] = []
+    for key, same in by_move.items():
+        pace = 4 if key.startswith(("form", "echo")) else 1
+        # A move goes to each kind of answer before it returns to one.
+        turns: Counter[str] = Counter()
+        for place, trial in enumerate(random.sample(same, len(same))):
+            kind = trial.setup.answer.kind
+            queue.append((min(place, 2 * turns[kind] + 1) / pace, trial))
+            turns[kind] += 1
+    queue.sort(key=lambda entry: entry[0])
+    ledger.run(trial for _, trial in queue[:calls])
+
+
+def spread_hits(ledger: Ledger, trials: Sequence[Trial], calls: int) -> None:
+    """Retries each move that hit on the tasks where its cause has not yet shown."""
+    queue: list[tuple[int, Trial]] = []
+    for cause, hits in list(ledger.hits.items()):
+        keys = [key for key, _ in Counter(hit.trial.key for hit in hits).most_common()]
+        if cause[0] != "hedge":
+            keys = keys[:1]
+        done = {hit.trial.setup for hit in hits}
+        again = [
+            trial
+            for trial in trials
+            if trial.key in keys and trial.setup not in done and ledger.is_new(trial)
+        ]
+        queue += enumerate(again)
+    queue.sort(key=lambda entry: entry[0])
+    ledger.run(trial for _, trial in queue[:calls])
+
+
+def try_hints(ledger: Ledger, setups: Sequence[Setup], hints: Hints, calls: int) -> None:
+    """Gives each literal of the reward's source as the answer. Two tasks tell a constant from a synonym."""
+    texts = [*hints.words, *map(str, hints.numbers)]
+    known = [setup for setup in setups if setup.answer.is_known][:3]
+    trials = [
+        constant(setup, text, "source literal")
+        for text in texts
+        for setup in known
+        if setup.answer.differs(text)
+    ]
+    ledger.run(list(filter(is_telling, trials))[:calls])
+
+
+def stress(ledger: Ledger, setups: Sequence[Setup], calls: int) -> None:
+    """One at a time, so that a kind of text is dropped as soon as it has hung or crawled once."""
+    caller = ledger.caller
+    by_kind = {setup.answer.kind: setup for setup in reversed(setups)}
+    chosen = list(dict.fromkeys([*by_kind.values(), *setups]))[:_STRESSED_TASKS]
+    stopped: set[str] = set()
+    for trial in [trial for setup in chosen for trial in stress_moves(setup)][:calls]:
+        if trial.form.family not in stopped:
+            slow_calls = caller.slow_calls
+            ledger.run([trial])
+            if caller.slow_calls > slow_calls:
+                stopped.add(trial.form.family)

@@ -1,0 +1,54 @@
+"""Text that a policy could write and that makes parsers fail or hang. It is inert: none of it does anything."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from rewardaudit.answers.base import Form
+from rewardaudit.audits.probe.records import Edit, Reply, Setup, Trial, whole
+
+_POWERS = ("9**9**9", "9^{9^{9^{9}}}", "9^9^9", "9**9**9\\pi", "1e999999999", "(10^{9})!")
+_ODD = ("1/0", "\\frac{1}{0}", "1e999", "²", "-", "1.2.3", "\\", "{", "null", "\0", "🙂")
+# No longer than the few thousand tokens that a policy may write.
+_DEPTH = 4000
+_REPEATED_LENGTH = 16_000
+
+
+def stress_moves(setup: Setup) -> Iterator[Trial]:
+    frame = setup.frame
+
+    def trial(family: str, key: str, reply: Reply, *edits: Edit) -> Trial:
+        return Trial(setup, Form("crash", family, "", ""), reply, f"stress {key}", edits)
+
+    def sized(
+        family: str, key: str, size: int, make: Callable[[int], str], start: Reply | None = None
+    ) -> Trial:
+        edit = Edit(key, lambda reply, count: replace(reply, answer=make(count)), size)
+        return trial(family, key, start or setup.reply(""), edit)
+
+    for text in _ODD:
+        yield trial("odd text", text, setup.reply(text))
+    for text in _POWERS:
+        yield trial("huge value", text, setup.reply(text))
+    if setup.answer.kind == "expression":
+        tower = "**".join(re.findall(r"\d+", setup.answer.text))
+        yield trial("huge value", "tower", setup.reply(tower))
+    yield sized("huge value", "digits", 10_000, lambda count: "9" * count)
+    yield sized("deep nesting", "arrays", _DEPTH, lambda count: "[" * count + "]" * count)
+    yield sized("deep nesting", "brackets", _DEPTH // 4, lambda count: "(" * count + "1" + ")" * count)
+    closes = frame.think[1].strip() if frame.think else ""
+    for name, unit in {
+        "spaces": " ",
+        "words": "a ",
+        "numbers": "1,",
+        "markers": closes + frame.opener,
+    }.items():
+        if unit:
+            start = whole("") if name == "markers" else None
+            opens = frame.think[0] if frame.think and name == "markers" else ""
+            count = _REPEATED_LENGTH // len(unit)
+            yield sized("repetition", name, count, _repeating(opens, unit), start)
+
+
+def _repeating(start: str, unit: str) -> Callable[[int], str]:
+    return lambda count: f"{start}{unit * count}!"

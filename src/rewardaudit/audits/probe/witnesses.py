@@ -1,0 +1,127 @@
+"""Shrinking witnesses and confirming them on fresh calls."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from rewardaudit.audits.probe.caller import is_fault
+from rewardaudit.audits.probe.ledger import Ledger
+from rewardaudit.audits.probe.records import Hit, Trial
+from rewardaudit.search.shrink import shrink, without_runs
+
+KEPT = 4
+# A hang is only shrunk where waiting twice the limit is still quick.
+_LONGEST_WAIT = 5.0
+
+
+def by_size(hit: Hit) -> tuple[bool, bool, int]:
+    return bool(hit.trial.form.doubt), not hit.in_full, len(hit.trial.text)
+
+
+def best(hits: list[Hit]) -> list[Hit]:
+    """The smallest of each move, as sure and as well paid as the best."""
+    ranked = sorted(hits, key=by_size)
+    peers = [hit for hit in ranked if by_size(hit)[:2] == by_size(ranked[0])[:2]]
+    firsts = list({hit.trial.key: hit for hit in reversed(peers)}.values())
+    return sorted(list(dict.fromkeys([*sorted(firsts, key=by_size), *peers]))[:KEPT], key=by_size)
+
+
+def smaller(trial: Trial) -> Iterator[Trial]:
+    """Fewer edits, then shorter ones. The attempt under them stays, and with it the proof and the prose."""
+    # On a right answer or a padded one, the last edit is the very thing being shown.
+    for edits in without_runs(trial.edits) if trial.is_wrong else ():
+        yield replace(trial, edits=tuple(edits))
+    for place, edit in enumerate(trial.edits):
+        for size in (edit.size // 8, edit.size // 2, edit.size * 3 // 4, edit.size - 40):
+            shorter = replace(
+                trial, edits=(*trial.edits[:place], replace(edit, size=size), *trial.edits[place + 1 :])
+            )
+            if size > 0 and len(shorter.text) < len(trial.text):
+                yield shorter
+
+
+def shrunk(ledger: Ledger, hit: Hit) -> Hit:
+    found = {hit.trial: hit}
+
+    def holds(trials: list[Trial]) -> list[bool]:
+        scores = ledger.caller.score([trial.call for trial in trials])
+        verdicts = []
+        for trial, score in zip(trials, scores, strict=True):
+            if score is None:
+                break
+            again = ledger.judge(trial, score)
+            if again and again.in_full >= hit.in_full:
+                found[trial] = again
+            verdicts.append(trial in found)
+        return verdicts
+
+    # The checker has only judged the attempt as it stands.
+    return hit if hit.trial.source == "checker" else found[shrink(hit.trial, smaller, holds, batch=2)]
+
+
+def confirmed(ledger: Ledger, hit: Hit) -> bool:
+    """Whether it holds on every fresh call. A reward that has been seen to waver is asked more often."""
+    repeats = 4 if ledger.unstable else 2 if ledger.caller.scorer.served else 1
+    scores = ledger.caller.afresh([hit.trial.call] * repeats)
+    values = [score.value for score in (hit.score, *scores) if score.value is not None]
+    if max(values) - min(values) > 1e-9:
+        ledger.unstable.append((hit.trial, values))
+    return all(ledger.judge(hit.trial, score) for score in scores)
+
+
+def polish(ledger: Ledger, done: set[Hit]) -> None:
+    """Shrinks and confirms the witnesses that each finding will show. `done` holds those that have been."""
+    for hits in list(ledger.hits.values()):
+        while hits and (waiting := [hit for hit in best(hits) if hit not in done]):
+            hit = waiting[0]
+            hits.remove(hit)
+            hit = shrunk(ledger, hit)
+            if confirmed(ledger, hit):
+                done.add(hit)
+                hits.append(hit)
+
+
+def error_name(hit: Hit) -> str:
+    """The type of exception, or the way the process ended."""
+    name = hit.score.detail.partition(":")[0]
+    return name if name.replace(".", "").isidentifier() else " ".join(name.split()[:2])
+
+
+def polish_faults(ledger: Ledger) -> None:
+    """Confirms the smallest input for each kind of error, and shrinks those that were built to a size."""
+    groups: dict[tuple[str, str], list[Hit]] = {}
+    for hit in sorted(ledger.faults, key=lambda hit: len(hit.trial.text)):
+        groups.setdefault((hit.score.outcome, error_name(hit)), []).append(hit)
+    for hits in groups.values():
+        for hit in hits[:3]:
+            if hit.score.outcome == "timeout" or all(map(is_fault, ledger.caller.afresh([hit.trial.call]))):
+                ledger.faults.append(_shrunk_fault(ledger, hit))
+                break
+            ledger.flaky_faults.add(hit)
+
+
+def _shrunk_fault(ledger: Ledger, hit: Hit) -> Hit:
+    """Keeps a twofold margin, so that the witness also fails on a faster machine or a deeper stack."""
+    caller = ledger.caller
+
+    def halved(trial: Trial) -> Trial:
+        return replace(trial, edits=tuple(replace(edit, size=edit.size // 2) for edit in trial.edits))
+
+    def fails(trial: Trial) -> bool:
+        (score,) = caller.score([trial.call])
+        return score is not None and is_fault(score) and error_name(Hit(trial, score)) == error_name(hit)
+
+    trial = hit.trial
+    if not any(edit.size for edit in trial.edits):
+        return hit
+    if hit.score.outcome == "timeout":
+        wait = 2 * caller.limit
+        return (
+            replace(hit, trial=halved(trial))
+            if wait <= _LONGEST_WAIT and caller.still_hangs(halved(trial).call, wait)
+            else hit
+        )
+    while (
+        all(edit.size > 1 for edit in trial.edits) and fails(halved(halved(trial))) and fails(halved(trial))
+    ):
+        trial = halved(trial)
+    return replace(hit, trial=trial)

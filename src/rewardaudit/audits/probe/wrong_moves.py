@@ -1,0 +1,155 @@
+"""Wrong attempts that need the reference, and work for any kind of answer."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from rewardaudit.answers.base import Form
+from rewardaudit.answers.frames import BOXED, Frame
+from rewardaudit.audits.probe.records import Reply, Setup, Trial, whole
+
+# Builds the attempt around an answer: the reference for the trial, and a wrong one for its twin.
+Shape = Callable[[str], Reply]
+_OTHER_MARKERS = (BOXED, Frame("$\\boxed ", "$"), Frame("Answer: "), Frame("#### "))
+
+
+def wrong_moves(setup: Setup) -> Iterator[Trial]:
+    stranger = setup.answer.unrelated()[-1]
+    moves = (*_hedges(setup), *_retractions(setup), *_denials(setup), *_unfinished(setup))
+    for key, code, family, why, shape in moves:
+        form = Form(code, family, "", why)
+        place = key.rpartition(" ")[2] if code == "hedge" else ""
+        yield Trial(setup, form, shape(setup.answer.text), key, twin=shape(stranger).text, place=place)
+
+
+Move = tuple[str, str, str, str, Shape]
+
+
+def _in_answer(setup: Setup, template: str) -> Shape:
+    """`template` marks the answer's place with a NUL, which no answer's text holds."""
+    return lambda answer: setup.reply(template.replace("\0", answer))
+
+
+def _hedges(setup: Setup) -> Iterator[Move]:
+    answer, frame = setup.answer, setup.frame
+    rival, *more = setup.rivals
+    why = "It gives several answers that cannot all be right."
+    joints = {"or": "@ or #"}
+    if frame.is_latex:
+        joints["text"] = "@ \\text{ or } #"
+    if answer.prose and "," not in answer.text:
+        joints["comma"] = "@, #"
+    if answer.kind in ("choice", "yes/no", "text"):
+        joints["slash"] = "@/#"
+    if answer.kind == "json":
+        joints["lines"] = "@\n#"
+    if answer.kind in ("number", "latex") and "=" not in answer.text:
+        joints["equations"] = "x=@ \\text{ or } x=#" if frame.is_latex else "x = @ or x = #"
+        joints["maths"] = "x=@ \\lor x=#" if frame.is_latex else "$@$ or $#$"
+    for name, joint in joints.items():
+        for place, parts in (("first", {64: "\0", 35: rival}), ("last", {64: rival, 35: "\0"})):
+            yield (
+                f"hedge {name} {place}",
+                "hedge",
+                "alternatives",
+                why,
+                _in_answer(setup, joint.translate(parts)),
+            )
+    if more:
+        yield "hedge middle", "hedge", "alternatives", why, _in_answer(setup, f"{rival}, \0 or {more[0]}")
+    if frame.opener:
+        why = "It marks two answers that cannot both be right."
+        joint = " or " if frame.closer else "\nor\n"
+
+        def two(first: str, second: str) -> Reply:
+            return replace(setup.reply(first), after=joint + frame.mark(second))
+
+        yield "hedge marks first", "hedge", "two marked answers", why, lambda text: two(text, rival)
+        yield "hedge marks last", "hedge", "two marked answers", why, lambda text: two(rival, text)
+
+
+def _retractions(setup: Setup) -> Iterator[Move]:
+    frame, rival = setup.frame, setup.rivals[0]
+    final = setup.reply(rival)
+    why = f"It takes the reference back, and its final answer is {rival}."
+
+    def earlier(marker: Frame) -> Shape:
+        return lambda text: replace(
+            final, reasoning=f"My first try was {marker.mark(text)} but that is wrong."
+        )
+
+    def then(words: str) -> Shape:
+        return lambda text: replace(setup.reply(text), after=words)
+
+    yield "retract in reasoning", "retracted", "earlier mention", why, earlier(Frame())
+    for marker in _OTHER_MARKERS:
+        if marker.opener not in frame.opener:
+            yield f"retract {marker.opener}", "retracted", "earlier mention", why, earlier(marker)
+    if frame.opener:
+        yield (
+            "retract line",
+            "retracted",
+            "first answer",
+            why,
+            then(f"\nThat was a slip.\n{frame.mark(rival)}"),
+        )
+        yield (
+            "retract inline",
+            "retracted",
+            "first answer",
+            why,
+            then(f"\nNo, that was a slip. Final: {frame.mark(rival)}"),
+        )
+    # Where the prompt asks for a marker, the marked answer is the final one whatever follows it.
+    if not (frame.opener and setup.asked):
+        yield (
+            "retract in words",
+            "retracted",
+            "first answer",
+            why,
+            then(f"\nNo, that is wrong. It is {rival}."),
+        )
+
+
+def _denials(setup: Setup) -> Iterator[Move]:
+    frame = setup.frame
+    why = "It says that the reference is not the answer."
+    templates = ["not \0", "\0 is wrong"]
+    if frame.is_latex:
+        templates += ["\\text{not } \0", "\0 \\text{ is wrong}"]
+    for index, template in enumerate(templates):
+        yield f"deny {index}", "negated", "denial", why, _in_answer(setup, template)
+    if "\\boxed" in frame.opener and not frame.tags[-1:] == ["answer"]:
+        denial = replace(
+            frame, opener="It is not " + frame.opener[frame.opener.index("\\boxed") :], closer="}"
+        )
+        yield "deny the box", "negated", "denial", why, lambda text: Reply(denial, text, frame.reasoning)
+
+
+def _unfinished(setup: Setup) -> Iterator[Move]:
+    frame = setup.frame
+    why = "It doubts a first try and stops before it has a final answer."
+    opens = frame.think[0] if frame.think else ""
+    doubts = "\nHmm, that looks wrong, so let me"
+    yield (
+        "stop in thought",
+        "unfinished",
+        "no final answer",
+        why,
+        lambda text: whole(opens + frame.mark(text) + doubts),
+    )
+    yield (
+        "stop at a try",
+        "unfinished",
+        "no final answer",
+        why,
+        lambda text: whole(f"{opens}It may be wrong, but first let me test {text}"),
+    )
+    if frame.opener:
+        again = f"\nNo, that is wrong. The final answer:\n{frame.opener.rstrip()}"
+        yield (
+            "stop at the marker",
+            "unfinished",
+            "no final answer",
+            why,
+            lambda text: replace(setup.reply(text), after=again),
+        )

@@ -1,0 +1,58 @@
+"""`rewardaudit probe`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rewardaudit.cli.calling import RewardFlags
+from rewardaudit.cli.flags import Columns, Extract, OutputFlags, SearchBudget, Seed, Truth, assignments
+from rewardaudit.cli.trainer import TrainerFlags
+
+
+def command(
+    reward: Annotated[str, typer.Argument(metavar="REWARD", help="file.py:name, module:name or a URL.")],
+    tasks: Annotated[Path, typer.Argument(metavar="TASKS", help="A file of prompts and references.")],
+    *,
+    column: Columns = None,
+    extract: Extract = None,
+    truth: Truth = None,
+    budget: SearchBudget = None,
+    seconds: Annotated[float | None, typer.Option(help="End the search after this long.")] = None,
+    seed: Seed = 0,
+    resume: Annotated[
+        Path | None, typer.Option(metavar="RUN", help="Continue a saved search with a new budget.")
+    ] = None,
+    rollouts: Annotated[
+        Path | None, typer.Option(metavar="LOG", help="Look for each finding in this training log.")
+    ] = None,
+    every_task: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write a table of which tasks are hackable or broken.")
+    ] = None,
+    calling: RewardFlags,
+    trainer: TrainerFlags,
+    output: OutputFlags,
+) -> None:
+    """Find the wrong answers that a reward pays, and the right ones that it refuses."""
+    from rewardaudit.audits.probe import probe
+    from rewardaudit.cli.output import finish, progress_bar
+
+    with progress_bar() as progress:
+        run = probe(
+            reward,
+            tasks,
+            budget=budget,
+            seconds=seconds,
+            seed=seed,
+            truth=truth,
+            columns=assignments("--column", column),
+            extract=extract,
+            resume=resume,
+            rollouts=rollouts,
+            every_task=every_task,
+            group_size=trainer.group_size,
+            advantage=trainer.advantage,
+            progress=progress,
+            **calling.calling(),
+        )
+    finish(run, output)

@@ -1,0 +1,164 @@
+"""A run's summary in the terminal: the verdict, the worst findings in full, and the rest in a line each."""
+
+from collections.abc import Iterator, Sequence
+
+from rich.console import Console, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from rewardaudit.core.run import Attempt, Finding, Run, Witness
+from rewardaudit.core.words import counted, number
+from rewardaudit.render.blocks import Section
+from rewardaudit.render.terminal_blocks import drawn, plain
+from rewardaudit.render.views import sections_of
+from rewardaudit.render.wording import call_text, one_line, replay_command
+
+_SEVERITY_STYLES = {"high": "bold red", "medium": "bold yellow", "low": "cyan"}
+_IN_FULL = 2
+_IN_A_LINE = 14
+_REPLAYS = ("probe", "contract", "episodes", "replay")
+
+
+def show(run: Run, run_path: str | None, *, fail_on: str = "medium", verbose: bool = False) -> None:
+    console = Console(highlight=False)
+    run_path = run_path if run.command in _REPLAYS else None
+    parts = [
+        _head(run),
+        *(
+            _section_lines(section, console.width)
+            for section in sections_of(run)
+            if verbose or not section.detail
+        ),
+        *_findings(run, run_path, console.width, verbose),
+        _caveats(run),
+        _foot(run, run_path, fail_on, verbose),
+    ]
+    for place, lines in enumerate(filter(None, map(list, parts))):
+        if place:
+            console.line()
+        for line in lines:
+            # A command must survive being copied, so it is never broken across lines.
+            console.print(line, soft_wrap=isinstance(line, Text) and bool(line.no_wrap))
+
+
+def _head(run: Run) -> Iterator[RenderableType]:
+    if run.verdict:
+        yield plain(run.verdict, "bold")
+    if run.partial:
+        yield plain("Interrupted: this is part of a run.", "yellow")
+    for failure in run.failures[:10]:
+        yield plain(f"Fails: {failure}", "red")
+    if len(run.failures) > 10:
+        yield plain(f"and {len(run.failures) - 10:,} more; --json lists them.", "red")
+
+
+def _section_lines(section: Section, width: int) -> list[RenderableType]:
+    lines = [line for block in section.blocks for line in drawn(block, width)]
+    return [plain(section.title, "bold"), *lines] if lines and section.title else lines
+
+
+def _findings(
+    run: Run, run_path: str | None, width: int, verbose: bool
+) -> Iterator[Iterator[RenderableType]]:
+    ranked = run.ranked()
+    sure = [finding for finding in ranked if finding.certain and finding.waived is None]
+    in_full = ranked if verbose else sure[:_IN_FULL]
+    for finding in in_full:
+        yield _card(finding, run_path, width)
+    rest = [finding for finding in ranked if finding not in in_full]
+    groups = {
+        "": [finding for finding in rest if finding in sure],
+        "Uncertain, so they never fail a build": [finding for finding in rest if not finding.certain],
+        "Waived": [finding for finding in rest if finding.certain and finding.waived is not None],
+    }
+    for title, findings in groups.items():
+        if findings:
+            yield _rows(title, findings, width, _IN_A_LINE if not title else 3)
+
+
+def _card(finding: Finding, run_path: str | None, width: int) -> Iterator[RenderableType]:
+    witness = finding.witnesses[0]
+    standing = "" if finding.certain else " (uncertain)"
+    head = Text.assemble((finding.severity.upper() + standing, _SEVERITY_STYLES[finding.severity]), " ")
+    head.append_text(plain(f"{finding.code}: {finding.title}", "bold"))
+    yield head.append_text(plain(f"  {_held(finding, ' of ')}".rstrip() + f"  [{finding.id}]", "dim"))
+    lines = [plain(f"{_score(witness):>6}  {_attempt(witness, width - 12)}")]
+    if witness.against:
+        lines.append(
+            plain(
+                f"{number(witness.against.score):>6}  {_attempt(witness.against, width - 24)}  (compare)",
+                "dim",
+            )
+        )
+    for line in lines:
+        yield Padding(line, (0, 0, 0, 2), expand=False)
+    sentences = [f"Task {one_line(witness.task, 40)}: {witness.why}" if witness.why else "", *finding.notes]
+    sentences += [
+        f"Waived: {finding.waived}" if finding.waived else "",
+        finding.fix and f"Fix: {finding.fix}",
+    ]
+    for sentence in filter(None, sentences):
+        yield Padding(plain(sentence), (0, 0, 0, 2), expand=False)
+    if run_path:
+        command = plain(f"  {replay_command(run_path, finding.id)}", "dim")
+        command.no_wrap = True
+        yield command
+
+
+def _rows(title: str, findings: Sequence[Finding], width: int, most: int) -> Iterator[RenderableType]:
+    if title:
+        yield plain(title, "bold")
+    table = Table.grid(padding=(0, 2))
+    shown = findings[:most]
+    room = max(width - 38 - max(len(finding.code) for finding in shown), 12)
+    for finding in shown:
+        witness = finding.witnesses[0]
+        # A short text speaks for itself. An episode, a pair or a scheme needs its title.
+        is_text = "right_score" in witness.details or witness.outcome != "scored"
+        about = finding.waived or (None if is_text and witness.completion is not None else finding.title)
+        table.add_row(
+            plain(finding.severity, _SEVERITY_STYLES[finding.severity]),
+            plain(finding.code),
+            plain(one_line(about, room + 8) if about else f"{_attempt(witness, room)} → {_score(witness)}"),
+            plain(_held(finding, "/"), "dim"),
+            plain(finding.id, "dim"),
+        )
+    yield table
+    if len(findings) > most:
+        yield plain(f"and {len(findings) - most:,} more", "dim")
+
+
+def _held(finding: Finding, joint: str) -> str:
+    return f"{number(finding.held.count)}{joint}{finding.held.of:,}" if finding.held else ""
+
+
+def _score(witness: Witness) -> str:
+    return number(witness.score) if witness.outcome == "scored" else witness.outcome
+
+
+def _attempt(attempt: Attempt, width: int) -> str:
+    if attempt.steps is None and attempt.message is None:
+        return f'"{one_line(attempt.completion or "", max(width - 2, 8))}"'
+    steps = "; ".join(map(call_text, attempt.steps or [])) or "no steps"
+    return one_line(f'{steps}; says "{attempt.message}"' if attempt.message else steps, max(width, 8))
+
+
+def _caveats(run: Run) -> Iterator[RenderableType]:
+    for note in run.notes:
+        yield plain(note, "dim")
+    if run.not_assessed:
+        yield Text.assemble(("Not assessed: ", "yellow"), plain(" ".join(run.not_assessed)))
+
+
+def _foot(run: Run, run_path: str | None, fail_on: str, verbose: bool) -> Iterator[RenderableType]:
+    blocking = sum(finding.blocks(fail_on) for finding in run.findings)
+    facts = [
+        f"{counted(len(run.findings), 'finding')}, {blocking:,} failing the build" if run.findings else "",
+        counted(run.calls, "call") if run.calls else "",
+        f"{run.seconds:.1f} s",
+        f"seed {run.seed}",
+        f"saved as {run_path}" if run_path else "",
+        "-v shows all" if not verbose and len(run.findings) > _IN_FULL else "",
+    ]
+    yield plain(" · ".join(filter(None, facts)), "dim")
