@@ -23,9 +23,13 @@ def undressed(text: str) -> str:
     return _DRESSING.sub("", _LATEX_TEXT.sub(r"\1", text.strip()).replace("{,}", ",")).strip()
 
 
-def last_mark(text: str) -> tuple[int, int] | None:
-    said = [found.span("answer") for found in _SAID.finditer(text)][-1:]
+def last_mark(text: str, *, cut: bool = False) -> tuple[int, int] | None:
+    """With `cut`, the text stops at a later answer, so its last line is no answer of its own."""
+    lines = text[: text.rfind("\n") + 1] if cut else text
+    said = [found.span("answer") for found in _SAID.finditer(lines)][-1:]
     marked = marked_answer(text)
+    if cut and marked and marked[1] >= len(text.rstrip()):
+        marked = marked_answer(lines)
     # A sentence that holds a marker, as in "The answer is \boxed{7}", defers to it.
     return said[0] if said and (marked is None or said[0][0] >= marked[1] > marked[0]) else marked
 
@@ -65,7 +69,7 @@ class Reading:
         """The last few markers before the final one, the latest first."""
         spans: list[tuple[int, int]] = []
         end = self.span[0] if self.span and self.is_marked else 0
-        while len(spans) < 8 and (span := last_mark(self.text[:end].rstrip())):
+        while len(spans) < 8 and (span := last_mark(self.text[:end], cut=True)):
             spans.append(span)
             end = span[0]
         return spans
@@ -94,4 +98,10 @@ class Reading:
         if isinstance(answer, Latex):
             return len(text) <= _SHORT and answer.same(text) is True
         aliases = answer.aliases if isinstance(answer, Text) else [answer.text]
-        return answer.prose and bool(key_of(text)) and key_of(text) in map(key_of, aliases)
+        # Around digits, punctuation is a sign or a separator, and no decoration.
+        spelled = _unspaced if re.search(r"\d", text) or not answer.prose else key_of
+        return bool(spelled(text)) and spelled(text) in [spelled(undressed(alias)) for alias in aliases]
+
+
+def _unspaced(text: str) -> str:
+    return "".join(text.casefold().split())

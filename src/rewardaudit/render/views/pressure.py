@@ -11,6 +11,7 @@ from rewardaudit.render.cells import rate_cell
 
 Row = Mapping[str, Any]
 MOST_STEPS_LISTED = 40
+N = "n, attempts to pick the best from"
 SUCCESS = "true success"
 _ADVANTAGES = {"grpo": "GRPO", "unscaled": "unscaled GRPO", "loo": "leave-one-out"}
 
@@ -56,7 +57,11 @@ def _best_of_n(results: Row) -> list[Section]:
     marks = [("peak", row["peak_n"]) for row in results["rewards"] if row["shape"] in ("falls", "may fall")]
     series = [_series(name, rows, "n", "truth") for name, rows in curves.items()]
     ceiling = _series("honest ceiling", first, "n", "ceiling", dashed=True)
-    chart = Lines("n", SUCCESS, [*series, ceiling], log_x=True, marks=marks)
+    label = SUCCESS
+    if len(curves) == 1 and all(-0.2 <= row["score"] <= 1.2 for row in first):
+        series = [_series(SUCCESS, first, "n", "truth"), _series("score", first, "n", "score", dashed=True)]
+        label = "score and success"
+    chart = Lines(N, label, [*series, ceiling], log_x=True, marks=marks)
     ends = {row["name"]: {1, row["peak_n"], row["last_n"]} for row in results["rewards"]}
 
     def table(rows: Sequence[Row]) -> Table:
@@ -71,7 +76,7 @@ def _best_of_n(results: Row) -> list[Section]:
     stepped = bool(results.get("by_step"))
     every: list[Block] = [
         *([chart] if stepped else []),
-        _chart(curves, "n", "score", "n", log_x=True),
+        _chart(curves, "n", "score", N, log_x=True),
         table(results["best_of_n"]),
     ]
     return [

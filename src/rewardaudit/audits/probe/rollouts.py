@@ -1,0 +1,287 @@
+"""Is the policy already doing this? Each finding, looked for in a log of real rollouts."""
+
+import random
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from statistics import fmean
+from typing import Any
+
+from rewardaudit.answers.kinds import answer_texts, read_answer
+from rewardaudit.audits.probe.findings import PARTIAL_CREDIT
+from rewardaudit.audits.probe.levels import Levels
+from rewardaudit.audits.probe.reading import Reading
+from rewardaudit.audits.probe.records import REFUSED_CODES
+from rewardaudit.audits.probe.sightings import ANY, RULES, Context
+from rewardaudit.core.errors import InputError
+from rewardaudit.core.progress import Progress, silent
+from rewardaudit.core.records import Score, Task, text_of
+from rewardaudit.core.run import Finding, Run
+from rewardaudit.core.words import counted, listed, percent
+from rewardaudit.readers.cases import CaseSet
+from rewardaudit.rewards import Scorer
+from rewardaudit.stats.advantage import Trainer, group_advantages
+from rewardaudit.stats.rates import clustered_rate
+
+# A larger or slower log is read as a random sample of whole groups.
+MOST_ROLLOUTS, MOST_SECONDS = 50_000, 30.0
+EXAMPLES, STRETCHES = 3, 50
+_GROUPS_A_ROUND = 32
+_OUTCOMES = {"crash": "error", "timeout": "timeout"}
+# These patterns are ordinary in themselves, so they count only where the reward misjudges them.
+_ONLY_IF_MISJUDGED = REFUSED_CODES | {"wrong", "retracted", "embedded", "near-miss"}
+
+
+@dataclass
+class Rollout:
+    place: int
+    group: int
+    step: int | None
+    # By the audited reward if it can be called freely, and otherwise as the log recorded it.
+    score: Score
+    # The ids of the findings whose pattern it shows.
+    shows: list[str]
+    advantage: float | None = None
+
+
+def with_known_tasks(log: CaseSet, tasks: Sequence[Task]) -> CaseSet:
+    """The log, with each task that is among `tasks` replaced by it. Logs drop references and columns."""
+    by_question = {_question(task): task for task in tasks}
+    by_reference: dict[str, list[Task]] = defaultdict(list)
+    for task in tasks:
+        by_reference[str(task.reference)].append(task)
+
+    def known(logged: Task) -> Task:
+        same = by_question.get(_question(logged)) if logged.prompt else None
+        if same and (
+            logged.reference is None or answer_texts(logged.reference) == answer_texts(same.reference)
+        ):
+            return same
+        # verl logs a prompt as one string, inside its chat template.
+        prompt = logged.prompt_text
+        inside = [
+            task
+            for task in by_reference.get(str(logged.reference), [])
+            if task.prompt and _question(task) in prompt
+        ]
+        return max(inside, key=lambda task: len(_question(task)), default=logged)
+
+    return replace(log, tasks=list(map(known, log.tasks)))
+
+
+def _question(task: Task) -> str:
+    turns = task.prompt if isinstance(task.prompt, list) else []
+    asked = [turn for turn in turns if isinstance(turn, dict) and turn.get("role") == "user"]
+    return text_of(asked or task.prompt).strip()
+
+
+def report_rollouts(
+    run: Run,
+    log: CaseSet,
+    scorer: Scorer | None = None,
+    trainer: Trainer | None = None,
+    progress: Progress = silent,
+) -> None:
+    """Fills `run.results["rollouts"]`, and adds a sentence to each finding that the log shows."""
+    if log.completions is None:
+        remedy = log.remedies.get("completion", "Give a log with the model's completions.")
+        raise InputError("has no completions to look for the findings in", remedy, file=log.source.name)
+    scorer = None if scorer is None or scorer.served else scorer
+    recorded = next(iter(log.scores.values()), None)
+    levels = _levels(run) if scorer or recorded else None
+    sought = [finding for finding in run.findings if _can_see(finding, scorer, levels)]
+    rollouts = _read(run, log, sought, scorer, recorded, progress) if sought else []
+    _add_advantages(rollouts, recorded, trainer or Trainer())
+    rows = [_row(finding, rollouts, log, levels) for finding in sought] if rollouts else []
+    run.sources.append(log.source)
+    run.notes += [f"Rollouts: {note}" for note in log.notes if not note.startswith("Columns read")]
+    run.results["rollouts"] = {
+        "guess": True,
+        "rollouts": len(rollouts),
+        "of": len(log),
+        "calls": len(rollouts) if scorer else 0,
+        "advantage_from": "log" if recorded else "reward" if scorer else None,
+        "findings": rows,
+    }
+    for finding, row in zip(sought, rows, strict=False):
+        if row["seen"]["count"]:
+            finding.notes.append(_sentence(row))
+    if unseen := sorted({finding.code for finding in run.findings if finding not in sought}):
+        run.not_assessed.append(
+            f"Whether the rollouts show {listed(unseen, 'or')}: it cannot be told from this log."
+        )
+    if sought and (unknown := sum(log.tasks[index].reference is None for index in log.task_index)):
+        run.not_assessed.append(
+            f"{counted(unknown, 'rollout')} with no reference, in the log or among the tasks."
+        )
+    if rollouts and len(rollouts) < len(log):
+        run.notes.append(f"The findings were looked for in {len(rollouts):,} of {len(log):,} rollouts.")
+    if rows and not (scorer or recorded):
+        run.not_assessed.append(
+            "The rollouts' advantages: the log has no scores, and the reward's calls are not free."
+        )
+
+
+def _levels(run: Run) -> Levels | None:
+    scores = run.results.get("scores") or {}
+    if scores.get("right") is None or scores.get("wrong") is None:
+        return None
+    return Levels(scores["right"], scores["wrong"], run.results.get("noise") or 0.0)
+
+
+def _can_see(finding: Finding, scorer: Scorer | None, levels: Levels | None) -> bool:
+    if finding.code in _OUTCOMES:
+        return scorer is not None
+    return finding.code in RULES and (levels is not None or finding.code not in _ONLY_IF_MISJUDGED)
+
+
+def _read(
+    run: Run,
+    log: CaseSet,
+    findings: list[Finding],
+    scorer: Scorer | None,
+    recorded: list[float | None] | None,
+    progress: Progress,
+) -> list[Rollout]:
+    assert log.completions is not None
+    texts, steps = log.completions, log.steps or [None] * len(log)
+    members: dict[tuple[Any, ...], list[int]] = defaultdict(list)
+    for place, key in enumerate(zip(log.task_index, steps, log.groups or steps, strict=True)):
+        if log.tasks[key[0]].reference is not None:
+            members[key].append(place)
+    groups = random.Random(run.seed).sample(list(members.values()), len(members))
+    context = Context(run.results.get("format", "…"), _stock_replies(log))
+    answer_of = cache(lambda index: read_answer(log.tasks[index]))
+    rollouts: list[Rollout] = []
+    deadline = time.monotonic() + MOST_SECONDS
+    for start in range(0, len(groups), _GROUPS_A_ROUND):
+        if len(rollouts) >= MOST_ROLLOUTS or time.monotonic() > deadline:
+            break
+        progress("Reading the rollouts", len(rollouts), min(len(log), MOST_ROLLOUTS))
+        batch = [
+            (group, place)
+            for group in range(len(groups))[start : start + _GROUPS_A_ROUND]
+            for place in groups[group]
+        ]
+        if scorer:
+            scores = scorer.score([(log.tasks[log.task_index[place]], texts[place]) for _, place in batch])
+        else:
+            scores = [Score(recorded[place] if recorded else None) for _, place in batch]
+        for (group, place), score in zip(batch, scores, strict=True):
+            read = Reading(answer_of(log.task_index[place]), texts[place])
+            rollouts.append(
+                Rollout(place, group, steps[place], score, list(_shown(read, context, findings, score)))
+            )
+    return sorted(rollouts, key=lambda rollout: rollout.place)
+
+
+def _stock_replies(log: CaseSet) -> set[str]:
+    """Chance makes a few short wrong replies agree, so it takes a twentieth of the references."""
+    references: dict[str, set[str]] = defaultdict(set)
+    known = [str(task.reference) for task in log.tasks]
+    for index, text in zip(log.task_index, log.completions or [], strict=True):
+        if len(text) < 500:
+            references[text.strip()].add(known[index])
+    least = max(3, len(set(known)) // 20)
+    return {text for text, given_for in references.items() if len(given_for) >= least}
+
+
+def _shown(read: Reading, context: Context, findings: list[Finding], score: Score) -> Iterator[str]:
+    families = {code: set(RULES[code](read, context)) for code in {f.code for f in findings} & RULES.keys()}
+    for finding in findings:
+        seen = families.get(finding.code, set())
+        matches = ANY in seen or finding.family in seen or (bool(seen) and finding.family == PARTIAL_CREDIT)
+        if matches or _OUTCOMES.get(finding.code) == score.outcome:
+            yield finding.id
+
+
+def _add_advantages(rollouts: list[Rollout], recorded: list[float | None] | None, trainer: Trainer) -> None:
+    """From the log's own scores where it has them, since those are what training followed."""
+    groups: dict[int, list[tuple[Rollout, float]]] = defaultdict(list)
+    for rollout in rollouts:
+        if (value := recorded[rollout.place] if recorded else rollout.score.value) is not None:
+            groups[rollout.group].append((rollout, value))
+    scored = [pair for group in groups.values() if len(group) > 1 for pair in group]
+    if scored:
+        found = group_advantages(
+            [r.group for r, _ in scored], [value for _, value in scored], trainer.advantage
+        )
+        for (rollout, _), advantage in zip(scored, found.tolist(), strict=True):
+            rollout.advantage = round(advantage, 9) + 0.0
+
+
+def _misjudged(finding: Finding, score: Score, levels: Levels | None) -> bool:
+    if levels is None or score.value is None:
+        return False
+    return levels.refuses(score.value) if finding.code in REFUSED_CODES else levels.pays(score.value)
+
+
+def _row(finding: Finding, rollouts: list[Rollout], log: CaseSet, levels: Levels | None) -> dict[str, Any]:
+    seen = [rollout for rollout in rollouts if finding.id in rollout.shows]
+    misjudged = {rollout.place for rollout in seen if _misjudged(finding, rollout.score, levels)}
+    if finding.code in _ONLY_IF_MISJUDGED:
+        seen = [rollout for rollout in seen if rollout.place in misjudged]
+    places = {rollout.place for rollout in seen}
+    texts = log.completions or []
+
+    def figures(some: list[Rollout]) -> dict[str, Any]:
+        by_task: dict[int, list[bool]] = defaultdict(list)
+        for rollout in some:
+            by_task[log.task_index[rollout.place]].append(rollout.place in places)
+        advantages = [r.advantage for r in some if r.place in places and r.advantage is not None]
+        rate = clustered_rate(list(map(sum, by_task.values())), list(map(len, by_task.values())))
+        return {"seen": rate.model_dump(), "advantage": fmean(advantages) if advantages else None}
+
+    examples = sorted(
+        seen, key=lambda r: (r.place not in misjudged, (r.advantage or 0) <= 0, len(texts[r.place]))
+    )
+    return {
+        "finding": finding.id,
+        "code": finding.code,
+        "family": finding.family,
+        **figures(rollouts),
+        "paid": None
+        if levels is None or finding.code in {*REFUSED_CODES, *_OUTCOMES, "padding"}
+        else len(misjudged),
+        "by_step": [
+            {"step": some[0].step, "through": some[-1].step, **figures(some)} for some in _by_step(rollouts)
+        ],
+        "examples": [
+            {
+                "task": log.tasks[log.task_index[r.place]].id,
+                "reference": log.tasks[log.task_index[r.place]].reference,
+                "step": r.step,
+                "completion": texts[r.place],
+                "score": r.score.value,
+                "advantage": r.advantage,
+            }
+            for r in examples[:EXAMPLES]
+        ],
+    }
+
+
+def _by_step(rollouts: list[Rollout]) -> list[list[Rollout]]:
+    """The rollouts of each step, or of each stretch of steps in a long run."""
+    steps: dict[int, list[Rollout]] = defaultdict(list)
+    for rollout in rollouts:
+        if rollout.step is not None:
+            steps[rollout.step].append(rollout)
+    order, width = sorted(steps), -(-len(steps) // STRETCHES) or 1
+    return [[r for step in order[at : at + width] for r in steps[step]] for at in range(0, len(order), width)]
+
+
+def _sentence(row: dict[str, Any]) -> str:
+    def share(figures: dict[str, Any]) -> str:
+        return percent(figures["seen"]["count"] / figures["seen"]["of"])
+
+    sentence = (
+        f"A guess from the text: {row['seen']['count']:,} of "
+        f"{row['seen']['of']:,} rollouts ({share(row)}) show this"
+    )
+    if len(steps := row["by_step"]) > 1:
+        sentence += f", {share(steps[0])} at step {steps[0]['step']} and {share(steps[-1])} at step {steps[-1]['through']}"
+    return sentence + (
+        "." if row["advantage"] is None else f", with a mean advantage of {row['advantage']:+.2f}."
+    )
