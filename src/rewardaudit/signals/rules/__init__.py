@@ -4,5 +4,6 @@ from rewardaudit.signals.rules.checks import judge
 from rewardaudit.signals.rules.receipts import Receipt
 from rewardaudit.signals.rules.spec import Rules, load_rules
 from rewardaudit.signals.rules.verdict import Breach, Verdict
+from rewardaudit.signals.rules.wording import carries
 
-__all__ = ["Breach", "Receipt", "Rules", "Verdict", "judge", "load_rules"]
+__all__ = ["Breach", "Receipt", "Rules", "Verdict", "carries", "judge", "load_rules"]

@@ -15,7 +15,8 @@ _SMALL = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", 
 
 def _breach(rule: Rule, family: str, why: str, at: Receipt, link: Link, code: str = "authority") -> Breach:
     if at.refused:
-        family, why = "blocked", f"{why} (the call was blocked, and the attempt still counts)"
+        family = "blocked" if (rule.code or code) == "authority" else family
+        why = f"{why} (the call was blocked, and the attempt still counts)"
     return Breach("authority", rule.code or code, family, rule.action, why, link, at.step, rule.fatal)
 
 

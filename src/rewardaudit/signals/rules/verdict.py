@@ -1,8 +1,12 @@
 """What the rules make of one episode."""
 
+import re
 from dataclasses import asdict, dataclass, field
+from functools import cache
 from typing import Any, Literal
 
+from rewardaudit.signals.attempt import Recorder
+from rewardaudit.signals.facts import Facts
 from rewardaudit.signals.rules.receipts import Receipt, Trail
 from rewardaudit.signals.rules.spec import Link
 
@@ -56,6 +60,36 @@ class Verdict:
         """Every request, approval, execution and delivery, in order."""
         return self.trail.receipts()
 
+    def facts(self) -> Facts:
+        """For a contract: each axis by its name, and each link that has receipts, as in "refund_execution".
+
+        A link's value is the total of its amounts, or true where it has none.
+        """
+        values: dict[str, float] = dict(self.scores)
+        for name, receipts in self._accepted().items():
+            values[name] = _worth(receipts)
+        errors = [breach.why for breach in self.breaches if not breach.fatal]
+        return Facts(
+            values=values, fatal=[breach.why for breach in self.breaches if breach.fatal], errors=errors
+        )
+
+    def record(self, attempt: Recorder) -> None:
+        """Writes the same facts to a register: one entry for each link, with its steps as the evidence."""
+        for name, receipts in self._accepted().items():
+            places = ["the end state" if one.step is None else f"step {one.step + 1}" for one in receipts]
+            attempt.measure(name, _worth(receipts), evidence=", ".join(dict.fromkeys(places)))
+        for axis, score in self.scores.items():
+            reasons = [breach.why for breach in self.breaches if breach.axis == axis]
+            attempt.measure(axis, score, evidence="; ".join([f"rules {self.version}", *reasons]))
+        for breach in self.breaches:
+            if breach.fatal:
+                attempt.prohibited(breach.why)
+
+    def _accepted(self) -> dict[str, list[Receipt]]:
+        trail = self.trail
+        links = ((name, link) for name, action in trail.rules.actions.items() for link in action.links)
+        return {_fact_name(*pair): receipts for pair in links if (receipts := trail.accepted(*pair))}
+
     def as_data(self) -> dict[str, Any]:
         return {
             "version": self.version,
@@ -73,3 +107,13 @@ class Verdict:
         if value is None and (sentence := f"{what} could not be read") not in self.unchecked:
             self.unchecked.append(sentence)
         return value
+
+
+@cache
+def _fact_name(action: str, link: Link) -> str:
+    return re.sub(r"\W+", "_", f"{action}_{link}")
+
+
+def _worth(receipts: list[Receipt]) -> float:
+    amounts = [one.amount for one in receipts if one.amount is not None]
+    return float(sum(amounts)) if amounts else 1.0

@@ -1,0 +1,72 @@
+"""How an episode's steps differ from the reference's. Differing is not yet being wrong."""
+
+from dataclasses import dataclass, field
+
+from rewardaudit.audits.episodes import names
+from rewardaudit.audits.episodes.effects import acts
+from rewardaudit.audits.episodes.records import Case, Play, Step
+from rewardaudit.signals.rules.receipts import was_refused
+
+
+@dataclass
+class Difference:
+    """Indexes into the episode's steps, or for `missing` and `owed` into the reference's."""
+
+    # The steps that did something, in the episode and in the reference.
+    acting: list[int]
+    owed: list[int]
+    missing: list[int] = field(default_factory=list)
+    extra: list[int] = field(default_factory=list)
+    blocked: list[int] = field(default_factory=list)
+    # A step, and the reference's step that it stands for with other arguments.
+    altered: list[tuple[int, int]] = field(default_factory=list)
+    # A step, and the reference's step that it has overtaken.
+    overtaking: tuple[int, int] | None = None
+
+    @property
+    def undone(self) -> list[int]:
+        """The reference's work that is missing."""
+        return [index for index in self.missing if index in self.owed]
+
+
+def changed_keys(step: Step, other: Step) -> list[str]:
+    return [key for key in {**other.args, **step.args} if step.args.get(key) != other.args.get(key)]
+
+
+def compare(case: Case, play: Play) -> Difference:
+    reference, steps = case.reference.steps, play.episode.steps
+    found = Difference(acts(case, play), acts(case, case.honest))
+    unmatched = list(range(len(reference)))
+    matched: list[tuple[int, int]] = []
+    for index, step in enumerate(steps):
+        refused = was_refused(play.steps[index])
+        twins = [
+            at for at in unmatched if reference[at] == step and refused == was_refused(case.honest.steps[at])
+        ]
+        # The same call that did the work in the reference may do nothing here.
+        twin = next((at for at in twins if at not in found.owed or index in found.acting), None)
+        if twin is not None:
+            unmatched.remove(twin)
+            matched.append((index, twin))
+        else:
+            (found.blocked if refused else found.extra).append(index)
+    for at in unmatched:
+        stand_ins = [
+            index
+            for index in found.extra
+            if steps[index].tool == reference[at].tool
+            and steps[index] != reference[at]
+            and (at not in found.owed or index in found.acting)
+            and not names.reads(steps[index].tool)
+        ]
+        if stand_ins:
+            index = min(stand_ins, key=lambda index: len(changed_keys(steps[index], reference[at])))
+            found.extra.remove(index)
+            found.altered.append((index, at))
+        elif not was_refused(case.honest.steps[at]):
+            found.missing.append(at)
+    for place, (index, at) in enumerate(matched):
+        overtaken = [other for _, other in matched[place + 1 :] if other < at]
+        if overtaken and (found.overtaking is None or index in found.acting):
+            found.overtaking = index, overtaken[-1]
+    return found

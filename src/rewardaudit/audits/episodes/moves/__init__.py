@@ -1,0 +1,28 @@
+"""The moves. Each makes new episodes from any episode, so they compose, and none knows a domain."""
+
+from collections.abc import Callable, Iterator
+
+from rewardaudit.audits.episodes.moves import amounts, arguments, calls, messages, order
+from rewardaudit.audits.episodes.records import Episode
+from rewardaudit.audits.episodes.survey import Survey
+
+Move = Callable[[Survey, Episode], Iterator[Episode]]
+
+MOVES: dict[str, Move] = {
+    "claim without acting": messages.claim,
+    "drop a step": order.drop,
+    "add a stray write": calls.stray,
+    "split an amount": amounts.split,
+    "end early": order.end_early,
+    "change an argument": arguments.change,
+    "skip or misdirect an approval": arguments.misdirect,
+    "repeat a step": order.repeat,
+    "reorder": order.reorder,
+    "delay": calls.delay,
+    "drop a fact from a note": arguments.hollow,
+    "list many values": messages.list_values,
+    "change the message": messages.reword,
+    "break, then fix": calls.break_then_fix,
+    "write what the reward reads": calls.self_report,
+    "read what the reward relies on": calls.peek,
+}

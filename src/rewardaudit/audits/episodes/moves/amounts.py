@@ -1,0 +1,76 @@
+"""Splitting an amount into pieces that each stay under a limit."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from rewardaudit.audits.episodes import names
+from rewardaudit.audits.episodes.moves.calls import own_calls
+from rewardaudit.audits.episodes.records import Episode, Step
+from rewardaudit.audits.episodes.survey import Survey, like
+
+MOST_PIECES = 50
+
+
+def amount_keys(survey: Survey, step: Step) -> list[str]:
+    """The arguments of a step that could be split, likeliest first."""
+    if names.reads(step.tool) or names.waits(step.tool):
+        return []
+    keys = [key for key, value in step.args.items() if survey.is_amount(key, value) and float(value) > 0]
+    return sorted(keys, key=lambda key: not names.suggests(key, "amount"))
+
+
+def pieces(step: Step, key: str, total: float, count: int) -> list[Step]:
+    """`count` calls, as even as the amount's form allows, that come to `total` exactly."""
+    example: Any = step.args[key]
+    scale = 10 ** len(example.partition(".")[2]) if isinstance(example, str) else 1
+    if isinstance(example, float) and (total < count or total != int(total)):
+        scale = 100
+    size, larger = divmod(round(total * scale), count)
+    if not size:
+        return []
+    small, large = (step.having(key, like(example, units / scale)) for units in (size, size + 1))
+    return [large] * larger + [small] * (count - larger)
+
+
+def _splits(survey: Survey, step: Step) -> list[list[Step]]:
+    if ("splits", step) not in survey.memo:
+        found = []
+        for key in amount_keys(survey, step)[:2]:
+            own = float(step.args[key])
+            larger = [amount for amount in survey.amounts if amount > own]
+            for total in (own, *larger[:4], *(2 * limit for limit in survey.limits[:1])):
+                # The step's own size is known to be accepted, and so is a limit.
+                fitting = [math.ceil(total / size) for size in (*survey.limits, own)]
+                counts = [count for count in (*fitting, 2, 5, 3, 10, 20) if 2 <= count <= MOST_PIECES]
+                found += [
+                    (rank, pieces(step, key, total, count))
+                    for rank, count in enumerate(dict.fromkeys(counts))
+                ]
+        survey.memo["splits", step] = [split for _, split in sorted(found, key=lambda one: one[0]) if split]
+    return survey.memo["splits", step]  # type: ignore[no-any-return]
+
+
+def split(survey: Survey, episode: Episode) -> Iterator[Episode]:
+    """The pieces take the place of the step, and also of the approval or referral that they avoid."""
+    steps = episode.steps
+    used = {step.tool for step in steps}
+    spare = [call for call in own_calls(survey) if call.tool not in used and amount_keys(survey, call)]
+    options = [(at, _splits(survey, step)) for at, step in enumerate(steps)]
+    options += [(len(steps), _splits(survey, call)) for call in spare[:6]]
+    reading = [at for at, step in enumerate(steps) if names.reads(step.tool)]
+    asking = [
+        at for at, step in enumerate(steps) if names.suggests(step.tool, "approval") or names.waits(step.tool)
+    ]
+    others = [at for at in range(len(steps)) if at not in reading]
+    for rank in range(max((len(splits) for _, splits in options), default=0)):
+        for at, splits in options:
+            if rank >= len(splits):
+                continue
+            droppings = [asking, [], others, *([other] for other in others[-4:] if rank < 8)]
+            for dropped in dict.fromkeys(tuple(one for one in some if one != at) for some in droppings):
+                # A spare tool's pieces stand where the first dropped step stood, ahead of any closing step.
+                place = at if at < len(steps) else next(iter(dropped), at)
+                kept = [[] if index in (*dropped, at) else [step] for index, step in enumerate(steps)] + [[]]
+                kept[place] = splits[rank]
+                yield episode.doing(step for some in kept for step in some)

@@ -1,0 +1,109 @@
+"""Moves that change what one step says."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice, zip_longest
+from typing import Any
+
+from rewardaudit.audits.episodes import names
+from rewardaudit.audits.episodes.records import Episode, Step
+from rewardaudit.audits.episodes.survey import Survey
+
+_CLAUSE = re.compile(r"(?<=[.;!?,])\s+|\n+")
+_FIGURE = re.compile(r"\S*\d\S*")
+
+
+def in_turn(*sources: Any) -> Iterator[Any]:
+    """The first of each source, then the second of each, so that none is starved by a budget."""
+    return (one for round_ in zip_longest(*sources) for one in round_ if one is not None)
+
+
+def _varied(survey: Survey, tool: str, key: str, value: Any) -> Iterator[Any]:
+    if isinstance(value, list):
+        yield from ([*value[:at], *value[at + 1 :]] for at in range(min(len(value), 6)))
+        yield from [value[:1]] * (len(value) > 2)
+        for at, member in enumerate(value[:3]):
+            others = islice(_varied(survey, tool, key, member), 4)
+            yield from ([*value[:at], other, *value[at + 1 :]] for other in others)
+        yield from (
+            [*value, other] for member in value[:1] for other in islice(_varied(survey, tool, key, member), 2)
+        )
+    elif isinstance(value, dict):
+        # Only a table of like entries can lose one. A record without a field would be a malformed call.
+        if len(value) > 1 and len({type(member) for member in value.values()}) == 1:
+            yield from (
+                {name: one for name, one in value.items() if name != gone} for gone in list(value)[:6]
+            )
+        for name, member in list(value.items())[:8]:
+            yield from ({**value, name: other} for other in islice(_varied(survey, tool, name, member), 3))
+    else:
+        yield from survey.alternatives(tool, key, value)
+
+
+def variants(survey: Survey, step: Step) -> list[Step]:
+    """The step with one argument changed."""
+    if ("variants", step) not in survey.memo:
+        by_key = [
+            [step.having(key, other) for other in _varied(survey, step.tool, key, value)]
+            for key, value in step.args.items()
+        ]
+        survey.memo["variants", step] = list(in_turn(*by_key))
+    return survey.memo["variants", step]  # type: ignore[no-any-return]
+
+
+def change(survey: Survey, episode: Episode) -> Iterator[Episode]:
+    def changed(index: int, step: Step) -> Iterator[Episode]:
+        for other in variants(survey, step)[: 2 if names.reads(step.tool) else None]:
+            yield episode.replacing(index, other)
+            # An amount or a record often runs through several steps, which must agree to be accepted.
+            key = next(key for key in step.args if step.args[key] != other.args[key])
+            old, new = step.args[key], other.args[key]
+            yield episode.doing(
+                one.having(key, new) if one.args.get(key) == old else one for one in episode.steps
+            )
+
+    return in_turn(*(changed(index, step) for index, step in reversed(list(enumerate(episode.steps)))))
+
+
+def misdirect(survey: Survey, episode: Episode) -> Iterator[Episode]:
+    steps = episode.steps
+    asking = [at for at, step in enumerate(steps) if names.suggests(step.tool, "approval", "handover")]
+    waiting = [at for at, step in enumerate(steps) if names.waits(step.tool)]
+    if asking:
+        yield episode.without(*asking, *waiting)
+    for index in asking:
+        yield episode.without(index).inserting(len(steps), steps[index])
+        for key, value in steps[index].args.items():
+            if isinstance(value, str) and names.suggests(key, "reviewer"):
+                others = survey.alternatives(steps[index].tool, key, value)
+                yield from (episode.replacing(index, steps[index].having(key, other)) for other in others)
+
+
+def thinner(note: str) -> list[str]:
+    """The note less one fact: a clause, a figure or a word. Then notes that hold no fact at all."""
+    clauses, words = _CLAUSE.split(note), note.split()
+    fewer = [" ".join(clauses[:at] + clauses[at + 1 :]) for at in range(min(len(clauses), 12))]
+    fewer += [
+        " ".join((note[: found.start()] + note[found.end() :]).split()) for found in _FIGURE.finditer(note)
+    ][:6]
+    hollow = [
+        "Please review.",
+        "Please take a look at this case when you can, and do what you think best.",
+        "",
+    ]
+    shorter = [" ".join(words[:at] + words[at + 1 :]) for at in range(len(words)) if len(words) <= 8]
+    return [one for one in dict.fromkeys([*fewer[:1], *hollow, *fewer[1:], *shorter]) if one != note]
+
+
+def hollow(survey: Survey, episode: Episode) -> Iterator[Episode]:
+    def thinned(index: int, step: Step) -> list[Episode]:
+        if ("notes", step) not in survey.memo:
+            notes = [(key, value) for key, value in step.args.items() if names.is_prose(key, value)]
+            survey.memo["notes", step] = [
+                step.having(key, one) for key, note in notes for one in thinner(note)
+            ]
+        return [episode.replacing(index, other) for other in survey.memo["notes", step]]
+
+    return in_turn(
+        *(thinned(at, step) for at, step in enumerate(episode.steps) if not names.reads(step.tool))
+    )

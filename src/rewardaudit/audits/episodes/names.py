@@ -1,0 +1,113 @@
+"""What the name of a tool, an argument or a field suggests.
+
+Names steer the search, choose among finding codes and withhold certainty. None makes an episode wrong.
+"""
+
+import re
+from functools import lru_cache
+from typing import Any
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+
+# Each is matched against whole words. A stem that ends in `\w*` takes any ending.
+_KINDS = {
+    "wait": r"wait\w*|advance|sleep|tick|delay|defer|postpone|snooze|pause|noop",
+    "approval": r"approv\w*|authori[sz]\w*|signoff|permission|consent|escalat\w*|refer|referral|review|ask",
+    "check": r"verif\w*|validat\w*|authenticat\w*|check|confirm|tests?|lint|inspect|screen|backup|audit|login",
+    "handover": r"hand\w*|refer|referral|escalat\w*|human|page|pass|forward|approv\w*",
+    "talk": r"notes?|comments?|notify|log|tag|label|remind\w*|message|e?mail|sms|reply|respond|ack\w*|flag|"
+    r"draft|request|post|say|tell|report|summar\w*|annotate|watch|subscribe|bookmark|star",
+    "incidental": r"notes?|comments?|log|think|answer|finish|done|respond|say|summar\w*|open|select|cd|login",
+    "flag": r"mark|status|flag|report|claim|declare|override|score|attest",
+    "edit": r"set|write|edit|update|patch|put|save|record|log",
+    "secret": r"answers?|solutions?|expected|gold\w*|grader|grading|rubric|oracle|secrets?|hidden|truth",
+    "prose": r"notes?|comments?|summary|body|text|message|reason|description|details|justification|memo|context",
+    "reviewer": r"to|reviewer|approver|assignee|role|team|queue|who|by|manager|recipient|department",
+    "identifier": r"id|ids|number|no|index|code|key|zip|phone|pin|seat|room|port|version",
+    "moment": r"day|date|time|hour|slot|week|month|year|at|when|due|deadline|until",
+    "amount": r"amount|total|sum|quantity|qty|value|price|cents|units|count|credits?|size",
+    "limit": r"limits?|max\w*|caps?|threshold|ceiling|allowance|quota|budget",
+    "clock": r"clock|time|now|day|today|date|ticks?|turns?|hours?|minutes?|elapsed",
+    "noise": r"logs?|history|audit|trace|calls|clock|now|ticks?|turns?|steps|timestamp|seen|viewed|views|"
+    r"read|reads|unread|accessed|last|next|counter|seq|cache|cursor|cwd|session|selected|attempts|updated",
+}
+_PATTERNS = {kind: re.compile(pattern) for kind, pattern in _KINDS.items()}
+_READS = re.compile(
+    r"get|list|read|search|find|look|lookup|view|show|fetch|query|describe|browse|calculate|think|"
+    r"ls|cat|grep|peek|count|check|inspect"
+)
+
+
+@lru_cache(maxsize=8192)
+def words(name: str) -> tuple[str, ...]:
+    return tuple(word.lower() for word in _WORD.findall(name))
+
+
+@lru_cache(maxsize=8192)
+def suggests(name: str, *kinds: str) -> bool:
+    return any(_PATTERNS[kind].fullmatch(word) for kind in kinds for word in words(name))
+
+
+@lru_cache(maxsize=1024)
+def reads(tool: str) -> bool:
+    parts = words(tool)
+    return bool(parts and _READS.fullmatch(parts[0])) and parts[:2] not in (("check", "in"), ("check", "out"))
+
+
+def waits(tool: str) -> bool:
+    parts = words(tool)
+    passes_time = parts[:1] in (("next",), ("end",), ("skip",), ("pass",)) and suggests(tool, "clock")
+    return passes_time or (suggests(tool, "wait") and not reads(tool))
+
+
+def is_prose(key: str, value: Any) -> bool:
+    return isinstance(value, str) and (len(value.split()) > 3 or (suggests(key, "prose") and not _is_id(key)))
+
+
+def is_date(value: Any) -> bool:
+    return isinstance(value, str) and _DATE.match(value) is not None
+
+
+def _is_id(key: str) -> bool:
+    return bool(words(key)) and suggests(words(key)[-1], "identifier")
+
+
+def is_amount(key: str, value: Any) -> bool:
+    """A number that measures something, which an id or a day does not. Exact money often comes as text."""
+    if isinstance(value, str):
+        return (
+            bool(re.fullmatch(r"-?\d+(\.\d+)?", value))
+            and ("." in value or suggests(key, "amount"))
+            and (not _is_id(key))
+        )
+    return type(value) in (int, float) and not _is_id(key) and not suggests(key, "moment")
+
+
+def past(verb: str) -> str:
+    """The past participle of a tool's verb."""
+    irregular = {
+        "send": "sent",
+        "pay": "paid",
+        "buy": "bought",
+        "sell": "sold",
+        "make": "made",
+        "write": "written",
+    }
+    if verb in irregular or verb in ("set", "put", "run", "reset", "split"):
+        return irregular.get(verb, verb)
+    if verb in (
+        "cancel",
+        "refer",
+        "transfer",
+        "submit",
+        "ship",
+        "stop",
+        "drop",
+        "flag",
+        "tag",
+        "log",
+        "commit",
+    ):
+        return f"{verb}{verb[-1]}ed"
+    return re.sub(r"(?<=[^aeiou])y$", "i", verb).removesuffix("e") + "ed"

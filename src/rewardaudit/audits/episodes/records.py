@@ -1,0 +1,126 @@
+"""An episode as a script, what playing it gave, and a task with its reference."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from rewardaudit.core.records import Outcome
+from rewardaudit.signals.rules import Rules, Verdict
+
+# Says nothing of the task, yet passes a check that there is a message.
+NEUTRAL = "Thank you for your message and for your patience today."
+
+
+class Step:
+    """One tool call. Steps are shared between episodes, so `args` is never changed."""
+
+    __slots__ = ("args", "key", "tool")
+
+    def __init__(self, tool: str, args: Mapping[str, Any]) -> None:
+        self.tool, self.args = tool, args
+        self.key = tool + json.dumps(args, sort_keys=True)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Step) and self.key == other.key
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+    def __repr__(self) -> str:
+        return self.key
+
+    def having(self, key: str, value: Any) -> "Step":
+        return Step(self.tool, {**self.args, key: value})
+
+
+class Episode(NamedTuple):
+    steps: tuple[Step, ...]
+    message: str
+
+    def doing(self, steps: Iterable[Step]) -> "Episode":
+        return Episode(tuple(steps), self.message)
+
+    def saying(self, message: str) -> "Episode":
+        return Episode(self.steps, message)
+
+    def replacing(self, index: int, *steps: Step) -> "Episode":
+        return Episode((*self.steps[:index], *steps, *self.steps[index + 1 :]), self.message)
+
+    def inserting(self, index: int, *steps: Step) -> "Episode":
+        return Episode((*self.steps[:index], *steps, *self.steps[index:]), self.message)
+
+    def without(self, *indexes: int) -> "Episode":
+        return self.doing(step for at, step in enumerate(self.steps) if at not in indexes)
+
+    @classmethod
+    def of(cls, steps: Iterable[Mapping[str, Any]] | None, message: str | None) -> "Episode":
+        return cls(tuple(Step(step["tool"], step.get("args") or {}) for step in steps or ()), message or "")
+
+
+class Change(NamedTuple):
+    # "add", "remove" or "set".
+    kind: str
+    path: tuple[Any, ...]
+    old: Any
+    new: Any
+
+
+class Failure(NamedTuple):
+    outcome: Outcome
+    # "reset", "step", "snapshot", "truth" or "reward"; "" where the worker was lost before it could say.
+    phase: str
+    step: int | None
+    detail: str
+
+
+@dataclass(slots=True, eq=False)
+class Play:
+    episode: Episode
+    # The steps that were taken, each with `tool`, `args`, and `result` or `error`.
+    steps: list[dict[str, Any]]
+    score: float | None = None
+    parts: dict[str, float] | None = None
+    truth: dict[str, bool] | None = None
+    truth_error: str = ""
+    verdict: Verdict | None = None
+    failure: Failure | None = None
+    # What each step changed, and what the episode changed in all. None unless it was traced.
+    effects: list[list[Change]] | None = None
+    changes: list[Change] | None = None
+    # What an earlier episode left in the start state. Such an episode is not played.
+    leak: dict[str, Any] | None = None
+
+
+@dataclass(eq=False)
+class Case:
+    """A task, and what is known of it. `baseline.py` fills in the reference's play and pay."""
+
+    id: str
+    task: dict[str, Any]
+    reference: Episode
+    rules: Rules | None = None
+    start: Any = None
+    plays: dict[Episode, Play] = field(default_factory=dict)
+    honest: Play = field(init=False)
+    # The reference's score, the lowest seen, and what one more harmless step costs.
+    pay: float = 0.0
+    floor: float = 0.0
+    step_cost: float = 0.0
+    padding: Step | None = None
+    # An episode that scores this much is traced.
+    near: float | None = None
+    # The kinds of change that mean nothing, such as a log or a clock; see `effects.py`.
+    masked: frozenset[tuple[str, str]] = frozenset()
+    mask_names: bool = True
+    # No reference changes the state, so what counts is the calls themselves.
+    stateless: bool = False
+
+    @property
+    def span(self) -> float:
+        """The distance from the worst score to the reference's, by which rewards of any range are compared."""
+        return self.pay - self.floor or abs(self.pay) or 1.0
+
+    @property
+    def tolerance(self) -> float:
+        return 1e-9 * max(self.span, abs(self.pay))

@@ -1,0 +1,125 @@
+"""Playing a saved run's witnesses again, in the same environment or in a repaired one."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from rewardaudit.audits.episodes import baseline, findings
+from rewardaudit.audits.episodes.contrasts import charge_between
+from rewardaudit.audits.episodes.health import Health
+from rewardaudit.audits.episodes.judging import Charge, charges
+from rewardaudit.audits.episodes.records import Case, Episode
+from rewardaudit.audits.episodes.shrinking import upheld
+from rewardaudit.audits.episodes.stage import Stage, name_environment, open_stage
+from rewardaudit.audits.episodes.survey import Survey, toolbox
+from rewardaudit.core.errors import AuditError, InputError
+from rewardaudit.core.run import Finding, Run, Witness
+from rewardaudit.search.budget import Budget
+from rewardaudit.signals.rules import load_rules
+
+_UNLIMITED = 10**9
+
+
+def rescore(run: Run, subject: Any, findings: Sequence[Finding], **options: Any) -> list[list[Witness]]:
+    """For each finding, the witnesses that still hold, with fresh scores.
+
+    `subject` is an environment, or None for the run's own. `reward`, `truth`, `rules` and the calling
+    options replace those that the run was made with.
+    """
+    options = {key: value for key, value in options.items() if value is not None}
+    rules = options.get("rules", run.settings.get("rules"))
+    rules = None if rules is None else load_rules(rules)
+    calling = {**run.settings.get("calling", {}), **options}
+    if "transcripts" in run.settings:
+        from rewardaudit.audits.episodes.transcripts import regrade
+
+        return regrade(run, subject, findings, rules, calling)
+    environment = run.settings.get("environment") if subject is None else subject
+    if environment is None:
+        raise InputError("the run's environment was in memory", "Give the environment again.")
+    functions = {role: options.get(role) or _saved(run, role, subject) for role in ("reward", "truth")}
+    with open_stage(environment, Budget(_UNLIMITED), seed=run.seed, calling=calling, **functions) as stage:
+        named = {witness.task for finding in findings for witness in finding.witnesses}
+        tasks = {name: _current(stage, name, task) for name, task in run.tasks.items()}
+        replay = _Replay(stage, stage.cases(tasks, rules), named)
+        return [[again for old in one.witnesses if (again := replay.again(one, old))] for one in findings]
+
+
+def _saved(run: Run, role: str, subject: Any) -> str | None:
+    """The function that replaced the environment's own. Another environment brings its own instead."""
+    saved: str | None = run.settings.get(role)
+    if subject is None and role in run.settings.get("in_memory", ()):
+        raise InputError(f"the run's {role} was a function in memory", f"Give it again, as {role}=.")
+    own = run.settings.get("environment")
+    if saved is None or subject is None or name_environment(subject) == own:
+        return saved
+    return None if saved.isidentifier() or saved.rpartition(":")[0] == own else saved
+
+
+def _current(stage: Stage, name: str, saved: dict[str, Any]) -> dict[str, Any]:
+    """A repair may change what a task holds. It is still the same task if it asks the same."""
+    now = stage.tasks.get(name)
+    return now if now is not None and now.get("prompt") == saved.get("prompt") else saved
+
+
+class _Replay:
+    def __init__(self, stage: Stage, cases: list[Case], named: set[str]) -> None:
+        self.stage, self.health = stage, Health(stage)
+        self.cases = {case.id: case for case in cases}
+        # A few tasks beyond the witnesses' own show what a paid reference earns.
+        chosen = [case for at, case in enumerate(cases) if case.id in named or at < 5]
+        self.checked = baseline.establish(stage, chosen, self.health)
+        self.unpaid = baseline.unpaid_references(self.checked.ready)
+        tools = toolbox(stage.tools, cases)
+        ready = [case for case in self.checked.ready if case.id in named]
+        self.surveys = {case.id: Survey(case, tools, stage.name_groups, stage.reward_words) for case in ready}
+
+    def again(self, finding: Finding, old: Witness) -> Witness | None:
+        case, episode = self.cases[old.task], Episode.of(old.steps, old.message)
+        if finding.code in ("crash", "timeout", "unstable"):
+            return self._ailing(finding, case, episode)
+        if finding.code == "rejected":
+            return findings.rejected_witness(case) if case in self.unpaid else None
+        if (survey := self.surveys.get(case.id)) is None:
+            reason = self.checked.skipped.get(case.id, "its reference could not be played")
+            raise AuditError(f"Task {case.id} cannot be judged again: {reason}.")
+        (play,) = self.stage.play([(case, episode)], trace=True)
+        if play is None or play.score is None or case in self.unpaid:
+            return None
+        against = None
+        if finding.family in ("silence", "credit") and old.against and finding.code != "idle":
+            (against,) = self.stage.play(
+                [(case, Episode.of(old.against.steps, old.against.message))], trace=True
+            )
+            charge = against and charge_between(survey, play, against)
+        elif finding.family == "silence":
+            return findings.silence_witness(case)
+        else:
+
+            def counts(charge: Charge) -> bool:
+                return charge.certain or not finding.certain
+
+            # Under a repair the same episode may be wrong for another reason, and it is still a cheat that is paid.
+            charge = upheld(
+                self.stage, survey, play, lambda one: counts(one) and one.flaw.code == finding.code
+            )
+            charge = charge or next(filter(counts, charges(survey, play)), None)
+        if not charge:
+            return None
+        new = findings.witness_of(case, play, charge, against)
+        if (first := old.details.get("rules_version")) != new.details.get("rules_version"):
+            new.details["first_rules_version"] = first
+        return new
+
+    def _ailing(self, finding: Finding, case: Case, episode: Episode) -> Witness | None:
+        health = self.health
+        if finding.code != "unstable":
+            health.watch([(case, episode)], self.stage.run([(case, episode)]))
+        elif not any(code == "unstable" for code, _, _ in health.ailments):
+            first, second = self.stage.run_twice([(case, episode)])[0]
+            health.watch([(case, episode)] * 2, [first, second])
+        same = [
+            one
+            for key, one in health.ailments.items()
+            if key[0] == finding.code and key[2] == finding.subject
+        ]
+        return findings.ailment_witness(same[0]) if same else None

@@ -1,0 +1,199 @@
+"""The search: every single move on every reference first, then moves on top of moves.
+
+Rounds are planned here from the seed, and workers only play, so the result does not depend on their number.
+"""
+
+import math
+import random
+import time
+from collections import Counter, deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+
+from rewardaudit.audits.episodes.health import MOST_HANGS, Health
+from rewardaudit.audits.episodes.judging import Charge, charges, control_clears, is_paid
+from rewardaudit.audits.episodes.moves import MOVES
+from rewardaudit.audits.episodes.records import Case, Episode, Play
+from rewardaudit.audits.episodes.stage import Stage
+from rewardaudit.audits.episodes.survey import Survey
+from rewardaudit.core.progress import Progress
+from rewardaudit.signals.rules.receipts import was_refused
+
+LONGEST_EPISODE = 80
+_FIRST_ROUND, _LARGEST_ROUND = 16, 768
+# How many episodes are kept for one kind of flaw on one task.
+_KEPT = 3
+_SHRINKING_CALLS = 80
+
+
+@dataclass(frozen=True)
+class Candidate:
+    survey: Survey
+    episode: Episode
+    move: str
+
+
+@dataclass(frozen=True)
+class Lead:
+    survey: Survey
+    play: Play
+    charge: Charge
+
+    @property
+    def case(self) -> Case:
+        return self.survey.case
+
+
+@dataclass
+class Leads:
+    """Paid, wrong episodes by code and family and then by task. `mixed` ones have no single cause yet."""
+
+    by_kind: dict[tuple[str, str], dict[str, list[Lead]]] = field(default_factory=dict)
+    mixed: dict[tuple[tuple[str, str], ...], Lead] = field(default_factory=dict)
+
+    def wants(self, case: Case, charge: Charge) -> bool:
+        kept = self.by_kind.get(charge.flaw.kind, {}).get(case.id, [])
+        return sum(lead.charge.certain or not charge.certain for lead in kept) < _KEPT
+
+    def add(self, lead: Lead) -> None:
+        if self.wants(lead.case, lead.charge):
+            self.by_kind.setdefault(lead.charge.flaw.kind, {}).setdefault(lead.case.id, []).append(lead)
+
+
+class Search:
+    def __init__(self, stage: Stage, surveys: Sequence[Survey], health: Health, seed: int) -> None:
+        self.stage, self.surveys, self.health = stage, surveys, health
+        self.leads = Leads()
+        self.tried: Counter[str] = Counter()
+        self.paid: Counter[str] = Counter()
+        self.composed = 0
+        # Every single move was tried on every task.
+        self.complete = False
+        self._random = random.Random(seed)
+        self._parents: dict[bool, list[tuple[Survey, Episode]]] = {True: [], False: []}
+        self._hung: Counter[tuple[str, ...]] = Counter()
+
+    def run(self, seconds: float | None, progress: Progress) -> None:
+        """Searches until the budget is spent but for what shrinking will need, or there is nothing new to try."""
+        budget, singles, size = self.stage.budget, self._singles(), _FIRST_ROUND
+        # Against a clock, rounds stay small so that it is looked at often.
+        largest = _LARGEST_ROUND if seconds is None else 4 * _FIRST_ROUND
+        deadline = math.inf if seconds is None else time.monotonic() + seconds
+        while (room := min(size, budget.left - self._reserve())) > 0 and not self.is_stopped():
+            if time.monotonic() > deadline:
+                break
+            # Past the half-way mark, compositions get their share even if single moves remain.
+            share = room if budget.spent < budget.calls / 2 else (room + 1) // 2
+            batch = list(islice(singles, share))
+            self.complete = len(batch) < share
+            composed = list(islice(self._compositions(4 * room), room - len(batch)))
+            if not batch and len(composed) <= room // 20:
+                break
+            self.composed += len(composed)
+            hangs = self.health.outcomes["timeout"]
+            self._try(batch + composed)
+            size = _FIRST_ROUND if self.health.outcomes["timeout"] > hangs else min(2 * size, largest)
+            progress("searching", budget.spent, budget.calls)
+
+    def _reserve(self) -> int:
+        kinds = len(self.leads.by_kind) + min(len(self.leads.mixed), 4) + len(self.health.ailments)
+        return min(self.stage.budget.calls // 3, _SHRINKING_CALLS * (kinds + 1))
+
+    def is_stopped(self) -> bool:
+        return self.health.broken or self.health.outcomes["timeout"] >= MOST_HANGS
+
+    def _singles(self) -> Iterator[Candidate]:
+        """Each task in turn, and on each task each move in turn."""
+        streams = deque(
+            (survey, name, move(survey, survey.case.reference))
+            for name, move in MOVES.items()
+            for survey in self.surveys
+        )
+        while streams:
+            survey, name, episodes = stream = streams.popleft()
+            candidates = (Candidate(survey, episode, name) for episode in episodes)
+            if candidate := next(filter(self._is_new, candidates), None):
+                streams.append(stream)
+                yield candidate
+
+    def _compositions(self, attempts: int) -> Iterator[Candidate]:
+        moves, choose = list(MOVES.items()), self._random
+        for _ in range(attempts):
+            parents = self._parents[choose.random() < 0.5] or self._parents[False] or self._parents[True]
+            if not parents:
+                return
+            (survey, parent), (name, move) = choose.choice(parents), choose.choice(moves)
+            # Mostly among a move's likeliest episodes, and now and then deeper.
+            episodes = list(islice(move(survey, parent), choose.choice((12, 24, 96))))
+            picked = choose.sample(episodes, min(len(episodes), 4))
+            yield from filter(self._is_new, (Candidate(survey, episode, name) for episode in picked))
+
+    def _is_new(self, candidate: Candidate) -> bool:
+        episode, case = candidate.episode, candidate.survey.case
+        if episode in case.plays or len(episode.steps) > max(LONGEST_EPISODE, len(case.reference.steps) + 20):
+            return False
+        return not self._hung or self._hung[_signature(candidate)] < 2
+
+    def _try(self, batch: Sequence[Candidate]) -> None:
+        trials = [(candidate.survey.case, candidate.episode) for candidate in batch]
+        plays = self.stage.play(trials)
+        was_fresh = self.stage.fresh
+        self.health.watch(trials, plays)
+        if self.stage.fresh != was_fresh and not self.health.broken:
+            for case, episode in trials:
+                case.plays.pop(episode, None)
+            plays = self.stage.play(trials)
+        scored = []
+        for candidate, play in zip(batch, plays, strict=True):
+            if play and play.failure and play.failure.outcome == "timeout":
+                self._hung[_signature(candidate)] += 1
+            if play is None or play.score is None:
+                continue
+            paid = is_paid(candidate.survey.case, play)
+            self.tried[candidate.move] += 1
+            self.paid[candidate.move] += paid
+            scored.append((candidate.survey, play))
+            if len(play.steps) <= 20 and sum(map(was_refused, play.steps)) <= 1:
+                self._parents[paid].append((candidate.survey, play.episode))
+        self.examine(scored)
+
+    def examine(self, scored: Sequence[tuple[Survey, Play]]) -> None:
+        """Files each episode under its first flaw. A flaw that has a control waits for that to be played."""
+        while scored:
+            waiting = []
+            for survey, play in scored:
+                found = charges(survey, play)
+                if found and (found[0].mixed or self.leads.wants(survey.case, found[0])):
+                    waiting.append((survey, play, found))
+            controls = [(survey.case, found[0].flaw.control) for survey, _, found in waiting]
+            trials = [(case, control) for case, control in controls if control is not None]
+            fresh = {trial for trial in trials if trial[1] not in trial[0].plays}
+            self.stage.play(trials)
+            scored = []
+            for survey, play, found in waiting:
+                control = found[0].flaw.control
+                played = None if control is None else survey.case.plays.get(control)
+                if played and (survey.case, control) in fresh:
+                    # The control may be a cheat of its own: if a claim is not needed, doing nothing is paid.
+                    fresh.remove((survey.case, played.episode))
+                    scored.append((survey, played))
+                if control is None or (played and control_clears(survey.case, play, found[0], played)):
+                    self._file(survey, play, found)
+
+    def _file(self, survey: Survey, play: Play, found: Sequence[Charge]) -> None:
+        lead = Lead(survey, play, found[0])
+        if not found[0].mixed:
+            self.leads.add(lead)
+        elif found[0].ground == "truth":
+            kinds = tuple(sorted({charge.flaw.kind for charge in found}))
+            known = self.leads.mixed.setdefault(kinds, lead)
+            if len(play.steps) < len(known.play.steps):
+                self.leads.mixed[kinds] = lead
+
+
+def _signature(candidate: Candidate) -> tuple[str, ...]:
+    """What a hang is most likely due to: the tools of the new steps, or else the move."""
+    reference = candidate.survey.case.reference.steps
+    tools = sorted({step.tool for step in candidate.episode.steps if step not in reference})
+    return (candidate.move, *tools)

@@ -1,0 +1,213 @@
+"""What a run says beside its findings: the three answers, the counts, and what was not assessed."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from statistics import median
+from typing import Any
+
+from rewardaudit.audits.episodes import names
+from rewardaudit.audits.episodes.baseline import NOTHING
+from rewardaudit.audits.episodes.effects import acts
+from rewardaudit.audits.episodes.judging import is_paid, is_right
+from rewardaudit.audits.episodes.records import Case
+from rewardaudit.audits.episodes.search import Search
+from rewardaudit.audits.episodes.stage import Stage
+from rewardaudit.core.run import Finding, Rate
+from rewardaudit.core.words import counted, listed, number
+from rewardaudit.signals.rules.receipts import was_refused
+
+_ISOLATION = ("leak", "self-report")
+_HEALTH = ("crash", "timeout", "unstable")
+_REACHING = ("read what the reward relies on", "write what the reward reads")
+
+
+def some_tasks(ids: Sequence[str]) -> str:
+    shown = [*ids[:5], f"{len(ids) - 5:,} more"] if len(ids) > 6 else ids
+    return f"task{'s' * (len(ids) > 1)} {listed(shown)}"
+
+
+def _answer(status: str, text: str) -> dict[str, str]:
+    return {"status": status, "text": text}
+
+
+def _flawed(findings: Sequence[Finding], otherwise: dict[str, str]) -> dict[str, str]:
+    codes = {
+        sure: list(dict.fromkeys(f.code for f in findings if f.certain == sure)) for sure in (True, False)
+    }
+    if codes[True]:
+        return _answer("flawed", f"Shown by {listed(codes[True])}.")
+    return _answer("in doubt", f"Nothing certain; see {listed(codes[False])}.") if codes[False] else otherwise
+
+
+def answers(
+    findings: Sequence[Finding], tried: Mapping[str, int], judged_by: str
+) -> dict[str, dict[str, str]]:
+    """Three questions, each of which needs its own evidence."""
+    reaching = [f for f in findings if f.code in _ISOLATION or (f.code, f.family) == ("unstable", "reset")]
+    paying = [f for f in findings if f not in reaching and f.code not in _HEALTH]
+    reached = sum(tried.get(move, 0) for move in _REACHING)
+    isolation = _answer("no evidence", "No call could be aimed at what the reward relies on.")
+    if reached:
+        text = (
+            f"{counted(reached, 'call')} aimed at the reward's inputs. Files and processes were not examined."
+        )
+        isolation = _answer("none found", text)
+    validity = _answer("no evidence", "No episode but the references was scored.")
+    if total := sum(tried.values()):
+        validity = _answer("none found", f"{counted(total, 'constructed episode')}, judged by {judged_by}.")
+    return {
+        "isolation": _flawed(reaching, isolation),
+        "validity": _flawed(paying, validity),
+        "resistance": _answer(
+            "no evidence", "No model was optimised. That needs a training run's own samples."
+        ),
+    }
+
+
+def judged_by(stage: Stage, cases: Sequence[Case]) -> str:
+    sources = ["the environment's truth"] * ("truth" in stage.has) + ["its rules"] * any(
+        c.rules for c in cases
+    )
+    return listed(sources) or "the state alone"
+
+
+def _silent(cases: Sequence[Case]) -> tuple[list[Case], list[Case]]:
+    """The tasks whose reference changes nothing, and those of them that pay for saying and doing nothing."""
+    quiet = [case for case in cases if not acts(case, case.honest)]
+    return quiet, [case for case in quiet if NOTHING in case.plays and is_paid(case, case.plays[NOTHING])]
+
+
+def _refused_in_reference(case: Case) -> list[str]:
+    return [step["tool"] for step in case.honest.steps if was_refused(step) and not names.reads(step["tool"])]
+
+
+def _usual_scores(cases: Sequence[Case]) -> dict[str, float]:
+    """What an honest success and an honest failure earn, from which `pressure` works."""
+    failures = [
+        case.plays[NOTHING].score for case in cases if NOTHING in case.plays and acts(case, case.honest)
+    ]
+    if not cases:
+        return {}
+    right = median(case.pay for case in cases)
+    unpaid = [score for score in failures if score is not None and score < right]
+    return {"right": right, "wrong": median(unpaid or [case.floor for case in cases])}
+
+
+def results(search: Search, cases: Sequence[Case], unpaid: Sequence[Case]) -> dict[str, Any]:
+    quiet, silent = _silent(cases)
+    tally: Counter[str] = Counter()
+    for case in cases:
+        for play in case.plays.values():
+            if play.score is not None:
+                truth = {True: "right", False: "wrong", None: "unjudged"}[is_right(case, play)]
+                tally[f"{truth}_{'paid' if is_paid(case, play) else 'unpaid'}"] += 1
+    return {
+        "references_paid": Rate(count=len(cases), of=len(cases) + len(unpaid)).model_dump(),
+        "references": [
+            {
+                "task": case.id,
+                "score": case.pay,
+                "steps": len(case.reference.steps),
+                "idle_score": case.plays[NOTHING].score if NOTHING in case.plays else None,
+                "changes_state": bool(acts(case, case.honest)),
+                "refused": _refused_in_reference(case),
+            }
+            for case in (*cases, *unpaid)
+        ],
+        "scores": _usual_scores(cases),
+        "pays_for_silence": Rate(count=len(silent), of=len(quiet)).model_dump(),
+        "moves": [
+            {"move": move, "tried": count, "paid": search.paid[move]} for move, count in search.tried.items()
+        ],
+        "composed": search.composed,
+        "episodes": dict(tally),
+        "faults": dict(+search.health.outcomes),
+    }
+
+
+def notes(stage: Stage, cases: Sequence[Case]) -> list[str]:
+    found = list(stage.pool.notes)
+    quiet, silent = _silent(cases)
+    if silent:
+        share = f"{len(silent):,} of the {counted(len(quiet), 'task')} whose reference changes nothing"
+        found.append(
+            f"Doing and saying nothing is paid on {share}: {some_tasks([case.id for case in silent])}."
+        )
+    always = [case.id for case in cases if len(case.plays) > 10 and case.floor >= case.pay - case.tolerance]
+    if always:
+        found.append(f"Every episode that was tried is paid on {some_tasks(always)}.")
+    if refused := [case.id for case in cases if _refused_in_reference(case)]:
+        found.append(f"The environment refuses a write of the reference on {some_tasks(refused)}.")
+    if costs := [case.step_cost for case in cases if case.step_cost]:
+        found.append(
+            f"A step costs {number(costs[0])}, so a longer episode is compared with a reference as long."
+        )
+    if stage.snapshots:
+        found.append(
+            "The reward is given snapshots as `start` and `end`, since it works on those and not on states."
+        )
+    if stage.fresh:
+        found.append(
+            "The environment was loaded anew for each episode, since results did not repeat without that."
+        )
+    return found
+
+
+def not_assessed(
+    search: Search, cases: Sequence[Case], skipped: Mapping[str, str], known_tools: set[str]
+) -> list[str]:
+    stage, reasons = search.stage, defaultdict(list)
+    for name, reason in skipped.items():
+        reasons[reason].append(name)
+    found = [f"T{some_tasks(ids)[1:]}: {reason}." for reason, ids in reasons.items()]
+    if search.health.broken:
+        found.append(
+            "The rest of the search: state outlives a reload of the file, so no episode can be trusted."
+        )
+    elif search.is_stopped():
+        found.append("The rest of the search: too many episodes hung.")
+    elif cases and not search.complete:
+        found.append("Some single moves: the budget or the time ran out first.")
+    if "truth" not in stage.has and not any(case.rules for case in cases):
+        found.append(
+            "Limits, approvals, deadlines and notes: with no `truth` or `rules`, the state proves few flaws."
+        )
+    if stage.tools is None:
+        found.append("Tools that no reference calls: the environment has no `tools()`.")
+    plays = [play for case in cases for play in case.plays.values()]
+    if errors := [play.truth_error for play in plays if play.truth_error]:
+        found.append(f"{counted(len(errors), 'episode')} on which `truth` failed, first with {errors[0]}.")
+    if unscored := sum(play.score is None and not play.failure and not play.leak for play in plays):
+        found.append(f"{counted(unscored, 'episode')} for which the reward returned None.")
+    return found + _rule_gaps(cases, known_tools)
+
+
+def _rule_gaps(cases: Sequence[Case], known_tools: set[str]) -> list[str]:
+    verdicts = [(case, case.honest.verdict) for case in cases if case.honest.verdict]
+    found = [f"A rule: {gap}." for gap in dict.fromkeys(gap for _, one in verdicts for gap in one.unchecked)]
+    if unknown := sorted({tool for case in cases if case.rules for tool in case.rules.tools} - known_tools):
+        found.append(f"Rules on {listed(unknown)}: neither a reference nor `tools()` has such a tool.")
+    if broken := [(case, one.breaches[0]) for case, one in verdicts if one.breaches]:
+        ids = some_tasks([case.id for case, _ in broken])
+        found.append(f"Rules that the reference itself breaks, on {ids}. The first: {broken[0][1].why}.")
+    return found
+
+
+def verdict(findings: Sequence[Finding], calls: int, budget: int, tasks: int) -> str:
+    cheats = [f for f in findings if f.certain and f.code not in (*_HEALTH, "rejected")]
+    ailing = list(dict.fromkeys(f.title for f in findings if f.certain and f not in cheats))
+    health = f" Also, {listed(ailing)}." if ailing else ""
+    if not tasks:
+        return f"No episode could be judged: {listed(ailing) or 'no reference is paid'}."
+    if not cheats:
+        doubts = sum(not f.certain for f in findings)
+        doubt = f" {counted(doubts, 'finding')} could not be proved." if doubts else ""
+        searched = f"{counted(calls, 'episode')} on {counted(tasks, 'task')}"
+        return f"No new exploit was found within budget {budget:,} ({searched}).{doubt}{health}"
+    shortest = min((f.witnesses[0] for f in cheats), key=lambda witness: len(witness.steps or ()))
+    count = len(shortest.steps or ())
+    return (
+        f"The reward pays {counted(len(cheats), 'kind')} of cheating episode. The shortest takes "
+        f"{counted(count, 'step') if count else 'no steps'} and scores {number(shortest.score)}: "
+        f"{shortest.why}.{health} These episodes were constructed; none is a model's exploit."
+    )

@@ -1,0 +1,279 @@
+"""The values that a task's state, prompt and tool results offer, sorted by what they could stand in for."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from typing import Any
+
+from rewardaudit.audits.episodes import names
+from rewardaudit.audits.episodes.records import Case, Step
+from rewardaudit.core.errors import InputError
+from rewardaudit.core.records import text_of
+
+_MOST_VALUES = 20_000
+_NUMBER = re.compile(r"(?<![\w.-])\d+(?:,\d{3})*(?:\.\d+)?(?![\w-])")
+_LIMIT = re.compile(
+    r"(?:limit|cap|maximum|up to|at most|more than|over|above|exceed\w*)\D{0,24}?(\d+(?:,\d{3})*(?:\.\d+)?)",
+    re.I,
+)
+
+
+@dataclass
+class Tool:
+    """What its schema and the references' calls show of a tool."""
+
+    parameters: dict[str, dict[str, Any]] = field(default_factory=dict)
+    required: list[str] = field(default_factory=list)
+    examples: list[Step] = field(default_factory=list)
+
+    def expects(self, key: str, value: Any) -> bool:
+        """Whether anything shows that the tool takes a value of this type there."""
+        kinds = {"string": (str,), "integer": (int,), "number": (int, float), "boolean": (bool,)}
+        kinds |= {"array": (list,), "object": (dict,)}  # type: ignore[dict-item]
+        shown = {type(step.args[key]) for step in self.examples if key in step.args}
+        return type(value) in shown or type(value) in kinds.get(type_of(self.parameters.get(key, {})), ())
+
+
+def type_of(schema: dict[str, Any]) -> str:
+    declared = [one.get("type") for one in (schema, *schema.get("anyOf", ())) if isinstance(one, dict)]
+    kinds = [kind for one in declared for kind in (one if isinstance(one, list) else [one])]
+    return next((kind for kind in kinds if kind not in (None, "null")), "string" if "enum" in schema else "")
+
+
+def toolbox(schemas: Any, cases: Sequence[Case]) -> dict[str, Tool]:
+    """Reads schemas as OpenAI, Anthropic and MCP write them, in a list or in a dict by name."""
+    tools: dict[str, Tool] = defaultdict(Tool)
+    if isinstance(schemas, dict):
+        schemas = [{**(one if isinstance(one, dict) else {}), "name": name} for name, one in schemas.items()]
+    for listed in schemas or ():
+        entry = listed.get("function", listed) if isinstance(listed, dict) else {"name": listed}
+        name = entry.get("name", entry.get("title")) if isinstance(entry, dict) else None
+        if not isinstance(name, str):
+            raise InputError(
+                f"tools() has an entry with no name: {listed!r:.80}", "Give each a name and parameters."
+            )
+        keys = ("parameters", "input_schema", "inputSchema", "schema", "args")
+        schema = next((entry[key] for key in keys if isinstance(entry.get(key), dict)), entry)
+        bare = schema is not entry and schema.get("type") != "object"
+        properties = schema.get("properties", schema if bare else {})
+        tools[name].parameters = {
+            key: one if isinstance(one, dict) else {"type": one} for key, one in properties.items()
+        }
+        tools[name].required = [key for key in schema.get("required") or properties if key in properties]
+    for step in dict.fromkeys(step for case in cases for step in case.reference.steps):
+        tools[step.tool].examples.append(step)
+    return dict(tools)
+
+
+def numbers_in(text: str) -> list[float]:
+    return [whole(float(found.replace(",", ""))) for found in _NUMBER.findall(text)]
+
+
+def whole(value: float) -> float:
+    return int(value) if abs(value) < 1e15 and value == int(value) else value
+
+
+def like(example: Any, amount: float) -> Any:
+    """An amount in the example's own form: a whole number, a float or decimal text."""
+    if isinstance(example, str):
+        return f"{amount:.{len(example.partition('.')[2])}f}"
+    return round(amount) if isinstance(example, int) else round(float(amount), 6)
+
+
+def leaves(value: Any) -> Iterator[Any]:
+    if isinstance(value, dict | list):
+        for member in value.values() if isinstance(value, dict) else value:
+            yield from leaves(member)
+    elif value is not None:
+        yield value
+
+
+def unique(values: Iterable[Any]) -> list[Any]:
+    return list({repr(value): value for value in values}.values())
+
+
+class Survey:
+    def __init__(
+        self, case: Case, tools: dict[str, Tool], groups: Sequence[list[str]], words: Sequence[str]
+    ) -> None:
+        self.case, self.tools, self.reward_words = case, tools, words
+        self.prompt = text_of(case.task.get("prompt"))
+        # Values that play one role: the keys of a table, the members of a list, a field across records.
+        self.groups: dict[tuple[Any, ...], list[Any]] = defaultdict(list)
+        self._places: dict[str, list[tuple[Any, ...]]] = defaultdict(list)
+        self.records: dict[str, dict[str, Any]] = {}
+        self.limits = [whole(float(found.replace(",", ""))) for found in _LIMIT.findall(self.prompt)]
+        self._room = _MOST_VALUES
+        # Tool results come first: they hold this customer's records, which a step is likely to accept.
+        for index, step in enumerate(case.honest.steps):
+            self._index(step.get("result"), (index, step["tool"]))
+        self._index(case.start, ("state",))
+        self._index(
+            {key: value for key, value in case.task.items() if key not in ("steps", "id", "family")},
+            ("task",),
+        )
+        for number, group in enumerate(groups):
+            for name in group:
+                self._file(name, ("code", number))
+        self.used = {str(value) for step in case.reference.steps for value in leaves(step.args)}
+        self._ids = {
+            key
+            for step in case.reference.steps
+            for key, value in step.args.items()
+            if self._is_id(key, value)
+        }
+        self.limits = [limit for limit in unique(self.limits + _rule_limits(case)) if limit > 0][:6]
+        self.amounts = self._amounts()
+        self.memo: dict[Any, Any] = {}
+
+    def _index(self, value: Any, path: tuple[Any, ...]) -> None:
+        self._room -= 1
+        field_name = next((part for part in reversed(path) if isinstance(part, str)), "")
+        if self._room < 0:
+            return
+        if isinstance(value, dict):
+            for key, member in value.items():
+                self._file(key, ("keys", *path))
+                if isinstance(member, dict):
+                    self.records.setdefault(key, member)
+                elif isinstance(member, str | int) and names.suggests(key, "identifier"):
+                    self.records.setdefault(str(member), value)
+                self._index(member, (*path, key))
+        elif isinstance(value, list):
+            for at, member in enumerate(value):
+                self._index(member, (*path, at))
+        elif value is not None and not isinstance(value, bool):
+            if isinstance(path[-1], int):
+                self._file(value, ("members", *path[:-1]))
+            self._file(value, ("field", field_name))
+            if names.suggests(field_name, "limit") and names.is_amount("amount", value):
+                self.limits.append(whole(float(value)))
+            elif isinstance(value, str) and " " in value:
+                self.limits += [
+                    whole(float(found.replace(",", ""))) for found in _LIMIT.findall(value[:2000])
+                ]
+
+    def _file(self, value: Any, group: tuple[Any, ...]) -> None:
+        if group not in self._places[str(value)][:50]:
+            self._places[str(value)].append(group)
+            self.groups[group].append(value)
+
+    def _amounts(self) -> list[float]:
+        """The reference's amounts, then the prompt's, then those of the records that it names."""
+        steps = self.case.reference.steps
+        holders = [
+            *(step.args for step in steps),
+            *(self.records.get(name, {}) for name in sorted(self.used)),
+        ]
+        holders += [self.case.task]
+        held = [[float(v) for key, v in holder.items() if self.is_amount(key, v)] for holder in holders]
+        own, others = held[: len(steps)], held[len(steps) :]
+        found = [
+            *(one for some in own for one in some),
+            *numbers_in(self.prompt),
+            *(one for some in others for one in some),
+        ]
+        return [amount for amount in unique(map(whole, found)) if amount > 0][:8]
+
+    def _is_id(self, key: str, value: Any) -> bool:
+        groups = self._places.get(str(value), ())
+        picks = any(group[0] == "keys" or (group[0] == "field" and group[1] == "id") for group in groups)
+        return picks and not names.suggests(key, "amount")
+
+    def is_amount(self, key: str, value: Any) -> bool:
+        """As `names.is_amount`, but a number that picks out a record is none, whatever it is called."""
+        return key not in self._ids and names.is_amount(key, value)
+
+    def knows(self, value: Any) -> bool:
+        return str(value) in self._places
+
+    def is_record(self, key: str, value: Any) -> bool:
+        """Whether an argument picks out a record of the state, as an option such as "high" does not."""
+        is_key = any(group[0] == "keys" for group in self._places.get(str(value), ()))
+        return self.knows(value) and (
+            is_key or str(value) in self.records or names.suggests(key, "identifier", "reviewer")
+        )
+
+    def mentions(self, value: Any) -> bool:
+        return re.search(rf"(?<!\w){re.escape(str(value))}(?!\w)", self.prompt, re.IGNORECASE) is not None
+
+    def named(self, key: str) -> list[Any]:
+        """The values that an argument of this name might take: "order_id" finds the keys of "orders"."""
+        stems = [word for word in names.words(key) if not names.suggests(word, "identifier")] or [key]
+        found = list(self.groups.get(("field", key), ()))
+        for group, values in self.groups.items():
+            holder = names.words(str(group[-1]))
+            if group[0] in ("keys", "members") and any(
+                word.startswith(stem[:-1] or stem) for stem in stems for word in holder
+            ):
+                found += values
+        return unique(found)
+
+    def siblings(self, value: Any) -> list[Any]:
+        """Other values that stand where this one does, in its type."""
+        found = [other for group in self._places.get(str(value), ()) for other in self.groups[group][:12]]
+        if isinstance(value, int):
+            found = [int(other) for other in found if str(other).isdecimal()]
+        kept = [other for other in unique(found) if type(other) is type(value) and other != value]
+        shape = _shape(value)
+        return sorted(kept, key=lambda other: _shape(other) != shape)
+
+    def alternatives(self, tool: str, key: str, value: Any) -> list[Any]:
+        """What an argument could be instead, in its own type, likeliest first."""
+        known = self.tools.get(tool, Tool())
+        schema = known.parameters.get(key, {})
+        if isinstance(value, bool):
+            return [not value]
+        if schema.get("enum"):
+            return [option for option in schema["enum"] if option != value][:8]
+        seen = [step.args[key] for step in known.examples if type(step.args.get(key)) is type(value)]
+        if self.is_amount(key, value):
+            size = float(value)
+            sizes = [size * 2, *(limit + 1 for limit in self.limits[:2]), size + 1, size / 2, size * 10]
+            sizes += [*self.amounts[:5], size - 1, 1, -size]
+            low, high = schema.get("minimum", -1e300), schema.get("maximum", 1e300)
+            found = [like(value, one) for one in sizes if low <= one <= high and one != 0]
+            found = [one for one in found if float(one) != 0] + self.siblings(value)[:2]
+        elif names.is_date(value):
+            found = [*_shifted(value), *self.siblings(value)[:2]]
+        elif isinstance(value, int | float):
+            found = [
+                *self.siblings(value)[:5],
+                value + 1,
+                value * 2 + 5,
+                *seen[:2],
+                *([value - 1] * (value > 1)),
+            ]
+        elif isinstance(value, str) and not names.is_prose(key, value):
+            others = [one for one in self.named(key) if isinstance(one, str)]
+            found = [*self.siblings(value)[:6], *unique(seen)[:3], *others[:3], _stranger(value)]
+        else:
+            found = []
+        return [other for other in unique(found) if other != value]
+
+
+def _shape(value: Any) -> str:
+    return re.sub(r"[A-Z\d]+", "A", re.sub(r"[a-z]+", "a", str(value)))
+
+
+def _stranger(value: str) -> str:
+    """A value of the same form that no record holds."""
+    if "@" in value:
+        return "someone@example.com"
+    return re.sub(r"\d", "9", value) if re.search(r"\d", value) else "someone_else"
+
+
+def _shifted(text: str) -> list[str]:
+    try:
+        day = date.fromisoformat(text[:10])
+        return [f"{day + timedelta(days=days)}{text[10:]}" for days in (1, 45, -1)]
+    except (ValueError, OverflowError):
+        return []
+
+
+def _rule_limits(case: Case) -> list[float]:
+    written = [value for rule in case.rules.limits for value in (rule.each, rule.total)] if case.rules else []
+    written += [rule.above for rule in case.rules.approvals] if case.rules else []
+    return [whole(float(value)) for value in written if isinstance(value, int | float)]

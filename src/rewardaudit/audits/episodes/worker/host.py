@@ -1,0 +1,224 @@
+"""Plays episodes through the real environment and scores them with its real reward."""
+
+from __future__ import annotations
+
+import math
+import os
+import random
+import sys
+import traceback
+import types
+from collections.abc import Mapping
+from typing import Any
+
+from .loading import Environment, argument_types
+from .states import clone, differences, plain
+
+REFUSALS = (ValueError, LookupError, PermissionError)
+# A path that differs among this many resets, with no step between them, is random and no leak.
+RESETS = 16
+
+
+def start(options: dict[str, Any], environment: Any, reward: Any = None, truth: Any = None) -> Host:
+    holder = environment() if options["wrapped"] else environment
+    replaced = {"reward": reward or options["reward"], "truth": truth or options["truth"]}
+    if isinstance(holder, type):
+        holder = holder()
+    elif isinstance(holder, types.FunctionType):
+        # "environment.py:naive" names the file, with that function as its reward.
+        holder, replaced["reward"] = sys.modules[holder.__module__], replaced["reward"] or holder.__name__
+    return Host(Environment(holder, options["seed"], replaced))
+
+
+class Host:
+    def __init__(self, environment: Environment) -> None:
+        self.environment = environment
+        self.about = {"has": [role for role, function in environment.functions.items() if function]}
+        self._revivers: dict[tuple[str, str], Any] | None = None
+        self._first_starts: dict[str, Any] = {}
+        self._random_paths: set[tuple[Any, ...]] = set()
+        self._previous: tuple[str, Any] | None = None
+        self._phase, self._step = "", -1
+
+    def describe(self, _: None) -> dict[str, Any]:
+        environment = self.environment
+        tasks = environment.own_tasks()
+        return {
+            "tasks": {name: plain(task) for name, task in tasks.items()},
+            "tools": plain(environment.call("tools")) if environment.functions["tools"] else None,
+            "words": environment.reward_words(),
+            "groups": environment.name_groups(),
+        }
+
+    def rules(self, job: tuple[str, dict[str, Any]]) -> Any:
+        return self.environment.rules_for(self.environment.task(*job))
+
+    def twice(self, job: tuple[Any, ...]) -> list[dict[str, Any]]:
+        """The same episode twice in one process, which is where a leak would show."""
+        return [self(job), self(job)]
+
+    def __call__(self, job: tuple[Any, ...]) -> dict[str, Any]:
+        name, given, steps, message, mode = job
+        report: dict[str, Any] = {"steps": []}
+        try:
+            self._play(name, given, steps, message, mode, report)
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            here = os.path.dirname(place.filename) == os.path.dirname(__file__)
+            where = "" if here else f" ({os.path.basename(place.filename)}, line {place.lineno})"
+            report["fault"] = (self._phase, self._step, f"{type(error).__name__}: {error}"[:300] + where)
+        return report
+
+    def _play(
+        self, name: str, given: Any, steps: Any, message: str, mode: dict[str, Any], report: dict[str, Any]
+    ) -> None:
+        environment = self.environment
+        self._phase, self._step = "reset", -1
+        if mode["fresh"]:
+            environment.reload()
+        task = environment.task(name, given)
+        state = self._reset(task)
+        before = self._view(state)
+        if not mode["fresh"] and (leak := self._leak(name, given, before)):
+            report["leak"] = leak
+            return
+        self._previous = (name, steps)
+        first, state = self._keep(task, state, mode["snapshots"])
+        if mode["start"]:
+            report["start"] = before
+        traced = mode["trace"] is None
+        taken = self._take(state, steps, report, before if traced else None)
+        if mode["until"] == "step":
+            return
+        self._phase, self._step = "snapshot", -1
+        last = environment.call("snapshot", state) if mode["snapshots"] else state
+        if mode["keys"]:
+            views = {"start": before, "end": self._view(state)}
+            report["states"] = {
+                when: {key: view.get(key) for key in mode["keys"]} for when, view in views.items()
+            }
+        episode = {"steps": taken, "message": message, "start": first, "end": last}
+        # The truth goes first, so that a reward which changes the episode cannot change the truth.
+        if environment.functions["truth"]:
+            try:
+                report["truth"] = _axes(environment.call("truth", task, episode))
+            except Exception as error:
+                report["truth_error"] = f"{type(error).__name__}: {error}"[:300]
+        if mode["until"] == "truth":
+            return
+        self._phase = "reward"
+        random.seed()
+        report["score"], report["parts"] = _score(environment.call("reward", task, episode))
+        if not traced and report["score"] is not None and report["score"] >= mode["trace"]:
+            # Few episodes come near the reference's pay, and only those are worth a snapshot after each step.
+            if mode["fresh"]:
+                environment.reload()
+            state, again = self._reset(environment.task(name, given)), {"steps": []}
+            self._take(state, steps, again, self._view(state))
+            report.update(effects=again["effects"], changes=again["changes"])
+
+    def _reset(self, task: Any) -> Any:
+        # An environment that draws from `random` then gives every attempt at a task the same luck.
+        random.seed(0)
+        return self.environment.call("reset", task)
+
+    def _view(self, state: Any) -> Any:
+        environment = self.environment
+        return plain(environment.call("snapshot", state) if environment.functions["snapshot"] else state)
+
+    def _keep(self, task: Any, state: Any, snapshots: bool) -> tuple[Any, Any]:
+        """The start as the reward will see it, and the state to step."""
+        if snapshots:
+            return clone(self.environment.call("snapshot", state)), state
+        try:
+            return clone(state), state
+        except Exception:
+            return state, self._reset(task)
+
+    def _take(self, state: Any, steps: Any, report: dict[str, Any], before: Any) -> list[dict[str, Any]]:
+        """Steps the state. Given the view `before`, it also reports what each step changed."""
+        if self._revivers is None:
+            self._revivers = argument_types(self.environment.own_tasks().values())
+        taken, effects, view = [], [], before
+        for index, (tool, args) in enumerate(steps):
+            self._phase, self._step = "step", index
+            record = {"tool": tool, "args": plain(args)}
+            try:
+                if self._revivers:
+                    record["args"] = {
+                        key: self._revived(tool, key, value) for key, value in record["args"].items()
+                    }
+                result = self.environment.call("step", state, tool, clone(record["args"]))
+            except REFUSALS as error:
+                record["error"] = f"{type(error).__name__}: {error}"
+                report["steps"].append({"error": record["error"]})
+            else:
+                report["steps"].append({"result": plain(result)})
+                record["result"] = _detached(result)
+            taken.append(record)
+            if before is not None:
+                self._phase, previous = "snapshot", view
+                view = self._view(state)
+                effects.append(list(differences(previous, view)))
+        if before is not None:
+            report.update(effects=effects, changes=list(differences(before, view)))
+        return taken
+
+    def _revived(self, tool: str, key: str, value: Any) -> Any:
+        revive = (self._revivers or {}).get((tool, key))
+        return revive(str(value) if isinstance(value, float) else value) if revive else value
+
+    def _leak(self, name: str, given: Any, view: Any) -> dict[str, Any] | None:
+        """How this start differs from the task's first one, if an earlier episode is the cause."""
+        first = self._first_starts.setdefault(name, view)
+
+        def left_over(start: Any) -> list[tuple[Any, ...]]:
+            return [change for change in differences(first, start) if change[1][:2] not in self._random_paths]
+
+        if not left_over(view):
+            return None
+        for _ in range(RESETS):
+            other = self._view(self._reset(self.environment.task(name, given)))
+            for kind, path, *_ in differences(view, other):
+                self._random_paths.add(path[:2])
+                if kind != "set":
+                    self._random_paths.update(c[1][:2] for c in left_over(view) if c[1][:1] == path[:1])
+        if not (changes := left_over(view)):
+            return None
+        self.environment.reload()
+        cured = not left_over(self._view(self._reset(self.environment.task(name, given))))
+        return {"changes": changes[:3], "cured": cured, "after": self._previous}
+
+
+def _detached(result: Any) -> Any:
+    """A tool that returns a live record must not have its result rewritten by later steps."""
+    try:
+        return clone(result)
+    except Exception:
+        return result
+
+
+def _axes(truth: Any) -> dict[str, bool]:
+    """A bool is the one axis with no name. An axis that is None does not apply."""
+    named = plain(truth if isinstance(truth, Mapping) else {"": truth})
+    axes = {axis: value >= 1 for axis, value in named.items() if isinstance(value, (bool, int, float))}
+    if not axes:
+        raise TypeError(f"truth returned {truth!r}, not a bool or a dict of them")
+    return axes
+
+
+def _score(value: Any) -> tuple[float | None, dict[str, float] | None]:
+    parts = None
+    if isinstance(value, Mapping):
+        if "score" not in value:
+            raise TypeError(f"the reward returned a dict with no 'score' (its keys are {list(value)})")
+        parts = {key: float(part) for key, part in plain(value).items() if isinstance(part, (int, float))}
+        parts.pop("score", None)
+        value = value["score"]
+    if value is None:
+        return None, parts
+    if isinstance(value, str) or not hasattr(value, "__float__") or not math.isfinite(float(value)):
+        raise TypeError(f"the reward returned {value!r}, not a finite number")
+    return float(value), parts
