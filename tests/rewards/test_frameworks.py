@@ -123,7 +123,6 @@ def test_reasoning_gym(framework):
     assert found == [[1, 1], [0, 0]]
 
 
-def test_a_missing_package_names_the_remedy():
+def test_a_missing_package_names_the_remedy(values):
     with pytest.raises(InputError, match=r"No module named 'inspect_ai'.*--python"):
-        with open_reward(f"{WAYS}/with_inspect.py:flawed"):
-            pass
+        values(f"{WAYS}/with_inspect.py:flawed")

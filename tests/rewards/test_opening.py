@@ -249,5 +249,5 @@ def test_the_worker_runs_on_python_3_9(write, values):
         pytest.skip("needs Python 3.9")
     ways = Path(__file__).parent / "ways" / "written.py"
     assert values(f"{ways}:plain,verl,rubric_function,gym", "17", "8", python=candidates[0]) == [4, 0]
-    with pytest.raises(InputError, match="cannot be sent to 3.9"):
+    with pytest.raises(InputError, match=r"cannot be sent to 3\.9"):
         values(lambda completion: 1, python=candidates[0])

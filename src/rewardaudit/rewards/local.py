@@ -162,23 +162,22 @@ class LocalScorer:
         return shapes
 
 
-class _Rows(dict[Task, bytes]):
-    """Each task as it is sent to a worker, pickled once however many attempts it has."""
+class _Rows(dict[Task, Any]):
+    """Each task as it is sent to a worker, made once however many attempts it has."""
 
     def __init__(self, reference_only: bool, columns: frozenset[str] | None) -> None:
         self.reference_only = reference_only
         self.columns = columns
 
-    def __missing__(self, task: Task) -> bytes:
+    def __missing__(self, task: Task) -> Any:
         row = task.reference
         if not self.reference_only:
             names = task.columns if self.columns is None else self.columns
-            row = (
-                task.id,
-                task.prompt,
-                row,
-                {name: task.columns[name] for name in names if name in task.columns},
-            )
+            columns = {name: task.columns[name] for name in names if name in task.columns} if names else {}
+            row = (task.id, task.prompt, row, columns)
+            if self.columns is not None and not columns and type(task.prompt) is type(task.reference) is str:
+                self[task] = row
+                return row
         try:
             data = self[task] = pickle.dumps(row, PROTOCOL)
         except Exception as error:

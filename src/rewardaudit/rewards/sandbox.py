@@ -63,7 +63,8 @@ def confine(launch: Launch, order: dict[str, Any], hide: Paths, expose: Paths) -
     readable = ["the system's programs", "the interpreter", "the reward's folder", "the working folder"]
     isolation = (
         "Workers ran under bubblewrap, with no network, no keys from the environment and no lasting writes. "
-        f"They could read {listed([*readable, *map(os.fspath, expose)])}{f', but not {hidden}' if hidden else ''}."
+        f"They could read {listed([*readable, *map(os.fspath, expose)])}"
+        + (f", but not {hidden}." if hidden else ".")
     )
     return Launch(arguments, environment, _SCRATCH, " In the sandbox, a folder may need --expose."), isolation
 
@@ -90,7 +91,7 @@ def _interpreter(launch: Launch) -> list[str]:
 
 
 def _links(path: str) -> list[str]:
-    """Each link on the way from a virtual environment to its interpreter, or the installation that holds it."""
+    """Each link from a virtual environment to its interpreter, or the installation that holds it."""
     steps = [Path(path)]
     while steps[-1].is_symlink():
         steps.append(Path(os.path.normpath(steps[-1].parent / steps[-1].readlink())))

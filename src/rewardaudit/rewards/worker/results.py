@@ -18,8 +18,8 @@ class Scored(NamedTuple):
 
 def number(result: Any) -> float | None:
     """None stands for "does not apply"."""
-    if result is None:
-        return None
+    if result is None or (type(result) is float and math.isfinite(result)):
+        return result
     if isinstance(result, (str, bytes)):
         raise NoScore(f"returned the text {result[:40]!r}, not a number")
     if callable(result):
@@ -40,6 +40,10 @@ def score_and_parts(result: Any, score_key: str | None = None) -> Scored:
     """A result's score, and the other numbers in it by name."""
     if isinstance(result, Scored):
         return result
+    if type(result) is dict and len(result) == 1 and "score" in result and not score_key:
+        return Scored(number(result["score"]))
+    if isinstance(result, (int, float)):
+        return Scored(number(result))
     if isinstance(result, Mapping):
         wanted = (score_key,) if score_key else _SCORE_KEYS
         key = next((key for key in wanted if key in result), None)
@@ -68,6 +72,8 @@ def only(batch: Any) -> Any:
 
 def only_of_list(batch: Any) -> Any:
     """As `only`, for frameworks that insist on a list."""
+    if type(batch) is list and len(batch) == 1:
+        return batch[0]
     if isinstance(batch, (str, Mapping)) or not hasattr(batch, "__len__"):
         raise NoScore(f"returned {_kind(batch)}, not a list with one result for each completion")
     return only(batch)
@@ -77,7 +83,7 @@ def numbers(named: Mapping[Any, Any]) -> dict[str, float | None] | None:
     """Those of the values that are numbers."""
     parts: dict[str, float | None] = {}
     for name, value in named.items():
-        if value is not None:
+        if value is not None and type(value) is not str:
             try:
                 parts[str(name)] = number(value)
             except NoScore:

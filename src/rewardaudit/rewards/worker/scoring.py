@@ -1,7 +1,7 @@
 """The pool's handler for rewards.
 
 An item is `(completion, row)`. The row is the reference alone where that is all the reward needs, and
-otherwise a whole task. Unless it is text it comes pickled, so that each call has a copy of its own to
+otherwise a whole task. Unless it is all text it comes pickled, so that each call has a copy of its own to
 change. A result is a float, None for "does not apply", or `(value, parts)`.
 """
 
@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import math
 import sys
+from collections.abc import Callable
 from pickle import loads
 from typing import Any
 
@@ -33,10 +34,12 @@ class Scoring:
         self.weights = weights_for(self.names, request["weights"])
         self.score_key = request["score_key"]
         self.reference_only = all(binding.direct for binding in bindings)
+        self.callers = [_caller(binding, self.reference_only) for binding in bindings]
         self.is_random = any(binding.subject.is_random for binding in bindings)
         self.serial = 0
         alone = len(bindings) == 1 and self.weights == [1.0]
-        self.direct = bindings[0].direct if alone and not self.is_random else None
+        # One function with no weight is the usual case, and skips the work of a sum.
+        self.alone = self.callers[0] if alone and not self.is_random else None
         self.about = about(bindings, self.names, self.weights, request)
 
     def configure(self, context: tuple[list[bool | None], int], position: int) -> None:
@@ -49,8 +52,8 @@ class Scoring:
         completion, row = item
         if type(row) is bytes:
             row = loads(row)
-        if self.direct:
-            result = self.direct(completion, row)
+        if self.alone:
+            result = self.alone(completion, row)
             kind = type(result)
             # A finite float is the only one that subtracts from itself to 0.
             if kind is float and result - result == 0:
@@ -66,19 +69,16 @@ class Scoring:
             value, parts = self._total(completion, row)
         return value if parts is None else (value, parts)
 
-    def _one(self, binding: Binding, completion: str, row: Any) -> Scored:
-        if self.reference_only and binding.direct:
-            result = wait(binding.direct(completion, row))
-        else:
-            result = binding.unwrap(wait(binding.call(completion, Task(*row))))
-        return score_and_parts(result, self.score_key)
+    def _one(self, index: int, completion: str, row: Any) -> Scored:
+        result = self.callers[index](completion, loads(row) if type(row) is bytes else row)
+        return score_and_parts(wait(result), self.score_key)
 
     def _total(self, completion: str, row: Any) -> Scored:
         """The weighted sum. As in TRL, a function that does not apply adds nothing, unless none does."""
         values = []
-        for name, binding in zip(self.names, self.bindings):
+        for index, name in enumerate(self.names):
             try:
-                value, parts = self._one(binding, completion, row)
+                value, parts = self._one(index, completion, row)
             except NoScore as error:
                 raise NoScore(f"{name} {error}" if len(self.names) > 1 else str(error)) from None
             values.append(value)
@@ -92,19 +92,23 @@ class Scoring:
 
     def settle(self, item: tuple[int, str, bytes]) -> tuple[bool | None, str]:
         index, completion, row = item
-        binding = self.bindings[index]
-        return trials.settle(
-            binding, Task(*loads(row)), lambda: self._one(binding, completion, loads(row)).value
-        )
+        task = Task(*loads(row))
+        return trials.settle(self.bindings[index], task, lambda: self._one(index, completion, row).value)
 
     def in_thread(self, item: tuple[str, Any]) -> list[str]:
-        completion, row = item
-
         def score(binding: Binding) -> float | None:
             _seed(0)
-            return self._one(binding, completion, loads(row) if type(row) is bytes else row).value
+            return self._one(self.bindings.index(binding), *item).value
 
         return trials.in_thread(self.bindings, score)
+
+
+def _caller(binding: Binding, reference_only: bool) -> Callable[[str, Any], Any]:
+    """A function of a completion and a row that returns what a plain reward would."""
+    if reference_only and binding.direct:
+        return binding.direct
+    call, unwrap, new = binding.call, binding.unwrap, tuple.__new__
+    return lambda completion, row: unwrap(wait(call(completion, new(Task, row))))
 
 
 def _seed(seed: int) -> None:

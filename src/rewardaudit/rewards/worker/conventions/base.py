@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dis
 import inspect
 from collections.abc import Callable, Mapping
 from functools import cached_property
@@ -44,6 +45,19 @@ class Subject:
     def words(self) -> set[str]:
         """The names and short strings in its code, and in the code that it calls."""
         return sources.mentions(self.functions)
+
+    def reads(self, name: str) -> bool:
+        """Whether its code ever looks at one of its parameters."""
+        function = self.functions[0] if self.functions else None
+        if function is None or name not in function.__code__.co_varnames or {"locals", "vars"} & self.words:
+            return True
+        values = (step.argval for step in dis.get_instructions(function))
+        return any(name in value if isinstance(value, tuple) else name == value for value in values)
+
+    @property
+    def reads_keywords(self) -> bool:
+        """Most rewards have `**kwargs` only because their trainer passes more than they need."""
+        return any(p.kind is p.VAR_KEYWORD and self.reads(p.name) for p in self.signature.parameters.values())
 
     @property
     def is_random(self) -> bool:
@@ -128,6 +142,8 @@ def as_messages(prompt: Any) -> list[Any]:
 
 
 def as_text(content: Any) -> str:
+    if type(content) is str:
+        return content
     if isinstance(content, Mapping):
         return as_text(next((content[key] for key in ("content", "text", "value") if key in content), None))
     if isinstance(content, list):

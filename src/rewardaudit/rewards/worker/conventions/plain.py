@@ -88,8 +88,8 @@ class Plain(Binding):
             self.plan = assign(subject, fixed or {})
             self.positional = []
             for name, parameter in subject.parameters.items():
-                always = name in subject.required or self.plan.get(name) in ("completion", "reference")
-                if name not in self.plan or not always or parameter.kind is parameter.KEYWORD_ONLY:
+                sometimes = name not in subject.required and self.plan.get(name, "").startswith("column")
+                if name not in self.plan or sometimes or parameter.kind is parameter.KEYWORD_ONLY:
                     break
                 self.positional.append(name)
             self.summary = self._summary()
@@ -103,7 +103,7 @@ class Plain(Binding):
         self.by_keyword = [(name, get) for name, get in self.getters.items() if name not in self.positional]
         # A function that reads `completion[-1]["content"]` was written for chat messages.
         self.has_shapes = _reads_messages(subject, self.plan)
-        self.takes_reference = bool(set(self.plan.values()) - {"completion", "prompt"})
+        self.takes_reference = bool(set(self.plan.values()) - {"completion", "prompt", "nothing"})
         self.chat = False
         # Passing on keywords that it never asked for could break what it calls.
         self.extra_keywords = sorted(subject.words - {*subject.parameters, *subject.options, *self.plan})
@@ -143,6 +143,8 @@ class Plain(Binding):
         return lambda completion, task: roles.column(task, role.partition(":")[2], missing)
 
     def call(self, completion: str, task: Task) -> Any:
+        if not (self.by_keyword or self.extra_keywords):
+            return self.function(*[get(completion, task) for get in self.by_position])
         keywords = {}
         for name, get in self.by_keyword:
             if (value := get(completion, task)) is not _ABSENT:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dis
 from types import SimpleNamespace
 from typing import Any
 
@@ -18,17 +17,6 @@ _TRAINER_STATE = {"global_step": 0, "epoch": 0.0, "max_steps": 1, "num_train_epo
 
 def _ignore(*arguments: Any, **keywords: Any) -> None:
     """Stands in for the trainer's logging callbacks."""
-
-
-def _reads_keywords(subject: Subject) -> bool:
-    """Whether it looks into its `**kwargs`. Most have them only because TRL passes every column."""
-    rest = [p.name for p in subject.signature.parameters.values() if p.kind is p.VAR_KEYWORD]
-    if not rest or not subject.functions:
-        return bool(rest)
-    for step in dis.get_instructions(subject.functions[0]):
-        if rest[0] in (step.argval if isinstance(step.argval, tuple) else (step.argval,)):
-            return True
-    return False
 
 
 class Trl(Binding):
@@ -49,7 +37,7 @@ class Trl(Binding):
             name for name in subject.parameters if name not in {*self.own, *subject.options, *self.stated}
         ]
         # A reward can also take a column out of its keywords, as in `kwargs["answer"]`.
-        hidden = sorted(subject.words - set(subject.parameters)) if _reads_keywords(subject) else []
+        hidden = sorted(subject.words - set(subject.parameters)) if subject.reads_keywords else []
         self.references = [name for name in named if roles.role_of(name) in ("reference", "either")]
         self.references = self.references or [
             name for name in hidden if name in roles.REFERENCE + roles.EITHER
@@ -60,7 +48,7 @@ class Trl(Binding):
         unknown = [name for name in self.needed if not roles.role_of(name)]
         has_reference = self.references or "reference" in self.stated.values()
         self.fallback = unknown[0] if len(unknown) == 1 and not has_reference else None
-        self.takes_reference = bool(has_reference or self.needed or _reads_keywords(subject))
+        self.takes_reference = bool(has_reference or self.needed or subject.reads_keywords)
 
         self.encode: Any = lambda completion: tokens.UnknownIds()
         if subject.request["tokenizer"]:

@@ -27,9 +27,14 @@ def extra_info(task: Task) -> dict[str, Any]:
 
 def _stand_ins(subject: Subject, task: Task, source: str, extras: str) -> list[str]:
     notes = []
-    if source in subject.parameters and "data_source" not in task.columns and source not in subject.options:
+    used = [
+        n
+        for n in (source, extras)
+        if n in subject.parameters and n not in subject.options and subject.reads(n)
+    ]
+    if source in used and "data_source" not in task.columns:
         notes.append(f"The data has no data_source, so 'unknown' is passed. See --option {source}=NAME.")
-    if extras in subject.parameters and "extra_info" not in task.columns and extras not in subject.options:
+    if extras in used and "extra_info" not in task.columns:
         notes.append("The data has no extra_info, so the task's columns and its question are passed as that.")
     return notes
 
@@ -50,9 +55,19 @@ class Verl(Plain):
             meanings = [meaning for name, meaning in zip(names, meanings) if name in subject.parameters]
             names = [name for name in names if name in subject.parameters]
         fixed = {name: meaning for name, meaning in zip(names, meanings) if name not in subject.options}
-        super().__init__(subject, fixed)
+        # Most scorers take these two only because verl passes them, and the columns are then not sent.
+        unread = [
+            name
+            for name in ("data_source", "extra_info")
+            if name in subject.parameters and not subject.reads(name)
+        ]
+        super().__init__(subject, {**fixed, **dict.fromkeys(set(unread) & set(fixed), "nothing")})
         self.has_shapes = False
         self.extra_keywords = []
+        if self.columns is not None:
+            self.columns = self.columns - set(unread) | (
+                {"data_source"} if "verl-source" in self.plan.values() else set()
+            )
         self.thread_of = "" if subject.is_async else "verl"
 
     @staticmethod
@@ -60,6 +75,8 @@ class Verl(Plain):
         return "solution_str" in subject.parameters or list(subject.parameters)[:1] == ["data_source"]
 
     def getter(self, name: str, role: str) -> Any:
+        if role == "nothing":
+            return lambda completion, task: None
         if role == "verl-source":
             return lambda completion, task: data_source(task)
         if role == "verl-extras":
