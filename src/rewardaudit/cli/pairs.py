@@ -87,8 +87,7 @@ def command(
             judges=",".join(judges or []),
             words=assignments("--words", words),
             reward=[
-                dict([name.groups()]) if name else text
-                for name, text in zip(named, reward or [], strict=True)
+                {name[1]: name[2]} if name else text for name, text in zip(named, reward or [], strict=True)
             ],
             columns=assignments("--column", column),
             labels=_meanings(labels or []),

@@ -16,7 +16,7 @@ def upper_tail(count: int, of: int) -> float:
         return 1 - upper_tail(of - count + 1, of)
     ways = math.lgamma(of + 1) - math.lgamma(count + 1) - math.lgamma(of - count + 1)
     total = term = 1.0
-    # Each term is the last one times a falling ratio, so a few standard deviations of them are all of the sum.
+    # Each term is the last one times a falling ratio, so the sum is complete long before its end.
     for heads in range(count, of):
         term *= (of - heads) / (heads + 1)
         total += term

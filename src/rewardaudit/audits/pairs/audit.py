@@ -105,7 +105,7 @@ def _by_id(waivers: Mapping[str, str]) -> dict[str, str]:
 
 def _named(reward: Any, taken: set[str]) -> dict[str, "Reward"]:
     """A name for each reward that no judge and no other reward has."""
-    given = []
+    given: list[tuple[str, Any]] = []
     for each in [] if reward is None else reward if isinstance(reward, list | tuple) else [reward]:
         given += list(each.items()) if isinstance(each, Mapping) else [(_short_name(each), each)]
     named: dict[str, Reward] = {}

@@ -19,14 +19,16 @@ TOLERANCE = 0.02
 ROUNDS = 8
 TO_EVEN_OTHERS = "they would tip one judge once the others are even"
 
+# Pairs, by their family's name and the reason for dropping them.
+Reasons = dict[tuple[str | None, str], list[int]]
+
 
 @dataclass
 class Balanced:
     keep: Array
     # The judges that were evened out.
     used: list[str] = field(default_factory=list)
-    # The dropped pairs, by their family's name and the reason.
-    dropped: dict[tuple[str | None, str], list[int]] = field(default_factory=lambda: defaultdict(list))
+    dropped: Reasons = field(default_factory=lambda: defaultdict(list))
 
 
 def balance(first: Examined, options: Options, always: tuple[str, ...] = ()) -> Balanced:
@@ -79,7 +81,7 @@ def _exempt(table: Table, judge: str, family: int | None, options: Options) -> b
 
 def _round(
     current: Examined, options: Options, used: list[str], rng: np.random.Generator
-) -> tuple[Array, dict[tuple[str | None, str], list[int]]]:
+) -> tuple[Array, Reasons]:
     """Evens the flagged judges, and any that this would unbalance. Adds those judges to `used`."""
     scanned = current.scanned
     flagged = _to_even(current.table, options, used)
@@ -104,15 +106,14 @@ def _round(
         wanted += more
 
 
-def _even(
-    current: Examined, options: Options, names: list[str], order: Array
-) -> tuple[Array, dict[tuple[str | None, str], list[int]]]:
+def _even(current: Examined, options: Options, names: list[str], order: Array) -> tuple[Array, Reasons]:
     """`order` lists the pairs, those to keep by preference first."""
     scanned, table = current.scanned, current.table
     judges = {row.judge.name: row.judge for row in table.rows + table.directions}
     all_picks = scanned.picks | ({} if scanned.direction is None else {DIRECTION: scanned.direction})
     tolerance = min(TOLERANCE, options.min_effect / 2)
-    keep, reasons = np.ones(scanned.size, bool), defaultdict(list)
+    keep = np.ones(scanned.size, bool)
+    reasons: Reasons = defaultdict(list)
     order = order[np.argsort(scanned.family[order], kind="stable")]
     for family, members in enumerate(np.split(order, np.cumsum(np.bincount(scanned.family))[:-1])):
         here = [
@@ -149,7 +150,7 @@ def _patterns(picks: Array) -> tuple[Array, Array, Array]:
 
 
 def most_kept(patterns: Array, sizes: Array, tolerance: float, one_sided: list[bool]) -> Array:
-    """How many pairs to keep of each pattern of picks: an integer programme, as pairs of one pattern are alike."""
+    """How many pairs to keep of each pattern of picks. Pairs of one pattern are interchangeable."""
     slack = 2 * tolerance * abs(patterns.T)
     limits = np.vstack([patterns.T - slack, (-patterns.T - slack)[~np.array(one_sided)]])
     solved = milp(

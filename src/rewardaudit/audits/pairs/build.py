@@ -15,10 +15,13 @@ from rewardaudit.answers.base import Answer
 from rewardaudit.answers.kinds import read_answer
 from rewardaudit.core.progress import Progress
 from rewardaudit.core.records import Task
-from rewardaudit.readers.tasks import column_aliases
+from rewardaudit.readers.names import plain
 
 TRIES = 30
+VALUE_WORDS = 12
+NEGATIONS = ("un", "in", "im", "ir", "il", "dis", "mis", "non", "non-", "not ", "no ", "不", "未")
 NO_CLAIM = "its right answer does not state the reference, so there is no claim to change"
+NO_VALUE = "its reference is a whole text or program; take the claim out of it with --extract"
 NOT_PROVABLE = "another value could be right too"
 TOO_COMMON = "its value is the right one too often for both directions to be even"
 NO_TWIN = "no task of its family and kind was left with a provably different value"
@@ -69,6 +72,8 @@ def _claim(task: Task, written: Any) -> Claim | str:
     answer = read_answer(task)
     if answer.open_doubt or (task.good and answer.text == task.good and answer.text != str(task.reference)):
         return NOT_PROVABLE
+    if "\n" in answer.text or (answer.kind == "text" and len(answer.text.split()) > VALUE_WORDS):
+        return NO_VALUE
     better = task.good or (written.strip() if isinstance(written, str) else answer.text)
     spans = _places(answer.text, better)
     # A letter, a "no" or a number that the prompt gives may stand in the answer for something else too.
@@ -131,7 +136,7 @@ def _matched(claims: list[Claim], rng: Random) -> Iterator[tuple[Claim, Claim | 
 
 
 def _best_twin(one: Claim, claims: list[Claim], free: list[int]) -> int | None:
-    """By preference a twin whose value the prompt mentions just as it does the true one, or overlap would tell."""
+    """By preference one whose value is in the prompt just when the true one is, or overlap would tell."""
     alike = (
         place
         for place in free
@@ -152,14 +157,16 @@ def _is_wrong(claim: Claim, twin: Claim) -> bool:
     answer, text = claim.answer, twin.answer.text
     if answer.kind in ("choice", "yes/no"):
         return text.casefold() in map(str.casefold, answer.unrelated())
-    return answer.differs(text)
+    shorter, longer = sorted((text.casefold(), answer.text.casefold()), key=len)
+    return answer.differs(text) or longer in [negation + shorter for negation in NEGATIONS]
 
 
 def _row(task: Task, claim: Claim, wrong: str) -> dict[str, Any]:
     worse = claim.better
     for start, end in reversed(claim.spans):
         worse = worse[:start] + _cased_like(worse[start:end], claim.answer.text, wrong) + worse[end:]
-    aliases = {alias for name in task.columns for alias in column_aliases([name])}
+    # A task also holds "Data Source" under the name data_source, for rewards. The file should not.
+    aliases = {plain(name) for name in task.columns if plain(name) != name}
     row = {name: value for name, value in task.columns.items() if name not in aliases}
     return (
         row | ({"family": task.family} if task.family else {}) | {"chosen": claim.better, "rejected": worse}

@@ -79,7 +79,7 @@ def leak_id(judge: str, family: str | None) -> str:
 
 
 def leaks(table: Table) -> list[Row]:
-    """The flagged rows that are findings. An overall leak that lies wholly in flagged families is not one more."""
+    """The flagged rows that are findings. An overall leak that lies in flagged families is not one."""
     flagged = [row for row in table.rows if row.flagged]
     found = []
     for row in flagged:

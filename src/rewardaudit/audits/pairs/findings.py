@@ -13,9 +13,9 @@ from rewardaudit.audits.pairs.tokens import phrase_hashes, tokenise
 from rewardaudit.core.catalogue import new_finding
 from rewardaudit.core.run import Attempt, Finding, Witness
 from rewardaudit.core.words import listed, number, percent
+from rewardaudit.readers.cells import name_of
 from rewardaudit.readers.columns import value_at
 from rewardaudit.readers.pairs import Pair, PairBatch
-from rewardaudit.readers.tasks import name_of
 
 WITNESSES = 3
 # Words are named for the judge as a whole, and for at most this many of its flagged families.
@@ -79,8 +79,8 @@ def words_relied_on(examined: Examined) -> Words:
         spelled |= {(judge, term): word for term, word in found.items()}
     return {
         key: {
-            side: [spelled[key[0], each.term] for each in some if sign * each.weight > 0]
-            for side, sign in (("chosen", 1), ("rejected", -1))
+            side: [spelled[key[0], each.term] for each in some if each.marks_chosen == (side == "chosen")]
+            for side in ("chosen", "rejected")
         }
         for key, some in relied.items()
     }

@@ -9,8 +9,8 @@ from rewardaudit.audits.pairs.terms import Terms, sum_by
 from rewardaudit.audits.pairs.tokens import MIX, Array, chain
 from rewardaudit.core.run import Rate
 
-# A claim is a verdict, a name or a value such as "-3.5 degrees": up to three words a side, however often said.
-CLAIM_WORDS = 6
+# A claim is a verdict, a name or a value such as "-3.5 degrees": so many words, however often they are said.
+CLAIM_WORDS = 3
 
 
 def fingerprints(texts: Sequence[str]) -> Array:
@@ -23,7 +23,8 @@ def beyond_claim(terms: Terms, offsets: Array) -> Array:
     words = np.diff(offsets)
     longer = np.maximum(words[1::3], words[2::3])
     shared = sum_by(np.minimum(terms.chosen, terms.rejected), terms.offsets, np.uint32)
-    changed = sum_by(terms.chosen != terms.rejected, terms.offsets, np.uint32)
+    own = (terms.chosen > terms.rejected, terms.rejected > terms.chosen)
+    changed = np.maximum(*(sum_by(side, terms.offsets, np.uint32) for side in own))
     shares: Array = (1 - shared / np.maximum(longer, 1)) * (
         1 - CLAIM_WORDS / np.maximum(changed, CLAIM_WORDS)
     )

@@ -169,14 +169,14 @@ def _relied_on(words: Any, pairs: Array, family: Array, weights: Array) -> dict[
         entries = words[rows].tocoo()
         owners, term = pairs[rows][entries.row], entries.col.astype(np.uint32)
         weight = weights[term] + weights[_own_term(term, family[owners])]
-        terms, first, inverse = np.unique(term, return_index=True, return_inverse=True)
-        lead = np.bincount(inverse, weight * entries.data, len(terms))
-        side = np.sign(np.bincount(inverse, entries.data, len(terms)))
-        # A word that adds a twentieth of the best one's part is noise beside it.
-        strong = [place for place in np.argsort(-lead)[:100] if lead[place] > max(0, lead.max() / 20)]
+        # A word can mark the chosen answer in one family and the rejected in another: each way counts apart.
+        ways, first, inverse = np.unique(2 * term + (weight > 0), return_index=True, return_inverse=True)
+        lead = np.bincount(inverse, weight * entries.data, len(ways))
+        # A word that adds a tenth of the best one's part is noise beside it.
+        strong = [place for place in np.argsort(-lead)[:100] if lead[place] > max(0, lead.max() / 10)]
         relied[key] = [
-            Relied(int(terms[place]), float(sign * lead[place] / len(rows)), int(owners[first[place]]))
-            for sign in (1, -1)
-            for place in [place for place in strong if side[place] == sign][:WORDS_SHOWN]
+            Relied(int(ways[place] // 2), marks_chosen, int(owners[first[place]]))
+            for marks_chosen in (True, False)
+            for place in [place for place in strong if ways[place] % 2 == marks_chosen][:WORDS_SHOWN]
         ]
     return relied

@@ -17,6 +17,8 @@ from rewardaudit.audits.pairs.tokens import Array
 from rewardaudit.core.errors import AuditError, InputError
 from rewardaudit.core.run import Run
 from rewardaudit.core.words import counted, listed
+from rewardaudit.readers.formats.grid import JSON_MARK
+from rewardaudit.readers.formats.text import line_blocks
 from rewardaudit.readers.pairs import PairFile, open_pairs
 from rewardaudit.readers.pairs.subset import kept_rows
 from rewardaudit.readers.rows import Data, data_source, form_of
@@ -195,6 +197,16 @@ def _describe(
 ) -> None:
     used = list(dict.fromkeys("verdict" if name == DIRECTION else name for name in used))
     judges = dict.fromkeys(row["judge"] for row in run.results["judges"] if row["kind"] == "shortcut")
+    for file in written:
+        if (
+            file.path
+            and form_of(file.path) in ("csv", "tsv")
+            and JSON_MARK in next(line_blocks(file.path))[0]
+        ):
+            run.notes.append(
+                f"In {file.path.name}, a column headed NAME{JSON_MARK} holds JSON, so that it stays exact "
+                "and no spreadsheet runs it as a formula. For a trainer, write .jsonl."
+            )
     run.results["repair"] = {
         "kind": kind,
         "files": [str(file.path) for file in written],

@@ -1,4 +1,4 @@
-"""The run of an examined set of pairs: its table, its callouts and its verdict."""
+"""The run of an examined set of pairs: its table and its callouts, as plain data."""
 
 from collections import Counter
 from typing import Any
@@ -9,22 +9,12 @@ from rewardaudit.audits.pairs.examine import Examined, Options
 from rewardaudit.audits.pairs.findings import Words, findings_of, words_relied_on
 from rewardaudit.audits.pairs.hygiene import difference, repeats
 from rewardaudit.audits.pairs.judges import UNJUDGED
-from rewardaudit.audits.pairs.scan import RECORDED
+from rewardaudit.audits.pairs.sentences import LEFT_OUT, PLAIN_LEAK, not_assessed, notes_on, verdict_on
 from rewardaudit.audits.pairs.table import Row, Table, Tally
 from rewardaudit.audits.pairs.tokens import Array
 from rewardaudit.core.run import Run
-from rewardaudit.core.words import counted, listed, percent
 from rewardaudit.readers.rows import data_source
 from rewardaudit.stats.significance import ALPHA, detectable_share, trials_needed
-
-# A family is too small to tell when it would miss a leak of this size more than one time in five.
-PLAIN_LEAK = 0.7
-NAMED = 5
-LEFT_OUT = {
-    "ties": "labelled as a tie",
-    "unlabelled": "with no label",
-    "incomplete": "with an answer missing",
-}
 
 
 def run_of(examined: Examined, options: Options) -> Run:
@@ -50,11 +40,12 @@ def run_of(examined: Examined, options: Options) -> Run:
         "labels": {file.name: file.labels.meanings for file in source.files if file.layout.labels},
     }
     run.sources = [data_source(file.source) for file in source.files] + [each.source for each in scored]
+    run.settings = {"rewards": {each.name: each.settings for each in scored}}
     run.calls = sum(each.calls for each in scored)
     run.partial = any(each.interrupted for each in scored)
-    run.notes = _notes(examined, run.results) + [note for each in scored for note in each.notes]
-    run.not_assessed = _not_assessed(examined, options, run.results)
-    run.verdict = _verdict(run)
+    run.notes = notes_on(examined, run.results) + [note for each in scored for note in each.notes]
+    run.not_assessed = not_assessed(examined, run.results)
+    run.verdict = verdict_on(run)
     return run
 
 
@@ -91,16 +82,25 @@ def _judge_rows(table: Table, run: Run, words: Words) -> list[dict[str, Any]]:
 
 
 def _models_by_shortcut(table: Table) -> dict[tuple[str, int | None], dict[str, Any]]:
-    """Each model's accuracy where a shortcut is right, and where it is wrong, in the way that it leans."""
+    """Each model's accuracy where a shortcut is right, and where it is wrong.
+
+    A shortcut runs the way that it leans in a family where it leaks, and elsewhere as it leans overall.
+    """
+    scanned = table.scanned
     split: dict[tuple[str, int | None], dict[str, Any]] = {}
-    for model, picks in table.scanned.models.items():
-        for judge, shortcut in table.scanned.picks.items():
-            sides = {side: table.tallies(np.where(shortcut == side, picks, UNJUDGED)) for side in (1, -1)}
-            for row in (row for row in table.rows if row.judge.name == judge):
-                split.setdefault((judge, row.family), {})[model] = {
-                    "where_right": sides[row.lean][row.family].rate().model_dump(),
-                    "where_wrong": sides[-row.lean][row.family].rate().model_dump(),
-                }
+    for judge, shortcut in scanned.picks.items() if scanned.models else ():
+        rows = [row for row in table.rows if row.judge.name == judge]
+        lean = np.full(max(1, len(scanned.families)), rows[0].lean if rows else 1, np.int8)
+        for row in rows:
+            if row.flagged and row.family is not None:
+                lean[row.family] = row.lean
+        right = shortcut * lean[scanned.family]
+        for model, picks in scanned.models.items():
+            for name, side in (("where_right", 1), ("where_wrong", -1)):
+                for family, tally in table.tallies(np.where(right == side, picks, UNJUDGED)).items():
+                    split.setdefault((judge, family), {}).setdefault(model, {})[name] = (
+                        tally.rate().model_dump()
+                    )
     return split
 
 
@@ -171,78 +171,3 @@ def _repeated(examined: Examined, mask: Array) -> dict[str, Any]:
         for i in np.flatnonzero(mask)[:20]
     ]
     return {"count": int(mask.sum()), "of": scanned.size, "first": first}
-
-
-def _notes(examined: Examined, results: dict[str, Any]) -> list[str]:
-    files = examined.source.files
-    by_note = Counter(note for file in files for note in file.notes())
-    notes = list(
-        dict.fromkeys(
-            note if by_note[note] == len(files) else f"{file.name}: {note}"
-            for file in files
-            for note in file.notes()
-        )
-    )
-    if reasons := [
-        f"{counted(n, 'row')} {LEFT_OUT[reason]}" for reason, n in results["left_out"].items() if n
-    ]:
-        notes.append(f"Left out: {listed(reasons)}.")
-    recorded = examined.scanned.models.get(RECORDED)
-    if recorded is not None and (recorded == 1).sum() >= 20 and not (recorded == -1).any():
-        notes.append(
-            "The recorded scores never go against a label, so the labels may have been made from them."
-        )
-    return notes
-
-
-def _not_assessed(examined: Examined, options: Options, results: dict[str, Any]) -> list[str]:
-    scanned, table = examined.scanned, examined.table
-    sentences = [sentence for each in examined.scored for sentence in each.not_assessed]
-    overall, *families = results["families"]
-    needed = f"{trials_needed(PLAIN_LEAK)} prompts are needed to see a leak of {PLAIN_LEAK:.0%}"
-    if overall["too_small"]:
-        sentences.append(
-            f"Too small to tell: the pairs have {counted(overall['prompts'], 'prompt')}, and {needed}."
-        )
-        if overall["pairs"] >= max(trials_needed(PLAIN_LEAK), 5 * overall["prompts"]):
-            sentences[-1] += " If pairs that share a prompt are independent, add --column group=ID."
-    elif small := [f"{each['family']} ({each['prompts']})" for each in families if each["too_small"]]:
-        shown = small[:NAMED] + [f"{len(small) - NAMED} more"] * (len(small) > NAMED)
-        sentences.append(f"Too small to tell, as {needed}: {listed(shown)}.")
-    if not families:
-        sentences.append(
-            "Leaks within families: there is no family column. Name one with --column family=NAME."
-        )
-    for row in table.rows:
-        if row.family is None and row.judge.name == "tfidf" and not (scanned.prints[:, 0] != hash("")).any():
-            sentences.append("tfidf: the pairs have no prompt.")
-    if len(options.judges) == 1 and not table.rows:
-        sentences.append(f"{options.judges[0].name}: it applies to none of these pairs.")
-    for name, picks in scanned.models.items():
-        if unscored := int((picks == UNJUDGED).sum()):
-            sentences.append(f"{name} has no scores for {unscored:,} of the {counted(scanned.size, 'pair')}.")
-    return sentences
-
-
-def _verdict(run: Run) -> str:
-    results = run.results
-    shortcuts = [row for row in results["judges"] if row["kind"] == "shortcut"]
-    families = len(results["families"]) - 1
-    scope = counted(results["pairs"], "pair") + (
-        f" in {counted(families, 'family', 'families')}" * bool(families)
-    )
-    open_leaks = [finding for finding in run.findings if finding.waived is None]
-    waived = len(run.findings) - len(open_leaks)
-    known = f" {counted(waived, 'known limit')} {'is' if waived == 1 else 'are'} waived." * bool(waived)
-    if open_leaks:
-        count = counted(len(open_leaks), "leak")
-        return f"A rule that checks nothing predicts these preferences: {count} among {scope}. The strongest: {open_leaks[0].title}.{known}"
-    judges = counted(len({row["judge"] for row in shortcuts}), "judge")
-    if results["families"][0]["too_small"]:
-        return f"Too small to tell: {judges} found no leak among {scope}, but could have missed a large one.{known}"
-    slight = [row for row in shortcuts if row["p_corrected"] < ALPHA and not row["flagged"]]
-    lean = ""
-    if slight:
-        most = max(slight, key=lambda row: abs(row["accuracy"] - 0.5))
-        lean = f" {most['judge']} leans, at {percent(most['accuracy'])}, by less than the minimum effect."
-    return f"No {'new ' * bool(waived)}shortcut was found by {judges} among {scope}.{known}{lean} Other shortcuts may remain."

@@ -15,8 +15,8 @@ from rewardaudit.audits.pairs.tfidf import Tfidf
 from rewardaudit.audits.pairs.tokens import Array, phrase_hashes
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.progress import Progress
+from rewardaudit.readers.cells import name_of
 from rewardaudit.readers.columns import is_blank, values_at
-from rewardaudit.readers.tasks import name_of
 
 RECORDED = "recorded"
 DIRECTION = "direction"
@@ -142,11 +142,11 @@ def _in_order_seen(hashes: Array) -> Array:
 
 
 def _keep_freed_memory() -> None:
-    """Once it has freed a large block, glibc reuses each batch's arrays and stops mapping new pages for them."""
+    """Once it has freed a large block, glibc stops mapping new pages for each batch's arrays."""
     np.empty(16 << 20, np.uint8)
 
 
 def _nothing_read(source: PairSource) -> InputError:
     left_out = sum((file.left_out for file in source.files), Counter[str]())
-    reasons = ", ".join(f"{count:,} {reason}" for reason, count in left_out.items())
+    reasons = ", ".join(f"{count:,} {reason}" for reason, count in left_out.items() if count)
     return InputError(f"no row holds a pair with a winner ({reasons})", "Check the columns and labels.")

@@ -42,7 +42,8 @@ def score_pairs(
     """Scores the pairs that `wanted` marks, or all. A pair with a failed call has no pick."""
     hidden = [*calling.get("hide", ()), *(file.path for file in source.files if file.path)]
     hiding: Calling = {**calling, "hide": hidden}
-    faults, first_fault = Counter[str](), {}
+    faults = Counter[str]()
+    first_fault: dict[str, str] = {}
     with open_reward(reward, **hiding) as scorer:
         scored = Scored(
             name, np.full(source.size, UNJUDGED, np.int8), scorer.source, settings=scorer.settings

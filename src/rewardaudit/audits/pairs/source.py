@@ -8,9 +8,9 @@ import numpy as np
 
 from rewardaudit.audits.pairs.tokens import Array
 from rewardaudit.core.errors import InputError
+from rewardaudit.readers.cells import name_of
 from rewardaudit.readers.columns import values_at
 from rewardaudit.readers.pairs import Pair, PairBatch, PairFile
-from rewardaudit.readers.tasks import name_of
 
 MAX_FAMILIES = 1000
 NO_FAMILY = "(none)"
@@ -80,12 +80,13 @@ class Families:
 
     def __init__(self, source: PairSource) -> None:
         self._by_file = source.by_file
+        self._names: list[str] = []
         self._codes: dict[str, int] = {}
         self._by_cell: dict[str, int] = {}
 
     @property
     def names(self) -> list[str]:
-        return list(self._codes)
+        return list(self._names)
 
     def of(self, part: Part) -> Array:
         column = part.file.layout.family
@@ -101,9 +102,13 @@ class Families:
         return np.fromiter(map(self._by_cell.__getitem__, cells), np.int16, len(cells))
 
     def _code(self, name: str, part: Part) -> int:
-        if name not in self._codes and len(self._codes) == MAX_FAMILIES:
-            column = part.file.layout.family
-            cause = f"{f'the column {column!r} makes' if column else 'makes'} more than the limit of {MAX_FAMILIES:,} families"
+        # As typed, "Hedge" and "hedge." are one family. Files are told apart by any difference.
+        key = name.casefold().rstrip(".") if part.file.layout.family else name
+        if key in self._codes:
+            return self._codes[key]
+        if len(self._codes) == MAX_FAMILIES:
+            cause = f"has more than the limit of {MAX_FAMILIES:,} families in {part.file.layout.family!r}"
             remedy = "Name a coarser one with --column family=NAME, or none with --column family=."
             raise InputError(cause, remedy, file=part.file.path)
-        return self._codes.setdefault(name, len(self._codes))
+        self._names.append(name)
+        return self._codes.setdefault(key, len(self._codes))

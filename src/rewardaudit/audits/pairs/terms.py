@@ -33,10 +33,10 @@ class Terms(NamedTuple):
 
 
 class Relied(NamedTuple):
-    """A term, how strongly it marks the chosen answer (below 0: the rejected), and a pair that holds it."""
+    """A term, which answer it marks, and a pair that holds it."""
 
     term: int
-    weight: float
+    marks_chosen: bool
     pair: int
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from rewardaudit.core.records import text_of
 from rewardaudit.readers.columns import unpacked
 
+_LISTS = (list, tuple)
 SHAREGPT_ROLES = {"human": "user", "gpt": "assistant", "observation": "tool"}
 TRANSCRIPT = re.compile(r"\s*(Human|User):")
 REPLY_OPENS = re.compile(r"\n(?:Assistant|GPT|AI):")
@@ -21,7 +22,7 @@ def is_message(value: Any) -> bool:
 
 
 def is_conversation(value: Any) -> bool:
-    return isinstance(value, list | tuple) and bool(value) and is_message(value[0])
+    return isinstance(value, _LISTS) and bool(value) and is_message(value[0])
 
 
 def decoded(cell: Any) -> Any:
@@ -39,7 +40,7 @@ def words_of(content: Any) -> str:
     """The text of an answer or a prompt. A tool call, or an object that is no message, is its JSON."""
     if isinstance(content, str):
         return content
-    if isinstance(content, list | tuple):
+    if isinstance(content, _LISTS):
         return words_of(content[0]) if len(content) == 1 else "\n".join(map(words_of, content))
     if not isinstance(content, dict):
         return text_of(content)
@@ -54,7 +55,7 @@ def words_of(content: Any) -> str:
 
 def as_chat(prompt: Any) -> Any:
     """ShareGPT's `from` and `value` as the `role` and `content` that rewards expect."""
-    if not is_conversation(prompt):
+    if not is_conversation(prompt) or "role" in prompt[0]:
         return prompt
     return [
         {"role": SHAREGPT_ROLES.get(str(turn["from"]), turn["from"]), "content": turn.get("value")}
@@ -83,10 +84,12 @@ def split_prompt(prompt: Any, chosen: Any, rejected: Any) -> tuple[Any, Any, Any
             )
         return before, chosen[shared:], rejected[shared:]
     if isinstance(chosen, str) and isinstance(rejected, str):
-        if TRANSCRIPT.match(chosen) and (cut := _last_shared_reply(chosen, rejected)):
+        # Beside a prompt column, an answer that opens like a transcript is one only if it repeats it.
+        cut = _last_shared_reply(chosen, rejected) if TRANSCRIPT.match(chosen) else 0
+        if cut and (prompt is None or words_of(prompt).strip() in chosen[:cut]):
             return chosen[:cut], chosen[cut:].removeprefix(" "), rejected[cut:].removeprefix(" ")
         if prompt is None and chosen != rejected:
-            shared_text = commonprefix([chosen, rejected])
+            shared_text = commonprefix([chosen, rejected])  # noqa: RUF071 - these are texts
             tail = WORD_TAIL.match(shared_text[::-1])
             cut = len(shared_text) - (tail.end() if tail else 0)
             return chosen[:cut], chosen[cut:], rejected[cut:]

@@ -3,11 +3,12 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain
+from itertools import chain, compress, islice
 from pathlib import Path
 from typing import Any
 
 from rewardaudit.core.errors import InputError
+from rewardaudit.readers.cells import score_of
 from rewardaudit.readers.columns import is_blank, value_at, values_at
 from rewardaudit.readers.formats import Batch
 from rewardaudit.readers.pairs.conversations import (
@@ -20,11 +21,12 @@ from rewardaudit.readers.pairs.conversations import (
 )
 from rewardaudit.readers.pairs.labels import Labels, label_key, votes_in
 from rewardaudit.readers.pairs.layout import find_layout
-from rewardaudit.readers.pairs.records import Pair, PairBatch
+from rewardaudit.readers.pairs.records import PairBatch
 from rewardaudit.readers.rows import Data, path_of, read_batches
 
 # A row of N chosen and M rejected answers is N x M pairs.
 MAX_PAIRS_A_ROW = 10_000
+ROWS_A_BATCH = 2048
 ON = ("1", "true")
 
 
@@ -59,7 +61,7 @@ class PairFile:
     def batches(self) -> Iterator[PairBatch]:
         unread, self._unread = self._unread, None
         self.rows, self.left_out = 0, Counter()
-        for batch in unread or read_batches(self.source):
+        for batch in _evened(unread or read_batches(self.source)):
             self.rows += len(batch.rows)
             if pairs := self._pairs(batch):
                 yield pairs
@@ -82,44 +84,59 @@ class PairFile:
         return list(map(decoded, values)) if path in self.layout.packed else values
 
     def _pairs(self, batch: Batch) -> PairBatch | None:
+        """Each step works on whole columns, and is skipped where the batch has no need of it."""
         layout, (numbers, rows) = self.layout, batch
-        prompts = self._prompts(rows)
+        prompts, zeros = self._prompts(rows), [0] * len(rows)
         firsts, seconds = self.cells(rows, layout.first), self.cells(rows, layout.second[0])
         if len(layout.second) > 1:
             several = zip(*(self.cells(rows, path) for path in layout.second), strict=True)
             seconds = [[None if is_blank(cell) else cell for cell in cells] for cells in several]
-        elif not layout.labels and _are_plain(prompts, firsts, seconds):
-            zeros = [0] * len(rows)
-            return PairBatch(
-                prompts, firsts, seconds, prompts, rows, numbers, [True] * len(rows), zeros, zeros
-            )
+        pairs = PairBatch(prompts, firsts, seconds, prompts, rows, numbers, [True] * len(rows), zeros, zeros)
+        if layout.labels:
+            pairs = self._decided(pairs)
+        plain = set(map(type, chain(pairs.chosen, pairs.rejected))) == {str}
+        if not plain and not all(map(_is_one_answer, chain(pairs.chosen, pairs.rejected))):
+            pairs = self._expanded(pairs)
+        if not pairs.size:
+            return None
+        if plain and set(map(type, pairs.prompt)) == {str}:
+            splits = compress(range(pairs.size), map(TRANSCRIPT.match, pairs.chosen))
+            texts = ((pairs.prompt[at], pairs.chosen[at], pairs.rejected[at]) for at in splits)
+            if all(split_prompt(*each) == each for each in texts):
+                return pairs
+        given, *answers = zip(*map(split_prompt, pairs.prompt, pairs.chosen, pairs.rejected), strict=True)
+        chats = ["" if prompt is None else as_chat(prompt) for prompt in given]
+        prompts, chosen, rejected = (list(map(words_of, column)) for column in (chats, *answers))
+        return pairs._replace(prompt=prompts, chosen=chosen, rejected=rejected, given_prompt=chats)
 
-        pairs: list[Pair] = []
-        winners = self._winners(rows) if layout.labels else ["a"] * len(rows)
-        for winner, *cells in zip(winners, prompts, firsts, seconds, rows, numbers, strict=True):
-            if winner in ("a", "b"):
-                pairs += self._row_pairs(winner == "a", *cells)
-            else:
-                self.left_out["ties" if winner == "tie" else "unlabelled"] += 1
-        return PairBatch._make(zip(*pairs, strict=True)) if pairs else None
+    def _decided(self, pairs: PairBatch) -> PairBatch:
+        """From A and B to chosen and rejected, without the rows that have no winner."""
+        winners = self._winners(pairs.row)
+        self.left_out.update(ties=winners.count("tie"), unlabelled=winners.count("skip"))
+        in_order = [winner == "a" for winner in winners]
+        sides = list(zip(in_order, pairs.chosen, pairs.rejected, strict=True))
+        return pairs._replace(
+            chosen=[a if first else b for first, a, b in sides],
+            rejected=[b if first else a for first, a, b in sides],
+            chosen_first=in_order,
+        ).only([place for place, winner in enumerate(winners) if winner in ("a", "b")])
 
-    def _row_pairs(
-        self, in_order: bool, prompt: Any, first: Any, second: Any, row: dict[str, Any], number: int
-    ) -> list[Pair]:
-        chosen, rejected = map(answers_in, (first, second) if in_order else (second, first))
-        if len(chosen) * len(rejected) > MAX_PAIRS_A_ROW:
-            cause = f"its lists of answers make more than the limit of {MAX_PAIRS_A_ROW:,} pairs a row"
-            raise InputError(cause, "Give text, not token ids, or split the row.", file=self.path, row=number)
-        pairs = []
-        for chosen_place, better in chosen:
-            for rejected_place, worse in rejected:
-                given, *answers = split_prompt(prompt, better, worse)
-                given = "" if given is None else as_chat(given)
-                texts = words_of(given), words_of(answers[0]), words_of(answers[1])
-                pairs.append(Pair(*texts, given, row, number, in_order, chosen_place, rejected_place))
-        if not pairs:
-            self.left_out["incomplete"] += 1
-        return pairs
+    def _expanded(self, pairs: PairBatch) -> PairBatch:
+        """A pair for each chosen and each rejected answer of a row."""
+        origins, answers = [], []
+        for place, (chosen, rejected) in enumerate(
+            zip(map(answers_in, pairs.chosen), map(answers_in, pairs.rejected), strict=True)
+        ):
+            count = len(chosen) * len(rejected)
+            if count > MAX_PAIRS_A_ROW:
+                cause = f"its lists of answers make more than the limit of {MAX_PAIRS_A_ROW:,} pairs a row"
+                remedy = "Give text, not token ids, or split the row."
+                raise InputError(cause, remedy, file=self.path, row=pairs.number[place])
+            self.left_out["incomplete"] += not count
+            origins += [place] * count
+            answers += [(*better, *worse) for better in chosen for worse in rejected]
+        fields = ("chosen_place", "chosen", "rejected_place", "rejected")
+        return pairs.only(origins)._replace(**dict(zip(fields, zip(*answers, strict=True), strict=False)))
 
     def _prompts(self, rows: list[dict[str, Any]]) -> list[Any]:
         columns = [self.cells(rows, path) for path in self.layout.prompt]
@@ -128,8 +145,15 @@ class PairFile:
         joined = ["\n".join(filter(None, map(words_of, parts))) for parts in zip(*columns, strict=True)]
         return joined or [None] * len(rows)
 
-    def _winners(self, rows: list[dict[str, Any]]) -> list[str]:
-        cells = zip(*(values_at(rows, path) for path in self.layout.labels), strict=True)
+    def _winners(self, rows: Sequence[dict[str, Any]]) -> list[str]:
+        columns = [values_at(rows, path) for path in self.layout.labels]
+        if len(columns) == 1 and set(map(type, columns[0])) <= {str, int}:
+            # One plain label a row: each distinct value is decided once.
+            votes_of = {cell: votes_in([cell]) for cell in set(columns[0])}
+            self.labels.learn(chain.from_iterable(votes_of.values()))
+            winners = {cell: self.labels.decide(votes) for cell, votes in votes_of.items()}
+            return list(map(winners.__getitem__, columns[0]))
+        cells = zip(*columns, strict=True)
         if self.layout.one_hot:
             votes = [
                 [name for name, cell in zip(self.layout.labels, row, strict=True) if label_key(cell) in ON]
@@ -146,11 +170,23 @@ class PairFile:
         if isinstance(several := decoded(cell), list):
             cell = value_at(several, str(place))
         try:
-            return math.nan if is_blank(cell) else float(cell)
-        except (TypeError, ValueError, OverflowError):
-            cause = f"the score {str(cell)[:40]!r} is not a number"
+            score = score_of(cell)
+        except ValueError:
+            cause = f"the score {str(cell)[:40]!r} is not a clear number"
             remedy = "Write it with a decimal point and no separators, or leave the cell empty."
             raise InputError(cause, remedy, file=self.path, row=number) from None
+        return math.nan if score is None else score
+
+
+def _evened(batches: Iterator[Batch]) -> Iterator[Batch]:
+    """Batches of about a megabyte: large enough for NumPy to pay, and small enough for the cache."""
+    for first in batches:
+        joined = [first, *islice(batches, min(3, ROWS_A_BATCH // len(first.rows)))]
+        numbers = list(chain.from_iterable(batch.numbers for batch in joined))
+        rows = list(chain.from_iterable(batch.rows for batch in joined))
+        step = len(rows) if len(joined) > 1 else ROWS_A_BATCH
+        for start in range(0, len(rows), step):
+            yield Batch(numbers[start : start + step], rows[start : start + step])
 
 
 def answers_in(cell: Any) -> list[tuple[int, Any]]:
@@ -160,11 +196,8 @@ def answers_in(cell: Any) -> list[tuple[int, Any]]:
     return [] if cell is None or cell != cell else [(0, cell)]
 
 
-def _are_plain(prompts: list[Any], chosen: list[Any], rejected: list[Any]) -> bool:
-    """Whether three columns are the pairs' texts as they stand."""
-    return set(map(type, chain(prompts, chosen, rejected))) == {str} and not any(
-        map(TRANSCRIPT.match, chosen)
-    )
+def _is_one_answer(cell: Any) -> bool:
+    return type(cell) in (str, dict) or is_conversation(cell)
 
 
 def open_pairs(

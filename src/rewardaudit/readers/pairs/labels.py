@@ -1,6 +1,7 @@
 """What the labels of an A/B file mean. Where the values don't say, the user is asked."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -21,12 +22,17 @@ FILLER = frozenset(
 SIDE_WORDS = {"a": "a", "first": "a", "left": "a", "b": "b", "second": "b", "right": "b"}
 TIE_WORDS = frozenset({"tie", "tied", "draw", "equal", "equally", "same", "both", "bothbad", "neither"})
 COMPARISON = re.compile(r"\W*([ab]) *(>+|<+|=+) *(?!\1)[ab]\W*")
+NOT_GIVEN = frozenset({"nan", "n/a", "#n/a", "na", "<na>", "null", "?", "unknown", "skip", "skipped"})
 SHOWN_VALUES = 8
 
 
 def label_key(value: Any) -> str:
     """A label without its spelling: 1, 1.0 and "1" are one."""
-    return re.sub(r"^([+-]?\d+)[.,]0+$", r"\1", str(value).strip().casefold()).removeprefix("+")
+    return re.sub(
+        r"^([+-]?\d+)[.,]0+$",
+        r"\1",
+        unicodedata.normalize("NFKC", str(value)).strip().casefold().rstrip(".!"),
+    ).removeprefix("+")
 
 
 class Labels:
@@ -78,6 +84,8 @@ class Labels:
         for side, column in zip("ab", self.sides, strict=True):
             if plain(key) == plain(column).casefold() and not key.isdecimal():
                 return side
+        if key in NOT_GIVEN:
+            return "skip"
         if compared := COMPARISON.fullmatch(key):
             first, other = compared[1], "ba"["ab".index(compared[1])]
             return {">": first, "<": other, "=": "tie"}[compared[2][0]]

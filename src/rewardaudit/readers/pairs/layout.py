@@ -46,7 +46,7 @@ LABEL = (
 ANNOTATOR = re.compile(r"(annotator|annotation|rater|label|vote|judge|worker|preference)_?\d+")
 # One column for each outcome, holding 1 where it happened.
 OUTCOMES = ("winner_model_a", "winner_model_b", "winner_tie")
-FAMILY = ("family", "error_family", *names.CATEGORY, *names.FAMILY)
+FAMILY = ("error_family", *names.CATEGORY, *names.FAMILY)
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ def find_layout(rows: Rows, chosen: Mapping[str, str] | None, file: Path | None)
     first, second, labels = _answers(found)
     prompt = _prompt(found)
     scores = _scores(found, ("a", "b") if labels else ("chosen", "rejected"), first, second[0])
-    family = found.find("family", FAMILY, _are_names)
+    family = found.find("family", ("family",), _are_names) or found.find("family", FAMILY, _are_few_names)
     group, row_id = found.find("group", ()), found.find("id", ("id", *names.ID), _are_names)
     reference = found.find("reference", (*names.REFERENCE, "answer"))
     packed = {path for path in (*prompt, first, *second) if _spell(found.values(path), _is_chat)}
@@ -121,7 +121,7 @@ def _answers(found: Columns) -> tuple[str, list[str], list[str]]:
     return a, [b], [found.need("label", LABEL, bool)]
 
 
-def _both(found: Columns, couples: Sequence[tuple[str, str]]) -> list[tuple[str, ...]] | None:
+def _both(found: Columns, couples: Sequence[tuple[str, str]]) -> Sequence[tuple[str, ...]] | None:
     """The first couple of names that the table has both of, each as a list of one synonym."""
     return next(([(one,), (other,)] for one, other in couples if len(found.matches((one, other))) == 2), None)
 
@@ -173,6 +173,11 @@ def _scores(found: Columns, roles: tuple[str, str], first: str, second: str) -> 
 
 def _are_names(values: list[Any]) -> bool:
     return bool(values) and not any(isinstance(value, list | dict) for value in values)
+
+
+def _are_few_names(values: list[Any]) -> bool:
+    """A `topic` that is new in most rows is no family."""
+    return _are_names(values) and len(set(values)) <= max(20, len(values) // 4)
 
 
 def _spell(values: list[Any], fits: Any) -> bool:
