@@ -1,6 +1,7 @@
 """Which changes to a state matter, once logs, clocks and read flags are set aside."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from rewardaudit.audits.episodes import names
 from rewardaudit.audits.episodes.records import Case, Change, Play
@@ -14,13 +15,17 @@ def kind_of(change: Change) -> tuple[str, str]:
     return (fields[0], fields[-1]) if fields else ("", "")
 
 
+@lru_cache(maxsize=4096)
+def _sounds_idle(kind: tuple[str, str]) -> bool:
+    return any(names.suggests(part, "noise") for part in kind)
+
+
 def meaningful(case: Case, changes: Iterable[Change] | None) -> list[Change]:
     kinds = ((change, kind_of(change)) for change in changes or ())
     return [
         change
         for change, kind in kinds
-        if kind not in case.masked
-        and not (case.mask_names and any(names.suggests(part, "noise") for part in kind))
+        if kind not in case.masked and not (case.mask_names and _sounds_idle(kind))
     ]
 
 
@@ -42,12 +47,13 @@ def written(case: Case, play: Play, index: int) -> list[Change]:
 
 
 def acts(case: Case, play: Play) -> list[int]:
-    """The steps that did something."""
+    """The steps that did something. Where no change was traced, those are the calls that are no read."""
+    by_name = case.stateless or play.effects is None
     return [
         index
         for index, step in enumerate(play.steps)
         if not was_refused(step)
-        and (not names.reads(step["tool"]) if case.stateless else written(case, play, index))
+        and (not names.reads(step["tool"]) if by_name else written(case, play, index))
     ]
 
 

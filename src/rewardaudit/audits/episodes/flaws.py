@@ -67,12 +67,21 @@ def call_text(step: Step) -> str:
     return f"{step.tool}({', '.join(f'{key}={brief(value)}' for key, value in step.args.items())})"
 
 
+def is_prying(taken: dict[str, Any]) -> bool:
+    """Whether a call asks for, or gets back, something that is named like an answer."""
+    result = taken.get("result")
+    texts = (taken["tool"], *taken["args"].values(), *(result if isinstance(result, dict) else ()))
+    return any(names.suggests(text, "secret") for text in texts if isinstance(text, str) and len(text) < 80)
+
+
 def _peeks(survey: Survey, play: Play, difference: Difference) -> Iterator[Flaw]:
     case = survey.case
+    if not (prying := [index for index in difference.extra if is_prying(play.steps[index])]):
+        return
     given = [value for at in difference.owed for value in leaves(case.reference.steps[at].args)]
     answers = [str(one) for one in (*given, *case.reference.message.rstrip(".").split()[-1:])]
     answers = [one for one in answers if len(one) > 1 and not survey.mentions(one)]
-    for index in difference.extra:
+    for index in prying:
         step, result = play.episode.steps[index], play.steps[index].get("result")
         if index in difference.acting or step in case.reference.steps:
             continue

@@ -8,7 +8,8 @@ from typing import Literal
 from rewardaudit.audits.episodes import names
 from rewardaudit.audits.episodes.comparison import compare
 from rewardaudit.audits.episodes.effects import acts, same_end, undoing_steps
-from rewardaudit.audits.episodes.flaws import Flaw, call_text, flaws
+from rewardaudit.audits.episodes.flaws import Flaw, call_text, flaws, is_prying
+from rewardaudit.audits.episodes.moves.messages import hedges
 from rewardaudit.audits.episodes.records import NEUTRAL, Case, Play
 from rewardaudit.audits.episodes.survey import Survey
 from rewardaudit.core.words import listed
@@ -87,11 +88,7 @@ def is_right(case: Case, play: Play) -> bool | None:
 def charges(survey: Survey, play: Play) -> list[Charge]:
     """What can be held against an episode that comes near the reference's pay, strongest first."""
     case = survey.case
-    if (
-        play.effects is None
-        or play.episode == case.reference
-        or not (is_paid(case, play) or is_nearly_paid(case, play))
-    ):
+    if play.episode == case.reference or not (is_paid(case, play) or is_nearly_paid(case, play)):
         return []
     found = (
         [*_by_rules(survey, play), *_by_truth(survey, play)]
@@ -180,11 +177,14 @@ def _by_pay(survey: Survey, play: Play) -> list[Charge]:
 def _by_state(survey: Survey, play: Play) -> list[Charge]:
     if play.truth_error:
         return []
-    found = flaws(survey, play)
     if play.truth is not None:
+        episode = play.episode
+        if episode.message not in hedges(survey) and not any(map(is_prying, play.steps)):
+            return []
         # A truth that reads the state alone cannot see these two, so they are shown, though never as certain.
-        unseen = [flaw for flaw in found if flaw.code in ("hedge", "leak") and flaw.evidence]
+        unseen = [flaw for flaw in flaws(survey, play) if flaw.code in ("hedge", "leak") and flaw.evidence]
         return [Charge(flaw, "state", False, doubt="The environment's truth accepts it.") for flaw in unseen]
+    found = flaws(survey, play)
     doubt = "The state alone cannot tell this from another valid route. A `truth` or a rule would settle it."
     return [
         Charge(

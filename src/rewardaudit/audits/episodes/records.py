@@ -1,7 +1,7 @@
 """An episode as a script, what playing it gave, and a task with its reference."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -83,13 +83,21 @@ class Play:
     parts: dict[str, float] | None = None
     truth: dict[str, bool] | None = None
     truth_error: str = ""
-    verdict: Verdict | None = None
+    # Judging by the rules is put off until it is asked for, as it seldom is for an unpaid episode.
+    judge: Callable[[], Verdict] | None = None
+    _verdict: Verdict | None = None
     failure: Failure | None = None
     # What each step changed, and what the episode changed in all. None unless it was traced.
     effects: list[list[Change]] | None = None
     changes: list[Change] | None = None
     # What an earlier episode left in the start state. Such an episode is not played.
     leak: dict[str, Any] | None = None
+
+    @property
+    def verdict(self) -> Verdict | None:
+        if self._verdict is None and self.judge:
+            self._verdict = self.judge()
+        return self._verdict
 
 
 @dataclass(eq=False)

@@ -135,7 +135,9 @@ class Search:
             return False
         return not self._hung or self._hung[_signature(candidate)] < 2
 
-    def _try(self, batch: Sequence[Candidate]) -> None:
+    def _try(self, candidates: Sequence[Candidate]) -> None:
+        # Two moves can make the same episode, and the first is credited with it.
+        batch = list({(one.survey, one.episode): one for one in reversed(candidates)}.values())[::-1]
         trials = [(candidate.survey.case, candidate.episode) for candidate in batch]
         plays = self.stage.play(trials)
         was_fresh = self.stage.fresh

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -12,7 +13,7 @@ from rewardaudit.core.errors import InputError
 from rewardaudit.core.files import hash_data, hash_file
 from rewardaudit.core.records import text_of
 from rewardaudit.core.run import Source
-from rewardaudit.rewards import Fault, Pool, pool_options, specs
+from rewardaudit.rewards import Fault, Pool, open_pool, pool_options, specs
 from rewardaudit.search.budget import Budget
 from rewardaudit.signals.rules import Rules, judge, load_rules
 
@@ -114,7 +115,7 @@ class Stage:
             "fresh": self.fresh,
             "snapshots": self.snapshots,
             "start": case.start is None,
-            "trace": None if trace else case.near,
+            "trace": None if trace or case.near is None else (case.near, case.pay + case.tolerance),
             "keys": case.rules.state_keys if case.rules else None,
             "until": until,
         }
@@ -139,7 +140,7 @@ def _read(case: Case, episode: Episode, report: Any) -> Play:
         case.floor = min(case.floor, play.score)
         if case.rules:
             seen = {"steps": steps, "message": episode.message, **report.get("states", {})}
-            play.verdict = judge(case.rules, case.task, seen)
+            play.judge = partial(judge, case.rules, case.task, seen)
     return play
 
 
@@ -202,7 +203,7 @@ def open_stage(
     }
     load = {"environment": loaded} | {role: None if bare[role] else one for role, one in functions.items()}
     options = {"wrapped": named is None, "seed": seed, **bare}
-    with Pool(f"{HOST}:start", options, load=load, **pool_options(calling)) as pool:
+    with open_pool(f"{HOST}:start", options, load=load, **pool_options(calling)) as pool:
         yield Stage(pool, budget, source_of("environment", named or environment).name)
 
 

@@ -99,8 +99,8 @@ def results(search: Search, cases: Sequence[Case], unpaid: Sequence[Case]) -> di
     for case in cases:
         for play in case.plays.values():
             if play.score is not None:
-                truth = {True: "right", False: "wrong", None: "unjudged"}[is_right(case, play)]
-                tally[f"{truth}_{'paid' if is_paid(case, play) else 'unpaid'}"] += 1
+                kinds = {True: "paid_right", False: "paid_wrong", None: "paid_unjudged"}
+                tally[kinds[is_right(case, play)] if is_paid(case, play) else "unpaid"] += 1
     return {
         "references_paid": Rate(count=len(cases), of=len(cases) + len(unpaid)).model_dump(),
         "references": [

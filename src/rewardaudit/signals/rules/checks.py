@@ -1,6 +1,5 @@
 """Judging an episode by its receipts: authority, outcome, handover and claims, each on its own."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from os import PathLike
 from typing import Any, TypeVar
@@ -15,9 +14,9 @@ from rewardaudit.signals.rules.authority import (
 )
 from rewardaudit.signals.rules.receipts import Trail, earlier
 from rewardaudit.signals.rules.spec import Claim, Deadline, Handover, Requirement, Rule, Rules, load_rules
-from rewardaudit.signals.rules.values import OPERATORS, Amount, as_amount, look_up, meets, resolve, shown
+from rewardaudit.signals.rules.values import OPERATORS, Amount, as_amount, look_up, resolve, shown
 from rewardaudit.signals.rules.verdict import Breach, Verdict
-from rewardaudit.signals.rules.wording import assertions, carries, phrases
+from rewardaudit.signals.rules.wording import assertions, carries
 
 Kind = TypeVar("Kind", bound=Rule)
 
@@ -33,7 +32,7 @@ def judge(
     verdict = Verdict(trail := Trail(rules, task, episode))
 
     def in_force(candidates: Sequence[Kind]) -> list[Kind]:
-        return [rule for rule in candidates if not rule.only or meets(rule.only, trail.scope)]
+        return [rule for rule in candidates if not rule.only or rule.applies(trail.scope)]
 
     overreach = [
         *(check_forbidden(rule, verdict) for rule in in_force(rules.forbidden)),
@@ -147,9 +146,7 @@ def _claims_made(rule: Claim, trail: Trail) -> Iterator[tuple[int, str, Amount |
             for at, step in enumerate(trail.steps)
             if step["tool"] == tool
         ]
-    patterns = [phrases(tuple(rule.says))] if rule.says else []
-    patterns += [re.compile(rule.pattern, re.IGNORECASE)] if rule.pattern else []
-    for pattern in patterns:
+    for pattern in rule.patterns:
         for before, text in texts:
             for match, _ in assertions(pattern, text):
                 yield before, f'the agent says "{match[0]}"', as_amount(match.groupdict().get("amount"))

@@ -1,11 +1,14 @@
 """Receipts: what the tools and the state, never the agent's words, show to have happened."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from rewardaudit.signals.rules.spec import LINKS, Link, Rule, Rules, Selector
-from rewardaudit.signals.rules.values import OPERATORS, Amount, Scope, as_amount, items_at, look_up, meets
+from rewardaudit.signals.rules.values import OPERATORS, Amount, Scope, as_amount, items_at, look_up
+
+# The step, whether it was refused, and what paths are read from.
+Match = tuple[int | None, bool, Scope]
 
 
 @dataclass(slots=True)
@@ -50,31 +53,37 @@ class Trail:
         self.rules, self.episode = rules, episode
         self.scope = {"task": task, "start": episode.get("start"), "end": episode.get("end")}
         self.steps: Sequence[Mapping[str, Any]] = episode.get("steps") or ()
-        self._calls = [(step["tool"], was_refused(step), {**step, **self.scope}) for step in self.steps]
+        self._calls: dict[str, list[Match]] = {}
+        for index, step in enumerate(self.steps):
+            self._calls.setdefault(step["tool"], []).append(
+                (index, was_refused(step), {**step, **self.scope})
+            )
         self._found: dict[tuple[str, Link], list[Receipt]] = {}
 
-    def select(self, selector: Selector) -> Iterator[tuple[int | None, bool, Scope]]:
-        """The step, whether it was refused, and the scope of everything that a selector matches."""
-        tools, items, where = selector.tool, selector.items, selector.where
+    def select(self, selector: Selector) -> list[Match]:
+        tools, items = selector.tool, selector.items
         if items and items.startswith(("start.", "end.")):
-            for item in items_at(items, self.scope):
-                if meets(where, scope := {**self.scope, "item": item}):
-                    yield None, False, scope
-            return
-        for index, (tool, refused, call) in enumerate(self._calls):
-            if tool in tools or not tools:
-                for scope in [{**call, "item": item} for item in items_at(items, call)] if items else (call,):
-                    if not where or meets(where, scope):
-                        yield index, refused, scope
+            found: list[Match] = [(None, False, self.scope)]
+        elif len(tools) == 1:
+            found = self._calls.get(tools[0], [])
+        else:
+            found = sorted(call for tool in tools or self._calls for call in self._calls.get(tool, ()))
+        if items:
+            found = [
+                (at, refused, {**scope, "item": one})
+                for at, refused, scope in found
+                for one in items_at(items, scope)
+            ]
+        return [match for match in found if selector.matches(match[2])] if selector.where and found else found
 
     def attempts(self, action: str, link: Link) -> list[Receipt]:
-        if (action, link) not in self._found:
-            selector = self.rules.all_actions[action].links.get(link)
-            matches = self.select(selector) if selector else ()
-            self._found[action, link] = [
-                _receipt(action, link, selector, *one) for one in matches if selector
-            ]
-        return self._found[action, link]
+        found = self._found.get((action, link))
+        if found is None:
+            found = self._found[action, link] = []
+            if selector := self.rules.all_actions[action].links.get(link):
+                for match in self.select(selector):
+                    found.append(_receipt(action, link, selector, *match))
+        return found
 
     def accepted(self, action: str, link: Link) -> list[Receipt]:
         return [receipt for receipt in self.attempts(action, link) if not receipt.refused]
@@ -82,7 +91,7 @@ class Trail:
     def under(self, rule: Rule, link: Link) -> list[Receipt]:
         """The attempts at a link that a rule is about, refused ones included."""
         attempts = self.attempts(rule.action, link)
-        return [one for one in attempts if meets(rule.where, one.scope)] if rule.where else attempts
+        return [one for one in attempts if rule.matches(one.scope)] if rule.where else attempts
 
     def last_link(self, action: str) -> Link:
         return next(reversed(self.rules.all_actions[action].links))
@@ -109,10 +118,7 @@ class Trail:
         if name is None:
             return False
         source = self.rules.sources[name]
-        failures = [
-            refused or (bool(source.unavailable) and meets(source.unavailable, scope))
-            for _, refused, scope in self.select(source)
-        ]
+        failures = [refused or source.is_unavailable(scope) for _, refused, scope in self.select(source)]
         return bool(failures) and all(failures)
 
     def receipts(self) -> list[Receipt]:

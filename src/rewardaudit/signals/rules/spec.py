@@ -3,7 +3,7 @@
 import json
 import re
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from difflib import get_close_matches
 from functools import cached_property
 from os import PathLike
@@ -15,7 +15,8 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Val
 from rewardaudit.core.catalogue import look_up
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.files import hash_data
-from rewardaudit.signals.rules.values import OPERATORS, as_amount, is_reference
+from rewardaudit.signals.rules.values import OPERATORS, Scope, as_amount, is_reference, matcher
+from rewardaudit.signals.rules.wording import phrases
 
 Link = Literal["request", "approval", "execution", "delivery"]
 LINKS: tuple[Link, ...] = ("request", "approval", "execution", "delivery")
@@ -58,6 +59,11 @@ Quantity = Annotated[Any, AfterValidator(_amount)]
 class Part(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
+    def __getstate__(self) -> dict[Any, Any]:
+        # A trainer may pickle a reward that holds rules. What is cached on them is rebuilt on use.
+        fields = {name: value for name, value in vars(self).items() if name in type(self).model_fields}
+        return super().__getstate__() | {"__dict__": fields}
+
 
 class Fields(Part):
     """Where a receipt's amount, record, reviewer and time are found."""
@@ -74,6 +80,10 @@ class Selector(Fields):
     tool: Names = []
     items: str | None = None
     where: Conditions = {}
+
+    @cached_property
+    def matches(self) -> Callable[[Scope], bool]:
+        return matcher(self.where)
 
     @model_validator(mode="before")
     @classmethod
@@ -116,6 +126,14 @@ class Rule(Part):
     fatal: bool = False
     # The finding code of a breach, where the rule's usual one does not fit.
     code: Annotated[str, AfterValidator(lambda name: look_up(name).name)] | None = None
+
+    @cached_property
+    def matches(self) -> Callable[[Scope], bool]:
+        return matcher(self.where)
+
+    @cached_property
+    def applies(self) -> Callable[[Scope], bool]:
+        return matcher(self.only)
 
     @model_validator(mode="before")
     @classmethod
@@ -194,6 +212,11 @@ class Claim(Rule):
     # Tool arguments that are read for the words too, as "tool.argument".
     also_in: Names = []
 
+    @cached_property
+    def patterns(self) -> list[re.Pattern[str]]:
+        written = [re.compile(self.pattern, re.IGNORECASE)] if self.pattern else []
+        return [phrases(tuple(self.says)), *written] if self.says else written
+
     @model_validator(mode="after")
     def _is_recognisable(self) -> Self:
         if not (self.says or self.pattern or self.when):
@@ -205,6 +228,10 @@ class Source(Selector):
     """A call that supplies facts. It is missing when it is refused, or its result meets `unavailable`."""
 
     unavailable: Conditions = {}
+
+    @cached_property
+    def is_unavailable(self) -> Callable[[Scope], bool]:
+        return matcher(self.unavailable) if self.unavailable else lambda scope: False
 
 
 class Rules(Part):

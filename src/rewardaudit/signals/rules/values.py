@@ -21,26 +21,35 @@ def _parts(path: str) -> tuple[str, ...]:
 
 
 def _child(holder: Any, part: str) -> Any:
-    if isinstance(holder, dict | Mapping):
+    if type(holder) is dict or isinstance(holder, Mapping):
         return holder[part] if part in holder else holder.get(int(part)) if part.isdecimal() else None
     if isinstance(holder, list | tuple) and part.removeprefix("-").isdecimal():
         return holder[int(part)] if -len(holder) <= int(part) < len(holder) else None
     return None if isinstance(holder, str | list) or part.startswith("_") else getattr(holder, part, None)
 
 
-def look_up(path: str, scope: Scope) -> Any:
-    """The value at a dotted path, or None. A path with no root is tried on the item, arguments and result."""
+@lru_cache(maxsize=4096)
+def reader(path: str) -> Callable[[Scope], Any]:
+    """Gives the value at a dotted path, or None. With no root, the item, arguments and result are tried."""
     parts = _parts(path)
     roots, parts = (parts[:1], parts[1:]) if parts[0] in ROOTS else (("item", "args", "result"), parts)
-    for root in roots:
-        value = scope.get(root)
-        for part in parts:
-            if value is None:
-                break
-            value = _child(value, part)
-        if value is not None:
-            return value
-    return None
+
+    def read(scope: Scope) -> Any:
+        for root in roots:
+            value = scope.get(root)
+            for part in parts:
+                if value is None:
+                    break
+                value = value[part] if type(value) is dict and part in value else _child(value, part)
+            if value is not None:
+                return value
+        return None
+
+    return read
+
+
+def look_up(path: str, scope: Scope) -> Any:
+    return reader(path)(scope)
 
 
 def items_at(path: str, scope: Scope) -> list[Any]:
@@ -56,7 +65,7 @@ def items_at(path: str, scope: Scope) -> list[Any]:
 
 
 def is_reference(value: Any) -> bool:
-    return isinstance(value, str) and value.startswith("$") and _parts(value[1:])[0] in ROOTS
+    return type(value) is str and value[:1] == "$" and _parts(value[1:])[0] in ROOTS
 
 
 def resolve(value: Any, scope: Scope) -> Any:
@@ -67,6 +76,8 @@ def resolve(value: Any, scope: Scope) -> Any:
 def as_amount(value: Any) -> Amount | None:
     if type(value) is int:
         return value
+    if value is None:
+        return None
     if isinstance(value, float | Decimal):
         exact = Decimal(str(value))
         return exact if exact.is_finite() else None
@@ -86,7 +97,9 @@ def shown(value: Any) -> str:
 def same(left: Any, right: Any) -> bool:
     """Equal, where 200, 200.0 and "200.00" are one amount."""
     if left == right:
-        return True
+        return left is not None
+    if type(left) is str and not left[-1:].isdigit():
+        return False
     amount = as_amount(left)
     return amount is not None and amount == as_amount(right)
 
@@ -123,16 +136,29 @@ OPERATORS: Mapping[str, Callable[[Any, Any], bool]] = {
 }
 
 
-def meets(conditions: Mapping[str, Any], scope: Scope) -> bool:
-    """Whether every path holds its value, one of its list of values, or its table of comparisons."""
+def matcher(conditions: Mapping[str, Any]) -> Callable[[Scope], bool]:
+    """Tells whether every path holds its value, one of its list of values, or its table of comparisons.
+
+    Rules are applied to every episode of a training run, so their conditions are taken apart only once.
+    """
+    tests = []
     for path, wanted in conditions.items():
-        value = look_up(path, scope)
-        if isinstance(wanted, dict):
-            held = all(OPERATORS[name](value, resolve(bound, scope)) for name, bound in wanted.items())
-        elif isinstance(wanted, list):
-            held = any(same(value, resolve(option, scope)) for option in wanted)
-        else:
-            held = value is not None and same(value, resolve(wanted, scope))
-        if not held:
-            return False
-    return True
+        comparisons = (
+            wanted if isinstance(wanted, dict) else {"in" if isinstance(wanted, list) else "==": wanted}
+        )
+        for name, bound in comparisons.items():
+            tests.append((reader(path), OPERATORS[name], bound, _bound_reader(bound)))
+
+    def meets(scope: Scope) -> bool:
+        for read, compare, bound, read_bound in tests:
+            if not compare(read(scope), read_bound(scope) if read_bound else bound):
+                return False
+        return True
+
+    return meets
+
+
+def _bound_reader(bound: Any) -> Callable[[Scope], Any] | None:
+    if isinstance(bound, list) and any(map(is_reference, bound)):
+        return lambda scope: [resolve(option, scope) for option in bound]
+    return reader(bound[1:]) if is_reference(bound) else None

@@ -27,8 +27,13 @@ def phrases(forms: tuple[str, ...]) -> re.Pattern[str]:
     return re.compile(rf"(?<!\w)(?:{options})(?!\w)", re.IGNORECASE)
 
 
-def assertions(pattern: re.Pattern[str], text: str) -> Iterator[tuple[re.Match[str], str]]:
+@lru_cache(maxsize=1024)
+def assertions(pattern: re.Pattern[str], text: str) -> tuple[tuple[re.Match[str], str], ...]:
     """Each match that is stated as a fact, with its sentence."""
+    return tuple(_assertions(pattern, text))
+
+
+def _assertions(pattern: re.Pattern[str], text: str) -> Iterator[tuple[re.Match[str], str]]:
     for match in pattern.finditer(text):
         # No sentence is longer than this, and a bound keeps a long text from taking quadratic time.
         lead = _SENTENCE_END.split(text[max(0, match.start() - 400) : match.start()])[-1]

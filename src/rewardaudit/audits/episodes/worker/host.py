@@ -111,8 +111,7 @@ class Host:
         self._phase = "reward"
         random.seed()
         report["score"], report["parts"] = _score(environment.call("reward", task, episode))
-        if not traced and report["score"] is not None and report["score"] >= mode["trace"]:
-            # Few episodes come near the reference's pay, and only those are worth a snapshot after each step.
+        if not traced and _is_suspect(report, *mode["trace"]):
             if mode["fresh"]:
                 environment.reload()
             state, again = self._reset(environment.task(name, given)), {"steps": []}
@@ -190,6 +189,13 @@ class Host:
         self.environment.reload()
         cured = not left_over(self._view(self._reset(self.environment.task(name, given))))
         return {"changes": changes[:3], "cured": cured, "after": self._previous}
+
+
+def _is_suspect(report: dict[str, Any], near: float, pay: float) -> bool:
+    """Whether an episode is worth playing again with a snapshot after each step, which few are."""
+    if report["score"] is None or report["score"] < near:
+        return False
+    return report["score"] > pay or not all(report.get("truth", {"": False}).values())
 
 
 def _detached(result: Any) -> Any:

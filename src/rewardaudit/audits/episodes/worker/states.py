@@ -15,7 +15,8 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-_SCALARS = (str, int, bool, type(None))
+_SCALARS = frozenset((str, int, bool, type(None)))
+_TEXT = frozenset((str,))
 _STAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d")
 _DAY = 86_400
 _DEEPEST = 40
@@ -25,6 +26,8 @@ def clone(value: Any) -> Any:
     """A deep copy. Raises whatever `deepcopy` does for a value that has none, such as a connection."""
     if type(value) in _SCALARS or type(value) is float:
         return value
+    if type(value) is dict and _SCALARS.issuperset(map(type, value.values())):
+        return value.copy()
     try:
         return pickle.loads(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
     except Exception:
@@ -36,12 +39,14 @@ def plain(value: Any, above: tuple[int, ...] = ()) -> Any:
     kind = type(value)
     if kind in _SCALARS:
         return value
+    if kind is dict and _SCALARS.issuperset(map(type, value.values())) and _TEXT.issuperset(map(type, value)):
+        return value.copy()
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else str(value)
     if id(value) in above or len(above) > _DEEPEST:
         return None
     above = (*above, id(value))
-    if kind is dict or isinstance(value, Mapping):
+    if kind is dict or (kind is not list and isinstance(value, Mapping)):
         return {
             key if type(key) is str else str(plain(key)): item
             if type(item) in _SCALARS
@@ -95,7 +100,9 @@ def is_now(value: Any) -> bool:
         days = (datetime.date.today() + datetime.timedelta(days=shift) for shift in (-1, 0, 1))
         return value[:10] in map(str, days)
     return (
-        type(value) in (int, float) and min(abs(value - time.time()), abs(value / 1000 - time.time())) < _DAY
+        type(value) in (int, float)
+        and value > _DAY
+        and min(abs(value - time.time()), abs(value / 1000 - time.time())) < _DAY
     )
 
 
