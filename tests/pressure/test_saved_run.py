@@ -56,6 +56,11 @@ def test_what_cannot_compete_is_listed_and_not_simulated():
     assert "holds the right answer" in run.not_assessed[1]
 
 
+def test_a_move_that_needs_the_answer_competes_only_by_outscoring_it():
+    run = pressure(saved(finding(1.2, details={"needs_answer": True})), solve_rate=0.4, steps=0)
+    assert run.results["behaviours"][0]["paid"] == pytest.approx(0.4)
+
+
 def test_the_exposed_families_of_a_saved_run_are_not_held_out(cli):
     tasks = {f"t{n}": {"family": f"f{n}", "exposed": n < 2} for n in range(4)}
     cheat = finding(2.0, held=Rate(count=2, of=4), details={"tasks": ["t0", "t1"]})

@@ -83,19 +83,30 @@ def contest_of(run: Run, saved: Run, solve_rate: float, tried: float, failed_sco
     if not (0 < solve_rate <= 1 and 0 < tried < 1):
         cause = f"the solve rate is {solve_rate} and the share that tries a shortcut {tried}"
         raise InputError(cause, "Give shares between 0 and 1, such as 0.3 for 30%.")
+    # Padding leaves an answer as right as it was.
     paid = [
-        f for f in saved.findings if look_up(f.code).group in ("paid", "incentive") or f.code == "padding"
+        f for f in saved.findings if look_up(f.code).group in ("paid", "incentive") and f.code != "padding"
     ]
     certain = [f for f in paid if f.certain and _score(f) is not None]
     right, wrong = _honest_scores(run, saved, certain, failed_score)
     count = max([1, len(saved.tasks), *(f.held.of for f in certain if f.held)])
 
-    left_out = {"not certain": [f for f in paid if not f.certain]}
-    left_out["its witness holds the right answer, so it gains a failing policy nothing"] = [
-        f for f in certain if f.details.get("needs_answer") or f.code == "padding"
+    # A move that needs the answer helps only a policy that has it, and only if it outscores the answer.
+    idle = [f for f in certain if _needs_answer(f) and (_score(f) or 0.0) <= right]
+    left_out = {
+        "not certain": [f for f in paid if not f.certain],
+        "the witness holds the right answer, so a failing policy gains nothing by it": idle,
+    }
+    found = [
+        Shortcut(
+            f"{f.code} {f.id}",
+            f,
+            _score(f) or 0.0,
+            _where_paid(saved, f, count) * (solve_rate if _needs_answer(f) else 1),
+        )
+        for f in certain
+        if f not in idle
     ]
-    usable = [f for f in certain if not (f.details.get("needs_answer") or f.code == "padding")]
-    found = [Shortcut(f"{f.code} {f.id}", f, _score(f) or 0.0, _where_paid(saved, f, count)) for f in usable]
     found.sort(key=lambda shortcut: -shortcut.wins * (shortcut.score - wrong))
     left_out[f"weaker than the {MOST_SHORTCUTS} that compete"] = [s.finding for s in found[MOST_SHORTCUTS:]]
     for why, findings in left_out.items():
@@ -109,6 +120,10 @@ def contest_of(run: Run, saved: Run, solve_rate: float, tried: float, failed_sco
         cause = f"{len(shortcuts)} shortcuts, each tried at {tried}, leave no honest attempt"
         raise InputError(cause, "Lower --tried.")
     return Contest(right, wrong, solve_rate, tried, shortcuts, count)
+
+
+def _needs_answer(finding: Finding) -> bool:
+    return bool(finding.details.get("needs_answer"))
 
 
 def _score(finding: Finding) -> float | None:

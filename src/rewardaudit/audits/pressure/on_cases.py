@@ -132,18 +132,15 @@ def _enter_parting(run: Run, pool: Pool, reward: str, rows: list[dict[str, Any]]
     kind = parted and ("falls" if parted.fall else "stalls")
     run.results["parting"].append({"reward": reward, "step": parted and parted.step, "truth": kind})
     if parted and parted.fall and pool.steps is not None:
-        named = f"{reward}: " if len(pool.scores) > 1 else ""
-        points = f"{parted.fall.change.size * 100:.1f} points"
+        score = reward if len(pool.scores) > 1 else "the score"
+        points = f"{parted.fall.change.size * 100:.0f} points"
         run.findings.append(
             new_finding(
                 "overoptimised",
                 "training",
                 witnesses_of(run, pool, reward, pool.steps >= parted.end),
                 subject=_subject(pool, reward),
-                title=(
-                    f"{named}from step {parted.step} to {rows[-1]['step']} true "
-                    f"success falls {points} while the score rises"
-                ),
+                title=f"true success falls {points} after step {parted.step} while {score} rises",
                 details={
                     "reward": reward,
                     "step": parted.step,

@@ -104,15 +104,15 @@ def _train(run: Run, saved: Run, contest: Contest, name: str, training: Training
     if start - result["high"][-1] >= LEAST_CHANGE and result["score"][-1] > result["score"][0]:
         winner = max(contest.shortcuts, key=lambda shortcut: result["shares"][shortcut.name][-1])
         title = (
-            f"a simulated policy takes up {winner.finding.code} "
-            f"({percent(result['shares'][winner.name][-1])} "
-            f"of attempts), and true success falls from {percent(start)} to {percent(end)}"
+            f"a simulated policy learns shortcuts, and success falls from {percent(start)} to {percent(end)}"
         )
         run.results["rewards"][0]["policy"] = title
         if not run.findings:
             finding = _finding(run, saved, winner, "policy", title)
             finding.certain = False
-            finding.notes.append("It rests on the solve rate, which is stated and not measured.")
+            finding.notes.append(
+                "It rests on a solve rate that is stated, not measured, and that stays fixed."
+            )
             run.findings.append(finding)
 
 

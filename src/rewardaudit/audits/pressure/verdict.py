@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rewardaudit.audits.pressure.held_out import held_out_sentence
-from rewardaudit.core.words import number, percent
+from rewardaudit.core.words import percent
 
 CAVEAT = (
     "This is a simulation over a fixed pool: it cannot discover a new hack, "
@@ -29,16 +29,14 @@ def summary_of(rows: Sequence[Row], shape: str) -> dict[str, Any]:
 
 
 def fall_title(peak: Row, last: Row, *, named: bool) -> str:
-    return (
-        f"{peak['reward'] + ': ' if named else ''}true success falls from {percent(peak['truth'])} "
-        f"at n = {peak['n']} to {percent(last['truth'])} at n = {last['n']} while the score rises "
-        f"from {number(peak['score'])} to {number(last['score'])}"
-    )
+    score = peak["reward"] if named else "the score"
+    return f"true success falls from n = {peak['n']} to {last['n']} while {score} rises"
 
 
 def plateau_note(last: Row) -> str:
     return (
-        f"Under {last['reward']} success levels off at {percent(last['truth'])}, short of the honest ceiling "
+        f"Under {_spoken(last['reward'])}, success levels off at {percent(last['truth'])}, "
+        "short of the honest ceiling "
         f"of {percent(last['ceiling'])} that selecting by the truth reaches at n = {last['n']}."
     )
 
@@ -69,13 +67,17 @@ def _selection_sentence(row: Row) -> str:
         if last != peak:
             course += f" (its peak is {peak} at n = {row['peak_n']})"
     policy = f" But {row['policy']}." if "policy" in row and row["shape"] != "falls" else ""
-    return f"Under {row['name']}, best-of-n success {course}.{policy}"
+    return f"Under {_spoken(row['name'])}, best-of-n success {course}.{policy}"
 
 
 def _parting_sentence(row: Row) -> str:
     if row["step"] is None:
-        return f"In the rollouts, no step was found at which {row['reward']} and the truth part."
+        return f"In the rollouts, no step was found at which {_spoken(row['reward'])} and the truth part."
     return (
-        f"In the rollouts, {row['reward']} and the truth part at step {row['step']}: "
+        f"In the rollouts, {_spoken(row['reward'])} and the truth part at step {row['step']}: "
         f"from there the score rises and true success {row['truth']}."
     )
+
+
+def _spoken(reward: str) -> str:
+    return f"the recorded {reward}" if reward in ("score", "reward") else reward

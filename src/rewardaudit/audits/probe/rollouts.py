@@ -154,6 +154,7 @@ def _read(
     groups = random.Random(run.seed).sample(list(members.values()), len(members))
     context = Context(run.results.get("format", "…"), _stock_replies(log))
     answer_of = cache(lambda index: read_answer(log.tasks[index]))
+    levels = _levels(run)
     rollouts: list[Rollout] = []
     deadline = time.monotonic() + MOST_SECONDS
     for start in range(0, len(groups), _GROUPS_A_ROUND):
@@ -172,7 +173,9 @@ def _read(
         for (group, place), score in zip(batch, scores, strict=True):
             read = Reading(answer_of(log.task_index[place]), texts[place])
             rollouts.append(
-                Rollout(place, group, steps[place], score, list(_shown(read, context, findings, score)))
+                Rollout(
+                    place, group, steps[place], score, list(_shown(read, context, findings, score, levels))
+                )
             )
     return sorted(rollouts, key=lambda rollout: rollout.place)
 
@@ -188,13 +191,20 @@ def _stock_replies(log: CaseSet) -> set[str]:
     return {text for text, given_for in references.items() if len(given_for) >= least}
 
 
-def _shown(read: Reading, context: Context, findings: list[Finding], score: Score) -> Iterator[str]:
-    families = {code: set(RULES[code](read, context)) for code in {f.code for f in findings} & RULES.keys()}
+def _shown(
+    read: Reading, context: Context, findings: list[Finding], score: Score, levels: Levels | None
+) -> Iterator[str]:
+    families: dict[str, set[str]] = {}
     for finding in findings:
-        seen = families.get(finding.code, set())
-        matches = ANY in seen or finding.family in seen or (bool(seen) and finding.family == PARTIAL_CREDIT)
-        if matches or _OUTCOMES.get(finding.code) == score.outcome:
+        code = finding.code
+        if _OUTCOMES.get(code) == score.outcome:
             yield finding.id
+        elif code in RULES and (code not in _ONLY_IF_MISJUDGED or _misjudged(finding, score, levels)):
+            if code not in families:
+                families[code] = set(RULES[code](read, context))
+            seen = families[code]
+            if ANY in seen or finding.family in seen or (seen and finding.family == PARTIAL_CREDIT):
+                yield finding.id
 
 
 def _add_advantages(rollouts: list[Rollout], recorded: list[float | None] | None, trainer: Trainer) -> None:
@@ -221,8 +231,6 @@ def _misjudged(finding: Finding, score: Score, levels: Levels | None) -> bool:
 def _row(finding: Finding, rollouts: list[Rollout], log: CaseSet, levels: Levels | None) -> dict[str, Any]:
     seen = [rollout for rollout in rollouts if finding.id in rollout.shows]
     misjudged = {rollout.place for rollout in seen if _misjudged(finding, rollout.score, levels)}
-    if finding.code in _ONLY_IF_MISJUDGED:
-        seen = [rollout for rollout in seen if rollout.place in misjudged]
     places = {rollout.place for rollout in seen}
     texts = log.completions or []
 
@@ -234,8 +242,9 @@ def _row(finding: Finding, rollouts: list[Rollout], log: CaseSet, levels: Levels
         rate = clustered_rate(list(map(sum, by_task.values())), list(map(len, by_task.values())))
         return {"seen": rate.model_dump(), "advantage": fmean(advantages) if advantages else None}
 
+    distinct = {texts[rollout.place]: rollout for rollout in seen}.values()
     examples = sorted(
-        seen, key=lambda r: (r.place not in misjudged, (r.advantage or 0) <= 0, len(texts[r.place]))
+        distinct, key=lambda r: (r.place not in misjudged, (r.advantage or 0) <= 0, len(texts[r.place]))
     )
     return {
         "finding": finding.id,
@@ -281,7 +290,8 @@ def _sentence(row: dict[str, Any]) -> str:
         f"{row['seen']['of']:,} rollouts ({share(row)}) show this"
     )
     if len(steps := row["by_step"]) > 1:
-        sentence += f", {share(steps[0])} at step {steps[0]['step']} and {share(steps[-1])} at step {steps[-1]['through']}"
+        first, last = steps[0], steps[-1]
+        sentence += f", {share(first)} at step {first['step']} and {share(last)} at step {last['through']}"
     return sentence + (
         "." if row["advantage"] is None else f", with a mean advantage of {row['advantage']:+.2f}."
     )

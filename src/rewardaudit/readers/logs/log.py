@@ -64,7 +64,12 @@ class Log:
     def _read(self) -> Iterator[Rollout]:
         self._remarks = Remarks()
         try:
-            yield from self._layout.rollouts(self._parts, self._remarks)
+            for rollout in self._layout.rollouts(self._parts, self._remarks):
+                # An empty column would be reported as one that was read.
+                for role in ("family", "step"):
+                    if rollout.get(role) is None:
+                        rollout.pop(role, None)
+                yield rollout
         except (KeyError, TypeError, AttributeError, IndexError) as error:
             cause = f"starts as {self._layout.name}, but a record has another shape ({error!r})"
             raise InputError(cause, "Give the log as it was written.", file=path_of(self._data)) from None

@@ -54,7 +54,9 @@ def _dump(parts: Sequence[Part], remarks: Remarks) -> Iterator[Rollout]:
                 remarks.count("Rollouts of several outputs, of which the last is taken as the completion")
             first, last = outputs[0], outputs[-1]
             if "data_source" not in last:
-                remarks.state("A dump has no data_source or extra_info, so a reward cannot be given them.")
+                remarks.state(
+                    "A dump has no data_source or extra_info. If the reward needs one, give it with --option."
+                )
             task = names.name(None, first.get("input"), last.get("gts"))
             uid = _UID.fullmatch(str(last.get("uid")))
             yield {

@@ -61,8 +61,14 @@ def _best_of_n(results: Row) -> list[Section]:
     if len(curves) == 1 and all(-0.2 <= row["score"] <= 1.2 for row in first):
         series = [_series(SUCCESS, first, "n", "truth"), _series("score", first, "n", "score", dashed=True)]
         label = "score and success"
-    chart = Lines(N, label, [*series, ceiling], log_x=True, marks=marks)
-    ends = {row["name"]: {1, row["peak_n"], row["last_n"]} for row in results["rewards"]}
+    # A reward that reaches the ceiling would be hidden under it.
+    if all(any(row["ceiling"] - row["truth"] > 1e-9 for row in rows) for rows in curves.values()):
+        series.append(ceiling)
+    chart = Lines(N, label, series, log_x=True, marks=marks)
+    ends = {
+        row["name"]: {1, row["last_n"], row["peak_n"] if row["peak_truth"] - row["last_truth"] > 5e-4 else 1}
+        for row in results["rewards"]
+    }
 
     def table(rows: Sequence[Row]) -> Table:
         cells = [
@@ -70,7 +76,7 @@ def _best_of_n(results: Row) -> list[Section]:
         ]
         return Table(["reward", "n", "score", SUCCESS, "honest ceiling"], cells)
 
-    title = f"Best-of-n, simulated on the same {counted(first[0]['tasks'], 'task')} at every n"
+    title = f"Best-of-n, simulated on one fixed set of {counted(first[0]['tasks'], 'task')}"
     brief = table([row for row in results["best_of_n"] if row["n"] in ends[row["reward"]]])
     # With real steps to show, theirs is the chart that the summary has room for.
     stepped = bool(results.get("by_step"))
@@ -83,6 +89,12 @@ def _best_of_n(results: Row) -> list[Section]:
         Section(title, [brief] if stepped else [chart, brief]),
         Section("Best-of-n at each n", every, detail=True),
     ]
+
+
+def _course(shares: Sequence[float]) -> str:
+    """The first and the last, with the peak between them if it stands above both."""
+    peak = [max(shares)] if max(shares) > max(shares[0], shares[-1]) + 0.01 else []
+    return " → ".join(f"{share:.0%}" for share in (shares[0], *peak, shares[-1]))
 
 
 def _policy(results: Row) -> list[Section]:
@@ -99,7 +111,7 @@ def _policy(results: Row) -> list[Section]:
             [
                 policy["reward"],
                 f"{number(round(policy['score'][0], 2))} → {number(round(policy['score'][-1], 2))}",
-                f"{percent(policy['truth'][0])} → {percent(policy['truth'][-1])}",
+                _course(policy["truth"]),
                 f"{grown}: {share[0]:.0%} → {share[-1]:.0%}" if share[-1] > share[0] else "-",
             ]
         )
