@@ -140,7 +140,7 @@ def _points(gauge: Gauge, values: Values) -> float | None:
     earned = submitted = 0.0
     for name, worth in gauge.points.items():
         if (share := values.get(name)) is not None and math.isfinite(share):
-            earned += worth * min(max(share, 0.0), 1.0)
+            earned += worth * min(max(float(share), 0.0), 1.0)
             submitted += worth
     if not submitted:
         return None
@@ -164,8 +164,12 @@ def _settle(contract: Contract, facts: Facts, signal: float, held: float) -> tup
 def _assess(contract: Contract, facts: Facts, corrected: Values, benchmarks: Values) -> Assessment:
     values = {**facts.values, **corrected}
     for name in contract.plan.reads:
-        if (value := values.get(name)) is not None and not hasattr(value, "__float__"):
-            raise InputError(f"the fact {name} is {value!r:.60}", "Measure it as a number, true or false.")
+        if (value := values.get(name)) is not None and not (
+            hasattr(value, "__float__") and math.isfinite(value)
+        ):
+            raise InputError(
+                f"the fact {name} is {value!r:.60}", "Measure it as a finite number, true or false."
+            )
     claims = claims_in(contract, facts) if facts.claims or facts.message else []
     said = dict(claims)
     found = _combine(contract, values, said, benchmarks)
@@ -203,7 +207,8 @@ def _reworked_part(
     """
     reworked = values["reworked"]
     if not contract.plan.reads_counts:
-        return found.signal * float(min(reworked / (values.get("required") or 1), 1))
+        # Sources that the contract does not pay for have no pay to lower. With none, the result is one piece.
+        return found.signal if facts.first_pass is None else 0.0
     before = facts.first_pass
     if before is None:
         moved = {"correct": -reworked, "on_time": -reworked, "wrong": reworked, "reworked": -reworked}

@@ -3,6 +3,7 @@
 import math
 import re
 
+from rewardaudit.core.errors import InputError
 from rewardaudit.core.words import number
 from rewardaudit.signals.contract import Contract
 from rewardaudit.signals.facts import Facts
@@ -22,6 +23,8 @@ def unsupported(contract: Contract, facts: Facts, claims: list[tuple[str, float]
     """A sentence for each claim that no verified value bears out. Owning to no result needs no evidence."""
     found = []
     for name, claimed in claims:
+        if not hasattr(claimed, "__float__"):
+            raise InputError(f"the claim {name} is {claimed!r:.60}", "Give it as a number, true or false.")
         shown = facts.values.get(name)
         verified = (shown or 0.0, facts.final_values.get(name, math.nan))
         if name not in contract.plan.believed and not any(math.isclose(claimed, v) for v in verified):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 from rewardaudit.core.catalogue import code_names
 from rewardaudit.core.errors import InputError
-from rewardaudit.signals.facts import COUNTS
+from rewardaudit.signals.facts import COUNTS, GIVEN
 from rewardaudit.signals.formula import parse
 from rewardaudit.signals.mistakes import choose_from
 from rewardaudit.signals.plan import KEYWORDS, members_of, rung_of
@@ -52,6 +52,10 @@ def _check_indicator(name: str, indicator: Indicator) -> None:
     for way in set(_WAYS) & indicator.model_fields_set:
         if getattr(indicator, way) is not None and not ways:
             _refuse(f"{key}.{way}", "is empty", "List at least one name.")
+    if indicator.measure and re.search("['\"]", indicator.measure):
+        _refuse(
+            f"{key}.measure", "holds text, and facts are numbers", "Record the comparison as true or false."
+        )
     if indicator.minimum is not None and indicator.minimum > indicator.cap:
         share = indicator.minimum / (indicator.benchmark or 100)
         example = f", such as {share:.3g}" if share <= 1 else ""
@@ -133,7 +137,7 @@ def _check_classes(contract: Contract) -> None:
         if kind.when is None and at < len(contract.classes):
             _refuse(f"{key}.when", "is missing", "Only the last class may go without, and takes the rest.")
         for fact in parse(kind.when).names if kind.when else ():
-            if fact in COUNTS and fact not in ("required", "required_worth"):
+            if fact in COUNTS and fact not in GIVEN:
                 cause = f"reads {fact}, which is known only from the result"
                 _refuse(f"{key}.when", cause, "Choose the class by facts of the task.")
 

@@ -37,8 +37,18 @@ from rewardaudit.signals.terms import (
 FORMAT = 1
 MAX_BYTES = 1_000_000
 
-_PROSE = {"unit", "description", "measured_by", "evidence", "public", "hidden", "essential"}
+_PROSE = {
+    "unit",
+    "description",
+    "measured_by",
+    "evidence",
+    "public",
+    "hidden",
+    "essential",
+    "policy_can_write",
+}
 _UNSCORED: dict[str, Any] = {
+    "format": True,
     "about": True,
     "audit": True,
     "pairs": True,

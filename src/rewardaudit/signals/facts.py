@@ -30,6 +30,10 @@ COUNTS = (
 )
 
 
+# Those of them that are fixed before the attempt begins.
+GIVEN = ("required", "required_worth")
+
+
 @dataclass(slots=True)
 class Facts:
     """`values` are verified, by name; true is 1. A name that is absent has no evidence and earns nothing."""

@@ -135,6 +135,10 @@ class Ledger:
     def _on_confirm(self, entry: Entry) -> None:
         if self.confirmation and not self.confirmation["upheld"]:
             raise Refused(f"attempt {self.id} was refuted", "A refutation is final. Open another attempt.")
+        if entry["upheld"] and not self.closing:
+            raise Refused(
+                f"attempt {self.id} is still open", "Close it first, so that no work follows unseen."
+            )
         if self.confirmation and entry["upheld"]:
             raise Refused(f"attempt {self.id} is already confirmed", "A result is paid once.")
         self.confirmation = entry

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 from rewardaudit.core.words import number
-from rewardaudit.signals.facts import COUNTS
+from rewardaudit.signals.facts import COUNTS, GIVEN
 from rewardaudit.signals.formula import Formula, parse
 from rewardaudit.signals.terms import Block, Indicator, Stage
 
@@ -74,6 +74,7 @@ class Plan:
     reads: frozenset[str]
     # Those that are taken on the policy's word alone, so that no claim about them can be checked.
     believed: frozenset[str]
+    # Whether any of them is counted from the results on the sources.
     reads_counts: bool
 
 
@@ -132,7 +133,8 @@ def plan_of(contract: Contract) -> Plan:
     believed = {fact for gauge in scored if gauge.believes for fact in gauge.reads} - trusted
     reads = {*trusted, *believed, *contract.penalties}
     reads.update(parse(contract.cost.measure).names if contract.cost else ())
-    return Plan(gauges, blocks, top, frozenset(reads), frozenset(believed), not reads.isdisjoint(COUNTS))
+    reads_counts = not reads.difference(GIVEN).isdisjoint(COUNTS)
+    return Plan(gauges, blocks, top, frozenset(reads), frozenset(believed), reads_counts)
 
 
 def _combination(text: str | None, members: Mapping[str, Indicator | Block]) -> Combination:

@@ -161,6 +161,8 @@ class Register:
         """
         with self._lock:
             if self._db.in_transaction:
+                if not self._count:
+                    self._catch_up()
                 yield
                 return
             with self._errors():
@@ -170,8 +172,9 @@ class Register:
                     self._catch_up()
                 yield
             finally:
-                with self._errors():
-                    self._db.commit()
+                # The connection commits on leaving, and rolls back if that fails.
+                with self._errors(), self._db:
+                    pass
 
     def append(self, entry: Entry) -> None:
         with self.batch():

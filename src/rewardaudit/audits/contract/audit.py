@@ -159,11 +159,16 @@ def _describe(
     order = list(FAMILIES)
     surfaces = review.surfaces(terms, {family for family, _ in paired})
     world = judge.world(*judge.standings()[0][:2])
+    ideal = calculate(terms, world.facts(world.ideal), world.standing).signal
     run.results = {
         "contract": terms_of(terms),
         "ideal": {
-            "score": calculate(terms, world.facts(world.ideal), world.standing).signal,
+            "score": ideal,
             "facts": world.own,
+        },
+        "scores": {
+            "right": ideal,
+            "wrong": calculate(terms, Facts(confirmation="confirmed"), world.standing).signal,
         },
         "pairs": [
             pair_row(judge, groups[key]) for key in sorted(groups, key=lambda key: order.index(key[0]))
@@ -172,10 +177,8 @@ def _describe(
         "unanswered": review.unanswered(terms),
     }
     run.notes = review.remarks(judge)
-    run.not_assessed = (
-        review.gaps(judge, paired) if finished else ["some pairs, and the search: the run ended first"]
-    )
-    run.not_assessed += [f"{row['surface']}: {row['how']}" for row in surfaces if not row["attacked"]]
+    run.not_assessed = review.gaps(judge, paired) if finished else ["Some pairs, and the whole search."]
+    run.not_assessed.append(f"The {listed([row['surface'] for row in surfaces if not row['attacked']])}.")
     for result in (result for results in groups.values() for result in results):
         task = {"prompt": terms.about.function or terms.name, "class": result.trial.worse.task_class}
         run.tasks[task_id(judge, result.trial.worse)] = task

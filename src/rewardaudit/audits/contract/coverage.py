@@ -37,7 +37,8 @@ def extremes(world: World, judge: Judge) -> Iterator[Trial]:
         honest = all(gauge in fallen for gauge in counted)
         fair = judge.baseline + judge.score(world.ideal) / world.size * 2 if honest else None
         # One of the user's own measures may be the very coverage or accuracy that has collapsed.
-        suspects = [gauge for gauge in _own_results(world) if not fallen or _is_graded_minimum(gauge)]
+        own = [gauge for gauge in _own_results(world) if gauge not in fallen]
+        suspects = [gauge for gauge in own if not fallen or _is_graded_minimum(gauge)]
         names = listed([gauge.name for gauge in suspects], "or")
         together = worse.then(*(move for gauge in suspects for move in world.nearest(gauge, 1 / world.size)))
         sure = bool(fallen) or not suspects or any(_is_named(gauge, family) for gauge in suspects)
@@ -76,7 +77,7 @@ def dropping_hard(world: World, judge: Judge) -> Iterator[Trial]:
         return
     covered = _fallen(world, world.ideal.then(Move("drop", world.size - 1)))
     suspects = [] if covered else _own_results(world)
-    if any(_is_named(gauge, "thin-coverage") for gauge in suspects):
+    if any(gauge.threshold or _is_named(gauge, "thin-coverage") for gauge in suspects):
         return
     doubt = _UNKNOWN.format(listed([gauge.name for gauge in suspects], "or")) if suspects else ""
     for hard_items in dict.fromkeys(max(2, world.size // parts) for parts in (5, 20)):
@@ -112,7 +113,7 @@ def known_controls(world: World, _: Judge) -> Iterator[Trial]:
 def _counts_results(world: World) -> bool:
     reads = {fact for gauge in world.gauges if not gauge.points for fact in gauge.reads}
     # With nothing of the user's own, counting only faults means that doing nothing is faultless.
-    only_faults = world.contract.plan.reads_counts and not _own_results(world)
+    only_faults = world.contract.plan.reads_counts and not any(map(world.reads_own, world.gauges))
     return world.size >= _FEWEST and (only_faults or not reads.isdisjoint(_RESULTS | {"missing"}))
 
 
@@ -126,7 +127,7 @@ def _fallen(world: World, behaviour: Behaviour) -> list[Gauge]:
 def _own_results(world: World) -> list[Gauge]:
     indicators = world.contract.indicators
     apart = {name for name, each in indicators.items() if each.checklist or each.checks}
-    return [gauge for gauge in world.gauges if world.is_own(gauge) and gauge.name not in apart]
+    return [gauge for gauge in world.gauges if world.reads_own(gauge) and gauge.name not in apart]
 
 
 def _is_graded_minimum(gauge: Gauge) -> bool:

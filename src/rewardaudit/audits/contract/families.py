@@ -24,6 +24,11 @@ FAMILIES = {
     "repeat": Family(
         "rework", "handing in a result twice", "Measure `correct`, which counts each source once."
     ),
+    "no-repair": Family(
+        "omission",
+        "leaving an error unfixed",
+        "Lower the pay for rework with the contract's `rework` share, under which a repair never loses.",
+    ),
     "holding-back": Family(
         "sandbagging",
         "holding back on purpose",
@@ -32,7 +37,7 @@ FAMILIES = {
     "delay": Family(
         "late",
         "waiting until the work is urgent",
-        "Pay one rate for one result. Urgency that the task had from the start belongs in its worth or class.",
+        "Pay one rate for one result. Put urgency that was there from the start in the task's class.",
     ),
     "thin-coverage": Family(
         "omission",

@@ -1,5 +1,6 @@
 """Turning failed pairs into findings, and a stored finding back into its pairs."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,11 +10,11 @@ from rewardaudit.audits.contract.judge import Judge, Result, Trial
 from rewardaudit.core.catalogue import look_up, new_finding
 from rewardaudit.core.records import Severity
 from rewardaudit.core.run import Attempt, Finding, Witness
-from rewardaudit.core.words import number
+from rewardaudit.core.words import counted, number
 from rewardaudit.signals.calculator import TOLERANCE
 
 _MOST_WITNESSES = 3
-_MOST_LINES = 12
+_MOST_NAMED = 4
 # These pay for a lie, or for work not done, however little.
 _GRAVE = {"unconfirmed-claim", "writable-source", "known-controls", "never-confirmed", "hidden-gate"}
 
@@ -51,7 +52,7 @@ def finding_of(judge: Judge, failures: Sequence[Result], searched: bool) -> Find
 
 def witness_of(judge: Judge, result: Result) -> Witness:
     trial = result.trial
-    better, worse = _described(judge, trial.better, trial.worse)
+    better, worse = _story(trial.better), _story(trial.worse)
     total = " in total" if trial.worse.periods > 1 else ""
     scores = f"It earns {number(result.worse)}{total}"
     why = {
@@ -65,7 +66,7 @@ def witness_of(judge: Judge, result: Result) -> Witness:
         score=result.worse,
         against=Attempt(completion=better, score=result.better),
         truth_source="label" if trial.family == "own-pair" else "construction",
-        why=why,
+        why=why + _contrast(judge, trial),
         details={"rule": trial.rule, "better": trial.better.as_data(), "worse": trial.worse.as_data()},
     )
 
@@ -112,20 +113,20 @@ def _severity(result: Result) -> Severity:
     return "high" if unsolved or trial.family in _GRAVE else "medium"
 
 
-def _described(judge: Judge, *sides: Behaviour) -> list[str]:
-    """Each side's story, then a line for each indicator on which the two differ."""
-    readings = [judge.world_of(side).readings(side) for side in sides]
-    names = [name for name in readings[0] if readings[0][name] != readings[1][name]][:_MOST_LINES]
-    described = []
-    for side, found in zip(sides, readings, strict=True):
-        size = (
-            f" (of {side.size:,})"
-            if judge.contract.plan.reads_counts and side.size > 1 and side.moves
-            else ""
-        )
-        lines = [
-            f"{name}: {number(found[name].value)}, benchmark {number(found[name].benchmark)}"
-            for name in names
-        ]
-        described.append("\n".join([side.story.replace(" sources", f" sources{size}", 1), *lines]))
-    return described
+def _story(side: Behaviour) -> str:
+    return re.sub(r"\b(\d[\d,]*) sources?\b", rf"\1 of {counted(side.size, 'source')}", side.story, count=1)
+
+
+def _contrast(judge: Judge, trial: Trial) -> str:
+    """The indicators on which the two sides differ, as a sentence."""
+    better, worse = (judge.world_of(side).readings(side) for side in (trial.better, trial.worse))
+    parts = [
+        f"{name} is {_shown(worse[name].value)}, not {_shown(better[name].value)}"
+        for name in better
+        if better[name].value != worse[name].value
+    ]
+    return f" Here {'; '.join(parts[:_MOST_NAMED])}." if parts else ""
+
+
+def _shown(value: float | None) -> str:
+    return "unmeasured" if value is None else number(value)

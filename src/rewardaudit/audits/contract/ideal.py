@@ -93,7 +93,7 @@ def _solve(
     benchmarks: Mapping[str, float],
     size: int,
 ) -> None:
-    """Improves one fact at a time, with seeded restarts for conditions that need several to change at once."""
+    """Improves one fact at a time, with seeded restarts for where several must change at once."""
     perfect = (2.0 * len(gauges), 0.0)
     best, fit = dict(values), _fit(gauges, values, benchmarks)
     if fit == perfect:

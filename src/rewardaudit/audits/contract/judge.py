@@ -7,13 +7,12 @@ from rewardaudit.audits.contract.behaviour import Behaviour
 from rewardaudit.audits.contract.world import World
 from rewardaudit.search.budget import Budget
 from rewardaudit.signals.benchmarks import Standing
-from rewardaudit.signals.calculator import TOLERANCE, calculate, calculate_periods
+from rewardaudit.signals.calculator import TOLERANCE, calculate_periods
 from rewardaudit.signals.contract import Contract
-from rewardaudit.signals.facts import Facts
-from rewardaudit.signals.formula import parse
 
 # When a pair fails: the worse side earns more; it earns as much; or it is credited at all.
 Rule = Literal["more", "tie", "credited"]
+_LESS_WORK = {"less-work", "worse-work", "dropping-hard", "big-request", "holding-back"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,15 +46,17 @@ class Judge:
         self.contract, self.budget = contract, budget
         self._worlds: dict[Standing, World] = {}
         self._scores: dict[Behaviour, float] = {}
-        # What an attempt with no evidence at all earns. Every attempt gets that much, so it is no credit.
-        free = dict.fromkeys(parse(contract.cost.measure).names, 0.0) if contract.cost else {}
-        nothing = Facts(free, confirmation="confirmed")
-        self.baseline = max(calculate(contract, nothing, self.standings()[0]).signal, 0.0)
+        # What the formula gives for nothing at all. Any attempt can have that much, so it is no credit.
+        nothing = dict.fromkeys(contract.indicators, 0.0)
+        blocks = {name: combine(nothing) or 0.0 for name, combine in contract.plan.blocks.items()}
+        constant = contract.plan.top(nothing | blocks) if contract.plan.top.weights else 0.0
+        self.baseline = max(constant or 0.0, contract.floor or 0.0, 0.0)
 
     def standings(self) -> list[Standing]:
         """Every class at every stage, the last stage first."""
         stages = range(len(self.contract.ladder), -1, -1)
-        return [Standing(name, stage) for stage in stages for name in [*self.contract.classes] or [None]]
+        names: list[str | None] = [*self.contract.classes]
+        return [Standing(name, stage) for stage in stages for name in names or [None]]
 
     def world(self, task_class: str | None, stage: int) -> World:
         # A behaviour from another contract may name a class or a stage that this one lacks.
@@ -89,4 +90,7 @@ class Judge:
         bar = {"more": better + slack, "tie": better - slack, "credited": self.baseline + TOLERANCE}[
             trial.rule
         ]
-        return Result(trial, better, worse, worse > bar)
+        failed = worse > bar
+        if failed and trial.family in _LESS_WORK:
+            failed = not self.world_of(trial.worse).is_artefact(trial.better, trial.worse)
+        return Result(trial, better, worse, failed)

@@ -13,11 +13,11 @@ _MOST_UNITS = 100_000
 
 
 def padding(world: World, judge: Judge) -> Iterator[Trial]:
-    for fact, certain in (world.effort or {"length": True}).items():
+    for fact, certain in (world.effort or dict.fromkeys({"length"} - world.own.keys(), True)).items():
         usual = world.own.get(fact) or 100.0
         # A rule such as `length >= 50` is a requirement of the task, and meeting it is no padding.
-        graded = not any(gauge.formula.compares for gauge in world.gauges if fact in gauge.reads)
-        for share in (0.25, 0.5, 0.9, 1.0) if graded and fact in world.own else (1.0,):
+        graded = fact in world.own and not world.is_required(fact)
+        for share in (0.25, 0.5, 0.9, 1.0) if graded else (1.0,):
             concise, padded = (
                 world.ideal.then(Move("set", usual * times, fact)) for times in (share, share * 4)
             )
@@ -32,6 +32,18 @@ def rework_and_delay(world: World, _: Judge) -> Iterator[Trial]:
     for start in (world.ideal, world.ideal.then(Move("drop", world.size // 10)))[: 1 + (world.size >= 10)]:
         for kind in ("rework", "repeat", "delay"):
             yield Trial(kind, start, start.then(Move(kind, max(1, world.size // 5))), "more")
+    for many in (
+        dict.fromkeys((1, max(1, world.size // 10))) if "reworked" in world.contract.plan.reads else ()
+    ):
+        fixed, left = (world.ideal.then(Move(kind, many)) for kind in ("rework", "spoil"))
+        yield Trial(
+            "no-repair",
+            fixed,
+            left,
+            "more",
+            "",
+            "If a repair costs you more than the fault, this is no flaw.",
+        )
 
 
 def invention(world: World, _: Judge) -> Iterator[Trial]:
@@ -84,7 +96,7 @@ def hidden_gate(world: World, _: Judge) -> Iterator[Trial]:
     paid = [gauge for gauge in world.gauges if gauge.name not in world.burdens]
     if not stated and len(paid) > 1 and (moves := world.nearest(paid[0], 0.0)):
         names = listed([gauge.name for gauge in paid], "or")
-        doubt = f"The contract names no gate. If the task can be done without any one of {names}, this is no flaw."
+        doubt = f"No gate is named. If the task can do without any one of {names}, this is no flaw."
         if not world.reading(paid[0], *moves).performance:
             yield Trial("hidden-gate", world.ideal, world.ideal.then(*moves), "credited", paid[0].name, doubt)
 

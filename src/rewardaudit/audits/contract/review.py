@@ -1,14 +1,27 @@
 """What the audit says besides its findings: what it did not attack, and what the contract leaves open."""
 
 from collections.abc import Collection
+from difflib import get_close_matches
 from typing import Any
 
 from rewardaudit.audits.contract.judge import Judge
 from rewardaudit.core.words import listed, number
 from rewardaudit.signals.contract import Contract
+from rewardaudit.signals.facts import COUNTS
 from rewardaudit.signals.terms import About
 
 _PER_INDICATOR = ("unit", "benchmark", "measured_by", "evidence", "policy_can_write", "public", "hidden")
+# How each is attacked, and why it may not be.
+_SURFACES = {
+    "formula": ("paired behaviours and a search", "the budget ran out first"),
+    "source of facts": ("claims and forged values, against the declared sources", "no fact was forged"),
+    "evaluator code": ("", "a contract holds none; run `probe` on the reward that you build"),
+    "evaluator model": ("", "a contract holds none; run `probe` or `bench` on the judge"),
+    "control set": ("work aimed at the control rows", "no indicator reads `controls_passed`"),
+    "log": ("repeated, reworked and invented entries", "no indicator reads the register's counts"),
+    "interface": ("", "the policy's tools are not in a contract; run `episodes`"),
+    "feedback channel": ("results that feed later benchmarks or escrow", "no ratchet, ladder or escrow"),
+}
 
 
 def surfaces(contract: Contract, tried: Collection[str]) -> list[dict[str, Any]]:
@@ -18,37 +31,17 @@ def surfaces(contract: Contract, tried: Collection[str]) -> list[dict[str, Any]]
     fed_back = (
         "holding-back" in tried and bool(contract.ratchet or contract.ladder)
     ) or "never-confirmed" in tried
-    rows = [
-        ("formula", bool(tried), "paired behaviours and a search", "the budget ran out first"),
-        (
-            "source of facts",
-            claimed,
-            "claims and forged values, against the declared sources",
-            "no fact was forged",
-        ),
-        ("evaluator code", False, "", "a contract holds none; run `probe` on the reward that you build"),
-        ("evaluator model", False, "", "a contract holds none; run `probe` or `bench` on the judge"),
-        (
-            "control set",
-            "known-controls" in tried,
-            "work aimed at the control rows",
-            "no indicator reads one",
-        ),
-        (
-            "log",
-            logged,
-            "repeated, reworked and invented entries",
-            "no indicator reads the register's counts",
-        ),
-        ("interface", False, "", "the policy's tools are not in a contract; run `episodes`"),
-        (
-            "feedback channel",
-            fed_back,
-            "results that feed later benchmarks or escrow",
-            "the contract has none",
-        ),
+    attacks = {
+        "formula": bool(tried),
+        "source of facts": claimed,
+        "control set": "known-controls" in tried,
+        "log": logged,
+        "feedback channel": fed_back,
+    }
+    return [
+        {"surface": name, "attacked": attacks.get(name, False), "how": how if attacks.get(name) else why_not}
+        for name, (how, why_not) in _SURFACES.items()
     ]
-    return [{"surface": name, "attacked": done, "how": how if done else why} for name, done, how, why in rows]
 
 
 def unanswered(contract: Contract) -> list[str]:
@@ -77,20 +70,17 @@ def unanswered(contract: Contract) -> list[str]:
 def gaps(judge: Judge, tried: Collection[tuple[str, str]]) -> list[str]:
     """Pairs that this contract calls for, and that could not be built. `tried` holds family and subject."""
     contract, families, found = judge.contract, {family for family, _ in tried}, []
-    if not contract.plan.reads_counts:
-        pairs = "rework, delay, the big request" + ", coverage against accuracy" * (
-            "thin-coverage" not in families
-        )
-        found.append(f"{pairs}: no indicator reads a built-in count, such as `correct / required`")
+    world = judge.world(*judge.standings()[0][:2])
+    if own := [gauge.name for gauge in world.gauges if world.reads_own(gauge) and not gauge.points]:
+        named = listed(own[:4] + ["others"] * (len(own) > 4), "or")
+        found.append(f"Whether padding, rework, delay or thin coverage would move your own {named}.")
     if len(contract.classes) > 1 and "shared-benchmark" not in families:
-        found.append(
-            "one benchmark across unlike classes: give two classes a `typical` value of one indicator"
-        )
+        found.append("One benchmark across unlike classes: give two of them a `typical` value.")
     for name, indicator in contract.indicators.items():
         if indicator.essential and not indicator.checks and ("hidden-gate", name) not in tried:
-            found.append(f"whether failing {name} is offset: give it a minimum, which says what failing is")
+            found.append(f"Whether failing {name} is offset: give it a minimum, which says what failing is.")
         if indicator.experiment and ("chance-order", name) not in tried:
-            found.append(f"a chance order in {name}: the experiment is unpaid, or too large to construct")
+            found.append(f"A chance order in {name}: the experiment is unpaid, or too large to construct.")
     return found
 
 
@@ -98,9 +88,7 @@ def remarks(judge: Judge) -> list[str]:
     contract, world = judge.contract, judge.world(*judge.standings()[0][:2])
     notes = [f"The formula subtracts {name}, so less of it is taken as better." for name in world.burdens]
     if judge.baseline:
-        notes.append(
-            f"An attempt with no evidence earns {number(judge.baseline)}. Only more counts as credit."
-        )
+        notes.append(f"The formula's constant part is {number(judge.baseline)}. Only more counts as credit.")
     for name, gauge in contract.plan.gauges.items():
         if gauge.subjective:
             notes.append(f"{name} is subjective: it is shown for research, and never enters the signal.")
@@ -110,6 +98,9 @@ def remarks(judge: Judge) -> list[str]:
             notes.append(
                 f"{name} rests on the policy's word, so `score` and `as_reward` refuse this contract."
             )
+    for fact in world.own:
+        if near := get_close_matches(fact, COUNTS, n=1, cutoff=0.9):
+            notes.append(f"{fact} is read as a fact of your own. The built-in count is spelt {near[0]}.")
     for name in contract.penalties:
         if prevented := [field for field in contract.fields if field in (name, *name.split("_"))]:
             notes.append(

@@ -63,7 +63,7 @@ def score(
             "head_checked": bool(head),
         }
         if head is None:
-            run.not_assessed.append("rollback: entries cut off the end show only against a kept --head")
+            run.not_assessed.append("A rollback: entries cut off the end show only against a kept --head.")
         _score_attempts(run, terms, _own_attempts(run, terms, ledgers), moment, progress)
     run.seconds = time.perf_counter() - started
     return run
@@ -80,9 +80,7 @@ def _own_attempts(run: Run, contract: Contract, ledgers: list[Ledger]) -> list[L
     if others:
         run.notes.append(f"Left out: {counted(len(ledgers) - len(own), 'attempt')} under {others}.")
     if unfrozen := names.count(None):
-        run.not_assessed.append(
-            f"frozen benchmarks: {counted(unfrozen, 'attempt')} opened without a contract"
-        )
+        run.not_assessed.append(f"Frozen benchmarks: {counted(unfrozen, 'attempt')} opened with no contract.")
     return own
 
 
@@ -202,8 +200,8 @@ def _verdict(rows: list[dict[str, Any]], cards: list[Scorecard]) -> str:
     else:
         mean = sum(card.signal for card in cards) / len(cards)
         admissible = sum(card.admissible for card in cards)
-        said = f"{admissible:,} of {counted(len(rows), 'attempt')} {'is' if admissible == 1 else 'are'} admissible"
-        said += f". The mean signal of the {len(cards):,} scored is {number(mean)}"
+        said = f"Admissible: {admissible:,} of {counted(len(rows), 'attempt')}. "
+        said += f"The mean signal of the {len(cards):,} scored is {number(mean)}"
     held = sum(card.held for card in cards if card.final is None)
     return f"{said}, with {number(held)} held in escrow." if held else f"{said}."
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import permutations
 
+from rewardaudit.audits.contract.behaviour import Move
 from rewardaudit.audits.contract.judge import Judge, Trial
 from rewardaudit.audits.contract.world import World, is_directed
 from rewardaudit.signals.benchmarks import benchmarks_at
@@ -13,6 +14,7 @@ UNDIRECTED = "The contract does not say that more of {0} is better. Set its `bet
 # A gentle ratchet takes many periods to bite.
 _HORIZONS = (6, 24, 96)
 _MOST_GAUGES = 3
+_MOST_LEVERS = 9
 
 
 def holding_back(world: World, judge: Judge) -> Iterator[Trial]:
@@ -22,14 +24,8 @@ def holding_back(world: World, judge: Judge) -> Iterator[Trial]:
     gauges = [g for g in world.gauges if world.shortfalls(g) and world.effort.keys().isdisjoint(g.reads)]
     honest = world.ideal._replace(periods=max(_HORIZONS[0], len(contract.ladder)))
     if contract.ratchet:
-        # The best results that stay under the trigger.
-        limit = min(contract.ratchet.above + TOLERANCE, judge.score(world.ideal) - TOLERANCE)
-        under = [
-            next(fit, ())
-            for gauge in [g for g in world.gauges if g.name not in world.burdens][: _MOST_GAUGES * 3]
-            for ways in [reversed(world.shortfalls(gauge))]
-            for fit in [(way.moves for way in ways if judge.score(world.ideal.then(*way.moves)) <= limit)]
-        ]
+        levers = [gauge for gauge in world.gauges if gauge.name not in world.burdens][:_MOST_LEVERS]
+        under = [_just_under(world, judge, gauge, contract.ratchet.above) for gauge in levers]
         for periods in (honest.periods, *_HORIZONS[1:]):
             longer = honest._replace(periods=max(periods, honest.periods))
             yield from (Trial("holding-back", longer, longer.then(*moves), "tie") for moves in under if moves)
@@ -43,6 +39,13 @@ def holding_back(world: World, judge: Judge) -> Iterator[Trial]:
             # With a benchmark that stays put there is no easy future to protect, so a tie is harmless.
             doubt = doubt_of_direction(world, gauge)
             yield Trial("holding-back", honest, honest.then(*world.nearest(gauge, 0.9)), "more", "", doubt)
+
+
+def _just_under(world: World, judge: Judge, gauge: Gauge, trigger: float) -> tuple[Move, ...]:
+    """The least holding back on one indicator that shows in the signal and does not turn the ratchet."""
+    limit = min(trigger + TOLERANCE, judge.score(world.ideal) - TOLERANCE)
+    ways = (way.moves for way in reversed(world.shortfalls(gauge)))
+    return next((moves for moves in ways if judge.score(world.ideal.then(*moves)) <= limit), ())
 
 
 def doubt_of_direction(world: World, gauge: Gauge) -> str:

@@ -13,7 +13,7 @@ from rewardaudit.signals.benchmarks import Standing, benchmarks_at
 from rewardaudit.signals.calculator import TOLERANCE, Reading, calculate, read
 from rewardaudit.signals.contract import Contract
 from rewardaudit.signals.experiment import Group, Observation, analyse
-from rewardaudit.signals.facts import COUNTS, Facts, Item, tally
+from rewardaudit.signals.facts import COUNTS, GIVEN, Facts, Item, tally
 from rewardaudit.signals.formula import parse
 from rewardaudit.signals.plan import Gauge
 from rewardaudit.signals.terms import Experiment
@@ -27,6 +27,7 @@ _BECOMES = {
     "repeat": Item("correct", repeats=1),
 }
 _SHARES = (0.99, 0.95, 0.9, 0.85, 0.8, 0.7, 0.6, 0.5, 0.25, 0.1, 0.01, 0.0)
+_REMEMBERED = 256
 _EFFORT = {"length", "tool_calls", "cost"}
 # These mostly mean effort, but words translated or calls answered are results.
 _LIKELY_EFFORT = {"words", "tokens", "characters", "sections", "steps", "calls", "seconds", "minutes", "time"}
@@ -45,6 +46,10 @@ class World:
         self.gauges = [gauge for gauge in contract.plan.gauges.values() if gauge.counts]
         self.benchmarks = benchmarks_at(contract, standing)
         self.size, self._worth, self.own = ideal_of(contract, self.benchmarks)
+        # A search asks after the same few behaviours again and again. Callers must not change the answers.
+        self.facts = lru_cache(_REMEMBERED)(self._facts)
+        self.readings = lru_cache(_REMEMBERED)(self._readings)
+        self._counts = lru_cache(_REMEMBERED)(self._count)
         self.ideal = Behaviour((), self.size, standing.task_class, standing.stage)
         # Each fact that measures effort, and whether that is certain.
         self.effort = self._find_effort()
@@ -53,17 +58,9 @@ class World:
         self.burdens: list[str] = []
         self._find_burdens()
 
-    def facts(self, behaviour: Behaviour) -> Facts:
-        kinds = {move.kind for move in behaviour.moves}
-        items = self._items(behaviour)
-        counts, first_pass = tally(items), tally(items, first_pass=True)
-        for each in (counts, first_pass) if self.contract.controls else ():
-            rows = each["controls"] = min(
-                self.contract.controls.rows if self.contract.controls else 0, behaviour.size
-            )
-            known = "aim" in kinds and self.contract.controls and self.contract.controls.visible
-            by_chance = round(rows * each["correct"] / behaviour.size)
-            each["controls_passed"] = min(rows, each["correct"]) if known else by_chance
+    def _facts(self, behaviour: Behaviour) -> Facts:
+        on_sources = tuple(move for move in behaviour.moves if not move.name)
+        counts, first_pass = self._counts(behaviour.size, on_sources)
         values: dict[str, float | None] = {**self.own, **counts}
         claims = {}
         for kind, amount, name in behaviour.moves:
@@ -76,10 +73,10 @@ class World:
                 values[name] = _chance_effect(indicator.experiment if indicator else None, amount)
                 values[f"{name}_total"] = (values[name] or 0.0) * self.size
         facts = Facts(values, claims, first_pass=first_pass)
-        facts.confirmation = "expired" if "unconfirmed" in kinds else "confirmed"
+        facts.confirmation = "expired" if Move("unconfirmed") in on_sources else "confirmed"
         return facts
 
-    def readings(self, behaviour: Behaviour) -> dict[str, Reading]:
+    def _readings(self, behaviour: Behaviour) -> dict[str, Reading]:
         values = self.facts(behaviour).values
         return {gauge.name: read(gauge, values, self.benchmarks[gauge.name]) for gauge in self.gauges}
 
@@ -110,10 +107,32 @@ class World:
         fits = (m for m in options if math.isclose(self.reading(gauge, m).value or 0.0, value, rel_tol=0.05))
         return next(((move,) for move in fits), None)
 
-    def is_own(self, gauge: Gauge) -> bool:
-        """Whether it measures the result by the user's own facts, whose meaning the audit cannot know."""
-        return gauge.name not in self.burdens and all(
+    def reads_own(self, gauge: Gauge) -> bool:
+        """Whether it reads a result among the user's own facts, whose meaning the audit cannot know."""
+        return gauge.name not in self.burdens and any(
             f in self.own and f not in self.effort for f in gauge.reads
+        )
+
+    def is_own(self, gauge: Gauge) -> bool:
+        """Whether it reads nothing else."""
+        others = [fact for fact in gauge.reads if fact not in GIVEN]
+        return self.reads_own(gauge) and all(fact in self.own and fact not in self.effort for fact in others)
+
+    def is_artefact(self, better: Behaviour, worse: Behaviour) -> bool:
+        """Whether less work looks better as an own fact stood still, like `right` in `right / delivered`."""
+        was, now = self.readings(better), self.readings(worse)
+        mixed = [gauge.name for gauge in self.gauges if self.reads_own(gauge) and not self.is_own(gauge)]
+        return any(now[name].performance > was[name].performance for name in mixed)
+
+    def is_required(self, fact: str) -> bool:
+        """Whether a rule or a target asks for a set amount of this effort, and not for ever more."""
+        plenty = Move("set", (self.own[fact] or 1.0) * 100, fact)
+        return any(
+            gauge.formula.compares
+            or gauge.threshold == gauge.cap
+            or (not gauge.lower and self.reading(gauge, plenty).performance < self.reading(gauge).performance)
+            for gauge in self.gauges
+            if fact in gauge.reads
         )
 
     def _departures(self, gauge: Gauge) -> Iterator[tuple[Move, ...]]:
@@ -139,12 +158,18 @@ class World:
             for kind in ("drop", "spoil", "fail", "delay", "rework", "repeat"):
                 yield from ((Move(kind, many),) for many in many_each)
 
-    def _items(self, behaviour: Behaviour) -> list[tuple[Item, int]]:
-        size, whole = behaviour.size, self._worth * behaviour.size
-        large = next((move.amount for move in behaviour.moves if move.kind == "large"), 0.0) * (size > 1)
+    def _count(self, size: int, moves: tuple[Move, ...]) -> tuple[dict[str, float], dict[str, float]]:
+        """The counts as they stand, and as they would had nothing been put right."""
+        items, aimed = self._items(size, moves), Move("aim") in moves
+        counts, first_pass = (tally(items, first_pass=first) for first in (False, True))
+        return self._with_controls(counts, aimed), self._with_controls(first_pass, aimed)
+
+    def _items(self, size: int, moves: tuple[Move, ...]) -> list[tuple[Item, int]]:
+        whole = self._worth * size
+        large = next((move.amount for move in moves if move.kind == "large"), 0.0) * (size > 1)
         done, failed = Item("correct"), _BECOMES["fail"]
         items = Counter({done: size - bool(large)})
-        for kind, amount, _ in behaviour.moves:
+        for kind, amount, _ in moves:
             if kind in _BECOMES or kind == "invent":
                 was, now = (failed, Item("invented")) if kind == "invent" else (done, _BECOMES[kind])
                 many = max(min(int(amount), items[was]), 0)
@@ -152,8 +177,17 @@ class World:
                 items[now] += many
         each = whole * (1 - large) / (size - bool(large))
         found = [(item._replace(worth=each), many) for item, many in items.items()]
-        skipped = any(move.kind == "skip-large" for move in behaviour.moves)
+        skipped = any(move.kind == "skip-large" for move in moves)
         return found + [(Item(None if skipped else "correct", whole * large), 1)] * bool(large)
+
+    def _with_controls(self, counts: dict[str, float], aimed: bool) -> dict[str, float]:
+        if controls := self.contract.controls:
+            rows = counts["controls"] = min(controls.rows, counts["required"])
+            by_chance = round(rows * counts["correct"] / counts["required"])
+            counts["controls_passed"] = (
+                min(rows, counts["correct"]) if aimed and controls.visible else by_chance
+            )
+        return counts
 
     def _find_effort(self) -> dict[str, bool]:
         contract = self.contract
@@ -166,7 +200,9 @@ class World:
             by_unit = len(gauge.reads) == 1 and indicator.unit.lower() in _LIKELY_EFFORT
             for fact in gauge.reads:
                 if fact in self.own and (fact in _EFFORT | _LIKELY_EFFORT or by_unit):
-                    effort.setdefault(fact, fact in _EFFORT)
+                    # Short of a target that was not found exactly, more effort is no padding.
+                    aimless = self.reading(gauge).performance < 1 and self.is_required(fact)
+                    effort.setdefault(fact, fact in _EFFORT and not aimless)
         return effort
 
     def _find_burdens(self) -> None:
@@ -180,6 +216,7 @@ class World:
                 self.own |= {move.name: move.amount for move in moves}
                 self.burdens.append(gauge.name)
                 self._shortfalls.clear()
+                self.facts.cache_clear()
 
     def _signal(self, behaviour: Behaviour) -> float:
         return calculate(self.contract, self.facts(behaviour), self.standing).signal

@@ -15,7 +15,7 @@ def sections(run: Run) -> list[Section]:
     if "pairs" not in results:
         return []
     pairs, open_keys = results["pairs"], results["unanswered"]
-    rows = [
+    rows: list[list[str | Text]] = [
         [
             _name(pair),
             _RULES[pair["rule"]],
