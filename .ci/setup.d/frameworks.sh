@@ -18,7 +18,7 @@ environment() {
 }
 
 mkdir -p "$home"
-environment trl "math-verify==0.9.0 transformers" "trl==1.16.0"
+environment trl "math-verify==0.9.0 transformers==5.27.1" "trl==1.16.0"
 environment verl "math-verify==0.9.0" "verl==0.9.1"
 environment verifiers "verifiers==0.4.0"
 environment verifiers-classic "verifiers==0.3.1"

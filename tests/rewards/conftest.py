@@ -44,8 +44,10 @@ def values(task):
 
 
 @pytest.fixture
-def framework():
+def framework(monkeypatch):
     """The environment that holds one framework."""
+    # Compiling a framework takes longer than the test.
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
 
     def find(name):
         if not (FRAMEWORKS / name / "ready").exists():
