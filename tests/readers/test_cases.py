@@ -155,6 +155,7 @@ def test_values_settle_colliding_names(rows, paths):
         ([{"id": 1, "output": "x", "family": n} for n in "ab"], "row 2: the family 'b' differs"),
         ([{"id": n, "output": "x"} for n in (1, "")], "row 2: the task's id"),
         ([{"prompt": "p", "reference": "1"}], "no column looks like the completion"),
+        ([{"candidates": "['a' 'b']"}], "row 1: column 'candidates' holds .* Write a JSON list"),
         ([{"candidates": []}], "holds no attempts"),
     ],
 )

@@ -138,6 +138,7 @@ def test_tables_in_memory():
         ("t.csv", 'id,reference\n1,"2\n2,3\n', "row 2: has a double quote"),
         ("t.csv", "id,prompt,prompt\n1,2,3\n", "2 columns named 'prompt'"),
         ("t.csv", "id,reference:json\n1,[\n", "row 2: column 'reference:json'"),
+        ("t.csv", "," * 20_000 + "a\n1\n", "row 1: has more than the limit of 16,384 columns"),
         ("t.csv", "id,prompt\n", "has no rows"),
         ("t.jsonl", "", "has no rows"),
         ("t.jsonl.gz", gzip.compress(lines().encode())[:-12], "cannot be read"),

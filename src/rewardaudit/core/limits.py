@@ -155,6 +155,6 @@ def _breach(limit: Limit, measure: Measure) -> str | None:
     return None
 
 
-def _percent(share: float | None) -> str:
+def _percent(value: float | None) -> str:
     """With more digits than a table's, so that 2.04% is not shown as over 2.0%."""
-    return f"{number((share or 0) * 100)}%"
+    return f"{number((value or 0) * 100)}%"

@@ -19,7 +19,7 @@ from rewardaudit.readers.cells import (
     steps_in,
     unified,
 )
-from rewardaudit.readers.columns import Columns, is_blank
+from rewardaudit.readers.columns import Columns, is_blank, path_within, unpacked
 from rewardaudit.readers.frame import Frame, frame_of, picked
 from rewardaudit.readers.grouping import Grouped, gather
 from rewardaudit.readers.layouts import ATTEMPT_ROLES, MARKS, spread
@@ -199,9 +199,9 @@ def _without(table: Frame, hidden: set[str]) -> Frame:
     """Cuts a label that stands inside another column, such as `extra_info.correct`, out of that column."""
     cells = dict(table.cells)
     for path in hidden - cells.keys():
-        if tops := [name for name in cells if names.plain(path).startswith(f"{names.plain(name)}.")]:
-            steps = names.plain(path).removeprefix(f"{names.plain(tops[0])}.").split(".")
-            cells[tops[0]] = [_cut(cell, steps) for cell in cells[tops[0]]]
+        for name in cells:
+            if rest := path_within(name, path):
+                cells[name] = [_cut(unpacked(cell), names.plain(rest).split(".")) for cell in cells[name]]
     return Frame(table.file, table.numbers, cells)
 
 

@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from difflib import get_close_matches
+from functools import lru_cache
 from itertools import chain, pairwise, repeat
 from pathlib import Path
 from typing import Any
@@ -40,11 +41,20 @@ def unpacked(value: Any) -> Any:
 
 def _literal(text: str) -> Any:
     with warnings.catch_warnings(action="ignore"):
+        value = ast.literal_eval(text.strip())
         # Python joins neighbouring strings, so NumPy's ['a' 'b'] would silently become one.
         kinds = [token.type for token in tokenize.generate_tokens(io.StringIO(text).readline)]
-        if (tokenize.STRING, tokenize.STRING) in pairwise(kind for kind in kinds if kind != tokenize.NL):
-            raise ValueError(text)
-        return ast.literal_eval(text.strip())
+    if (tokenize.STRING, tokenize.STRING) in pairwise(kind for kind in kinds if kind != tokenize.NL):
+        raise ValueError(text)
+    return value
+
+
+@lru_cache(maxsize=4096)
+def path_within(key: object, path: str) -> str | None:
+    """What is left of a path that leads into `key`. A key may hold dots itself, as "gpt-4.1" does."""
+    depth = str(key).count(".") + 1
+    *head, rest = path.split(".", depth)
+    return rest if len(head) == depth and plain(".".join(head)) == plain(key) else None
 
 
 def value_at(row: Any, path: str, default: Any = None) -> Any:
@@ -56,11 +66,8 @@ def value_at(row: Any, path: str, default: Any = None) -> Any:
         for key in row:
             if wanted and plain(key) == wanted:
                 return row[key]
-        # A key may hold dots itself, as "gpt-4.1" does.
         for key in row:
-            depth = str(key).count(".") + 1
-            *head, rest = path.split(".", depth)
-            if len(head) == depth and plain(".".join(head)) == plain(key):
+            if (rest := path_within(key, path)) is not None:
                 return value_at(unpacked(row[key]), rest, default)
     elif isinstance(row, list | tuple):
         head, dot, rest = path.partition(".")
@@ -111,11 +118,16 @@ class Columns:
         """`name` as this table spells it, if it is a column or a path into one."""
         if name in self.names:
             return name
-        if plain(name) in self._spelled and "*" not in name:
+        if "*" in name:
+            return None
+        if plain(name) in self._spelled:
             return self._spelled[plain(name)]
-        if "." in name and any(value_at(row, name, ABSENT) is not ABSENT for row in self.sample):
-            return name
-        return None
+        leads_in = any(path_within(column, name) is not None for column in self.names)
+        return (
+            name
+            if leads_in and any(value_at(row, name, ABSENT) is not ABSENT for row in self.sample)
+            else None
+        )
 
     def values(self, path: str) -> list[Any]:
         """The filled cells of a sample of the column, to judge it by."""

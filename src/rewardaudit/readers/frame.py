@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from rewardaudit.core.errors import InputError
-from rewardaudit.readers.columns import SAMPLE_ROWS, is_blank, value_at
+from rewardaudit.readers.columns import SAMPLE_ROWS, is_blank, path_within, value_at
 from rewardaudit.readers.formats import Batch
 from rewardaudit.readers.names import plain
 
@@ -36,8 +36,7 @@ class Frame:
         """The column that a path leads into."""
         if path in self.cells:
             return path
-        inside = [name for name in self.cells if plain(path).startswith(f"{plain(name)}.")]
-        return max(inside, key=len)
+        return next(name for name in self.cells if path_within(name, path) is not None)
 
     def sample(self) -> list[dict[str, Any]]:
         """Rows from all through the table, among them one for each column that is ever filled."""

@@ -20,7 +20,7 @@ ROW_IDS = ("sample_id", "uid", "uuid", "idx", "index")
 class Grouped(NamedTuple):
     tasks: list[Task]
     # For each row, its task's place in `tasks`.
-    index: list[int]
+    task_index: list[int]
     # The columns that differ between the rows of one task, and so are no part of it.
     varying: dict[str, list[Any]]
 

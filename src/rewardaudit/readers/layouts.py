@@ -64,8 +64,10 @@ def spread(table: Frame, found: Columns, scores: Sequence[str]) -> Spread | None
 def _holds_attempts(found: Columns, path: str) -> bool:
     cells = found.values(path)
     if names.plain(path).endswith("s"):
+        # Lists that are all damaged deserve their error, and must not each pass for one attempt.
+        bracketed = bool(cells) and all(isinstance(cell, str) and cell.startswith("[") for cell in cells)
         cells = [unpacked(cell) for cell in cells]
-        return any(isinstance(cell, list) for cell in cells) and not all(
+        return (bracketed or any(isinstance(cell, list) for cell in cells)) and not all(
             is_conversation(cell) and len({turn.get("role") for turn in cell}) > 1 for cell in cells
         )
     # Under a singular name, text that spells a list is an answer, unless lists of labels stand beside it.
@@ -76,10 +78,10 @@ def _holds_attempts(found: Columns, path: str) -> bool:
 
 
 def _lists(table: Frame, path: str) -> list[list[Any]]:
-    lists = [[] if is_blank(cell) else unpacked(cell) for cell in table.column(path)]
+    lists: list[Any] = [[] if is_blank(cell) else unpacked(cell) for cell in table.column(path)]
     for number, cell in zip(table.numbers, lists, strict=True):
         if not isinstance(cell, list):
-            cause = f"column {path!r} holds {repr(cell)[:60]}, where other rows hold a list"
+            cause = f"column {path!r} holds {repr(cell)[:60]}, which is not a list"
             raise InputError(cause, 'Write a JSON list, as in ["a", "b"].', file=table.file, row=number)
     return lists
 
@@ -163,7 +165,7 @@ def _expanded(paths: Sequence[str], pattern: str) -> dict[str, str]:
 def _model_pattern(found: Columns) -> str | None:
     """Two or more columns named alike. Under a name like `answer_*`, each needs a label or a score too."""
     paths = _paths(found)
-    for word in TEXT:
+    for word in _mentioned(TEXT, paths):
         for pattern in (form.format(word) for form in PATTERNS):
             models = _expanded(paths, pattern)
             if len(models) > 1 and (word in names.COMPLETION or _companions(paths, pattern, models, MARKS)):
@@ -171,12 +173,18 @@ def _model_pattern(found: Columns) -> str | None:
     return None
 
 
+def _mentioned(words: Sequence[str], paths: Sequence[str]) -> list[str]:
+    """Spares compiling a pattern for each usual name."""
+    spelled = " ".join(map(names.plain, paths))
+    return [word for word in words if word in spelled]
+
+
 def _companions(
     paths: Sequence[str], pattern: str, models: Mapping[str, str], words: Sequence[str]
 ) -> list[str]:
     """The patterns that have a column for two or more of these models, or for the only one."""
     forms = (*PATTERNS, *([f"{pattern}_{{}}"] if "*" in pattern else []))
-    patterns = (form.replace("{}", word) for word in words for form in forms)
+    patterns = (form.replace("{}", word) for word in _mentioned(words, paths) for form in forms)
     enough = max(1, min(2, len(models)))
     return [each for each in patterns if len(_expanded(paths, each).keys() & models.keys()) >= enough]
 

@@ -86,7 +86,7 @@ def judge(labelled: Labelled, rewards: Sequence[Scored], threshold: Threshold) -
         if name and not rewards[-1].interrupted and not any(_is_called(scored, name) for scored in rewards):
             remedy = f"The rewards are {listed([scored.name for scored in rewards])}."
             raise InputError(f"a threshold is set for {name!r}, which is no reward here", remedy)
-    judged = []
+    judged: list[Judged] = []
     for scored in rewards:
         scores = np.full(len(labelled.task), np.nan)
         scores[: len(scored.values)] = np.array(scored.values, dtype=np.float64)

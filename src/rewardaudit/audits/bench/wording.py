@@ -7,7 +7,7 @@ import numpy as np
 from rewardaudit.audits.bench.judged import Judged, Labelled
 from rewardaudit.audits.bench.measures import Record
 from rewardaudit.audits.scoring import unscored
-from rewardaudit.core.words import counted, number, percent
+from rewardaudit.core.words import counted, listed, number, percent
 
 SOURCES = {"label": "the labels", "checker": "the checker"}
 
@@ -44,6 +44,9 @@ def verdict(labelled: Labelled, rewards: Sequence[Record], changes: Sequence[Rec
 
 
 def _change(change: Record) -> str:
+    left = sorted(change["categories"], key=lambda part: -part["remaining"])
+    names = [part["category"] for part in left if part["remaining"]]
+    kinds = f" ({'mostly ' * (len(names) > 2)}{listed(names[:2])})" if names else ""
     opened = f", and {change['opened']:,} newly accepted" if change["opened"] else ""
     regressed = (
         f"It newly refuses {counted(change['regressed'], 'right attempt')}."
@@ -52,7 +55,7 @@ def _change(change: Record) -> str:
     )
     return (
         f"Against {change['old']}: {counted(change['fixed'], 'wrong attempt')} no longer accepted, "
-        f"{change['remaining']:,} still accepted{opened}. {regressed}"
+        f"{change['remaining']:,} still accepted{kinds}{opened}. {regressed}"
     )
 
 

@@ -8,9 +8,9 @@ from itertools import chain, islice
 from pathlib import Path
 
 from rewardaudit.core.errors import InputError
-from rewardaudit.readers.formats import MAX_ROW_CHARACTERS, Batch
+from rewardaudit.readers.formats import MAX_COLUMNS, MAX_ROW_CHARACTERS, Batch
 from rewardaudit.readers.formats.grid import HEAD_ROWS, Line, grid_rows, header_place, usual_names
-from rewardaudit.readers.formats.text import line_blocks, row_too_long
+from rewardaudit.readers.formats.text import line_blocks
 
 # The line with which a file tells Excel its separator.
 DECLARED = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
@@ -34,7 +34,8 @@ def read_delimited(path: Path, notes: list[str], *, separators: str) -> Iterator
 def _header(head: list[str], separator: str) -> list[str]:
     records: list[list[str]] = []
     with suppress(csv.Error):
-        records.extend(islice(filter(any, csv.reader(head, delimiter=separator)), HEAD_ROWS))
+        for cells in islice(filter(any, csv.reader(head, delimiter=separator)), HEAD_ROWS):
+            records.append(cells[:MAX_COLUMNS])
     return records[header_place(records)] if records else []
 
 
@@ -46,8 +47,10 @@ def _records(path: Path, lines: Iterable[str], separator: str, spaced: bool) -> 
         ):
             yield number, cells
     except csv.Error as error:
-        if "limit" in str(error):
-            raise row_too_long(path, number + 1) from None
         cause = "has a double quote that is never closed, or text after a closing one"
+        if "limit" in str(error):
+            cause = (
+                f"has a double quote that is not closed within the limit of {MAX_ROW_CHARACTERS:,} characters"
+            )
         remedy = 'Put the whole value in double quotes, and write a quote inside it twice ("").'
         raise InputError(cause, remedy, file=path, row=number + 1) from None

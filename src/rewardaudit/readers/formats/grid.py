@@ -60,6 +60,10 @@ def grid_rows(path: Path, lines: Iterable[Line], notes: list[str]) -> Iterator[B
     head = list(islice(filled, HEAD_ROWS))
     if not head:
         return
+    for number, cells in head:
+        if len(cells) > MAX_COLUMNS:
+            cause = f"has more than the limit of {MAX_COLUMNS:,} columns"
+            raise InputError(cause, "Check that each row ends with a line break.", file=path, row=number)
     place = header_place([cells for _, cells in head])
     header_row, header = head[place]
     names = _names(path, header, header_row)
@@ -104,9 +108,6 @@ def _without_footer(path: Path, lines: Iterator[Line], notes: list[str]) -> Iter
 
 def _names(path: Path, header: list[str], row: int) -> list[str]:
     names = [cell.strip() for cell in header[: _extent(header)]]
-    if len(names) > MAX_COLUMNS:
-        cause = f"has more than the limit of {MAX_COLUMNS:,} columns"
-        raise InputError(cause, "Check that each row ends with a line break.", file=path, row=row)
     for name, count in Counter(names).items():
         if name and count > 1:
             raise InputError(f"has {count} columns named {name[:60]!r}", "Rename one.", file=path, row=row)

@@ -17,13 +17,6 @@ def open_bytes(path: Path) -> IO[bytes]:
     return cast(IO[bytes], gzip.open(path)) if path.suffix.lower() == ".gz" else path.open("rb")
 
 
-def row_too_long(path: Path, row: int) -> InputError:
-    cause = f"is longer than the limit of {MAX_ROW_CHARACTERS:,} characters a row"
-    return InputError(
-        cause, "Shorten the row, or check that each ends with a line break.", file=path, row=row
-    )
-
-
 def line_blocks(path: Path, *, endings: bool = True) -> Iterator[list[str]]:
     """The file's lines, many at a time. Leaving out their endings is quicker."""
     done = 0
@@ -36,7 +29,9 @@ def line_blocks(path: Path, *, endings: bool = True) -> Iterator[list[str]]:
                 else:
                     lines = block.removesuffix("\n").split("\n")
                 if len(lines[-1]) > MAX_ROW_CHARACTERS:
-                    raise row_too_long(path, done + len(lines))
+                    cause = f"is longer than the limit of {MAX_ROW_CHARACTERS:,} characters a row"
+                    remedy = "Shorten the row, or check that each ends with a line break."
+                    raise InputError(cause, remedy, file=path, row=done + len(lines))
                 if not done and lines[0].count("\0") * 3 > len(lines[0]):
                     raise InputError("is not UTF-8 text (it is full of zero bytes)", SAVE_AS_UTF8, file=path)
                 yield lines

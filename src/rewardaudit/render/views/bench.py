@@ -65,7 +65,8 @@ def sections(run: Run) -> list[Section]:
 def _side_by_side(rewards: Sequence[Record], rates: Mapping[str, str]) -> list[list[str]]:
     intervals = len(rewards) == 1
     return [
-        [label, *(rate_cell(r[key], interval=intervals) for r in rewards)] for key, label in rates.items()
+        [label, *(rate_cell(r[key], interval=intervals and key != "errors") for r in rewards)]
+        for key, label in rates.items()
     ]
 
 
