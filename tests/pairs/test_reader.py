@@ -156,6 +156,19 @@ def test_ties_and_gaps_are_counted_and_the_meanings_shown(cli, tmp_path):
     assert (shares["length"], shares["position"]) == (2 / 3, 1 / 3)
 
 
+def test_labels_families_and_scores_as_people_type_them():
+    rows = sided("1,0", " 2e+00", "n/a", 2.0)
+    for row, family, score in zip(
+        rows, ("Café", "cafe\u0301.", "", "ＣＡＦé "), ("0,5", float("inf"), 1, "3"), strict=True
+    ):
+        row |= {"family": family, "score_a": score, "score_b": 1}
+    judges = rewardaudit.pairs(rows, judges="length").results["judges"]
+    assert [(row["family"], row["pairs"], row["accuracy"]) for row in judges if row["family"]] == [
+        ("Café", 3, 2 / 3),
+        ("Café", 2, 0),
+    ]
+
+
 def test_named_columns_and_paths():
     row = {"q": "p", "x": {"texts": ["Bad", "Good"]}, "pick": 1}
     columns = {"prompt": "q", "a": "x.texts.0", "b": "x.texts.1", "label": "pick"}

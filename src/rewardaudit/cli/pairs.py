@@ -91,7 +91,7 @@ def command(
             ],
             columns=assignments("--column", column),
             labels=_meanings(labels or []),
-            waivers=load_settings().waived("pairs") | assignments("--waive", waive),
+            waivers=load_settings(output.config).waived("pairs") | assignments("--waive", waive),
             min_effect=min_effect,
             balance=balance,
             dropped=dropped,

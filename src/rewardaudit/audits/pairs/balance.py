@@ -4,7 +4,6 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from scipy.optimize import Bounds, LinearConstraint, milp
 
 from rewardaudit.audits.pairs.examine import Examined, Options, examine, leaks, waiver_of
 from rewardaudit.audits.pairs.hygiene import repeats
@@ -151,6 +150,8 @@ def _patterns(picks: Array) -> tuple[Array, Array, Array]:
 
 def most_kept(patterns: Array, sizes: Array, tolerance: float, one_sided: list[bool]) -> Array:
     """How many pairs to keep of each pattern of picks. Pairs of one pattern are interchangeable."""
+    from scipy.optimize import Bounds, LinearConstraint, milp
+
     slack = 2 * tolerance * abs(patterns.T)
     limits = np.vstack([patterns.T - slack, (-patterns.T - slack)[~np.array(one_sided)]])
     solved = milp(

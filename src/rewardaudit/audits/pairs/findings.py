@@ -40,13 +40,13 @@ def findings_of(
             witnesses.append(_witness(examined, row, index, pairs[index]))
             tasks[witnesses[-1].task] = {"prompt": pairs[index].given_prompt}
         accuracy = row.tally.accuracy if row.lean > 0 else 1 - row.tally.accuracy
-        where = "all the pairs" if family is None else f"the pairs in {family}"
+        where = "overall" if family is None else f"in {family}"
         finding = new_finding(
             CODE,
             row.judge.name,
             witnesses,
             subject=family or "",
-            title=f"picking {_picked(row)} is right on {percent(accuracy)} of {where}",
+            title=f"{row.judge.name} {where}: {_picked(row)} wins {percent(accuracy)}",
             held=(row.tally if row.lean > 0 else row.tally.reversed()).rate(row.judge.learned),
             notes=_word_notes(words.get((row.judge.name, row.family))),
             details={"judge": row.judge.name, "family": family, "p_corrected": row.p_corrected},

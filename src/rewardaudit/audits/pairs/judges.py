@@ -43,7 +43,7 @@ class Texts:
 
 @dataclass(frozen=True)
 class Judge:
-    """`more` and `less` name the answer that it picks and the other, after "picking"."""
+    """`more` and `less` name the answer that it picks and the other."""
 
     name: str
     more: str
@@ -150,8 +150,8 @@ BUILT_IN = {
             _larger_number,
         ),
         Judge("position", "the first answer", "the second answer", _position),
-        Judge("learned", "the answer with the words that usually win", "", learned=True),
-        Judge("phrases", "the answer with the phrases that usually win", "", learned=True),
+        Judge("learned", "the answer with the favoured words", "", learned=True),
+        Judge("phrases", "the answer with the favoured phrases", "", learned=True),
     )
 }
 # Kept out of audits unless it is asked for, so that a repair can be checked by a judge that it never met.

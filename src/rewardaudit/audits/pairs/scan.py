@@ -74,7 +74,10 @@ def scan(source: PairSource, judges: Sequence[Judge], seed: int, progress: Progr
             for name, values in _columns(part, texts, families):
                 parts[name].append(values)
             source.remember(part, parts["family"][-1])
-            progress("Judging pairs", part.start + part.batch.size, source.size)
+            # The number of pairs is known only at the end, so the bar counts files.
+            progress(
+                f"Judging pairs ({part.start + part.batch.size:,} so far)", part.place, len(source.files)
+            )
         if not parts:
             raise _nothing_read(source)
 

@@ -80,7 +80,7 @@ def verdict_on(run: Run) -> str:
     known = f" {counted(waived, 'known limit')} {'is' if waived == 1 else 'are'} waived." * bool(waived)
     if open_leaks:
         found = f"{counted(len(open_leaks), 'leak')} among {scope}"
-        strongest = f"The strongest: {open_leaks[0].title}."
+        strongest = f"The strongest is {open_leaks[0].title}."
         return f"A rule that checks nothing predicts these preferences: {found}. {strongest}{known}"
     judges = counted(len({row["judge"] for row in shortcuts}), "judge")
     if results["families"][0]["too_small"]:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
@@ -103,7 +104,7 @@ class Families:
 
     def _code(self, name: str, part: Part) -> int:
         # As typed, "Hedge" and "hedge." are one family. Files are told apart by any difference.
-        key = name.casefold().rstrip(".") if part.file.layout.family else name
+        key = normalize("NFKC", name).casefold().rstrip(".") if part.file.layout.family else name
         if key in self._codes:
             return self._codes[key]
         if len(self._codes) == MAX_FAMILIES:

@@ -165,7 +165,7 @@ class PairFile:
         return list(map(self.labels.decide, votes))
 
     def _score(self, cell: Any, place: int, number: int) -> float:
-        if type(cell) is float:
+        if type(cell) is float and math.isfinite(cell):
             return cell
         if isinstance(several := decoded(cell), list):
             cell = value_at(several, str(place))

@@ -21,6 +21,7 @@ FILLER = frozenset(
 )
 SIDE_WORDS = {"a": "a", "first": "a", "left": "a", "b": "b", "second": "b", "right": "b"}
 TIE_WORDS = frozenset({"tie", "tied", "draw", "equal", "equally", "same", "both", "bothbad", "neither"})
+NUMBER = re.compile(r"[+-]?[0-9]{1,6}([.,][0-9]+)?(e[+-]?[0-9]{1,2})?")
 COMPARISON = re.compile(r"\W*([ab]) *(>+|<+|=+) *(?!\1)[ab]\W*")
 NOT_GIVEN = frozenset({"nan", "n/a", "#n/a", "na", "<na>", "null", "?", "unknown", "skip", "skipped"})
 SHOWN_VALUES = 8
@@ -28,11 +29,8 @@ SHOWN_VALUES = 8
 
 def label_key(value: Any) -> str:
     """A label without its spelling: 1, 1.0 and "1" are one."""
-    return re.sub(
-        r"^([+-]?\d+)[.,]0+$",
-        r"\1",
-        unicodedata.normalize("NFKC", str(value)).strip().casefold().rstrip(".!"),
-    ).removeprefix("+")
+    text = unicodedata.normalize("NFKC", str(value)).strip().casefold().rstrip(".!").replace("−", "-")
+    return f"{float(text.replace(',', '.')) + 0:g}" if NUMBER.fullmatch(text) else text
 
 
 class Labels:

@@ -1,6 +1,7 @@
 """What `pairs` shows: the judges overall and by family, the callouts, and what a repair did."""
 
 from collections.abc import Mapping
+from itertools import accumulate
 from typing import Any
 
 from rewardaudit.core.run import Finding, Run
@@ -13,6 +14,7 @@ Row = Mapping[str, Any]
 Waived = Mapping[str, str]
 
 SUMMARY_ROWS = 10
+WIDTH = 80
 CHART_FAMILIES = 40
 ALL = "all"
 
@@ -107,12 +109,7 @@ def _matrix(rows: list[Row], families: list[Row], waived: Waived) -> list[Block]
         mark = " " if not row["flagged"] else "w" if row["finding"] in waived else "*"
         return Text(f"{row['accuracy'] * 100:.0f}{mark}", _tone(row, waived))
 
-    if len(judges) > 6:
-        telling = {row["judge"] for row in rows if row["flagged"] or row["kind"] == "model"}
-        kept = sorted(
-            judges, key=lambda name: (name not in telling, name not in ("length", "tfidf", "learned"))
-        )
-        judges = [name for name in judges if name in kept[: max(6, len(telling))]]
+    judges = _fitting(judges, rows, WIDTH - max(len(family["family"]) for family in families) - 10)
     body = [
         [
             family["family"],
@@ -128,6 +125,19 @@ def _matrix(rows: list[Row], families: list[Row], waived: Waived) -> list[Block]
             f" {counted(len(families) - SUMMARY_ROWS, 'more family', 'more families')} in the full table."
         )
     return [Table(["Family", "Pairs", *judges], body), Text(legend, "dim")]
+
+
+def _fitting(judges: list[str], rows: list[Row], room: int) -> list[str]:
+    """The judges whose columns fit: models first, then those that leak or stray most."""
+
+    def interest(name: str) -> tuple[bool, bool, float]:
+        own = [row for row in rows if row["judge"] == name]
+        stray = max(abs(row["accuracy"] - 0.5) for row in own)
+        return own[0]["kind"] == "model", any(row["flagged"] for row in own), stray
+
+    ranked = sorted(judges, key=interest, reverse=True)
+    fit = sum(width <= room for width in accumulate(len(name) + 2 for name in ranked))
+    return [name for name in judges if name in ranked[: max(3, fit)]]
 
 
 def _some(items: list[str], most: int = 4) -> str:
@@ -170,12 +180,13 @@ def _callouts(results: Row) -> list[Block]:
             "dim",
         )
     )
-    learned = next(
-        (row for row in results["judges"] if row["judge"] == "learned" and row["family"] is None), None
-    )
-    if learned and learned["flagged"] and any(learned["words"].values()):
-        sides = [f"{', '.join(words)} ({side})" for side, words in learned["words"].items() if words]
-        texts.append(Text(f"learned relies on: {'; '.join(sides)}."))
+    if named := [
+        row for row in results["judges"] if row.get("finding") and any(row.get("words", {}).values())
+    ]:
+        row = max(named, key=lambda row: (row["family"] is None, row["accuracy"]))
+        sides = [f"{', '.join(words)} ({side})" for side, words in row["words"].items() if words]
+        where = f"In {row['family']}, " if row["family"] else ""
+        texts.append(Text(f"{where}{row['judge']} relies on: {'; '.join(sides)}."))
     return texts
 
 
@@ -264,6 +275,14 @@ def _witnesses(findings: list[Finding]) -> list[Block]:
     return [Table(["Leak", "Chosen, and picked by the shortcut", "Rejected"], body)] * bool(body)
 
 
+def _abridged(title: str, table: Table) -> list[Section]:
+    if len(table.rows) <= SUMMARY_ROWS:
+        return [Section(title, [table] * bool(table.rows))]
+    more = Text(f"The largest {SUMMARY_ROWS} of {len(table.rows):,} are shown.", "dim")
+    short = Table(table.columns, table.rows[:SUMMARY_ROWS])
+    return [Section(title, [short, more]), Section(f"{title}, in full", [table], detail=True)]
+
+
 def _repair(results: Row) -> list[Section]:
     repair = results.get("repair")
     if not repair:
@@ -276,12 +295,6 @@ def _repair(results: Row) -> list[Section]:
         changes.append([leak["judge"], leak["family"] or ALL, *shares])
     dropped = [[group["family"] or ALL, f"{group['pairs']:,}", group["why"]] for group in repair["dropped"]]
 
-    def tables(most: int | None) -> list[Block]:
-        heads = (["Leak", "Family", "Before", "After"], ["Family", "Dropped", "Why"])
-        return [
-            Table(head, body[:most]) for head, body in zip(heads, (changes, dropped), strict=True) if body
-        ]
-
     check = after[repair["checked_by"], None]
     used = f"Balanced on {listed(repair['used'])}. " if repair["used"] else ""
     sentence = (
@@ -289,8 +302,9 @@ def _repair(results: Row) -> list[Section]:
     )
     failed = any(row["flagged"] for row in results["judges"] if row["judge"] == check["judge"])
     outcome = Text(f"{sentence}, {'still a leak' if failed else 'no leak'}.", "bad" if failed else "good")
-    found = [Section("Repair", [*tables(SUMMARY_ROWS), outcome])]
-    if max(len(changes), len(dropped)) > SUMMARY_ROWS:
-        found[0] = Section("Repair", [*tables(SUMMARY_ROWS), Text("The largest are shown.", "dim"), outcome])
-        found.append(Section("Repair, in full", tables(None), detail=True))
+    found = [
+        *_abridged("Repair", Table(["Leak", "Family", "Before", "After"], changes)),
+        *_abridged("Dropped", Table(["Family", "Dropped", "Why"], dropped)),
+        Section("", [outcome]),
+    ]
     return found
