@@ -66,9 +66,7 @@ def registers() -> None:
             taken, run = timed(rewardaudit.score, CONTRACT, path, key=KEY)
         assert run.results["register"]["entries"] == ENTRIES and not run.failures
         what = f"Verify and score {ENTRIES:,} entries, {each:,} an attempt (written in {writing:.1f} s)"
-        print(
-            f"| {what} | {taken:.2f} s | read and parse them unverified: {plain:.2f} s | {taken / plain:.1f}x |"
-        )
+        print(f"| {what} | {taken:.2f} s | parsing them alone: {plain:.2f} s | {taken / plain:.1f}x |")
 
 
 def by_hand(v: dict[str, float]) -> float:
