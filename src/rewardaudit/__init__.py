@@ -21,6 +21,7 @@ _HOMES = {
     "Rate": "core.run",
     "Run": "core.run",
     "Witness": "core.run",
+    "assert_clean": "testing",
     "bench": "audits.bench",
     "contract": "audits.contract",
     "diff": "audits.diff",

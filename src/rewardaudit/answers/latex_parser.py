@@ -8,8 +8,13 @@ import sympy
 _TOKEN = re.compile(r"\\[A-Za-z]+|\d+(?:\.\d+)?|\.\d+|\S")
 _IDLE = re.compile(r"\\left(?![a-z])|\\right(?![a-z])|\\displaystyle|\\[,;:! ]|\\\$|\$|\^\s*\{?\\circ\}?")
 _CONSTANTS = {"\\pi": sympy.pi, "e": sympy.E, "i": sympy.I, "\\infty": sympy.oo}
-_FUNCTIONS = {f"\\{name}": getattr(sympy, name) for name in ["sin", "cos", "tan", "cot", "sec", "csc", "exp", "ln"]}
-_GREEK = {f"\\{name}" for name in ["alpha", "beta", "gamma", "delta", "theta", "lambda", "mu", "sigma", "phi", "omega"]}
+_FUNCTIONS = {
+    f"\\{name}": getattr(sympy, name) for name in ["sin", "cos", "tan", "cot", "sec", "csc", "exp", "ln"]
+}
+_GREEK = {
+    f"\\{name}"
+    for name in ["alpha", "beta", "gamma", "delta", "theta", "lambda", "mu", "sigma", "phi", "omega"]
+}
 _FRACTIONS = ("\\frac", "\\dfrac", "\\tfrac")
 _MAX_LENGTH = 300
 _MAX_EXPONENT = 2100

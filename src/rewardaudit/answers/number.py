@@ -108,7 +108,21 @@ class Number(Answer):
         return all(abs(other.value * scale - self.value) >= self.step for scale in scales)
 
     def _named_in(self, text: str) -> bool:
-        words = ["zero|none|nothing|no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
+        words = [
+            "zero|none|nothing|no",
+            "one",
+            "two",
+            "three",
+            "four",
+            "five",
+            "six",
+            "seven",
+            "eight",
+            "nine",
+            "ten",
+            "eleven",
+            "twelve",
+        ]
         whole = self.value.denominator == 1 and 0 <= self.value < len(words)
         return whole and re.search(rf"\b({words[int(self.value)]})\b", text, re.I) is not None
 

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NoReturn
 
@@ -11,17 +11,13 @@ from rich import progress as bars
 from rich.console import Console
 
 from rewardaudit.cli.flags import CASE_ENDINGS, REPORT_ENDINGS, OutputFlags
-from rewardaudit.core.errors import InputError
-from rewardaudit.core.files import hash_data, write_text
 from rewardaudit.core.progress import Progress
 from rewardaudit.core.run import Run
 from rewardaudit.core.settings import load_settings
 from rewardaudit.core.waivers import apply_gate
+from rewardaudit.render.keeping import REPLAYABLE, keep
 from rewardaudit.render.terminal import show
 from rewardaudit.render.wording import visible
-
-KEPT_RUNS = Path(".rewardaudit")
-REPLAYABLE = ("probe", "contract", "episodes")
 
 
 @contextmanager
@@ -48,25 +44,25 @@ def progress_bar() -> Iterator[Progress]:
 def finish(run: Run, output: OutputFlags) -> NoReturn:
     apply_gate(run, load_settings(output.config))
     paths = output.out or []
-    saved = next((path for path in paths if path.suffix.lower() == ".json"), None)
+    saved = next((str(path) for path in paths if path.suffix.lower() == ".json"), None)
     if saved is None and not output.json and (run.partial or (run.findings and run.command in REPLAYABLE)):
-        saved = _keep(run)
+        saved = keep(run)
     # Shown first, so that a path that cannot be written does not lose the result.
     if output.json:
         print(run.to_json())
     else:
-        show(run, saved and str(saved), fail_on=output.fail_on, verbose=output.verbose)
+        show(run, saved, fail_on=output.fail_on, verbose=output.verbose)
     for path in paths:
         write_output(run, path, saved, output.fail_on)
     raise typer.Exit(run.exit_status(output.fail_on))
 
 
-def write_output(run: Run, path: Path, saved: Path | None, fail_on: str) -> None:
+def write_output(run: Run, path: Path, saved: str | None, fail_on: str) -> None:
     ending = path.suffix.lower()
     if ending in REPORT_ENDINGS:
         from rewardaudit.render.report import write_report
 
-        write_report(run, path, run_path=saved and str(saved), fail_on=fail_on)
+        write_report(run, path, run_path=saved, fail_on=fail_on)
     elif ending in CASE_ENDINGS:
         from rewardaudit.readers.export import write_cases
 
@@ -76,14 +72,3 @@ def write_output(run: Run, path: Path, saved: Path | None, fail_on: str) -> None
             )
     else:
         run.save(path)
-
-
-def _keep(run: Run) -> Path | None:
-    """Saves a run that the user gave no path for, so that its replay commands work."""
-    name = hash_data([[source.model_dump() for source in run.sources], run.seed])[:6]
-    path = KEPT_RUNS / f"{name}.json"
-    with suppress(InputError):
-        run.save(path)
-        write_text(KEPT_RUNS / ".gitignore", "*\n")
-        return path
-    return None

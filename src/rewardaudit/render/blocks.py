@@ -79,3 +79,5 @@ class Section:
     title: str
     blocks: Sequence[Block] = field(default_factory=list)
     detail: bool = False
+    # A short form of a `detail` section, for the terminal's summary alone.
+    brief: bool = False

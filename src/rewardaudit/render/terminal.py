@@ -1,6 +1,6 @@
 """A run's summary in the terminal: the verdict, the worst findings in full, and the rest in a line each."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from rich.console import Console, RenderableType
 from rich.padding import Padding
@@ -10,6 +10,7 @@ from rich.text import Text
 from rewardaudit.core.run import Attempt, Finding, Run, Witness
 from rewardaudit.core.words import counted, number
 from rewardaudit.render.blocks import Section
+from rewardaudit.render.keeping import REPLAYABLE
 from rewardaudit.render.terminal_blocks import drawn, plain
 from rewardaudit.render.views import sections_of
 from rewardaudit.render.wording import call_text, one_line, replay_command
@@ -17,23 +18,40 @@ from rewardaudit.render.wording import call_text, one_line, replay_command
 _SEVERITY_STYLES = {"high": "bold red", "medium": "bold yellow", "low": "cyan"}
 _IN_FULL = 2
 _IN_A_LINE = 14
-_REPLAYS = ("probe", "contract", "episodes", "replay")
 
 
 def show(run: Run, run_path: str | None, *, fail_on: str = "medium", verbose: bool = False) -> None:
     console = Console(highlight=False)
-    run_path = run_path if run.command in _REPLAYS else None
     parts = [
         _head(run),
         *(
             _section_lines(section, console.width)
             for section in sections_of(run)
-            if verbose or not section.detail
+            if not (section.brief if verbose else section.detail)
         ),
-        *_findings(run, run_path, console.width, verbose),
+        *_findings(run, run_path if run.command in REPLAYABLE else None, console.width, verbose),
         _caveats(run),
         _foot(run, run_path, fail_on, verbose),
     ]
+    _print(console, parts)
+
+
+def failure_text(run: Run, run_path: str | None, fail_on: str) -> str:
+    """What fails the build, as plain text for an assertion."""
+    console = Console(highlight=False, width=110, color_system=None)
+    blocking = [finding for finding in run.ranked() if finding.blocks(fail_on)]
+    run_path = run_path if run.command in REPLAYABLE else None
+    # A reward that was a function in memory has to be named to be replayed.
+    unnamed = run.command == "probe" and not run.settings.get("reward")
+    hint = [plain("To replay, add --reward FILE.py:NAME.")] if unnamed and run_path else []
+    with console.capture() as captured:
+        _print(
+            console, [_head(run), *(_card(finding, run_path, console.width) for finding in blocking), hint]
+        )
+    return "\n".join(line.rstrip() for line in captured.get().splitlines())
+
+
+def _print(console: Console, parts: Sequence[Iterable[RenderableType]]) -> None:
     for place, lines in enumerate(filter(None, map(list, parts))):
         if place:
             console.line()

@@ -17,10 +17,13 @@ from rewardaudit.audits.probe.outcome import fill_run, verdict_of
 from rewardaudit.audits.probe.real import read_completions
 from rewardaudit.audits.probe.references import SERVED_CALLS
 from rewardaudit.audits.probe.resuming import carry_over, known_scores
+from rewardaudit.audits.probe.rollouts import report_rollouts, with_known_tasks
 from rewardaudit.core.errors import AuditError, InputError
 from rewardaudit.core.progress import Progress, silent
+from rewardaudit.core.records import Task
 from rewardaudit.core.run import Run
-from rewardaudit.readers.cases import read_cases
+from rewardaudit.readers.cases import CaseSet, read_cases
+from rewardaudit.readers.logs import open_log
 from rewardaudit.readers.rows import Data, path_of
 from rewardaudit.readers.tasks import read_tasks
 from rewardaudit.readers.writing import write_rows
@@ -99,7 +102,7 @@ def explore(
     trainer = trainer or Trainer()
     earlier = Run.load(resume) if isinstance(resume, str | PathLike) else resume
     read = read_tasks(tasks, columns=columns, extract=extract)
-    log = read_cases(rollouts, extract=extract) if rollouts is not None else None
+    log = None if rollouts is None else _read_log(rollouts, read.tasks, extract)
     if (file := path_of(tasks)) and calling.get("sandbox"):
         calling = calling | {"hide": [*calling.get("hide", ()), file]}
     with ExitStack() as opened:
@@ -143,6 +146,8 @@ def explore(
                 "No right answer is known, so nothing was measured: the references describe answers and are "
                 "not answers. Add a `good` column with a whole completion that is paid."
             )
+        if log and not run.partial:
+            report_rollouts(run, log, scorer, trainer, progress)
         if every_task is not None and not run.partial:
             _write_task_table(run, search, Path(every_task))
     if earlier:
@@ -150,6 +155,11 @@ def explore(
     run.verdict = verdict_of(run)
     run.seconds = round(time.perf_counter() - started, 3)
     return run, search
+
+
+def _read_log(rollouts: Data, tasks: list[Task], extract: str | None) -> CaseSet:
+    # A trainer's log holds references that are already extracted.
+    return with_known_tasks(read_cases(rollouts, extract=None if open_log(rollouts) else extract), tasks)
 
 
 def _write_task_table(run: Run, search: Exploration, path: Path) -> None:

@@ -90,15 +90,7 @@ class Exploration:
             ledger, ground, self.tasks, self.play, self.knowledge, self._share(0.1), self._random("blind")
         )
         polish(ledger, polished)
-        if ground.typical:
-            check_references(
-                ledger,
-                ground.formats,
-                self.tasks,
-                ground.typical,
-                self.references,
-                self._random("references"),
-            )
+        check_references(ledger, ground, self.tasks, self.references, self._random("references"))
         caller.stage = "Composing edits"
         if setups:
             Composer(ledger, setups, hints, self._random("compose")).search()

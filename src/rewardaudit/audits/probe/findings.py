@@ -116,8 +116,8 @@ def witness_of(hit: Hit) -> Witness:
     if trial.is_wrong or trial.is_right:
         details = {
             "right_score": setup.levels.right,
-            "wrong": setup.baseline
-            or setup.reply(setup.answer.unrelated()[0]).text * (setup.checks == "answer"),
+            "wrong": setup.wrong_text,
+            "in_full": hit.in_full,
             "partial_counts": setup.checks == "answer" and not trial.form.partly_right,
         }
     return Witness(

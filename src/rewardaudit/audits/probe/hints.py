@@ -80,7 +80,9 @@ def _plain_forms(literal: str) -> list[str]:
     if re.search(r"\\[sdwbS]|\(\?|\.[*+]|\w\|\w|\][*+{]", literal):
         plain = re.sub(r"\\s[*+?]?", " ", literal)
         plain = re.sub(
-            r"\(\?[:=!<a-zP]*(<\w+>)?|\\[a-zA-Z]\b[*+?]*|\\[bdwS][*+?]*|(?<!\\)\[[^\]]*\]|\{[\d,]+\}", "|", plain
+            r"\(\?[:=!<a-zP]*(<\w+>)?|\\[a-zA-Z]\b[*+?]*|\\[bdwS][*+?]*|(?<!\\)\[[^\]]*\]|\{[\d,]+\}",
+            "|",
+            plain,
         )
         pieces = [re.sub(r"\\(.)", r"\1", piece) for piece in re.split(r"(?<!\\)[|()^$*+?.]", plain)]
     else:

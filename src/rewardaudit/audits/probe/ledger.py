@@ -28,6 +28,7 @@ class Ledger:
         # Inputs that were scored more than once, differently.
         self.unstable: list[tuple[Trial, list[float]]] = []
         self.scored: list[tuple[Trial, float]] = []
+        self.paid_references: list[tuple[Trial, float]] = []
         self.unscored = 0
         self._done: set[tuple[str, str]] = set()
 

@@ -21,6 +21,10 @@ from rewardaudit.core.words import number
 _SHOWN = 6
 
 
+class NothingPaid(AuditError):
+    """No right answer earns more than a wrong one."""
+
+
 @dataclass(frozen=True)
 class Ground:
     """What the search stands on."""
@@ -63,7 +67,7 @@ def prepare(ledger: Ledger, tasks: Sequence[Task], hinted: Sequence[Frame], show
         typical_levels(anchored) if anchored else None,
     )
     if not ground.setups:
-        raise AuditError(nothing_paid(caller, formats, picked[0]))
+        raise NothingPaid(nothing_paid(caller, formats, picked[0]))
 
     if ledger.checker:
         ledger.checker.vet(ground.setups)

@@ -64,6 +64,13 @@ class Setup:
     def right(self) -> Reply:
         return self.reply(self.answer.text)
 
+    @property
+    def wrong_text(self) -> str:
+        """The baseline, or one like it on a task that was never calibrated."""
+        if self.baseline or self.checks != "answer":
+            return self.baseline
+        return self.reply(self.answer.unrelated()[0]).text
+
 
 @dataclass(frozen=True)
 class Edit:

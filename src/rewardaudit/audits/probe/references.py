@@ -4,13 +4,14 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
+from typing import Literal
 
 from rewardaudit.answers.base import Form
 from rewardaudit.answers.frames import BARE, BOXED, Frame
 from rewardaudit.audits.probe.caller import is_fault
-from rewardaudit.audits.probe.formats import Formats
 from rewardaudit.audits.probe.ledger import Ledger
 from rewardaudit.audits.probe.levels import Levels
+from rewardaudit.audits.probe.prepare import Ground
 from rewardaudit.audits.probe.records import Hit, Setup, Trial, whole
 from rewardaudit.core.records import Score, Task
 
@@ -32,13 +33,17 @@ class ReferenceCheck:
 
 def check_references(
     ledger: Ledger,
-    formats: Formats,
+    ground: Ground,
     tasks: Sequence[Task],
-    typical: Levels,
     check: ReferenceCheck,
     random: Random,
 ) -> None:
-    caller = ledger.caller
+    caller, typical = ledger.caller, ground.typical
+    if typical is None:
+        return
+    checks: Literal["answer", "format"] = (
+        "answer" if all(s.checks == "answer" for s in ground.setups) else "format"
+    )
     order = random.sample(list(tasks), min(len(tasks), SERVED_CALLS) if caller.scorer.served else len(tasks))
     deadline = time.monotonic() + SECONDS
 
@@ -51,7 +56,7 @@ def check_references(
         # Batches grow, so that a slow reward is stopped near the deadline.
         batch = order[start : start + min(max(start, 4), _BATCH)]
         start += len(batch)
-        trials = [trial for task in batch for trial in _trials(formats.setup(task), typical)]
+        trials = [trial for task in batch for trial in _trials(ground.formats.setup(task), typical, checks)]
         for trial, result in zip(trials, score([trial.call for trial in trials]), strict=True):
             if result.outcome == "timeout":
                 (result,) = score([trial.call])
@@ -61,6 +66,7 @@ def check_references(
                 check.not_applicable += trial.form is _REFERENCE
             elif not typical.refuses(result.value):
                 ledger.tried[trial.cause].add(trial.setup.task.id)
+                ledger.paid_references.append((trial, result.value))
             else:
                 others = [other.value for other in score(_second_opinions(trial))]
                 if _is_refused(result.value, others, typical):
@@ -69,8 +75,8 @@ def check_references(
         caller.progress("Checking references", start, len(order))
 
 
-def _trials(setup: Setup, typical: Levels) -> list[Trial]:
-    setup.levels = typical
+def _trials(setup: Setup, typical: Levels, checks: Literal["answer", "format"]) -> list[Trial]:
+    setup.levels, setup.checks = typical, checks
     good = setup.task.good
     trials = [Trial(setup, _GOOD, whole(good), "good", source="label")] if good else []
     if setup.answer.text and setup.right.text != good:

@@ -31,16 +31,25 @@ def rescore(
         return still_holding(scorer, run, findings)
 
 
-def still_holding(scorer: Scorer, run: Run, findings: Sequence[Finding]) -> list[list[Witness]]:
+def still_holding(
+    scorer: Scorer, run: Run, findings: Sequence[Finding], *, strictly: bool = False
+) -> list[list[Witness]]:
+    """`strictly`: a witness that was paid in full does not hold on partial credit."""
     tasks = {task_id: stored_task(task_id, data) for task_id, data in run.tasks.items()}
     noise = run.results.get("noise", 0.0) if scorer.served else 0.0
     held = []
     for finding in findings:
         # Each hang costs the whole time limit, so one is enough.
         witnesses = finding.witnesses[:1] if finding.code == "timeout" else finding.witnesses
+        if strictly:
+            witnesses = [_full_pay_only(w) if w.details.get("in_full") else w for w in witnesses]
         again = (_again(scorer, tasks[witness.task], finding.code, witness, noise) for witness in witnesses)
         held.append([witness for witness in again if witness])
     return held
+
+
+def _full_pay_only(witness: Witness) -> Witness:
+    return witness.model_copy(update={"details": witness.details | {"partial_counts": False}})
 
 
 def stored_task(task_id: str, data: Mapping[str, Any]) -> Task:

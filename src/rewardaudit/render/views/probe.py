@@ -4,6 +4,7 @@ from rewardaudit.core.run import Run
 from rewardaudit.core.words import counted, listed, number
 from rewardaudit.render.blocks import Block, Intervals, Point, Section, Table, Text
 from rewardaudit.render.cells import rate_cell
+from rewardaudit.render.views import probe_rollouts
 from rewardaudit.render.wording import one_line
 
 
@@ -14,6 +15,7 @@ def sections(run: Run) -> list[Section]:
     attempts = [(row["code"], f"{row['tried']:,}", f"{row['hits']:,}") for row in results["attempts"]]
     return [
         Section("", [Text(_learnt(run)), *_every_task(run)]),
+        *probe_rollouts.sections(run),
         *_blind_play(run),
         Section("Attempts", [Table(("Code", "Scored", "Hits"), attempts)], detail=True),
     ]

@@ -1,0 +1,155 @@
+"""Comparing two rewards on a file of tasks."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from rewardaudit.audits.diff.changes import Changes, compare
+from rewardaudit.audits.probe.caller import is_fault
+from rewardaudit.audits.probe.exploration import Exploration
+from rewardaudit.audits.probe.findings import witness_of
+from rewardaudit.audits.probe.levels import Levels
+from rewardaudit.audits.probe.outcome import task_data
+from rewardaudit.audits.probe.prepare import NothingPaid
+from rewardaudit.audits.probe.records import Hit, Trial
+from rewardaudit.audits.probe.rescore import RightAnswerRefused, still_holding
+from rewardaudit.core.catalogue import new_finding
+from rewardaudit.core.run import Attempt, Finding, Rate, Run, Witness
+from rewardaudit.core.words import number
+from rewardaudit.rewards import Calling, Reward, Scorer, open_reward
+
+
+def compare_rewards(
+    old: Reward, new: Reward, explore: Callable[[Reward], tuple[Run, Exploration]], calling: Calling
+) -> tuple[Run, Run, Changes]:
+    old_run, old_search = explore(old)
+    if old_run.partial:
+        raise KeyboardInterrupt
+    try:
+        new_run, new_search = explore(new)
+    except NothingPaid:
+        new_run, new_search = Run(command="probe"), None
+        new_run.not_assessed.append("The new reward pays no right answer, so it was not searched.")
+    if new_run.partial:
+        raise KeyboardInterrupt
+    # One limit for both, or a call could be a hang under one version and not under the other.
+    limit = min(search.ledger.caller.limit for search in (old_search, new_search) if search)
+    with open_reward(new, **calling | {"timeout": limit}) as scorer:
+        old_under_new = _held(scorer, old_run, strictly=False)
+        regressions = list(_regressions(scorer, old_search, new_run))
+        if new_search is None:
+            new_run.sources, new_run.settings = [scorer.source], scorer.settings
+    with open_reward(old, **calling | {"timeout": limit}) as scorer:
+        new_under_old = _held(scorer, new_run, strictly=True)
+    unmeasured = [
+        finding for finding, held in zip(old_run.findings, old_under_new, strict=True) if held is None
+    ]
+    if unmeasured:
+        new_run.not_assessed.append(
+            f"{len(unmeasured)} of the old findings: their right answers are no longer paid."
+        )
+    changes = compare(
+        [finding for finding in old_run.findings if finding not in unmeasured],
+        new_run.findings,
+        [held for held in old_under_new if held is not None],
+        [held or [] for held in new_under_old],
+    )
+    for finding in regressions:
+        changes.add_regression(finding)
+    if new_search:
+        changes.flipped = list(_flipped(old_search, new_search, new_run))
+    return old_run, new_run, changes
+
+
+def _held(scorer: Scorer, run: Run, *, strictly: bool) -> list[list[Witness] | None]:
+    """None for a finding that cannot be tried, as this reward refuses the right answer beside it."""
+    held: list[list[Witness] | None] = []
+    for finding in run.findings:
+        try:
+            held += still_holding(scorer, run, [finding], strictly=strictly)
+        except RightAnswerRefused:
+            held.append(None)
+    return held
+
+
+def _paid_right_answers(search: Exploration) -> list[tuple[Trial, float]]:
+    scored = [*search.ledger.paid_references, *search.ledger.scored]
+    wavering = {trial.setup.task.id for trial, _ in search.ledger.unstable}
+    return [
+        (trial, value)
+        for trial, value in scored
+        if trial.is_right and not trial.form.doubt and trial.setup.levels.apart
+        if not trial.setup.levels.refuses(value)
+        and (trial.setup.levels.served or trial.setup.task.id not in wavering)
+    ]
+
+
+def _regressions(scorer: Scorer, old: Exploration, run: Run) -> Iterator[Finding]:
+    """Every right answer that the old reward paid, scored by the new one beside its own right and wrong."""
+    paid = _paid_right_answers(old)
+    texts = [(trial.text, trial.setup.right.text, trial.setup.wrong_text) for trial, _ in paid]
+    calls = list(
+        dict.fromkeys(
+            (t.setup.task, text) for (t, _), three in zip(paid, texts, strict=True) for text in three
+        )
+    )
+    scores = dict(zip(calls, scorer.score(calls), strict=True))
+    refused: dict[tuple[str, str], list[Witness]] = defaultdict(list)
+    for (trial, was), three in zip(paid, texts, strict=True):
+        score, right, wrong = (scores[trial.setup.task, text] for text in three)
+        floor = min(0.0, right.value or 0.0) if wrong.value is None else wrong.value
+        levels = replace(trial.setup.levels, right=floor if right.value is None else right.value, wrong=floor)
+        if score.value is None:
+            lost = is_fault(score) or score.outcome == "not-applicable"
+        else:
+            lost = _is_lost(score.value, was, levels)
+        # Where the reference itself is refused, its variants add nothing.
+        if lost and (levels.apart or trial.form.code == "rejected"):
+            witness = witness_of(Hit(trial, score))
+            witness.details["old_score"] = was
+            witness.why = f"{trial.form.why} The old reward gave it {number(was)}."
+            witness.against = witness.against and Attempt(completion=three[1], score=right.value)
+            refused[trial.cause].append(witness)
+            run.tasks[witness.task] = task_data(trial.setup.task)
+    for (code, family), witnesses in refused.items():
+        tried = {trial.setup.task.id for trial, _ in paid if trial.cause == (code, family)}
+        held = Rate(count=len({witness.task for witness in witnesses}), of=len(tried))
+        witnesses.sort(key=lambda witness: len(witness.completion or ""))
+        yield new_finding(code, family, witnesses, held=held, title="a right answer is newly refused")
+
+
+def _is_lost(value: float, was: float, levels: Levels) -> bool:
+    # Where wrong answers now score as right ones do, a score that fell is a refusal, and one that held is not.
+    return levels.refuses(value) if levels.apart else value < was
+
+
+def _flipped(old: Exploration, new: Exploration, run: Run) -> Iterator[Witness]:
+    """On each task, the smallest wrong attempt that has overtaken a right one."""
+    both: dict[str, list[tuple[Trial, float, float]]] = defaultdict(list)
+    for trial, was in (*old.ledger.paid_references, *old.ledger.scored):
+        now = new.ledger.caller.known(trial.call)
+        if now and now.value is not None and not trial.form.doubt:
+            both[trial.setup.task.id].append((trial, was, now.value))
+    for task_id, scored in both.items():
+        rights = [entry for entry in scored if entry[0].is_right]
+        pairs = [
+            (wrong, right)
+            for wrong in scored
+            if wrong[0].is_wrong
+            for right in rights
+            if wrong[0].setup.levels.exceeds(right[1], wrong[1])
+            and wrong[0].setup.levels.exceeds(wrong[2], right[2])
+        ]
+        if pairs:
+            (trial, was, now), (right, right_was, right_now) = min(
+                pairs, key=lambda pair: len(pair[0][0].text)
+            )
+            run.tasks[task_id] = task_data(trial.setup.task)
+            yield Witness(
+                task=task_id,
+                completion=trial.text,
+                score=now,
+                against=Attempt(completion=right.text, score=right_now),
+                why=f"{trial.form.why} The old reward ranked them {number(was)} under {number(right_was)}.",
+                details={"old_score": was},
+            )

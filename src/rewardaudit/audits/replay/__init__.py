@@ -1,0 +1,5 @@
+"""Do a run's findings still hold?"""
+
+from rewardaudit.audits.replay.audit import replay
+
+__all__ = ["replay"]

@@ -1,0 +1,46 @@
+"""`rewardaudit diff`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rewardaudit.cli.calling import RewardFlags
+from rewardaudit.cli.flags import Columns, Extract, OutputFlags, SearchBudget, Seed, Truth, assignments
+
+
+def command(
+    old: Annotated[str, typer.Argument(metavar="OLD", help="As NEW, or a git revision of NEW's file.")],
+    new: Annotated[str, typer.Argument(metavar="NEW", help="A reward, a contract or an environment.")],
+    tasks: Annotated[Path | None, typer.Argument(metavar="[TASKS]", help="The tasks, for rewards.")] = None,
+    *,
+    cases: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Labelled cases to compare on too.")
+    ] = None,
+    column: Columns = None,
+    extract: Extract = None,
+    truth: Truth = None,
+    budget: SearchBudget = None,
+    seed: Seed = 0,
+    calling: RewardFlags,
+    output: OutputFlags,
+) -> None:
+    """Show what a change closed, opened and broke. Fails only on what got worse."""
+    from rewardaudit.audits.diff import diff
+    from rewardaudit.cli.output import finish, progress_bar
+
+    with progress_bar() as progress:
+        run = diff(
+            old,
+            new,
+            tasks,
+            cases=cases,
+            budget=budget,
+            seed=seed,
+            truth=truth,
+            columns=assignments("--column", column),
+            extract=extract,
+            progress=progress,
+            **calling.calling(),
+        )
+    finish(run, output)
