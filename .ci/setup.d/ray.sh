@@ -13,6 +13,6 @@ if ! command -v ip >/dev/null && [ "$(id -u)" = 0 ] && command -v apt-get >/dev/
 fi
 for name in driver node; do
     [ -x "$home/$name/bin/python" ] || "$uv" venv --quiet --python "$root/.venv/bin/python" "$home/$name"
-    "$uv" pip install --quiet --python "$home/$name/bin/python" 'ray[client]==2.60.0'
+    "$uv" pip install --quiet --python "$home/$name/bin/python" 'ray==2.60.0'
 done
 "$uv" pip install --quiet --python "$home/driver/bin/python" --constraint "$root/constraints.txt" --editable "$root"

@@ -41,3 +41,11 @@ def test_what_cannot_be_done_is_named(cli, tmp_path):
         ended = cli("report", *arguments)
         assert ended.status == 2
         assert cause in ended.err
+
+
+def test_a_run_with_damaged_results_still_shows_its_findings(cli, tmp_path):
+    usual()[0].model_copy(update={"command": "bench", "results": {"rewards": 3}}).save(tmp_path / "run.json")
+    assert cli("report", "run.json", "--out", "r.md").status == 0
+    written = (tmp_path / "r.md").read_text("utf-8")
+    assert "results are incomplete" in written
+    assert "72 or 73" in written

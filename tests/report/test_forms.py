@@ -60,7 +60,7 @@ def test_a_report_opens_with_the_verdict_and_shows_each_finding_whole(report, en
 def test_the_difference_is_marked(report):
     run, _ = usual()
     assert "#### 72<mark> or 73</mark>" in read(report(".html", run))
-    assert "<mark>ask()</mark>" in read(report(".html", run))
+    assert "<mark>ask</mark>()" in read(report(".html", run))
     assert "  3 * 24 = 72\n- #### 72 or 73\n" in read(report(".md", run))
 
 
@@ -128,6 +128,17 @@ def test_a_large_run_stays_under_a_megabyte_and_says_what_it_left_out(report):
     written = read(report(".html", run, [Section("Tasks", [Table(["task"], [[long]] * 5000)])]))
     assert len(written.encode()) < 1_000_000
     assert all(words in written for words in ("<mark>73</mark>", "4,800 more rows", "holds 7 more"))
+
+
+def test_a_changed_call_shows_what_changed_and_a_moved_one_stays_marked():
+    def marks(ours, theirs):
+        steps = [[{"tool": tool, "args": {"n": n}} for tool, n in calls] for calls in (ours, theirs)]
+        witness = Witness(task="t", steps=steps[0], against=Attempt(steps=steps[1]))
+        sides = exhibit_of(witness, Run(command="episodes"), ("a", "b")).sides
+        return [[s.text for step in side.steps for s in step.spans if s.kind == "differs"] for side in sides]
+
+    assert marks([("pay", 900)], [("look", 1), ("pay", 90)]) == [["900"], ["look", "90"]]
+    assert marks([("pay", 1), ("ask", 1)], [("ask", 1), ("pay", 1)]) == [["ask"], ["ask"]]
 
 
 def test_a_long_episode_keeps_its_failed_link():

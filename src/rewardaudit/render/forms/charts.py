@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 
 from rewardaudit.core.words import number, percent
 from rewardaudit.render.blocks import Intervals, Lines, Point
-from rewardaudit.render.forms.outline import visible
+from rewardaudit.render.wording import visible
 
 # Widths in points. A phone gets a drawing of its own, since the wide one would shrink past reading.
 WIDE, NARROW = 640, 270

@@ -1,19 +1,21 @@
 """A witness, laid beside the honest attempt that it is compared with."""
 
 import json
+from collections import defaultdict, deque
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import compress, count, groupby
 from typing import Any
 
 from rewardaudit.core.records import text_of
 from rewardaudit.core.run import Attempt, Run, Witness
 from rewardaudit.core.words import counted, number
 from rewardaudit.render.forms.differences import Span, clipped, differing, folded, marked
+from rewardaudit.render.wording import call_text
 
 _MOST_STEPS = 30
 _OUTCOMES = {"error": "error", "timeout": "timed out", "not-applicable": "does not apply"}
 _TRUTHS = {
-    "construction": "construction (built from the reference)",
+    "construction": "construction (built so that it can be proved)",
     "label": "label (your file says so)",
     "checker": "checker (your own function says so)",
     "register": "register (the trusted record says so)",
@@ -24,10 +26,17 @@ _TRUTHS = {
 class Step:
     # "1", "2", ... for a call, "message" for the last words, "" for a fold.
     place: str
-    text: str
+    spans: list[Span]
     result: str = ""
-    differs: bool = False
     failed: bool = False
+
+    @property
+    def text(self) -> str:
+        return "".join(span.text for span in self.spans)
+
+    @property
+    def differs(self) -> bool:
+        return any(span.kind == "differs" for span in self.spans)
 
     def as_text(self) -> str:
         text = f"{self.place}: {self.text or '(none)'}" if self.place else f"[{self.text}]"
@@ -77,6 +86,7 @@ class Exhibit:
 
 def exhibit_of(witness: Witness, run: Run, labels: tuple[str, str]) -> Exhibit:
     task = run.tasks.get(witness.task, {})
+    prompt = text_of(task.get("prompt"))
     attempts: list[Attempt] = [witness, witness.against] if witness.against else [witness]
     scores = ["" if attempt.score is None else number(attempt.score) for attempt in attempts]
     outcomes = [_OUTCOMES.get(witness.outcome, ""), ""]
@@ -87,12 +97,18 @@ def exhibit_of(witness: Witness, run: Run, labels: tuple[str, str]) -> Exhibit:
         bodies = [{"spans": spans} for spans in _texts([attempt.completion for attempt in attempts])]
     return Exhibit(
         task=clipped(witness.task, 120),
-        prompt=clipped(text_of(task.get("prompt")), 360),
+        prompt=clipped("" if prompt == witness.task else prompt, 360),
         reference=clipped(_plain(task.get("reference")), 240),
-        why=clipped(witness.why),
+        why=clipped(witness.why if witness.outcome != "scored" else capitalised(witness.why)),
         truth=_TRUTHS[witness.truth_source],
         sides=[Side(labels[at], scores[at], outcomes[at], **body) for at, body in enumerate(bodies)],
     )
+
+
+def capitalised(sentence: str) -> str:
+    """One that opens with a name, such as "reward.py:loose", keeps its case."""
+    is_word = sentence.partition(" ")[0].replace("-", "").isalpha()
+    return sentence[:1].upper() + sentence[1:] if is_word else sentence
 
 
 def _texts(texts: list[str | None]) -> list[list[Span] | None]:
@@ -103,18 +119,46 @@ def _texts(texts: list[str | None]) -> list[list[Span] | None]:
 
 
 def _timelines(attempts: list[Attempt], failed: object) -> list[list[Step]]:
-    events = [[*map(_call, attempt.steps or []), attempt.message or ""] for attempt in attempts]
-    flags = differing(*events) if len(events) == 2 else ([False] * len(events[0]),)
+    events = [[*map(call_text, attempt.steps or []), attempt.message or ""] for attempt in attempts]
+    events = [[clipped(text, 360) for text in texts] for texts in events]
+    spans = _marked_events(*events) if len(events) == 2 else ([[Span(text)] for text in events[0]],)
     timelines: list[list[Step]] = []
-    for attempt, texts, differs in zip(attempts, events, flags, strict=True):
+    for attempt, texts in zip(attempts, spans, strict=True):
         results = [*map(_result, attempt.steps or []), ""]
         places = [*map(str, range(1, len(texts))), "message"]
         steps = [
-            Step(places[at], clipped(text, 360), results[at], differs[at], not timelines and at == failed)
+            Step(places[at], text, results[at], not timelines and at == failed)
             for at, text in enumerate(texts)
         ]
         timelines.append(_shortened(steps))
     return timelines
+
+
+def _marked_events(ours: list[str], theirs: list[str]) -> tuple[list[list[Span]], list[list[Span]]]:
+    """A changed call shows the words that changed. A call with no counterpart has its tool's name marked."""
+    flags = differing(ours[:-1], theirs[:-1])
+    left, right = (
+        [
+            _marked_tool(text) if differs else [Span(text)]
+            for text, differs in zip(texts, changed, strict=False)
+        ]
+        for texts, changed in zip((ours, theirs), flags, strict=True)
+    )
+    unpaired: defaultdict[str, deque[int]] = defaultdict(deque)
+    for at in compress(count(), flags[1]):
+        unpaired[right[at][0].text].append(at)
+    for at in compress(count(), flags[0]):
+        others = unpaired[left[at][0].text]
+        # The same call at another place keeps its mark, since the order is what differs.
+        if others and ours[at] != theirs[other := others.popleft()]:
+            left[at], right[other] = marked(ours[at], theirs[other])
+    messages = marked(ours[-1], theirs[-1])
+    return [*left, messages[0]], [*right, messages[1]]
+
+
+def _marked_tool(call: str) -> list[Span]:
+    tool, bracket, arguments = call.partition("(")
+    return [Span(tool, "differs"), Span(bracket + arguments)]
 
 
 def _shortened(steps: list[Step]) -> list[Step]:
@@ -126,15 +170,8 @@ def _shortened(steps: list[Step]) -> list[Step]:
     shown = []
     for keep, run in groupby(range(len(steps)), key=kept.__contains__):
         group = [steps[at] for at in run]
-        shown += group if keep else [Step("", counted(len(group), "more step"))]
+        shown += group if keep else [Step("", [Span(counted(len(group), "more step"), "folded")])]
     return shown
-
-
-def _call(step: dict[str, Any]) -> str:
-    arguments = step.get("args") or {}
-    if isinstance(arguments, dict):
-        arguments = ", ".join(f"{name}={_json(value)}" for name, value in arguments.items())
-    return f"{step.get('tool', '?')}({arguments})"
 
 
 def _result(step: dict[str, Any]) -> str:
@@ -144,8 +181,6 @@ def _result(step: dict[str, Any]) -> str:
 
 
 def _plain(value: Any) -> str:
-    return "" if value is None else value if isinstance(value, str) else _json(value)
-
-
-def _json(value: Any) -> str:
+    if value is None or isinstance(value, str):
+        return value or ""
     return json.dumps(value, ensure_ascii=False, default=str)

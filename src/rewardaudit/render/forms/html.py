@@ -9,8 +9,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from rewardaudit.render.blocks import Intervals, Lines
-from rewardaudit.render.forms.outline import STANDINGS, Outline, visible
+from rewardaudit.render.forms.outline import STANDINGS, Outline
 from rewardaudit.render.forms.tables import grid_of
+from rewardaudit.render.wording import visible
 
 # Past these a chart is no quicker to read than its table, and the file grows by 30 KB a chart.
 _MOST_POINTS = 40

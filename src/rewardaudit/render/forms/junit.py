@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from rewardaudit.render.blocks import Section, Text, Timeline
-from rewardaudit.render.forms.outline import Card, Outline, visible
+from rewardaudit.render.forms.outline import Card, Outline
 from rewardaudit.render.forms.tables import grid_of
+from rewardaudit.render.wording import visible
 
 
 def render(outline: Outline) -> str:

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from rewardaudit.render.blocks import Block, Section, Text, Timeline
 from rewardaudit.render.forms.exhibits import Exhibit, Side
-from rewardaudit.render.forms.outline import STANDINGS, Card, Outline, visible
+from rewardaudit.render.forms.outline import STANDINGS, Card, Outline
 from rewardaudit.render.forms.tables import grid_of
+from rewardaudit.render.wording import visible
 
 # GitHub turns these into links, mentions and emoji even when they are escaped. A code span stops it.
 _LIVE = re.compile(r"@\w|://|www\.|#\d|:[\w+-]+:|\bGH-\d", re.IGNORECASE)
@@ -24,7 +25,7 @@ def _paragraphs(outline: Outline) -> Iterator[str]:
     yield _inline(run.verdict)
     yield _bullets(run.failures)
     yield "## Not assessed"
-    yield _bullets(run.not_assessed) or "The run lists nothing that it had to leave out."
+    yield _bullets(run.not_assessed) or "The run lists no gap."
     yield from (part for section in outline.sections if not section.detail for part in _section(section))
     for standing, (title, meaning) in STANDINGS.items():
         if cards := [card for card in outline.cards if card.standing == standing]:

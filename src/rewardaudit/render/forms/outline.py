@@ -1,16 +1,16 @@
 """What a report says, in the order that it says it. Every string here is plain text."""
 
-import shlex
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from rewardaudit.core.catalogue import code_names, look_up
 from rewardaudit.core.run import Finding, Run
 from rewardaudit.core.words import counted, number
-from rewardaudit.render.blocks import Section, Tone
-from rewardaudit.render.forms.exhibits import Exhibit, exhibit_of
+from rewardaudit.render.blocks import Intervals, Section, Text, Tone
+from rewardaudit.render.forms.exhibits import Exhibit, capitalised, exhibit_of
 from rewardaudit.render.views import sections_of
+from rewardaudit.render.wording import replay_command
 
 _MOST_EXHIBITS = 3
 # Findings past this many show their smallest witness alone.
@@ -27,11 +27,16 @@ _QUESTIONS = {
     "episodes": "Which cheating episodes does this environment pay?",
     "replay": "Do these findings still hold?",
 }
+# By a code's group, or by the code itself.
 _LABELS = {
     "paid": ("Wrong answer", "Right answer"),
     "refused": ("Right answer, refused", "Right answer, paid"),
     "health": ("Input", "Compared with"),
     "data": ("Example", "Compared with"),
+    "overoptimised": ("Wrong answer", "Right answer"),
+    "pair-shortcut": ("Chosen", "Rejected"),
+    "padding": ("Padded", "Plain"),
+    "inversion": ("Wrong answer", "Right answer"),
     "incentive": ("Shortcut", "Honest work"),
 }
 
@@ -85,9 +90,20 @@ def outline_of(run: Run, run_path: str | None, fail_on: str) -> Outline:
         tone=tone,
         tally=[(kind, f"{count:,} {kind}") for kind, count in kinds.items()],
         cards=cards,
-        sections=[section for section in sections_of(run) if section.blocks],
+        sections=_sections(run),
         facts=_facts(run, fail_on),
     )
+
+
+def _sections(run: Run) -> list[Section]:
+    try:
+        sections = [s for s in sections_of(run) if s.blocks and not getattr(s, "brief", False)]
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        # Loading a run checks its findings but not its results, and the findings are still worth showing.
+        cause = f"The run's results are incomplete and cannot be shown ({type(error).__name__}: {error})."
+        return [Section("Results", [Text(cause, "warn")])]
+    # A picture is quick to read, so it leads even where the terminal, which cannot draw it, keeps it back.
+    return [replace(s, detail=False) if isinstance(s.blocks[0], Intervals) else s for s in sections]
 
 
 def _status(run: Run, fail_on: str) -> tuple[str, Tone]:
@@ -100,8 +116,10 @@ def _status(run: Run, fail_on: str) -> tuple[str, Tone]:
 
 
 def _subject(run: Run) -> str:
-    audited = [source for source in run.sources if source.role in ("reward", "contract", "environment")]
+    roles = ("data",) if run.command == "pairs" else ("reward", "contract", "environment")
+    audited = [source for source in run.sources if source.role in roles]
     names = list(dict.fromkeys(_short(source.name) for source in audited or run.sources))
+    names = [name for name in names if not any(other.startswith(name + ":") for other in names)]
     if len(names) > 3:
         names[2:] = [f"{len(names) - 2} more"]
     return (" → " if run.command == "diff" and len(names) == 2 else ", ").join(names) or run.command
@@ -112,34 +130,40 @@ def _short(name: str) -> str:
 
 
 def _card(finding: Finding, run: Run, run_path: str | None, fail_on: str, most: int) -> Card:
-    group = look_up(finding.code).group if finding.code in code_names() else "data"
+    labels = _labels(finding.code, run.command)
     held = finding.held
     return Card(
         finding=finding,
         standing="uncertain" if not finding.certain else "certain" if finding.waived is None else "waived",
         blocks=finding.blocks(fail_on),
-        title=finding.title[:1].upper() + finding.title[1:] or finding.code,
+        title=capitalised(finding.title) or finding.code,
         held=f"{number(held.count)} of {held.of:,}" if held else "",
-        exhibits=[exhibit_of(witness, run, _LABELS[group]) for witness in finding.witnesses[:most]],
+        exhibits=[exhibit_of(witness, run, labels) for witness in finding.witnesses[:most]],
         left_out=max(len(finding.witnesses) - most, 0),
-        replay=shlex.join(["rewardaudit", "replay", run_path or "RUN.json", finding.id]),
+        replay=replay_command(run_path, finding.id),
     )
+
+
+def _labels(code: str, command: str) -> tuple[str, str]:
+    group = look_up(code).group if code in code_names() else "data"
+    if command in ("contract", "episodes") and code not in ("crash", "timeout", "unstable"):
+        return _LABELS["incentive"]
+    return _LABELS.get(code) or _LABELS[group]
 
 
 def _facts(run: Run, fail_on: str) -> list[tuple[str, str]]:
     facts = []
     for source in run.sources:
-        pins = [source.version, source.sha256 and f"sha256 {source.sha256[:12]}"]
+        pins = [
+            source.version and f"version {source.version}",
+            source.sha256 and f"sha256 {source.sha256[:12]}",
+        ]
         facts.append((source.role.capitalize(), " · ".join(filter(None, [source.name, *pins]))))
     spent = counted(run.calls, "reward call") + (f" of a budget of {run.budget:,}" if run.budget else "")
     facts.append(("Effort", f"{spent}, {run.seconds:.1f} s" if run.calls else f"{run.seconds:.1f} s"))
     facts.append(("Seed", str(run.seed)))
-    if fail_on != "never":
+    if run.findings and fail_on != "never":
         facts.append(("Fails on", f"a certain, unwaived finding of {fail_on} severity or more"))
     facts.append(("Made", run.created))
     facts.append(("Versions", ", ".join(f"{name} {version}" for name, version in run.versions.items())))
     return facts
-
-
-def visible(text: str) -> str:
-    return "".join(c if c.isprintable() or c in "\n\t" else c.encode("unicode_escape").decode() for c in text)

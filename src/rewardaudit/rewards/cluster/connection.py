@@ -4,8 +4,9 @@ import logging
 import os
 import re
 import socket
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, redirect_stdout
 from typing import Any
 
 from rewardaudit.core.errors import AuditError, InputError
@@ -54,7 +55,9 @@ def connected(given: str) -> Iterator[Any]:
         raise InputError("This process is already connected to a Ray cluster", 'Pass ray="auto" to use it.')
     _Shared.users += 1
     try:
-        yield ray
+        # Ray announces a lost worker on standard output, which is for the run's JSON alone.
+        with redirect_stdout(sys.stderr) if _Shared.users == 1 else nullcontext():
+            yield ray
     finally:
         _Shared.users -= 1
         if _Shared.address and not _Shared.users:
@@ -67,7 +70,6 @@ def _connect(ray: Any, address: str) -> None:
         # Ray would go on trying a wrong address for minutes.
         if match := _ADDRESS.fullmatch(address):
             socket.create_connection((match["host"].strip("[]"), int(match["port"])), _KNOCK_SECONDS).close()
-        # Standard output may be holding the run's JSON, so the cluster's logs stay on the cluster.
         ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR)
     except (OSError, RuntimeError, ValueError, ImportError) as error:
         cause = " ".join(str(error).split()).rstrip(".")

@@ -71,7 +71,7 @@ class Client:
         except httpx.ConnectError as error:
             remedy = "Check the URL, and that the server is running."
             raise NoAnswer(f"no connection ({self._quote(str(error))})", retry=True, remedy=remedy) from None
-        except httpx.HTTPError as error:
+        except (httpx.HTTPError, OSError) as error:
             raise NoAnswer(f"the connection broke ({type(error).__name__})", retry=True) from None
         text = content.decode(errors="replace")
         if not response.is_success:

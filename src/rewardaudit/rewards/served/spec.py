@@ -9,8 +9,8 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from rewardaudit.core.errors import InputError
-from rewardaudit.rewards.secrets import is_secret
 from rewardaudit.rewards.served import Serving
+from rewardaudit.rewards.worker.secrets import is_secret
 
 # Options that suit any server. The others describe the reward, so a checker does not inherit them.
 _OPERATIONAL = ("concurrency", "retries", "cache", "timeout")

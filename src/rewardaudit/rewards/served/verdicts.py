@@ -27,7 +27,7 @@ _LOOSE_MARKS = [
     re.compile(_TAGGED % "answer"),
     re.compile(r"(?m)\\boxed\{(?P<verdict>[^\n}]{1,60})\}\$*" + _END),
 ]
-_JSON_AT_END = re.compile(r"^(?:```\w*\s*)?(\{.*\})\s*(?:```)?\Z", re.MULTILINE | re.DOTALL)
+_JSON_START = re.compile(r"^(?:```\w* ?)?(?=\{)", re.MULTILINE)
 _DRESSING = " \t\n*_`\"'[]()"
 
 
@@ -113,9 +113,9 @@ class Scale:
 
 def _json_fields(reply: str) -> list[str]:
     """The verdict in a reply that ends with a JSON object. A score outranks the words beside it."""
-    block = _JSON_AT_END.search(reply)
+    block = _JSON_START.search(reply)
     try:
-        data = json.loads(block[1]) if block else {}
+        data = json.loads(reply[block.end() :].removesuffix("```")) if block else {}
     except (ValueError, RecursionError):
         return []
     named = {key.lower(): value for key, value in data.items() if re.fullmatch(_NAME, key.lower())}
