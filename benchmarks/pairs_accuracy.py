@@ -99,7 +99,9 @@ def main():
     runs = int(sys.argv[1]) if len(sys.argv) > 1 else 200
     print("| Study | Runs | 95% interval |\n|---|---|---|")
     for name, copies in (("coin-flip labels", 1), ("coin-flip labels, five near-copies a prompt", 5)):
-        alarms = [flagged(coin_flips(seed, copies=copies)) for seed in range(runs)]
+        alarms = [
+            flagged(coin_flips(seed, copies=copies)) for seed in range(runs if copies == 1 else runs // 2)
+        ]
         show(f"Anything flagged, {name}", [bool(each) for each in alarms])
         show("The learned judge flagged", [any(judge == "learned" for judge, _ in each) for each in alarms])
     for kind, judge in (("length", "length"), ("word", "learned")):

@@ -1,6 +1,5 @@
 """Pairs that teach nothing or teach both ways, and how much of two answers differs."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,11 +10,6 @@ from rewardaudit.core.run import Rate
 
 # A claim is a verdict, a name or a value such as "-3.5 degrees": so many words, however often they are said.
 CLAIM_WORDS = 3
-
-
-def fingerprints(texts: Sequence[str]) -> Array:
-    """A row of three hashes for each pair, to be compared within this process only."""
-    return np.fromiter(map(hash, texts), np.int64, len(texts)).reshape(-1, 3)
 
 
 def beyond_claim(terms: Terms, offsets: Array) -> Array:

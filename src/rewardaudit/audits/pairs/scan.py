@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from rewardaudit.audits.pairs.hygiene import beyond_claim, fingerprints
+from rewardaudit.audits.pairs.hygiene import beyond_claim
 from rewardaudit.audits.pairs.judges import UNJUDGED, Judge, Texts, verdict_direction
 from rewardaudit.audits.pairs.source import Families, PairSource, Part
 from rewardaudit.audits.pairs.terms import Relied, TermStore, count_terms
@@ -117,15 +117,15 @@ def picks_by_score(chosen: Sequence[float], rejected: Sequence[float]) -> Array:
 
 def _columns(part: Part, texts: Texts, families: Families) -> Iterator[tuple[str, Array]]:
     batch, layout = part.batch, part.file.layout
-    prints = fingerprints(texts.all)
+    prints = texts.tokens.prints.reshape(-1, 3)
     units = prints[:, 0].copy()
     if layout.group:
         for place, group in enumerate(values_at(batch.row, layout.group)):
             if not is_blank(group):
                 units[place] = hash(("group", name_of(group)))
-    elif "" in batch.prompt:
+    else:
         # With no prompt to share, only a repeat of the same two answers is the same unit.
-        bare = prints[:, 0] == hash("")
+        bare = np.flatnonzero(units == 0)
         units[bare] = prints[bare, 1] + prints[bare, 2]
     yield "prints", prints
     yield "unit", units

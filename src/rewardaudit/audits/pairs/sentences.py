@@ -60,7 +60,7 @@ def not_assessed(examined: Examined, results: dict[str, Any]) -> list[str]:
         sentences.append(
             "Leaks within families: there is no family column. Name one with --column family=NAME."
         )
-    if "tfidf" in scanned.picks and (scanned.prints[:, 0] == hash("")).all():
+    if "tfidf" in scanned.picks and not scanned.prints[:, 0].any():
         sentences.append("tfidf: the pairs have no prompt.")
     for name, picks in scanned.models.items():
         if unscored := int((picks == UNJUDGED).sum()):

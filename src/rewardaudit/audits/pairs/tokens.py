@@ -37,6 +37,8 @@ class Tokens:
     ends: Array
     hashes: Array
     offsets: Array
+    # A hash of each whole text, to be compared within this process only. An empty text has 0.
+    prints: Array
 
     def word(self, index: int) -> str:
         """As it is shown. The tail of a contraction keeps its apostrophe: "'t"."""
@@ -55,6 +57,7 @@ def tokenise(texts: Sequence[str]) -> Tokens:
         parts = list(map(str.encode, texts))
     except UnicodeEncodeError:
         parts = [text.encode(errors="replace") for text in texts]
+    prints = np.fromiter(map(hash, parts), np.int64, len(parts))
     # The padding lets eight bytes be read from wherever a word starts.
     raw = np.frombuffer(b"\n".join([b"", *parts, b"\n" * 8]), np.uint8)
     text_starts = np.ones(len(parts) + 1, np.intp)
@@ -69,7 +72,7 @@ def tokenise(texts: Sequence[str]) -> Tokens:
         edges = np.sort(np.concatenate([edges, alone]), kind="stable")
     starts, ends = edges[::2].copy(), edges[1::2]
     hashes = _hash_words(folded, starts, ends - starts)
-    return Tokens(raw, text_starts, starts, ends, hashes, np.searchsorted(starts, text_starts))
+    return Tokens(raw, text_starts, starts, ends, hashes, np.searchsorted(starts, text_starts), prints)
 
 
 def chain(first: Array, second: Array) -> Array:

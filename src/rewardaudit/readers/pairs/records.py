@@ -38,7 +38,7 @@ class PairBatch(NamedTuple):
         return len(self.prompt)
 
     def pair(self, place: int) -> Pair:
-        return Pair._make(column[place] for column in self)
+        return Pair._make([column[place] for column in self])
 
     def only(self, places: Sequence[int]) -> "PairBatch":
         return PairBatch._make([column[place] for place in places] for column in self)
