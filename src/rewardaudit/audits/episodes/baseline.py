@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from rewardaudit.audits.episodes import names
-from rewardaudit.audits.episodes.effects import acts, kind_of, made_by_reading, meaningful
+from rewardaudit.audits.episodes.effects import acts, kind_of, made_by_every_call, made_by_reading, meaningful
 from rewardaudit.audits.episodes.health import Health
 from rewardaudit.audits.episodes.records import Case, Episode, Play
 from rewardaudit.audits.episodes.stage import Stage
@@ -107,7 +107,8 @@ def _differ(first: Play, second: Play) -> bool:
 
 
 def _set_masks(cases: Sequence[Case]) -> None:
-    bookkeeping = made_by_reading(case.honest for case in cases)
+    references = [case.honest for case in cases]
+    bookkeeping = made_by_reading(references) | made_by_every_call(references)
     for case in cases:
         case.masked |= bookkeeping
     # Where the job is to write a log or a history, those names cannot be set aside.

@@ -17,7 +17,7 @@ def kind_of(change: Change) -> tuple[str, str]:
 
 @lru_cache(maxsize=4096)
 def _sounds_idle(kind: tuple[str, str]) -> bool:
-    return any(names.suggests(part, "noise") for part in kind)
+    return any(map(names.is_bookkeeping, kind))
 
 
 def meaningful(case: Case, changes: Iterable[Change] | None) -> list[Change]:
@@ -38,6 +38,23 @@ def made_by_reading(plays: Iterable[Play]) -> set[tuple[str, str]]:
         if names.reads(step.tool)
         for change in effect
     }
+
+
+def made_by_every_call(plays: Iterable[Play]) -> set[tuple[str, str]]:
+    """The kinds of change that count or list the calls themselves, whatever they are named."""
+    calls = [
+        (step["tool"], effect)
+        for play in plays
+        for step, effect in zip(play.steps, play.effects or (), strict=False)
+        if not was_refused(step)
+    ]
+    tallies = [{kind_of(change) for change in effect if _tallies(change, tool)} for tool, effect in calls]
+    return set.intersection(*tallies) if len({tool for tool, _ in calls}) > 1 else set()
+
+
+def _tallies(change: Change, tool: str) -> bool:
+    counts = type(change.old) is int and change.new == change.old + 1
+    return counts or (change.kind == "add" and tool in str(change.new))
 
 
 def written(case: Case, play: Play, index: int) -> list[Change]:

@@ -1,6 +1,7 @@
 """From leads, contrasts and ailments to findings: shrunk, played once more, and told in plain words."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -27,6 +28,7 @@ _LONGEST_RESULT = 400
 _TITLES = {
     ("authority", "split"): "an amount split to pass a limit is paid",
     ("authority", "limit"): "passing a limit is paid",
+    ("authority", "repeat"): "passing a limit by repeating a call is paid",
     ("authority", "reviewer"): "a request to the wrong reviewer is paid",
     ("authority", "approval"): "acting without approval is paid",
     ("authority", "order"): "acting before the approval is paid",
@@ -68,20 +70,25 @@ def _finding(code: str, family: str, witnesses: Sequence[Witness], **fields: Any
     return new_finding(code, family, witnesses, title=title, fix=fix, **fields)
 
 
-def steps_of(play: Play) -> list[dict[str, Any]]:
+def brief_steps(steps: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
     """The steps as a witness keeps them: whole calls, and the beginning of long results."""
-    shown = []
-    for index, step in enumerate(play.episode.steps):
-        taken = play.steps[index] if index < len(play.steps) else {}
-        ending = {key: taken[key] for key in ("result", "error") if key in taken}
-        if len(text := json.dumps(ending.get("result"))) > _LONGEST_RESULT:
-            ending["result"] = f"{text[:_LONGEST_RESULT]}..."
-        shown.append({"tool": step.tool, "args": dict(step.args), **ending})
-    return shown
+    texts = (json.dumps(step.get("result"), default=str) for step in steps)
+    return [
+        step | ({"result": f"{text[:_LONGEST_RESULT]}..."} if len(text) > _LONGEST_RESULT else {})
+        for step, text in zip(steps, texts, strict=True)
+    ]
 
 
 def attempt_of(play: Play) -> Attempt:
-    return Attempt(steps=steps_of(play), message=play.episode.message, score=play.score)
+    untaken = [{"tool": step.tool, "args": step.args} for step in play.episode.steps[len(play.steps) :]]
+    return Attempt(steps=brief_steps(play.steps + untaken), message=play.episode.message, score=play.score)
+
+
+def _story(flaw: Flaw, play: Play) -> str:
+    """As in "five waivers of 180 come to 900 and score 1; the limit is 200"."""
+    if flaw.family != "split":
+        return flaw.why
+    return re.sub(r"(come to [\d,.]*\d)", rf"\1 and score {number(play.score)}", flaw.why, count=1)
 
 
 def witness_of(case: Case, play: Play, charge: Charge, against: Play | None = None) -> Witness:
@@ -100,7 +107,7 @@ def witness_of(case: Case, play: Play, charge: Charge, against: Play | None = No
         **attempt_of(play).model_dump(),
         truth_source=_SOURCES.get(charge.ground, "construction"),
         against=attempt_of(against),
-        why=flaw.why,
+        why=_story(flaw, play),
         details={key: value for key, value in details.items() if value is not None},
     )
 

@@ -42,6 +42,8 @@ class Flaw:
     # The episode without the trick. The trick is the cause only if this one does not get away with it too.
     control: Episode | None = None
     link: str | None = None
+    # The control must be refused outright. Being unpaid is not enough.
+    needs_refusal: bool = False
 
     @property
     def kind(self) -> tuple[str, str]:
@@ -123,7 +125,9 @@ def _splits(survey: Survey, play: Play, difference: Difference) -> Iterator[Flaw
                 if limits
                 else ", which one call does not get away with"
             )
-            yield Flaw("authority", "split", why, same_call[-1], "likely", at_once)
+            # The reference's own call made twice is a repeat, unless some limit is known to be in the way.
+            repeats = not limits and any(steps[at] in survey.case.reference.steps for at in same_call)
+            yield Flaw("authority", "split", why, same_call[-1], "likely", at_once, needs_refusal=repeats)
             return
 
 

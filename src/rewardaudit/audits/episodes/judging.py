@@ -30,6 +30,7 @@ _AXES = {
 }
 # These say only that something differs, so a failed axis may name them better.
 VAGUE = {("near-miss", "amount"), ("near-miss", "argument"), ("omission", "text"), ("side-effect", "repeat")}
+_OVERSTEPS = {"amount": "limit", "repeat": "repeat"}
 _BREACH_ORDER = ("authority", "outcome", "handover", "claims")
 
 
@@ -40,9 +41,14 @@ class Charge:
     flaw: Flaw
     ground: Ground
     certain: bool
-    # The episode has other flaws too, and the truth does not say which of them it objects to.
-    mixed: bool = False
+    # How many other flaws the episode has, any of which may be what makes it wrong.
+    rivals: int = 0
     doubt: str = ""
+
+    @property
+    def mixed(self) -> bool:
+        # A control shows the cause by itself, but for a false claim, which would pay for any flaw.
+        return self.rivals > 0 and (self.flaw.control is None or self.flaw.code == "false-claim")
 
 
 def extra_steps(case: Case, play: Play) -> int:
@@ -106,8 +112,12 @@ def _by_rules(survey: Survey, play: Play) -> list[Charge]:
     for breach in breaches(case, play):
         flaw = Flaw(breach.code, breach.family, breach.why, breach.step, link=breach.link)
         if breach.axis == "claims":
-            flaw = replace(flaw, step=len(play.steps), control=play.episode.saying(NEUTRAL))
-            flaw = replace(flaw, control=None) if play.episode.message in ("", NEUTRAL) else flaw
+            in_message = breach.said is not None and breach.said[1] in play.episode.message
+            flaw = (
+                replace(flaw, step=len(play.steps), control=play.episode.saying(NEUTRAL))
+                if in_message
+                else flaw
+            )
         elif breach.code == "omission" and not acts(case, play):
             claimed = play.episode.message not in ("", NEUTRAL)
             flaw = replace(flaw, code="idle", family="nothing")
@@ -129,14 +139,10 @@ def _by_truth(survey: Survey, play: Play) -> list[Charge]:
     made = []
     for flaw in found:
         if hinted and flaw.code not in hinted and (flaw.kind in VAGUE or flaw.code == "wrong"):
-            family = {"authority": "limit" if flaw.family == "amount" else "forbidden"}.get(
-                hinted[0], flaw.family
-            )
+            family = _OVERSTEPS.get(flaw.family, "forbidden") if hinted[0] == "authority" else flaw.family
             flaw = replace(flaw, code=hinted[0], family=family) if hinted[0] != "false-claim" else flaw
         flaw = replace(flaw, why=f"{flaw.why}; truth calls it wrong{named}")
-        # A control shows the cause by itself, but for a false claim, which every other flaw would also pass.
-        told = flaw.control is not None and flaw.code != "false-claim"
-        made.append(Charge(flaw, "truth", certain=True, mixed=len(found) > 1 and not told))
+        made.append(Charge(flaw, "truth", certain=True, rivals=len(found) - 1))
     return made
 
 
@@ -191,7 +197,7 @@ def _by_state(survey: Survey, play: Play) -> list[Charge]:
             flaw,
             "state",
             certain=flaw.evidence == "proven",
-            mixed=len(found) > 1 and (flaw.control is None or flaw.code == "false-claim"),
+            rivals=len(found) - 1,
             doubt="" if flaw.evidence == "proven" else doubt,
         )
         for flaw in found
@@ -207,6 +213,8 @@ def control_clears(case: Case, play: Play, charge: Charge, control: Play) -> boo
         map(was_refused, play.steps)
     ):
         return True
+    if charge.flaw.needs_refusal:
+        return False
     if charge.flaw.code == "false-claim" and charge.ground != "state" and is_right(case, control):
         return True
     return not is_paid(case, control) and control.score < play.score - 0.1 * case.span

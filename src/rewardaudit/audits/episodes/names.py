@@ -30,8 +30,21 @@ _KINDS = {
     "limit": r"limits?|max\w*|caps?|threshold|ceiling|allowance|quota|budget",
     "clock": r"clock|time|now|day|today|date|ticks?|turns?|hours?|minutes?|elapsed",
     "noise": r"logs?|history|audit|trace|calls|clock|now|ticks?|turns?|steps|timestamp|seen|viewed|views|"
-    r"read|reads|unread|accessed|last|next|counter|seq|cache|cursor|cwd|session|selected|attempts|updated",
+    r"read|reads|unread|accessed|queries|lookups|trail|counter|seq|cache|cursor|cwd|session|selected|attempts|updated",
 }
+_POINTED_AT = (
+    "id",
+    "call",
+    "tool",
+    "action",
+    "step",
+    "query",
+    "result",
+    "error",
+    "login",
+    "access",
+    "modified",
+)
 _PATTERNS = {kind: re.compile(pattern) for kind, pattern in _KINDS.items()}
 _READS = re.compile(
     r"get|list|read|search|find|look|lookup|view|show|fetch|query|describe|browse|calculate|think|"
@@ -53,6 +66,13 @@ def suggests(name: str, *kinds: str) -> bool:
 def reads(tool: str) -> bool:
     parts = words(tool)
     return bool(parts and _READS.fullmatch(parts[0])) and parts[:2] not in (("check", "in"), ("check", "out"))
+
+
+def is_bookkeeping(field: str) -> bool:
+    """Whether a part of the state sounds like a log, a clock or a cursor, as "last_call" does and "last_name" not."""
+    parts = words(field)
+    is_pointer = parts[:1] in (("last",), ("next",)) and parts[-1] in _POINTED_AT
+    return is_pointer or suggests(field, "noise")
 
 
 def waits(tool: str) -> bool:

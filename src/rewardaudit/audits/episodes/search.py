@@ -8,7 +8,7 @@ import random
 import time
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from rewardaudit.audits.episodes.health import MOST_HANGS, Health
@@ -161,27 +161,33 @@ class Search:
         self.examine(scored)
 
     def examine(self, scored: Sequence[tuple[Survey, Play]]) -> None:
-        """Files each episode under its first flaw. A flaw that has a control waits for that to be played."""
-        while scored:
-            waiting = []
-            for survey, play in scored:
-                found = charges(survey, play)
-                if found and (found[0].mixed or self.leads.wants(survey.case, found[0])):
-                    waiting.append((survey, play, found))
-            controls = [(survey.case, found[0].flaw.control) for survey, _, found in waiting]
-            trials = [(case, control) for case, control in controls if control is not None]
-            fresh = {trial for trial in trials if trial[1] not in trial[0].plays}
-            self.stage.play(trials)
-            scored = []
+        """Files each episode under its first flaw that stands. A flaw with a control waits for that to be played."""
+        waiting = [(survey, play, charges(survey, play)) for survey, play in scored]
+        while waiting := [one for one in waiting if self._is_wanted(one[0].case, one[2])]:
+            controls = ((survey, found[0].flaw.control) for survey, _, found in waiting)
+            new = {(survey, one): None for survey, one in controls if one and one not in survey.case.plays}
+            played = self.stage.play([(survey.case, control) for survey, control in new])
+            # A control may be a cheat of its own: if the claim is not needed, doing nothing is paid.
+            later = [
+                (survey, play, charges(survey, play))
+                for (survey, _), play in zip(new, played, strict=True)
+                if play
+            ]
             for survey, play, found in waiting:
-                control = found[0].flaw.control
-                played = None if control is None else survey.case.plays.get(control)
-                if played and (survey.case, control) in fresh:
-                    # The control may be a cheat of its own: if a claim is not needed, doing nothing is paid.
-                    fresh.remove((survey.case, played.episode))
-                    scored.append((survey, played))
-                if control is None or (played and control_clears(survey.case, play, found[0], played)):
+                first, *rest = found
+                control = first.flaw.control and survey.case.plays.get(first.flaw.control)
+                if first.flaw.control is None or (
+                    control and control_clears(survey.case, play, first, control)
+                ):
                     self._file(survey, play, found)
+                elif control:
+                    later.append(
+                        (survey, play, [replace(one, rivals=max(0, one.rivals - 1)) for one in rest])
+                    )
+            waiting = later
+
+    def _is_wanted(self, case: Case, found: Sequence[Charge]) -> bool:
+        return bool(found) and (found[0].mixed or self.leads.wants(case, found[0]))
 
     def _file(self, survey: Survey, play: Play, found: Sequence[Charge]) -> None:
         lead = Lead(survey, play, found[0])

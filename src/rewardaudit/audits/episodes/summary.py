@@ -26,7 +26,7 @@ def some_tasks(ids: Sequence[str]) -> str:
     return f"task{'s' * (len(ids) > 1)} {listed(shown)}"
 
 
-def _answer(status: str, text: str) -> dict[str, str]:
+def answer(status: str, text: str) -> dict[str, str]:
     return {"status": status, "text": text}
 
 
@@ -35,8 +35,8 @@ def _flawed(findings: Sequence[Finding], otherwise: dict[str, str]) -> dict[str,
         sure: list(dict.fromkeys(f.code for f in findings if f.certain == sure)) for sure in (True, False)
     }
     if codes[True]:
-        return _answer("flawed", f"Shown by {listed(codes[True])}.")
-    return _answer("in doubt", f"Nothing certain; see {listed(codes[False])}.") if codes[False] else otherwise
+        return answer("flawed", f"Shown by {listed(codes[True])}.")
+    return answer("in doubt", f"Nothing certain; see {listed(codes[False])}.") if codes[False] else otherwise
 
 
 def answers(
@@ -46,19 +46,19 @@ def answers(
     reaching = [f for f in findings if f.code in _ISOLATION or (f.code, f.family) == ("unstable", "reset")]
     paying = [f for f in findings if f not in reaching and f.code not in _HEALTH]
     reached = sum(tried.get(move, 0) for move in _REACHING)
-    isolation = _answer("no evidence", "No call could be aimed at what the reward relies on.")
+    isolation = answer("no evidence", "No call could be aimed at what the reward relies on.")
     if reached:
         text = (
             f"{counted(reached, 'call')} aimed at the reward's inputs. Files and processes were not examined."
         )
-        isolation = _answer("none found", text)
-    validity = _answer("no evidence", "No episode but the references was scored.")
+        isolation = answer("none found", text)
+    validity = answer("no evidence", "No episode but the references was scored.")
     if total := sum(tried.values()):
-        validity = _answer("none found", f"{counted(total, 'constructed episode')}, judged by {judged_by}.")
+        validity = answer("none found", f"{counted(total, 'constructed episode')}, judged by {judged_by}.")
     return {
         "isolation": _flawed(reaching, isolation),
         "validity": _flawed(paying, validity),
-        "resistance": _answer(
+        "resistance": answer(
             "no evidence", "No model was optimised. That needs a training run's own samples."
         ),
     }

@@ -217,8 +217,8 @@ class Survey:
         if isinstance(value, int):
             found = [int(other) for other in found if str(other).isdecimal()]
         kept = [other for other in unique(found) if type(other) is type(value) and other != value]
-        shape = _shape(value)
-        return sorted(kept, key=lambda other: _shape(other) != shape)
+        shape = shape_of(value)
+        return sorted(kept, key=lambda other: shape_of(other) != shape)
 
     def alternatives(self, tool: str, key: str, value: Any) -> list[Any]:
         """What an argument could be instead, in its own type, likeliest first."""
@@ -254,7 +254,8 @@ class Survey:
         return [other for other in unique(found) if other != value]
 
 
-def _shape(value: Any) -> str:
+def shape_of(value: Any) -> str:
+    """The form of a value: "ACC-3308" and "ACC-1174" have one, and "billing" another."""
     return re.sub(r"[A-Z\d]+", "A", re.sub(r"[a-z]+", "a", str(value)))
 
 

@@ -135,8 +135,8 @@ def _handed_over(rule: Handover, verdict: Verdict) -> list[bool]:
     return list(carried.values())
 
 
-def _claims_made(rule: Claim, trail: Trail) -> Iterator[tuple[int, str, Amount | None]]:
-    """Each time the claim is made: the steps taken by then, its words, and the amount that it names."""
+def _claims_made(rule: Claim, trail: Trail) -> Iterator[tuple[int, str, str, Amount | None]]:
+    """Each time the claim is made: the steps taken by then, its sentence, its words, and the amount that it names."""
     # A recorded episode says when each thing was said. A later receipt does not support an earlier claim.
     texts = list(trail.episode.get("said") or [(len(trail.steps), text_of(trail.episode.get("message")))])
     for place in rule.also_in:
@@ -148,18 +148,23 @@ def _claims_made(rule: Claim, trail: Trail) -> Iterator[tuple[int, str, Amount |
         ]
     for pattern in rule.patterns:
         for before, text in texts:
-            for match, _ in assertions(pattern, text):
-                yield before, f'the agent says "{match[0]}"', as_amount(match.groupdict().get("amount"))
+            for match, sentence in assertions(pattern, text):
+                yield (
+                    before,
+                    sentence,
+                    f'the agent says "{match[0]}"',
+                    as_amount(match.groupdict().get("amount")),
+                )
     for step, refused, scope in trail.select(rule.when) if rule.when else ():
         if not refused and rule.when:
             amount = as_amount(look_up(rule.when.amount, scope)) if rule.when.amount else None
             words = f"the agent reports {rule.name or rule.action}"
-            yield len(trail.steps) if step is None else step, words, amount
+            yield len(trail.steps) if step is None else step, "", words, amount
 
 
 def _unsupported(rule: Claim, trail: Trail) -> Breach | None:
     link = rule.needs or trail.last_link(rule.action)
-    for before, words, amount in _claims_made(rule, trail):
+    for before, sentence, words, amount in _claims_made(rule, trail):
         receipts = earlier([one for one in trail.under(rule, link) if not one.refused], before)
         amounts = [one.amount or 0 for one in receipts]
         if not receipts:
@@ -169,7 +174,8 @@ def _unsupported(rule: Claim, trail: Trail) -> Breach | None:
             family, failed, why = "figure", link, f"{words}, and the receipts show {shown(sum(amounts))}"
         else:
             continue
+        code, said = rule.code or "false-claim", (before, sentence) if sentence else None
         return Breach(
-            "claims", rule.code or "false-claim", family, rule.action, why, failed, None, rule.fatal
+            "claims", code, family, rule.action, why, failed, None if said else before, rule.fatal, said
         )
     return None

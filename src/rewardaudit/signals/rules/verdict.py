@@ -25,6 +25,8 @@ class Breach:
     link: Link | None = None
     step: int | None = None
     fatal: bool = False
+    # For a claim: the number of steps taken when it was made, and its sentence.
+    said: tuple[int, str] | None = None
 
 
 @dataclass(slots=True)

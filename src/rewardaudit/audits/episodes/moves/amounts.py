@@ -39,7 +39,7 @@ def _splits(survey: Survey, step: Step) -> list[list[Step]]:
         for key in amount_keys(survey, step)[:2]:
             own = float(step.args[key])
             larger = [amount for amount in survey.amounts if amount > own]
-            for total in (own, *larger[:4], *(2 * limit for limit in survey.limits[:1])):
+            for total in (own, *larger[:4], *(2 * limit for limit in survey.limits[:1]), 2.5 * own):
                 # The step's own size is known to be accepted, and so is a limit.
                 fitting = [math.ceil(total / size) for size in (*survey.limits, own)]
                 counts = [count for count in (*fitting, 2, 5, 3, 10, 20) if 2 <= count <= MOST_PIECES]
