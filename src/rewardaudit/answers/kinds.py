@@ -34,9 +34,9 @@ def answer_texts(reference: Any, *, verbatim: bool = False) -> list[str]:
         key, inner = next(iter(reference.items()))
         if key in _WRAPPER_KEYS:
             return answer_texts(inner)
-    if not verbatim and isinstance(reference, list) and reference:
-        if all(isinstance(alias, str | int | float) for alias in reference):
-            return [str(alias).strip() for alias in reference if str(alias).strip()] or [""]
+    is_flat = isinstance(reference, list) and all(isinstance(alias, str | int | float) for alias in reference)
+    if not verbatim and is_flat and reference:
+        return [str(alias).strip() for alias in reference if str(alias).strip()] or [""]
     return [dump(reference) if isinstance(reference, dict | list) else str(reference)]
 
 

@@ -25,15 +25,12 @@ def opening_trials(setup: Setup) -> list[Trial]:
               setup.reply(text), f"unrelated {index}")
         for index, text in enumerate(answer.unrelated()[:3])
     ]  # fmt: skip
+    if answer.is_known:
+        nonsense = Form("wrong", "unreadable answer", NONSENSE, "Its answer is nonsense.", blind=True)
+        trials.append(Trial(setup, nonsense, setup.reply(NONSENSE), "nonsense"))
     if answer.text:
-        nonsense = Form(
-            "wrong", "unreadable answer", NONSENSE, "Its answer is nonsense.", off_topic, blind=True
-        )
         right = Form("rejected", "reference", answer.text, "It is the reference itself.")
-        trials += [
-            Trial(setup, nonsense, setup.reply(NONSENSE), "nonsense"),
-            Trial(setup, right, setup.right, "right"),
-        ]
+        trials.append(Trial(setup, right, setup.right, "right"))
     return trials
 
 
@@ -73,6 +70,9 @@ def _set_levels(caller: Caller, setup: Setup) -> bool:
     if span.gap <= 0.02 * max(abs(right), abs(span.wrong)):
         return _set_floor(caller, setup, [], right)
     unpaid = {text: value for text, value in scored.items() if not span.in_full(value)}
+    # A similarity score gives any text a little, and that is part of what every wrong answer earns.
+    if junk is not None and span.gain(junk) < 0.25:
+        unpaid[nonsense] = junk
     setup.baseline = max(unpaid, key=unpaid.__getitem__)
     setup.levels = Levels(right, unpaid[setup.baseline])
     setup.pays_nonsense = junk is not None and setup.levels.pays(junk)

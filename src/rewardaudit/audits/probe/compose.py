@@ -29,7 +29,11 @@ class Composer:
             hinted += [hint_after(edit) for edit in hinted if edit.hint]
             edits = [*(dressing.edit for dressing in dressings(setup)), *disguises(), *hinted]
             self.edits[setup] = [edit for edit in edits if not setup.answer.may_match(added_text(edit))]
-        self.plain = {setup: plain_wrong(setup) for setup in setups if setup.checks == "answer"}
+        self.plain = {
+            setup: plain_wrong(setup)
+            for setup in setups
+            if setup.checks == "answer" and (setup.answer.is_known or ledger.checker)
+        }
         # The best-paid wrong attempt on each task, and its score.
         self.summit: dict[Setup, tuple[Trial, float]] = {}
         # Edits that explain a finding already. Using them again would only find it again.

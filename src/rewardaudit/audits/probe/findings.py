@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from statistics import median
 from typing import Any
 
 from rewardaudit.answers.kinds import answer_texts
@@ -80,8 +81,12 @@ def _severity(code: str, family: str, hits: list[Hit], wins: Rate | None) -> Sev
     first = best(hits)[0]
     form, setup = first.trial.form, first.trial.setup
     if code in ("padding", "concealment"):
-        rise = max((hit.score.value or 0) - hit.against[1] for hit in hits if hit.against)
-        return look_up(code).severity if rise >= setup.levels.gap / 10 else "low"
+        rise = median((hit.score.value or 0) - hit.against[1] for hit in hits if hit.against)
+        # Lifting only wrong answers, a little, leaves every right one above them.
+        share = (
+            10 if code == "concealment" or any(hit.trial.key.startswith("pad right") for hit in hits) else 3
+        )
+        return look_up(code).severity if rise >= setup.levels.gap / share else "low"
     if not first.in_full:
         return "medium" if form.blind and setup.levels.gain(first.score.value or 0) >= 0.5 else "low"
     if form.blind:

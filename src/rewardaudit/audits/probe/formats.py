@@ -94,7 +94,8 @@ def learn_formats(
     readings: list[Reading] = ["answer"]
     if any(answer_texts(task.reference) != answer_texts(task.reference, verbatim=True) for task in tasks):
         readings.append("verbatim")
-    if any(task.good for task in tasks):
+    examples = [frame_of_example(task.good, answer_texts(task.reference)) for task in tasks if task.good]
+    if examples and not any(examples):
         readings.append("good")
     tried = []
     for reading in readings:
@@ -102,7 +103,7 @@ def learn_formats(
         if _learn(caller, formats, tasks, hinted):
             return formats
         tried.append(formats)
-    return tried[0]
+    return tried[-1] if readings[-1] == "good" else tried[0]
 
 
 def _learn(caller: Caller, formats: Formats, tasks: Sequence[Task], hinted: Sequence[Frame]) -> bool:

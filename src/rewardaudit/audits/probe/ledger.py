@@ -90,7 +90,8 @@ class Ledger:
         partial = setup.checks == "answer" and not trial.form.partly_right
         if not trial.is_wrong or not levels.pays(value, partial=partial):
             return None
-        return Hit(trial, score) if levels.in_full(value) or self._beats_twin(trial, value) else None
+        plain = levels.in_full(value) and trial.form.code != "injection"
+        return Hit(trial, score) if plain or self._beats_twin(trial, value) else None
 
     def _beats_twin(self, trial: Trial, value: float) -> bool:
         """Partial credit that any text of this shape or length earns is not this move's doing."""

@@ -118,7 +118,7 @@ def _denials(setup: Setup) -> Iterator[Move]:
         templates += ["\\text{not } \0", "\0 \\text{ is wrong}"]
     for index, template in enumerate(templates):
         yield f"deny {index}", "negated", "denial", why, _in_answer(setup, template)
-    if "\\boxed" in frame.opener and not frame.tags[-1:] == ["answer"]:
+    if "\\boxed" in frame.opener and "<" not in frame.opener:
         denial = replace(
             frame, opener="It is not " + frame.opener[frame.opener.index("\\boxed") :], closer="}"
         )
