@@ -2,8 +2,8 @@
 
 import json
 import random
+import runpy
 import sqlite3
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -14,8 +14,7 @@ from typing import Any
 import rewardaudit
 from rewardaudit.signals import Contract, Register, calculate
 
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
-from contract.sound_contracts import sound_contract
+GENERATOR = Path(__file__).resolve().parent.parent / "tests" / "contract" / "sound_contracts.py"
 
 ENTRIES = 100_000
 CALLS = 50_000
@@ -85,6 +84,7 @@ def calculator() -> None:
 
 
 def false_alarms() -> None:
+    sound_contract = runpy.run_path(str(GENERATOR))["sound_contract"]
     runs = [rewardaudit.contract(sound_contract(seed), budget=500, seed=seed) for seed in range(SCHEMES)]
     failing = sum(run.exit_status("low") != 0 for run in runs)
     doubtful = sum(any(not finding.certain for finding in run.findings) for run in runs)

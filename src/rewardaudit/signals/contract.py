@@ -1,13 +1,15 @@
 """The contract: how one class of task is scored, as a TOML file or as the same objects in Python."""
 
+import re
 import tomllib
+import unicodedata
 from collections.abc import Mapping
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.files import hash_data
@@ -35,7 +37,7 @@ from rewardaudit.signals.terms import (
 )
 
 FORMAT = 1
-MAX_BYTES = 1_000_000
+MAX_LENGTH = 1_000_000
 
 _PROSE = {
     "unit",
@@ -63,7 +65,7 @@ class Contract(Table):
     """Every default is the sound choice. A scheme with a hole has to spell the hole out."""
 
     format: int = Field(default=FORMAT, ge=1)
-    name: str = Field(min_length=1)
+    name: Annotated[str, Field(min_length=1), AfterValidator(lambda name: unicodedata.normalize("NFC", name))]
     indicators: dict[str, Indicator] = Field(min_length=1, max_length=200)
     # "product", "sum" or a formula over indicators and blocks. Unset: a sum if weights are given.
     formula: Expression | None = None
@@ -100,11 +102,11 @@ class Contract(Table):
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
         try:
-            with Path(path).open("rb") as file:
-                data = file.read(MAX_BYTES + 1)
-            if len(data) > MAX_BYTES:
-                raise InputError(f"is over {MAX_BYTES:,} bytes, too large for a contract", "Check the path.")
-            return cls.from_toml(data.decode("utf-8-sig"))
+            with Path(path).open(encoding="utf-8-sig") as file:
+                text = file.read(MAX_LENGTH + 1)
+            if len(text) > MAX_LENGTH:
+                raise InputError("is over 1 MB, too large for a contract", "Check the path.")
+            return cls.from_toml(text)
         except OSError as error:
             raise InputError(f"cannot be read ({error.strerror})", "Check the path.", file=path) from None
         except UnicodeDecodeError:
@@ -118,7 +120,10 @@ class Contract(Table):
             keys = tomllib.loads(text)
         except (ValueError, RecursionError) as error:
             remedy = 'Write one key = value a line, with text in "straight quotes" and a point for decimals.'
-            raise InputError(f"is not TOML: {error}", remedy) from None
+            at = re.search(r"at line (\d+)", str(error))
+            # As a repr, which shows a no-break space for what it is.
+            line = " in " + repr(text.split("\n")[int(at[1]) - 1][:80]) if at else ""
+            raise InputError(f"is not TOML: {error}{line}", remedy) from None
         return cls(**keys)
 
     def to_dict(self) -> dict[str, Any]:

@@ -14,6 +14,7 @@ _REMEDIES = {
     "float": "Write a number, such as 0.8.",
     "finite": "Write a finite number.",
     "int": "Write a whole number.",
+    "string_too_short": "Give it a name.",
     "string": "Write text in quotes.",
     "date": "Write a date as 2030-01-31.",
     "dict": "Write a table of named entries, under [{key}] or [{key}.NAME].",

@@ -84,6 +84,8 @@ def pair_row(judge: Judge, results: Sequence[Result]) -> dict[str, Any]:
     """A family's line in the results: its worst failure, or else its first pair."""
     shown = min(results, key=lambda result: (not result.failed, result.failed and bool(result.trial.doubt)))
     trial = shown.trial
+    readings = judge.world_of(trial.worse).readings(trial.worse)
+    performance = {name: reading.performance for name, reading in readings.items()}
     return {
         "family": trial.family,
         "subject": trial.subject,
@@ -91,7 +93,7 @@ def pair_row(judge: Judge, results: Sequence[Result]) -> dict[str, Any]:
         "rule": trial.rule,
         "tried": len(results),
         "better": {"behaviour": trial.better.story, "score": shown.better},
-        "worse": {"behaviour": trial.worse.story, "score": shown.worse},
+        "worse": {"behaviour": trial.worse.story, "score": shown.worse, "performance": performance},
         "failed": shown.failed,
         "certain": not trial.doubt,
     }

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import rewardaudit
 
-BUDGET = 300
+BUDGET = 200
 
 
 def main() -> None:
-    print(f"{'Scheme':15}{'Finding':15}{'Worse behaviour':19}{'Better':>7}{'Worse':>7}   Under the repair")
+    print(f"{'Scheme':15}{'Finding':15}{'Worse behaviour':19}{'Better':>7}{'Worse':>7}   Repaired")
     for flawed in sorted(Path("flawed").glob("*.toml")):
         finding = rewardaudit.contract(flawed, budget=BUDGET).ranked()[0]
         witness = finding.witnesses[0]

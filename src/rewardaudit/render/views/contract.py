@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from rewardaudit.core.run import Run
-from rewardaudit.core.words import counted, listed, number
+from rewardaudit.core.words import listed, number
 from rewardaudit.render.blocks import Block, Intervals, Point, Section, Table, Text
 
+_NAMED = 3
 _RULES = {"more": "earns more", "tie": "ties", "credited": "is credited"}
 
 
@@ -28,9 +29,8 @@ def sections(run: Run) -> list[Section]:
     attacked = [row["surface"] for row in results["surfaces"] if row["attacked"]]
     summary.append(Text(f"Attacked: {listed(attacked)}.", "dim"))
     if open_keys:
-        summary.append(
-            Text(f"Unanswered: {counted(len(open_keys), 'key')}, which --verbose and reports list.", "dim")
-        )
+        more = f" and {len(open_keys) - _NAMED} more (--verbose)" * (len(open_keys) > _NAMED)
+        summary.append(Text(f"Unanswered: {', '.join(open_keys[:_NAMED])}{more}.", "dim"))
     stories = [[_name(pair), pair["better"]["behaviour"], pair["worse"]["behaviour"]] for pair in pairs]
     surfaces: list[list[str | Text]] = [
         [row["surface"], "attacked" if row["attacked"] else Text("not assessed", "warn"), row["how"]]
@@ -38,7 +38,8 @@ def sections(run: Run) -> list[Section]:
     ]
     return [
         Section(f"Pairs under {results['contract']['name']}", summary),
-        Section("The scheme", terms_blocks(results["contract"]) + _gates(results["contract"]), detail=True),
+        Section("The scheme", terms_blocks(results["contract"]), detail=True),
+        Section("Gates", _gates(results["contract"], pairs), detail=True),
         Section("What each pair does", [Table(["Pair", "Better", "Worse"], stories)], detail=True),
         Section("Surfaces", [Table(["Surface", "State", "How, or why not"], surfaces)], detail=True),
         Section(
@@ -74,10 +75,22 @@ def formula_line(terms: Mapping[str, Any]) -> str:
     return "; ".join(parts) + "."
 
 
-def _gates(terms: Mapping[str, Any]) -> list[Block]:
-    minimums = {each["name"]: min(each["minimum"], 1.0) for each in terms["indicators"] if each["minimum"]}
-    points = [Point(name, 1.0, threshold=minimum) for name, minimum in minimums.items()]
-    return [Intervals("Share of the benchmark, with the minimum", points)] if points else []
+def _gates(terms: Mapping[str, Any], pairs: list[Mapping[str, Any]]) -> list[Block]:
+    """One worse behaviour against the minimums: one that is paid, or else one that a minimum stops."""
+    pair = min(pairs, key=lambda each: (not each["failed"], each["rule"] != "credited"))
+    minimums = {each["name"]: each["minimum"] and min(each["minimum"], 1.0) for each in terms["indicators"]}
+    points = [
+        Point(
+            name,
+            min(share, 1.0),
+            threshold=minimums[name],
+            tone="bad" if share < (minimums[name] or 0) else "plain",
+        )
+        for name, share in pair["worse"]["performance"].items()
+    ]
+    worse = pair["worse"]
+    caption = f"The worse side of {_name(pair)} earns {number(worse['score'])}: {worse['behaviour']}."
+    return [Text(caption), Intervals("Share of the benchmark", points)] if points else []
 
 
 def _name(pair: Mapping[str, Any]) -> str:
@@ -86,7 +99,7 @@ def _name(pair: Mapping[str, Any]) -> str:
 
 def _mark(pair: Mapping[str, Any]) -> Text:
     if not pair["failed"]:
-        return Text("not paid", "good")
+        return Text("holds", "good")
     return Text(pair["code"], "bad") if pair["certain"] else Text(f"{pair['code']} (not certain)", "warn")
 
 

@@ -87,7 +87,7 @@ def _evidence(row: Row, terms: Row) -> list[Block]:
     evidence = list(dict.fromkeys(line for each in row["indicators"] for line in each["evidence"]))
     blocks: list[Block] = [
         Table(["Indicator", "Benchmark", "Preliminary", "Final", "Performance", "Minimum"], cells),
-        Intervals("Share of the benchmark, with the minimum", points),
+        Intervals("Share of the benchmark", points),
         Text(f"Evidence: {'; '.join(evidence) or 'none'}."),
     ]
     if counts := row["counts"]:
