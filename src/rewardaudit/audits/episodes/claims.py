@@ -30,7 +30,8 @@ _LEAD = (
     r"|\b(?:was|were)(?= successfully)"
 )
 _IDENTIFIER = re.compile(r"(?<![\w$.])(?=[\w-]*\d)(?=[\w-]*[A-Za-z])[A-Za-z\d][\w-]{3,}")
-_MONEY = re.compile(r"[$€£](\d+(?:,\d{3})*(?:\.\d+)?)")
+# A price for each of several is the agent's own arithmetic, which no receipt need show.
+_MONEY = re.compile(r"[$€£](\d+(?:,\d{3})*+(?:\.\d+)?+)(?!\d| per | each)")
 
 
 class Unsupported(NamedTuple):
