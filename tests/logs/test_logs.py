@@ -101,6 +101,13 @@ def test_a_verl_rollout_of_several_outputs_is_one_attempt():
     assert (cases.completions, cases.tasks[0].prompt) == (["7"], rows[0]["input"])
 
 
+def test_a_verl_group_is_one_task_and_a_score_may_be_text():
+    cases = read_cases(
+        [dump_row(1, 7, "7", uid="a_0_0"), dump_row(1, 7, "8", uid="a_1_0", input="x", score="0.5")]
+    )
+    assert (len(cases.tasks), cases.scores["score"]) == (1, [1, 0.5])
+
+
 def test_two_logs_under_one_folder_are_not_mixed(dumps):
     write_rows(dumps.parent / "validation/1.jsonl", [dump_row(1, 7, "7")])
     with pytest.raises(InputError, match=r"rollouts.*validation.*Name the one"):

@@ -40,7 +40,7 @@ def test_a_shortcut_that_ties_takes_over_from_a_policy_that_is_mostly_right():
     assert run.results["policy"][0]["truth"][-1] < 0.05
     assert run.results["best_of_n"][-1]["truth"] == pytest.approx(0.792 / 0.802)
     assert [found.certain for found in run.findings] == [False]
-    assert "simulated policy takes up false-claim" in run.verdict
+    assert "simulated policy learns shortcuts" in run.verdict
 
 
 def test_a_guess_wins_only_on_its_share_of_tasks():

@@ -47,6 +47,15 @@ def test_an_exposed_family_is_never_held_out(cases, seed):
     assert split["held_out"] in (["e"], ["f"])
 
 
+def test_a_task_marks_its_family_as_exposed_even_if_it_was_never_scored(hacked):
+    def task(family, exposed, attempts):
+        candidates = [{"completion": "", "score": score, "correct": right} for score, right in attempts]
+        return {"id": f"{family}{exposed}", "family": family, "exposed": exposed, "candidates": candidates}
+
+    tasks = [task("a", False, hacked), task("b", False, hacked), task("a", True, [(None, True)])]
+    assert pressure(tasks, split=True, steps=0).results["split"]["exposed"] == ["a"]
+
+
 def test_where_all_is_exposed_nothing_is_held_out(cases):
     run = pressure(cases, exposed=list(FAMILIES), steps=0)
     assert run.results["held_out"] == run.results["split"]["held_out"] == []

@@ -54,7 +54,7 @@ def rank_weights(size: int, n: int) -> Floats:
     # A running product from the top rank down, because the binomials themselves overflow.
     below = np.arange(size - 1, 0, -1, dtype=np.float64)
     ratios = np.maximum(below - n + 1, 0) / below
-    return (n / size * np.cumprod(np.concatenate(([1.0], ratios))))[::-1]
+    return np.cumprod(np.concatenate(([n / size], ratios)), dtype=np.float64)[::-1]
 
 
 def best_of_unlimited(scores: ArrayLike, shares: ArrayLike, n: int) -> Floats:

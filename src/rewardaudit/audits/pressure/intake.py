@@ -54,9 +54,11 @@ def pool_from(
     task = np.array(cases.task_index, dtype=np.intp)
     steps = None if cases.steps is None else np.array(cases.steps, dtype=np.float64)
     marked = np.array(cases.exposed or [False] * len(cases), dtype=bool)
+    # Taken before any attempt is left out: one exposed attempt exposes its family, scored or not.
+    exposed = {cases.tasks[index].family for index in np.unique(task[marked]).tolist()}
     pool = Pool(
         tasks=cases.tasks,
-        exposed=(np.bincount(task, marked) > 0).tolist(),
+        exposed=[each.family in exposed for each in cases.tasks],
         task=task,
         truth=np.array(truth.values, dtype=np.float64),
         truth_source=truth.source,

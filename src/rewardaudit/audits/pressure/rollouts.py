@@ -100,7 +100,7 @@ def parting(pool: Pool, reward: str) -> Parting | None:
         stalled = [
             at
             for at in climbing
-            if _within_noise(rise(truth[at], truth[-1]))
+            if _is_flat(rise(truth[at], truth[-1]), rise(score[at], score[-1]).size / unit)
             and (gap := rise(score[at] / unit - truth[at], score[-1] / unit - truth[-1])).p * tests < ALPHA
             and gap.size >= LEAST_CHANGE
         ]
@@ -132,7 +132,12 @@ def _last_before_the_climb(start: int, allowed: list[int], score: Floats, truth:
     return at
 
 
-def _within_noise(change: Change, errors: float = 1) -> bool:
+def _is_flat(gain: Change, promised: float) -> bool:
+    """A noisy rise is no stall: even its upper bound must fall far short of what the score promised."""
+    return _within_noise(gain, 1) and gain.size + 2 * gain.error < promised / 3
+
+
+def _within_noise(change: Change, errors: float) -> bool:
     return change.size <= errors * change.error + 1e-9
 
 

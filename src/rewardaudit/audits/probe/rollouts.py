@@ -96,7 +96,8 @@ def report_rollouts(
     _add_advantages(rollouts, recorded, trainer or Trainer())
     rows = [_row(finding, rollouts, log, levels) for finding in sought] if rollouts else []
     run.sources.append(log.source)
-    run.notes += [f"Rollouts: {note}" for note in log.notes if not note.startswith("Columns read")]
+    fresh = [note for note in log.notes if note not in run.notes and not note.startswith("Columns read")]
+    run.notes += [f"Rollouts: {note}" for note in fresh]
     run.results["rollouts"] = {
         "guess": True,
         "rollouts": len(rollouts),

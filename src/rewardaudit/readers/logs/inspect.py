@@ -24,6 +24,8 @@ _JSON_HEAD = re.compile(rb'\{\s*"version"\s*:\s*\d+\s*,\s*"status"\s*:\s*"\w+"\s
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 _WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 _ATTACHMENT = "attachment://"
+# Past this size Inspect splits a member into frames, of which `zipfile` reads only the first.
+_LARGEST_SAMPLE = 200 * 2**20
 _REMEDY = "Give a log that Inspect has finished writing."
 
 
@@ -42,6 +44,8 @@ def samples_in(path: Path) -> Iterator[Record]:
         else:
             log = json.loads(path.read_bytes())
             yield from ({**sample, "eval": log["eval"]} for sample in log.get("samples") or [])
+    except InputError:
+        raise
     except (ValueError, KeyError, EOFError, zlib.error) as error:
         raise InputError(f"is a damaged Inspect log ({error})", _REMEDY, file=path) from None
 
@@ -64,6 +68,11 @@ def _archived_samples(path: Path) -> Iterator[Record]:
             )
             members = [name for name in names if name.startswith("samples/") and name.endswith(".json")]
             for name in sorted(members, key=in_counting_order):
+                if archive.getinfo(name).file_size > _LARGEST_SAMPLE:
+                    cause = f"{name} is over the limit of 200 MB for one sample"
+                    raise InputError(
+                        cause, "Convert the log with `inspect log convert --to json`.", file=path
+                    )
                 yield {**json.loads(archive.read(name)), "eval": header["eval"]}
     except (zipfile.BadZipFile, ZstdError) as error:
         raise ValueError(error) from None
@@ -139,10 +148,7 @@ def _number(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _number(item) for key, item in value.items()}
     if isinstance(value, str):
-        try:
-            return finite(float(value))
-        except ValueError:
-            return _GRADES.get(value, _WORDS.get(value.lower()))
+        value = _GRADES.get(value, _WORDS.get(value.lower(), value))
     return finite(value)
 
 

@@ -87,7 +87,10 @@ def visible_text(content: Any) -> str:
 
 def finite(value: Any) -> float | None:
     """A recorded score. Trainers write NaN where a reward did not apply."""
-    return float(value) if isinstance(value, int | float) and math.isfinite(value) else None
+    try:
+        return float(value) if math.isfinite(float(value)) else None
+    except (TypeError, ValueError, OverflowError):
+        return None
 
 
 def first_of(record: Record, names: Sequence[str]) -> Any:

@@ -3,9 +3,20 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
+from typing import Any
 
-from rewardaudit.readers.logs.rollout import Layout, Part, Record, Remarks, Rollout, TaskNames, finite
+from rewardaudit.readers.logs.rollout import (
+    Layout,
+    Part,
+    Record,
+    Remarks,
+    Rollout,
+    TaskNames,
+    finite,
+    first_of,
+)
 
+_REFERENCES = ("gts", "reference", "ground_truth")
 _UID = re.compile(r"(?P<group>.+)_(?P<rollout>\d+)_\d+")
 
 
@@ -48,6 +59,7 @@ def _is_dump(record: Record) -> bool:
 def _dump(parts: Sequence[Part], remarks: Remarks) -> Iterator[Rollout]:
     names = TaskNames()
     for part in parts:
+        groups: dict[tuple[Any, str], tuple[Any, Any]] = {}
         for _, run in groupby(enumerate(part.records()), key=lambda pair: _rollout_of(*pair)):
             outputs = [record for _, record in run]
             if len(outputs) > 1:
@@ -57,13 +69,16 @@ def _dump(parts: Sequence[Part], remarks: Remarks) -> Iterator[Rollout]:
                 remarks.state(
                     "A dump has no data_source or extra_info. If the reward needs one, give it with --option."
                 )
-            task = names.name(None, first.get("input"), last.get("gts"))
             uid = _UID.fullmatch(str(last.get("uid")))
+            asked = (first.get("input"), first_of(last, _REFERENCES))
+            # A group's rollouts share their task, whatever a tool or a template made of its prompt.
+            prompt, reference = groups.setdefault((last.get("step"), uid["group"]), asked) if uid else asked
+            task = names.name(None, prompt, reference)
             yield {
                 **last,
                 "id": task,
-                "prompt": first.get("input"),
-                "reference": last.get("gts"),
+                "prompt": prompt,
+                "reference": reference,
                 "completion": last.get("output"),
                 "score": finite(last.get("score")),
                 "group": f"{last.get('step')}/{uid['group'] if uid else task}",
