@@ -48,6 +48,13 @@ def test_witnesses_are_the_same_kind_when_they_must_be_read_again(monkeypatch):
     assert "zork" in finding.notes[0]
 
 
+def test_cutting_batches_of_long_texts_changes_nothing(monkeypatch):
+    rows = [row | {"rejected": [row["rejected"], "bak"]} for row in CANCELLING]
+    whole = rewardaudit.pairs(rows)
+    monkeypatch.setattr(source, "BATCH_CHARACTERS", 20_000)
+    assert rewardaudit.pairs(rows).results == whole.results
+
+
 def test_ties_count_half_and_the_interval_is_wilsons():
     rows = family("a", 60, 0.75) + [{"prompt": f"p{n}", "chosen": "ab", "rejected": "cd"} for n in range(40)]
     row = row_of(rewardaudit.pairs(rows, judges="length"), "length")

@@ -81,16 +81,13 @@ def leak_id(judge: str, family: str | None) -> str:
 def leaks(table: Table) -> list[Row]:
     """The flagged rows that are findings. An overall leak that lies in flagged families is not one."""
     flagged = [row for row in table.rows if row.flagged]
-    found = []
-    for row in flagged:
-        within = [
-            other.family
-            for other in flagged
-            if other.judge is row.judge and other.family is not None and other.lean == row.lean
-        ]
-        if row.family is not None or not within or table.leaks_outside(row, within):
-            found.append(row)
-    return found
+
+    def stands(overall: Row) -> bool:
+        alike = (row for row in flagged if row.judge is overall.judge and row.lean == overall.lean)
+        within = [row.family for row in alike if row.family is not None]
+        return not within or table.leaks_outside(overall, within)
+
+    return [row for row in flagged if row.family is not None or stands(row)]
 
 
 def waiver_of(table: Table, judge: str, family: int | None, waivers: Mapping[str, str]) -> str | None:

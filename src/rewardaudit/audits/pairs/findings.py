@@ -9,9 +9,9 @@ from rewardaudit.audits.pairs.examine import CODE, Examined, leaks
 from rewardaudit.audits.pairs.judges import Texts
 from rewardaudit.audits.pairs.table import Row
 from rewardaudit.audits.pairs.terms import term_of
-from rewardaudit.audits.pairs.tokens import phrase_hashes, tokenise
+from rewardaudit.audits.pairs.tokens import Array, phrase_hashes, tokenise
 from rewardaudit.core.catalogue import new_finding
-from rewardaudit.core.run import Attempt, Finding, Witness
+from rewardaudit.core.run import Attempt, Finding, Rate, Witness
 from rewardaudit.core.words import listed, number, percent
 from rewardaudit.readers.cells import name_of
 from rewardaudit.readers.columns import value_at
@@ -27,9 +27,9 @@ Words = dict[tuple[str, int | None], dict[str, list[str]]]
 def findings_of(
     examined: Examined, words: Words, waivers: Mapping[str, str]
 ) -> tuple[list[Finding], dict[str, dict[str, Any]]]:
-    """The findings, strongest first, and the prompts of their witnesses."""
+    """The findings, by the least that each surely wins, and the prompts of their witnesses."""
     source, table = examined.source, examined.table
-    rows = sorted(leaks(table), key=lambda row: -abs(row.tally.accuracy - 0.5))
+    rows = sorted(leaks(table), key=lambda row: -(_held(row).low or 0))
     at_hand = np.array(sorted(source.remembered), int)
     candidates = [_candidates(examined, row, at_hand) for row in rows]
     pairs = source.fetch(index for indices in candidates for index in indices)
@@ -47,7 +47,7 @@ def findings_of(
             witnesses,
             subject=family or "",
             title=f"{row.judge.name} {where}: {_picked(row)} wins {percent(accuracy)}",
-            held=(row.tally if row.lean > 0 else row.tally.reversed()).rate(row.judge.learned),
+            held=_held(row),
             notes=_word_notes(words.get((row.judge.name, row.family))),
             details={"judge": row.judge.name, "family": family, "p_corrected": row.p_corrected},
         )
@@ -114,16 +114,23 @@ def _word_notes(words: dict[str, list[str]] | None) -> list[str]:
     return [f"It relies on {', and on '.join(marks)}."] if marks else []
 
 
+def _held(row: Row) -> Rate:
+    """How often the shortcut is right, in the way that it leans."""
+    return (row.tally if row.lean > 0 else row.tally.reversed()).rate(row.judge.learned)
+
+
 def _picked(row: Row) -> str:
     return row.judge.more if row.lean > 0 else row.judge.less
 
 
-def _candidates(examined: Examined, row: Row, at_hand: Any) -> list[int]:
+def _candidates(examined: Examined, row: Row, at_hand: Array) -> list[int]:
     """Pairs that the shortcut gets right, from those still in memory if there are any."""
-    shows = examined.scanned.picks[row.judge.name] == row.lean
-    if row.family is not None:
-        shows &= examined.scanned.family == row.family
-    return list(at_hand[shows[at_hand]].tolist() or np.flatnonzero(shows)[:WITNESSES].tolist())
+    picks, family = examined.scanned.picks[row.judge.name], examined.scanned.family
+
+    def shown_by(some: Array | slice) -> Array:
+        return np.flatnonzero((picks[some] == row.lean) & (row.family is None or family[some] == row.family))
+
+    return list(at_hand[shown_by(at_hand)].tolist() or shown_by(slice(None))[:WITNESSES].tolist())
 
 
 def _size(pair: Pair) -> tuple[bool, int]:

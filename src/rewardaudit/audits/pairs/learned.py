@@ -21,6 +21,8 @@ FOLDS = 5
 # Training takes about this many pairs, spread over the families. All other prompts are held out.
 TRAINING_PAIRS = 16_000
 LEAST_A_FAMILY = 300
+# Of long texts it takes fewer, which bounds its time and memory.
+TRAINING_TERMS = 3_000_000
 PENALTY = 100
 STEPS = 12
 WORDS_SHOWN = 6
@@ -39,7 +41,7 @@ class Learned(NamedTuple):
 
 def learn(store: TermStore, family: Array, unit: Array, seed: int) -> Learned:
     rank = np.random.default_rng(seed).permutation(int(unit.max()) + 1)[unit]
-    training = _training_pairs(family, rank)
+    training = _training_pairs(family, rank, store.entries / len(family))
     seen = np.zeros(len(rank), bool)
     seen[rank[training]] = True
     fold = np.where(seen[rank], rank % FOLDS, FOLDS)
@@ -118,17 +120,15 @@ def prior_variance(net: Array, seen: Array) -> Array:
     return variance
 
 
-def _training_pairs(family: Array, rank: Array) -> Array:
+def _training_pairs(family: Array, rank: Array, terms_a_pair: float) -> Array:
     """Whole prompts in random order, until each family has its share."""
     sizes = np.bincount(family)
-    share = len(family)
-    if len(family) > TRAINING_PAIRS:
+    share, total = len(family), min(TRAINING_PAIRS, TRAINING_TERMS / (terms_a_pair + 1))
+    if len(family) > total:
         # What the small families don't use goes to the large ones.
         ordered = np.sort(sizes)
-        even = (TRAINING_PAIRS - np.cumsum(ordered) + ordered) / np.arange(len(sizes), 0, -1)
-        share = int(
-            max(even[np.argmax(even < ordered)], min(LEAST_A_FAMILY, 4 * TRAINING_PAIRS / len(sizes)))
-        )
+        even = (total - np.cumsum(ordered) + ordered) / np.arange(len(sizes), 0, -1)
+        share = int(max(even[np.argmax(even < ordered)], min(LEAST_A_FAMILY, 4 * total / len(sizes)), 1))
     order = np.lexsort((rank, family))
     training = np.zeros(len(family), bool)
     training[order] = np.arange(len(family)) - np.repeat(np.cumsum(sizes) - sizes, sizes) < share

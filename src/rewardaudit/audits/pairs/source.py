@@ -14,6 +14,7 @@ from rewardaudit.readers.columns import values_at
 from rewardaudit.readers.pairs import Pair, PairBatch, PairFile
 
 MAX_FAMILIES = 1000
+BATCH_CHARACTERS = 4_000_000
 NO_FAMILY = "(none)"
 # The first pairs of each family stay in memory, so that showing examples seldom means reading again.
 REMEMBERED_A_FAMILY = 200
@@ -48,9 +49,9 @@ class PairSource:
                 start, read = read, read + batch.size
                 if self.keep is not None:
                     batch = batch.only(np.flatnonzero(self.keep[start:read]).tolist())
-                if batch.size:
-                    yield Part(file, place, given, batch)
-                    given += batch.size
+                for piece in _pieces(batch):
+                    yield Part(file, place, given, piece)
+                    given += piece.size
         if self.size and given != self.size:
             raise InputError("the data changed while it was being read", "Run again once it is whole.")
         self.size = given
@@ -74,6 +75,19 @@ class PairSource:
                 if not missing:
                     break
         return {index: self.remembered[index] for index in indices}
+
+
+def _pieces(batch: PairBatch) -> Iterator[PairBatch]:
+    """Halves a batch of long texts, between two rows, until the arrays made from it are small."""
+    if not batch.size:
+        return
+    sampled = (len(text) for texts in (batch.prompt, batch.chosen, batch.rejected) for text in texts[::16])
+    middle = batch.number.index(batch.number[batch.size // 2])
+    if not middle or 16 * sum(sampled) <= BATCH_CHARACTERS:
+        yield batch
+        return
+    for half in (slice(middle), slice(middle, None)):
+        yield from _pieces(PairBatch._make(column[half] for column in batch))
 
 
 class Families:

@@ -86,10 +86,12 @@ class TermStore:
     def __init__(self) -> None:
         self._file = SpooledTemporaryFile(_SPOOLED_BYTES)  # noqa: SIM115 - `close` ends it
         self._batches = 0
+        self.entries = 0
 
     def add(self, terms: Terms) -> None:
         pickle.dump(terms, self._file, protocol=5)
         self._batches += 1
+        self.entries += len(terms.term)
 
     def __iter__(self) -> Iterator[tuple[slice, Terms]]:
         """Each batch, with the place of its pairs among all the pairs."""

@@ -302,9 +302,8 @@ def _repair(results: Row) -> list[Section]:
     )
     failed = any(row["flagged"] for row in results["judges"] if row["judge"] == check["judge"])
     outcome = Text(f"{sentence}, {'still a leak' if failed else 'no leak'}.", "bad" if failed else "good")
-    found = [
+    return [
         *_abridged("Repair", Table(["Leak", "Family", "Before", "After"], changes)),
         *_abridged("Dropped", Table(["Family", "Dropped", "Why"], dropped)),
         Section("", [outcome]),
     ]
-    return found
