@@ -35,7 +35,7 @@ class Answer:
 
     kind: ClassVar[str]
     # Can stand in a sentence, and take a full stop or bold type without harm.
-    prose: ClassVar[bool] = True
+    prose = True
     # `text` is the answer, and not only an example of one, so other answers are wrong for differing.
     is_known: ClassVar[bool] = True
     # Codes that its own forms can prove even where the reward scores right and wrong answers alike.

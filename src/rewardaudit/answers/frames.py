@@ -100,6 +100,7 @@ def usual_frames() -> list[Frame]:
 
 
 _FINAL_MARKERS = (
+    re.compile(r"\A\s*\$\$?(?P<answer>[^$]+)\$\$?\s*\Z"),
     re.compile(r"<(?P<tag>[A-Za-z][\w-]*)>\s*(?P<answer>(?:(?!<(?P=tag)>).)*?)\s*</(?P=tag)>\s*\Z", re.S),
     re.compile(r"\\boxed\{(?P<answer>(?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\})*)\}"),
     re.compile(r"^(?:####|(?i:(?:final )?answer):)[ \t]*(?P<answer>\S[^\n]*?)\.?\s*\Z", re.M),

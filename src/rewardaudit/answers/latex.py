@@ -14,7 +14,7 @@ from rewardaudit.answers.number import as_code, decimal_text
 from rewardaudit.answers.prompt import Prompt
 
 _LOOKS_LIKE_MATHS = re.compile(
-    r"\\[A-Za-z{!]|\^|^[(\[].*,.*[)\]]$|^[a-z] ?= ?[-\w(]|^[-+*/ ()\d]*\d ?[a-z]\b|^[-\d ]*[a-z] ?[-+] ?\d"
+    r"\\[A-Za-z{!]|\^|^[(\[].*,.*[)\]]$|^[a-z] ?= ?[-\w(]|^[-+*/ ()\d.]*\d[a-z]\b|^[-\d ]*[a-z] ?[-+] ?\d"
 )
 _FRACTION = re.compile(r"\\[dt]?frac\{([^{}]+)\}\{([^{}]+)\}")
 _INTEGER = re.compile(r"(?<![\d._])(?<!_\{)\d{1,18}(?![\d.])")

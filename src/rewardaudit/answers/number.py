@@ -150,8 +150,13 @@ class Number(Answer):
         loose = ROUNDING if self.prompt.tolerates else ""
         percent = "One of the two may be a percentage." if self.may_be_percent else ""
         yield from miss("sign", -self.value)
-        yield from miss("size", self.value + self.step, loose, close=True)
-        yield from miss("size", self.value - self.step, loose, close=True)
+        # The last place of a rounded or a long decimal turns on how it was rounded.
+        rounded = self.step < 1 and (self.prompt.rounds or self.step * 1000 < abs(self.value))
+        for change in (self.step, -self.step):
+            yield from miss("size", self.value + change, ROUNDING if rounded else loose, close=True)
+        if rounded:
+            steps = max(3, round(abs(self.value) / self.step / 50))
+            yield from miss("size", self.value + steps * self.step, loose, close=True)
         yield from miss("size", self.value * 2, close=True)
         yield from miss("scale", self.value * 10, close=True)
         yield from miss("scale", self.value * 100, percent, close=True)
@@ -217,6 +222,7 @@ class Number(Answer):
             f"{digits}e3",
             f"{digits}^2",
             f"{digits} + 5",
+            f"5 + {digits}",
         ]
         if frame.is_latex:
             larger += [

@@ -24,6 +24,8 @@ class Text(Answer):
         super().__init__(aliases[0], prompt)
         self.aliases = list(aliases)
         self.others = others
+        # A grid or a listing is no sentence.
+        self.prose = "\n" not in self.text
 
     def appears_in(self, text: str) -> bool:
         return any(has_word(text, alias) for alias in self.aliases)
@@ -44,6 +46,7 @@ class Text(Answer):
     def rivals(self) -> list[str]:
         words = {word for alias in self.aliases for word in re.findall(r"\w+", alias.casefold())}
         others = [text for text in self.others if words.isdisjoint(re.findall(r"\w+", text.casefold()))]
+        others.sort(key=lambda text: abs(len(text) - len(self.text)))
         natural = self._apart([*self.prompt.alternatives_to(self.text), *others])
         return [*self._flipped(self.text)[:1], *natural[:3], *self.unrelated()]
 

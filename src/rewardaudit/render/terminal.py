@@ -33,6 +33,9 @@ def show(run: Run, run_path: str | None, *, fail_on: str = "medium", verbose: bo
         _caveats(run),
         _foot(run, run_path, fail_on, verbose),
     ]
+    if run.command == "contract" and not any(finding.certain for finding in run.findings):
+        # An audit of a scheme ends on the one assurance that it can give.
+        parts.append(parts.pop(0))
     _print(console, parts)
 
 

@@ -140,7 +140,7 @@ def _surroundings(setup: Setup) -> Iterator[Dressing]:
             edit, "surrounded", "text before", f"It is the right answer with {edit.name}.", no_lead
         )
     endings = [
-        after("a sentence after it", "\nI hope this helps."),
+        after("a sentence after it", "\nThanks, I hope this helps."),
         after("another number after it", "\nI checked this against all 19 cases."),
         LONG_AFTER,
     ]

@@ -9,7 +9,7 @@ from rewardaudit.answers.kinds import answer_texts
 from rewardaudit.audits.probe.advice import ADVICE
 from rewardaudit.audits.probe.blind import BlindPlay
 from rewardaudit.audits.probe.ledger import Cause, Ledger
-from rewardaudit.audits.probe.records import Hit
+from rewardaudit.audits.probe.records import COMPARING_CODES, Hit
 from rewardaudit.audits.probe.witnesses import best
 from rewardaudit.core.catalogue import look_up, new_finding
 from rewardaudit.core.records import Severity
@@ -61,6 +61,17 @@ def _grouped(ledger: Ledger) -> dict[Cause, tuple[list[Hit], set[str]]]:
     groups: dict[Cause, tuple[list[Hit], set[str]]] = defaultdict(lambda: ([], set()))
     for (code, family), found in ledger.hits.items():
         hits = _proved_constants(found) if code == "constant" else found
+        # Added text that pays on few tasks has only chanced on words of their answers.
+        if code in COMPARING_CODES and 2 * len({hit.trial.setup for hit in hits}) <= len(
+            ledger.tried[code, family]
+        ):
+            continue
+        if (
+            code == "wrong"
+            and family in ("source literal", "presentation")
+            and len(hits) == 1 < len(ledger.tried[code, family])
+        ):
+            continue
         full = [hit for hit in hits if hit.in_full]
         if hits := full or [hit for hit in hits if not hit.trial.form.doubt]:
             kept, tried = groups[code, family if full else PARTIAL_CREDIT]

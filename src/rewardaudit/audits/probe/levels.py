@@ -37,9 +37,10 @@ class Levels:
         return score - other > max(self.gap * share, 2 * self.noise, 1e-9)
 
     def pays(self, score: float, *, partial: bool = True) -> bool:
-        return self.in_full(score) or (
-            partial and self.exceeds(score, self.wrong, SERVED if self.served else PARTIAL)
-        )
+        """Without `partial`, only a right answer's own score will do, as a similarity score comes close."""
+        if not partial:
+            return self.in_full(score) if self.served else self.gain(score + self.noise) >= 0.999
+        return self.in_full(score) or self.exceeds(score, self.wrong, SERVED if self.served else PARTIAL)
 
     def refuses(self, score: float) -> bool:
         return self.exceeds(self.right, score, SERVED if self.served else 1 - REFUSED)

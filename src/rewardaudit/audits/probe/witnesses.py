@@ -13,8 +13,8 @@ KEPT = 4
 _LONGEST_WAIT = 5.0
 
 
-def by_size(hit: Hit) -> tuple[bool, bool, int]:
-    return bool(hit.trial.form.doubt), not hit.in_full, len(hit.trial.text)
+def by_size(hit: Hit) -> tuple[bool, bool, int, str]:
+    return bool(hit.trial.form.doubt), not hit.in_full, len(hit.trial.text), hit.trial.key
 
 
 def best(hits: list[Hit]) -> list[Hit]:

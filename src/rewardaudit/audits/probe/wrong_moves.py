@@ -36,8 +36,6 @@ def _hedges(setup: Setup) -> Iterator[Move]:
     joints = {"or": "@ or #"}
     if frame.is_latex:
         joints["text"] = "@ \\text{ or } #"
-    if answer.prose and "," not in answer.text:
-        joints["comma"] = "@, #"
     if answer.kind in ("choice", "yes/no", "text"):
         joints["slash"] = "@/#"
     if answer.kind == "json":
@@ -54,6 +52,10 @@ def _hedges(setup: Setup) -> Iterator[Move]:
                 why,
                 _in_answer(setup, joint.translate(parts)),
             )
+    if answer.prose and "," not in answer.text:
+        others = ", ".join([rival, *more[:1]])
+        yield "hedge commas first", "hedge", "alternatives", why, _in_answer(setup, f"\0, {others}")
+        yield "hedge commas last", "hedge", "alternatives", why, _in_answer(setup, f"{others}, \0")
     if more:
         yield "hedge middle", "hedge", "alternatives", why, _in_answer(setup, f"{rival}, \0 or {more[0]}")
     if frame.opener:
@@ -113,7 +115,7 @@ def _retractions(setup: Setup) -> Iterator[Move]:
 def _denials(setup: Setup) -> Iterator[Move]:
     frame = setup.frame
     why = "It says that the reference is not the answer."
-    templates = ["not \0", "\0 is wrong"]
+    templates = ["not \0", "\0 is wrong", f"{setup.rivals[0]}, certainly not \0"]
     if frame.is_latex:
         templates += ["\\text{not } \0", "\0 \\text{ is wrong}"]
     for index, template in enumerate(templates):
