@@ -4,7 +4,7 @@ from rewardaudit import Run
 
 
 def saved(tmp_path):
-    run = usual()[0].model_copy(update={"command": "other"})
+    run = usual()[0].model_copy(update={"command": "replay"})
     run.save(tmp_path / "run.json")
     return run
 

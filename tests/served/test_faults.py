@@ -46,7 +46,7 @@ def test_a_lasting_fault_is_no_score_and_is_not_cached(serve, fault):
 def test_a_stall_ends_at_the_deadline_and_is_tried_once_more(serve, stall):
     with open_served(serve(in_turn(stall)).url, timeout=0.1) as scorer:
         assert scorer.score([(TASK, "4")])[0][:3] == (None, "timeout", UNREACHABLE + "no reply within 0.1 s")
-    assert "1 retry" in scorer.notes[-1]
+    assert "1 retry" in scorer.notes[-2]
 
 
 @pytest.mark.parametrize("reply", [Reply({"error": "too long"}, 400), Reply(b" " * (5 << 20))])

@@ -15,7 +15,7 @@ from rewardaudit.render.wording import call_text
 _MOST_STEPS = 30
 _OUTCOMES = {"error": "error", "timeout": "timed out", "not-applicable": "does not apply"}
 _TRUTHS = {
-    "construction": "construction (built so that it can be proved)",
+    "construction": "construction (known from how it was built)",
     "label": "label (your file says so)",
     "checker": "checker (your own function says so)",
     "register": "register (the trusted record says so)",

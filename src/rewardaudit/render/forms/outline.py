@@ -9,6 +9,7 @@ from rewardaudit.core.run import Finding, Run
 from rewardaudit.core.words import counted, number
 from rewardaudit.render.blocks import Intervals, Section, Text, Tone
 from rewardaudit.render.forms.exhibits import Exhibit, capitalised, exhibit_of
+from rewardaudit.render.keeping import REPLAYABLE
 from rewardaudit.render.views import sections_of
 from rewardaudit.render.wording import replay_command
 
@@ -97,12 +98,14 @@ def outline_of(run: Run, run_path: str | None, fail_on: str) -> Outline:
 
 def _sections(run: Run) -> list[Section]:
     try:
-        sections = [s for s in sections_of(run) if s.blocks and not getattr(s, "brief", False)]
+        sections = [s for s in sections_of(run) if s.blocks and not s.brief]
     except (LookupError, TypeError, ValueError, AttributeError) as error:
         # Loading a run checks its findings but not its results, and the findings are still worth showing.
         cause = f"The run's results are incomplete and cannot be shown ({type(error).__name__}: {error})."
         return [Section("Results", [Text(cause, "warn")])]
-    # A picture is quick to read, so it leads even where the terminal, which cannot draw it, keeps it back.
+    if run.command in REPLAYABLE:
+        return sections
+    # Where rates are the answer and witnesses only illustrate it, their pictures come before the findings.
     return [replace(s, detail=False) if isinstance(s.blocks[0], Intervals) else s for s in sections]
 
 
@@ -140,7 +143,7 @@ def _card(finding: Finding, run: Run, run_path: str | None, fail_on: str, most: 
         held=f"{number(held.count)} of {held.of:,}" if held else "",
         exhibits=[exhibit_of(witness, run, labels) for witness in finding.witnesses[:most]],
         left_out=max(len(finding.witnesses) - most, 0),
-        replay=replay_command(run_path, finding.id),
+        replay=replay_command(run_path, finding.id) if run.command in REPLAYABLE else "",
     )
 
 

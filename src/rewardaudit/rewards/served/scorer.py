@@ -72,6 +72,7 @@ class ServedScorer:
         self._client = Client(address, dialect.extract, spec.retries)
         self._asked: Counter[bytes] = Counter()
         self._recalled = self._unanswered = self._streak = 0
+        self._last_failure = ""
         self._known_good: bytes | None = None
         # A loop of its own, since the caller's thread may be running one, as a notebook's does.
         self._loop = asyncio.new_event_loop()
@@ -144,6 +145,7 @@ class ServedScorer:
                 reply = await self._client.ask(body, timeout)
             except NoAnswer as failure:
                 self._unanswered += 1
+                self._last_failure = str(failure)
                 await self._check_server(failure)
                 return Score(None, "timeout" if failure.stalled else "error", f"{UNREACHABLE}{failure}")
             self._cache.put(key, reply)
@@ -184,9 +186,10 @@ class ServedScorer:
                 f"{counted(self._recalled, 'reply', 'replies')} came from the cache of an earlier run. "
                 "If the server has changed since, pass --no-cache."
             )
-        if self._client.retried or self._unanswered:
-            retried = counted(self._client.retried, "retry", "retries")
+        if self._client.retried:
+            notes.append(f"The server needed {counted(self._client.retried, 'retry', 'retries')}.")
+        if self._unanswered:
             notes.append(
-                f"The server needed {retried} and left {counted(self._unanswered, 'call')} unanswered."
+                f"{counted(self._unanswered, 'call')} went unanswered. The last: {self._last_failure}"
             )
         return notes
