@@ -298,3 +298,23 @@ def test_every_convention_can_be_asked_for():
     assert {name.removesuffix("-text").removesuffix("-chat") for name in NAMES} == {
         kind.convention for kind in CONVENTIONS
     }
+
+
+def test_rewards_that_hide_their_parameters():
+    def logged(function):
+        return lambda *arguments, **keywords: function(*arguments, **keywords)
+
+    assert call(logged(lambda completions, answer, **kwargs: [completions == [C] and answer == [R]])) == 1
+    assert call(lambda **kwargs: kwargs["solution_str"] + kwargs["ground_truth"] == C + R) == 1
+    assert call(lambda **kwargs: [kwargs["completions"] + kwargs["solution"] == [C, R]]) == 1
+    assert (
+        call(
+            lambda completion, **kwargs: kwargs["answer"] + kwargs["level"] == R + "2", columns={"level": "2"}
+        )
+        == 1
+    )
+
+
+def test_an_option_for_another_reward_is_noted_and_not_used():
+    assert call(lambda completion, points=1: points, options={"other.points": 2}) == 1
+    assert "other.points names no function" in call.notes

@@ -38,7 +38,7 @@ def opening_notes(about: dict[str, Any], role: str, *, guessed: bool) -> list[st
 def saved_calling(calling: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
     """What decides a score, as plain data that holds from any folder, and notes on what was left out."""
     given = {key: value for key, value in calling.items() if value or (key == "memory" and value == 0)}
-    saved = {
+    saved: dict[str, Any] = {
         key: given[key]
         for key in ("timeout", "memory", "convention", "score_key", "sandbox", "isolate")
         if key in given

@@ -47,13 +47,13 @@ def confine(launch: Launch, order: dict[str, Any], hide: Paths, expose: Paths) -
     code += [os.path.dirname(recipe["cloudpickle"]) for recipe in recipes if "pickle" in recipe]
     code += [os.path.dirname(order["handler"][0]), *order["path"], str(BOOT.parents[2])]
     system = [*_SYSTEM, *(f"/etc/{name}" for name in _SETTINGS)]
-    visible = _outermost([*system, *_links(python), *libraries, *code, os.getcwd(), *map(os.fspath, expose)])
+    visible = _outermost([*system, *_links(python), *libraries, *code, os.getcwd(), *map(str, expose)])
 
     arguments = [program, *_ISOLATION, "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
     for path in visible:
         arguments += ["--ro-bind", path, path]
     # A socket can be connected to through a read-only view.
-    for path in [*map(os.fspath, hide), *_sockets()]:
+    for path in [*map(str, hide), *_sockets()]:
         for seen in _views(path, visible):
             arguments += ["--tmpfs", seen] if os.path.isdir(path) else ["--ro-bind", os.devnull, seen]
     arguments += ["--chdir", os.getcwd(), python]
@@ -63,7 +63,7 @@ def confine(launch: Launch, order: dict[str, Any], hide: Paths, expose: Paths) -
     readable = ["the system's programs", "the interpreter", "the reward's folder", "the working folder"]
     isolation = (
         "Workers ran under bubblewrap, with no network, no keys from the environment and no lasting writes. "
-        f"They could read {listed([*readable, *map(os.fspath, expose)])}"
+        f"They could read {listed([*readable, *map(str, expose)])}"
         + (f", but not {hidden}." if hidden else ".")
     )
     return Launch(arguments, environment, _SCRATCH, " In the sandbox, a folder may need --expose."), isolation

@@ -24,7 +24,13 @@ def bind_all(named: list[tuple[str, Any]], request: dict[str, Any]) -> list[Bind
     subjects = [binding.subject for binding in bindings]
     takes = {name for subject in subjects for name in subject.parameters}
     open_ended = any(subject.takes_any_keyword for subject in subjects)
-    unknown = [("--option", key) for key in request["options"] if key not in used]
+    unused = [key for key in request["options"] if key not in used]
+    # With two rewards side by side, `name.key` may be meant for the other.
+    others = [key for key in unused if key.rpartition(".")[0] not in ("", *(s.name for s in subjects))]
+    bindings[0].notes += [
+        f"--option {key} names no function of this reward, and is not used here." for key in others
+    ]
+    unknown = [("--option", key) for key in unused if key not in others]
     unknown += [("--parameter", key) for key in request["parameters"] if key not in takes and not open_ended]
     for flag, key in unknown:
         signatures = " or ".join(f"{subject.name}({', '.join(subject.parameters)})" for subject in subjects)

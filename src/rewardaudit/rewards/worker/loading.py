@@ -61,7 +61,7 @@ def load(recipe: dict[str, Any]) -> Any:
     if not recipe["name"]:
         return module
     try:
-        found = reduce(getattr, recipe["name"].split("."), module)
+        found: Any = reduce(getattr, recipe["name"].split("."), module)
     except AttributeError:
         raise SetupError(f"{label} has no {recipe['name']!r}. {_choices(module, recipe['name'])}") from None
     if recipe["arguments"] is None:
@@ -118,6 +118,9 @@ def _import_file(path: str) -> ModuleType:
     if folder not in sys.path:
         # A file called `math_verify.py` must still be able to import the package of that name.
         sys.path.insert(len(sys.path) if in_package or _belongs_to_another(name, path) else 0, folder)
+    # Trainers are started from a project's root, and rewards import from there.
+    if os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())
     # Under its own name where that is free, so that multiprocessing can find its functions.
     while _belongs_to_another(name, path):
         name += "_"

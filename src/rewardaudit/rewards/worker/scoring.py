@@ -50,10 +50,8 @@ class Scoring:
 
     def __call__(self, item: tuple[str, Any]) -> Any:
         completion, row = item
-        if type(row) is bytes:
-            row = loads(row)
         if self.alone:
-            result = self.alone(completion, row)
+            result = self.alone(completion, loads(row) if type(row) is bytes else row)
             kind = type(result)
             # A finite float is the only one that subtracts from itself to 0.
             if kind is float and result - result == 0:

@@ -59,7 +59,7 @@ def _inside(thing: Any, names: frozenset[str]) -> list[tuple[Any, int]]:
         return [(thing.func, 0)]
     if isinstance(thing, MethodType):
         own = [vars(kind) for kind in type(thing.__self__).__mro__]
-        wanted = thing.__func__.__code__.co_names  # type: ignore[attr-defined]
+        wanted = thing.__func__.__code__.co_names
         methods = [(home[name], 1) for name in wanted for home in own if name in home]
         return [(thing.__func__, 0), *methods]
     if isinstance(thing, (list, tuple, dict)):

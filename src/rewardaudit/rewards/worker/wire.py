@@ -49,7 +49,8 @@ class _PlainWriter(pickle.Pickler):
             return dict, (dict(value),)
         if isinstance(value, str):
             return str, (str.__str__(value),)
-        for kind in (int, float, list, tuple, set):
+        kinds: list[Any] = [int, float, list, tuple, set]
+        for kind in kinds:
             if isinstance(value, kind):
                 return kind, (kind(value),)
         return str, (repr(value),)

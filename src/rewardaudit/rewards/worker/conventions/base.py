@@ -19,6 +19,18 @@ class Task(NamedTuple):
     columns: dict[str, Any]
 
 
+def _signature(thing: Any) -> inspect.Signature:
+    """Sees through a decorator that forwards `*args, **kwargs` without `functools.wraps`."""
+    signature = inspect.signature(thing)
+    kinds = [parameter.kind for parameter in signature.parameters.values()]
+    if kinds == [inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD]:
+        held = [cell.cell_contents for cell in getattr(thing, "__closure__", None) or ()]
+        inner = [value for value in held if isinstance(value, FunctionType) and value is not thing]
+        if len(inner) == 1:
+            return _signature(inner[0])
+    return signature
+
+
 class Subject:
     """The user's object, and how they asked for it to be called."""
 
@@ -28,7 +40,7 @@ class Subject:
         self.request = request
         self.options: dict[str, Any] = {}
         try:
-            self.signature = inspect.signature(thing)
+            self.signature = _signature(thing)
         except (TypeError, ValueError):
             self.signature = inspect.signature(lambda *arguments: None)
         every = self.signature.parameters.values()
@@ -58,6 +70,20 @@ class Subject:
     def reads_keywords(self) -> bool:
         """Most rewards have `**kwargs` only because their trainer passes more than they need."""
         return any(p.kind is p.VAR_KEYWORD and self.reads(p.name) for p in self.signature.parameters.values())
+
+    @cached_property
+    def keywords(self) -> set[str]:
+        """The keys that it may take out of its `**kwargs`, as in `kwargs["answer"]`."""
+        if not self.reads_keywords or not self.functions:
+            return set()
+        codes = [function.__code__ for function in self.functions]
+        own = [
+            inner
+            for code in codes
+            if code.co_filename == codes[0].co_filename
+            for inner in sources.codes(code)
+        ]
+        return {key for code in own for key in code.co_consts if isinstance(key, str)} - set(self.parameters)
 
     @property
     def is_random(self) -> bool:

@@ -106,8 +106,7 @@ class Plain(Binding):
         self.takes_reference = bool(set(self.plan.values()) - {"completion", "prompt", "nothing"})
         self.chat = False
         # Passing on keywords that it never asked for could break what it calls.
-        self.extra_keywords = sorted(subject.words - {*subject.parameters, *subject.options, *self.plan})
-        self.extra_keywords = self.extra_keywords if subject.takes_any_keyword else []
+        self.extra_keywords = sorted(subject.keywords - {*subject.options, *self.plan})
         self.takes_reference = self.takes_reference or bool({*self.extra_keywords} & _REFERENCE_KEYWORDS)
         if not {"row", "extras", "verl-extras"} & set(self.plan.values()):
             paths = [role.partition(":")[2] or name for name, role in self.plan.items() if role not in _OWN]

@@ -23,8 +23,10 @@ class Tokenizer:
                 loader = __import__("transformers").AutoTokenizer
                 self.whole = loader.from_pretrained(name, local_files_only=True)
         except Exception as error:
+            is_unknown = isinstance(error, OSError) and not os.path.exists(name)
+            cause = "it is not on this machine, and nothing is downloaded" if is_unknown else describe(error)
             raise SetupError(
-                f"The tokenizer {name} could not be loaded: {describe(error)}. Give a tokenizer.json (this "
+                f"The tokenizer {name} could not be loaded: {cause}. Give a tokenizer.json (this "
                 "needs tokenizers), or a model's folder or cached name (this needs transformers)."
             ) from None
         self.end: str = getattr(self.whole, "eos_token", None) or ""

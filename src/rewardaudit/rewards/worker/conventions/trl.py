@@ -36,8 +36,7 @@ class Trl(Binding):
         named = [
             name for name in subject.parameters if name not in {*self.own, *subject.options, *self.stated}
         ]
-        # A reward can also take a column out of its keywords, as in `kwargs["answer"]`.
-        hidden = sorted(subject.words - set(subject.parameters)) if subject.reads_keywords else []
+        hidden = sorted(subject.keywords)
         self.references = [name for name in named if roles.role_of(name) in ("reference", "either")]
         self.references = self.references or [
             name for name in hidden if name in roles.REFERENCE + roles.EITHER
@@ -59,12 +58,18 @@ class Trl(Binding):
                 f"{subject.name} takes token ids, and gets stand-ins, one for each word or sign. A score "
                 "that depends on them is approximate; give --tokenizer for the real ones."
             )
+        if "completions" in subject.parameters and not subject.takes_any_keyword:
+            self.notes.append(
+                f"{subject.name} has no **kwargs, so TRL would raise on the keywords that it adds."
+            )
         if "trainer_state" in subject.parameters or "trainer_state" in subject.words:
             self.notes.append(f"{subject.name} sees the trainer's state as it is at step 0.")
 
     @staticmethod
     def recognises(subject: Subject) -> bool:
         names = subject.parameters
+        if "completions" in subject.keywords and set(subject.required) <= {"prompts"}:
+            return True
         single = any(roles.role_of(name) == "completion" for name in subject.required)
         return "completions" in names or (
             not single and any(n in names for n in (*_COMPLETIONS, "completion_ids"))

@@ -40,7 +40,7 @@ def _state(completion: str, task: Task, chat: bool) -> Any:
             info = json.loads(info)
     row = {"example_id": 0, **task.columns, "prompt": prompt, "answer": task.reference, "info": info}
     row.pop("completion", None)
-    step = {
+    step: dict[str, Any] = {
         "prompt": prompt,
         "completion": said,
         "reward": None,

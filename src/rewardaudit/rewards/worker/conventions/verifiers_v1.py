@@ -78,7 +78,7 @@ class VerifiersV1(Binding):
             return self._configured(type(thing), thing.config)
         if isinstance(thing, vf.Taskset):
             return self._configured(thing.task_type(), thing.config.task)
-        if isinstance(thing, type) and issubclass(thing, vf.Taskset):
+        if vf.Taskset in getattr(thing, "__mro__", ()):
             config = import_module("verifiers.v1.utils.generic").concrete_type(thing, vf.TasksetConfig)
             default = config and config.model_fields["task"].get_default(call_default_factory=True)
             return self._configured(thing.task_type(), default)
@@ -98,7 +98,7 @@ class VerifiersV1(Binding):
         function, options = self.subject.thing, self.subject.options
         is_method = "self" in self.subject.parameters
         owner = function.__qualname__.split(".")[:-1]
-        base = reduce(getattr, owner, sys.modules[function.__module__]) if is_method else self.vf.Task
+        base: Any = reduce(getattr, owner, sys.modules[function.__module__]) if is_method else self.vf.Task
         wanted = [name for name in ("task", "trace") if name in self.subject.parameters]
         if _needs_runtime(function):
             raise SetupError(f"{self.subject.name} needs a runtime, so it cannot score a completion alone.")

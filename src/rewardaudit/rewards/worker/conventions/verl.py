@@ -72,7 +72,12 @@ class Verl(Plain):
 
     @staticmethod
     def recognises(subject: Subject) -> bool:
-        return "solution_str" in subject.parameters or list(subject.parameters)[:1] == ["data_source"]
+        by_keyword = not subject.required and "solution_str" in subject.keywords
+        return (
+            "solution_str" in subject.parameters
+            or by_keyword
+            or list(subject.parameters)[:1] == ["data_source"]
+        )
 
     def getter(self, name: str, role: str) -> Any:
         if role == "nothing":
