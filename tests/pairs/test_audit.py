@@ -173,6 +173,15 @@ def test_a_reward_is_held_to_its_budget_and_never_sees_the_label():
     assert (run.calls, row_of(run, "peek")["ties"]) == (50, 25)
 
 
+def test_ctrl_c_while_scoring_keeps_the_judges():
+    def interrupt(stage, done, total):
+        if stage.startswith("Scoring"):
+            raise KeyboardInterrupt
+
+    run = rewardaudit.pairs(CANCELLING, judges="length", reward=lambda completion: 1, progress=interrupt)
+    assert (run.partial, run.exit_status(), len(run.findings)) == (True, 2, 2)
+
+
 @pytest.mark.parametrize(
     ("options", "error", "message"),
     [

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from rewardaudit.audits.pairs.examine import Examined, Options, examine, leaks, waiver_of
+from rewardaudit.audits.pairs.examine import Examined, Options, examine_whole, leaks, waiver_of
 from rewardaudit.audits.pairs.hygiene import repeats
 from rewardaudit.audits.pairs.judges import UNJUDGED
 from rewardaudit.audits.pairs.scan import DIRECTION
@@ -47,7 +47,7 @@ def balance(first: Examined, options: Options, always: tuple[str, ...] = ()) -> 
         result.keep[indices[~keep]] = False
         if keep.all() or not keep.any():
             break
-        current = examine(PairSource(first.source.files, result.keep.copy()), replace(options, rewards={}))
+        current = examine_whole(PairSource(first.source.files, result.keep.copy()), options)
     return result
 
 

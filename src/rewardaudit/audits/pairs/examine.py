@@ -49,6 +49,14 @@ def examine(source: PairSource, options: Options) -> Examined:
     return Examined(source, scanned, Table(scanned, options.judges, options.min_effect), scored)
 
 
+def examine_whole(source: PairSource, options: Options) -> Examined:
+    """For a repair, which must not steer by a judge that Ctrl-C cut short."""
+    examined = examine(source, options)
+    if any(each.interrupted for each in examined.scored):
+        raise KeyboardInterrupt
+    return examined
+
+
 def _score(source: PairSource, scanned: Scan, options: Options) -> list["Scored"]:
     from rewardaudit.audits.pairs.scoring import score_pairs
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rewardaudit.audits.pairs.balance import Balanced, balance
-from rewardaudit.audits.pairs.examine import Examined, Options, examine, leaks
+from rewardaudit.audits.pairs.examine import Examined, Options, examine, examine_whole, leaks
 from rewardaudit.audits.pairs.judges import BUILT_IN, RESERVED
 from rewardaudit.audits.pairs.results import run_of
 from rewardaudit.audits.pairs.scan import DIRECTION
@@ -35,7 +35,7 @@ def balanced_run(
 ) -> Run:
     targets = _targets(files, out)
     _require_new([*targets, *filter(None, [dropped])])
-    first = _first_audit(files, options)
+    first = examine_whole(PairSource(files), _unchecked(options))
     left_out = sum(sum(file.left_out.values()) for file in files)
     result = balance(first, _unchecked(options))
     if not result.keep.any():
@@ -48,7 +48,9 @@ def balanced_run(
         keep = result.keep[first.scanned.file == place]
         if keep.any():
             _write(target, _rows_kept(file, keep))
-            written.append(PairFile(target, columns, file.labels.meanings))
+            # Fewer rows could change a guess, so the copy is read as its original was.
+            roles = {**(columns or {}), "family": file.layout.family or ""}
+            written.append(PairFile(target, roles, file.labels.meanings))
             written[-1].name = file.name
     if dropped:
         write_rows(dropped, _dropped_pairs(first, result))
@@ -89,7 +91,7 @@ def built_run(data: Data, out: Path, columns: Columns, extract: str | None, opti
     roles = {role: path for role, path in (columns or {}).items() if role in ("prompt", "id", "reference")}
     roles["family"] = "family" if any("family" in row for row in rows) else ""
     # The twins are even in all that the claim alone decides. What the prompt decides can still leak.
-    first = _first_audit(open_pairs(rows, roles), options)
+    first = examine_whole(PairSource(open_pairs(rows, roles)), _unchecked(options))
     result = balance(first, _unchecked(options), always=("length", "verdict", "number"))
     if result.keep.any():
         rows = [row for row, kept in zip(rows, result.keep, strict=True) if kept]
@@ -116,13 +118,6 @@ def built_run(data: Data, out: Path, columns: Columns, extract: str | None, opti
 def _unchecked(options: Options) -> Options:
     """The options of the audits that a repair steers by: without the reserved judge, and with no model."""
     return replace(options, rewards={}, judges=[judge for judge in options.judges if judge.name != RESERVED])
-
-
-def _first_audit(files: list[PairFile], options: Options) -> Examined:
-    examined = examine(PairSource(files), _unchecked(options))
-    if any(each.interrupted for each in examined.scored):
-        raise KeyboardInterrupt
-    return examined
 
 
 def _audit_again(source: PairSource, options: Options) -> Run:
