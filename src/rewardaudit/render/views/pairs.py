@@ -185,8 +185,8 @@ def _callouts(results: Row) -> list[Block]:
     ]:
         row = max(named, key=lambda row: (row["family"] is None, row["accuracy"]))
         sides = [f"{', '.join(words)} ({side})" for side, words in row["words"].items() if words]
-        where = f"In {row['family']}, " if row["family"] else ""
-        texts.append(Text(f"{where}{row['judge']} relies on: {'; '.join(sides)}."))
+        opening = f"In {row['family']}, " if row["family"] else ""
+        texts.append(Text(f"{opening}{row['judge']} relies on: {'; '.join(sides)}."))
     return texts
 
 
