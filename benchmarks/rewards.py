@@ -33,6 +33,10 @@ def busy(completion, reference):
         pass
     return 1.0
 
+def waits(completion, reference):
+    time.sleep(0.01)
+    return 1.0
+
 def dies(completion, reference):
     os._exit(1)
 """
@@ -86,8 +90,9 @@ def throughput(file: Path) -> None:
 
 
 def scaling(file: Path) -> None:
-    one, two = (300 / pool_seconds(f"{file}:busy", attempts(300), workers=n) for n in (1, 2))
-    row("10 ms reward, two workers", f"{two:.0f} calls/s", f"{one:.0f} calls/s with one", two / one)
+    for name, doing in (("busy", "computing"), ("waits", "waiting")):
+        one, two = (300 / pool_seconds(f"{file}:{name}", attempts(300), workers=n) for n in (1, 2))
+        row(f"10 ms of {doing}, two workers", f"{two:.0f} calls/s", f"{one:.0f} calls/s with one", two / one)
 
 
 def restart(file: Path) -> None:
