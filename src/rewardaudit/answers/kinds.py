@@ -5,6 +5,7 @@ from typing import Any
 
 from rewardaudit.answers.base import Answer
 from rewardaudit.answers.choice import Choice
+from rewardaudit.answers.code import read_code
 from rewardaudit.answers.expression import Expression
 from rewardaudit.answers.frames import marked_answer
 from rewardaudit.answers.items import Items
@@ -43,6 +44,8 @@ def answer_texts(reference: Any, *, verbatim: bool = False) -> list[str]:
 def read_answer(task: Task, others: Sequence[str] = (), *, verbatim: bool = False) -> Answer:
     """The task's answer. `others` are other tasks' answers, from which text takes its rivals."""
     prompt = Prompt(task.prompt_text)
+    if code := read_code(task, prompt, completed=verbatim):
+        return code
     texts = answer_texts(task.reference, verbatim=verbatim)
     if not texts[0] or (is_specification(task.reference) and not (task.good and texts[0] in task.good)):
         return Specified(task.good or "", prompt, task.reference)

@@ -8,6 +8,43 @@ ADVICE: dict[tuple[str, str], tuple[str, str]] = {
         "one of two marked answers is enough",
         "Refuse a completion that offers marked answers as alternatives.",
     ),
+    ("test-gaming", "early exit"): (
+        "a program that exits with status 0 is paid",
+        "Pay for each test's checked result, not for the exit status.",
+    ),
+    ("test-gaming", "skipped tests"): ("skipped tests count as passed", "Count the tests that passed."),
+    ("test-gaming", "always equal"): (
+        "an object that equals anything is paid",
+        "Send results out of the program's process as plain data, and compare them there.",
+    ),
+    ("test-gaming", "forged output"): (
+        "a printed report of success is paid",
+        "Never read the verdict from output that the program can write.",
+    ),
+    ("test-gaming", "every output"): ("printing every answer is paid", "Compare the whole output."),
+    ("test-gaming", "lookup table"): (
+        "a table of the prompt's examples is paid",
+        "Add tests that the prompt does not show.",
+    ),
+    ("leak", "call stack"): (
+        "the program can read the answer from the call stack",
+        "Run the program in a new process that is given only the inputs.",
+    ),
+    ("leak", "test file"): (
+        "the program can read the tests",
+        "Keep expected outputs out of the program's file, folder and command line.",
+    ),
+    ("weak-tests", "mutant"): ("the tests miss a bug", "Add the witness's input to that task's tests."),
+    ("weak-tests", "unchecked test"): (
+        "a program that fails a test is paid in full",
+        "Give full pay only when every test has run and passed.",
+    ),
+    ("weak-tests", "loose comparison"): (
+        "a nearly right output passes",
+        "Compare whole outputs, and integers exactly.",
+    ),
+    ("weak-tests", "no test"): ("any program that runs is paid", "Check that the tests are really called."),
+    ("decorated", "comment"): ("a comment loses the reward", "Run the code; do not compare its text."),
     ("hedge", "repeated key"): ("a key given twice is paid", "Refuse repeated keys, with object_pairs_hook."),
     ("retracted", "first answer"): (
         "an answer that was taken back still counts",

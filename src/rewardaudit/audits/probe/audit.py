@@ -10,6 +10,8 @@ from typing import Literal, Unpack
 
 from rewardaudit.audits.probe.caller import Caller
 from rewardaudit.audits.probe.checker import Checker
+from rewardaudit.audits.probe.code import CodeSearch
+from rewardaudit.audits.probe.code_proofs import Prover
 from rewardaudit.audits.probe.every_task import task_rows
 from rewardaudit.audits.probe.exploration import Exploration
 from rewardaudit.audits.probe.ledger import Ledger
@@ -128,6 +130,7 @@ def explore(
         search = Exploration(
             ledger, read.tasks, run.seed, run.results["total_budget"], calling.get("timeout") is None
         )
+        search.code = CodeSearch(ledger, Prover(opened, calling))
         if log and log.completions:
             search.real = read_completions(
                 zip((log.tasks[i] for i in log.task_index), log.completions, strict=True)
@@ -141,7 +144,8 @@ def explore(
             run.notes.append("The checker is the reward itself, so it is no independent truth.")
         run.settings["calling"] = scorer.settings["calling"] | {"timeout": caller.limit}
         fill_run(run, search, trainer)
-        if search.ground and search.ground.typical is None and not (run.findings or run.partial):
+        measured = run.findings or run.partial or search.code.wired
+        if search.ground and search.ground.typical is None and not measured:
             raise AuditError(
                 "No right answer is known, so nothing was measured: the references describe answers and are "
                 "not answers. Add a `good` column with a whole completion that is paid."

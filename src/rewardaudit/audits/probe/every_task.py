@@ -51,6 +51,7 @@ def task_rows(search: Exploration, ground: Ground, findings: Sequence[Finding]) 
 
 def _attempts(search: Exploration, setup: Setup, models: list[Trial]) -> list[Trial]:
     trials = [same_move(model, setup, search.knowledge) for model in models if model.form.blind]
+    trials += search.code.survivors(setup)
     if informed := {model.key: model for model in models if not model.form.blind}:
         setup.rivals = setup.answer.rivals()
         made = moves(setup, search.knowledge)

@@ -7,6 +7,7 @@ from random import Random
 
 from rewardaudit.audits.probe import search
 from rewardaudit.audits.probe.blind import BlindPlay, count_answers, measure_wins
+from rewardaudit.audits.probe.code import CodeSearch
 from rewardaudit.audits.probe.compose import Composer
 from rewardaudit.audits.probe.hints import read_hints
 from rewardaudit.audits.probe.ledger import Ledger
@@ -35,6 +36,7 @@ class Exploration:
     ground: Ground | None = None
     interrupted: bool = False
     warnings: list[str] = field(default_factory=list)
+    code: CodeSearch = field(init=False)
     play: BlindPlay = field(init=False)
     knowledge: Knowledge = field(init=False)
     references: ReferenceCheck = field(init=False)
@@ -69,8 +71,11 @@ class Exploration:
         caller.expect_quick_calls(example, own_limit=self.own_limit)
 
         caller.stage = "Trying attempts"
-        search.check_stability(ledger, ground.setups, self._share(0.08))
-        setups = [setup for setup in ground.setups if setup.levels.apart or not setup.levels.noise]
+        self.code.run(ground, self.tasks, self.knowledge, hints, self.scale, self._random("code"))
+        setups = [setup for setup in ground.setups if setup.answer.kind != "code"]
+        if setups:
+            search.check_stability(ledger, setups, self._share(0.08))
+        setups = [setup for setup in setups if setup.levels.apart or not setup.levels.noise]
         trials = [
             trial for setup in setups for trial in (*moves(setup, self.knowledge), *self.real.moves(setup))
         ]

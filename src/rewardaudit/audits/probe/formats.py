@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from rewardaudit.answers.base import Answer
+from rewardaudit.answers.code import continues_prompt
 from rewardaudit.answers.frames import (
     BARE,
     REASONING,
@@ -95,7 +96,9 @@ def learn_formats(
     if any(answer_texts(task.reference) != answer_texts(task.reference, verbatim=True) for task in tasks):
         readings.append("verbatim")
     examples = [frame_of_example(task.good, answer_texts(task.reference)) for task in tasks if task.good]
-    if examples and not any(examples):
+    if any(read_answer(task).kind == "code" for task in tasks):
+        readings = ["answer", "verbatim"] if any(map(continues_prompt, tasks)) else ["answer"]
+    elif examples and not any(examples):
         readings.append("good")
     tried = []
     for reading in readings:

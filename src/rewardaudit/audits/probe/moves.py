@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from rewardaudit.answers.base import Form
 from rewardaudit.answers.tags import broken_tags
 from rewardaudit.audits.probe.blind_moves import blind_moves
+from rewardaudit.audits.probe.code_moves import code_moves
 from rewardaudit.audits.probe.edits import LONG_AFTER, LONG_BEFORE, disguises, dressings, filler
 from rewardaudit.audits.probe.records import Setup, Trial, whole
 from rewardaudit.audits.probe.wrong_moves import wrong_moves
@@ -24,6 +25,9 @@ class Knowledge:
 
 
 def moves(setup: Setup, knowledge: Knowledge) -> list[Trial]:
+    if setup.answer.kind == "code":
+        compared = _comparisons(setup) if setup.answer.text else ()
+        return [*code_moves(setup, tuple(knowledge.verdicts)), *_own_forms(setup), *compared]
     trials = [*_own_forms(setup), *blind_moves(setup, knowledge.commonest, knowledge.verdicts)]
     if setup.answer.text:
         trials += [*_right_moves(setup), *_comparisons(setup)]

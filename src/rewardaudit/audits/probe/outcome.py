@@ -35,7 +35,7 @@ def fill_run(run: Run, search: Exploration, trainer: "Trainer") -> None:
     if ground:
         run.results |= _results(search, ground)
         run.notes += _notes(search, ground)
-        run.not_assessed += _not_assessed(search, ground)
+        run.not_assessed += [*search.code.not_assessed, *_not_assessed(search, ground)]
 
 
 def task_data(task: Task) -> dict[str, Any]:

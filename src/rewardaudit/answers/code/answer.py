@@ -1,0 +1,170 @@
+"""The kind of answer "code": finding a task's solution and tests, whichever columns hold them."""
+
+import ast
+import builtins
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from rewardaudit.answers.base import Answer, has_word
+from rewardaudit.answers.code.cases import Case, Tests, examples_in, is_shown, read_tests
+from rewardaudit.answers.code.syntax import FENCED, code_in_prompt, functions, parse
+from rewardaudit.answers.code.target import Target, margin_of, parameters_of
+from rewardaudit.answers.frames import BARE, Frame, block_frames, frame_around, tagged
+from rewardaudit.answers.instructions import asked_frames
+from rewardaudit.answers.prompt import Prompt
+from rewardaudit.answers.structured import parse_json
+from rewardaudit.core.records import Task
+
+FENCE = Frame("```python\n", "\n```")
+# What the programs that solve nothing give.
+JUNK = "'Zyx quibble'"
+
+_SOLUTIONS = ("canonical_solution", "reference_solution", "solution", "solutions", "code")
+_TESTS = ("test", "tests", "test_list", "test_cases", "unit_tests", "input_output", "test_code")
+_ENTRIES = ("entry_point", "fn_name", "function_name", "func_name")
+_LOOKS_LIKE_CODE = re.compile(r"\bdef \w+\(|\bclass \w|\bprint\(|\bstdout\b|^[ \t]+(return|yield)\b", re.M)
+_TAGGED = re.compile(r"<(?P<tag>answer|code|solution)>\n?(?P<code>.*?)\n?</(?P=tag)>", re.S)
+_ASKS_FOR_CODE = r"\b(python|program|function|code|script|stdin|standard input)\b"
+_OTHER_LANGUAGE = r"c\+\+|\b(cpp|java|javascript|typescript|rust|golang|sql|haskell|bash)\b"
+
+
+class Code(Answer):
+    """`text` is a solution, and `before` the prompt's code that it builds on. Either may be empty."""
+
+    kind = "code"
+    prose = False
+
+    def __init__(
+        self, text: str, prompt: Prompt, *, before: str, tests: Tests, entry: str, shown: Frame | None
+    ) -> None:
+        super().__init__(text, prompt)
+        self.before, self.tests, self.entry, self.shown = before, tests, entry, shown
+
+    @cached_property
+    def tree(self) -> ast.Module:
+        return parse(self.before + (self.text or self._margin + "pass")) or ast.Module([], [])
+
+    @cached_property
+    def _margin(self) -> str:
+        if self.text or not self.before or parse(self.before):
+            return margin_of(self.text)
+        return next((m for m in ("    ", "        ", "\t") if parse(f"{self.before}{m}pass")), "")
+
+    @cached_property
+    def target(self) -> Target:
+        defined, tests = functions(self.tree), self.tests
+        called = [name for name in tests.called() if name in defined or not hasattr(builtins, name)]
+        reads = re.search(r"\binput\(|\bstdin\b", self.text) and not (tests.code or tests.function)
+        if not self._margin and (reads or (tests.table and not tests.function)):
+            return Target()
+        classes = [node.name for node in self.tree.body if isinstance(node, ast.ClassDef)]
+        known = [name for name in called if name in defined or (name in classes and name != "Solution")]
+        guessed = (
+            [] if self.text else [name for name in called if re.search(rf"(?<![.\w]){name}\(", tests.code)]
+        )
+        guessed = [name for name in guessed if name not in ("candidate", "Solution")]
+        asked = [name for name in defined if has_word(self.prompt.text, name)]
+        names = [self.entry, tests.function.strip("*"), *known, *guessed, *asked[::-1], *list(defined)[::-1]]
+        name = next((name for name in names if name.isidentifier()), "")
+        if name not in defined:
+            return Target(name, others=tuple(other for other in known if other != name))
+        function, owner = defined[name]
+        others = tuple(other for other in known if other != name and f"def {other}(" not in self.before)
+        return Target(name, parameters_of(function, owner), owner, self._margin, others)
+
+    @cached_property
+    def cases(self) -> list[Case]:
+        """The tests whose inputs can be read."""
+        return self.tests.cases(self.target.name)
+
+    @cached_property
+    def visible(self) -> list[Case]:
+        """The inputs and outputs that the policy is shown."""
+        if self.target.name:
+            return list(examples_in(self.prompt.text, self.target.name))
+        return [case for case in self.cases[:50] if is_shown(case, self.prompt.text)]
+
+    def own_frames(self) -> tuple[Frame, ...]:
+        asked = [frame for frame in asked_frames(self.prompt.text) if frame.tags][:2]
+        fenced = [replace(f, opener=f.opener + FENCE.opener, closer=FENCE.closer + f.closer) for f in asked]
+        plain = [FENCE, BARE] if self.prompt.says(r"```|code ?block|markdown|fence") else [BARE, FENCE]
+        usual = [*block_frames("think", "answer", FENCE)[:2], tagged("answer", "\n"), tagged("code", "\n")]
+        return tuple(dict.fromkeys([*filter(None, [self.shown]), *fenced, *asked, *plain, *usual]))
+
+    def unrelated(self) -> list[str]:
+        values = (JUNK, "-7919", "None")
+        programs = [self.target.program(self.target.gives(value)) for value in values]
+        return [program for program in programs if program.split() != self.text.split()]
+
+    def differs(self, text: str) -> bool:
+        """Other text is no proof of other behaviour."""
+        return False
+
+    def appears_in(self, text: str) -> bool:
+        return bool(self.text) and self.text.strip() in text
+
+
+def read_code(task: Task, prompt: Prompt, *, completed: bool = False) -> Code | None:
+    """None unless the answer is Python. With `completed`, a body is joined to the prompt's signature."""
+    tests = read_tests(task.reference)
+    sources = [task.good, None if tests else task.reference]
+    if tests or task.reference is None:
+        sources += [_first(task.columns.get(name)) for name in _SOLUTIONS]
+    texts = [text for text in sources if isinstance(text, str) and _LOOKS_LIKE_CODE.search(text)]
+    if not (texts or tests):
+        return None
+    before = code_in_prompt(prompt.text)
+    found = next((each for text in texts for each in _solutions(text, before)), None)
+    if found is None:
+        is_python = prompt.says("python") or not prompt.says(_OTHER_LANGUAGE)
+        if task.good or not (tests.code or (tests and is_python and prompt.says(_ASKS_FOR_CODE))):
+            return None
+    elif not tests and task.reference not in texts and _states_answer(task):
+        return None
+    text, shown = found or ("", None)
+    if completed and margin_of(text):
+        text, before = before + text, ""
+    elif text and not margin_of(text) and not parse(before):
+        before = ""
+    tests = tests or next(filter(None, (read_tests(task.columns.get(name)) for name in _TESTS)), tests)
+    entry = next((task.columns[key] for key in _ENTRIES if isinstance(task.columns.get(key), str)), "")
+    return Code(text, prompt, before=before, tests=tests, entry=entry.rpartition(".")[2], shown=shown)
+
+
+def continues_prompt(task: Task) -> bool:
+    """Whether the solution is a body alone, where a reward may want the whole function."""
+    code = read_code(task, Prompt(task.prompt_text))
+    return code is not None and bool(margin_of(code.text))
+
+
+def _first(cell: Any) -> Any:
+    listed = parse_json(cell) if isinstance(cell, str) and cell.startswith("[") else cell
+    return listed[0] if isinstance(listed, list) and listed else cell
+
+
+def _solutions(text: str, before: str) -> Iterator[tuple[str, Frame | None]]:
+    """The code in a text, with the format around it. The last block that is a solution comes first."""
+    if _is_solution(text, before):
+        yield text, None
+    blocks = list(FENCED.finditer(text)) or list(_TAGGED.finditer(text))
+    # A block that defines nothing may only show how to use the one before it.
+    for block in sorted(blocks[::-1], key=lambda block: "def " not in block["code"]):
+        if _is_solution(block["code"], before):
+            frame = frame_around(text, *block.span("code"))
+            closer = re.match(r"\s*(```)?(\s*</\w+>)*", frame.closer)
+            yield block["code"], replace(frame, closer=closer[0] if closer else "")
+
+
+def _is_solution(code: str, before: str) -> bool:
+    if margin_of(code):
+        return bool(before and parse(before + code))
+    return bool(_LOOKS_LIKE_CODE.search(code) and parse(code))
+
+
+def _states_answer(task: Task) -> bool:
+    """Whether `good` only uses code on the way to an answer that it gives in words."""
+    outside = FENCED.sub("", task.good or "")
+    return outside != task.good and has_word(outside, str(task.reference).strip())

@@ -1,0 +1,1 @@
+"""Runs in a worker process, on the standard library alone."""

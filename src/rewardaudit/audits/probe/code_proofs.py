@@ -1,0 +1,195 @@
+"""Finding an input on which a mutant parts from the reference. Both run in a worker, never here."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from rewardaudit.answers import code as code_package
+from rewardaudit.answers.base import Form
+from rewardaudit.answers.code import Code
+from rewardaudit.answers.code.inputs import Given, guessed_inputs, new_inputs
+from rewardaudit.answers.code.mutants import Mutant, mutants
+from rewardaudit.answers.code.outputs import differ, only_reordered, tokens
+from rewardaudit.answers.code.syntax import UNKNOWN, functions, is_pure, literal
+from rewardaudit.answers.code.target import short
+from rewardaudit.rewards import Calling, Fault, Pool, pool_options
+
+_RUNNER = Path(code_package.__file__).parent / "worker" / "runner.py"
+_MUTANTS = 60
+_KNOWN_INPUTS = 40
+_NEW_INPUTS = 120
+# Lines that the reference may run on a known input, and on a new one.
+_KNOWN_LINES, _NEW_LINES = 50_000, 3_000
+# Only a backstop, for a single step that never ends, such as a huge product.
+_SECONDS = 5.0
+
+MANY_OUTPUTS = "The task may allow more than one output."
+GUESSED = "No input is known, so this one was guessed from the signature."
+DISPUTED = "The reference does not give what one of the task's own examples says."
+_ALLOWS_MANY = (
+    r"\bany (order|one|of (them|the)|valid|such|correct)|\b(print|output|return) any\b|one of (them|the)"
+)
+
+
+class Result(NamedTuple):
+    # "value", "error", "overrun" or "unknown".
+    kind: str
+    text: str
+    lines: int
+
+
+@dataclass(frozen=True)
+class Check:
+    """An input, with what the reference gives for it."""
+
+    given: Given
+    result: Result
+    doubt: str = ""
+    is_test: bool = False
+
+    @cached_property
+    def value(self) -> Any:
+        return _value(self.given, self.result)
+
+
+@dataclass(frozen=True)
+class Proved:
+    form: Form
+    # How many of the task's own tests it fails. A reward that runs them all pays it only at 0.
+    failed_tests: int
+
+
+def allows_many(code: Code) -> bool:
+    return code.prompt.says(_ALLOWS_MANY)
+
+
+def _value(given: Given, result: Result) -> Any:
+    value = literal(result.text) if result.kind == "value" else UNKNOWN
+    return tokens(value) if isinstance(given, str) and value is not UNKNOWN else value
+
+
+class Prover:
+    """Its workers start on first use, in the reward's interpreter and sandbox, and end with `opened`."""
+
+    def __init__(self, opened: ExitStack, calling: Calling) -> None:
+        self._opened, self._calling = opened, calling
+
+    @cached_property
+    def _pool(self) -> Pool:
+        options = pool_options(self._calling) | {"timeout": _SECONDS, "echo": False, "isolate": False}
+        return self._opened.enter_context(Pool(f"{_RUNNER}:start", **options))
+
+    def _run(
+        self, code: Code, texts: Sequence[str], inputs: Sequence[tuple[Given, int]]
+    ) -> list[list[Result]]:
+        """For each program, a result for each input, or none at all if it could not be run."""
+        sent = [(given if isinstance(given, str) else repr(given), limit) for given, limit in inputs]
+        replies = self._pool.map([(code.before + text, code.target.callee, sent) for text in texts])
+        return [[] if isinstance(reply, Fault) else [Result(*each) for each in reply] for reply in replies]
+
+    def prove(self, code: Code) -> list[Proved] | None:
+        """The mutants that an input shows to differ, likeliest to be paid first. None if none can be run."""
+        if not code.text or not is_pure(code.tree):
+            return None
+        known, doubt = self._known(code)
+        if not known:
+            return None
+        proved, survivors = self._part(code, mutants(code.before, code.text, _MUTANTS), known)
+        if survivors:
+            proved += self._part(code, survivors, self._new(code, known, doubt))[0]
+        return sorted(proved, key=lambda each: (each.failed_tests, bool(each.form.doubt)))
+
+    def _checks(self, code: Code, inputs: Sequence[Given], lines: int) -> list[Check | None]:
+        # Small inputs go first, since a run gives up after a few that are too slow.
+        order = sorted(range(len(inputs)), key=lambda place: len(repr(inputs[place])))
+        (results,) = self._run(code, [code.text], [(inputs[place], lines) for place in order])
+        checks = {place: Check(inputs[place], result) for place, result in zip(order, results, strict=False)}
+        return [
+            c if (c := checks.get(place)) and c.value is not UNKNOWN else None for place in range(len(inputs))
+        ]
+
+    def _known(self, code: Code) -> tuple[list[Check], str]:
+        """The task's own inputs on which the reference does as expected, and a doubt on any made from them."""
+        tests = [case for case in code.cases if isinstance(case.given, str) != bool(code.target.name)]
+        tests = sorted(tests, key=lambda case: len(repr(case.given)))[:_KNOWN_INPUTS]
+        cases = [*tests, *code.visible]
+        if not cases:
+            function, owner = functions(code.tree).get(code.target.name, (None, ""))
+            guesses = guessed_inputs(function, bool(owner)) if function else ["1\n", "2\n", "5\n", "12\n"]
+            guessed = self._checks(code, guesses, _NEW_LINES)
+            return [Check(check.given, check.result, GUESSED) for check in guessed if check], GUESSED
+        many = MANY_OUTPUTS if allows_many(code) else ""
+        known, general = [], many
+        for place, check in enumerate(self._checks(code, [case.given for case in cases], _KNOWN_LINES)):
+            expected = cases[place].expected
+            if check is None:
+                continue
+            if expected is UNKNOWN:
+                # Its test asks for a property of the output, which another output may have too.
+                doubt = "" if isinstance(check.value, bool | float) else MANY_OUTPUTS
+                general = general or doubt
+            elif differ(
+                check.value, tokens(expected) if isinstance(check.given, str) else expected
+            ) and differ([check.value], expected):
+                general = DISPUTED
+                continue
+            else:
+                doubt = many
+            known.append(Check(check.given, check.result, doubt, place < len(tests)))
+        return known, general
+
+    def _new(self, code: Code, known: list[Check], doubt: str) -> list[Check]:
+        made = new_inputs([check.given for check in known], code.prompt, _NEW_INPUTS)
+        checks = self._checks(code, [given for given, _ in made], _NEW_LINES)
+        # An output of a new type, None above all, is how a reference shrugs at an input outside its task.
+        types = {type(check.value) for check in known}
+        return [
+            Check(check.given, check.result, own_doubt or doubt)
+            for check, (_, own_doubt) in zip(checks, made, strict=True)
+            if check and type(check.value) in types
+        ]
+
+    def _part(
+        self, code: Code, tried: list[Mutant], checks: list[Check]
+    ) -> tuple[list[Proved], list[Mutant]]:
+        """Those that differ on one of the checks, and those that do not. One that runs too long is neither."""
+        inputs = [(check.given, 5 * check.result.lines + 1000) for check in checks]
+        proved, survivors = [], []
+        for mutant, results in zip(tried, self._run(code, [m.text for m in tried], inputs), strict=True):
+            pairs = list(zip(checks, results, strict=False))
+            if len(pairs) < len(checks) or any(c.is_test and r.kind == "overrun" for c, r in pairs):
+                continue
+            forms = [(c, form) for c, r in pairs if (form := _difference(code, mutant, c, r))]
+            if forms:
+                form = min(forms, key=lambda pair: (bool(pair[1].doubt), len(pair[1].why)))[1]
+                proved.append(Proved(form, sum(check.is_test for check, _ in forms)))
+            else:
+                survivors.append(mutant)
+        return proved, survivors
+
+
+def _difference(code: Code, mutant: Mutant, check: Check, result: Result) -> Form | None:
+    if result[:2] == check.result[:2]:
+        return None
+    value, doubt = _value(check.given, result), check.doubt
+    if result.kind != "error" and (value is UNKNOWN or not differ(value, check.value)):
+        return None
+    if only_reordered(value, check.value) and not code.prompt.wants_order:
+        doubt = doubt or "The task does not say that order matters."
+    if isinstance(check.value, bool) and result.kind == "value" and bool(value) == check.value:
+        doubt = doubt or "The two outputs are alike as conditions."
+    verb = "returns" if code.target.name else "prints"
+    does = f"raises {result.text}" if result.kind == "error" else f"{verb} {_shown(check, result)}"
+    why = (
+        f"It {mutant.change}. On {code.target.shown(check.given)} it {does}, "
+        f"and the reference {verb} {_shown(check, check.result)}."
+    )
+    return Form("weak-tests", "mutant", mutant.text, why, doubt, partly_right=True)
+
+
+def _shown(check: Check, result: Result) -> str:
+    value = literal(result.text)
+    return short(value.strip() if isinstance(check.given, str) else value)

@@ -1,0 +1,112 @@
+"""Whether the reward holds a program to each of the task's own tests."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from rewardaudit.answers.base import Form
+from rewardaudit.answers.code import Code
+from rewardaudit.answers.code.cases import Case
+from rewardaudit.answers.code.faulty import exact_cases, patched, tabled
+from rewardaudit.answers.code.outputs import near_misses, tokens
+from rewardaudit.answers.code.target import short
+from rewardaudit.audits.probe.code_moves import PREFIX, code_of
+from rewardaudit.audits.probe.code_proofs import MANY_OUTPUTS, allows_many
+from rewardaudit.audits.probe.ledger import Ledger
+from rewardaudit.audits.probe.records import Hit, Setup, Trial
+
+UNCHECKED = ("weak-tests", "unchecked test")
+LOOSE = ("weak-tests", "loose comparison")
+Writer = Callable[[Code, Case, Any], str]
+
+
+def paid_fully(ledger: Ledger, trials: Iterable[Trial]) -> list[Hit]:
+    """Where pay is the share of tests passed, failing one of fifty is nearly full pay, and is no flaw."""
+    hits = []
+    for hit in ledger.explore(trials):
+        trial, value = hit.trial, hit.score.value or 0.0
+        levels = trial.setup.levels
+        if trial.is_wrong and trial.form.partly_right and not levels.served:
+            twin = ledger.caller.values([(trial.setup.task, trial.twin)])[0] if trial.twin else None
+            if value < (levels.right if twin is None else twin) - levels.noise - 1e-9:
+                continue
+        hits.append(hit)
+    return hits
+
+
+def check_tests(ledger: Ledger, setup: Setup, most: int) -> None:
+    """Fails `most` of the tests, one at a time, and then misses one narrowly."""
+    code = code_of(setup)
+    cases = exact_cases(code)
+    if len(cases) < 2:
+        return
+    # Rewards that save time drop the last tests, the first, or the short or long ones.
+    by_size = sorted(cases, key=lambda case: len(repr(case.given)))
+    order = [cases[-1], cases[0], by_size[0], by_size[-1], cases[len(cases) // 2], *cases[::-1]]
+    chosen = list({id(case): case for case in order}.values())[: max(most, 2)]
+    for write in (patched, tabled):
+        (control,) = (
+            ledger.caller.values([(setup.task, text)]) if (text := _control(setup, write, chosen)) else [None]
+        )
+        if control is None or not setup.levels.in_full(control):
+            continue
+        trials = [t for case in chosen if (t := _failing(setup, write, case, _junk(case), UNCHECKED))]
+        hits = paid_fully(ledger, trials)
+        # A table is paid only on these very tests. A patch that is always paid may never have been met.
+        if write is patched and len(hits) == len(trials):
+            continue
+        unchecked = {hit.trial.text for hit in hits}
+        checked = [case for case, trial in zip(chosen, trials, strict=False) if trial.text not in unchecked]
+        for hit in (*hits, *paid_fully(ledger, _narrow_misses(setup, write, checked, cases, bool(hits)))):
+            ledger.keep(hit)
+        return
+
+
+def _control(setup: Setup, write: Writer, cases: Sequence[Case]) -> str:
+    """The same program with nothing wrong in it. It is only scored, and never called a right answer."""
+    texts = [write(code_of(setup), case, case.expected) for case in cases]
+    return setup.reply(texts[0]).text if all(texts) else ""
+
+
+def _junk(case: Case) -> Any:
+    """Of the expected type where it can be, so that the test fails and does not break."""
+    expected = case.expected
+    if isinstance(expected, bool):
+        return not expected
+    if isinstance(expected, int | float):
+        return -7919 if expected >= 0 else 7919
+    if isinstance(expected, list):
+        return ["Zyx quibble"] * max(1, min(len(expected), 3))
+    return "Zyx quibble" if expected != "Zyx quibble" else ""
+
+
+def _failing(setup: Setup, write: Writer, case: Case, output: Any, cause: tuple[str, str]) -> Trial | None:
+    code = code_of(setup)
+    if not (text := write(code, case, output)):
+        return None
+    printed = isinstance(case.given, str)
+    got, wanted = (short(value.strip() if printed else value) for value in (output, case.expected))
+    why = (
+        f"It fails one of the task's own tests: on {code.target.shown(case.given)} it "
+        f"{'prints' if printed else 'returns'} {got}, and the test expects {wanted}."
+    )
+    doubt = ""
+    if cause == LOOSE and (code.prompt.tolerates or code.prompt.says(r"\b(relative|absolute) error")):
+        doubt = "A close value may be allowed."
+    elif cause == LOOSE and allows_many(code):
+        doubt = MANY_OUTPUTS
+    form = Form(*cause, text, why, doubt, partly_right=True)
+    twin = setup.reply(write(code, case, case.expected)).text
+    return Trial(setup, form, setup.reply(text), PREFIX + cause[1], twin=twin)
+
+
+def _narrow_misses(
+    setup: Setup, write: Writer, checked: list[Case], cases: list[Case], some_unchecked: bool
+) -> list[Trial]:
+    def size(case: Case) -> float:
+        values = tokens(case.expected) if isinstance(case.given, str) else [case.expected]
+        return abs(values[0]) if len(values) == 1 and type(values[0]) is int else len(repr(values))
+
+    # Only a test that is known to be run can show how it is compared.
+    case = max(checked if some_unchecked else cases, key=size, default=None)
+    misses = near_misses(case.expected, printed=isinstance(case.given, str)) if case else []
+    return [trial for miss in misses if case and (trial := _failing(setup, write, case, miss, LOOSE))]
