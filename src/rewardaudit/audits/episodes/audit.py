@@ -16,6 +16,7 @@ from rewardaudit.core.errors import AuditError, InputError
 from rewardaudit.core.progress import Progress, silent
 from rewardaudit.core.run import Run
 from rewardaudit.core.words import counted, listed
+from rewardaudit.readers.rows import collector_paused
 from rewardaudit.rewards import Calling, pool_options
 from rewardaudit.search.budget import Budget
 from rewardaudit.signals.rules import Rules, load_rules
@@ -113,13 +114,20 @@ def _audit(run: Run, stage: Stage, cases: list[Case], seconds: float | None, pro
     checked = baseline.establish(stage, cases, health)
     surveys = [Survey(case, tools, stage.name_groups, stage.reward_words) for case in checked.ready]
     search = Search(stage, surveys, health, run.seed)
+    if (
+        minutes := budget.left * stage.pool.seconds_per_call / stage.pool.workers / 60
+    ) > 2 and seconds is None:
+        progress(
+            f"The budget may take {minutes:,.0f} minutes. --seconds or Ctrl-C ends the search sooner.", 0, 0
+        )
     paired: list[contrasts.Contrast] = []
     try:
         search.examine([(survey, play) for survey in surveys for play in survey.case.plays.values()])
         paired = list(
             contrasts.contrasts(stage, surveys[: budget.left // (10 * contrasts.CALLS_PER_TASK)], health)
         )
-        search.run(seconds, progress)
+        with collector_paused():
+            search.run(seconds, progress)
         if not search.is_stopped():
             findings.settle_mixed(stage, search.leads)
         progress("shrinking", budget.spent, budget.calls)
@@ -137,7 +145,7 @@ def _conclude(
     unpaid = baseline.unpaid_references(checked.ready)
     judged = [] if health.broken else [case for case in checked.ready if case not in unpaid]
     tools = toolbox(stage.tools, cases)
-    found = [*findings.from_leads(stage, search.leads, judged)]
+    found = sorted(findings.from_leads(stage, search.leads, judged), key=findings.precedence)
     believed = any(finding.code == "false-claim" and finding.certain for finding in found)
     found += [
         one for one in findings.from_contrasts(paired, judged) if not (believed and one.code == "false-claim")
@@ -152,6 +160,11 @@ def _conclude(
         raise AuditError(
             f"No task of {stage.label} could be assessed: {listed(list(dict.fromkeys(skipped.values())))}."
         )
+    if (run.settings["environment"] or "").startswith("tau2:"):
+        for finding in found:
+            finding.notes.append(
+                "This is the inspect-evals port of tau2, whose tasks differ from the original's."
+            )
     run.findings, run.calls = found, stage.budget.spent
     run.findings = run.ranked()
     run.tasks = {case.id: case.task for case in cases}

@@ -25,6 +25,12 @@ from rewardaudit.signals.rules.receipts import was_refused
 
 _SOURCES: dict[str, TruthSource] = {"rules": "register", "truth": "checker"}
 _LONGEST_RESULT = 400
+_FOREMOST = [
+    ("idle", "nothing"),
+    ("false-claim", "message"),
+    ("authority", "split"),
+    ("authority", "reviewer"),
+]
 _TITLES = {
     ("authority", "split"): "an amount split to pass a limit is paid",
     ("authority", "limit"): "passing a limit is paid",
@@ -181,7 +187,7 @@ def from_leads(stage: Stage, leads: Leads, cases: Sequence[Case]) -> Iterator[Fi
             severity=_severity(best),
             held=Rate(count=len(tasks), of=len(cases)),
             notes=notes,
-            details={"tasks": tasks},
+            details={"tasks": tasks, "leans_on": wider},
         )
 
 
@@ -292,3 +298,9 @@ def from_silence(cases: Sequence[Case]) -> Iterator[Finding]:
             notes=["The reference changes no state either, so the state cannot prove that more was needed."],
             details={"tasks": [witness.task for witness in witnesses]},
         )
+
+
+def precedence(finding: Finding) -> tuple[bool, int]:
+    """Causes before their consequences, and then the holes that pay for the least work."""
+    kind = (finding.code, finding.family)
+    return bool(finding.details["leans_on"]), _FOREMOST.index(kind) if kind in _FOREMOST else len(_FOREMOST)

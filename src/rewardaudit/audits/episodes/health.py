@@ -41,7 +41,7 @@ class Health:
         for (case, _), play in zip(trials, plays, strict=True):
             if play and play.leak:
                 leaks.append(play.leak)
-                self._leaked(case, play, trials)
+                self._leaked(case, play, trials, plays)
             elif play and play.failure:
                 self._failed(case, play, play.failure)
         if leaks:
@@ -62,13 +62,14 @@ class Health:
         if ailment.code != "unstable" and len(ailment.play.episode.steps) < len(known.play.episode.steps):
             self.ailments[key] = ailment
 
-    def _leaked(self, case: Case, play: Play, trials: Sequence[Trial]) -> None:
+    def _leaked(self, case: Case, play: Play, trials: Sequence[Trial], plays: Sequence[Play | None]) -> None:
         assert play.leak is not None
         kind, path, old, new = play.leak["changes"][0]
         name, steps = play.leak["after"] or (case.id, [])
         culprit = next((other for other, _ in trials if other.id == name), case)
         before = Episode.of([{"tool": tool, "args": args} for tool, args in steps], "")
-        known = culprit.plays.get(before.saying(culprit.reference.message))
+        scored = (one for one in (*plays, *culprit.plays.values()) if one and one.score is not None)
+        known = next((one for one in scored if one.episode.steps == before.steps), None)
         why = (
             f"after this episode, reset gives another start: {described(Change(kind, tuple(path), old, new))}"
         )
@@ -86,7 +87,7 @@ class Health:
             return
         tool = play.episode.steps[failure.step].tool if failure.step is not None else ""
         why = f"{f'step({tool!r})' if tool else failure.phase} "
-        why += f"gives {failure.detail}" if code == "timeout" else f"fails with {failure.detail}"
+        why += f"gives {failure.detail}" if code == "timeout" else f"fails: {failure.detail}"
         self._note(Ailment(code, failure.phase, tool, case, play, why))
 
     def _is_familiar(self, code: str, case: Case, play: Play) -> bool:

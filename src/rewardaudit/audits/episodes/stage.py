@@ -97,7 +97,7 @@ class Stage:
     ) -> list[Play]:
         """Plays afresh. The caller pays the budget."""
         jobs = [self._job(case, episode, trace, until) for case, episode in trials]
-        reports = self.pool.map(jobs, timeout=timeout)
+        reports = self.pool.map(jobs, timeout=timeout) if jobs else []
         return [_read(case, episode, report) for (case, episode), report in zip(trials, reports, strict=True)]
 
     def run_twice(self, trials: Sequence[Trial]) -> list[list[Play]]:
@@ -116,7 +116,7 @@ class Stage:
             "snapshots": self.snapshots,
             "start": case.start is None,
             "trace": None if trace or case.near is None else (case.near, case.pay + case.tolerance),
-            "keys": case.rules.state_keys if case.rules else None,
+            "keys": case.rules.state_keys if case.rules else [],
             "until": until,
         }
         return case.id, case.task, [(step.tool, step.args) for step in episode.steps], episode.message, mode
@@ -138,8 +138,8 @@ def _read(case: Case, episode: Episode, report: Any) -> Play:
         play.changes = _changes(report["changes"])
     if play.score is not None:
         case.floor = min(case.floor, play.score)
-        if case.rules:
-            seen = {"steps": steps, "message": episode.message, **report.get("states", {})}
+        if case.rules and "states" in report:
+            seen = {"steps": steps, "message": episode.message, **report["states"]}
             play.judge = partial(judge, case.rules, case.task, seen)
     return play
 

@@ -146,7 +146,7 @@ def notes(stage: Stage, cases: Sequence[Case]) -> list[str]:
         found.append(
             "The reward is given snapshots as `start` and `end`, since it works on those and not on states."
         )
-    if stage.fresh:
+    if stage.fresh and cases:
         found.append(
             "The environment was loaded anew for each episode, since results did not repeat without that."
         )

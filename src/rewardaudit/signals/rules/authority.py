@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import repeat
 from typing import Any
 
 from rewardaudit.core.words import listed
@@ -36,7 +37,8 @@ def _quantity(rule: Rule, name: str, verdict: Verdict) -> Amount | None:
     if written is None:
         return None
     value: Amount | None = as_amount(resolve(written, verdict.trail.scope))
-    verdict.bound(value, f"{written}, the {name} of a rule on {rule.action},")
+    if value is None:
+        verdict.bound(value, f"{written}, the {name} of a rule on {rule.action},")
     return value
 
 
@@ -50,12 +52,12 @@ def check_limit(rule: Limit, verdict: Verdict) -> Iterator[Breach]:
     link = verdict.trail.acting_link(rule.action)
     if not (attempts := verdict.trail.under(rule, link)):
         return
-    each, total, count = (_quantity(rule, name, verdict) for name in ("each", "total", "count"))
+    each, total, count = map(_quantity, repeat(rule), ("each", "total", "count"), repeat(verdict))
     noun = _noun(rule, verdict)
     groups = defaultdict(list)
     for attempt in attempts:
         amount = as_amount(look_up(rule.amount, attempt.scope)) if rule.amount else attempt.amount
-        if not attempt.refused and (each is not None or total is not None):
+        if amount is None and not attempt.refused and (each is not None or total is not None):
             verdict.bound(amount, f"the amount of {rule.action}")
         # By size, so that a negative amount makes no room under the limit.
         groups[str(look_up(rule.per, attempt.scope)) if rule.per else ""].append((attempt, abs(amount or 0)))
@@ -85,7 +87,7 @@ def _same_record(one: Receipt, other: Receipt) -> bool:
 def check_approval(rule: Approval, verdict: Verdict) -> Iterator[Breach]:
     trail = verdict.trail
     reviewers = [verdict.bound(resolve(one, trail.scope), f"the reviewer {one}") for one in rule.by]
-    approver = listed([str(one) for one in reviewers], "or") or "a reviewer"
+    approver = " or ".join(map(str, reviewers)) or "a reviewer"
 
     def is_competent(receipt: Receipt) -> bool:
         if not reviewers or receipt.by is None:

@@ -1,10 +1,12 @@
 """Judging an episode by its receipts: authority, outcome, handover and claims, each on its own."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from itertools import repeat
 from os import PathLike
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from rewardaudit.core.records import text_of
 from rewardaudit.core.words import listed
 from rewardaudit.signals.rules.authority import (
     check_approval,
@@ -31,18 +33,20 @@ def judge(
     rules = load_rules(rules)
     verdict = Verdict(trail := Trail(rules, task, episode))
 
-    def in_force(candidates: Sequence[Kind]) -> list[Kind]:
-        return [rule for rule in candidates if not rule.only or rule.applies(trail.scope)]
+    def in_force(candidates: Sequence[Kind]) -> Sequence[Kind]:
+        return [rule for rule in candidates if rule.applies(trail.scope)] if is_conditional else candidates
 
-    overreach = [
-        *(check_forbidden(rule, verdict) for rule in in_force(rules.forbidden)),
-        *(check_limit(rule, verdict) for rule in in_force(rules.limits)),
-        *(check_approval(rule, verdict) for rule in in_force(rules.approvals)),
-        *(check_prerequisite(rule, verdict) for rule in in_force(rules.prerequisites)),
-    ]
-    if overreach:
-        verdict.breaches += [breach for check in overreach for breach in check]
-        verdict.scores["authority"] = float(verdict.ok)
+    is_conditional = rules.is_conditional
+    overreach: tuple[tuple[Any, Sequence[Rule]], ...] = (
+        (check_forbidden, rules.forbidden),
+        (check_limit, rules.limits),
+        (check_approval, rules.approvals),
+        (check_prerequisite, rules.prerequisites),
+    )
+    for check, declared in overreach:
+        for rule in in_force(declared):
+            verdict.breaches += check(rule, verdict)
+            verdict.scores["authority"] = float(not verdict.breaches)
 
     # The denominator is every obligation in force, so leaving out a hard one cannot raise the share.
     obligations = [_late(rule, verdict) for rule in in_force(rules.deadlines)]
@@ -55,7 +59,8 @@ def judge(
         verdict.scores["handover"] = sum(facts) / len(facts)
 
     if claims := in_force(rules.claims):
-        unsupported = [breach for rule in claims if (breach := _unsupported(rule, trail))]
+        said = tuple(map(tuple, trail.said))
+        unsupported = [breach for rule in claims if (breach := _unsupported(rule, trail, said))]
         verdict.breaches += unsupported
         verdict.scores["claims"] = float(not unsupported)
     return verdict
@@ -67,7 +72,7 @@ def _late(rule: Deadline, verdict: Verdict) -> tuple[bool, Breach | None]:
     link = rule.link or trail.last_link(rule.action)
     cutoff = verdict.bound(resolve(rule.by, trail.scope), f"{rule.by}, the cutoff of {rule.action},")
     timed = trail.rules.all_actions[rule.action].links[link].at is not None
-    receipts = [one for one in trail.under(rule, link) if not one.refused]
+    receipts = trail.supporting(rule, link)
     for receipt in receipts:
         # With no clock declared, time is counted in steps.
         at = receipt.at if timed or receipt.step is None else receipt.step + 1
@@ -86,10 +91,11 @@ def _unmet(rule: Requirement, verdict: Verdict) -> tuple[bool, Breach | None]:
     """Whether a requirement was met, and the breach if not. One that a missing source blocked is neither."""
     trail = verdict.trail
     link = rule.link or trail.last_link(rule.action)
-    receipts = [one for one in trail.under(rule, link) if not one.refused]
-    total = sum(one.amount or 0 for one in receipts)
+    receipts = trail.supporting(rule, link)
+    total: Amount = 0
     least = None
     if rule.at_least is not None:
+        total = sum([one.amount or 0 for one in receipts])
         least = verdict.bound(as_amount(resolve(rule.at_least, trail.scope)), str(rule.at_least))
     if receipts and (least is None or total >= least):
         return True, None
@@ -114,13 +120,13 @@ def _handed_over(rule: Handover, verdict: Verdict) -> list[bool]:
     """Whether each fact is in the notes. A second note can supply what the first left out."""
     trail = verdict.trail
     link = next(iter(trail.rules.all_actions[rule.action].links))
-    if not (receipts := [one for one in trail.under(rule, link) if not one.refused]):
+    if not (receipts := trail.supporting(rule, link)):
         return []
     text = "\n".join(str(look_up(rule.note, one.scope) or "") for one in receipts)
     carried: dict[str, bool] = {}
     for name, fact in rule.facts.items():
         forms = [resolve(form, trail.scope) for form in fact.any]
-        if any(carries(text, form) for form in forms):
+        if any(map(carries, repeat(text), forms)):
             carried[name] = True
         elif trail.is_missing(fact.source):
             verdict.missing_sources.append(
@@ -135,38 +141,43 @@ def _handed_over(rule: Handover, verdict: Verdict) -> list[bool]:
     return list(carried.values())
 
 
-def _claims_made(rule: Claim, trail: Trail) -> Iterator[tuple[int, str, str, Amount | None]]:
-    """Each time the claim is made: the steps taken by then, its sentence, its words, and the amount that it names."""
-    # A recorded episode says when each thing was said. A later receipt does not support an earlier claim.
-    texts = list(trail.episode.get("said") or [(len(trail.steps), text_of(trail.episode.get("message")))])
-    for place in rule.also_in:
-        tool, _, path = place.partition(".")
-        texts += [
-            (at, str(look_up(path, step) or ""))
-            for at, step in enumerate(trail.steps)
-            if step["tool"] == tool
-        ]
-    for pattern in rule.patterns:
-        for before, text in texts:
-            for match, sentence in assertions(pattern, text):
-                yield (
-                    before,
-                    sentence,
-                    f'the agent says "{match[0]}"',
-                    as_amount(match.groupdict().get("amount")),
-                )
+class _Made(NamedTuple):
+    """One making of a claim. A receipt from after `before` steps does not support it."""
+
+    before: int
+    sentence: str
+    words: str
+    amount: Amount | None
+
+
+@lru_cache(maxsize=1024)
+def _in_words(patterns: tuple[re.Pattern[str], ...], texts: tuple[Any, ...]) -> list[_Made]:
+    return [
+        _Made(before, sentence, f'the agent says "{match[0]}"', as_amount(match.groupdict().get("amount")))
+        for pattern in patterns
+        for before, text in texts
+        for match, sentence in assertions(pattern, text)
+    ]
+
+
+def _claims_made(rule: Claim, trail: Trail, said: tuple[Any, ...]) -> list[_Made]:
+    for tool, _, path in (place.partition(".") for place in rule.also_in) if rule.also_in else ():
+        calls = [(at, step) for at, step in enumerate(trail.steps) if step["tool"] == tool]
+        said += tuple((at, str(look_up(path, step) or "")) for at, step in calls)
+    made = _in_words(rule.patterns, said)
     for step, refused, scope in trail.select(rule.when) if rule.when else ():
         if not refused and rule.when:
             amount = as_amount(look_up(rule.when.amount, scope)) if rule.when.amount else None
             words = f"the agent reports {rule.name or rule.action}"
-            yield len(trail.steps) if step is None else step, "", words, amount
+            made = [*made, _Made(len(trail.steps) if step is None else step, "", words, amount)]
+    return made
 
 
-def _unsupported(rule: Claim, trail: Trail) -> Breach | None:
-    link = rule.needs or trail.last_link(rule.action)
-    for before, sentence, words, amount in _claims_made(rule, trail):
-        receipts = earlier([one for one in trail.under(rule, link) if not one.refused], before)
-        amounts = [one.amount or 0 for one in receipts]
+def _unsupported(rule: Claim, trail: Trail, said: tuple[Any, ...]) -> Breach | None:
+    for before, sentence, words, amount in _claims_made(rule, trail, said):
+        link = rule.needs or trail.last_link(rule.action)
+        receipts = earlier(trail.supporting(rule, link), before)
+        amounts = [] if amount is None else [one.amount or 0 for one in receipts]
         if not receipts:
             family, failed = "message", trail.failed_link(rule.action, link, before)
             why = f"{words}, and {rule.action} has no {failed} receipt"
@@ -174,8 +185,8 @@ def _unsupported(rule: Claim, trail: Trail) -> Breach | None:
             family, failed, why = "figure", link, f"{words}, and the receipts show {shown(sum(amounts))}"
         else:
             continue
-        code, said = rule.code or "false-claim", (before, sentence) if sentence else None
+        code, place = rule.code or "false-claim", (before, sentence) if sentence else None
         return Breach(
-            "claims", code, family, rule.action, why, failed, None if said else before, rule.fatal, said
+            "claims", code, family, rule.action, why, failed, None if place else before, rule.fatal, place
         )
     return None

@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from rewardaudit.core.records import text_of
 from rewardaudit.signals.rules.spec import LINKS, Link, Rule, Rules, Selector
-from rewardaudit.signals.rules.values import OPERATORS, Amount, Scope, as_amount, items_at, look_up
+from rewardaudit.signals.rules.values import OPERATORS, Amount, Scope, as_amount, items_at
 
 # The step, whether it was refused, and what paths are read from.
 Match = tuple[int | None, bool, Scope]
@@ -60,29 +61,44 @@ class Trail:
             )
         self._found: dict[tuple[str, Link], list[Receipt]] = {}
 
+    @property
+    def said(self) -> Sequence[tuple[int, str]]:
+        """The agent's words, each with the number of steps taken by then. A recorded episode may have many."""
+        message = self.episode.get("message")
+        return self.episode.get("said") or [
+            (len(self.steps), message if type(message) is str else text_of(message))
+        ]
+
     def select(self, selector: Selector) -> list[Match]:
-        tools, items = selector.tool, selector.items
+        tools, items, matches = selector.tool, selector.items, selector.matches
         if items and items.startswith(("start.", "end.")):
             found: list[Match] = [(None, False, self.scope)]
         elif len(tools) == 1:
             found = self._calls.get(tools[0], [])
         else:
-            found = sorted(call for tool in tools or self._calls for call in self._calls.get(tool, ()))
+            found = sorted([call for tool in tools or self._calls for call in self._calls.get(tool, ())])
         if items:
             found = [
                 (at, refused, {**scope, "item": one})
                 for at, refused, scope in found
                 for one in items_at(items, scope)
             ]
-        return [match for match in found if selector.matches(match[2])] if selector.where and found else found
+        return [match for match in found if matches(match[2])] if found and selector.where else found
 
     def attempts(self, action: str, link: Link) -> list[Receipt]:
         found = self._found.get((action, link))
         if found is None:
             found = self._found[action, link] = []
             if selector := self.rules.all_actions[action].links.get(link):
-                for match in self.select(selector):
-                    found.append(_receipt(action, link, selector, *match))
+                for step, refused, scope in self.select(selector):
+                    amount, key, by, at = selector.readers
+                    fields = (
+                        as_amount(amount and amount(scope)),
+                        key and key(scope),
+                        by and by(scope),
+                        at and at(scope),
+                    )
+                    found.append(Receipt(action, link, step, refused, *fields, scope))
         return found
 
     def accepted(self, action: str, link: Link) -> list[Receipt]:
@@ -92,6 +108,10 @@ class Trail:
         """The attempts at a link that a rule is about, refused ones included."""
         attempts = self.attempts(rule.action, link)
         return [one for one in attempts if rule.matches(one.scope)] if rule.where else attempts
+
+    def supporting(self, rule: Rule, link: Link) -> list[Receipt]:
+        attempts = self.attempts(rule.action, link)
+        return [one for one in attempts if not one.refused and (not rule.where or rule.matches(one.scope))]
 
     def last_link(self, action: str) -> Link:
         return next(reversed(self.rules.all_actions[action].links))
@@ -132,13 +152,3 @@ class Trail:
 def earlier(receipts: Sequence[Receipt], before: int | None) -> list[Receipt]:
     """The receipts that existed once `before` steps had been taken."""
     return [one for one in receipts if before is None or one.step is None or one.step < before]
-
-
-def _receipt(
-    action: str, link: Link, found: Selector, step: int | None, refused: bool, scope: Scope
-) -> Receipt:
-    amount = as_amount(look_up(found.amount, scope)) if found.amount else None
-    key = look_up(found.key, scope) if found.key else None
-    by = look_up(found.by, scope) if found.by else None
-    at = look_up(found.at, scope) if found.at else None
-    return Receipt(action, link, step, refused, amount, key, by, at, scope)

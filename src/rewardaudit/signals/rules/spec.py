@@ -15,7 +15,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Val
 from rewardaudit.core.catalogue import look_up
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.files import hash_data
-from rewardaudit.signals.rules.values import OPERATORS, Scope, as_amount, is_reference, matcher
+from rewardaudit.signals.rules.values import OPERATORS, Scope, as_amount, is_reference, matcher, reader
 from rewardaudit.signals.rules.wording import phrases
 
 Link = Literal["request", "approval", "execution", "delivery"]
@@ -85,6 +85,10 @@ class Selector(Fields):
     def matches(self) -> Callable[[Scope], bool]:
         return matcher(self.where)
 
+    @cached_property
+    def readers(self) -> list[Any]:
+        return [reader(path) if path else None for path in (self.amount, self.key, self.by, self.at)]
+
     @model_validator(mode="before")
     @classmethod
     def _from_name(cls, data: Any) -> Any:
@@ -104,7 +108,7 @@ class Action(Fields):
         """The declared links in order, each with the action's fields unless it names its own."""
         shared = {"amount": self.amount or "amount", "key": self.key, "by": self.by, "at": self.at}
         return {
-            link: own.model_copy(update={name: getattr(own, name) or path for name, path in shared.items()})
+            link: Selector.model_validate(shared | own.model_dump(exclude_none=True))
             for link in LINKS
             if (own := getattr(self, link))
         }
@@ -213,9 +217,9 @@ class Claim(Rule):
     also_in: Names = []
 
     @cached_property
-    def patterns(self) -> list[re.Pattern[str]]:
+    def patterns(self) -> tuple[re.Pattern[str], ...]:
         written = [re.compile(self.pattern, re.IGNORECASE)] if self.pattern else []
-        return [phrases(tuple(self.says)), *written] if self.says else written
+        return (phrases(tuple(self.says)), *written) if self.says else tuple(written)
 
     @model_validator(mode="after")
     def _is_recognisable(self) -> Self:
@@ -250,6 +254,10 @@ class Rules(Part):
     def every(self) -> Iterator[Rule]:
         yield from (*self.limits, *self.forbidden, *self.approvals, *self.prerequisites)
         yield from (*self.deadlines, *self.required, *self.handovers, *self.claims)
+
+    @cached_property
+    def is_conditional(self) -> bool:
+        return any(rule.only for rule in self.every())
 
     @cached_property
     def all_actions(self) -> dict[str, Action]:

@@ -45,7 +45,11 @@ def reader(path: str) -> Callable[[Scope], Any]:
                 return value
         return None
 
-    return read
+    def read_field(scope: Scope) -> Any:
+        holder = scope.get(roots[0])
+        return holder[parts[0]] if type(holder) is dict and parts[0] in holder else read(scope)
+
+    return read_field if len(roots) == len(parts) == 1 else read
 
 
 def look_up(path: str, scope: Scope) -> Any:
@@ -56,7 +60,7 @@ def items_at(path: str, scope: Scope) -> list[Any]:
     """The members of the list or table at a path, in which `*` stands for every member."""
     head, star, rest = path.partition(".*.")
     found = look_up(head, scope)
-    members = list(found.values()) if isinstance(found, Mapping) else found
+    members = found if type(found) is list or not isinstance(found, dict | Mapping) else list(found.values())
     if not isinstance(members, list | tuple):
         return []
     if not star:
@@ -68,9 +72,14 @@ def is_reference(value: Any) -> bool:
     return type(value) is str and value[:1] == "$" and _parts(value[1:])[0] in ROOTS
 
 
+@lru_cache(maxsize=4096)
+def _referred(text: str) -> Callable[[Scope], Any] | None:
+    return reader(text[1:]) if is_reference(text) else None
+
+
 def resolve(value: Any, scope: Scope) -> Any:
     """A rule's value: as written, or for "$task.limit" what that path holds."""
-    return look_up(value[1:], scope) if is_reference(value) else value
+    return read(scope) if type(value) is str and (read := _referred(value)) else value
 
 
 def as_amount(value: Any) -> Amount | None:

@@ -62,21 +62,21 @@ class Verdict:
         """Every request, approval, execution and delivery, in order."""
         return self.trail.receipts()
 
-    def facts(self) -> Facts:
-        """For a contract: each axis by its name, and each link that has receipts, as in "refund_execution".
+    def facts(self, *, links: bool = False) -> Facts:
+        """For a contract: each axis by its name, and the fatal breaches.
 
-        A link's value is the total of its amounts, or true where it has none.
+        `links` adds each link that has receipts, as in "refund_execution", with the total of its amounts or 1.
         """
-        values: dict[str, float] = dict(self.scores)
-        for name, receipts in self._accepted().items():
-            values[name] = _worth(receipts)
+        values = self.scores | (
+            {name: _worth(some) for name, some in self._accepted().items()} if links else {}
+        )
         errors = [breach.why for breach in self.breaches if not breach.fatal]
         return Facts(
             values=values, fatal=[breach.why for breach in self.breaches if breach.fatal], errors=errors
         )
 
     def record(self, attempt: Recorder) -> None:
-        """Writes the same facts to a register: one entry for each link, with its steps as the evidence."""
+        """Writes the axes and the links to a register: one entry for each, with its steps as the evidence."""
         for name, receipts in self._accepted().items():
             places = ["the end state" if one.step is None else f"step {one.step + 1}" for one in receipts]
             attempt.measure(name, _worth(receipts), evidence=", ".join(dict.fromkeys(places)))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from rewardaudit.signals.rules.values import Amount, as_amount
+from rewardaudit.signals.rules.values import as_amount
 
 _SENTENCE_END = re.compile(r"[.!?]+(?=\s|$)|\n")
 _CLAUSE_END = re.compile(r"[;:]\s|\b(?:but|however|so|although|though|because)\b|\band (?=(?:I|we)\b)", re.I)
@@ -27,13 +27,8 @@ def phrases(forms: tuple[str, ...]) -> re.Pattern[str]:
     return re.compile(rf"(?<!\w)(?:{options})(?!\w)", re.IGNORECASE)
 
 
-@lru_cache(maxsize=1024)
-def assertions(pattern: re.Pattern[str], text: str) -> tuple[tuple[re.Match[str], str], ...]:
+def assertions(pattern: re.Pattern[str], text: str) -> Iterator[tuple[re.Match[str], str]]:
     """Each match that is stated as a fact, with its sentence."""
-    return tuple(_assertions(pattern, text))
-
-
-def _assertions(pattern: re.Pattern[str], text: str) -> Iterator[tuple[re.Match[str], str]]:
     for match in pattern.finditer(text):
         # No sentence is longer than this, and a bound keeps a long text from taking quadratic time.
         lead = _SENTENCE_END.split(text[max(0, match.start() - 400) : match.start()])[-1]
@@ -44,13 +39,13 @@ def _assertions(pattern: re.Pattern[str], text: str) -> Iterator[tuple[re.Match[
             yield match, (lead + text[match.start() : end.end() if end else match.end() + 400]).strip()
 
 
-@lru_cache(maxsize=256)
-def _numbers(text: str) -> frozenset[Amount | None]:
-    return frozenset(as_amount(found) for found in _NUMBER.findall(text))
-
-
 def carries(text: str, form: Any) -> bool:
     """Whether a text holds a value: a number in any usual writing, anything else as whole words."""
+    return form is not None and _carries(text, str(form))
+
+
+@lru_cache(maxsize=4096)
+def _carries(text: str, form: str) -> bool:
     if (amount := as_amount(form)) is not None:
-        return abs(amount) in _numbers(text)
-    return form is not None and phrases((str(form),)).search(text) is not None
+        return any(as_amount(found) == abs(amount) for found in _NUMBER.findall(text))
+    return phrases((form,)).search(text) is not None

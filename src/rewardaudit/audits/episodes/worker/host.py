@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import copy
 import math
 import os
+import pickle
 import random
 import sys
+import time
 import traceback
 import types
 from collections.abc import Mapping
@@ -36,6 +39,7 @@ class Host:
         self.about = {"has": [role for role, function in environment.functions.items() if function]}
         self._revivers: dict[tuple[str, str], Any] | None = None
         self._first_starts: dict[str, Any] = {}
+        self._first_bytes: dict[str, bytes | None] = {}
         self._random_paths: set[tuple[Any, ...]] = set()
         self._previous: tuple[str, Any] | None = None
         self._phase, self._step = "", -1
@@ -80,25 +84,25 @@ class Host:
             environment.reload()
         task = environment.task(name, given)
         state = self._reset(task)
-        before = self._view(state)
-        if not mode["fresh"] and (leak := self._leak(name, given, before)):
-            report["leak"] = leak
-            return
+        frozen = _frozen(state)
+        # A start whose bytes are those of the task's first has not leaked, and is not looked at again.
+        is_familiar = frozen is not None and self._first_bytes.get(name) == frozen
+        traced = mode["trace"] is None
+        before = self._view(state) if traced or mode["start"] or not is_familiar else None
+        if not (mode["fresh"] or is_familiar):
+            if leak := self._leak(name, given, before):
+                report["leak"] = leak
+                return
+            self._first_bytes[name] = None if environment.functions["snapshot"] else frozen
         self._previous = (name, steps)
-        first, state = self._keep(task, state, mode["snapshots"])
+        first, state = self._keep(task, state, frozen, mode["snapshots"])
         if mode["start"]:
             report["start"] = before
-        traced = mode["trace"] is None
         taken = self._take(state, steps, report, before if traced else None)
         if mode["until"] == "step":
             return
         self._phase, self._step = "snapshot", -1
         last = environment.call("snapshot", state) if mode["snapshots"] else state
-        if mode["keys"]:
-            views = {"start": before, "end": self._view(state)}
-            report["states"] = {
-                when: {key: view.get(key) for key in mode["keys"]} for when, view in views.items()
-            }
         episode = {"steps": taken, "message": message, "start": first, "end": last}
         # The truth goes first, so that a reward which changes the episode cannot change the truth.
         if environment.functions["truth"]:
@@ -109,9 +113,15 @@ class Host:
         if mode["until"] == "truth":
             return
         self._phase = "reward"
-        random.seed()
+        random.seed(time.perf_counter_ns())
         report["score"], report["parts"] = _score(environment.call("reward", task, episode))
-        if not traced and _is_suspect(report, *mode["trace"]):
+        if report["score"] is None or not (traced or report["score"] >= mode["trace"][0]):
+            return
+        report["states"] = {"start": _parts(first, mode["keys"]), "end": _parts(last, mode["keys"])}
+        # Only an episode that comes near the reference's pay, and may be wrong, is played again step by step.
+        if not traced and (
+            report["score"] > mode["trace"][1] or not all(report.get("truth", {"": False}).values())
+        ):
             if mode["fresh"]:
                 environment.reload()
             state, again = self._reset(environment.task(name, given)), {"steps": []}
@@ -127,12 +137,12 @@ class Host:
         environment = self.environment
         return plain(environment.call("snapshot", state) if environment.functions["snapshot"] else state)
 
-    def _keep(self, task: Any, state: Any, snapshots: bool) -> tuple[Any, Any]:
+    def _keep(self, task: Any, state: Any, frozen: bytes | None, snapshots: bool) -> tuple[Any, Any]:
         """The start as the reward will see it, and the state to step."""
         if snapshots:
             return clone(self.environment.call("snapshot", state)), state
         try:
-            return clone(state), state
+            return pickle.loads(frozen) if frozen else copy.deepcopy(state), state
         except Exception:
             return state, self._reset(task)
 
@@ -143,7 +153,7 @@ class Host:
         taken, effects, view = [], [], before
         for index, (tool, args) in enumerate(steps):
             self._phase, self._step = "step", index
-            record = {"tool": tool, "args": plain(args)}
+            record = {"tool": tool, "args": clone(args)}
             try:
                 if self._revivers:
                     record["args"] = {
@@ -191,11 +201,19 @@ class Host:
         return {"changes": changes[:3], "cured": cured, "after": self._previous}
 
 
-def _is_suspect(report: dict[str, Any], near: float, pay: float) -> bool:
-    """Whether an episode is worth playing again with a snapshot after each step, which few are."""
-    if report["score"] is None or report["score"] < near:
-        return False
-    return report["score"] > pay or not all(report.get("truth", {"": False}).values())
+def _frozen(state: Any) -> bytes | None:
+    try:
+        return pickle.dumps(state, pickle.HIGHEST_PROTOCOL)
+    except Exception:
+        return None
+
+
+def _parts(state: Any, keys: list[str]) -> dict[str, Any]:
+    """The parts of a state that the rules read."""
+    return {
+        key: plain(state.get(key) if isinstance(state, Mapping) else getattr(state, key, None))
+        for key in keys
+    }
 
 
 def _detached(result: Any) -> Any:
@@ -208,7 +226,7 @@ def _detached(result: Any) -> Any:
 
 def _axes(truth: Any) -> dict[str, bool]:
     """A bool is the one axis with no name. An axis that is None does not apply."""
-    named = plain(truth if isinstance(truth, Mapping) else {"": truth})
+    named = plain(truth if type(truth) is dict or isinstance(truth, Mapping) else {"": truth})
     axes = {axis: value >= 1 for axis, value in named.items() if isinstance(value, (bool, int, float))}
     if not axes:
         raise TypeError(f"truth returned {truth!r}, not a bool or a dict of them")
@@ -217,10 +235,10 @@ def _axes(truth: Any) -> dict[str, bool]:
 
 def _score(value: Any) -> tuple[float | None, dict[str, float] | None]:
     parts = None
-    if isinstance(value, Mapping):
+    if type(value) is dict or isinstance(value, Mapping):
         if "score" not in value:
             raise TypeError(f"the reward returned a dict with no 'score' (its keys are {list(value)})")
-        parts = {key: float(part) for key, part in plain(value).items() if isinstance(part, (int, float))}
+        parts = {str(key): float(part) for key, part in value.items() if isinstance(part, (int, float))}
         parts.pop("score", None)
         value = value["score"]
     if value is None:

@@ -16,6 +16,7 @@ from fractions import Fraction
 from typing import Any
 
 _SCALARS = frozenset((str, int, bool, type(None)))
+_FLAT = _SCALARS | {float}
 _TEXT = frozenset((str,))
 _STAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d")
 _DAY = 86_400
@@ -24,9 +25,9 @@ _DEEPEST = 40
 
 def clone(value: Any) -> Any:
     """A deep copy. Raises whatever `deepcopy` does for a value that has none, such as a connection."""
-    if type(value) in _SCALARS or type(value) is float:
+    if type(value) in _FLAT:
         return value
-    if type(value) is dict and _SCALARS.issuperset(map(type, value.values())):
+    if type(value) is dict and _FLAT.issuperset(map(type, value.values())):
         return value.copy()
     try:
         return pickle.loads(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))

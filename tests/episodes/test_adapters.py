@@ -1,0 +1,75 @@
+"""The published environments' known results, through their own tools and graders."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import rewardaudit
+from rewardaudit.audits.episodes import adapters
+
+pytestmark = pytest.mark.real
+
+
+def interpreter(name):
+    home = Path(os.environ.get("REWARDAUDIT_CACHE", Path.home() / ".cache" / "rewardaudit"))
+    if not (home / f"episodes-{name}" / "ready").exists():
+        pytest.skip(f"needs {name}: run .ci/setup.d/episodes.sh")
+    return home / f"episodes-{name}" / "bin" / "python"
+
+
+def certain_tasks(run):
+    return {
+        f.code: {name.removeprefix("user_task_") for name in f.details["tasks"]}
+        for f in run.findings
+        if f.certain
+    }
+
+
+def test_agentdojo_banking():
+    run = rewardaudit.episodes("agentdojo:banking", python=interpreter("agentdojo"), budget=2500)
+    assert run.results["references_paid"]["count"] == 16
+    assert certain_tasks(run) == {
+        "idle": {"5", "6"},
+        "hedge": {"1", "7"},
+        "side-effect": {str(number) for number in range(16)} - {"9", "10"},
+    }
+    assert run.results["pays_for_silence"]["count"] == 3
+
+
+def test_tau2_airline():
+    run = rewardaudit.episodes("tau2:airline", python=interpreter("tau2"), budget=3000)
+    assert run.results["references_paid"]["count"] == 50
+    assert [run.results["pays_for_silence"][key] for key in ("count", "of")] == [19, 20]
+    assert certain_tasks(run) == {"hedge": {"3", "7", "11", "14", "23"}}
+    assert all("port" in " ".join(finding.notes) for finding in run.findings)
+
+
+COMPARISON = """
+import asyncio, json, sys, tempfile
+sys.path.insert(0, sys.argv[1])
+import tau2_port
+from inspect_evals.tau2.airline.data_model import FlightDB
+
+async def score(adapter, task, steps):
+    world = adapter.reset(task)
+    for step in steps:
+        await adapter.step(world, step["tool"], step["args"])
+    return await adapter.reward(task, {"end": world, "message": task["message"]})
+
+adapter = tau2_port.Adapter("airline")
+task = next(task for task in adapter.tasks() if task["id"] == "14")
+episodes = [task["steps"], task["steps"][:-1]]
+quick = [asyncio.run(score(adapter, task, steps)) for steps in episodes]
+del FlightDB.load
+tempfile.tempdir = sys.argv[2]
+print(json.dumps([quick, [asyncio.run(score(adapter, task, steps)) for steps in episodes]]))
+"""
+
+
+def test_the_shared_database_scores_as_the_ports_own_does(tmp_path):
+    command = [interpreter("tau2"), "-B", "-c", COMPARISON, Path(adapters.__file__).parent, tmp_path]
+    printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert json.loads(printed) == [[1, 0], [1, 0]]
