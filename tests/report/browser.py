@@ -56,7 +56,7 @@ class Browser:
     def seen(self, method):
         return [event["params"] for event in self.events if event.get("method") == method]
 
-    def open(self, path, *, width=1000, scheme="light", media="screen"):
+    def open(self, path, *, width=1000, scheme="light", media=""):
         self.send(
             "Emulation.setDeviceMetricsOverride", width=width, height=800, deviceScaleFactor=1, mobile=False
         )

@@ -66,8 +66,8 @@ def test_it_fits_a_phone(browser, report, width):
 
 
 def test_it_prints(browser, report):
-    browser.open(report(".html", *usual()))
-    assert 2 <= browser.pdf().count(b"/Type /Page\n") <= 6
+    browser.open(report(".html", *usual()), scheme="dark")
+    assert 2 <= browser.pdf().count(b"/Type /Page\n") <= 5
     browser.open(report(".html", *usual()), width=688, media="print")
     assert browser.evaluate(OVERFLOW) == 0
 

@@ -62,7 +62,8 @@ def _themed(tag: str) -> str:
 
 def _frame(width: int, height: float, *, left: float, right: float, top: float) -> tuple[Figure, Axes]:
     """Margins are fixed, in points: a layout engine would measure the text in a font that is not used."""
-    bottom = 38
+    # A phone's axis label can take two lines.
+    bottom = 36 if width == WIDE else 44
     total = height + top + bottom
     figure = Figure(figsize=(width / 72, total / 72))
     return figure, figure.add_axes((left / width, bottom / total, 1 - (left + right) / width, height / total))
@@ -92,7 +93,7 @@ def _lines(chart: Lines, width: int) -> Figure:
         side = "left" if share < 0.2 else "right" if share > 0.8 else "center"
         spot = {"xycoords": ("data", "axes fraction"), "xytext": (0, 3 - 13 * place), "ha": side}
         _write(axes, _line(label, 32), (at, 1), **spot)
-    axes.set_xlabel(_line(chart.x_label, width // 6))
+    axes.set_xlabel(_wrapped(chart.x_label, width // 6))
     figure.text(0, 1, _line(chart.y_label, width // 5), va="top", color=_COLOUR["dim"])
     return figure
 
@@ -107,14 +108,14 @@ def _intervals(chart: Intervals, width: int) -> Figure:
     )
     axes.set(xlim=(0, 1), ylim=(rows - (0.5 if wide else 0.7), -0.5 if wide else -0.7), yticks=[])
     axes.set_xticks([0, 0.25, 0.5, 0.75, 1], ["0%", "25%", "50%", "75%", "100%"])
-    axes.set_xlabel(_line(chart.x_label, width // 6))
+    axes.set_xlabel(_wrapped(chart.x_label, width // 6))
     axes.grid(visible=wide, axis="x")
     edge = {"xycoords": ("axes fraction", "data")}
     for row, (point, label) in enumerate(zip(chart.points, labels, strict=True)):
         _point(axes, point, row)
         value = percent(point.value) if math.isfinite(_floats([point.value])[0]) else "-"
         if wide:
-            label = "\n".join(textwrap.wrap(label, 44, max_lines=2, placeholder="…"))
+            label = _wrapped(label, 44)
             _write(axes, label, (0, row), xytext=(-12, 0), ha="right", va="center", **edge)
             _write(axes, value, (1, row), xytext=(48, 0), ha="right", va="center", **edge)
         else:
@@ -148,6 +149,10 @@ def _write(axes: Axes, text: str, at: tuple[float, float], **placing: Any) -> No
 def _line(text: str, most: int) -> str:
     text = " ".join(visible(text).split())
     return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def _wrapped(text: str, width: int) -> str:
+    return "\n".join(textwrap.wrap(_line(text, 3 * width), width, max_lines=2, placeholder="…"))
 
 
 def _floats(values: Sequence[float | None]) -> list[float]:

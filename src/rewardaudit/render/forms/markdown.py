@@ -67,6 +67,7 @@ def _card(card: Card) -> Iterator[str]:
         yield f"**Waived:** {_inline(finding.waived)}"
     yield finding.fix and f"**Fix:** {_inline(finding.fix)}"
     held = f", held on {card.held}" if card.held else ""
+    held += f"; this is 1 of {len(finding.witnesses):,} witnesses" if len(finding.witnesses) > 1 else ""
     yield f"Finding {_inline(finding.id)}{held}." + (card.replay and " To replay it:")
     yield card.replay and _fenced(card.replay, "sh")
 

@@ -125,7 +125,9 @@ def _subject(run: Run) -> str:
     names = [name for name in names if not any(other.startswith(name + ":") for other in names)]
     if len(names) > 3:
         names[2:] = [f"{len(names) - 2} more"]
-    return (" → " if run.command == "diff" and len(names) == 2 else ", ").join(names) or run.command
+    return (" → " if run.command == "diff" and len(names) == 2 else ", ").join(
+        names
+    ) or run.command.capitalize()
 
 
 def _short(name: str) -> str:
@@ -162,7 +164,7 @@ def _facts(run: Run, fail_on: str) -> list[tuple[str, str]]:
             source.sha256 and f"sha256 {source.sha256[:12]}",
         ]
         facts.append((source.role.capitalize(), " · ".join(filter(None, [source.name, *pins]))))
-    spent = counted(run.calls, "reward call") + (f" of a budget of {run.budget:,}" if run.budget else "")
+    spent = counted(run.calls, "reward call") + (f" (budget {run.budget:,})" if run.budget else "")
     facts.append(("Effort", f"{spent}, {run.seconds:.1f} s" if run.calls else f"{run.seconds:.1f} s"))
     facts.append(("Seed", str(run.seed)))
     if run.findings and fail_on != "never":
