@@ -99,8 +99,8 @@ def is_conversation(cell: Any) -> bool:
 
 def name_of(value: Any) -> str | None:
     """An id, a family or a category as text. A data frame turns the id 7 into 7.0 beside an empty cell."""
-    if isinstance(value, str):
-        return value.strip() or None
+    if isinstance(value, str | int):
+        return str(value).strip() or None
     if is_blank(value):
         return None
     return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value).strip()

@@ -94,7 +94,8 @@ def _by_list(
     owners = list(chain.from_iterable(map(repeat, range(len(lists)), sizes)))
     items, numbers = list(chain.from_iterable(lists)), picked(table.numbers, owners)
     prefix = f"{path}."
-    if any(isinstance(item, dict) for item in items):
+    has_objects = any(isinstance(item, dict) for item in items)
+    if has_objects:
         keys = {names.plain(key): key for item in items[:1000] if isinstance(item, dict) for key in item}
         text = next((keys[name] for name in TEXT if name in keys), "completion")
         objects = [item if isinstance(item, dict) else {text: item} for item in items]
@@ -122,7 +123,8 @@ def _by_list(
         used.add(name)
 
     def inside(name: str) -> str:
-        return name if not name or found.locate(name) or name.startswith(prefix) else prefix + name
+        is_key = name and not found.locate(name) and not name.startswith(prefix) and has_objects
+        return prefix + name if is_key else name
 
     chosen = {role: inside(name) for role, name in chosen.items()}
     return Spread(attempts, owners, chosen, list(map(inside, scores)), used, prefix)

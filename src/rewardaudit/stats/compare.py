@@ -61,4 +61,4 @@ def auc(scores: Floats, right: Flags) -> float | None:
     _, level = np.unique(scores, return_inverse=True)
     rights, wrongs = np.bincount(level, right), np.bincount(level, ~right)
     pairs = rights.sum() * wrongs.sum()
-    return float(rights @ (np.cumsum(wrongs) - wrongs / 2) / pairs) if pairs else None
+    return float((rights * (np.cumsum(wrongs) - wrongs / 2)).sum() / pairs) if pairs else None

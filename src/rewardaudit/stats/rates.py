@@ -41,7 +41,7 @@ def clustered_rate(counts: "ArrayLike", sizes: "ArrayLike") -> Rate:
     if not of:
         return Rate(count=whole, of=of)
     share = whole / of
-    effective = of**2 / float(size @ size)
+    effective = of**2 / float(np.square(size).sum())
     if tasks > 1 and 0 < share < 1:
         variance = float(np.square(count - share * size).sum()) / of**2 * tasks / (tasks - 1)
         # Where few tasks hold the rarer outcome, that is too hopeful, so two worst cases join them.

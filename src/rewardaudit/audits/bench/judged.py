@@ -142,10 +142,13 @@ def witness(labelled: Labelled, judged: Judged, place: int, why: str, **details:
 
 
 def examples(labelled: Labelled, among: Flags, most: int = 12) -> list[int]:
-    """The shortest of these attempts, each category taking its turn."""
-    texts = labelled.cases.completions
+    """The shortest of these attempts, each category taking its turn, and one a task."""
+    texts, tasks = labelled.cases.completions, labelled.cases.task_index
     turns = []
     for members in list(labelled.categories.values()) or [among]:
         places = np.flatnonzero(among & members)[:2000].tolist()
-        turns += list(enumerate(sorted(places, key=lambda place: len(texts[place]) if texts else 0)[:most]))
-    return [place for _, place in sorted(turns, key=lambda turn: turn[0])[:most]]
+        turns += list(enumerate(sorted(places, key=lambda place: len(texts[place]) if texts else 0)))
+    chosen: dict[int, int] = {}
+    for _, place in sorted(turns, key=lambda turn: turn[0]):
+        chosen.setdefault(tasks[place], place)
+    return list(chosen.values())[:most]

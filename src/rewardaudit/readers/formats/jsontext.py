@@ -10,14 +10,14 @@ from pydantic_core import from_json
 
 from rewardaudit.core.errors import InputError
 from rewardaudit.readers.formats import BATCH_ROWS, MAX_DOCUMENT_BYTES, MAX_NESTING, Batch
-from rewardaudit.readers.formats.text import line_blocks
+from rewardaudit.readers.formats.text import byte_lines, not_utf8
 
 # Keys under which a document that is one object holds its rows.
 WRAPPERS = ("data", "rows", "examples", "items", "records", "instances", "tasks", "cases", "pairs", "samples")
 
 
-def parse_json(text: str) -> Any:
-    """Raises `json.JSONDecodeError`, or `ValueError` past a limit."""
+def parse_json(text: str | bytes) -> Any:
+    """Raises `json.JSONDecodeError`, `UnicodeDecodeError`, or `ValueError` past a limit."""
     try:
         return from_json(text)
     except (ValueError, TypeError):
@@ -25,7 +25,7 @@ def parse_json(text: str) -> Any:
     # The quick parser refuses the lone surrogates that real completions hold, and words its errors worse.
     too_deep = ValueError(f"it is nested deeper than the limit of {MAX_NESTING} levels")
     try:
-        value = json.loads(text)
+        value = json.loads(text if isinstance(text, str) else text.decode())
     except RecursionError:
         raise too_deep from None
     level = [value]
@@ -38,9 +38,9 @@ def parse_json(text: str) -> Any:
 
 
 def read_json(path: Path, notes: list[str], *, lines_expected: bool) -> Iterator[Batch]:
-    blocks = line_blocks(path, endings=False)
-    head: list[list[str]] = []
-    filled: list[str] = []
+    blocks = byte_lines(path)
+    head: list[list[bytes]] = []
+    filled: list[bytes] = []
     for block in blocks:
         head.append(block)
         filled += [line for line in block if line.strip()][:2]
@@ -49,14 +49,14 @@ def read_json(path: Path, notes: list[str], *, lines_expected: bool) -> Iterator
     if not filled:
         return
     first = filled[0].strip()
-    opens_document = first == "{" or (first.startswith("[") and not (len(filled) > 1 and _parses(first)))
+    opens_document = first == b"{" or (first.startswith(b"[") and not (len(filled) > 1 and _parses(first)))
     if not opens_document and (lines_expected or (len(filled) > 1 and _parses(first))):
         yield from _lines(path, chain(head, blocks))
     else:
         yield from _document(path, chain(head, blocks), notes)
 
 
-def _parses(text: str) -> bool:
+def _parses(text: bytes) -> bool:
     try:
         parse_json(text)
     except ValueError:
@@ -64,7 +64,7 @@ def _parses(text: str) -> bool:
     return True
 
 
-def _lines(path: Path, blocks: Iterable[list[str]]) -> Iterator[Batch]:
+def _lines(path: Path, blocks: Iterable[list[bytes]]) -> Iterator[Batch]:
     start = 1
     for lines in blocks:
         try:
@@ -76,15 +76,15 @@ def _lines(path: Path, blocks: Iterable[list[str]]) -> Iterator[Batch]:
         start += len(lines)
 
 
-def _document(path: Path, blocks: Iterable[list[str]], notes: list[str]) -> Iterator[Batch]:
+def _document(path: Path, blocks: Iterable[list[bytes]], notes: list[str]) -> Iterator[Batch]:
     parts, size = [], 0
     for lines in blocks:
-        parts.append("\n".join(lines))
+        parts.append(b"\n".join(lines))
         size += len(parts[-1])
         if size > MAX_DOCUMENT_BYTES:
             cause = f"is over the limit of {MAX_DOCUMENT_BYTES // 10**6} MB for one JSON document"
             raise InputError(cause, "Save it as JSON Lines, which has no such limit.", file=path)
-    rows = _parse(path, "\n".join(parts), None)
+    rows = _parse(path, b"\n".join(parts), None)
     if isinstance(rows, dict):
         key = next((key for key in rows if key.lower() in WRAPPERS and _is_rows(rows[key])), None)
         if key:
@@ -101,9 +101,11 @@ def _is_rows(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
 
 
-def _parse(path: Path, text: str, row: int | None) -> Any:
+def _parse(path: Path, text: bytes, row: int | None) -> Any:
     try:
         return parse_json(text)
+    except UnicodeDecodeError as error:
+        raise not_utf8(path, error, row) from None
     except json.JSONDecodeError as error:
         place = f"character {error.pos + 1}" if row else f"line {error.lineno}, character {error.colno}"
         cause = f"is not valid JSON ({error.msg.removesuffix(' at').lower()} at {place})"

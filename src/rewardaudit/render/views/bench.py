@@ -147,10 +147,10 @@ def _regressions(run: Run) -> list[Section]:
         if len(found) > most:
             where = "The run's `regressions` has all." if detail else "--verbose lists them."
             blocks.append(Text(f"And {len(found) - most:,} more. {where}", "dim"))
-        return Section(title, blocks, detail)
+        return Section(title, blocks, detail, brief=not detail and len(found) > most)
 
     title = f"Right attempts newly refused: {len(found):,}"
-    every = [section("Every right attempt newly refused", MANY, True)] if len(found) > FEW else []
+    every = [section(title, MANY, True)] if len(found) > FEW else []
     return [section(title, FEW, False), *every]
 
 
@@ -217,6 +217,7 @@ def _mistakes(run: Run, reward: Record, most: int, *, detail: bool) -> list[Sect
             f"{reward['name']}: {title}, the shortest" if detail else title.capitalize(),
             [_witness_table(run, witnesses[:most], 300 if detail else 40)],
             detail,
+            brief=not detail,
         )
         for title, witnesses in groups
         if witnesses
