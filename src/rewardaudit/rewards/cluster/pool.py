@@ -127,7 +127,8 @@ class RayPool:
 
     def _wait(self) -> list[tuple[int, int, list[Any] | None]]:
         """Waits for one actor. Gives the run that it ended, if any, with None for results that were lost."""
-        began, ready = monotonic(), []
+        began = monotonic()
+        ready: list[Any] = []
         while not ready:
             if not self._busy and monotonic() - began > PATIENCE_SECONDS:
                 raise AuditError(
