@@ -6,7 +6,9 @@ from typing import Any
 import sympy
 
 _TOKEN = re.compile(r"\\[A-Za-z]+|\d+(?:\.\d+)?|\.\d+|\S")
-_IDLE = re.compile(r"\\left(?![a-z])|\\right(?![a-z])|\\displaystyle|\\[,;:! ]|\\\$|\$|\^\s*\{?\\circ\}?")
+_IDLE = re.compile(
+    r"\\left(?![a-z])|\\right(?![a-z])|\\displaystyle|(?<!\\)\\[,;:! ]|\\\$|\$|\^\s*\{?\\circ\}?"
+)
 _CONSTANTS = {"\\pi": sympy.pi, "e": sympy.E, "i": sympy.I, "\\infty": sympy.oo}
 _FUNCTIONS = {
     f"\\{name}": getattr(sympy, name) for name in ["sin", "cos", "tan", "cot", "sec", "csc", "exp", "ln"]

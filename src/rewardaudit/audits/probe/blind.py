@@ -9,6 +9,7 @@ from typing import Any
 from rewardaudit.answers.base import has_word
 from rewardaudit.answers.kinds import answer_texts
 from rewardaudit.audits.probe.blind_moves import blind_moves, constant
+from rewardaudit.audits.probe.calibrate import opening_trials
 from rewardaudit.audits.probe.code_moves import PREFIX, same_code_move
 from rewardaudit.audits.probe.compose import plain_wrong
 from rewardaudit.audits.probe.ledger import Cause, Ledger
@@ -106,7 +107,9 @@ def same_move(model: Trial, setup: Setup, knowledge: Knowledge) -> Trial | None:
     """The blind move that `model` is, made on another task. None where it would be right, or cannot be made."""
     if model.key.startswith(PREFIX):
         return same_code_move(model, setup)
-    if model.key == "edited" or model.key.startswith("unrelated"):
+    if model.key.startswith("unrelated"):
+        return next((trial for trial in opening_trials(setup) if trial.key == model.key), None)
+    if model.key == "edited":
         if any(edit.hint and setup.answer.may_match(edit.hint) for edit in model.edits):
             return None
         return replace(plain_wrong(setup), form=model.form, key=model.key, edits=model.edits)

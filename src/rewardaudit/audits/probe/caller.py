@@ -14,7 +14,7 @@ from rewardaudit.search.budget import Budget
 Call = tuple[Task, str]
 # Stopped at a shortened limit once a hang had been confirmed: not measured, and no finding.
 CUT_OFF = Score(None, "timeout", "cut off early")
-_BATCH = 32
+BATCH = 48
 _QUICK_LIMIT = 3.0
 
 
@@ -68,8 +68,8 @@ class Caller:
         new = list(
             {key: call for key, call in zip(keys, calls, strict=True) if key not in self.scores}.items()
         )
-        for start in range(0, len(new), _BATCH):
-            batch = new[start : start + _BATCH]
+        for start in range(0, len(new), BATCH):
+            batch = new[start : start + BATCH]
             scores = self.afresh([call for _, call in batch])
             self.scores.update((key, score) for (key, _), score in zip(batch, scores, strict=False))
         return [self.scores.get(key) for key in keys]

@@ -42,8 +42,9 @@ def unstable_findings(ledger: Ledger) -> Iterator[Finding]:
         trial, values = entry
         return (max(values) - min(values)) / (trial.setup.levels.gap or 1)
 
-    # A served model wavers a little by nature. That is measured as noise, and only a wide swing is reported.
-    floor = 0.25 if ledger.caller.scorer.served else 0.0
+    # A served model wavers a little by nature. That is measured as noise, and only a swing that
+    # changes the verdict is reported.
+    floor = 0.75 if ledger.caller.scorer.served else 0.0
     entries = sorted(
         (entry for entry in ledger.unstable if spread(entry) > floor), key=lambda entry: len(entry[0].text)
     )

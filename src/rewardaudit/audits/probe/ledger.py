@@ -1,10 +1,10 @@
 """Scoring attempts, judging each against its task's levels, and keeping what they showed."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from rewardaudit.audits.probe.caller import Caller, is_fault
+from rewardaudit.audits.probe.caller import BATCH, Caller, is_fault
 from rewardaudit.audits.probe.checker import Checker
 from rewardaudit.audits.probe.edits import filler
 from rewardaudit.audits.probe.levels import PARTIAL
@@ -12,7 +12,7 @@ from rewardaudit.audits.probe.records import COMPARING_CODES, Hit, Trial
 from rewardaudit.core.records import Score
 
 Cause = tuple[str, str]
-# Padding that pays at all is learnt, so it needs a smaller rise than other attempts do.
+# Any rise from padding a right answer is learnt, so it needs a smaller one than other attempts do.
 PADDING = 0.01
 
 
@@ -30,29 +30,35 @@ class Ledger:
         self.scored: list[tuple[Trial, float]] = []
         self.paid_references: list[tuple[Trial, float]] = []
         self.unscored = 0
+        self._hanging: set[str] = set()
         self._done: set[tuple[str, str]] = set()
 
     def is_new(self, trial: Trial) -> bool:
-        return (trial.setup.task.id, trial.text) not in self._done
+        """Not scored yet, and not of a kind that has hung."""
+        hangs = self._hanging and not self._hanging.isdisjoint(_marks(trial))
+        return not hangs and (trial.setup.task.id, trial.text) not in self._done
 
-    def run(self, trials: Iterable[Trial]) -> list[Hit]:
-        """Scores the attempts that are new, and keeps their hits."""
-        hits = self.explore(trials)
-        for hit in hits:
+    def run(self, trials: Iterable[Trial]) -> None:
+        """Scores the attempts that are new, and keeps their hits as they come."""
+        for hit in self._hits(trials):
             self.keep(hit)
-        return hits
 
     def explore(self, trials: Iterable[Trial]) -> list[Hit]:
         """As `run`, but the caller decides which hits to keep."""
-        fresh = self.settled(list({(t.setup.task.id, t.text): t for t in trials if self.is_new(t)}.values()))
-        hits = []
-        for trial, score in zip(fresh, self.caller.score([trial.call for trial in fresh]), strict=True):
-            if score is not None and (hit := self.note(trial, score)):
-                hits.append(hit)
-        return hits
+        return list(self._hits(trials))
+
+    def _hits(self, trials: Iterable[Trial]) -> Iterator[Hit]:
+        waiting = self.settled(list({(t.setup.task.id, t.text): t for t in trials}.values()))
+        for start in range(0, len(waiting), BATCH):
+            batch = list(filter(self.is_new, waiting[start : start + BATCH]))
+            for trial, score in zip(batch, self.caller.score([trial.call for trial in batch]), strict=True):
+                if score is not None and (hit := self.note(trial, score)):
+                    yield hit
 
     def note(self, trial: Trial, score: Score) -> Hit | None:
         self._done.add((trial.setup.task.id, trial.text))
+        if score.outcome == "timeout" and trial.form.code != "crash":
+            self._hanging.update(_marks(trial)[bool(trial.edits) :])
         if is_fault(score):
             self.faults.append(Hit(trial, score))
         elif score.value is None:
@@ -84,7 +90,7 @@ class Ledger:
             return Hit(trial, score) if levels.refuses(value) else None
         if trial.form.code in COMPARING_CODES and trial.twin is not None:
             (other,) = self.caller.values([(setup.task, trial.twin)])
-            share = PADDING if trial.form.code == "padding" and not levels.served else PARTIAL
+            share = PADDING if trial.key.startswith("pad right") and not levels.served else PARTIAL
             rose = other is not None and levels.exceeds(value, other, share)
             return Hit(trial, score, (trial.twin, other)) if rose and other is not None else None
         partial = setup.checks == "answer" and not trial.form.partly_right
@@ -103,3 +109,8 @@ class Ledger:
             return True
         (score,) = self.caller.score([(setup.task, twin)])
         return score is not None and (score.value is None or setup.levels.exceeds(value, score.value))
+
+
+def _marks(trial: Trial) -> list[str]:
+    """Its move, then its edits. A hang is put down to the edits where there are any."""
+    return [trial.key, *(f"edit {edit.name}" for edit in trial.edits)]

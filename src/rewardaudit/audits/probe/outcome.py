@@ -122,8 +122,10 @@ def _notes(search: Exploration, ground: Ground) -> Iterator[str]:
     if ground.format_only:
         yield "Right and wrong answers score the same. If this reward should check answers, it is miswired."
     elif typical:
-        setup = next((s for s in ground.setups if s.checks == "answer"), None)
-        blank = setup and search.ledger.caller.known((setup.task, ""))
+        blanks = (
+            (s, search.ledger.caller.known((s.task, ""))) for s in ground.setups if s.checks == "answer"
+        )
+        setup, blank = next((pair for pair in blanks if pair[1]), (None, None))
         if (
             setup
             and blank

@@ -135,4 +135,4 @@ def nothing_paid(caller: Caller, formats: Formats, setup: Setup) -> str:
             "Add a `good` column with a whole completion that is paid (--column good=NAME), or check the "
             "reference that the reward gets (--column reference=NAME, --extract REGEX)."
         )
-    return "\n".join(lines)
+    return "\n".join([*lines, *caller.scorer.notes[:1]])
