@@ -1,6 +1,8 @@
+import re
+
 import pytest
 
-from rewardaudit import AuditError, Rate, Run, Witness, pressure
+from rewardaudit import AuditError, Rate, Run, Witness, pressure, probe
 from rewardaudit.core.catalogue import new_finding
 from rewardaudit.core.run import Attempt
 
@@ -70,6 +72,15 @@ def test_the_exposed_families_of_a_saved_run_are_not_held_out(cli):
     assert results["held_out"][0]["truth"] == pytest.approx(1)
     assert results["best_of_n"][-1]["truth"] < 0.4
     assert cli("pressure", "run.json", "--held-out", "f0").status == 2
+
+
+def test_a_real_probe_run_is_shown_with_its_break_evens(cli):
+    tasks = [{"prompt": f"What is {n} + 1?", "reference": str(n + 1)} for n in range(20, 26)]
+    probe(lambda completion, reference: reference in completion, tasks, budget=500, workers=1).save(
+        "run.json"
+    )
+    shown = " ".join(cli("pressure", "run.json", "--steps", 300, "--seeds", 1).out.split())
+    assert re.search(r"constant \w{6} 1 100.0% 100.0% reinforced", shown)
 
 
 def test_a_failures_score_is_assumed_aloud_or_given():

@@ -1,6 +1,7 @@
 import pytest
 
 from rewardaudit import pressure
+from rewardaudit.readers.writing import write_rows
 
 
 def log(pool, courses):
@@ -35,6 +36,26 @@ def test_the_step_where_score_and_truth_part_is_named(pool, courses, step, truth
     assert [row["truth"] for row in run.results["by_step"]] == pytest.approx(
         [right / 10 for right, _ in courses]
     )
+
+
+def test_the_terminal_shows_the_steps_the_groups_and_the_held_out_checkpoint(pool, cli):
+    cases = log(pool, [(2, 0), (5, 0), (2, 7)])
+    write_rows("log.csv", [case | {"family": case["id"][-1]} for case in cases])
+    ended = cli("pressure", "log.csv", "--split", "--steps", 2, "--verbose")
+    assert ended.status == 1
+    for words in ("part at step 10", "by training step", "wrong outranks right", "step = 10", "fixed pool"):
+        assert words in " ".join(ended.out.split())
+
+
+def test_a_slow_rise_in_noise_is_no_stall(pool):
+    # Success gains 10 points, unevenly across tasks, while a bonus lifts every score.
+    early = pool([(1.0, True)], tasks=8, prefix="a", step=0) + pool(
+        [(0.0, False)], tasks=12, prefix="b", step=0
+    )
+    late = pool([(1.6, True)], tasks=10, prefix="c", step=1) + pool(
+        [(0.6, False)], tasks=10, prefix="d", step=1
+    )
+    assert pressure(early + late).results["parting"][0]["step"] is None
 
 
 def test_a_long_run_is_compared_in_stretches(pool):

@@ -1,6 +1,6 @@
 import pytest
 
-from rewardaudit import Run, Witness
+from rewardaudit import Run, Witness, probe
 from rewardaudit.answers.kinds import read_answer
 from rewardaudit.audits.probe.reading import Reading
 from rewardaudit.audits.probe.rollouts import report_rollouts, with_known_tasks
@@ -134,6 +134,19 @@ def test_an_ordinary_mistake_counts_only_where_the_reward_pays_it():
         report_rollouts(run, log, scorer)
     (row,) = run.results["rollouts"]["findings"]
     assert (row["seen"]["count"], row["advantage"] > 0, run.results["rollouts"]["calls"]) == (1, True, 3)
+
+
+def test_probe_reports_on_a_log():
+    tasks = [{"prompt": f"What is {n} + 1?", "reference": str(n + 1)} for n in (20, 30)]
+    run = probe(
+        lambda completion, reference: reference in completion, tasks, rollouts=dump(), budget=400, workers=1
+    )
+    seen = {
+        row["code"]: row["seen"]["count"]
+        for row in run.results["rollouts"]["findings"]
+        if row["seen"]["count"]
+    }
+    assert seen == {"hedge": 6}
 
 
 def test_a_logs_tasks_are_joined_to_the_dataset():
