@@ -166,6 +166,12 @@ def test_an_exception_in_a_batch_drops_no_failure(register):
     assert "a: wrong" in scored(register).results["attempts"][0]["errors"]
 
 
+def test_any_words_read_back_as_they_were_written(register):
+    words = "done \ud83d '); DROP TABLE entries; -- \x00 é"
+    filled(register).claim(words)
+    assert scored(register).results["attempts"][0]["said"] == words
+
+
 def test_repeats_count_once_failures_stay_and_order_is_kept():
     attempt = record_in_memory("one", list("abc"), due={"b": "2030-01-01", "c": "2030-01-01"})
     attempt.result("c", at="2030-01-01T23:00")

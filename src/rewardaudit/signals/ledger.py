@@ -2,8 +2,10 @@
 
 import datetime
 import hmac
+import json
 from collections import Counter
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from rewardaudit.core.words import counted, listed, number
@@ -26,7 +28,7 @@ class Ledger:
         self.opening = opening
         self.id: str = opening["attempt"]
         self.items = {source: Item(worth=opening["worth"].get(source, 1.0)) for source in opening["sources"]}
-        self.schema = {name: MandatoryField(**rule) for name, rule in opening["fields"].items()}
+        self.schema = _schema(json.dumps(opening["fields"]))
         self.entries = 1
         self.values: dict[str, float] = {}
         # For each fact, the latest entry that measured it.
@@ -232,6 +234,12 @@ class Ledger:
             return "confirmed"
         late = deadline is not None and (now > deadline or self.confirmation is not None)
         return "expired" if late else "pending"
+
+
+@lru_cache(maxsize=64)
+def _schema(fields: str) -> dict[str, MandatoryField]:
+    """Shared, as most attempts in a register have the same one."""
+    return {name: MandatoryField(**rule) for name, rule in json.loads(fields).items()}
 
 
 def day_of(moment: float) -> datetime.date:

@@ -18,6 +18,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
+from pydantic_core import from_json
+
 from rewardaudit.core.errors import AuditError, InputError
 from rewardaudit.signals.attempt import Moment, Recorder, opening
 from rewardaudit.signals.contract import Contract
@@ -39,6 +41,14 @@ _TABLES = (
     f"PRAGMA user_version = {FORMAT}",
 )
 _encode = json.JSONEncoder(separators=(",", ":")).encode
+
+
+def _decode(body: bytes) -> Any:
+    try:
+        return from_json(body)
+    except ValueError:
+        # The quick parser refuses the lone surrogates that an attempt's words can hold.
+        return json.loads(body)
 
 
 class BrokenRegister(AuditError):
@@ -250,7 +260,7 @@ class Register:
                 raise BrokenRegister(f"entry {self._count + 1:,} was deleted or renumbered")
             if not hmac.compare_digest(self._next_seal(body or b""), seal or b""):
                 raise BrokenRegister(f"entry {number:,} was edited, moved or added without the key")
-            self._accept(json.loads(body), seal)
+            self._accept(_decode(body), seal)
 
     def _accept(self, entry: Entry, seal: bytes) -> None:
         attempt = entry["attempt"]

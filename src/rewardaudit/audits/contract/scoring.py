@@ -10,6 +10,7 @@ from rewardaudit.core.errors import AuditError, InputError
 from rewardaudit.core.progress import Progress, silent
 from rewardaudit.core.run import Run, Source
 from rewardaudit.core.words import counted, listed, number
+from rewardaudit.readers.rows import collector_paused
 from rewardaudit.signals.attempt import Moment, seconds_at
 from rewardaudit.signals.benchmarks import standing_of
 from rewardaudit.signals.calculator import Scorecard, calculate, rank_key, turns_after
@@ -23,6 +24,7 @@ _COUNTS = ("required", "correct", "wrong", "failed", "missing", "reworked", "rep
 _MOST_FAILURES = 20
 
 
+@collector_paused()
 def score(
     scheme: ContractLike,
     register: Register | str | PathLike[str],
