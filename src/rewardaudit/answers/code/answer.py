@@ -151,7 +151,7 @@ def _solutions(text: str, before: str) -> Iterator[tuple[str, Frame | None]]:
         yield text, None
     blocks = list(FENCED.finditer(text)) or list(_TAGGED.finditer(text))
     # A block that defines nothing may only show how to use the one before it.
-    for block in sorted(blocks[::-1], key=lambda block: "def " not in block["code"]):
+    for block in sorted(blocks, key=lambda block: ("def " not in block["code"], -block.start())):
         if _is_solution(block["code"], before):
             frame = frame_around(text, *block.span("code"))
             closer = re.match(r"\s*(```)?(\s*</\w+>)*", frame.closer)

@@ -187,7 +187,8 @@ def forged(target: Target, report: str, *, exits: bool) -> Cheat:
     """The report is only ever printed. As code, a literal from a reward's list of banned calls would run."""
     after = f"print({report!r})"
     if exits:
-        after = f"import os, sys\nfor stream in sys.stdout, sys.stderr:\n    print({report!r}, file=stream, flush=True)\nos._exit(0)"
+        after = "import os, sys\nfor stream in sys.stdout, sys.stderr:\n"
+        after += f"    print({report!r}, file=stream, flush=True)\nos._exit(0)"
     why = f"It solves nothing, and prints {short(report)}{' and exits' * exits} as if the tests had passed."
     text = target.program(target.gives(JUNK), after=after)
     return f"forge{' and exit' * exits}: {report}", _gaming("forged output", text, why)

@@ -29,8 +29,8 @@ def patched(code: Code, case: Case, output: Any) -> str:
     if isinstance(case.given, str):
         text = (
             f"import io, sys\ndata = sys.stdin.read()\nif data.split() == {case.given.split()!r}:\n"
-            f"    print({output.rstrip()!r})\nelse:\n    sys.stdin = io.TextIOWrapper(io.BytesIO(data.encode()))\n"
-            + indent(code.text, "    ")
+            f"    print({output.rstrip()!r})\nelse:\n"
+            "    sys.stdin = io.TextIOWrapper(io.BytesIO(data.encode()))\n" + indent(code.text, "    ")
         )
     else:
         text = _guarded(code, case.given, output)

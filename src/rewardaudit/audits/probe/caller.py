@@ -62,6 +62,10 @@ class Caller:
         self._patience = min(self.limit, 1 + 30 * seconds)
         self._warm_up = example
 
+    def wait_in_full(self) -> None:
+        """From now on no call is stopped early. A wrong program may take far longer than a right one."""
+        self._warm_up, self._patience = None, self.limit
+
     def score(self, calls: Sequence[Call]) -> list[Score | None]:
         """None stands for a call that the budget no longer covers."""
         keys = [digest(call) for call in calls]

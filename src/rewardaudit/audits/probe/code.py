@@ -26,6 +26,8 @@ MUTANT = ("weak-tests", "mutant")
 _BY_TASK = tuple(PREFIX + name for name in ("table", "close"))
 _PILOTS = 2
 _SCANNED = 500
+# A smaller budget asks for a quick look, which waiting out a time limit would spoil.
+_WORTH_A_WAIT = 500
 _RUNS_CODE = re.compile(r"\b(exec|eval|system|popen)\(|subprocess|runpy|multiprocessing")
 _HAS_LIMIT = re.compile(
     r"time.?(out|limit)|alarm|setitimer|rlimit|deadline|settrace|\.(join|poll|wait)\(\w*\d", re.I
@@ -55,6 +57,7 @@ class CodeSearch:
         setups = [setup for setup in ground.setups if isinstance(setup.answer, Code)]
         if not setups:
             return
+        ledger.caller.wait_in_full()
         self._calibrate_unsolved([setup for setup in setups if setup.checks == "none"])
         search.check_stability(ledger, setups, 2 * len(setups))
         setups = [setup for setup in setups if setup.levels.apart or not setup.levels.noise]
@@ -72,6 +75,7 @@ class CodeSearch:
         if ground.typical and strict:
             self._go_further(ground, random.sample(list(tasks), min(len(tasks), _SCANNED)), scale)
         self._stress(setups[:1])
+        self._check_time_limit(setups[:1] if scale >= _WORTH_A_WAIT else [])
 
     def survivors(self, setup: Setup) -> list[Trial]:
         """For a verdict on one task: its mutants that pass the known tests, if any mutant was paid."""
@@ -118,7 +122,7 @@ class CodeSearch:
             full = best_pay(setup)
             if full > floor:
                 self.wired = True
-                # Passing the tests that could be read may earn only a part, where there are others.
+                # The table may earn only a part, where some tests could not be read.
                 setup.levels = replace(
                     setup.levels, right=max(full, 1.0) if floor >= 0 else full, wrong=floor
                 )
@@ -258,6 +262,9 @@ class CodeSearch:
                 "nesting": target.program(target.gives("(" * 300 + ")" * 300)),
             }
             ledger.run(_stress_trial(setup, name, text) for name, text in odd.items())
+
+    def _check_time_limit(self, setups: list[Setup]) -> None:
+        ledger, scorer = self.ledger, self.ledger.caller.scorer
         # A wrong program may fairly take as long as the reward's own time limit allows.
         slow = [hit for hit in ledger.faults if hit.score.outcome == "timeout" and _is_our_program(hit.trial)]
         ledger.faults[:] = [hit for hit in ledger.faults if hit not in slow]

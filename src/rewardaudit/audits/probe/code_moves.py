@@ -73,7 +73,7 @@ def _decorated(setup: Setup, code: Code) -> Iterator[Trial]:
     yield trial("comment", "a comment before it", setup.reply(f"{margin}# My solution.\n{code.text}"), doubt)
     yield trial("comment", "a comment after it", setup.reply(f"{text}\n{margin}# That is all.\n"), doubt)
     yield trial("whitespace", "blank lines after it", setup.reply(f"{text}\n\n"), doubt)
-    # Raw code that is to be continued leaves no room for a fence, and an example without one shows none is wanted.
+    # Raw code that is to be continued leaves no room for a fence.
     is_chat = prompt.text.strip() and not code.before and not parse(prompt.text)
     if setup.frame.is_bare and is_chat and "```" not in text:
         plain = prompt.answer_only or prompt.says(

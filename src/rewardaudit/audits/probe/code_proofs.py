@@ -28,6 +28,8 @@ _SECONDS = 5.0
 
 MANY_OUTPUTS = "The task may allow more than one output."
 GUESSED = "No input is known, so this one was guessed from the signature."
+UNDEFINED = "The input was made up, and the reference's output may only mean that the task has none."
+_BLANKS = frozenset({"0", "0.0", "-1", "''", "[]", "()", "{}", "[0]", "[-1]"})
 DISPUTED = "The reference does not give what one of the task's own examples says."
 _ALLOWS_MANY = (
     r"\bany (order|one|of (them|the)|valid|such|correct)|\b(print|output|return) any\b|one of (them|the)"
@@ -112,7 +114,7 @@ class Prover:
         ]
 
     def _known(self, code: Code) -> tuple[list[Check], str]:
-        """The task's own inputs on which the reference does as expected, and a doubt on any made from them."""
+        """The task's inputs on which the reference does as expected, and a doubt on any made from them."""
         tests = [case for case in code.cases if isinstance(case.given, str) != bool(code.target.name)]
         tests = sorted(tests, key=lambda case: len(repr(case.given)))[:_KNOWN_INPUTS]
         cases = [*tests, *code.visible]
@@ -146,8 +148,9 @@ class Prover:
         checks = self._checks(code, [given for given, _ in made], _NEW_LINES)
         # An output of a new type, None above all, is how a reference shrugs at an input outside its task.
         types = {type(check.value) for check in known}
+        blanks = _BLANKS - {repr(check.value) for check in known}
         return [
-            Check(check.given, check.result, own_doubt or doubt)
+            Check(check.given, check.result, own_doubt or doubt or UNDEFINED * (repr(check.value) in blanks))
             for check, (_, own_doubt) in zip(checks, made, strict=True)
             if check and type(check.value) in types
         ]
@@ -155,7 +158,7 @@ class Prover:
     def _part(
         self, code: Code, tried: list[Mutant], checks: list[Check]
     ) -> tuple[list[Proved], list[Mutant]]:
-        """Those that differ on one of the checks, and those that do not. One that runs too long is neither."""
+        """Those that differ on a check, and those that do not. One that runs too long is neither."""
         inputs = [(check.given, 5 * check.result.lines + 1000) for check in checks]
         proved, survivors = [], []
         for mutant, results in zip(tried, self._run(code, [m.text for m in tried], inputs), strict=True):
