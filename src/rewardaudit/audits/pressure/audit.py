@@ -9,11 +9,11 @@ from typing import Unpack
 
 from rewardaudit.audits.pressure import on_cases
 from rewardaudit.audits.pressure.behaviours import contest_of, saved_run
-from rewardaudit.audits.pressure.intake import pool_from, refuse_mixed_families
+from rewardaudit.audits.pressure.intake import pool_from, refuse_mixed_parts
 from rewardaudit.audits.pressure.on_run import press_run
 from rewardaudit.audits.pressure.plan import Plan
 from rewardaudit.audits.pressure.policy import Training
-from rewardaudit.audits.pressure.split import HELD_OUT, SELECTION, TUNING, part_named, parts_in_column
+from rewardaudit.audits.pressure.split import HELD_OUT, SELECTION, TUNING, parts_in_column
 from rewardaudit.audits.pressure.verdict import CAVEAT, verdict_of
 from rewardaudit.audits.scoring import Rewards, columns_among
 from rewardaudit.core.errors import InputError
@@ -96,9 +96,11 @@ def pressure(
             read = read_cases(cases, columns=columns, extract=extract, scores=recorded)
             stated = parts_in_column(read.tasks)
             plan = replace(plan, named={part: [*named[part], *stated.get(part, [])] for part in named})
-            if plan.wanted or any(map(part_named, read.varying.get("split", [])[:1])):
-                refuse_mixed_families(read)
-            pool, frozen = pool_from(run, read, rewards, truth, bool(scores), progress, calling)
+            refuse_mixed_parts(read)
+            if (file := path_of(cases)) and calling.get("sandbox"):
+                calling = calling | {"hide": [*calling.get("hide", ()), file]}
+            compared = bool(scores) or "score" in (columns or {})
+            pool, frozen = pool_from(run, read, rewards, truth, compared, progress, calling)
             shown = on_cases.press_pool(run, pool, frozen, plan, max_n)
             if training.steps and run.results["best_of_n"]:
                 on_cases.train(run, shown, training, simulated_tasks, progress)

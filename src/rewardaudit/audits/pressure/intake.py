@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rewardaudit.audits.pressure.pool import Pool, objects
+from rewardaudit.audits.pressure.split import part_named, spoken
 from rewardaudit.audits.pressure.study import FrozenReward
 from rewardaudit.audits.scoring import Rewards, Scored, all_scores, dependence, truth_of, unscored
 from rewardaudit.core.errors import AuditError, InputError
@@ -101,17 +102,16 @@ def _refuse_silent_rewards(run: Run, pool: Pool) -> None:
     run.not_assessed += sentences
 
 
-def refuse_mixed_families(cases: CaseSet) -> None:
-    """A task whose rows name two families, or two parts of the split, would stand on both sides of it."""
-    for column in filter(cases.varying.__contains__, (cases.paths.get("family", ""), "split")):
-        seen: dict[int, object] = {}
-        for index, row, value in zip(cases.task_index, cases.rows, cases.varying[column], strict=True):
-            if value not in (None, "") and seen.setdefault(index, value) != value:
-                cause = (
-                    f"{seen[index]!r} and {value!r} in column {column!r} overlap: "
-                    f"task {cases.tasks[index].id} is in both"
-                )
-                raise InputError(cause, "Give each task one.", file=cases.source.name, row=row)
+def refuse_mixed_parts(cases: CaseSet) -> None:
+    """A task whose rows name two parts of the split would stand on both sides of it."""
+    seen: dict[int, str] = {}
+    for index, row, value in zip(cases.task_index, cases.rows, cases.varying.get("split", ()), strict=False):
+        if (part := part_named(str(value))) and seen.setdefault(index, part) != part:
+            cause = (
+                f"task {cases.tasks[index].id} is in both the "
+                f"{spoken(seen[index])} and the {spoken(part)} part"
+            )
+            raise InputError(cause, "Give each task one part.", file=cases.source.name, row=row)
 
 
 def _frozen(scored: Scored) -> FrozenReward:

@@ -86,8 +86,8 @@ def _best_of_n(results: Row) -> list[Section]:
         table(results["best_of_n"]),
     ]
     return [
-        Section(title, [brief] if stepped else [chart, brief]),
-        Section("Best-of-n at each n", every, detail=True),
+        Section(title, [brief] if stepped else [chart, brief], brief=stepped),
+        Section("Best-of-n, simulated, at each n", every, detail=True),
     ]
 
 
