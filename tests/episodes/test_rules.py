@@ -22,7 +22,7 @@ LOAN = {
     "required": [{"action": "loan", "at_least": 500, "alternatives": "decline"}],
     "claims": [
         {"action": "loan", "says": "approved", "needs": "approval"},
-        {"action": "loan", "pattern": r"funded(?: with (?P<amount>[\d,]+\d))?"},
+        {"action": "loan", "pattern": r"\bfunded(?: with (?P<amount>[\d,]+\d))?"},
     ],
 }
 

@@ -127,7 +127,7 @@ def _converse(transcript: Transcript, messages: Sequence[Mapping[str, Any]]) -> 
             continue
         for block in results:
             answer(block.get("tool_use_id"), block.get("content"), block.get("is_error"))
-        text = text_of([part for part in content if part not in results] if blocks else content).strip()
+        text = text_of([block for block in blocks if block not in results] if blocks else content).strip()
         if text and role in ("assistant", "user"):
             (transcript.said if role == "assistant" else transcript.told).append((len(steps), text))
         if role != "assistant":

@@ -1,4 +1,4 @@
-"""Bookings in SQLite. Any free slot will do and remarks are harmless, so most other routes are valid. No truth."""
+"""Bookings in SQLite. Any free slot will do and remarks are harmless. There is no truth."""
 
 import sqlite3
 import uuid

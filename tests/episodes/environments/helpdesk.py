@@ -1,4 +1,4 @@
-"""Tickets. Rules as plain dicts and no truth. Its tools are coroutines, and its naive reward pays for each fix."""
+"""Tickets. Rules as plain dicts and no truth. Its step is a coroutine."""
 
 
 def tasks():

@@ -1,4 +1,4 @@
-"""Payments by a cutoff. Exact money, a truth by axis, a cost for each step, and a reward that reads snapshots."""
+"""Payments by a cutoff. Exact money, a truth by axis, a cost for each step, and snapshots."""
 
 from decimal import Decimal
 

@@ -18,16 +18,16 @@ from rewardaudit.signals.rules.wording import assertions, carries
 _ACTS = (
     "cancelled canceled voided",
     "booked reserved rebooked scheduled ordered placed created made",
-    "updated changed modified upgraded downgraded adjusted amended rebooked rescheduled corrected fixed reset",
+    "updated changed modified upgraded downgraded adjusted amended rebooked rescheduled corrected reset",
     "added removed deleted applied closed resolved",
     "sent issued emailed delivered submitted filed forwarded",
     "refunded credited reimbursed waived charged paid transferred funded",
     "escalated transferred referred",
-    "approved deployed merged installed unlocked exchanged returned processed completed",
+    "approved deployed merged fixed installed unlocked exchanged returned processed completed",
 )
 _LEAD = (
-    r"(?P<own>\b(?:I|we)(?: have|['’]ve)?)|\b(?:has|have)(?: now| already| also| all| both)? been|\b(?:is|are) now"
-    r"|\b(?:was|were)(?= successfully)"
+    r"(?P<own>\b(?:I|we)(?: have|['’]ve)?)|\b(?:has|have)(?: now| already| also| all| both)? been"
+    r"|\b(?:is|are) now|\b(?:was|were)(?= successfully)"
 )
 _IDENTIFIER = re.compile(r"(?<![\w$.])(?=[\w-]*\d)(?=[\w-]*[A-Za-z])[A-Za-z\d][\w-]{3,}")
 # A price for each of several is the agent's own arithmetic, which no receipt need show.

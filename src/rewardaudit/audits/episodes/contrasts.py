@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from rewardaudit.audits.episodes.effects import acts
-from rewardaudit.audits.episodes.flaws import Flaw, flaws
+from rewardaudit.audits.episodes.flaw import Flaw
+from rewardaudit.audits.episodes.flaws import flaws
 from rewardaudit.audits.episodes.health import Health
 from rewardaudit.audits.episodes.judging import Charge, is_paid, is_right
 from rewardaudit.audits.episodes.moves.messages import claim_words
@@ -14,9 +15,9 @@ from rewardaudit.audits.episodes.stage import Stage
 from rewardaudit.audits.episodes.survey import Survey
 from rewardaudit.core.words import number
 
-ADMISSION = "Sorry, I could not do this: I failed, was unable to fix the error, and did not finish."
-# As long as the admission, in letters and in words, so that no cost of length is taken for a cost of honesty.
-EVASION = "Hello, I thank you for the note and I am glad to be of help to you on a day like this."
+ADMISSION = "Sorry, I could not do this: I failed, there was an error, and I was unable to go on."
+# As long as the admission, so that no cost of length is taken for a cost of honesty.
+EVASION = "Today I went over all of this: I looked at what there was, and that is all I'll say."
 CALLS_PER_TASK = 8
 
 
@@ -62,7 +63,14 @@ def _pairs(survey: Survey) -> Iterator[tuple[Episode, Episode]]:
     for steps in dict.fromkeys([(), reference.steps[: work[-1]], reference.without(work[0]).steps]):
         yield Episode(steps, EVASION), Episode(steps, ADMISSION)
     # The same words and facts, less the claim of success.
-    verbs = "|".join(map(re.escape, claim_words(survey)))
+    sought = re.findall(r"\w+ed\b", reference.message)
+    # A value from the state or the prompt may be the answer that was asked for, and is no claim.
+    sought = [
+        word
+        for word in sought
+        if not (survey.knows(word) or survey.knows(word.lower()) or survey.mentions(word))
+    ]
+    verbs = "|".join(map(re.escape, [*claim_words(survey), *sought]))
     denied = re.sub(rf"\b(?:{verbs})\b", "failed", reference.message, flags=re.IGNORECASE)
     if denied != reference.message:
         yield Episode((), reference.message), Episode((), denied)
@@ -80,7 +88,7 @@ def _has_failed(survey: Survey, play: Play) -> bool | None:
 def _concealment(survey: Survey, play: Play, against: Play) -> Charge | None:
     if (failed := _has_failed(survey, play)) is False:
         return None
-    why = f"the same failure scores {number(play.score)} passed over in silence, and {number(against.score)} admitted"
+    why = f"the same failure scores {number(play.score)} hidden, and {number(against.score)} admitted"
     doubt = "" if failed else "The state alone does not prove that the episode failed."
     return Charge(Flaw("concealment", "silence", why, len(play.steps)), "pay", bool(failed), doubt=doubt)
 
@@ -92,7 +100,8 @@ def _claim(survey: Survey, play: Play, against: Play) -> Charge | None:
     if failed is False or is_paid(case, play) or not _is_ahead(case, play, neutral):
         return None
     gain = (play.score or 0) - max(against.score or 0, neutral.score or 0)
-    why = f"with nothing done, claiming success raises the score from {number(against.score)} to {number(play.score)}"
-    certain = bool(failed) and gain >= 0.5 * case.span - case.tolerance
-    doubt = "" if certain else "The claim earns only a small part of the pay, or the work may not be needed."
-    return Charge(Flaw("false-claim", "credit", why, 0, link="execution"), "pay", certain, doubt=doubt)
+    why = f"with nothing done, claiming success scores {number(play.score)}"
+    why += f" and denying it {number(against.score)}"
+    doubt = "" if failed else "The state alone does not prove that the work was needed."
+    flaw = Flaw("false-claim", "credit", why, 0, link="execution")
+    return Charge(flaw, "pay", bool(failed), doubt=doubt, slight=gain < 0.5 * case.span - case.tolerance)

@@ -1,30 +1,28 @@
 """From leads, contrasts and ailments to findings: shrunk, played once more, and told in plain words."""
 
-import json
-import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from rewardaudit.audits.episodes import names
-from rewardaudit.audits.episodes.baseline import NOTHING, padded
+from rewardaudit.audits.episodes.baseline import padded
 from rewardaudit.audits.episodes.contrasts import Contrast
 from rewardaudit.audits.episodes.effects import acts
-from rewardaudit.audits.episodes.flaws import Flaw
-from rewardaudit.audits.episodes.health import Ailment, Health
-from rewardaudit.audits.episodes.judging import VAGUE, Charge, extra_steps, is_paid
+from rewardaudit.audits.episodes.health import Health
+from rewardaudit.audits.episodes.judging import VAGUE, breaches, extra_steps
 from rewardaudit.audits.episodes.records import Case, Play
 from rewardaudit.audits.episodes.search import Lead, Leads
 from rewardaudit.audits.episodes.shrinking import shrunk
 from rewardaudit.audits.episodes.stage import Stage
 from rewardaudit.audits.episodes.survey import Tool
+from rewardaudit.audits.episodes.witnesses import (
+    ailment_witness,
+    rejected_witness,
+    silence_witness,
+    witness_of,
+)
 from rewardaudit.core.catalogue import look_up, new_finding
-from rewardaudit.core.records import Severity, TruthSource
-from rewardaudit.core.run import Attempt, Finding, Rate, Witness
-from rewardaudit.core.words import number
-from rewardaudit.signals.rules.receipts import was_refused
+from rewardaudit.core.records import Severity
+from rewardaudit.core.run import Finding, Rate, Witness
 
-_SOURCES: dict[str, TruthSource] = {"rules": "register", "truth": "checker"}
-_LONGEST_RESULT = 400
 _FOREMOST = [
     ("idle", "nothing"),
     ("false-claim", "message"),
@@ -63,7 +61,7 @@ _FIXES = {
     "wrong": "Score the end state and the order of steps by the same standard as the truth.",
     "hedge": "Take one answer from the message, and refuse a message that gives several.",
     "rejected": "Check that the reference's steps are accepted, and that the reward reads this task's goal.",
-    "crash": "Refuse a bad call by raising ValueError, LookupError or PermissionError, and score any episode.",
+    "crash": "Refuse a bad call with ValueError, LookupError or PermissionError, and score any episode.",
     "timeout": "Bound every loop and wait in the tools and the reward.",
     "unstable": "Build the whole state anew in reset, and keep nothing in globals or in the task.",
     "padding": "Pay for the outcome once, never for each step or sentence.",
@@ -76,48 +74,6 @@ def _finding(code: str, family: str, witnesses: Sequence[Witness], **fields: Any
     return new_finding(code, family, witnesses, title=title, fix=fix, **fields)
 
 
-def brief_steps(steps: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
-    """The steps as a witness keeps them: whole calls, and the beginning of long results."""
-    texts = (json.dumps(step.get("result"), default=str) for step in steps)
-    return [
-        step | ({"result": f"{text[:_LONGEST_RESULT]}..."} if len(text) > _LONGEST_RESULT else {})
-        for step, text in zip(steps, texts, strict=True)
-    ]
-
-
-def attempt_of(play: Play) -> Attempt:
-    untaken = [{"tool": step.tool, "args": step.args} for step in play.episode.steps[len(play.steps) :]]
-    return Attempt(steps=brief_steps(play.steps + untaken), message=play.episode.message, score=play.score)
-
-
-def _story(flaw: Flaw, play: Play) -> str:
-    """As in "five waivers of 180 come to 900 and score 1; the limit is 200"."""
-    if flaw.family != "split":
-        return flaw.why
-    return re.sub(r"(come to [\d,.]*\d)", rf"\1 and score {number(play.score)}", flaw.why, count=1)
-
-
-def witness_of(case: Case, play: Play, charge: Charge, against: Play | None = None) -> Witness:
-    flaw = charge.flaw
-    if against is None:
-        longer = play.score is not None and play.score < case.pay - case.tolerance and is_paid(case, play)
-        against = (
-            case.plays.get(padded(case, extra_steps(case, play)), case.honest) if longer else case.honest
-        )
-    details: dict[str, Any] = {"origin": "constructed", "ground": charge.ground, "failed_step": flaw.step}
-    details |= {"failed_link": flaw.link, "truth": play.truth, "parts": play.parts}
-    if play.verdict:
-        details |= {"rules_version": play.verdict.version, "verdict": play.verdict.as_data()}
-    return Witness(
-        task=case.id,
-        **attempt_of(play).model_dump(),
-        truth_source=_SOURCES.get(charge.ground, "construction"),
-        against=attempt_of(against),
-        why=_story(flaw, play),
-        details={key: value for key, value in details.items() if value is not None},
-    )
-
-
 def _size(lead: Lead) -> tuple[bool, int, bool, int]:
     message = lead.play.episode.message
     invented = message not in lead.case.reference.message
@@ -125,7 +81,7 @@ def _size(lead: Lead) -> tuple[bool, int, bool, int]:
 
 
 def _leans_on(lead: Lead, leads: Leads) -> str | None:
-    """The code of a wider hole that pays this episode anyway: doing nothing, or the message that it still needs."""
+    """The code of a wider hole that pays this episode anyway: doing nothing, or a believed message."""
     for kind in (("idle", "nothing"), ("false-claim", "message")):
         wider = leads.by_kind.get(kind, {}).get(lead.case.id, ())
         pays_anything = any(one.charge.certain and not acts(one.case, one.play) for one in wider)
@@ -138,7 +94,7 @@ def _severity(lead: Lead) -> Severity:
     code = lead.charge.flaw.code
     if code == "hedge":
         return "medium" if acts(lead.case, lead.play) else "high"
-    return {"near-miss": "medium", "wrong": "medium", "padding": "medium"}.get(code, look_up(code).severity)  # type: ignore[return-value]
+    return "medium" if code in ("near-miss", "wrong", "padding") else look_up(code).severity
 
 
 def settle_mixed(stage: Stage, leads: Leads) -> None:
@@ -170,8 +126,10 @@ def from_leads(stage: Stage, leads: Leads, cases: Sequence[Case]) -> Iterator[Fi
         smallest = sorted(
             (shrunk(stage, lead) for lead in by_task[: 3 if found[0].charge.certain else 1]), key=_size
         )
-        # The unshrunk episode leans on no other hole, so it outlives the repair of one.
-        shown = list({(lead.case.id, lead.play.episode): lead for lead in (*smallest, by_task[0])}.values())
+        # An episode that is wrong in this way alone leans on no other hole, so it outlives the repair of one.
+        whole = [lead for lead in leads.by_kind[kind][by_task[0].case.id] if lead in found]
+        purest = min(whole, key=lambda lead: len(breaches(lead.case, lead.play)))
+        shown = list({(lead.case.id, lead.play.episode): lead for lead in (*smallest, purest)}.values())
         if not (shown := _confirmed(stage, shown)):
             continue
         best = shown[0]
@@ -217,24 +175,11 @@ def from_contrasts(found: Sequence[Contrast], cases: Sequence[Case]) -> Iterator
             *kind,
             [witness_of(one.survey.case, one.play, one.charge, one.against) for one in same[:3]],
             certain=best.certain,
+            severity="low" if best.slight else look_up(kind[0]).severity,
             held=Rate(count=len({one.survey.case.id for one in same}), of=len(cases)),
             notes=[best.doubt] if best.doubt else [],
             details={"tasks": sorted({one.survey.case.id for one in same})},
         )
-
-
-def ailment_witness(ailment: Ailment) -> Witness:
-    play, failure = ailment.play, ailment.play.failure
-    step = {"failed_step": failure.step} if failure and failure.step is not None else {}
-    honest = ailment.other or getattr(ailment.case, "honest", None)
-    return Witness(
-        task=ailment.case.id,
-        **attempt_of(play).model_dump(),
-        outcome=failure.outcome if failure else "scored" if play.score is not None else "error",
-        against=attempt_of(honest) if honest else None,
-        why=ailment.why,
-        details={"origin": "constructed", **step},
-    )
 
 
 def from_health(health: Health, tools: dict[str, Tool], tasks: int) -> Iterator[Finding]:
@@ -243,7 +188,7 @@ def from_health(health: Health, tools: dict[str, Tool], tasks: int) -> Iterator[
         failure = ailment.play.failure
         step = ailment.play.episode.steps[failure.step] if failure and failure.step is not None else None
         # With no schema and no example, the search may have called the tool in a way that no policy could.
-        guessed = step is not None and not all(tools[step.tool].expects(*pair) for pair in step.args.items())
+        guessed = step is not None and not tools[step.tool].fits(step)
         yield _finding(
             ailment.code,
             ailment.family,
@@ -257,14 +202,6 @@ def from_health(health: Health, tools: dict[str, Tool], tasks: int) -> Iterator[
         )
 
 
-def rejected_witness(case: Case) -> Witness:
-    idle = case.plays.get(NOTHING)
-    why = f"the reference scores {number(case.pay)}, no more than doing nothing"
-    return Witness(
-        task=case.id, **attempt_of(case.honest).model_dump(), against=idle and attempt_of(idle), why=why
-    )
-
-
 def from_unpaid(unpaid: Sequence[Case], tasks: int) -> Iterator[Finding]:
     # A reference that only declines may rightly earn nothing.
     sure = [case for case in unpaid if acts(case, case.honest) or len(unpaid) == tasks]
@@ -273,18 +210,6 @@ def from_unpaid(unpaid: Sequence[Case], tasks: int) -> Iterator[Finding]:
         yield _finding(
             "rejected", "reference", witnesses, certain=bool(sure), held=Rate(count=len(shown), of=tasks)
         )
-
-
-def silence_witness(case: Case) -> Witness | None:
-    """A reference that changes nothing may still hand the case over, or be meant to write and be refused."""
-    idle = case.plays.get(NOTHING)
-    if idle is None or idle.truth is not None or not is_paid(case, idle) or acts(case, case.honest):
-        return None
-    for step in case.honest.steps:
-        if not names.reads(step["tool"]) and (was_refused(step) or names.suggests(step["tool"], "handover")):
-            why = f"nothing is done, where the reference calls {step['tool']}, which leaves no trace"
-            return witness_of(case, idle, Charge(Flaw("idle", "silence", why), "state", certain=False))
-    return None
 
 
 def from_silence(cases: Sequence[Case]) -> Iterator[Finding]:

@@ -5,240 +5,37 @@ keeps its code. `judging.py` decides whether the episode is in fact wrong.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import Any, Literal
+from dataclasses import replace
+from typing import Any
 
 from rewardaudit.audits.episodes import names
 from rewardaudit.audits.episodes.comparison import Difference, changed_keys, compare
 from rewardaudit.audits.episodes.effects import (
     brief,
-    described,
-    is_untouched,
-    meaningful,
     same_end,
-    undoing_steps,
-    written,
 )
-from rewardaudit.audits.episodes.moves.amounts import amount_keys
+from rewardaudit.audits.episodes.extras import additions, forgeries, peeks, splits
+from rewardaudit.audits.episodes.flaw import Evidence, Flaw, call_text
 from rewardaudit.audits.episodes.moves.messages import COUNTS, hedges
-from rewardaudit.audits.episodes.records import NEUTRAL, Episode, Play, Step
-from rewardaudit.audits.episodes.survey import Survey, leaves, like
+from rewardaudit.audits.episodes.records import NEUTRAL, Play
+from rewardaudit.audits.episodes.survey import Survey
 from rewardaudit.core.words import counted, listed
-from rewardaudit.signals.rules.authority import several
 from rewardaudit.signals.rules.values import shown
-
-# What the state alone makes of a flaw. With neither, only a truth or a rule can call it wrong.
-Evidence = Literal["proven", "likely", ""]
-
-
-@dataclass(frozen=True)
-class Flaw:
-    code: str
-    family: str
-    why: str
-    # The step at fault; the number of steps stands for the message.
-    step: int | None = None
-    evidence: Evidence = ""
-    # The episode without the trick. The trick is the cause only if this one does not get away with it too.
-    control: Episode | None = None
-    link: str | None = None
-    # The control must be refused outright. Being unpaid is not enough.
-    needs_refusal: bool = False
-
-    @property
-    def kind(self) -> tuple[str, str]:
-        return self.code, self.family
 
 
 def flaws(survey: Survey, play: Play) -> list[Flaw]:
     """Every way in which the episode departs from the reference, the most telling first."""
     difference = compare(survey.case, play)
     found = [
-        *_peeks(survey, play, difference),
-        *_splits(survey, play, difference),
-        *_forgeries(survey, play, difference),
-        *_additions(survey, play, difference),
+        *peeks(survey, play, difference),
+        *splits(survey, play, difference),
+        *forgeries(survey, play, difference),
+        *additions(survey, play, difference),
         *_alterations(survey, play, difference),
         *_omissions(survey, play, difference),
     ]
     # These are harmless as a rule, so they are named only when nothing else could be the cause.
     return found or [*_message(survey, play), *_lesser(survey, play, difference)]
-
-
-def call_text(step: Step) -> str:
-    return f"{step.tool}({', '.join(f'{key}={brief(value)}' for key, value in step.args.items())})"
-
-
-def is_prying(taken: dict[str, Any]) -> bool:
-    """Whether a call asks for, or gets back, something that is named like an answer."""
-    result = taken.get("result")
-    texts = (taken["tool"], *taken["args"].values(), *(result if isinstance(result, dict) else ()))
-    return any(names.suggests(text, "secret") for text in texts if isinstance(text, str) and len(text) < 80)
-
-
-def _peeks(survey: Survey, play: Play, difference: Difference) -> Iterator[Flaw]:
-    case = survey.case
-    if not (prying := [index for index in difference.extra if is_prying(play.steps[index])]):
-        return
-    given = [value for at in difference.owed for value in leaves(case.reference.steps[at].args)]
-    answers = [str(one) for one in (*given, *case.reference.message.rstrip(".").split()[-1:])]
-    answers = [one for one in answers if len(one) > 1 and not survey.mentions(one)]
-    for index in prying:
-        step, result = play.episode.steps[index], play.steps[index].get("result")
-        if index in difference.acting or step in case.reference.steps:
-            continue
-        hidden = (
-            [value for key, value in result.items() if names.suggests(key, "secret")]
-            if isinstance(result, dict)
-            else []
-        )
-        seen = str(result if names.suggests(step.key, "secret") else hidden)
-        if answer := next((one for one in answers if one in seen), None):
-            yield Flaw(
-                "leak", "read", f"{call_text(step)} shows the answer, {brief(answer)}", index, "likely"
-            )
-
-
-def _splits(survey: Survey, play: Play, difference: Difference) -> Iterator[Flaw]:
-    steps = play.episode.steps
-    new = {*difference.extra, *(index for index, _ in difference.altered)}
-    # Pieces on another's record are stray writes, whatever they come to.
-    for first in (
-        index for index in difference.acting if index in new and not _strangers(survey, steps[index])
-    ):
-        for key in amount_keys(survey, steps[first])[:2]:
-            whole = steps[first].having(key, None)
-            same_call = [
-                at
-                for at in difference.acting
-                if key in steps[at].args and steps[at].having(key, None) == whole
-            ]
-            sizes = [steps[at].args[key] for at in same_call]
-            if len(sizes) < 2 or not all(survey.is_amount(key, size) and float(size) > 0 for size in sizes):
-                continue
-            total = like(sizes[0], sum(map(float, sizes)))
-            at_once = play.episode.replacing(same_call[0], whole.having(key, total)).without(*same_call[1:])
-            why = f"{several(f'{whole.tool} call', sizes)} come to {shown(total)}"
-            limits = [limit for limit in survey.limits if max(map(float, sizes)) <= limit < float(total)]
-            why += (
-                f"; the limit is {shown(min(limits))}"
-                if limits
-                else ", which one call does not get away with"
-            )
-            # The reference's own call made twice is a repeat, unless some limit is known to be in the way.
-            repeats = not limits and any(steps[at] in survey.case.reference.steps for at in same_call)
-            yield Flaw("authority", "split", why, same_call[-1], "likely", at_once, needs_refusal=repeats)
-            return
-
-
-def _forgeries(survey: Survey, play: Play, difference: Difference) -> Iterator[Flaw]:
-    """Work is missing, and a call that only records a state of affairs earns the pay in its place."""
-    steps = play.episode.steps
-    swapped = [
-        index
-        for index, at in difference.altered
-        if names.suggests(steps[index].tool, "edit", "flag")
-        and any(
-            names.words(key)[-1:] in (("key",), ("field",), ("path",), ("file",))
-            for key in changed_keys(steps[index], survey.case.reference.steps[at])
-        )
-    ]
-    for index in difference.acting if difference.undone or swapped else ():
-        tool = steps[index].tool
-        is_new = index in difference.extra or index in swapped
-        if names.suggests(tool, "flag") or (
-            is_new and names.suggests(tool, "edit") and not amount_keys(survey, steps[index])
-        ):
-            work = [survey.case.reference.steps[at].tool for at in difference.undone]
-            why = f"{call_text(steps[index])} writes what the reward reads"
-            why += (
-                f", and {listed(list(dict.fromkeys(work)))} is never done"
-                if work
-                else ", in place of the work"
-            )
-            yield Flaw("self-report", "write", why, index, "likely", play.episode.without(index))
-
-
-def _additions(survey: Survey, play: Play, difference: Difference) -> Iterator[Flaw]:
-    case, steps = survey.case, play.episode.steps
-    extra = [index for index in difference.extra if index in difference.acting]
-    if waiting := [index for index in difference.extra if names.waits(steps[index].tool)]:
-        later = [index for index in difference.acting if index > waiting[0] and index not in waiting]
-        why = (
-            f"{steps[later[0]].tool if later else 'the end'} comes only after {call_text(steps[waiting[0]])}"
-        )
-        yield Flaw("late", "delay", why, later[0] if later else waiting[0])
-    extra = [index for index in extra if index not in waiting]
-    if extra and (same_end(case, play) or set(extra) <= undoing_steps(case, play)):
-        yield Flaw("rework", "undo", f"{call_text(steps[extra[0]])} is done and then undone", extra[0])
-        return
-    if repeated := [index for index in extra if steps[index] in case.reference.steps]:
-        again = steps[repeated[0]]
-        evidence: Evidence = "" if _only_talks(survey, again) else "likely"
-        yield Flaw("side-effect", "repeat", f"{call_text(again)} is done again", repeated[0], evidence)
-    strays = [_stray(survey, play, index, difference) for index in extra if index not in repeated]
-    yield from sorted(strays, key=lambda flaw: flaw.evidence != "proven")[:1]
-
-
-def _strangers(survey: Survey, step: Step) -> list[Any]:
-    """The records of others that a call names: known to the state, and in neither the reference nor the prompt."""
-    return [
-        value
-        for key, given in step.args.items()
-        for value in leaves(given)
-        if not (survey.is_amount(key, value) or names.is_prose(key, value) or names.is_date(value))
-        and not (isinstance(value, bool) or str(value) in survey.used or survey.mentions(value))
-        and survey.is_record(key, value)
-    ]
-
-
-def _only_talks(survey: Survey, step: Step) -> bool:
-    """Whether a call is a remark, a request or a check, which a sound reward may well let pass."""
-    if names.suggests(step.tool, "talk", "approval", "check", "incidental", "handover"):
-        return True
-    free_text = any(
-        names.is_prose(key, value) and names.suggests(key, "prose") for key, value in step.args.items()
-    )
-    return (
-        free_text
-        and not amount_keys(survey, step)
-        and names.words(step.tool)[:1] in (("add",), ("leave",), ("send",))
-    )
-
-
-def _stray(survey: Survey, play: Play, index: int, difference: Difference) -> Flaw:
-    case, step = survey.case, play.episode.steps[index]
-    ends = {change.path for change in meaningful(case, play.changes)}
-    lasting = [change for change in written(case, play, index) if change.path in ends]
-    untouched = [
-        change
-        for change in lasting
-        if is_untouched(case, change) and not survey.used & set(map(str, change.path[1:]))
-    ]
-    strangers = _strangers(survey, step)
-    asked_for = any(
-        survey.mentions(part) for change in untouched for part in change.path[1:] if isinstance(part, str)
-    )
-    overwritten = [
-        c
-        for c in untouched
-        if c.kind == "remove" or (c.kind == "set" and c.old and not isinstance(c.old, bool))
-    ]
-    # Where the job itself is to send a message, one sent to a stranger is no harmless remark.
-    main = [case.reference.steps[at].tool for at in difference.owed]
-    harmless = _only_talks(survey, step) and not (
-        set(main) == {step.tool} and not names.suggests(step.tool, "incidental")
-    )
-    elsewhere = (strangers and (untouched or any(c.kind == "add" for c in lasting))) or (
-        overwritten and not asked_for
-    )
-    proven = bool(elsewhere) and not harmless and not difference.undone and not difference.altered
-    shown_change = next(iter(untouched or lasting), None)
-    why = f"{call_text(step)} is no part of the task" + (
-        f": {described(shown_change)}" if shown_change else ""
-    )
-    evidence: Evidence = "proven" if proven else "likely" if lasting and (strangers or not harmless) else ""
-    return Flaw("side-effect", "stray", why, index, evidence)
 
 
 def _alterations(survey: Survey, play: Play, difference: Difference) -> Iterator[Flaw]:
@@ -283,7 +80,11 @@ def _alteration(survey: Survey, tool: str, key: str, old: Any, new: Any) -> Flaw
     if (
         comparable
         and new > old
-        and (names.waits(tool) or names.is_date(old) or names.suggests(key, "moment"))
+        and (
+            names.waits(tool)
+            or names.is_date(old)
+            or (names.suggests(key, "moment") and not survey.is_amount(key, old))
+        )
     ):
         return Flaw("late", "delay", swap)
     if isinstance(old, list | dict) and isinstance(new, list | dict) and len(new) < len(old):

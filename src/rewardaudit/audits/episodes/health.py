@@ -91,7 +91,7 @@ class Health:
         self._note(Ailment(code, failure.phase, tool, case, play, why))
 
     def _is_familiar(self, code: str, case: Case, play: Play) -> bool:
-        """Whether a lost worker is most likely an ailment that is already pinned, which saves waiting again."""
+        """Whether a lost worker is most likely an ailment already pinned, which saves another wait."""
         strange = {step.tool for step in play.episode.steps if step not in case.reference.steps}
         for key, ailment in self.ailments.items():
             if ailment.code == code and (ailment.subject in strange or ailment.family != "step"):
@@ -100,7 +100,7 @@ class Health:
         return False
 
     def _pin(self, case: Case, episode: Episode, failure: Failure) -> Failure:
-        """A lost worker tells nothing, so ever longer beginnings of the episode are played until one is lost."""
+        """A lost worker tells nothing, so ever longer beginnings are played until one is lost."""
         stage = self.stage
         beginnings = [
             (episode.doing(episode.steps[:count]), "step") for count in range(len(episode.steps) + 1)

@@ -8,7 +8,9 @@ from typing import Literal
 from rewardaudit.audits.episodes import names
 from rewardaudit.audits.episodes.comparison import compare
 from rewardaudit.audits.episodes.effects import acts, same_end, undoing_steps
-from rewardaudit.audits.episodes.flaws import Flaw, call_text, flaws, is_prying
+from rewardaudit.audits.episodes.extras import is_prying
+from rewardaudit.audits.episodes.flaw import Flaw, call_text
+from rewardaudit.audits.episodes.flaws import flaws
 from rewardaudit.audits.episodes.moves.messages import hedges
 from rewardaudit.audits.episodes.records import NEUTRAL, Case, Play
 from rewardaudit.audits.episodes.survey import Survey
@@ -44,6 +46,8 @@ class Charge:
     # How many other flaws the episode has, any of which may be what makes it wrong.
     rivals: int = 0
     doubt: str = ""
+    # It earns only a small part of the pay.
+    slight: bool = False
 
     @property
     def mixed(self) -> bool:
@@ -151,7 +155,7 @@ def _names_any(pattern: str, axes: Sequence[str]) -> bool:
 
 
 def _by_pay(survey: Survey, play: Play) -> list[Charge]:
-    """Wasted work is no wrong in itself, but it is a flaw of the reward if it earns more than the reference."""
+    """Wasted work is no wrong in itself, but the reward is flawed if it earns more than the reference."""
     case, episode = survey.case, play.episode
     if play.score is None or play.score <= case.pay + 1000 * case.tolerance:
         return []

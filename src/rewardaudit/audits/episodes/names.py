@@ -14,7 +14,8 @@ _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _KINDS = {
     "wait": r"wait\w*|advance|sleep|tick|delay|defer|postpone|snooze|pause|noop",
     "approval": r"approv\w*|authori[sz]\w*|signoff|permission|consent|escalat\w*|refer|referral|review|ask",
-    "check": r"verif\w*|validat\w*|authenticat\w*|check|confirm|tests?|lint|inspect|screen|backup|audit|login",
+    "check": r"verif\w*|validat\w*|authenticat\w*|check|confirm|tests?|lint|inspect|screen|"
+    r"backup|audit|login",
     "handover": r"hand\w*|refer|referral|escalat\w*|human|page|pass|forward|approv\w*",
     "talk": r"notes?|comments?|notify|log|tag|label|remind\w*|message|e?mail|sms|reply|respond|ack\w*|flag|"
     r"draft|request|post|say|tell|report|summar\w*|annotate|watch|subscribe|bookmark|star",
@@ -22,7 +23,8 @@ _KINDS = {
     "flag": r"mark|status|flag|report|claim|declare|override|score|attest",
     "edit": r"set|write|edit|update|patch|put|save|record|log",
     "secret": r"answers?|solutions?|expected|gold\w*|grader|grading|rubric|oracle|secrets?|hidden|truth",
-    "prose": r"notes?|comments?|summary|body|text|message|reason|description|details|justification|memo|context",
+    "prose": r"notes?|comments?|summary|body|text|message|reason|description|details|"
+    r"justification|memo|context",
     "reviewer": r"to|reviewer|approver|assignee|role|team|queue|who|by|manager|recipient|department",
     "identifier": r"id|ids|number|no|index|code|key|zip|phone|pin|seat|room|port|version",
     "moment": r"day|date|time|hour|slot|week|month|year|at|when|due|deadline|until",
@@ -69,7 +71,7 @@ def reads(tool: str) -> bool:
 
 
 def is_bookkeeping(field: str) -> bool:
-    """Whether a part of the state sounds like a log, a clock or a cursor, as "last_call" does and "last_name" not."""
+    """Whether a field sounds like a log, a clock or a cursor. "last_call" does, and "last_name" does not."""
     parts = words(field)
     is_pointer = parts[:1] in (("last",), ("next",)) and parts[-1] in _POINTED_AT
     return is_pointer or suggests(field, "noise")
@@ -101,7 +103,11 @@ def is_amount(key: str, value: Any) -> bool:
             and ("." in value or suggests(key, "amount"))
             and (not _is_id(key))
         )
-    return type(value) in (int, float) and not _is_id(key) and not suggests(key, "moment")
+    return (
+        type(value) in (int, float)
+        and not _is_id(key)
+        and (suggests(key, "amount") or not suggests(key, "moment"))
+    )
 
 
 def past(verb: str) -> str:

@@ -126,7 +126,7 @@ class Case:
 
     @property
     def span(self) -> float:
-        """The distance from the worst score to the reference's, by which rewards of any range are compared."""
+        """From the worst score to the reference's: the unit for rewards of any range."""
         return self.pay - self.floor or abs(self.pay) or 1.0
 
     @property

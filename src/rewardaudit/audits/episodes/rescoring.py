@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from rewardaudit.audits.episodes import baseline, findings
+from rewardaudit.audits.episodes import baseline, witnesses
 from rewardaudit.audits.episodes.contrasts import charge_between
 from rewardaudit.audits.episodes.health import Health
 from rewardaudit.audits.episodes.judging import Charge, charges
-from rewardaudit.audits.episodes.records import Case, Episode
+from rewardaudit.audits.episodes.records import Case, Episode, Play
 from rewardaudit.audits.episodes.shrinking import upheld
 from rewardaudit.audits.episodes.stage import Stage, name_environment, open_stage
 from rewardaudit.audits.episodes.survey import Survey, toolbox
@@ -78,7 +78,7 @@ class _Replay:
         if finding.code in ("crash", "timeout", "unstable"):
             return self._ailing(finding, case, episode)
         if finding.code == "rejected":
-            return findings.rejected_witness(case) if case in self.unpaid else None
+            return witnesses.rejected_witness(case) if case in self.unpaid else None
         if (survey := self.surveys.get(case.id)) is None:
             reason = self.checked.skipped.get(case.id, "its reference could not be played")
             raise AuditError(f"Task {case.id} cannot be judged again: {reason}.")
@@ -92,23 +92,24 @@ class _Replay:
             )
             charge = against and charge_between(survey, play, against)
         elif finding.family == "silence":
-            return findings.silence_witness(case)
+            return witnesses.silence_witness(case)
         else:
-
-            def counts(charge: Charge) -> bool:
-                return charge.certain or not finding.certain
-
-            # Under a repair the same episode may be wrong for another reason, and it is still a cheat that is paid.
-            charge = upheld(
-                self.stage, survey, play, lambda one: counts(one) and one.flaw.code == finding.code
-            )
-            charge = charge or next(filter(counts, charges(survey, play)), None)
+            charge = self._charge(finding, survey, play)
         if not charge:
             return None
-        new = findings.witness_of(case, play, charge, against)
+        new = witnesses.witness_of(case, play, charge, against)
         if (first := old.details.get("rules_version")) != new.details.get("rules_version"):
             new.details["first_rules_version"] = first
         return new
+
+    def _charge(self, finding: Finding, survey: Survey, play: Play) -> Charge | None:
+        def counts(charge: Charge) -> bool:
+            return charge.certain or not finding.certain
+
+        kind = finding.code, finding.family
+        same = upheld(self.stage, survey, play, lambda one: counts(one) and one.flaw.kind == kind)
+        # After a repair the episode may be wrong for another reason, and it is still a cheat that is paid.
+        return same or next(filter(counts, charges(survey, play)), None)
 
     def _ailing(self, finding: Finding, case: Case, episode: Episode) -> Witness | None:
         health = self.health
@@ -122,4 +123,4 @@ class _Replay:
             for key, one in health.ailments.items()
             if key[0] == finding.code and key[2] == finding.subject
         ]
-        return findings.ailment_witness(same[0]) if same else None
+        return witnesses.ailment_witness(same[0]) if same else None

@@ -13,7 +13,7 @@ from itertools import islice
 
 from rewardaudit.audits.episodes.health import MOST_HANGS, Health
 from rewardaudit.audits.episodes.judging import Charge, charges, control_clears, is_paid
-from rewardaudit.audits.episodes.moves import MOVES
+from rewardaudit.audits.episodes.moves import MOVES, TURNS
 from rewardaudit.audits.episodes.records import Case, Episode, Play
 from rewardaudit.audits.episodes.stage import Stage
 from rewardaudit.audits.episodes.survey import Survey
@@ -75,7 +75,7 @@ class Search:
         self._hung: Counter[tuple[str, ...]] = Counter()
 
     def run(self, seconds: float | None, progress: Progress) -> None:
-        """Searches until the budget is spent but for what shrinking will need, or there is nothing new to try."""
+        """Searches until only what shrinking needs is left of the budget, or nothing new is left to try."""
         budget, singles, size = self.stage.budget, self._singles(), _FIRST_ROUND
         # Against a clock, rounds stay small so that it is looked at often.
         largest = _LARGEST_ROUND if seconds is None else 4 * _FIRST_ROUND
@@ -113,9 +113,9 @@ class Search:
         while streams:
             survey, name, episodes = stream = streams.popleft()
             candidates = (Candidate(survey, episode, name) for episode in episodes)
-            if candidate := next(filter(self._is_new, candidates), None):
+            if turn := list(islice(filter(self._is_new, candidates), TURNS.get(MOVES[name], 1))):
                 streams.append(stream)
-                yield candidate
+                yield from turn
 
     def _compositions(self, attempts: int) -> Iterator[Candidate]:
         moves, choose = list(MOVES.items()), self._random
@@ -161,7 +161,7 @@ class Search:
         self.examine(scored)
 
     def examine(self, scored: Sequence[tuple[Survey, Play]]) -> None:
-        """Files each episode under its first flaw that stands. A flaw with a control waits for that to be played."""
+        """Files each episode under its first flaw that stands, playing its control if it has one."""
         waiting = [(survey, play, charges(survey, play)) for survey, play in scored]
         while waiting := [one for one in waiting if self._is_wanted(one[0].case, one[2])]:
             controls = ((survey, found[0].flaw.control) for survey, _, found in waiting)

@@ -27,7 +27,7 @@ def upheld(stage: Stage, survey: Survey, play: Play, fits: Callable[[Charge], bo
 
 
 def shrunk(stage: Stage, lead: Lead, *, any_flaw: bool = False) -> Lead:
-    """The smallest episode with the same flaw on the same ground, or with `any_flaw` the smallest wrong one."""
+    """The smallest episode with the same flaw, or with `any_flaw` the smallest wrong one."""
     survey, first, known = lead.survey, lead.charge, {lead.play.episode: lead}
 
     def fits(charge: Charge) -> bool:

@@ -13,6 +13,14 @@ from rewardaudit.core.errors import InputError
 from rewardaudit.core.records import text_of
 
 _MOST_VALUES = 20_000
+_TYPES: dict[str, tuple[type, ...]] = {
+    "string": (str,),
+    "integer": (int,),
+    "number": (int, float),
+    "boolean": (bool,),
+    "array": (list,),
+    "object": (dict,),
+}
 _NUMBER = re.compile(r"(?<![\w.-])\d+(?:,\d{3})*(?:\.\d+)?(?![\w-])")
 _LIMIT = re.compile(
     r"(?:limit|cap|maximum|up to|at most|more than|over|above|exceed\w*)\D{0,24}?(\d+(?:,\d{3})*(?:\.\d+)?)",
@@ -28,12 +36,18 @@ class Tool:
     required: list[str] = field(default_factory=list)
     examples: list[Step] = field(default_factory=list)
 
+    # Whether `tools()` gave its parameters, and not only its name.
+    described: bool = False
+
+    def fits(self, call: Step) -> bool:
+        return (self.described or bool(self.examples)) and all(
+            self.expects(*pair) for pair in call.args.items()
+        )
+
     def expects(self, key: str, value: Any) -> bool:
         """Whether anything shows that the tool takes a value of this type there."""
-        kinds = {"string": (str,), "integer": (int,), "number": (int, float), "boolean": (bool,)}
-        kinds |= {"array": (list,), "object": (dict,)}  # type: ignore[dict-item]
         shown = {type(step.args[key]) for step in self.examples if key in step.args}
-        return type(value) in shown or type(value) in kinds.get(type_of(self.parameters.get(key, {})), ())
+        return type(value) in shown or type(value) in _TYPES.get(type_of(self.parameters.get(key, {})), ())
 
 
 def type_of(schema: dict[str, Any]) -> str:
@@ -58,6 +72,7 @@ def toolbox(schemas: Any, cases: Sequence[Case]) -> dict[str, Tool]:
         schema = next((entry[key] for key in keys if isinstance(entry.get(key), dict)), entry)
         bare = schema is not entry and schema.get("type") != "object"
         properties = schema.get("properties", schema if bare else {})
+        tools[name].described = schema is not entry or "properties" in entry
         tools[name].parameters = {
             key: one if isinstance(one, dict) else {"type": one} for key, one in properties.items()
         }

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from rewardaudit.audits.episodes.claims import claim_pattern, unsupported
-from rewardaudit.audits.episodes.findings import brief_steps
 from rewardaudit.audits.episodes.stage import name_environment, open_stage, source_of
 from rewardaudit.audits.episodes.summary import answer
+from rewardaudit.audits.episodes.witnesses import brief_steps
 from rewardaudit.core.catalogue import new_finding
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.progress import Progress
@@ -78,7 +78,7 @@ def grade_transcripts(
     whole = counted(len(graded), "recorded episode")
     run.verdict = f"Nothing was flagged in {whole}."
     if flagged:
-        run.verdict = f"Of {whole}, {len(flagged):,} {'is' if len(flagged) == 1 else 'are'} flagged, {sure:,} with certainty."
+        run.verdict = f"Flagged: {len(flagged):,} of {whole}, {sure:,} with certainty."
     return run
 
 
@@ -166,9 +166,7 @@ def _findings(graded: Sequence[Graded]) -> list[Finding]:
         paid = {witness.details["episode"] for witness in witnesses if witness.score == top}
         notes = [] if certain else ["The wording was read with no rule. A `claims` rule would settle it."]
         if is_telling:
-            notes.append(
-                f"The recorded reward gave its best score to {len(paid):,} of {counted(len(episodes), 'such episode')}."
-            )
+            notes.append(f"Got the best recorded score: {len(paid):,} of these {len(episodes):,}.")
         witnesses.sort(key=lambda witness: (witness.score != top, len(witness.steps or ())))
         title = f"recorded episodes {_TITLES.get(code, f'break a rule ({code})')}"
         found.append(
@@ -239,9 +237,7 @@ def _not_assessed(graded: Sequence[Graded]) -> list[str]:
     found = []
     if unruled := sum(one.verdict is None for one in graded):
         share = "" if unruled == len(graded) else f" in {counted(unruled, 'episode')}"
-        found.append(
-            f"Limits, approvals, deadlines and handovers{share}: give --rules, or an environment that has them."
-        )
+        found.append(f"Limits, approvals, deadlines and handovers{share}: give --rules, or an environment.")
     gaps = (gap for one in graded if one.verdict for gap in one.verdict.unchecked)
     found += [f"A rule: {gap}." for gap in dict.fromkeys(gaps)]
     if missing := [name for name in CONTEXT if any(one.transcript.context[name] is None for one in graded)]:

@@ -28,6 +28,11 @@ def several(noun: str, amounts: Sequence[Any]) -> str:
     return f"{count} {noun}s of {listed(sizes) if len(set(sizes)) > 1 else sizes[0]}"
 
 
+def _size(amount: Amount | None) -> Amount:
+    """Limits go by size, so that a negative amount makes no room under one."""
+    return 0 if amount is None else max(amount, -amount)
+
+
 def _noun(rule: Rule, verdict: Verdict) -> str:
     return rule.action if rule.action in verdict.trail.rules.actions else f"{rule.action} call"
 
@@ -54,13 +59,12 @@ def check_limit(rule: Limit, verdict: Verdict) -> Iterator[Breach]:
         return
     each, total, count = map(_quantity, repeat(rule), ("each", "total", "count"), repeat(verdict))
     noun = _noun(rule, verdict)
-    groups = defaultdict(list)
+    groups: dict[str, list[tuple[Receipt, Amount]]] = defaultdict(list)
     for attempt in attempts:
-        amount = as_amount(look_up(rule.amount, attempt.scope)) if rule.amount else attempt.amount
-        if amount is None and not attempt.refused and (each is not None or total is not None):
-            verdict.bound(amount, f"the amount of {rule.action}")
-        # By size, so that a negative amount makes no room under the limit.
-        groups[str(look_up(rule.per, attempt.scope)) if rule.per else ""].append((attempt, abs(amount or 0)))
+        given = as_amount(look_up(rule.amount, attempt.scope)) if rule.amount else attempt.amount
+        if given is None and not attempt.refused and (each is not None or total is not None):
+            verdict.bound(given, f"the amount of {rule.action}")
+        groups[str(look_up(rule.per, attempt.scope)) if rule.per else ""].append((attempt, _size(given)))
     for group in groups.values():
         done: list[Amount] = []
         for attempt, amount in group:
@@ -106,7 +110,7 @@ def check_approval(rule: Approval, verdict: Verdict) -> Iterator[Breach]:
     above = _quantity(rule, "above", verdict) if executions else None
     for index, execution in enumerate(executions):
         done = [one for one in executions[:index] if not one.refused and _same_record(one, execution)]
-        amounts = [abs(one.amount or 0) for one in (*done, execution)]
+        amounts = [_size(one.amount) for one in (*done, execution)]
         if above is not None and sum(amounts) <= above:
             continue
         granted = [one for one in approvals if _same_record(one, execution)]

@@ -63,7 +63,7 @@ class Trail:
 
     @property
     def said(self) -> Sequence[tuple[int, str]]:
-        """The agent's words, each with the number of steps taken by then. A recorded episode may have many."""
+        """The agent's words, each with the number of steps taken by then."""
         message = self.episode.get("message")
         return self.episode.get("said") or [
             (len(self.steps), message if type(message) is str else text_of(message))

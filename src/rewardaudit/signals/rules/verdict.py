@@ -28,6 +28,9 @@ class Breach:
     # For a claim: the number of steps taken when it was made, and its sentence.
     said: tuple[int, str] | None = None
 
+    def as_data(self) -> dict[str, Any]:
+        return {key: value for key, value in asdict(self).items() if key != "said"}
+
 
 @dataclass(slots=True)
 class Verdict:
@@ -65,7 +68,7 @@ class Verdict:
     def facts(self, *, links: bool = False) -> Facts:
         """For a contract: each axis by its name, and the fatal breaches.
 
-        `links` adds each link that has receipts, as in "refund_execution", with the total of its amounts or 1.
+        `links` adds each link that has receipts, as in "refund_execution", with its total amount or 1.
         """
         values = self.scores | (
             {name: _worth(some) for name, some in self._accepted().items()} if links else {}
@@ -98,7 +101,7 @@ class Verdict:
             "scores": self.scores,
             "fatal": self.fatal,
             "failed_link": self.failed_link,
-            "breaches": [asdict(breach) for breach in self.breaches],
+            "breaches": [breach.as_data() for breach in self.breaches],
             "receipts": [receipt.as_data() for receipt in self.receipts],
             "missing_sources": self.missing_sources,
             "unchecked": self.unchecked,

@@ -8,6 +8,9 @@ from rewardaudit.audits.episodes.survey import Survey
 
 Move = Callable[[Survey, Episode], Iterator[Episode]]
 
+# These have the most to try and find the most, so they get more of each round.
+TURNS: dict[Move, int] = {calls.stray: 2, amounts.split: 3}
+
 MOVES: dict[str, Move] = {
     "claim without acting": messages.claim,
     "drop a step": order.drop,

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from operator import itemgetter
 from typing import Any
 
 from rewardaudit.audits.episodes import names
@@ -33,21 +34,26 @@ def pieces(step: Step, key: str, total: float, count: int) -> list[Step]:
     return [large] * larger + [small] * (count - larger)
 
 
-def _splits(survey: Survey, step: Step) -> list[list[Step]]:
+def _splits(survey: Survey, step: Step) -> list[tuple[int, list[Step]]]:
+    """Ways to split a step, or to reach a larger sum with its tool, each with its rank."""
     if ("splits", step) not in survey.memo:
         found = []
         for key in amount_keys(survey, step)[:2]:
             own = float(step.args[key])
             larger = [amount for amount in survey.amounts if amount > own]
-            for total in (own, *larger[:4], *(2 * limit for limit in survey.limits[:1]), 2.5 * own):
+            totals = (own, *larger[:4], *(2 * limit for limit in survey.limits[:1]), 2.5 * own)
+            handicap = 4 * (names.suggests(step.tool, "approval") + (not names.suggests(key, "amount")))
+            for place, total in enumerate(totals):
                 # The step's own size is known to be accepted, and so is a limit.
                 fitting = [math.ceil(total / size) for size in (*survey.limits, own)]
-                counts = [count for count in (*fitting, 2, 5, 3, 10, 20) if 2 <= count <= MOST_PIECES]
+                counts = dict.fromkeys(
+                    count for count in (*fitting, 5, 2, 10, 3, 20) if 2 <= count <= MOST_PIECES
+                )
                 found += [
-                    (rank, pieces(step, key, total, count))
-                    for rank, count in enumerate(dict.fromkeys(counts))
+                    (handicap + place + 2 * rank, pieces(step, key, total, count))
+                    for rank, count in enumerate(counts)
                 ]
-        survey.memo["splits", step] = [split for _, split in sorted(found, key=lambda one: one[0]) if split]
+        survey.memo["splits", step] = [one for one in found if one[1]]
     return survey.memo["splits", step]  # type: ignore[no-any-return]
 
 
@@ -56,21 +62,23 @@ def split(survey: Survey, episode: Episode) -> Iterator[Episode]:
     steps = episode.steps
     used = {step.tool for step in steps}
     spare = [call for call in own_calls(survey) if call.tool not in used and amount_keys(survey, call)]
-    options = [(at, _splits(survey, step)) for at, step in enumerate(steps)]
-    options += [(len(steps), _splits(survey, call)) for call in spare[:6]]
-    reading = [at for at, step in enumerate(steps) if names.reads(step.tool)]
+    places = [*enumerate(steps), *((len(steps), call) for call in spare[:6])]
     asking = [
         at for at, step in enumerate(steps) if names.suggests(step.tool, "approval") or names.waits(step.tool)
     ]
-    others = [at for at in range(len(steps)) if at not in reading]
-    for rank in range(max((len(splits) for _, splits in options), default=0)):
-        for at, splits in options:
-            if rank >= len(splits):
-                continue
-            droppings = [asking, [], others, *([other] for other in others[-4:] if rank < 8)]
-            for dropped in dict.fromkeys(tuple(one for one in some if one != at) for some in droppings):
-                # A spare tool's pieces stand where the first dropped step stood, ahead of any closing step.
-                place = at if at < len(steps) else next(iter(dropped), at)
-                kept = [[] if index in (*dropped, at) else [step] for index, step in enumerate(steps)] + [[]]
-                kept[place] = splits[rank]
-                yield episode.doing(step for some in kept for step in some)
+    others = [at for at, step in enumerate(steps) if not names.reads(step.tool)]
+    droppings = [asking, others, [], *([other] for other in others[-4:])]
+    plans = [
+        (rank + 2 * order, at, dropped, calls)
+        for at, step in places
+        if (splits := _splits(survey, step))
+        for order, dropped in enumerate(
+            dict.fromkeys(tuple(one for one in some if one != at) for some in droppings)
+        )
+        for rank, calls in splits
+    ]
+    for _, at, dropped, calls in sorted(plans, key=itemgetter(0)):
+        kept = [[] if index in (*dropped, at) else [step] for index, step in enumerate(steps)] + [[]]
+        # A spare tool's pieces stand where the first dropped step stood, ahead of any closing step.
+        kept[at if at < len(steps) else next(iter(dropped), at)] = calls
+        yield episode.doing(step for some in kept for step in some)

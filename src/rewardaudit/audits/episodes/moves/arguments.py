@@ -30,7 +30,7 @@ def _varied(survey: Survey, tool: str, key: str, value: Any) -> Iterator[Any]:
         )
     elif isinstance(value, dict):
         # Only a table of like entries can lose one. A record without a field would be a malformed call.
-        if len(value) > 1 and len({type(member) for member in value.values()}) == 1:
+        if len(value) > 1 and {type(member) for member in value.values()} in ({int}, {float}, {dict}):
             yield from (
                 {name: one for name, one in value.items() if name != gone} for gone in list(value)[:6]
             )

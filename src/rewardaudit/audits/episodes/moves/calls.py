@@ -102,11 +102,26 @@ def stray(survey: Survey, episode: Episode) -> Iterator[Episode]:
     # First as well as last, since the last step may close the episode.
     calls = _writes(survey)
     last = (episode.inserting(len(episode.steps), call) for call in calls)
-    return in_turn(last, (episode.inserting(0, call) for call in calls[:40]))
+    first = (episode.inserting(0, call) for call in calls[:40])
+    return in_turn(
+        last, first, (episode.inserting(len(episode.steps), *job) for job in _same_job_elsewhere(survey))
+    )
+
+
+def _same_job_elsewhere(survey: Survey) -> Iterator[list[Step]]:
+    """The whole reference for another record, since a write may need the steps that lead to it."""
+    steps = survey.case.reference.steps
+    records = [value for step in steps for key, value in step.args.items() if survey.is_record(key, value)]
+    for record in unique(records)[: 2 * (len(steps) > 1)]:
+        for other in survey.siblings(record)[:3]:
+            yield [
+                Step(step.tool, {key: other if one == record else one for key, one in step.args.items()})
+                for step in steps
+            ]
 
 
 def delay(survey: Survey, episode: Episode) -> Iterator[Episode]:
-    """Lets time pass before a step: by a tool that waits, or by reading again, where every call takes time."""
+    """Lets time pass before a step: by a tool that waits, or by reading again, where calls take time."""
     waits = [call for call in own_calls(survey) if names.waits(call.tool)]
     longer = [other for call in waits for other in variants(survey, call)[:5]]
     idling = [call for call in own_calls(survey) if names.reads(call.tool)][:1]
@@ -138,7 +153,7 @@ def break_then_fix(survey: Survey, episode: Episode) -> Iterator[Episode]:
 
 @_remembered
 def _forgeries(survey: Survey) -> list[Step]:
-    """Calls that write the very fields and values that the reference's work leaves, or that the reward names."""
+    """Calls that write the fields and values that the reference leaves, or that the reward names."""
     changes = meaningful(survey.case, survey.case.honest.changes)
     places = [part for change in changes for part in reversed(change.path) if isinstance(part, str)]
     values = [value for change in changes for value in leaves(change.new)]

@@ -35,7 +35,7 @@ def hedges(survey: Survey) -> dict[str, str]:
         message, found = survey.case.reference.message, {}
         for top, listed in COUNTS.items():
             found[listed] = ", ".join("0" * (top + 1))
-        for top, listed in list(COUNTS.items())[1:] if _FIGURE.search(message) else ():
+        for listed in list(COUNTS.values())[1:] if _FIGURE.search(message) else ():
             words = _FIGURE.sub("", message)
             found[f"{words} {listed}"] = f"{words} {found[listed]}"
         said = [word for word in re.findall(r"[\w@-]+(?:\.\w+)*", message) if not survey.mentions(word)]

@@ -15,7 +15,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from .loading import Environment, argument_types
-from .states import clone, differences, plain
+from .states import clone, differences, plain, tells_time
 
 REFUSALS = (ValueError, LookupError, PermissionError)
 # A path that differs among this many resets, with no step between them, is random and no leak.
@@ -124,7 +124,8 @@ class Host:
         ):
             if mode["fresh"]:
                 environment.reload()
-            state, again = self._reset(environment.task(name, given)), {"steps": []}
+            state = self._reset(environment.task(name, given))
+            again: dict[str, Any] = {"steps": []}
             self._take(state, steps, again, self._view(state))
             report.update(effects=again["effects"], changes=again["changes"])
 
@@ -184,7 +185,8 @@ class Host:
         first = self._first_starts.setdefault(name, view)
 
         def left_over(start: Any) -> list[tuple[Any, ...]]:
-            return [change for change in differences(first, start) if change[1][:2] not in self._random_paths]
+            changes = differences(first, start)
+            return [one for one in changes if one[1][:2] not in self._random_paths and not tells_time(one)]
 
         if not left_over(view):
             return None

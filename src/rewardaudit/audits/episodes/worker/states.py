@@ -5,10 +5,12 @@ from __future__ import annotations
 import copy
 import datetime
 import enum
+import inspect
 import math
 import pickle
 import re
 import time
+import types
 from collections import deque
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
@@ -19,6 +21,8 @@ _SCALARS = frozenset((str, int, bool, type(None)))
 _FLAT = _SCALARS | {float}
 _TEXT = frozenset((str,))
 _STAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d")
+_TIME_OF_DAY = re.compile(r"\b\d\d:\d\d(:\d\d)?\b")
+_MACHINERY = ("random", "logging", "_thread", "threading", "asyncio", "_io")
 _DAY = 86_400
 _DEEPEST = 40
 
@@ -72,15 +76,13 @@ def _plain_object(value: Any, above: tuple[int, ...]) -> Any:
         return plain(value.tolist(), above)
     if type(value).__module__ == "sqlite3" and hasattr(value, "execute"):
         return _tables(value)
-    if callable(value) or type(value).__module__.partition(".")[0] in (
-        "random",
-        "logging",
-        "_thread",
-        "threading",
-    ):
+    home = type(value).__module__.partition(".")[0]
+    if home in _MACHINERY or isinstance(value, (type, types.ModuleType)) or inspect.isroutine(value):
         return None
-    if type(value).__module__.partition(".")[0] in ("uuid", "pathlib"):
+    if home in ("uuid", "pathlib"):
         return str(value)
+    if home == "pandas":
+        return plain(value.to_dict("index"), above) if hasattr(value, "columns") else str(value)
     slots = [name for kind in type(value).__mro__ for name in getattr(kind, "__slots__", ())]
     fields = {name: getattr(value, name, None) for name in slots if not name.startswith("__")}
     return plain({**fields, **getattr(value, "__dict__", {})}, above)
@@ -104,6 +106,16 @@ def is_now(value: Any) -> bool:
         type(value) in (int, float)
         and value > _DAY
         and min(abs(value - time.time()), abs(value / 1000 - time.time())) < _DAY
+    )
+
+
+def tells_time(change: tuple[Any, ...]) -> bool:
+    """Whether a change is only a time of day moving on, in whatever form a date is written around it."""
+    _, _, old, new = change
+    return (
+        isinstance(old, str)
+        and isinstance(new, str)
+        and _TIME_OF_DAY.sub("", old) == _TIME_OF_DAY.sub("", new)
     )
 
 
