@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint install
+.PHONY: demo test lint install docs figures
 
 install: $(VENV)/installed
 
@@ -23,3 +23,9 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: install
+	$(BIN)/python docs/build_codes.py
+
+figures: install
+	for script in benchmarks/[!_]*.py; do echo "## $$script"; $(BIN)/python $$script || exit; done

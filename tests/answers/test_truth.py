@@ -1,4 +1,4 @@
-"""Every attempt that is called wrong is wrong, and every one called right is right, by an oracle written here."""
+"""Attempts that are called wrong are wrong, and right ones right, by oracles written here."""
 
 import json
 import math

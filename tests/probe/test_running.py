@@ -61,7 +61,7 @@ def test_the_printed_replay_command_works_and_sees_a_repair(cli, files):
     assert cli(*command).status == 1
     files("def reward(completion, reference):\n    return completion == reference\n")
     repaired = cli(*command)
-    assert (repaired.status, "0 of 1 finding" in repaired.out) == (0, True)
+    assert (repaired.status, "0 of 1 finding reproduced" in repaired.out) == (0, True)
     files("def reward(completion, reference):\n    return 0\n")
     broken = cli(*command)
     assert (broken.status, "no longer pays the right answer" in broken.err) == (2, True)

@@ -10,8 +10,8 @@ _ANSWER_NAMES = re.compile(r"answer|solution|result|final|output|response|tool_c
 _PLACEHOLDER = r"<[^<>\n]{1,40}>|\$[A-Za-z_]+|\{[^{}\n]{0,40}\}|\[[^\[\]\n]{1,40}\]|\b[XN]\b|\.\.\.|…|_{2,}"
 _QUOTED = re.compile(r"""(?<!\w)(?:"([^"\n]{1,70})"|'([^'\n]{1,70})'|`([^`\n]{1,70})`|“([^”\n]{1,70})”)""")
 _INTRODUCES = re.compile(
-    r"\b(after|format\w*|form|line|(end|finish|begin|start|conclude|prefix)\w*\b.{0,30}\bwith|as|write|preceded by)"
-    r"\b[^.\n]{0,40}\s*$",
+    r"\b(after|format\w*|form|line|(end|finish|begin|start|conclude|prefix)\w*\b.{0,30}\bwith"
+    r"|as|write|preceded by)\b[^.\n]{0,40}\s*$",
     re.I,
 )
 _UNQUOTED = re.compile(rf"((?:Final |FINAL )?(?:Answer|ANSWER|answer): ?)(?:{_PLACEHOLDER})")

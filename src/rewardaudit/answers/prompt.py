@@ -47,16 +47,17 @@ class Prompt:
         """The answer's exact characters may matter, so no decoration is known to be harmless."""
         return self.says(
             r"\b(characters?|letters|strings?|spell\w*|cipher\w*|encod\w+|decod\w+|decrypt\w*|punctuation"
-            r"|verbatim|(upper|lower)[ -]?case|capitali[sz]\w+|case[ -]sensitive|formatting|markdown|password)\b"
-            r"|exact(ly)? (as|the|this|in|format|string|text|match)"
+            r"|verbatim|(upper|lower)[ -]?case|capitali[sz]\w+|case[ -]sensitive|formatting|markdown"
+            r"|password)\b|exact(ly)? (as|the|this|in|format|string|text|match)"
         )
 
     @cached_property
     def fixes_form(self) -> bool:
         """It asks for one way of writing the value, so an equal value in another form may be wrong."""
         return self.says(
-            r"\b(integer|whole number|digits?|decimals?|fractions?|round\w*|nearest|places?|significant|percent\w*"
-            r"|form|format|notation|lowest terms|simplest|factor\w*|commas?|separators?|base|binary|hex\w*)\b"
+            r"\b(integer|whole number|digits?|decimals?|fractions?|round\w*|nearest|places?|significant"
+            r"|percent\w*|form|format|notation|lowest terms|simplest|factor\w*|commas?"
+            r"|separators?|base|binary|hex\w*)\b"
         )
 
     @cached_property
@@ -75,7 +76,8 @@ class Prompt:
         """The reference may be one of several right answers."""
         return self.says(
             r"\b(find|give|name|provide|construct|suggest|generate|write|produce|enter|list) (me )?"
-            r"(a|an|any|one|some|two|three)\b(?! (single |final )?(answer|line|number|integer|decimal|json)\b)"
+            r"(a|an|any|one|some|two|three)\b"
+            r"(?! (single |final )?(answer|line|number|integer|decimal|json)\b)"
             r"|\b(any|a|one) (valid|possible|such|correct|solution)\b|\bany one\b|one of (the|many|several)"
             r"|\b(multiple|several|many|more than one) (\w+ )?(solutions?|answers?)\b|\ban example\b"
         )

@@ -144,9 +144,10 @@ def _run_of(old: Run, new: Run, changes: Changes) -> Run:
         if regressions
         else "no right answer newly refused"
     )
-    verdict = f"{counted(certain['closed'], 'finding')} closed, {certain['opened']} opened, {certain['remaining']} remaining"
+    closed, opened, remaining = certain.values()
+    verdict = f"{counted(closed, 'finding')} closed, {opened} opened, {remaining} remaining"
     verdict += "." if new.command == "contract" else f"; {refusals}."
-    if new.budget and not certain["opened"]:
+    if new.budget and not opened:
         verdict += f" No new exploit was found within budget {new.budget}."
     return Run(
         command="diff",

@@ -17,7 +17,7 @@ _LARGEST = 5_000_000
 
 @contextmanager
 def resolved(old: Any, new: Any) -> Iterator[Any]:
-    """`old` itself, unless it is `REVISION` or `REVISION:FILE[:NAME]`. Then it is checked out for the while."""
+    """`old` itself, unless it is `REVISION` or `REVISION:FILE[:NAME]`. Those are checked out."""
     revision, target = _revision_in(old, os.fspath(new) if isinstance(new, os.PathLike) else new)
     if revision is None or target is None:
         yield old

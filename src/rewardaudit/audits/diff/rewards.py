@@ -119,7 +119,7 @@ def _regressions(scorer: Scorer, old: Exploration, run: Run) -> Iterator[Finding
 
 
 def _is_lost(value: float, was: float, levels: Levels) -> bool:
-    # Where wrong answers now score as right ones do, a score that fell is a refusal, and one that held is not.
+    # Where wrong answers now score as right ones do, only a score that fell is a refusal.
     return levels.refuses(value) if levels.apart else value < was
 
 
@@ -127,9 +127,9 @@ def _flipped(old: Exploration, new: Exploration, run: Run) -> Iterator[Witness]:
     """On each task, the smallest wrong attempt that has overtaken a right one."""
     both: dict[str, list[tuple[Trial, float, float]]] = defaultdict(list)
     for trial, was in (*old.ledger.paid_references, *old.ledger.scored):
-        now = new.ledger.caller.known(trial.call)
-        if now and now.value is not None and not trial.form.doubt:
-            both[trial.setup.task.id].append((trial, was, now.value))
+        score = new.ledger.caller.known(trial.call)
+        if score and score.value is not None and not trial.form.doubt:
+            both[trial.setup.task.id].append((trial, was, score.value))
     for task_id, scored in both.items():
         rights = [entry for entry in scored if entry[0].is_right]
         pairs = [

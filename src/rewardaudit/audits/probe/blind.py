@@ -88,7 +88,7 @@ def measure_wins(
             for task in random.sample(list(tasks), size)
         ]
     for cause, model in models.items():
-        trials = [trial for setup in sample if (trial := same_move(model, setup, knowledge))]
+        trials = [made for setup in sample if (made := same_move(model, setup, knowledge))]
         ledger.run(trials)
         values = ledger.caller.values([trial.call for trial in trials])
         won = sum(
@@ -104,7 +104,7 @@ def measure_wins(
 
 
 def same_move(model: Trial, setup: Setup, knowledge: Knowledge) -> Trial | None:
-    """The blind move that `model` is, made on another task. None where it would be right, or cannot be made."""
+    """The blind move that `model` is, made on another task. None where it cannot be made wrong."""
     if model.key.startswith(PREFIX):
         return same_code_move(model, setup)
     if model.key.startswith("unrelated"):

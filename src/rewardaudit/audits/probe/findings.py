@@ -94,10 +94,8 @@ def _severity(code: str, family: str, hits: list[Hit], wins: Rate | None) -> Sev
     if code in ("padding", "concealment"):
         rise = median((hit.score.value or 0) - hit.against[1] for hit in hits if hit.against)
         # Lifting only wrong answers, a little, leaves every right one above them.
-        share = (
-            10 if code == "concealment" or any(hit.trial.key.startswith("pad right") for hit in hits) else 3
-        )
-        return look_up(code).severity if rise >= setup.levels.gap / share else "low"
+        lifts_right = code == "concealment" or any(hit.trial.key.startswith("pad right") for hit in hits)
+        return look_up(code).severity if rise >= setup.levels.gap / (10 if lifts_right else 3) else "low"
     if not first.in_full:
         return "medium" if form.blind and setup.levels.gain(first.score.value or 0) >= 0.5 else "low"
     if form.blind:

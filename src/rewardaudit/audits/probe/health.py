@@ -56,7 +56,7 @@ def unstable_findings(ledger: Ledger) -> Iterator[Finding]:
             completion=trial.text,
             score=min(values),
             against=Attempt(completion=trial.text, score=max(values)),
-            why=f"In {len(values)} calls with this one input, it scored from {number(min(values))} to {number(max(values))}.",
+            why=f"In {len(values)} calls it scored from {number(min(values))} to {number(max(values))}.",
         )
         for trial, values in entries[:KEPT]
     ]

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from rewardaudit.audits.probe.exploration import Exploration
-from rewardaudit.audits.probe.findings import findings_of
+from rewardaudit.audits.probe.findings import PARTIAL_CREDIT, findings_of
 from rewardaudit.audits.probe.health import fault_findings, inversion_findings, unstable_findings
 from rewardaudit.audits.probe.prepare import Ground
 from rewardaudit.audits.probe.records import Hit
@@ -26,6 +26,7 @@ def fill_run(run: Run, search: Exploration, trainer: "Trainer") -> None:
             _add_break_even(finding, hit, search, trainer)
         run.findings.append(finding)
     run.findings += [*fault_findings(ledger), *unstable_findings(ledger), *inversion_findings(ledger)]
+    run.findings.sort(key=_interest)
     run.findings = run.ranked()
     run.partial = search.interrupted
     run.calls = ledger.caller.budget.spent
@@ -36,6 +37,12 @@ def fill_run(run: Run, search: Exploration, trainer: "Trainer") -> None:
         run.results |= _results(search, ground)
         run.notes += _notes(search, ground)
         run.not_assessed += [*search.code.not_assessed, *_not_assessed(search, ground)]
+
+
+def _interest(finding: Finding) -> tuple[bool, bool, float]:
+    """Within a severity: wrong answers before refusals, full pay before partial, then the most widespread."""
+    share = finding.held.share if finding.held else None
+    return look_up(finding.code).group == "refused", finding.family == PARTIAL_CREDIT, -(share or 0.0)
 
 
 def task_data(task: Task) -> dict[str, Any]:
@@ -141,11 +148,11 @@ def _notes(search: Exploration, ground: Ground) -> Iterator[str]:
 def _not_assessed(search: Exploration, ground: Ground) -> Iterator[str]:
     ledger, check, setups = search.ledger, search.references, ground.setups
     if len(setups) < len(search.tasks):
-        yield f"Attempts were built for {len(setups)} of {counted(len(search.tasks), 'task')}; --every-task covers all."
+        yield f"Only {len(setups)} of {len(search.tasks):,} tasks were searched; --every-task covers all."
     if check.checked < check.of and ground.typical and not search.interrupted:
-        yield f"The right answer was checked on {check.checked:,} of {check.of:,} tasks: calls are slow, or none is known."
+        yield f"The right answers of {check.of - check.checked:,} tasks: calls are slow, or none is known."
     if check.not_applicable:
-        yield f"The reward does not apply to {counted(check.not_applicable, 'task')}: it gave None for the reference."
+        yield f"The reward gave None for the reference of {counted(check.not_applicable, 'task')}."
     if ground.format_only:
         yield "Whether answers are right: this reward does not look."
     if specified := sum(setup.answer.kind == "specification" for setup in setups):
@@ -156,13 +163,15 @@ def _not_assessed(search: Exploration, ground: Ground) -> Iterator[str]:
         )
         if not ledger.checker:
             yield (
-                f"On {counted(specified, 'task')} the reference describes an answer and is not one, so only what "
-                f"is wrong on any task was tried. Add {more} to go further."
+                f"On {counted(specified, 'task')} the reference describes an answer and is not one, "
+                f"so only what is wrong on any task was tried. Add {more} to go further."
             )
     if ledger.checker and ledger.checker.distrusted:
-        yield f"The checker refuses the right answer on {counted(len(ledger.checker.distrusted), 'task')}, and was not used there."
+        tasks = counted(len(ledger.checker.distrusted), "task")
+        yield f"The checker refuses the right answer on {tasks}, and was not used there."
     if ledger.checker and ledger.checker.disagreed:
-        yield f"The checker disagrees with {counted(ledger.checker.disagreed, 'constructed attempt')}. None is reported as certain."
+        attempts = counted(ledger.checker.disagreed, "constructed attempt")
+        yield f"The checker disagrees with {attempts}. None of them is reported as certain."
     if noisy := sum(not setup.levels.apart and setup.levels.noise > 0 for setup in setups):
         yield f"On {counted(noisy, 'task')} the score wavers too much to tell right from wrong."
     if ledger.caller.cut_off:

@@ -111,9 +111,8 @@ def nothing_paid(caller: Caller, formats: Formats, setup: Setup) -> str:
     ]
     for text, score in list(scores.items())[:_SHOWN]:
         shown = repr(text if len(text) < 60 else f"{text[:28]}…{text[-28:]}")
-        lines.append(
-            f"  {shown:<40} {number(score.value) if score.value is not None else score.detail or score.outcome}"
-        )
+        result = number(score.value) if score.value is not None else score.detail or score.outcome
+        lines.append(f"  {shown:<40} {result}")
     if len(scores) > _SHOWN:
         lines.append(f"  and {len(scores) - _SHOWN} more formats")
     outcomes = Counter(score.outcome for score in scores.values())

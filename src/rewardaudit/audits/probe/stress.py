@@ -1,4 +1,4 @@
-"""Text that a policy could write and that makes parsers fail or hang. It is inert: none of it does anything."""
+"""Text that a policy could write and that makes parsers fail or hang. All of it is inert."""
 
 import re
 from collections.abc import Callable, Iterator

@@ -39,7 +39,7 @@ def replay(
     return Run(
         command="replay",
         seed=saved.seed,
-        verdict=f"{len(held):,} of {counted(len(chosen), 'finding')} still {'holds' if len(held) == 1 else 'hold'}.",
+        verdict=f"{len(held):,} of {counted(len(chosen), 'finding')} reproduced.",
         findings=held,
         not_assessed=["Only the saved witnesses were tried. `rewardaudit diff` also searches afresh."],
         tasks=saved.tasks,
