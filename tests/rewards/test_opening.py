@@ -1,5 +1,6 @@
 """Naming a reward, loading it, and what is recorded of it."""
 
+import ast
 import hashlib
 import json
 import random
@@ -251,3 +252,26 @@ def test_the_worker_runs_on_python_3_9(write, values):
     assert values(f"{ways}:plain,verl,rubric_function,gym", "17", "8", python=candidates[0]) == [4, 0]
     with pytest.raises(InputError, match=r"cannot be sent to 3\.9"):
         values(lambda completion: 1, python=candidates[0])
+
+
+def test_a_function_in_memory_has_source_and_a_hash_of_its_own():
+    def make(word, points):
+        def reward(completion):
+            # a remark
+            return points * (word in completion or len(completion) > 300)
+
+        return reward
+
+    rewards = [make("magic", 1), make("magic", 2), make("magic", 1), lambda text: text in {"yes", "no"}]
+    scorers = []
+    for reward in rewards:
+        with open_reward(reward) as scorer:
+            scorers.append(scorer)
+    literals = [
+        {node.value for node in ast.walk(ast.parse(scorer.source_text)) if isinstance(node, ast.Constant)}
+        for scorer in scorers
+    ]
+    assert {"magic", 300} <= literals[0] and "a remark" in scorers[0].source_text
+    assert literals[3] == {"yes", "no"}
+    first, other, same, _ = (scorer.source.sha256 for scorer in scorers)
+    assert first == same != other

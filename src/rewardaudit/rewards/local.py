@@ -17,6 +17,7 @@ from rewardaudit.rewards import specs
 from rewardaudit.rewards.calling import Calling, open_pool
 from rewardaudit.rewards.notes import opening_notes, saved_calling
 from rewardaudit.rewards.pool import Fault
+from rewardaudit.rewards.worker import sources
 from rewardaudit.rewards.worker.trials import thread_warning
 from rewardaudit.rewards.worker.wire import PROTOCOL
 
@@ -75,8 +76,13 @@ class LocalScorer:
         self.takes_reference: bool = about["takes_reference"]
         self.source_text: str = about["source_text"]
         hashes = [hash_file(Path(file)) for file in files]
-        if len(named) < len(members) or request["modules"]:
+        if request["modules"]:
             hashes.append(about["sha256"])
+        if in_memory := [member for member in members if not isinstance(member, str)]:
+            # Only this process knows where such a function's source is.
+            functions = [function for member in in_memory for function in sources.reachable(member)]
+            self.source_text = f"{sources.source_text([], functions)}\n{self.source_text}"
+            hashes.append(hash_data([self.source_text, sources.fingerprint(functions)]))
         self.source = Source(
             role=role,
             name=_whole_name(members),

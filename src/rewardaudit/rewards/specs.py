@@ -167,14 +167,11 @@ def _pickled(thing: Any) -> dict[str, Any]:
     except Exception as error:
         cause = f"{name_of(thing)} cannot be sent to a worker process ({error})"
         raise InputError(cause, "Put it in a file, and name it as file.py:name.") from None
-    # A notebook keeps its cells' source in memory alone.
-    file = getattr(getattr(inner, "__code__", None), "co_filename", "")
     return {
         "label": name_of(thing),
         "pickle": data,
         "python": tuple(sys.version_info[:2]),
         "cloudpickle": cloudpickle.__file__,
-        "cells": {file: linecache.getlines(file)} if file and not os.path.exists(file) else {},
     }
 
 

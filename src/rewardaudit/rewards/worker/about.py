@@ -15,8 +15,6 @@ def about(
 ) -> dict[str, Any]:
     functions = [function for binding in bindings for function in sources.reachable(binding.code)]
     text = sources.source_text(request["files"], functions)
-    # A function typed at the prompt has no source.
-    digested = text or repr([(f.__code__.co_code, sorted(sources.mentions([f]))) for f in functions])
     columns = [binding.columns for binding in bindings]
     own_weights = {name: weight * weights[0] for name, weight in bindings[0].weights.items()}
     return {
@@ -37,7 +35,7 @@ def about(
         "takes_reference": any(binding.takes_reference for binding in bindings),
         "columns": None if None in columns else {name for group in columns for name in group or ()},
         "source_text": text,
-        "sha256": hashlib.sha256(digested.encode(errors="replace")).hexdigest(),
+        "sha256": hashlib.sha256(text.encode(errors="replace")).hexdigest(),
         "version": _version(bindings[0].subject, request["modules"]),
     }
 

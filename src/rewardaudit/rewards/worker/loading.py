@@ -179,10 +179,6 @@ def _unpickle(recipe: dict[str, Any]) -> Any:
         assert spec is not None and spec.loader is not None
         sys.modules["cloudpickle"] = module_from_spec(spec)
         spec.loader.exec_module(sys.modules["cloudpickle"])
-    import linecache
-
-    for file, lines in recipe["cells"].items():
-        linecache.cache[file] = (0, None, lines, file)
     found = pickle.loads(recipe["pickle"])
     if isinstance(found, FunctionType) and found.__module__ == "__main__":
         # Multiprocessing looks a notebook's helper functions up in the main module.

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import ast
 import inspect
+import linecache
+import re
+import textwrap
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
@@ -10,6 +14,7 @@ from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from .errors import is_standard
+from .secrets import is_secret
 
 _MOST_FUNCTIONS = 60
 _DEEPEST = 4
@@ -87,26 +92,61 @@ def mentions(functions: list[FunctionType]) -> set[str]:
 
 
 def source_text(files: list[str], functions: list[FunctionType]) -> str:
-    """The named files whole, then each function in none of them, after the constants that it names."""
-    import linecache
-    import re
-    import textwrap
-
+    """The named files whole, then each function in none of them. It parses as one module."""
     pieces = ["".join(linecache.getlines(file)) for file in files]
     for function in functions:
-        if function.__code__.co_filename in files:
-            continue
-        for name in dict.fromkeys(name for code in codes(function.__code__) for name in code.co_names):
-            value = function.__globals__.get(name)
-            value = value.pattern if isinstance(value, re.Pattern) else value
-            if isinstance(value, (str, list, tuple)) and not name.startswith("__") and _is_words(value):
-                pieces.append(f"{name} = {value!r}\n")
-        with suppress(Exception):
-            pieces.append(textwrap.dedent(inspect.getsource(function.__code__)))
+        if function.__code__.co_filename not in files:
+            pieces += [f"{name} = {value!r}\n" for name, value in _values(function) if _is_words(value)]
+            pieces.append(_source(function))
     return "\n".join(dict.fromkeys(pieces))
 
 
+def fingerprint(functions: list[FunctionType]) -> str:
+    """Tells apart functions with no source of their own, and those that a factory made from one."""
+    scalars = (str, int, float)
+    return repr(
+        [
+            (
+                [(code.co_code, code.co_names, _literals(code)) for code in codes(function.__code__)],
+                [pair for pair in _values(function) if isinstance(pair[1], scalars) or _is_words(pair[1])],
+                [value for value in function.__defaults__ or () if isinstance(value, scalars)],
+            )
+            for function in functions
+        ]
+    )
+
+
+def _source(function: FunctionType) -> str:
+    """Its source, or else its literals. A lambda's line can hold anything, the tasks included."""
+    if function.__code__.co_name != "<lambda>":
+        with suppress(Exception):
+            text = textwrap.dedent(inspect.getsource(function.__code__))
+            ast.parse(text)
+            return text
+    return f"{tuple(literal for code in codes(function.__code__) for literal in _literals(code))!r}\n"
+
+
+def _literals(code: CodeType) -> list[Any]:
+    found: list[Any] = []
+    for constant in code.co_consts:
+        group = sorted(constant, key=repr) if isinstance(constant, frozenset) else constant
+        found += group if isinstance(group, (tuple, list)) else [group]
+    return [literal for literal in found if type(literal) in (str, int, float)]
+
+
+def _values(function: FunctionType) -> Iterator[tuple[str, Any]]:
+    """What it names in its module and its closure, with a compiled pattern as its text."""
+    names = [name for code in codes(function.__code__) for name in code.co_names if not name.startswith("__")]
+    values = {name: function.__globals__.get(name) for name in names}
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or ()):
+        with suppress(ValueError):
+            values[name] = cell.cell_contents
+    for name, value in values.items():
+        if not is_secret(name, value if isinstance(value, str) else None):
+            yield name, value.pattern if isinstance(value, re.Pattern) else value
+
+
 def _is_words(value: Any) -> bool:
-    if isinstance(value, (list, tuple)):
-        return len(value) < 200 and all(map(_is_words, value))
-    return isinstance(value, str) and len(value) < 2000
+    if type(value) in (list, tuple):
+        return len(value) < 200 and all(type(word) is str and _is_words(word) for word in value)
+    return type(value) is str and len(value) < 2000
