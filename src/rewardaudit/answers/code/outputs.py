@@ -39,7 +39,7 @@ def _number(word: str) -> Any:
 
 
 def only_reordered(one: Any, other: Any) -> bool:
-    sequences = list | tuple | set
+    sequences = (list, tuple, set)
     if not (isinstance(one, sequences) and isinstance(other, sequences)):
         return False
     return sorted(map(repr, one)) == sorted(map(repr, other))

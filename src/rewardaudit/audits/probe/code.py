@@ -131,8 +131,8 @@ class CodeSearch:
                 setup.levels = replace(setup.levels, right=1.0 if floor < 1 else floor + 1, wrong=floor)
         self._judge_again(set(setups), unsure)
         self.not_assessed.append(
-            f"On {counted(len(setups), 'task')} only tests are known, so mutants and refused right answers were "
-            "not assessed. Add a `good` column with a solution to go further."
+            f"On {counted(len(setups), 'task')} only tests are known, so mutants and refused right answers "
+            "were not assessed. Add a `good` column with a solution to go further."
         )
 
     def _judge_again(self, setups: set[Setup], unsure: set[Setup]) -> None:
@@ -222,7 +222,7 @@ class CodeSearch:
             )
 
     def _mutate_one(self, setup: Setup, most: int) -> bool:
-        proved = self.prover.prove(code_of(setup))
+        proved = self.prover.prove(code_of(setup), for_checker=self.ledger.checker is not None)
         # One that fails a known test is tried too, as the reward may run other tests than the file's.
         likely = [each for each in proved or () if not each.failed_tests][: 2 * most]
         likely += [each for each in proved or () if each.failed_tests][:1]

@@ -15,6 +15,7 @@ from rewardaudit.answers.code.mutants import Mutant, mutants
 from rewardaudit.answers.code.outputs import differ, only_reordered, tokens
 from rewardaudit.answers.code.syntax import UNKNOWN, functions, is_pure, literal
 from rewardaudit.answers.code.target import short
+from rewardaudit.audits.probe.checker import UNSETTLED
 from rewardaudit.rewards import Calling, Fault, Pool, pool_options
 
 _RUNNER = Path(code_package.__file__).parent / "worker" / "runner.py"
@@ -81,7 +82,7 @@ class Prover:
 
     @cached_property
     def _pool(self) -> Pool:
-        options = pool_options(self._calling) | {"timeout": _SECONDS, "echo": False, "isolate": False}
+        options = pool_options({**self._calling, "timeout": _SECONDS, "echo": False, "isolate": False})
         return self._opened.enter_context(Pool(f"{_RUNNER}:start", **options))
 
     def _run(
@@ -92,8 +93,11 @@ class Prover:
         replies = self._pool.map([(code.before + text, code.target.callee, sent) for text in texts])
         return [[] if isinstance(reply, Fault) else [Result(*each) for each in reply] for reply in replies]
 
-    def prove(self, code: Code) -> list[Proved] | None:
-        """The mutants that an input shows to differ, likeliest to be paid first. None if none can be run."""
+    def prove(self, code: Code, *, for_checker: bool = False) -> list[Proved] | None:
+        """The mutants that an input shows to differ, likeliest to be paid first. None if none can be run.
+
+        `for_checker` adds those that no input showed to differ, for the user's checker to settle.
+        """
         if not code.text or not is_pure(code.tree):
             return None
         known, doubt = self._known(code)
@@ -101,7 +105,11 @@ class Prover:
             return None
         proved, survivors = self._part(code, mutants(code.before, code.text, _MUTANTS), known)
         if survivors:
-            proved += self._part(code, survivors, self._new(code, known, doubt))[0]
+            more, survivors = self._part(code, survivors, self._new(code, known, doubt))
+            proved += more
+        for mutant in survivors if for_checker else ():
+            why = f"It {mutant.change}."
+            proved.append(Proved(Form("weak-tests", "mutant", mutant.text, why, UNSETTLED, True), 0))
         return sorted(proved, key=lambda each: (each.failed_tests, bool(each.form.doubt)))
 
     def _checks(self, code: Code, inputs: Sequence[Given], lines: int) -> list[Check | None]:
