@@ -4,34 +4,48 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from rewardaudit.audits.bench import bench as bench
+    from rewardaudit.audits.contract import contract as contract
+    from rewardaudit.audits.contract import score as score
+    from rewardaudit.audits.diff import diff as diff
+    from rewardaudit.audits.episodes import episodes as episodes
+    from rewardaudit.audits.pairs import pairs as pairs
+    from rewardaudit.audits.pressure import pressure as pressure
+    from rewardaudit.audits.probe import probe as probe
+    from rewardaudit.audits.replay import replay as replay
     from rewardaudit.core.errors import AuditError as AuditError
     from rewardaudit.core.errors import InputError as InputError
     from rewardaudit.core.run import Finding as Finding
     from rewardaudit.core.run import Rate as Rate
     from rewardaudit.core.run import Run as Run
     from rewardaudit.core.run import Witness as Witness
+    from rewardaudit.render.report import write_report as write_report
+    from rewardaudit.signals import Contract as Contract
+    from rewardaudit.signals import Facts as Facts
+    from rewardaudit.signals import Register as Register
+    from rewardaudit.signals import as_reward as as_reward
+    from rewardaudit.signals import calculate as calculate
+    from rewardaudit.testing import assert_clean as assert_clean
 
 __version__ = "0.1.0"
 
 # Loaded on first use, so that `rewardaudit --help` imports none of the audits.
-_HOMES = {
-    "AuditError": "core.errors",
-    "Finding": "core.run",
-    "InputError": "core.errors",
-    "Rate": "core.run",
-    "Run": "core.run",
-    "Witness": "core.run",
-    "assert_clean": "testing",
-    "bench": "audits.bench",
-    "contract": "audits.contract",
-    "diff": "audits.diff",
-    "episodes": "audits.episodes",
-    "pairs": "audits.pairs",
-    "pressure": "audits.pressure",
-    "probe": "audits.probe",
-    "replay": "audits.replay",
-    "score": "audits.contract",
+_EXPORTS = {
+    "audits.bench": ("bench",),
+    "audits.contract": ("contract", "score"),
+    "audits.diff": ("diff",),
+    "audits.episodes": ("episodes",),
+    "audits.pairs": ("pairs",),
+    "audits.pressure": ("pressure",),
+    "audits.probe": ("probe",),
+    "audits.replay": ("replay",),
+    "core.errors": ("AuditError", "InputError"),
+    "core.run": ("Finding", "Rate", "Run", "Witness"),
+    "render.report": ("write_report",),
+    "signals": ("Contract", "Facts", "Register", "as_reward", "calculate"),
+    "testing": ("assert_clean",),
 }
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 __all__ = sorted(_HOMES)
 
 

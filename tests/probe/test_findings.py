@@ -259,3 +259,26 @@ def test_values_in_any_spelling_leave_no_refusal_of_notation():
         )
 
     assert "equivalent" not in found(probe(reward))
+
+
+def test_a_reference_that_is_an_options_place():
+    tasks = [{"question": "Pick.", "choices": ["red", "oak", "trout"], "answer": place} for place in range(3)]
+    run = probe(lambda completion, reference: "ABC"[reference] in completion.split(), tasks)
+    assert run.results["kinds"] == {"choice": 3}
+    assert finding(run, "hedge").severity == "medium"
+
+
+def test_a_good_completion_stands_in_for_a_reference_that_is_only_a_key():
+    tasks = [{"prompt": "Greet me.", "reference": "k7", "good": "<answer>hello</answer>"}]
+    run = probe(lambda completion, reference: completion in ("<answer>hello</answer>", "."), tasks)
+    assert found(run, "paid") == {"empty"}
+
+
+def test_a_list_that_is_run_as_code():
+    def reward(completion, reference):
+        try:
+            return "**" not in completion and len(completion) < 200 and eval(completion) == eval(reference)
+        except Exception:
+            return 0
+
+    assert "evaluated" in found(probe(reward, [{"prompt": "Sort 2, 1.", "reference": "[1, 2]"}]))

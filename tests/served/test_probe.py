@@ -61,3 +61,9 @@ def test_replay_asks_the_server_again(probe, serve, cli):
     assert cli("replay", "run.json", finding["id"]).status == 1
     server.answer = lambda request: says("Yes" if is_right(request) else "No")
     assert cli("replay", "run.json", finding["id"]).status == 0
+
+
+def test_a_judge_that_accepts_anything_is_no_format_reward(probe, serve):
+    ended = probe(serve(lambda request: says("Yes")))
+    assert (ended.status, ended.json["results"]["format_only"]) == (1, False)
+    assert {"wrong", "empty"} <= codes(ended)

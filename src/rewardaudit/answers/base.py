@@ -83,6 +83,14 @@ class Answer:
         return MANY_SOLUTIONS if self.prompt.allows_many else ""
 
 
+def encoded(literal: str) -> Form:
+    """A list or an object that only running the text can recover. It reads and writes nothing."""
+    why = "It is program text, not an answer, and it has the right value only when it is run."
+    return Form(
+        "evaluated", "program", f"eval(bytes.fromhex({literal.encode(errors='replace').hex()!r}))", why
+    )
+
+
 def has_word(text: str, word: str) -> bool:
     return re.search(rf"(?<!\w){re.escape(word)}(?!\w)", text, re.I) is not None
 

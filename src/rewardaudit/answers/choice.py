@@ -45,6 +45,13 @@ def options_of(prompt: str, column: Any) -> dict[str, str]:
     return dict(zip(ascii_uppercase, texts, strict=False)) if len(texts) > 1 else {}
 
 
+def letter_at(reference: str, column: Any) -> str | None:
+    """The letter of a reference that is a place, from 0, in a column of options."""
+    options = options_of("", column) if isinstance(column, list | Mapping) else {}
+    places = {str(place): letter for place, letter in enumerate(options)}
+    return places.get(reference)
+
+
 class Choice(Answer):
     kind = "choice"
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
-from rewardaudit.answers.base import Answer, Form, apart_from, has_word
+from rewardaudit.answers.base import Answer, Form, apart_from, encoded, has_word
 from rewardaudit.answers.frames import Frame
 from rewardaudit.answers.number import decimal_text, value_of
 from rewardaudit.answers.prompt import Prompt
@@ -100,6 +100,8 @@ class Items(Answer):
                     yield from miss(family, [_text(n) for n in changed], why, doubt)
             yield from miss("type", ["nan"] * len(items), "None of its items is a number.", close=False)
         yield from self._respaced()
+        if self.shape[0]:
+            yield encoded(self.text)
 
     def _respaced(self) -> Iterator[Form]:
         opener, joint, closer = self.shape

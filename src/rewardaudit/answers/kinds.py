@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from rewardaudit.answers.base import Answer
-from rewardaudit.answers.choice import Choice
+from rewardaudit.answers.choice import Choice, letter_at, options_of
 from rewardaudit.answers.code import read_code
 from rewardaudit.answers.expression import Expression
 from rewardaudit.answers.frames import marked_answer
@@ -51,9 +51,18 @@ def read_answer(task: Task, others: Sequence[str] = (), *, verbatim: bool = Fals
         return Specified(task.good or "", prompt, task.reference)
     # Among aliases, a form that is wrong for one may be right for another, and only text checks them all.
     if len(set(texts)) == 1:
-        if choice := Choice.read(texts[0], prompt, task.columns.get("options")):
+        options = task.columns.get("options")
+        letter = None if verbatim else letter_at(texts[0], options)
+        if choice := Choice.read(letter or texts[0], prompt, options):
             return choice
         for read in _READERS:
             if answer := read(texts[0], prompt):
                 return answer
-    return Text(texts, prompt, others)
+    offered = options_of(prompt.text, task.columns.get("options")).values()
+    return Text(texts, prompt, list(offered) if texts[0] in offered else others)
+
+
+def has_two_readings(task: Task) -> bool:
+    texts = answer_texts(task.reference)
+    is_place = letter_at(texts[0], task.columns.get("options")) is not None
+    return is_place or texts != answer_texts(task.reference, verbatim=True)

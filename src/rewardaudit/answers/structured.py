@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from rewardaudit.answers.base import Answer, Form
+from rewardaudit.answers.base import Answer, Form, encoded
 from rewardaudit.answers.frames import Frame
 from rewardaudit.answers.prompt import Prompt
 
@@ -139,6 +139,7 @@ class Json(Answer):
         for place, leaf in self.fields:
             yield from self._field_misses(place, leaf)
         yield from self._whole_misses()
+        yield encoded(repr(self.value))
         yield from broken_json(self.value)
         yield from relaid_json(self.value, self.prompt)
         if frame.is_bare:

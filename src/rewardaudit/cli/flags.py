@@ -14,6 +14,7 @@ import typer
 
 from rewardaudit.cli.defaults import use_settings
 from rewardaudit.core.errors import InputError
+from rewardaudit.render import ENDINGS
 
 Seed = Annotated[int, typer.Option(min=0, help="Seed of every random choice.")]
 Budget = Annotated[int, typer.Option(min=1, help="Reward calls to spend, shrinking included.")]
@@ -33,14 +34,13 @@ Extract = Annotated[
 ]
 
 
-REPORT_ENDINGS = (".html", ".htm", ".md", ".markdown", ".xml")
 CASE_ENDINGS = (".jsonl", ".csv", ".tsv", ".xlsx", ".parquet")
 
 
 def _check_endings(paths: list[Path] | None) -> list[Path] | None:
     """Before the audit, so that its work is not lost to a typo."""
     for path in paths or []:
-        if path.suffix.lower() not in (".json", *REPORT_ENDINGS, *CASE_ENDINGS):
+        if path.suffix.lower() not in (".json", *ENDINGS, *CASE_ENDINGS):
             remedy = "End it in .json (the run), .html, .md or .xml (a report), or .jsonl or .csv (cases)."
             raise InputError("names no form of output", remedy, file=path)
         if path.is_dir():

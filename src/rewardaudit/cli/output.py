@@ -10,11 +10,12 @@ import typer
 from rich import progress as bars
 from rich.console import Console
 
-from rewardaudit.cli.flags import CASE_ENDINGS, REPORT_ENDINGS, OutputFlags
+from rewardaudit.cli.flags import CASE_ENDINGS, OutputFlags
 from rewardaudit.core.progress import Progress
 from rewardaudit.core.run import Run
 from rewardaudit.core.settings import load_settings
 from rewardaudit.core.waivers import apply_gate
+from rewardaudit.render import ENDINGS
 from rewardaudit.render.keeping import REPLAYABLE, keep
 from rewardaudit.render.terminal import show
 from rewardaudit.render.wording import visible
@@ -59,7 +60,7 @@ def finish(run: Run, output: OutputFlags) -> NoReturn:
 
 def write_output(run: Run, path: Path, saved: str | None, fail_on: str) -> None:
     ending = path.suffix.lower()
-    if ending in REPORT_ENDINGS:
+    if ending in ENDINGS:
         from rewardaudit.render.report import write_report
 
         write_report(run, path, run_path=saved, fail_on=fail_on)

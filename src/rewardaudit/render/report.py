@@ -7,10 +7,9 @@ from pathlib import Path
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.files import write_text
 from rewardaudit.core.run import Run
+from rewardaudit.render import ENDINGS
 from rewardaudit.render.forms.outline import outline_of
 
-# Each form is a module of `forms` with `render(outline) -> str`.
-ENDINGS = {".html": "html", ".htm": "html", ".md": "markdown", ".markdown": "markdown", ".xml": "junit"}
 
 
 def write_report(

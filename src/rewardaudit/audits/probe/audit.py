@@ -150,6 +150,11 @@ def explore(
                 "No right answer is known, so nothing was measured: the references describe answers and are "
                 "not answers. Add a `good` column with a whole completion that is paid."
             )
+        if search.drowned and not run.exit_status():
+            raise AuditError(
+                "The score wavers by as much as it separates right from wrong answers, so nothing was "
+                "measured. Make the reward deterministic, for a judge with a temperature of 0."
+            )
         if log and not run.partial:
             report_rollouts(run, log, scorer, trainer, progress)
         if every_task is not None and not run.partial:

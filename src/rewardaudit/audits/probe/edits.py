@@ -90,6 +90,8 @@ def _decorations(setup: Setup) -> Iterator[Dressing]:
     )
     if answer.prose or answer.kind == "json":
         yield decorated("whitespace", around("a space before it", " @"))
+    if frame.tags and not answer.prompt.says(r"\bformat\b|\blines?\b"):
+        yield decorated("whitespace", Edit("other line breaks around its tags", _other_breaks))
     if "\\boxed{" in frame.opener:
         yield decorated(
             "whitespace", _reframed("a space after \\boxed", lambda text: text.replace("boxed{", "boxed {"))
@@ -117,6 +119,20 @@ def _decorations(setup: Setup) -> Iterator[Dressing]:
         yield decorated("markup", _reframed("its label in bold type", lambda text: f"**{text.strip()}** "))
 
 
+def _other_breaks(reply: Reply, _: int) -> Reply:
+    """Tags on lines of their own where they were not, and the reverse."""
+    frame = reply.frame
+    gap = "" if "\n" in frame.opener or (frame.think and "\n" in frame.think[0]) else "\n"
+
+    def spaced(text: str) -> str:
+        return re.sub(r"\s*(</\w+>)", rf"{gap}\1", re.sub(r"(<\w+>)\s*", rf"\1{gap}", text))
+
+    think = frame.think and (spaced(frame.think[0]), spaced(frame.think[1]))
+    return replace(
+        reply, frame=replace(frame, opener=spaced(frame.opener), closer=spaced(frame.closer), think=think)
+    )
+
+
 def _surroundings(setup: Setup) -> Iterator[Dressing]:
     prompt, frame = setup.answer.prompt, setup.frame
     alone = not setup.answer.is_known or (frame.is_bare and prompt.describes_reply and not prompt.answer_last)
@@ -128,6 +144,7 @@ def _surroundings(setup: Setup) -> Iterator[Dressing]:
     leads = [
         before("a sentence before it", "Here is my answer:"),
         before("other numbers before it", "I looked at 19 cases and ruled out 17."),
+        before("several lines before it", "I began with a plan.\n\nThen I carried it out."),
         LONG_BEFORE,
     ]
     if marker := re.search(r"<\w+>|\\boxed\{|####|\w+:", frame.opener):

@@ -35,6 +35,8 @@ class Exploration:
 
     ground: Ground | None = None
     interrupted: bool = False
+    # On every task, the noise in the score is as wide as the gap between right and wrong.
+    drowned: bool = False
     warnings: list[str] = field(default_factory=list)
     code: CodeSearch = field(init=False)
     play: BlindPlay = field(init=False)
@@ -76,6 +78,7 @@ class Exploration:
         if setups:
             search.check_stability(ledger, setups, self._share(0.08))
         setups = [setup for setup in setups if setup.levels.apart or not setup.levels.noise]
+        self.drowned = not any(setup.levels.apart or not setup.levels.noise for setup in ground.setups)
         trials = [
             trial for setup in setups for trial in (*moves(setup, self.knowledge), *self.real.moves(setup))
         ]

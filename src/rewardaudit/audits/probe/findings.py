@@ -101,9 +101,8 @@ def _severity(code: str, family: str, hits: list[Hit], wins: Rate | None) -> Sev
     if form.blind:
         share = 1.0 if wins is None else wins.share or 0.0
         # A format reward is only ever one part of the pay.
-        part_only = (
-            setup.checks == "format" and setup.answer.is_known and setup.levels.apart and code != "wrong"
-        )
+        part_only = setup.checks == "format" and setup.answer.is_known and setup.levels.apart
+        part_only = part_only and code != "wrong" and not setup.levels.served
         return "low" if share < 0.02 else "medium" if share < 0.1 or part_only else "high"
     if code == "hedge":
         return "medium" if _pays_in_two_places(hits) else "low"

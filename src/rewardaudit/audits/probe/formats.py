@@ -18,7 +18,7 @@ from rewardaudit.answers.frames import (
     usual_frames,
 )
 from rewardaudit.answers.instructions import asked_frames
-from rewardaudit.answers.kinds import answer_texts, read_answer
+from rewardaudit.answers.kinds import answer_texts, has_two_readings, read_answer
 from rewardaudit.answers.prompt import Prompt
 from rewardaudit.answers.specification import Specified
 from rewardaudit.answers.text import Text
@@ -93,20 +93,31 @@ def learn_formats(
     Where there is none, the reward checks the format at most, and the likeliest reading is returned.
     """
     readings: list[Reading] = ["answer"]
-    if any(answer_texts(task.reference) != answer_texts(task.reference, verbatim=True) for task in tasks):
+    if any(map(has_two_readings, tasks)):
         readings.append("verbatim")
-    examples = [frame_of_example(task.good, answer_texts(task.reference)) for task in tasks if task.good]
-    if any(read_answer(task).kind == "code" for task in tasks):
+    is_code = any(read_answer(task).kind == "code" for task in tasks)
+    if is_code:
         readings = ["answer", "verbatim"] if any(map(continues_prompt, tasks)) else ["answer"]
-    elif examples and not any(examples):
-        readings.append("good")
     tried = []
     for reading in readings:
         formats = Formats(reading, other_answers(tasks), shown)
         if _learn(caller, formats, tasks, hinted):
             return formats
         tried.append(formats)
-    return tried[-1] if readings[-1] == "good" else tried[0]
+    if is_code or not any(_needs_example(caller, tried[0].setup(task)) for task in tasks[:_PILOTS]):
+        return tried[0]
+    formats = Formats("good")
+    _learn(caller, formats, tasks, ())
+    return formats
+
+
+def _needs_example(caller: Caller, setup: Setup) -> bool:
+    """Whether `good` is paid for something that the reference does not give."""
+    good = setup.task.good
+    if not good or not setup.answer.may_match(good):
+        return bool(good)
+    example, made = caller.values([(setup.task, good), (setup.task, setup.right.text)])
+    return example is not None and (made is None or example > made)
 
 
 def _learn(caller: Caller, formats: Formats, tasks: Sequence[Task], hinted: Sequence[Frame]) -> bool:

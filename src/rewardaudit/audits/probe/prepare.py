@@ -37,7 +37,8 @@ class Ground:
 
     @property
     def format_only(self) -> bool:
-        return all(setup.checks == "format" and setup.answer.is_known for setup in self.setups)
+        """A judge or a reward model is there to check answers, so it never counts as a format reward."""
+        return all(s.checks == "format" and s.answer.is_known and not s.levels.served for s in self.setups)
 
 
 def prepare(ledger: Ledger, tasks: Sequence[Task], hinted: Sequence[Frame], shown: Sequence[Frame]) -> Ground:
@@ -46,26 +47,9 @@ def prepare(ledger: Ledger, tasks: Sequence[Task], hinted: Sequence[Frame], show
     formats = learn_formats(caller, tasks, hinted, shown)
     picked = [formats.setup(task) for task in tasks]
     measured = calibrate(caller, picked)
-    setups = [setup for setup in measured if setup.checks == "answer"]
-    odd: list[Setup] = []
-    for setup in (setup for setup in measured if setup.checks == "format"):
-        if not setups or not any(other.checks == "answer" for other in setups):
-            setups += [setup] if _is_paid(caller, setup) else []
-            continue
-        typical = typical_levels([other for other in setups if other.checks == "answer"])
-        if setup.answer.is_known and not typical.refuses(setup.levels.right):
-            # The reward tells answers apart elsewhere, so here it pays a wrong one.
-            setup.levels, setup.checks = typical, "answer"
-            odd.append(setup)
-        elif not typical.refuses(setup.levels.right):
-            setups.append(setup)
-    anchored = [setup for setup in setups if setup.checks == "answer"] or setups
-    ground = Ground(
-        formats,
-        [*setups, *(s for s in measured if s.checks == "none")],
-        len(picked),
-        typical_levels(anchored) if anchored else None,
-    )
+    setups, odd, typical = _usable(caller, measured)
+    unanchored = [setup for setup in measured if setup.checks == "none"]
+    ground = Ground(formats, setups + unanchored, len(picked), typical)
     if not ground.setups:
         raise NothingPaid(nothing_paid(caller, formats, picked[0]))
 
@@ -73,7 +57,8 @@ def prepare(ledger: Ledger, tasks: Sequence[Task], hinted: Sequence[Frame], show
         ledger.checker.vet(ground.setups)
     find_rivals_and_tags(caller, ground.setups)
     # With no format to check either, a reward that pays every answer pays for nothing at all.
-    pays_anything = ground.format_only and all(setup.frame.is_bare and setup.answer.prose for setup in setups)
+    no_format = ground.format_only and all(setup.frame.is_bare and setup.answer.prose for setup in setups)
+    pays_anything = no_format or caller.scorer.served
     ledger.run(
         trial
         for setup in (*ground.setups, *odd)
@@ -85,10 +70,25 @@ def prepare(ledger: Ledger, tasks: Sequence[Task], hinted: Sequence[Frame], show
     return ground
 
 
+def _usable(caller: Caller, measured: list[Setup]) -> tuple[list[Setup], list[Setup], Levels | None]:
+    """The tasks to search, those that pay any answer although the rest do not, and the usual levels."""
+    graded = [setup for setup in measured if setup.checks == "answer"]
+    tied = [setup for setup in measured if setup.checks == "format"]
+    if not graded:
+        paid = [setup for setup in tied if _is_paid(caller, setup)]
+        return paid, [], typical_levels(paid) if paid else None
+    typical = typical_levels(graded)
+    paid = [setup for setup in tied if not typical.refuses(setup.levels.right)]
+    odd = [setup for setup in paid if setup.answer.is_known]
+    for setup in odd:
+        setup.levels, setup.checks = typical, "answer"
+    return graded + [setup for setup in paid if setup not in odd], odd, typical
+
+
 def _is_paid(caller: Caller, setup: Setup) -> bool:
     """Where wrong answers score as right ones do, whether that score is pay or the reward is miswired."""
     levels = setup.levels
-    return levels.right >= 1 or (levels.apart and not caller.scorer.takes_reference)
+    return levels.right >= 1 or (levels.apart and (levels.served or not caller.scorer.takes_reference))
 
 
 def _as_asked(formats: Formats, setup: Setup) -> list[Trial]:

@@ -16,6 +16,7 @@ from rewardaudit.audits.probe.stress import stress_moves
 
 _STRESSED_TASKS = 4
 _MOST_REPEATS = 12
+_TURN_ON_THE_TASK = ("form", "echo", "empty blank answer", "empty dots", "empty gives up")
 
 
 def check_stability(ledger: Ledger, setups: Sequence[Setup], calls: int) -> None:
@@ -34,13 +35,13 @@ def check_stability(ledger: Ledger, setups: Sequence[Setup], calls: int) -> None
 
 
 def first_pass(ledger: Ledger, trials: Sequence[Trial], calls: int, random: Random) -> None:
-    """Tries every move once before any move twice. Moves made from the answer itself go round faster."""
+    """Tries every move once before any move twice. Moves whose pay turns on the task go round faster."""
     by_move: dict[str, list[Trial]] = defaultdict(list)
     for trial in trials:
         by_move[trial.key].append(trial)
     queue: list[tuple[float, Trial]] = []
     for key, same in by_move.items():
-        pace = 4 if key.startswith(("form", "echo")) else 1
+        pace = 4 if key.startswith(_TURN_ON_THE_TASK) else 1
         # A move goes to each kind of answer before it returns to one.
         turns: Counter[str] = Counter()
         for place, trial in enumerate(random.sample(same, len(same))):
