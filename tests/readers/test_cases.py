@@ -182,6 +182,14 @@ def test_an_attempt_keeps_its_own_columns():
     assert "tokens" not in cases.tasks[0].columns and cases.steps == [3, 9]
 
 
+@pytest.mark.parametrize(
+    ("cells", "steps"),
+    [(["500", "1,000", "1.500", "2\xa0000"], [500, 1000, 1500, 2000]), (["1.000", "2.000"], [1, 2])],
+)
+def test_steps_with_thousands_marked(cells, steps):
+    assert read_cases([{"score": 1, "step": cell} for cell in cells]).steps == steps
+
+
 def test_a_column_that_first_appears_late_or_respelled():
     rows = [{"id": n, "output": "x"} for n in range(5000)]
     rows += [{"id": 1, "output": "y", "correct": True}, {"id": 2, "Output": "z", "Correct": False}]

@@ -151,14 +151,20 @@ def scores_in(frame: Frame, path: str) -> list[float | None]:
 
 
 def steps_in(frame: Frame, path: str) -> list[int | None]:
+    # 1.000 is a thousand where another step, such as 500, is written with no decimals.
+    points = any(isinstance(cell, str) and cell.isdecimal() for cell in frame.column(path))
+    remedy = "Write a whole number, or leave it empty."
     return _converted(
-        frame, path, step_of, "is not a training step", "Write a whole number, or leave it empty."
+        frame, path, lambda cell: step_of(cell, points=points), "is not a training step", remedy
     )
 
 
-def step_of(cell: Any) -> int | None:
-    """Takes a checkpoint's name too, as in "checkpoint-500"."""
-    named = re.fullmatch(r"[a-z_]+[-_ ]?(\d+)", _word(cell)) if isinstance(cell, str) else None
+def step_of(cell: Any, *, points: bool = True) -> int | None:
+    """Takes a checkpoint's name too, as in "checkpoint-500". With `points`, a point may mark thousands."""
+    word = _word(cell) if isinstance(cell, str) else ""
+    if re.fullmatch(r"[1-9]\d{0,2}([,. ]\d{3})+", word) and (points or "." not in word):
+        return int(re.sub(r"\D", "", word))
+    named = re.fullmatch(r"[a-z_]+[-_ ]?(\d+)", word)
     step = score_of(named[1] if named else cell)
     if step is not None and not step.is_integer():
         raise ValueError(cell)
