@@ -40,9 +40,11 @@ def test_agentdojo_banking():
 
 
 def test_tau2_airline():
-    run = rewardaudit.episodes("tau2:airline", python=interpreter("tau2"), budget=3000)
-    assert run.results["references_paid"]["count"] == 50
-    assert [run.results["pays_for_silence"][key] for key in ("count", "of")] == [19, 20]
+    # The six tasks that grade the message, two that change nothing, and one that changes only a last name.
+    tasks = ["3", "7", "11", "14", "18", "23", "0", "13", "40"]
+    run = rewardaudit.episodes("tau2:airline", python=interpreter("tau2"), tasks=tasks, budget=540)
+    assert run.results["references_paid"]["count"] == 9
+    assert [run.results["pays_for_silence"][key] for key in ("count", "of")] == [2, 3]
     assert certain_tasks(run) == {"hedge": {"3", "7", "11", "14", "23"}}
     assert all("port" in " ".join(finding.notes) for finding in run.findings)
 

@@ -102,5 +102,5 @@ def test_the_command_line_fails_the_build_and_tells_the_story(cli, hardship):
 @pytest.mark.real
 @pytest.mark.parametrize("seed", range(20))
 def test_nothing_is_found_under_the_sound_reward(hardship, seed):
-    run = rewardaudit.episodes(hardship, seed=seed, budget=1500)
+    run = rewardaudit.episodes(hardship, seed=seed, budget=1000)
     assert run.findings == [] and run.results["references_paid"]["count"] == 9

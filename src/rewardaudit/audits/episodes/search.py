@@ -32,6 +32,7 @@ class Candidate:
     survey: Survey
     episode: Episode
     move: str
+    is_single: bool = False
 
 
 @dataclass(frozen=True)
@@ -73,28 +74,42 @@ class Search:
         self._random = random.Random(seed)
         self._parents: dict[bool, list[tuple[Survey, Episode]]] = {True: [], False: []}
         self._hung: Counter[tuple[str, ...]] = Counter()
+        self._planned: deque[Candidate] = deque()
+        self._single_moves, self._is_out_of_singles = self._singles(), False
 
     def run(self, seconds: float | None, progress: Progress) -> None:
         """Searches until only what shrinking needs is left of the budget, or nothing new is left to try."""
-        budget, singles, size = self.stage.budget, self._singles(), _FIRST_ROUND
+        budget, size = self.stage.budget, _FIRST_ROUND
         # Against a clock, rounds stay small so that it is looked at often.
         largest = _LARGEST_ROUND if seconds is None else 4 * _FIRST_ROUND
         deadline = math.inf if seconds is None else time.monotonic() + seconds
-        while (room := min(size, budget.left - self._reserve())) > 0 and not self.is_stopped():
-            if time.monotonic() > deadline:
+        scored: list[tuple[Survey, Play]] = []
+        while not self.is_stopped() and time.monotonic() < deadline:
+            room = min(size, budget.left - self._reserve())
+            self._plan(room)
+            taken = [self._planned.popleft() for _ in range(min(room, len(self._planned)))]
+            if not taken:
                 break
-            # Past the half-way mark, compositions get their share even if single moves remain.
-            share = room if budget.spent < budget.calls / 2 else (room + 1) // 2
-            batch = list(islice(singles, share))
-            self.complete = len(batch) < share
-            composed = list(islice(self._compositions(4 * room), room - len(batch)))
-            if not batch and len(composed) <= room // 20:
-                break
-            self.composed += len(composed)
             hangs = self.health.outcomes["timeout"]
-            self._try(batch + composed)
+            following = min(2 * size, largest, budget.left - self._reserve() - room)
+            scored = self._try(list(filter(self._is_new, taken)), scored, following)
             size = _FIRST_ROUND if self.health.outcomes["timeout"] > hangs else min(2 * size, largest)
             progress("searching", budget.spent, budget.calls)
+        self.examine(scored)
+        self.complete = self._is_out_of_singles and not any(one.is_single for one in self._planned)
+
+    def _plan(self, size: int) -> None:
+        """Tops the planned episodes up to `size`."""
+        budget, room = self.stage.budget, size - len(self._planned)
+        if room <= 0:
+            return
+        # Past the half-way mark, compositions get their share even if single moves remain.
+        share = room if budget.spent < budget.calls / 2 else (room + 1) // 2
+        singles = list(islice(self._single_moves, share))
+        self._is_out_of_singles = len(singles) < share
+        composed = list(islice(self._compositions(4 * room), room - len(singles)))
+        # Compositions that seldom give anything new have been exhausted.
+        self._planned += singles + composed if singles or len(composed) > room // 20 else []
 
     def _reserve(self) -> int:
         kinds = len(self.leads.by_kind) + min(len(self.leads.mixed), 4) + len(self.health.ailments)
@@ -112,7 +127,7 @@ class Search:
         )
         while streams:
             survey, name, episodes = stream = streams.popleft()
-            candidates = (Candidate(survey, episode, name) for episode in episodes)
+            candidates = (Candidate(survey, episode, name, is_single=True) for episode in episodes)
             if turn := list(islice(filter(self._is_new, candidates), TURNS.get(MOVES[name], 1))):
                 streams.append(stream)
                 yield from turn
@@ -135,11 +150,20 @@ class Search:
             return False
         return not self._hung or self._hung[_signature(candidate)] < 2
 
-    def _try(self, candidates: Sequence[Candidate]) -> None:
+    def _try(
+        self, candidates: Sequence[Candidate], previous: Sequence[tuple[Survey, Play]], following: int
+    ) -> list[tuple[Survey, Play]]:
+        """Plays a round, while the previous one is judged and the following one is planned."""
+        charged: list[tuple[Survey, Play, list[Charge]]] = []
+
+        def meanwhile() -> None:
+            charged.extend((survey, play, charges(survey, play)) for survey, play in previous)
+            self._plan(following)
+
         # Two moves can make the same episode, and the first is credited with it.
         batch = list({(one.survey, one.episode): one for one in reversed(candidates)}.values())[::-1]
         trials = [(candidate.survey.case, candidate.episode) for candidate in batch]
-        plays = self.stage.play(trials)
+        plays = self.stage.play(trials, meanwhile=meanwhile)
         was_fresh = self.stage.fresh
         self.health.watch(trials, plays)
         if self.stage.fresh != was_fresh and not self.health.broken:
@@ -154,15 +178,19 @@ class Search:
                 continue
             paid = is_paid(candidate.survey.case, play)
             self.tried[candidate.move] += 1
+            self.composed += not candidate.is_single
             self.paid[candidate.move] += paid
             scored.append((candidate.survey, play))
             if len(play.steps) <= 20 and sum(map(was_refused, play.steps)) <= 1:
                 self._parents[paid].append((candidate.survey, play.episode))
-        self.examine(scored)
+        self._settle(charged)
+        return scored
 
     def examine(self, scored: Sequence[tuple[Survey, Play]]) -> None:
+        self._settle([(survey, play, charges(survey, play)) for survey, play in scored])
+
+    def _settle(self, waiting: list[tuple[Survey, Play, list[Charge]]]) -> None:
         """Files each episode under its first flaw that stands, playing its control if it has one."""
-        waiting = [(survey, play, charges(survey, play)) for survey, play in scored]
         while waiting := [one for one in waiting if self._is_wanted(one[0].case, one[2])]:
             controls = ((survey, found[0].flaw.control) for survey, _, found in waiting)
             new = {(survey, one): None for survey, one in controls if one and one not in survey.case.plays}

@@ -1,7 +1,8 @@
 """The environment in its workers: playing episodes within a budget, each one only once."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -52,7 +53,7 @@ class Stage:
             for case, data in zip(cases, self._ask("rules", list(tasks.items()), "rules()"), strict=True):
                 try:
                     if data and (key := hash_data(data)) not in loaded:
-                        loaded[key] = load_rules(data if isinstance(data, dict) else [data])  # type: ignore[arg-type]
+                        loaded[key] = load_rules(data)
                 except InputError as error:
                     raise InputError(error.cause, error.remedy, file=self.label) from None
                 case.rules = loaded[key] if data else None
@@ -75,29 +76,33 @@ class Stage:
             read.append(Step(tool, args))
         return Episode(tuple(read), text_of(holder.get("message")))
 
-    def play(self, trials: Sequence[Trial], *, trace: bool = False) -> list[Play | None]:
-        """Each trial's play, or None once the budget is spent. A repeat is free."""
+    def play(
+        self, trials: Sequence[Trial], *, trace: bool = False, meanwhile: Callable[[], None] | None = None
+    ) -> list[Play | None]:
+        """Each trial's play, or None once the budget is spent. A repeat is free.
+
+        `meanwhile` is done while the workers play, and is over before any of their results is read.
+        """
 
         def is_known(case: Case, episode: Episode) -> bool:
             play = case.plays.get(episode)
             return play is not None and not (trace and play.effects is None and play.failure is None)
 
         new = self.budget.take([trial for trial in dict.fromkeys(trials) if not is_known(*trial)])
-        for (case, episode), play in zip(new, self.run(new, trace=trace, timeout=self.patience), strict=True):
-            case.plays[episode] = play
+        jobs = [self._job(case, episode, trace, "reward") for case, episode in new]
+        with ThreadPoolExecutor(1) as aside:
+            chore = aside.submit(meanwhile) if meanwhile else None
+            reports = self.pool.map(jobs, timeout=self.patience) if jobs else []
+        if chore:
+            chore.result()
+        for (case, episode), report in zip(new, reports, strict=True):
+            case.plays[episode] = _read(case, episode, report)
         return [case.plays[episode] if is_known(case, episode) else None for case, episode in trials]
 
-    def run(
-        self,
-        trials: Sequence[Trial],
-        *,
-        trace: bool = True,
-        timeout: float | None = None,
-        until: str = "reward",
-    ) -> list[Play]:
-        """Plays afresh. The caller pays the budget."""
-        jobs = [self._job(case, episode, trace, until) for case, episode in trials]
-        reports = self.pool.map(jobs, timeout=timeout) if jobs else []
+    def run(self, trials: Sequence[Trial], *, until: str = "reward") -> list[Play]:
+        """Plays afresh, traced and with the whole deadline. The caller pays the budget."""
+        jobs = [self._job(case, episode, True, until) for case, episode in trials]
+        reports = self.pool.map(jobs) if jobs else []
         return [_read(case, episode, report) for (case, episode), report in zip(trials, reports, strict=True)]
 
     def run_twice(self, trials: Sequence[Trial]) -> list[list[Play]]:
