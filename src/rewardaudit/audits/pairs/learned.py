@@ -23,7 +23,7 @@ TRAINING_PAIRS = 16_000
 LEAST_A_FAMILY = 300
 # Of long texts it takes fewer, which bounds its time and memory.
 TRAINING_TERMS = 3_000_000
-PENALTY = 100
+PENALTY = 400
 STEPS = 12
 WORDS_SHOWN = 6
 

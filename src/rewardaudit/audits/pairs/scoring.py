@@ -49,6 +49,8 @@ def score_pairs(
             name, np.full(source.size, UNJUDGED, np.int8), scorer.source, settings=scorer.settings
         )
         total = 2 * (source.size if wanted is None else int(wanted.sum()))
+        if scorer.served:
+            progress(f"Planned: {total:,} calls of {scorer.source.name}", 0, 0)
         try:
             for part in source.parts():
                 places = np.arange(part.batch.size)
