@@ -28,7 +28,7 @@ def sure_forms(answer, frame=BARE):
 
 
 def number_in(text):
-    text = text.strip().removesuffix(".").strip("*$ ").replace("−", "-")
+    text = text.strip().removesuffix(".").strip("*$ ")
     text = re.sub(r"(?<=\d),(?=\d{3}\b)", "", text)
     try:
         return Fraction(text) if len(text) < 50 else None

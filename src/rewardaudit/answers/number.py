@@ -245,8 +245,6 @@ class Number(Answer):
             texts += [f"{int(self.value):,}", f"{self.plain}.0", f"{self.plain}.00"]
         elif "." in self.plain and "e" not in self.plain.lower() and not label:
             texts += [f"{self.plain}0", decimal_text(self.value) or ""]
-        if self.digits.startswith("-") and not frame.is_latex:
-            texts.append(self.digits.replace("-", "−", 1))
         if "/" in self.plain or "e" in self.plain.lower():
             texts.append(decimal_text(self.value) or "")
         if 1 < self.value.denominator <= 20 and not (self.before or self.after or label):
