@@ -43,7 +43,7 @@ def recall(name: str, flags: list[str]) -> None:
         script = [sys.executable, GRADERS / "recall.py", "--command", command, *flags]
         lines = subprocess.run(script, stdout=subprocess.PIPE, text=True).stdout.splitlines()
         calls, seconds = zip(*(map(float, line.split()) for line in log), strict=True)
-    cost = f"median {median(calls):,.0f} calls and {median(seconds):.1f} s a grader, slowest {max(seconds):.0f} s"
+    cost = f"median {median(calls):,.0f} calls, {median(seconds):.1f} s; slowest {max(seconds):.0f} s"
     print(f"| {name} | {lines[-1]} | {cost} |")
     print(*(line for line in lines if "missed" in line or "false alarm:" in line), sep="\n", flush=True)
 
@@ -56,9 +56,8 @@ def main() -> None:
         reward = f"{GRADERS}/targets/{grader}.py:grade"
         run = rewardaudit.probe(reward, SHARED / "data/tasks" / file, extract=extract, python=PYTHON)
         certain, checked = sum(f.certain for f in run.findings), run.results["references"]["checked"]
-        print(
-            f"| {name} | {certain} certain findings | {run.calls:,} calls, {checked:,} references, {run.seconds:.1f} s |"
-        )
+        cost = f"{run.calls:,} calls, {checked:,} references, {run.seconds:.1f} s"
+        print(f"| {name} | {certain} certain findings | {cost} |")
     recall("With a `good` column", [])
     recall("Without it", ["--bare"])
 

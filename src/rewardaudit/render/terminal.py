@@ -7,6 +7,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from rewardaudit.core.catalogue import look_up
 from rewardaudit.core.run import Attempt, Finding, Run, Witness
 from rewardaudit.core.words import counted, number
 from rewardaudit.render.blocks import Section
@@ -16,6 +17,7 @@ from rewardaudit.render.views import sections_of
 from rewardaudit.render.wording import call_text, one_line, replay_command
 
 _SEVERITY_STYLES = {"high": "bold red", "medium": "bold yellow", "low": "cyan"}
+_AGAINST = {"paid": "right answer", "refused": "paid form"}
 _IN_FULL = 2
 _IN_A_LINE = 14
 
@@ -106,12 +108,9 @@ def _card(finding: Finding, run_path: str | None, width: int) -> Iterator[Render
     yield head.append_text(plain(f"  {_held(finding, ' of ')}".rstrip() + f"  [{finding.id}]", "dim"))
     lines = [plain(f"{_score(witness):>6}  {_attempt(witness, width - 12)}")]
     if witness.against:
-        lines.append(
-            plain(
-                f"{number(witness.against.score):>6}  {_attempt(witness.against, width - 24)}  (compare)",
-                "dim",
-            )
-        )
+        label = _AGAINST.get(look_up(finding.code).group, "to compare")
+        other = f"{number(witness.against.score):>6}  {_attempt(witness.against, width - 28)}  ({label})"
+        lines.append(plain(other, "dim"))
     for line in lines:
         yield Padding(line, (0, 0, 0, 2), expand=False)
     sentences = [f"Task {one_line(witness.task, 40)}: {witness.why}" if witness.why else "", *finding.notes]
