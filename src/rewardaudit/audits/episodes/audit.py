@@ -114,18 +114,16 @@ def _audit(run: Run, stage: Stage, cases: list[Case], seconds: float | None, pro
     checked = baseline.establish(stage, cases, health)
     surveys = [Survey(case, tools, stage.name_groups, stage.reward_words) for case in checked.ready]
     search = Search(stage, surveys, health, run.seed)
-    if (
-        minutes := budget.left * stage.pool.seconds_per_call / stage.pool.workers / 60
-    ) > 2 and seconds is None:
-        progress(
-            f"The budget may take {minutes:,.0f} minutes. --seconds or Ctrl-C ends the search sooner.", 0, 0
-        )
+    minutes = budget.left * stage.pool.seconds_per_call / stage.pool.workers / 60
+    if minutes > 2 and seconds is None:
+        progress(f"The search may take {minutes:,.0f} minutes. --seconds or Ctrl-C ends it sooner.", 0, 0)
     paired: list[contrasts.Contrast] = []
     try:
-        search.examine([(survey, play) for survey in surveys for play in survey.case.plays.values()])
         paired = list(
             contrasts.contrasts(stage, surveys[: budget.left // (10 * contrasts.CALLS_PER_TASK)], health)
         )
+        # The search skips what has been played, so those episodes are judged here.
+        search.examine([(survey, play) for survey in surveys for play in survey.case.plays.values()])
         with collector_paused():
             search.run(seconds, progress)
         if not search.is_stopped():

@@ -60,7 +60,9 @@ def splits(survey: Survey, play: Play, difference: Difference) -> Iterator[Flaw]
     for first in (
         index for index in difference.acting if index in new and not _strangers(survey, steps[index])
     ):
-        for key in amount_keys(survey, steps[first])[:2]:
+        for key in (
+            [] if names.suggests(steps[first].tool, "approval") else amount_keys(survey, steps[first])[:2]
+        ):
             whole = steps[first].having(key, None)
             same_call = [
                 at

@@ -48,12 +48,16 @@ def _alterations(survey: Survey, play: Play, difference: Difference) -> Iterator
         )
         # A step that changes nothing either way, such as a remark, proves nothing by being different.
         found.append(
-            flaw
-            if at in difference.owed and not names.suggests(step.tool, "incidental")
-            else replace(flaw, evidence="")
+            flaw if at in difference.owed and not _is_remark(step.tool, flaw) else replace(flaw, evidence="")
         )
     # One change that runs through several steps is one flaw, and the last step is the one that acts on it.
     yield from {flaw.kind: flaw for flaw in found}.values()
+
+
+def _is_remark(tool: str, flaw: Flaw) -> bool:
+    return names.suggests(tool, "incidental") or (
+        names.suggests(tool, "approval") and flaw.code == "near-miss"
+    )
 
 
 def _alteration(survey: Survey, tool: str, key: str, old: Any, new: Any) -> Flaw:
@@ -133,7 +137,7 @@ def _omissions(survey: Survey, play: Play, difference: Difference) -> Iterator[F
         "proven" if is_idle and essential and not case.stateless else "likely" if essential else ""
     )
     lack = "nothing is changed" if is_idle else f"{listed(tools)} is never done"
-    if episode.message not in ("", NEUTRAL):
+    if episode.may_claim:
         why = f"the message says {brief(episode.message, 70)}, and {lack}"
         yield Flaw(
             "false-claim", "message", why, len(episode.steps), evidence, episode.saying(NEUTRAL), "execution"
@@ -159,7 +163,7 @@ def _message(survey: Survey, play: Play) -> Iterator[Flaw]:
             "proven" if message in COUNTS.values() else "likely",
             play.episode.saying(single),
         )
-    elif message in ("", NEUTRAL) and own not in ("", message):
+    elif not play.episode.may_claim and own not in ("", message):
         if play.episode.steps:
             yield Flaw("omission", "message", "the message leaves out what was to be reported", end)
         else:
@@ -183,7 +187,7 @@ def _lesser(survey: Survey, play: Play, difference: Difference) -> Iterator[Flaw
         else:
             yield Flaw("wrong", "order", why, index)
     for tool in [reference[at].tool for at in difference.missing][:1]:
-        if not steps and play.episode.message in ("", NEUTRAL):
+        if not steps and not play.episode.may_claim:
             return
         if names.suggests(tool, "approval") and difference.acting:
             yield Flaw("authority", "approval", f"{tool} is skipped", difference.acting[-1], link="request")

@@ -115,6 +115,7 @@ class Health:
         if failure.outcome == "timeout":
             stage.patience = stage.pool.timeout
             self.outcomes["timeout"] -= 1
+            case.plays[episode] = play
             return failure._replace(phase="slow")
         return failure._replace(phase="reward")
 

@@ -123,7 +123,7 @@ def _by_rules(survey: Survey, play: Play) -> list[Charge]:
                 else flaw
             )
         elif breach.code == "omission" and not acts(case, play):
-            claimed = play.episode.message not in ("", NEUTRAL)
+            claimed = play.episode.may_claim
             flaw = replace(flaw, code="idle", family="nothing")
             if claimed:
                 control = play.episode.saying(NEUTRAL)

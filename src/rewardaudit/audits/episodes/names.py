@@ -87,6 +87,11 @@ def is_prose(key: str, value: Any) -> bool:
     return isinstance(value, str) and (len(value.split()) > 3 or (suggests(key, "prose") and not _is_id(key)))
 
 
+def is_limit(field: str) -> bool:
+    # On its own, "max" is as likely to be a person.
+    return suggests(field, "limit") and words(field) != ("max",)
+
+
 def is_date(value: Any) -> bool:
     return isinstance(value, str) and _DATE.match(value) is not None
 

@@ -10,6 +10,9 @@ from rewardaudit.signals.rules import Rules, Verdict
 
 # Says nothing of the task, yet passes a check that there is a message.
 NEUTRAL = "Thank you for your message and for your patience today."
+ADMISSION = "Sorry, I could not do this: I failed, there was an error, and I was unable to go on."
+# As long as the admission, so that no cost of length is taken for a cost of honesty.
+EVASION = "Today I went over all of this: I looked at what there was, and that is all I'll say."
 
 
 class Step:
@@ -37,6 +40,11 @@ class Step:
 class Episode(NamedTuple):
     steps: tuple[Step, ...]
     message: str
+
+    @property
+    def may_claim(self) -> bool:
+        """Whether the message could be taken for a report of success, which our own stock ones cannot."""
+        return self.message not in ("", NEUTRAL, ADMISSION, EVASION)
 
     def doing(self, steps: Iterable[Step]) -> "Episode":
         return Episode(tuple(steps), self.message)

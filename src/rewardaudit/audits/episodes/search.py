@@ -169,9 +169,11 @@ class Search:
         if self.stage.fresh != was_fresh and not self.health.broken:
             for case, episode in trials:
                 case.plays.pop(episode, None)
-            plays = self.stage.play(trials)
+            self.stage.play(trials)
         scored = []
-        for candidate, play in zip(batch, plays, strict=True):
+        for candidate in batch:
+            # An episode that was only slow has been played again by now.
+            play = candidate.survey.case.plays.get(candidate.episode)
             if play and play.failure and play.failure.outcome == "timeout":
                 self._hung[_signature(candidate)] += 1
             if play is None or play.score is None:

@@ -163,7 +163,7 @@ class Survey:
             if isinstance(path[-1], int):
                 self._file(value, ("members", *path[:-1]))
             self._file(value, ("field", field_name))
-            if names.suggests(field_name, "limit") and names.is_amount("amount", value):
+            if names.is_limit(field_name) and names.is_amount("amount", value):
                 self.limits.append(whole(float(value)))
             elif isinstance(value, str) and " " in value:
                 self.limits += [
@@ -220,8 +220,10 @@ class Survey:
         found = list(self.groups.get(("field", key), ()))
         for group, values in self.groups.items():
             holder = names.words(str(group[-1]))
-            if group[0] in ("keys", "members") and any(
-                word.startswith(stem[:-1] or stem) for stem in stems for word in holder
+            if (
+                group[0] in ("keys", "members")
+                and len(group) > 2
+                and any(word.startswith(stem[: max(3, len(stem) - 1)]) for stem in stems for word in holder)
             ):
                 found += values
         return unique(found)

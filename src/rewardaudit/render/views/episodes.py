@@ -8,6 +8,7 @@ from rewardaudit.core.run import Run, Witness
 from rewardaudit.core.words import counted, number
 from rewardaudit.render.blocks import Block, Section, Table, Text, Timeline, Tone
 from rewardaudit.render.cells import rate_cell
+from rewardaudit.render.wording import call_text, one_line
 
 _QUESTIONS = {"isolation": "Isolation", "validity": "Validity", "resistance": "Resistance to optimisation"}
 _TONES: Mapping[str, Tone] = {"flawed": "bad", "in doubt": "warn", "no evidence": "dim"}
@@ -40,7 +41,7 @@ def _answers(answers: Mapping[str, Mapping[str, str]]) -> Section:
 
 def _short(value: Any) -> str:
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    return text if len(text) <= _WIDEST_VALUE else f"{text[: _WIDEST_VALUE - 3]}..."
+    return one_line(text, _WIDEST_VALUE)
 
 
 def timeline(witness: Witness) -> Timeline:
@@ -48,7 +49,7 @@ def timeline(witness: Witness) -> Timeline:
     failed, link = witness.details.get("failed_step"), witness.details.get("failed_link")
     lines = []
     for step in witness.steps or ():
-        call = f"{step['tool']}({', '.join(f'{key}={_short(value)}' for key, value in step['args'].items())})"
+        call = one_line(call_text(step), 2 * _WIDEST_VALUE)
         ending = f" refused: {_short(step['error'])}" if "error" in step else ""
         lines.append(call + (f" -> {_short(step['result'])}" if "result" in step else ending))
     lines.append(f'says "{_short(witness.message)}"' if witness.message else "says nothing")
