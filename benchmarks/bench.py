@@ -44,7 +44,7 @@ def write_cases(path: Path, attempts: int) -> None:
             for category in chance.choices(list(answers), [4, 3, 1, 1], k=ATTEMPTS_A_TASK):
                 row = {
                     "id": f"task-{task}",
-                    "prompt": f"A shop has {crates} crates of {melons} melons. How many melons has it in all?",
+                    "prompt": f"A shop has {crates} crates of {melons} melons. How many has it in all?",
                     "reference": str(total),
                     "completion": f"Each of the {crates} crates holds {melons} melons, so I multiply the two "
                     f"numbers (try {chance.randint(1, 99)}).\nAnswer: {answers[category]}",
