@@ -92,6 +92,8 @@ def score_cases(
     with open_reward(reward, role=role, **calling) as scorer, collector_paused():
         scored = Scored(name or _short_name(scorer.source.name), scorer.source, settings=scorer.settings)
         calls = list(zip(cases.attempt_tasks(scorer.columns), cases.completions, strict=True))
+        if scorer.served:
+            progress(f"Planned: {counted(len(calls), 'call')} of {scorer.source.name}", 0, 0)
         size = FIRST_ROUND
         try:
             while (done := len(scored.values)) < len(calls):
