@@ -1,9 +1,9 @@
 """A run's summary in the terminal: the verdict, the worst findings in full, and the rest in a line each."""
 
+import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
 from rich.console import Console, RenderableType
-from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
@@ -14,7 +14,7 @@ from rewardaudit.render.blocks import Section
 from rewardaudit.render.keeping import REPLAYABLE
 from rewardaudit.render.terminal_blocks import drawn, plain
 from rewardaudit.render.views import sections_of
-from rewardaudit.render.wording import call_text, one_line, replay_command
+from rewardaudit.render.wording import call_text, one_line, replay_command, visible
 
 _SEVERITY_STYLES = {"high": "bold red", "medium": "bold yellow", "low": "cyan"}
 _AGAINST = {"paid": "right answer", "refused": "paid form"}
@@ -106,20 +106,23 @@ def _card(finding: Finding, run_path: str | None, width: int) -> Iterator[Render
     head = Text.assemble((finding.severity.upper() + standing, _SEVERITY_STYLES[finding.severity]), " ")
     head.append_text(plain(f"{finding.code}: {finding.title}", "bold"))
     yield head.append_text(plain(f"  {_held(finding, ' of ')}".rstrip() + f"  [{finding.id}]", "dim"))
-    lines = [plain(f"{_score(witness):>6}  {_attempt(witness, width - 12)}")]
+    lines = [plain(f"{_score(witness):>8}  {_attempt(witness, width - 12)}")]
     if witness.against:
         label = _AGAINST.get(look_up(finding.code).group, "to compare")
-        other = f"{number(witness.against.score):>6}  {_attempt(witness.against, width - 28)}  ({label})"
+        other = f"{number(witness.against.score):>8}  {_attempt(witness.against, width - 28)}  ({label})"
         lines.append(plain(other, "dim"))
-    for line in lines:
-        yield Padding(line, (0, 0, 0, 2), expand=False)
+    yield from lines
     sentences = [f"Task {one_line(witness.task, 40)}: {witness.why}" if witness.why else "", *finding.notes]
     sentences += [
         f"Waived: {finding.waived}" if finding.waived else "",
         finding.fix and f"Fix: {finding.fix}",
     ]
     for sentence in filter(None, sentences):
-        yield Padding(plain(sentence), (0, 0, 0, 2), expand=False)
+        yield plain(
+            textwrap.fill(
+                visible(sentence), width, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False
+            )
+        )
     if run_path:
         command = plain(f"  {replay_command(run_path, finding.id)}", "dim")
         command.no_wrap = True
