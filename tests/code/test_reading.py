@@ -30,6 +30,7 @@ def read(reference, prompt="Write a Python function.", good=None, **columns):
         (read(BODY, SIGNATURE, test=CHECK, entry_point="add"), BODY),
         (read(BODY, f"Complete this:\n```python\n{SIGNATURE}```", test=CHECK), BODY),
         (read(CHECK, SIGNATURE, canonical_solution=BODY), BODY),
+        (read(f" \n{BODY}", SIGNATURE, test=CHECK), f" \n{BODY}"),
         (read(ASSERTS, code=WHOLE), WHOLE),
         (read(json.dumps(ASSERTS), solutions=json.dumps([WHOLE])), WHOLE),
         (read(UNIT, good=f"So:\n```py\n{WHOLE}\n```\nUse it:\n```py\nprint(add(1, 1))\n```"), WHOLE),

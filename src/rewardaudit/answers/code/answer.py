@@ -25,7 +25,7 @@ JUNK = "'Zyx quibble'"
 _SOLUTIONS = ("canonical_solution", "reference_solution", "solution", "solutions", "code")
 _TESTS = ("test", "tests", "test_list", "test_cases", "unit_tests", "input_output", "test_code")
 _ENTRIES = ("entry_point", "fn_name", "function_name", "func_name")
-_LOOKS_LIKE_CODE = re.compile(r"\bdef \w+\(|\bclass \w|\bprint\(|\bstdout\b|\A\n*(  |\t)", re.M)
+_LOOKS_LIKE_CODE = re.compile(r"\bdef \w+\(|\bclass \w|\bprint\(|\bstdout\b|\A([ \t\r]*\n)*(  |\t)", re.M)
 _TAGGED = re.compile(r"<(?P<tag>answer|code|solution)>\n?(?P<code>.*?)\n?</(?P=tag)>", re.S)
 _ASKS_FOR_CODE = r"\b(python|program|function|code|script|stdin|standard input)\b"
 _OTHER_LANGUAGE = r"c\+\+|\b(cpp|java|javascript|typescript|rust|golang|sql|haskell|bash)\b"
