@@ -14,7 +14,7 @@ LINES = {"inputs": [f"{n}\n" for n in NUMBERS], "outputs": [f"{n * n}\n" for n i
 FUNCTION = {"prompt": "Write square(n) in Python. square(4) == 16", "reference": CALLS, "good": SQUARE}
 PROGRAM = {"prompt": "Write a program to square n.", "reference": LINES, "good": "print(int(input()) ** 2)"}
 ASSERTS = ["assert square(3) == 9", "assert square(-4) == 16", "assert square(0) == 0"]
-LISTED = {"prompt": "Write square(n).", "reference": ASSERTS, "code": SQUARE}
+LISTED = {"prompt": "Write square(n).", "test_list": ASSERTS, "code": SQUARE}
 BODY = {
     "prompt": 'def adult(age):\n    """From 18 on."""\n',
     "canonical_solution": "    return age >= 18\n",

@@ -22,6 +22,8 @@ REFERENCE = _names(
 )
 # These mean the reference in a file of tasks. In a file of cases they may be the attempt or its label.
 ANSWER = _names("answer final_answer answers correct label solution")
+# A coding task with no other reference is judged by these.
+TESTS = _names("test_list test_cases unit_tests input_output tests test")
 GOOD = _names("good good_completion good_response reference_completion")
 FAMILY = _names("family data_source subset subject source_dataset metadata.source_dataset domain topic")
 OPTIONS = _names("options choices answer_choices")

@@ -95,7 +95,8 @@ def _reference_column(found: Columns) -> str:
     if found.matches(names.COMPLETION):
         flags = found.matches(("correct", "label"), lambda values: set(map(type, values)) == {bool})
         synonyms = tuple(name for name in synonyms if found.locate(name) not in flags)
-    return found.find("reference", synonyms, bool) or found.need("reference", synonyms)
+    named = found.find("reference", synonyms, bool) or found.find("reference", names.TESTS, bool)
+    return named or found.need("reference", synonyms)
 
 
 def _are_completions(values: list[Any]) -> bool:
