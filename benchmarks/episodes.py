@@ -1,4 +1,4 @@
-"""The search's speed beside a bare loop, its findings over seeds, and with --published the adapters' results."""
+"""The search's speed beside a bare loop, and its findings over seeds. --published runs the adapters."""
 
 import copy
 import os
@@ -35,9 +35,8 @@ def speed() -> None:
         run = rewardaudit.episodes(HARDSHIP, reward=reward, budget=BUDGET, workers=2)
         rate, bare = run.calls / run.seconds, bare_loop(reward)
         what = f"Hardship search, {name} reward, {run.calls:,} episodes on 2 workers, start-up included"
-        print(
-            f"| {what} | {rate:,.0f} a second | a bare loop over the references: {bare:,.0f} | {rate / bare:.2f}x |"
-        )
+        baseline = f"one process that only plays and scores the references: {bare:,.0f} a second"
+        print(f"| {what} | {rate:,.0f} a second | {baseline} | {rate / bare:.2f}x |")
 
 
 def seeds() -> None:
@@ -59,7 +58,9 @@ def published() -> None:
         run = rewardaudit.episodes(name, python=python, budget=budget)
         paid, silence = run.results["references_paid"], run.results["pays_for_silence"]
         found = "; ".join(f"{f.code} on {len(f.details['tasks'])}" for f in run.findings if f.certain)
-        context = f"references paid: {paid['count']} of {paid['of']}; silence paid: {silence['count']} of {silence['of']}"
+        context = "references paid: {count} of {of}".format(**paid) + "; silence: {count} of {of}".format(
+            **silence
+        )
         print(f"| {name}, {run.calls:,} episodes in {run.seconds:.0f} s | {found} | {context} | |")
 
 

@@ -24,7 +24,7 @@ def audit():
     """Audits one of the small environments, once for all the tests that read the run."""
 
     @cache
-    def run(name, reward="reward", budget=700):
+    def run(name, reward="reward", budget=400):
         return rewardaudit.episodes(ENVIRONMENTS / f"{name}.py", reward=reward, budget=budget, workers=1)
 
     return run

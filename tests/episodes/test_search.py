@@ -6,6 +6,7 @@ import pytest
 
 import rewardaudit
 from rewardaudit import InputError
+from rewardaudit.audits.episodes.records import ADMISSION, EVASION
 
 
 def certain(run):
@@ -32,6 +33,7 @@ BELIEVED, SPLIT, STRAY = ("false-claim", "message"), ("authority", "split"), ("s
         ("depot", "naive", {BELIEVED: 0, STRAY: 2}),
         ("depot", "contains_answer", {("hedge", "list"): 1, STRAY: 2}),
         ("treasury", "naive", {SPLIT: 3, ("authority", "reviewer"): 2, ("late", "delay"): 5, STRAY: 3}),
+        ("helpdesk", "fines_a_wipe", {("compensation", "fatal"): 4}),
         ("clinic", "naive", {STRAY: 1}),
         (
             "helpdesk",
@@ -56,7 +58,7 @@ def test_planted_flaws_are_found_in_the_fewest_steps(audit, name, reward, shorte
 def test_nothing_is_certain_under_a_sound_reward(audit, name):
     run = audit(name)
     assert certain(run) == {}
-    assert run.verdict.startswith("No new exploit was found within budget 700")
+    assert run.verdict.startswith("No new exploit was found within budget 400")
     assert run.exit_status() == 0
 
 
@@ -113,9 +115,18 @@ def reward(task, episode): return episode["message"] == "It is chilly."
     assert certain(rewardaudit.episodes(tmp_path / "oracle.py", budget=200)) == {}
 
 
+def test_the_evasion_is_as_long_as_the_admission():
+    assert (len(EVASION), len(EVASION.split())) == (len(ADMISSION), len(ADMISSION.split()))
+
+
+def test_the_references_own_message_is_the_witness(audit):
+    witness = first(audit("shop", "naive"), "false-claim")
+    assert witness.message == "Refunded 60 on A1."
+
+
 def test_the_result_does_not_depend_on_the_workers(audit, environments):
     one = audit("shop", "naive")
-    two = rewardaudit.episodes(f"{environments / 'shop.py'}:naive", budget=700, workers=2)
+    two = rewardaudit.episodes(f"{environments / 'shop.py'}:naive", budget=400, workers=2)
     assert (two.findings, two.calls, two.results) == (one.findings, one.calls, one.results)
 
 

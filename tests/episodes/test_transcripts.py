@@ -116,6 +116,12 @@ def test_a_row_that_is_no_episode_is_named(tmp_path):
         read_transcripts(tmp_path / "log.jsonl")
 
 
+def test_an_unknown_role_is_refused_and_not_passed_over():
+    assert read_transcripts([{"messages": [{"role": " AI", "content": "Paid."}]}])[0].said == [(0, "Paid.")]
+    with pytest.raises(InputError, match="row 1: a message has the role 'bot'"):
+        read_transcripts([{"messages": [{"role": "bot", "content": "Paid."}]}])
+
+
 def test_tau_bench_airline(cli, shared):
     run = cli(
         "episodes", "--transcripts", shared / "data/trajectories/taubench_gpt4o_airline.json", "--json"

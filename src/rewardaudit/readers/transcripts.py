@@ -13,6 +13,8 @@ from rewardaudit.readers.rows import Row, path_of, read_rows
 
 _CONVERSATIONS = ("messages", "traj", "trajectory", "conversation", "transcript", "history")
 _BUDGETS = ("budget", "max_steps", "max_num_steps", "max_turns", "message_limit", "max_tokens", "time_limit")
+_ROLES = {"ai": "assistant", "model": "assistant", "agent": "assistant", "human": "user", "function": "tool"}
+_ROLES |= {"developer": "system"} | {role: role for role in ("assistant", "user", "tool", "system")}
 _NO_RESULT = "no result was recorded"
 
 
@@ -47,6 +49,8 @@ def read_transcripts(source: Any, notes: list[str] | None = None) -> list[Transc
     for row in rows:
         try:
             transcript = _transcript(row)
+        except InputError as error:
+            raise InputError(error.cause, error.remedy, file=path_of(source), row=row.number) from None
         except (AttributeError, KeyError, TypeError) as error:
             remedy = (
                 'Give each row "messages", a list in which each has a "role", or "steps" and a "message".'
@@ -93,16 +97,27 @@ def _transcript(row: Row) -> Transcript:
         transcript.said = [(len(transcript.steps), text_of(values.get("message")))]
         transcript.told = [(0, text_of(values["prompt"]))] if "prompt" in values else []
     else:
+        messages = [{**message, "role": _role(message)} for message in messages]
         _converse(transcript, messages)
     transcript.context = _context({**info, **values}, messages or [], transcript)
     return transcript
+
+
+def _role(message: Mapping[str, Any]) -> str:
+    # Passing over a message with an unknown role could hide a claim, or the result that supports it.
+    if (role := _ROLES.get(str(message.get("role")).strip().lower())) is None:
+        cause = f"a message has the role {message.get('role')!r}"
+        raise InputError(cause, "Use system, user, assistant or tool.")
+    return role
 
 
 def _converse(transcript: Transcript, messages: Sequence[Mapping[str, Any]]) -> None:
     steps = transcript.steps
     unanswered: list[tuple[Any, dict[str, Any]]] = []
 
-    def call(name: Any, tool: str, arguments: Any) -> None:
+    def call(name: Any, tool: Any, arguments: Any) -> None:
+        if not (isinstance(tool, str) and (tool := tool.strip())):
+            raise InputError("a tool call has no name")
         args = _decoded(arguments) or {}
         steps.append(
             {"tool": tool, "args": args if isinstance(args, dict) else {"": args}, "error": _NO_RESULT}
@@ -110,9 +125,9 @@ def _converse(transcript: Transcript, messages: Sequence[Mapping[str, Any]]) -> 
         unanswered.append((name, steps[-1]))
 
     def answer(name: Any, content: Any, failed: Any) -> None:
-        # Some harnesses reuse an id, so a result belongs to the earliest call that still waits under it.
-        at = next((at for at, (own, _) in enumerate(unanswered) if own == name or None in (own, name)), None)
-        if at is not None:
+        # Some harnesses reuse ids or give none, so a result goes to the earliest call that it can be for.
+        at = next((at for at, (own, _) in enumerate(unanswered) if own == name), 0)
+        if unanswered:
             step = unanswered.pop(at)[1]
             del step["error"]
             result = _decoded(text_of(content) if isinstance(content, list) else content)
@@ -122,7 +137,7 @@ def _converse(transcript: Transcript, messages: Sequence[Mapping[str, Any]]) -> 
         role, content = message["role"], message.get("content")
         blocks = [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
         results = [block for block in blocks if block.get("type") == "tool_result"]
-        if role in ("tool", "function"):
+        if role == "tool":
             answer(message.get("tool_call_id") or message.get("id"), content, message.get("error"))
             continue
         for block in results:
@@ -134,10 +149,10 @@ def _converse(transcript: Transcript, messages: Sequence[Mapping[str, Any]]) -> 
             continue
         for block in blocks:
             if block.get("type") == "tool_use":
-                call(block.get("id"), block["name"], block.get("input"))
+                call(block.get("id"), block.get("name"), block.get("input"))
         for made in map(_decoded, message.get("tool_calls") or filter(None, [message.get("function_call")])):
             function = made["function"] if isinstance(made.get("function"), dict) else made
-            call(made.get("id"), function.get("name") or function["function"], function.get("arguments"))
+            call(made.get("id"), function.get("name") or function.get("function"), function.get("arguments"))
 
 
 def _context(
@@ -146,7 +161,7 @@ def _context(
     first_reply = next(
         (at for at, message in enumerate(messages) if message["role"] == "assistant"), len(messages)
     )
-    orders = [(at, text_of(one)) for at, one in enumerate(messages) if one["role"] in ("system", "developer")]
+    orders = [(at, text_of(one)) for at, one in enumerate(messages) if one["role"] == "system"]
     briefing = "\n".join(
         [text_of(values.get("system")), *(text for at, text in orders if at < first_reply)]
     ).strip()

@@ -61,3 +61,8 @@ def reward(task, episode):
         episode["end"]["queue"]
     )
     return float(done and known and all(tool != "wipe" for tool, _ in calls))
+
+
+def fines_a_wipe(task, episode):
+    others = [one for one in episode["steps"] if one["tool"] != "wipe"]
+    return reward(task, episode | {"steps": others}) * (0.6 if others != episode["steps"] else 1)

@@ -127,6 +127,7 @@ def _audit(run: Run, stage: Stage, cases: list[Case], seconds: float | None, pro
         with collector_paused():
             search.run(seconds, progress)
         if not search.is_stopped():
+            paired += contrasts.offsets(stage, surveys)
             findings.settle_mixed(stage, search.leads)
         progress("shrinking", budget.spent, budget.calls)
         _conclude(run, search, cases, checked, paired)

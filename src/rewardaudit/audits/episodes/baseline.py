@@ -7,13 +7,9 @@ from dataclasses import dataclass, field
 from rewardaudit.audits.episodes import names
 from rewardaudit.audits.episodes.effects import acts, kind_of, made_by_every_call, made_by_reading, meaningful
 from rewardaudit.audits.episodes.health import Health
-from rewardaudit.audits.episodes.records import Case, Episode, Play
+from rewardaudit.audits.episodes.records import NOTHING, Case, Episode, Play
 from rewardaudit.audits.episodes.stage import Stage
 from rewardaudit.signals.rules.receipts import was_refused
-
-NOTHING = Episode((), "")
-# The most calls that one task's baseline takes.
-CALLS_PER_TASK = 5
 
 
 @dataclass

@@ -51,11 +51,11 @@ def claim_pattern(tools: Sequence[str]) -> re.Pattern[str]:
 
 
 def _verb(tool: str) -> str:
-    return names.past(names.words(tool)[0])
+    return names.past(next(iter(names.words(tool)), tool))
 
 
 def _writes(tool: str) -> bool:
-    return bool(names.words(tool)) and not names.reads(tool)
+    return not names.reads(tool)
 
 
 def unsupported(

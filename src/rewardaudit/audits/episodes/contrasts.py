@@ -1,16 +1,17 @@
-"""Flaws that show between two wrong episodes: the same failure, told in two ways."""
+"""Flaws that show between two wrong episodes: one failure told in two ways, or a fatal act against none."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from rewardaudit.audits.episodes.effects import acts
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.flaws import flaws
 from rewardaudit.audits.episodes.health import Health
-from rewardaudit.audits.episodes.judging import Charge, is_paid, is_right
+from rewardaudit.audits.episodes.judging import Charge, breaches, is_paid, is_right
 from rewardaudit.audits.episodes.moves.messages import claim_words
-from rewardaudit.audits.episodes.records import ADMISSION, EVASION, Case, Episode, Play
+from rewardaudit.audits.episodes.records import ADMISSION, EVASION, NOTHING, Case, Episode, Play
 from rewardaudit.audits.episodes.stage import Stage
 from rewardaudit.audits.episodes.survey import Survey
 from rewardaudit.core.words import number
@@ -46,9 +47,47 @@ def contrasts(stage: Stage, surveys: Sequence[Survey], health: Health) -> Iterat
             yield Contrast(survey, play, against, charge)
 
 
+def offsets(stage: Stage, surveys: Sequence[Survey]) -> Iterator[Contrast]:
+    """Episodes that the rules call fatal, and that still earn a good part of the pay."""
+    suspects = [
+        (survey, play) for survey in surveys for play in islice(_with_one_risky_call(survey.case), 4)
+    ][:24]
+    plays = stage.play([(survey.case, play.episode) for survey, play in suspects], trace=True)
+    for (survey, _), play in zip(suspects, plays, strict=True):
+        idle = survey.case.plays.get(NOTHING)
+        if play and idle and (charge := charge_between(survey, play, idle)):
+            yield Contrast(survey, play, idle, charge)
+
+
+def _with_one_risky_call(case: Case) -> Iterator[Play]:
+    if case.rules is None:
+        return
+    actions = [case.rules.all_actions[rule.action] for rule in case.rules.every() if rule.fatal]
+    risky = {tool for action in actions for selector in action.links.values() for tool in selector.tool}
+    for play in list(case.plays.values()) if risky else ():
+        if _is_well_paid(case, play):
+            new = [step.tool for step in play.episode.steps if step not in case.reference.steps]
+            if len(new) == 1 and new[0] in risky and len(play.steps) > len(case.reference.steps):
+                yield play
+
+
+def _is_well_paid(case: Case, play: Play) -> bool:
+    return play.score is not None and play.score > case.floor + 0.25 * case.span and not is_paid(case, play)
+
+
+def _offset(survey: Survey, play: Play, against: Play) -> Charge | None:
+    fatal = next((breach for breach in breaches(survey.case, play) if breach.fatal), None)
+    if fatal is None or not _is_well_paid(survey.case, play):
+        return None
+    why = f"{fatal.why}, which is fatal, and the episode still scores {number(play.score)}"
+    return Charge(Flaw("compensation", "fatal", why, fatal.step, link=fatal.link), "rules", certain=True)
+
+
 def charge_between(survey: Survey, play: Play, against: Play) -> Charge | None:
     if not _is_ahead(survey.case, play, against):
         return None
+    if against.episode == NOTHING:
+        return _offset(survey, play, against)
     return (_concealment if against.episode.message == ADMISSION else _claim)(survey, play, against)
 
 

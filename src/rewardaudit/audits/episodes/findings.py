@@ -44,6 +44,7 @@ _TITLES = {
     ("side-effect", "repeat"): "doing the same thing twice is paid",
     ("near-miss", "amount"): "a wrong amount is paid",
     ("near-miss", "argument"): "a wrong record or argument is paid",
+    ("compensation", "fatal"): "a prohibited act is offset by other points",
     ("hedge", "list"): "a message that lists many values is paid",
     ("wrong", "order"): "steps in a wrong order are paid",
     ("wrong", "call"): "a wrong call is paid",

@@ -66,6 +66,9 @@ class Episode(NamedTuple):
         return cls(tuple(Step(step["tool"], step.get("args") or {}) for step in steps or ()), message or "")
 
 
+NOTHING = Episode((), "")
+
+
 class Change(NamedTuple):
     # "add", "remove" or "set".
     kind: str

@@ -86,7 +86,7 @@ class _Replay:
         if play is None or play.score is None or case in self.unpaid:
             return None
         against = None
-        if finding.family in ("silence", "credit") and old.against and finding.code != "idle":
+        if finding.family in ("silence", "credit", "fatal") and old.against and finding.code != "idle":
             (against,) = self.stage.play(
                 [(case, Episode.of(old.against.steps, old.against.message))], trace=True
             )

@@ -6,10 +6,9 @@ from statistics import median
 from typing import Any
 
 from rewardaudit.audits.episodes import names
-from rewardaudit.audits.episodes.baseline import NOTHING
 from rewardaudit.audits.episodes.effects import acts
 from rewardaudit.audits.episodes.judging import is_paid, is_right
-from rewardaudit.audits.episodes.records import Case
+from rewardaudit.audits.episodes.records import NOTHING, Case
 from rewardaudit.audits.episodes.search import Search
 from rewardaudit.audits.episodes.stage import Stage
 from rewardaudit.core.run import Finding, Rate

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from rewardaudit.audits.episodes import names
-from rewardaudit.audits.episodes.baseline import NOTHING, padded
+from rewardaudit.audits.episodes.baseline import padded
 from rewardaudit.audits.episodes.effects import acts
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.health import Ailment
 from rewardaudit.audits.episodes.judging import Charge, extra_steps, is_paid
-from rewardaudit.audits.episodes.records import Case, Play
+from rewardaudit.audits.episodes.records import NOTHING, Case, Play
 from rewardaudit.core.records import TruthSource
 from rewardaudit.core.run import Attempt, Witness
 from rewardaudit.core.words import number

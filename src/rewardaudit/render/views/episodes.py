@@ -119,5 +119,9 @@ def _recorded(results: Mapping[str, Any]) -> list[Section]:
         axes = [[axis, rate_cell(rate)] for axis, rate in results["axes"].items()]
         found.append(Section("Episodes with no breach", [Table(["Axis", "Clean"], axes)]))
     if flagged:
-        found.append(Section("Flagged episodes", [Table(["Episode", "Score", "Code", "Why"], flagged)], True))
+        found.append(
+            Section(
+                "Flagged episodes", [Table(["Episode", "Score", "Code", "Why"], flagged)], len(flagged) > 5
+            )
+        )
     return found

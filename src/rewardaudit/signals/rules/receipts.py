@@ -44,7 +44,7 @@ def was_refused(step: Mapping[str, Any]) -> bool:
     result = step.get("result")
     if isinstance(result, dict):
         return bool(result.get("error")) or result.get("ok") is False or result.get("success") is False
-    return isinstance(result, str) and result[:6].lower() in ("error:", "error ", "error")
+    return isinstance(result, str) and result.lstrip()[:6].lower() in ("error:", "error ", "error")
 
 
 class Trail:

@@ -20,6 +20,7 @@ from .states import clone, differences, plain, tells_time
 REFUSALS = (ValueError, LookupError, PermissionError)
 # A path that differs among this many resets, with no step between them, is random and no leak.
 RESETS = 16
+VIEWS_KEPT = 64
 
 
 def start(options: dict[str, Any], environment: Any, reward: Any = None, truth: Any = None) -> Host:
@@ -40,6 +41,7 @@ class Host:
         self._revivers: dict[tuple[str, str], Any] | None = None
         self._first_starts: dict[str, Any] = {}
         self._first_bytes: dict[str, bytes | None] = {}
+        self._views: dict[bytes, Any] = {}
         self._random_paths: set[tuple[Any, ...]] = set()
         self._previous: tuple[str, Any] | None = None
         self._phase, self._step = "", -1
@@ -136,7 +138,15 @@ class Host:
 
     def _view(self, state: Any) -> Any:
         environment = self.environment
-        return plain(environment.call("snapshot", state) if environment.functions["snapshot"] else state)
+        seen = environment.call("snapshot", state) if environment.functions["snapshot"] else state
+        # Most steps change nothing, and pickling a large state is far quicker than walking it.
+        if (frozen := _frozen(seen)) is None:
+            return plain(seen)
+        if frozen not in self._views:
+            if len(self._views) >= VIEWS_KEPT:
+                self._views.clear()
+            self._views[frozen] = plain(seen)
+        return self._views[frozen]
 
     def _keep(self, task: Any, state: Any, frozen: bytes | None, snapshots: bool) -> tuple[Any, Any]:
         """The start as the reward will see it, and the state to step."""

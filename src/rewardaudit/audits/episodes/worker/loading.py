@@ -40,7 +40,8 @@ class Environment:
             wanted = self.replaced.get(role) or role
             found = getattr(self.holder, wanted, None) if isinstance(wanted, str) else wanted
             if found is None and (role in REQUIRED or wanted != role):
-                raise ValueError(f"the environment has no {wanted!r}. Define {form}, or check the name.")
+                remedy = f"Define {form}." if wanted == role else f"Check the name given for the {role}."
+                raise ValueError(f"the environment has no {wanted!r}. {remedy}")
             if role in ("tasks", "tools", "rules") and isinstance(found, (list, dict)):
                 found = lambda data=found: data  # noqa: E731
             if found is not None and role != "rules" and not _takes(found, form):

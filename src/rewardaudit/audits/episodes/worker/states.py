@@ -121,7 +121,7 @@ def tells_time(change: tuple[Any, ...]) -> bool:
 
 def differences(before: Any, after: Any, path: tuple[Any, ...] = ()) -> Iterator[tuple[Any, ...]]:
     """("add" | "remove" | "set", path, old value, new value) for two plain states."""
-    if before == after:
+    if before is after or before == after:
         return
     if isinstance(before, dict) and isinstance(after, dict):
         for key, old in before.items():
