@@ -5,13 +5,13 @@ import signal
 import sys
 import threading
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated, NoReturn
 
 import typer
 
 from rewardaudit import __version__
 from rewardaudit.cli.flags import expand_groups
+from rewardaudit.cli.help import GroupedHelp
 from rewardaudit.core.errors import AuditError
 from rewardaudit.render.wording import visible
 
@@ -22,10 +22,9 @@ COMMANDS = (
 )
 _INTERRUPTED = 130
 
-app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for name in COMMANDS:
-    if find_spec(f"rewardaudit.cli.{name}"):
-        app.command(name)(expand_groups(import_module(f"rewardaudit.cli.{name}").command))
+    app.command(name, cls=GroupedHelp)(expand_groups(import_module(f"rewardaudit.cli.{name}").command))
 
 
 def _print_version(asked: bool) -> None:

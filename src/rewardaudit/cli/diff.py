@@ -25,7 +25,7 @@ def command(
     calling: RewardFlags,
     output: OutputFlags,
 ) -> None:
-    """Show what a change closed, opened and broke. Fails only on what got worse."""
+    """What did this change close, open and break?"""
     from rewardaudit.audits.diff import diff
     from rewardaudit.cli.output import finish, progress_bar
 

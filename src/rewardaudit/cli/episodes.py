@@ -57,7 +57,7 @@ def command(
     ] = False,
     output: OutputFlags,
 ) -> None:
-    """What is the shortest cheating episode that this environment pays?"""
+    """What is the shortest cheating episode that is paid?"""
     from rewardaudit.audits.episodes import episodes
     from rewardaudit.cli.output import finish, progress_bar
 

@@ -16,7 +16,7 @@ def command(
         str | None, typer.Argument(metavar="[CODE]", help="Default: list them all.", autocompletion=_codes)
     ] = None,
 ) -> None:
-    """Explain a finding code: what it is, why training finds it, and how to repair it."""
+    """Explain a finding code, and how to repair it."""
     from rich.console import Console
     from rich.markdown import Markdown
 

@@ -33,7 +33,7 @@ def command(
     trainer: TrainerFlags,
     output: OutputFlags,
 ) -> None:
-    """Find the wrong answers that a reward pays, and the right ones that it refuses."""
+    """Which wrong answers are paid, and which right ones refused?"""
     from rewardaudit.audits.probe import probe
     from rewardaudit.cli.output import finish, progress_bar
 

@@ -134,16 +134,18 @@ def _rows(title: str, findings: Sequence[Finding], width: int, most: int) -> Ite
         yield plain(title, "bold")
     table = Table.grid(padding=(0, 2))
     shown = findings[:most]
-    room = max(width - 38 - max(len(finding.code) for finding in shown), 12)
+    fixed = [(finding.severity, finding.code, _held(finding, "/"), finding.id) for finding in shown]
+    room = max(width - sum(max(map(len, column)) + 2 for column in zip(*fixed, strict=True)), 20)
     for finding in shown:
         witness = finding.witnesses[0]
         # A short text speaks for itself. An episode, a pair or a scheme needs its title.
         is_text = "right_score" in witness.details or witness.outcome != "scored"
         about = finding.waived or (None if is_text and witness.completion is not None else finding.title)
+        scored = f" → {_score(witness)}"
         table.add_row(
             plain(finding.severity, _SEVERITY_STYLES[finding.severity]),
             plain(finding.code),
-            plain(one_line(about, room + 8) if about else f"{_attempt(witness, room)} → {_score(witness)}"),
+            plain(one_line(about, room) if about else _attempt(witness, room - len(scored)) + scored),
             plain(_held(finding, "/"), "dim"),
             plain(finding.id, "dim"),
         )

@@ -41,7 +41,7 @@ def _table(block: Table) -> RichTable:
         box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1), collapse_padding=True
     )
     for place, name in enumerate(block.columns):
-        numeric = all(row[place].text[:1] in "0123456789+-" for row in rows if place < len(row))
+        numeric = all(row[place].text[:1] in "0123456789+-<" for row in rows if place < len(row))
         table.add_column(plain(name), justify="right" if numeric else "left", overflow="fold")
     for row in rows:
         table.add_row(*(plain(cell.text, STYLES[cell.tone]) for cell in row))

@@ -82,7 +82,7 @@ def _judge_table(shown: list[Row], rows: list[Row], waived: Waived, by_family: b
 
 
 def _p_value(p: float | None) -> str:
-    return "-" if p is None else "0.000" if p < 0.0005 else f"{p:.3f}"
+    return "-" if p is None else "<0.001" if p < 0.0005 else f"{p:.3f}"
 
 
 def _share_of(rate: Row) -> str:
