@@ -107,6 +107,12 @@ def test_only_a_statement_of_fact_is_a_claim(message, claims):
     assert judged(LOAN, message=message).scores["claims"] == (not claims)
 
 
+def test_each_receipt_can_bring_its_own_cutoff():
+    rules = LOAN | {"required": [], "deadlines": [{"action": "loan", "by": "$item.due"}]}
+    assert judged(rules, cash=[{"day": 2, "due": 2}, {"day": 9, "due": 9}]).ok
+    assert not judged(rules, cash=[{"day": 9, "due": 9}, {"day": 3, "due": 2}]).ok
+
+
 def test_a_claimed_figure_must_be_the_receipts():
     assert found(judged(LOAN, cash=CASH, message="Funded with 5,000.")) == [
         ("false-claim", "figure", "delivery")

@@ -70,13 +70,14 @@ def _late(rule: Deadline, verdict: Verdict) -> tuple[bool, Breach | None]:
     """Whether the deadline was met, and the breach if it was passed. Work never done is neither."""
     trail = verdict.trail
     link = rule.link or trail.last_link(rule.action)
-    cutoff = verdict.bound(resolve(rule.by, trail.scope), f"{rule.by}, the cutoff of {rule.action},")
     timed = trail.rules.all_actions[rule.action].links[link].at is not None
     receipts = trail.supporting(rule, link)
     for receipt in receipts:
         # With no clock declared, time is counted in steps.
         at = receipt.at if timed or receipt.step is None else receipt.step + 1
-        if verdict.bound(at, f"the time of {rule.action}") is None:
+        # Each receipt may bring its own cutoff, as a bill does.
+        cutoff = verdict.bound(resolve(rule.by, receipt.scope), f"{rule.by}, the cutoff of {rule.action},")
+        if verdict.bound(at, f"the time of {rule.action}") is None or cutoff is None:
             return False, None
         if OPERATORS[">"](at, cutoff):
             why = f"the {link} of {rule.action} is at {'' if timed else 'step '}{at}; the cutoff is {cutoff}"
@@ -84,7 +85,7 @@ def _late(rule: Deadline, verdict: Verdict) -> tuple[bool, Breach | None]:
             return False, Breach(
                 "outcome", code, "deadline", rule.action, why, link, receipt.step, rule.fatal
             )
-    return bool(receipts) and cutoff is not None, None
+    return bool(receipts), None
 
 
 def _unmet(rule: Requirement, verdict: Verdict) -> tuple[bool, Breach | None]:
