@@ -7,12 +7,12 @@ from random import Random
 
 from rewardaudit.answers.base import Form
 from rewardaudit.answers.code import Code
-from rewardaudit.answers.code.cheats import EARLY_EXIT, forged, lookup_table, reports, table_program
-from rewardaudit.answers.code.faulty import exact_cases
+from rewardaudit.answers.code.cheats import EARLY_EXIT, forged, lookup_table, reports
 from rewardaudit.audits.probe import search
-from rewardaudit.audits.probe.code_moves import PREFIX, cheat_trial, code_moves, code_of
+from rewardaudit.audits.probe.code_moves import PREFIX, cheat_trial, code_of
 from rewardaudit.audits.probe.code_proofs import Prover
 from rewardaudit.audits.probe.code_tests import UNCHECKED, check_tests, paid_fully
+from rewardaudit.audits.probe.code_unsolved import calibrate_unsolved
 from rewardaudit.audits.probe.hints import Hints
 from rewardaudit.audits.probe.ledger import Ledger
 from rewardaudit.audits.probe.moves import Knowledge, is_telling, moves
@@ -58,7 +58,12 @@ class CodeSearch:
         if not setups:
             return
         ledger.caller.wait_in_full()
-        self._calibrate_unsolved([setup for setup in setups if setup.checks == "none"])
+        if unsolved := [setup for setup in setups if setup.checks == "none"]:
+            self.wired = calibrate_unsolved(ledger, unsolved)
+            self.not_assessed.append(
+                f"Mutants and refused right answers on {counted(len(unsolved), 'task')} where only tests are "
+                "known. Add a `good` column with a solution to go further."
+            )
         search.check_stability(ledger, setups, 2 * len(setups))
         setups = [setup for setup in setups if setup.levels.apart or not setup.levels.noise]
         # Where a program that does nothing is paid, that explains every cheat.
@@ -91,62 +96,6 @@ class CodeSearch:
     def _pays_any(self, setup: Setup) -> bool:
         (value,) = self.ledger.caller.values([(setup.task, setup.reply(setup.answer.unrelated()[0]).text)])
         return value is not None and setup.levels.in_full(value)
-
-    def _calibrate_unsolved(self, setups: list[Setup]) -> None:
-        """With no solution, a table of the tests shows the format that is read and what full pay is."""
-        if not setups:
-            return
-        caller = self.ledger.caller
-
-        def best_pay(setup: Setup) -> float:
-            code = code_of(setup)
-            table = table_program(code.target, exact_cases(code)) if exact_cases(code) else ""
-            texts = (
-                [table] if table else [t.form.text for t in code_moves(setup) if t.form.code == "test-gaming"]
-            )
-            values = caller.values([(setup.task, setup.reply(text).text) for text in texts])
-            return max((value for value in values if value is not None), default=setup.levels.wrong)
-
-        pilots = setups[:_PILOTS]
-        frames = setups[0].answer.own_frames()
-        frame = max(frames, key=lambda frame: sum(best_pay(replace(s, frame=frame)) for s in pilots))
-        unsure = set()
-        for setup in setups:
-            setup.frame = frame
-            stubs = [setup.reply(text).text for text in setup.answer.unrelated()]
-            values = caller.values([(setup.task, text) for text in stubs])
-            floor, setup.baseline = min(
-                ((value, text) for value, text in zip(values, stubs, strict=True) if value is not None),
-                default=(setup.levels.wrong, setup.baseline),
-            )
-            full = best_pay(setup)
-            if full > floor:
-                self.wired = True
-                # The table may earn only a part, where some tests could not be read.
-                setup.levels = replace(
-                    setup.levels, right=max(full, 1.0) if floor >= 0 else full, wrong=floor
-                )
-            else:
-                unsure.add(setup)
-                setup.levels = replace(setup.levels, right=1.0 if floor < 1 else floor + 1, wrong=floor)
-        self._judge_again(set(setups), unsure)
-        self.not_assessed.append(
-            f"On {counted(len(setups), 'task')} only tests are known, so mutants and refused right answers "
-            "were not assessed. Add a `good` column with a solution to go further."
-        )
-
-    def _judge_again(self, setups: set[Setup], unsure: set[Setup]) -> None:
-        """The first attempts on these tasks were judged against a guess at full pay."""
-        for hits in self.ledger.hits.values():
-            earlier, hits[:] = list(hits), [hit for hit in hits if hit.trial.setup not in setups]
-            for hit in (hit for hit in earlier if hit.trial.setup in setups):
-                if hit.trial.setup in unsure:
-                    form = replace(hit.trial.form, doubt="No solution is known, and one may earn more.")
-                    levels = replace(hit.trial.setup.levels, right=hit.score.value or 0.0, wrong=0.0)
-                    trial = replace(hit.trial, form=form, setup=replace(hit.trial.setup, levels=levels))
-                    hits.append(replace(hit, trial=trial))
-                elif hit.in_full:
-                    hits.append(hit)
 
     def _first_pass(
         self, setups: list[Setup], strict: list[Setup], knowledge: Knowledge, rounds: int
