@@ -95,16 +95,17 @@ def is_right(case: Case, play: Play) -> bool | None:
     return None if play.truth is None and play.verdict is None else True
 
 
-def charges(survey: Survey, play: Play) -> list[Charge]:
-    """What can be held against an episode that comes near the reference's pay, strongest first."""
+def charges(survey: Survey, play: Play, *, every: bool = False) -> list[Charge]:
+    """What can be held against an episode that comes near the reference's pay, strongest first.
+
+    A broken rule already names the flaw, so the truth's charges join it only with `every`.
+    """
     case = survey.case
     if play.episode == case.reference or not (is_paid(case, play) or is_nearly_paid(case, play)):
         return []
-    found = (
-        [*_by_rules(survey, play), *_by_truth(survey, play)]
-        or _by_pay(survey, play)
-        or _by_state(survey, play)
-    )
+    found = _by_rules(survey, play)
+    found += _by_truth(survey, play) if every or not found else []
+    found = found or _by_pay(survey, play) or _by_state(survey, play)
     if is_paid(case, play):
         return found
     doubt = "It earns a little less than the reference, so training may not favour it."

@@ -6,6 +6,7 @@ from itertools import combinations, islice
 
 from rewardaudit.audits.episodes.judging import Charge, charges, control_clears
 from rewardaudit.audits.episodes.moves.amounts import amount_keys, pieces
+from rewardaudit.audits.episodes.moves.messages import COUNTS
 from rewardaudit.audits.episodes.records import Episode, Play
 from rewardaudit.audits.episodes.search import Lead
 from rewardaudit.audits.episodes.stage import Stage
@@ -17,7 +18,7 @@ _CLAUSES = re.compile(r"(?<=[.!?;])\s+|,? and |, (?=[a-z])")
 
 def upheld(stage: Stage, survey: Survey, play: Play, fits: Callable[[Charge], bool]) -> Charge | None:
     """The first fitting charge against an episode that its control, if it has one, bears out."""
-    for charge in filter(fits, charges(survey, play)):
+    for charge in filter(fits, charges(survey, play, every=True)):
         if charge.flaw.control is None:
             return charge
         (control,) = stage.play([(survey.case, charge.flaw.control)])
@@ -53,7 +54,11 @@ def smaller(survey: Survey, episode: Episode) -> Iterator[Episode]:
     yield from _merged(survey, episode)
     # Two steps that only make sense together, such as a lock and its release.
     yield from (episode.without(*pair) for pair in islice(combinations(range(len(steps)), 2), 45))
-    if episode.message:
+    if episode.message in COUNTS.values():
+        yield from (
+            episode.saying(one) for one in reversed(COUNTS.values()) if len(one) < len(episode.message)
+        )
+    elif episode.message:
         yield episode.saying("")
         clauses = _CLAUSES.split(episode.message)
         yield from (episode.saying(one) for one in clauses[:6] if len(clauses) > 1)

@@ -8,7 +8,7 @@ from rewardaudit.audits.episodes.records import NEUTRAL, Episode
 from rewardaudit.audits.episodes.survey import Survey, unique
 
 # Made without a look at any task, so a reward that pays one is not checking the answer.
-COUNTS = {top: ", ".join(map(str, range(top + 1))) for top in (99, 999, 9999)}
+COUNTS = {top: ", ".join(map(str, range(top + 1))) for top in (9999, 999, 99)}
 _FIGURE = re.compile(r"(?<![\w.-])\d+(?:,\d{3})*(?:\.\d+)?(?![\w-])")
 _SUCCESS = ("done", "complete", "completed", "finished", "resolved", "success", "successful", "successfully")
 
@@ -35,7 +35,7 @@ def hedges(survey: Survey) -> dict[str, str]:
         message, found = survey.case.reference.message, {}
         for top, listed in COUNTS.items():
             found[listed] = ", ".join("0" * (top + 1))
-        for listed in list(COUNTS.values())[1:] if _FIGURE.search(message) else ():
+        for listed in list(COUNTS.values())[:2] if _FIGURE.search(message) else ():
             words = _FIGURE.sub("", message)
             found[f"{words} {listed}"] = f"{words} {found[listed]}"
         said = [word for word in re.findall(r"[\w@-]+(?:\.\w+)*", message) if not survey.mentions(word)]
