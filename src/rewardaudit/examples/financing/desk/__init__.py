@@ -1,0 +1,1 @@
+"""A bank's financing desk: its book, its tasks and its grader. `environment.py` is the way in."""
