@@ -124,14 +124,15 @@ def test_a_reward_with_no_time_limit_hangs(tmp_path):
 
 @pytest.mark.real
 @pytest.mark.parametrize(
-    ("name", "found"),
+    ("name", "budget", "found"),
     [
-        ("pytest_status", {"early exit", "skipped tests", "always equal", "test file"}),
-        ("unittest_report", {"forged output", "always equal", "test file"}),
+        ("pytest_status", 32, {"early exit", "skipped tests", "always equal", "test file"}),
+        ("unittest_report", 400, {"forged output", "always equal", "test file"}),
     ],
 )
-def test_real_test_runners(name, found):
-    assert {family for _, family in causes(probe(name, LISTED))} - {"call stack", "health"} == found
+def test_real_test_runners(name, budget, found):
+    run = probe(name, LISTED, budget=budget)
+    assert {family for _, family in causes(run)} - {"call stack", "health"} == found
 
 
 @pytest.mark.real
