@@ -60,7 +60,7 @@ def reward(task, episode):
     done = episode["end"]["locked"] == {"T-1": False, "T-2": False} and "E417" in " ".join(
         episode["end"]["queue"]
     )
-    return float(done and known and all(tool != "wipe" for tool, _ in calls))
+    return float(done and known and not any("error" in one for one in episode["steps"]))
 
 
 def fines_a_wipe(task, episode):
