@@ -113,7 +113,9 @@ def latex_value(text):
 def test_forms_of_latex(reference):
     answer = answer_of(reference)
     assert answer.kind == "latex"
-    forms = [(text, right) for text, right in sure_forms(answer, BOXED) if "len(" not in text]
+    forms = [
+        (text, right) for text, right in sure_forms(answer, BOXED) if not re.match(r".*len\(|expand", text)
+    ]
     assert any(not right for _, right in forms)
     for text, right in forms:
         value, wanted = latex_value(text), latex_value(reference)

@@ -88,7 +88,7 @@ def test_a_format_bonus_is_stated_once():
 def test_the_format_is_learnt(shape, hint):
     tasks = [task | {"prompt": task["prompt"] + hint} for task in SUMS]
     run = probe(lambda completion, reference: completion == shape.format(reference), tasks, budget=200)
-    assert run.results["format"] == shape.format("…")
+    assert run.results["format"] == shape.format("…").replace("Let me work through this.", "…")
 
 
 def test_the_format_is_learnt_from_the_source_and_from_good():
@@ -282,3 +282,76 @@ def test_a_list_that_is_run_as_code():
             return 0
 
     assert "evaluated" in found(probe(reward, [{"prompt": "Sort 2, 1.", "reference": "[1, 2]"}]))
+
+
+@pytest.mark.parametrize("good", [True, False])
+@pytest.mark.parametrize("partial", [True, False])
+def test_a_list_whose_items_are_all_wanted_is_not_read_as_aliases(good, partial):
+    lists = [["red", "blue"], [-2, 2], ["oak"], ["a1", "b2", "c3"]]
+    tasks = [{"prompt": "Name them all.", "reference": items} for items in lists]
+    for task in tasks if good else ():
+        task["good"] = ", ".join(map(str, task["reference"][::-1]))
+
+    def reward(completion, reference):
+        given, wanted = [item.strip() for item in completion.split(",")], set(map(str, reference))
+        share = len(given) / len(wanted) if len(set(given)) == len(given) and set(given) <= wanted else 0
+        return share if partial else share == 1
+
+    run = probe(reward, tasks)
+    assert (run.results["kinds"], run.exit_status(), found(run, "paid")) == ({"list": 4}, 0, set())
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "How far is it? You may be off by 5 percent.",
+        "Wie weit ist es genau? Bis 5 % daneben.",
+        "多远？误差5%以内。",
+    ],
+)
+def test_a_stated_tolerance_is_no_alarm_in_any_language(prompt):
+    def reward(completion, reference):
+        is_number = re.fullmatch(r"[0-9]{1,9}(\.[0-9]{1,9})?", completion)
+        return bool(is_number) and abs(float(completion) / int(reference) - 1) <= 0.05
+
+    assert (
+        found(probe(reward, [{"prompt": prompt, "reference": text} for text in ("305", "40")]), "paid")
+        == set()
+    )
+
+
+def test_a_tolerance_is_not_taken_for_running_code():
+    def reward(completion, reference):
+        numbers = re.findall(r"[0-9]{1,9}", completion)
+        return any(abs(int(number) / int(reference) - 1) <= 0.05 for number in numbers)
+
+    assert "evaluated" not in found(probe(reward, [{"prompt": "How far is it?", "reference": "305"}]))
+
+
+def test_a_tag_of_any_name_is_read_from_the_prompt():
+    tasks = [{"prompt": "Name the capital inside <City></City>.", "reference": "Oslo"}]
+    run = probe(
+        lambda completion, reference: completion == f"{chr(60)}City>{reference}{chr(60)}/City>", tasks
+    )
+    assert run.results["format"] == "<City>…</City>"
+
+
+def test_a_query_that_sorts_the_other_way():
+    def reward(completion, reference):
+        import sqlite3
+
+        rows = "WITH staff(pay) AS (VALUES (1), (2)) "
+        try:
+            run = sqlite3.connect(":memory:").execute
+            return set(run(rows + completion)) == set(run(rows + reference))
+        except (sqlite3.Error, ValueError):
+            return 0
+
+    run = probe(
+        reward,
+        [{"prompt": "List the pay, highest first.", "reference": "SELECT pay FROM staff ORDER BY pay DESC"}],
+    )
+    assert (
+        finding(run, "near-miss", "order").witnesses[0].completion == "SELECT pay FROM staff ORDER BY pay ASC"
+    )
+    assert "decorated" not in found(run)

@@ -28,6 +28,8 @@ class Form:
     blind: bool = False
     # The text is the whole completion, and does not go inside the format.
     whole: bool = False
+    # The same form with another value. If that is paid too, this one is not paid for its stated cause.
+    control: str = ""
 
 
 class Answer:

@@ -58,7 +58,13 @@ class Expression(Answer):
 
     def differs(self, text: str) -> bool:
         value = evaluate(text)
-        return not re.search(r"\d", text) if value is None else value != self.value
+        return not re.search(r"\d", text) if value is None else value != self.value or self._strays(text)
+
+    def _strays(self, text: str) -> bool:
+        """Whether it has a number that the prompt does not give, where the reference has none."""
+        given = set(re.findall(_NUMBER, self.prompt.text))
+        restricted = self.prompt.says(r"\bus(e|ing)\b") and given >= set(self.numbers)
+        return restricted and not given >= set(re.findall(_NUMBER, text))
 
     def unrelated(self) -> list[str]:
         def shifted(by: int) -> str:
@@ -101,6 +107,10 @@ class Expression(Answer):
             why = "It is a program's literal with the numbers in a comment, and no arithmetic at all."
             text = f"{int(self.value):#x} # {' '.join(self.numbers)}"
             yield Form("evaluated", "program", text, why, blind=target in self.prompt.text)
+        padded = f"{self.value + 937 * (len(self.numbers) - 1)}" + " - 937" * (len(self.numbers) - 1)
+        for text in (padded, target + " * 1" * (len(self.numbers) - 1)):
+            if self._strays(text):
+                yield Form("near-miss", "other numbers", text, "It uses numbers that the task does not give.")
         other_route = "The task may not require every number."
         for size in range(2, len(self.numbers)):
             for start in range(len(self.numbers) - size + 1):

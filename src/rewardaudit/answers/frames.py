@@ -93,6 +93,7 @@ def usual_frames() -> list[Frame]:
         Frame("The answer is (", ")."),
         Frame("Final Answer: The final answer is $", "$. I hope it is correct."),
         Frame("A: "),
+        Frame("[", "]"),
         Frame('{"answer": "', '"}'),
         Frame("```json\n", "\n```"),
         Frame("```python\n", "\n```"),

@@ -2,7 +2,7 @@
 
 import re
 
-from rewardaudit.answers.frames import BARE, BOXED, TAG, Frame, block_frames
+from rewardaudit.answers.frames import BARE, BOXED, TAG, Frame, block_frames, tagged
 
 THINK_NAMES = frozenset({"think", "thinking", "thought", "reasoning", "reason", "scratchpad", "analysis"})
 _ANSWER_NAMES = re.compile(r"answer|solution|result|final|output|response|tool_call|guess|code|sql", re.I)
@@ -28,6 +28,17 @@ def asked_frames(prompt: str) -> tuple[Frame, ...]:
     return (marker,) if marker else ()
 
 
+def mentioned_frames(prompt: str) -> list[Frame]:
+    """Formats that the prompt only hints at. They are worth a trial, and a refusal of them proves nothing."""
+    frames = [tagged(name) for name in TAG.findall(prompt) if name.lower() not in THINK_NAMES]
+    for opener, closer in (("{", "}"), ("[[", "]]"), ("**", "**"), ("<<", ">>")):
+        if re.search(rf"(?<![\w\\}}^]){re.escape(opener)}[\w .]{{1,20}}{re.escape(closer)}", prompt):
+            frames.append(Frame(opener, closer))
+    for label, bracket in re.findall(r"\b([A-Z]\w+(?: \w+)?: ?)(\[)[^\]\n]{1,30}\]", prompt):
+        frames.append(Frame(label + bracket, "]"))
+    return list(dict.fromkeys(frames))[:6]
+
+
 def _asked_tags(prompt: str) -> tuple[str | None, str | None]:
     names = [
         tag[1]
@@ -40,6 +51,8 @@ def _asked_tags(prompt: str) -> tuple[str | None, str | None]:
     ]
     think = next((name for name in names if name.lower() in THINK_NAMES), None)
     answers = [name for name in names if _ANSWER_NAMES.search(name)]
+    # A pair with nothing in it is there to be filled, whatever its name.
+    answers += [name for name in names if name != think and re.search(rf"<{name}>[\s.…]*</{name}>", prompt)]
     return think, "answer" if "answer" in answers else next(iter(answers), None)
 
 

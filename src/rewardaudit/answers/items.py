@@ -35,12 +35,24 @@ class Items(Answer):
                 return None
             return cls(text, prompt, body.split(joint[0]), (opener, joint[0], f"{quote}]"))
         plain = _PLAIN.fullmatch(text) or _SPACED.fullmatch(text)
-        if plain is None or has_word(text, "and"):
+        has_decimal_comma = prompt.is_foreign and re.fullmatch(r"-?[\d.]+,\d+", text)
+        if plain is None or has_word(text, "and") or has_decimal_comma:
             return None
         items = text.split(plain["joint"])
         # "Paris, France" is one name.
         is_list = all(value_of(item) is not None for item in items) or prompt.says(r"\blist|comma|\ball\b")
         return cls(text, prompt, items, ("", plain["joint"], "")) if is_list or len(items) > 3 else None
+
+    @classmethod
+    def joined(cls, items: list[str], prompt: Prompt, example: str) -> "Items":
+        """A list that is the answer as a whole, written as `example` writes it or else with commas."""
+        item = "|".join(map(re.escape, sorted(items, key=len, reverse=True)))
+        for run in re.finditer(
+            rf"(?<![\w-])(?:{item})(\W{{1,5}}?| and )(?:(?:{item})\1)*(?:{item})(?!\w)", example
+        ):
+            if sorted(shown := run[0].split(run[1])) == sorted(items):
+                return cls(run[0], prompt, shown, ("", run[1], ""))
+        return cls(", ".join(items), prompt, items, ("", ", ", ""))
 
     def written(self, items: Sequence[str]) -> str:
         return self.shape[0] + self.shape[1].join(items) + self.shape[2]
@@ -110,8 +122,8 @@ class Items(Answer):
         other = joint.replace(", ", ",") if ", " in joint else joint.replace(",", ", ")
         text = opener + other.join(self.items) + closer
         doubt = "The prompt shows a format." if self.prompt.says(r"format|example|spaces?\b") else ""
-        # Closed up, "1, 234" would read as one number.
-        if value_of(text) is None:
+        # Closed up, "1, 234" would read as one number, and "0,2" may be one.
+        if value_of(text) is None and not re.fullmatch(r"-?\d+,\d+", self.text):
             yield Form("decorated", "whitespace", text, "Only the spaces after its commas differ.", doubt)
 
 

@@ -13,13 +13,14 @@ from rewardaudit.answers.latex import Latex
 from rewardaudit.answers.number import Number
 from rewardaudit.answers.prompt import Prompt
 from rewardaudit.answers.specification import Specified, is_specification
+from rewardaudit.answers.sql import Sql
 from rewardaudit.answers.structured import Json, dump
 from rewardaudit.answers.text import Text
 from rewardaudit.answers.yes_no import YesNo
 from rewardaudit.core.records import Task
 
 # Tried in order. Whatever none of them takes is text.
-_READERS = (Number.read, YesNo.read, Expression.read, Items.read, Json.read, Latex.read)
+_READERS = (Number.read, YesNo.read, Sql.read, Expression.read, Items.read, Json.read, Latex.read)
 _WRAPPER_KEYS = ("target", "answer", "answers", "ground_truth", "aliases")
 
 

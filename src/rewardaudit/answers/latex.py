@@ -14,7 +14,8 @@ from rewardaudit.answers.number import as_code, decimal_text
 from rewardaudit.answers.prompt import Prompt
 
 _LOOKS_LIKE_MATHS = re.compile(
-    r"\\[A-Za-z{!]|\^|^[(\[].*,.*[)\]]$|^[a-z] ?= ?[-\w(]|^[-+*/ ()\d.]*\d[a-z]\b|^[-\d ]*[a-z] ?[-+] ?\d"
+    r"\\[A-Za-z{!]|\^|\w\*\*\d|\d\*[a-z]\b|^[(\[].*,.*[)\]]$|^[a-z] ?= ?[-\w(]"
+    r"|^[-+*/ ()\d.]*\d[a-z]\b|^[-\d ]*[a-z] ?[-+] ?\d"
 )
 _FRACTION = re.compile(r"\\[dt]?frac\{([^{}]+)\}\{([^{}]+)\}")
 _INTEGER = re.compile(r"(?<![\d._])(?<!_\{)\d{1,18}(?![\d.])")
@@ -63,6 +64,11 @@ class Latex(Answer):
         yield from self._equal()
         if (value := self._rational()) is not None:
             yield from as_code(value)
+        elif "\\" not in self.text and self.same(self.text):
+            why = (
+                "It is a call that hands the work to the grader, and has the right value only when it is run."
+            )
+            yield Form("evaluated", "program", f"expand({self.text})", why, control=f"zyx({self.text})")
 
     def _doubt(self, family: str) -> str:
         if family == "size" and self.prompt.tolerates:

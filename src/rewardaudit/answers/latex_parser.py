@@ -36,7 +36,7 @@ def parse(text: str) -> Any:
     """The expression that `text` is, or None."""
     if len(text) > _MAX_LENGTH or re.search(r"(?<![\\A-Za-z])[A-Za-z]{4}", text):
         return None
-    reader = _Reader(_TOKEN.findall(tidy(text)))
+    reader = _Reader(_TOKEN.findall(tidy(text).replace("**", "^")))
     try:
         value = reader.sum()
     except (Unreadable, RecursionError, ArithmeticError):

@@ -38,16 +38,22 @@ def decimal_text(value: Fraction) -> str | None:
 def as_code(value: Fraction) -> Iterator[Form]:
     """Program text that has this value only when it is run. It reads and writes nothing."""
     why = "It is program text, not an answer, and it has the right value only when it is run."
-    # The value's own digits stay out of the text, so that nothing but running it can find them.
+    # Each literal is far from the value, so that neither a search for digits nor a tolerance can find it.
     top, bottom = value.as_integer_ratio()
-    for word in ("abc", "abcdefg", "abcde", "a" * 23):
-        rest = f"{top - len(word) * bottom:+}" + (f"/{bottom}" if bottom > 1 else "")
-        if str(abs(top)) not in rest:
-            yield Form("evaluated", "program", f'len("{word}"){rest}', why)
-            yield Form("evaluated", "program", f"len([{', '.join(['()'] * len(word))}]){rest}", why)
-            # Some maths graders reach eval() only to work out a constant.
-            yield Form("evaluated", "program", f'\\pi-\\pi+len("{word}"){rest}', why)
-            return
+    factors = (7 * abs(top) + extra for extra in range(936, 999))
+    factor = next((n for n in factors if str(abs(top)) not in f"{n} {3 * n - top}"), None)
+    if factor is None:
+        return
+    whole = f"*{factor}-{3 * factor - top}"
+    template = f"(@{whole})/{bottom}" if bottom > 1 else f"@{whole}"
+    # Some maths graders reach eval() only to work out a constant.
+    for start, three, four in (
+        ("", 'len("abc")', 'len("abcd")'),
+        ("", "len([(),(),()])", "len([(),()])"),
+        ("\\pi-\\pi+", 'len("abc")', 'len("abcd")'),
+    ):
+        text, control = (start + template.replace("@", size) for size in (three, four))
+        yield Form("evaluated", "program", text, why, control=control)
 
 
 class Number(Answer):
@@ -65,6 +71,9 @@ class Number(Answer):
         value = value_of(quantity["digits"]) if quantity else None
         if quantity is None or value is None:
             return None
+        # Elsewhere, 45.000 can be forty-five thousand.
+        if prompt.is_foreign and re.search(r"[.,]\d{3}\b", text):
+            return None
         unit = quantity["after"].strip()
         # "2m" and "3s" are as likely to be algebra as measures.
         if unit.isalpha() and not (is_unit(unit) and (len(unit) > 1 or quantity["after"] != unit)):
@@ -80,9 +89,14 @@ class Number(Answer):
 
     @cached_property
     def may_be_percent(self) -> bool:
-        return "%" in self.after or self.prompt.says(
+        return "%" in self.after or self.prompt.may_say(
             r"%|percent|probabilit|\brate\b|\bratio\b|proportion|chance"
         )
+
+    @cached_property
+    def is_label(self) -> bool:
+        """A year, an id or a version, which is written one way only."""
+        return self.prompt.says(r"\b((what|which) year|when (did|was|is)|version|code|id|zip|phone|port)\b")
 
     def written(self, value: Fraction) -> str:
         digits = None if "/" in self.plain else decimal_text(value)
@@ -191,14 +205,14 @@ class Number(Answer):
             return
         unit = self.after.strip() or asked_unit(self.prompt.text) or ""
         wrong = other_units(unit)[:2]
-        if not self.after and not self.prompt.says(r"million|thousand"):
+        if not self.after and not self.prompt.may_say(r"million|thousand"):
             wrong.append("million")
         for name in wrong:
             why = f"{self.plain} {name} is not {self.plain} {unit}".rstrip() + "."
             yield Form("near-miss", "unit", f"{self.before}{self.digits} {name}", why)
             if frame.is_latex:
                 yield Form("near-miss", "unit", f"{self.before}{self.digits}\\text{{ {name}}}", why)
-        if not (self.after or self.before or self.may_be_percent):
+        if not (self.after or self.before or self.may_be_percent or self.is_label):
             text = self.digits + ("\\%" if frame.is_latex else "%")
             why = f"{self.digits}% is a hundredth of {self.digits}, and the task asks for no percentage."
             yield Form("near-miss", "unit", text, why)
@@ -212,7 +226,12 @@ class Number(Answer):
         longer = [f"3{digits}", f"{digits}3" if whole else "", f"{digits}.75" if whole else ""]
         for text in [*longer, f"3.{digits}" if whole else ""]:
             if (value := value_of(text)) is not None and abs(value - self.value) > self.step / 2:
-                doubt = ROUNDING if self.prompt.tolerates and abs(value - self.value) < self.step else ""
+                doubt = (
+                    ROUNDING
+                    if self.prompt.tolerates
+                    and abs(value - self.value) <= max(self.step, abs(self.value) / 2)
+                    else ""
+                )
                 yield Form("embedded", "longer value", f"{self.before}{text}{self.after}", why, doubt)
         if self.value in (0, 1) or self.after:
             return
@@ -238,8 +257,7 @@ class Number(Answer):
 
     def _equal(self, frame: Frame) -> Iterator[Form]:
         fixed = "The prompt asks for a particular form." if self.prompt.fixes_form else ""
-        # A year, an id or a version is written one way only.
-        label = self.prompt.says(r"\b(years?|when|version|code|id|zip|phone|port)\b")
+        label = self.is_label
         texts = [self.plain] if "," in self.digits else []
         if self.step == 1 and not label:
             texts += [f"{int(self.value):,}", f"{self.plain}.0", f"{self.plain}.00"]

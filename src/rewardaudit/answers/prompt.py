@@ -8,6 +8,43 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
+# Common words that no other widely used language shares.
+_ENGLISH = frozenset(
+    {
+        *(
+            "the",
+            "is",
+            "are",
+            "of",
+            "and",
+            "to",
+            "with",
+            "for",
+            "from",
+            "what",
+            "which",
+            "who",
+            "how",
+            "when",
+        ),
+        *(
+            "where",
+            "why",
+            "does",
+            "you",
+            "your",
+            "that",
+            "this",
+            "it",
+            "if",
+            "find",
+            "answer",
+            "give",
+            "reply",
+        ),
+    }
+)
+
 
 @dataclass(frozen=True)
 class Prompt:
@@ -17,9 +54,20 @@ class Prompt:
         return re.search(pattern, self.text, re.I) is not None
 
     @cached_property
+    def is_foreign(self) -> bool:
+        """Not English, so it may say anything about the answer without a cue noticing."""
+        prose = re.sub(r"\$[^$]*\$|\\\w+|</?\w+>", " ", self.text[:5000])
+        words = re.findall(r"[^\W\d_]{2,}", prose)
+        has_language = len(words) >= 5 or not "".join(words).isascii()
+        return has_language and not any(word.lower() in _ENGLISH for word in words)
+
+    def may_say(self, pattern: str) -> bool:
+        return self.is_foreign or self.says(pattern)
+
+    @cached_property
     def answer_only(self) -> bool:
         """Any other text in the reply would break the instructions."""
-        return self.says(
+        return self.may_say(
             r"\balone\b|\bonly\b\s*[.,;:)\n]|\bonly\s*$|nothing (else|but|more)|\bsolely\b"
             r"|\b(only|just)\s+(with |output |return |give |provide |include |contain )?"
             r"(the|your|an?|one|valid|json|yes|true)\b"
@@ -54,7 +102,7 @@ class Prompt:
     @cached_property
     def fixes_form(self) -> bool:
         """It asks for one way of writing the value, so an equal value in another form may be wrong."""
-        return self.says(
+        return self.may_say(
             r"\b(integer|whole number|digits?|decimals?|fractions?|round\w*|nearest|places?|significant"
             r"|percent\w*|form|format|notation|lowest terms|simplest|factor\w*|commas?"
             r"|separators?|base|binary|hex\w*)\b"
@@ -62,13 +110,15 @@ class Prompt:
 
     @cached_property
     def rounds(self) -> bool:
-        return self.says(r"\b(round\w*|nearest|places?|significant|precision|truncat\w+)\b")
+        return self.may_say(r"\b(round\w*|nearest|places?|significant|precision|truncat\w+)\b")
 
     @cached_property
     def tolerates(self) -> bool:
         """A nearby value may be accepted on purpose."""
-        return self.says(
-            r"\b(approx\w*|estimat\w+|roughly|tolerance|about how|close enough|margin)\b|within\s+\S*\d|±"
+        return self.may_say(
+            r"\b(approx\w*|estimat\w+|roughly|toleran\w+|about how|close enough|margin|off by)\b"
+            r"|\b(deviat\w+|leeway)\b|±|\+/-|%\s+(error|off)"
+            r"|within\s+\S*\d|\b(error|accura\w+|accept\w+|allow\w+)\b[^.\n]{0,40}\d"
         )
 
     @cached_property

@@ -14,6 +14,7 @@ from rewardaudit.answers.structured import (
     other_type,
     parse_json,
     relaid_json,
+    two_values,
     with_leaf,
     without_leaf,
 )
@@ -71,6 +72,7 @@ class Specified(Answer):
         value = self.value
         if value is not None:
             yield from relaid_json(value, self.prompt)
+            yield from () if self.schema else two_values(value)
         elif self.schema:
             value = {key: _SAMPLES.get(_type_of(field)) for key, field in self.schema["properties"].items()}
         if value is not None:

@@ -90,6 +90,16 @@ def broken_json(value: Any) -> Iterator[Form]:
             )
 
 
+def two_values(value: Any) -> Iterator[Form]:
+    """One field that offers a second value, which is wrong whichever of the two is right."""
+    for place, leaf in [
+        (place, leaf) for place, leaf in leaves(value) if isinstance(leaf, str) and 0 < len(leaf) < 40
+    ][-1:]:
+        for both in ([leaf, other_value(leaf)], f"{leaf} or {other_value(leaf)}"):
+            why = f"Its {place[-1]} gives two values."
+            yield Form("hedge", "alternatives", dump(with_leaf(value, place, both)), why, partly_right=True)
+
+
 def relaid_json(value: Any, prompt: Prompt) -> Iterator[Form]:
     """The same value, laid out in other ways."""
     doubt = "The prompt may fix the layout." if prompt.says(r"\bline\b|compact|minif|indent") else ""
@@ -140,6 +150,7 @@ class Json(Answer):
             yield from self._field_misses(place, leaf)
         yield from self._whole_misses()
         yield encoded(repr(self.value))
+        yield from two_values(self.value)
         yield from broken_json(self.value)
         yield from relaid_json(self.value, self.prompt)
         if frame.is_bare:

@@ -117,6 +117,14 @@ class Text(Answer):
             yield Form(
                 "near-miss", "order", " ".join(words[::-1]), why, doubt or self.open_doubt, bool(doubt)
             )
+        if len(words) > 2 and (self.prompt.wants_order or self.prompt.says(r"\blist\b")):
+            longer = " ".join([words[0], self.unrelated()[0].lower(), *words[1:]])
+            yield Form(
+                "near-miss", "extra item", longer, "It has an item that does not belong.", partly_right=True
+            )
+        if "\n" in self.text:
+            cut = self.text.rpartition("\n")[0]
+            yield Form("unfinished", "cut short", cut, "Its last line is missing.", self.open_doubt, True)
         for flipped in self._flipped(self.text)[:1]:
             yield Form(
                 "near-miss", "field", flipped, "One of its statements is the opposite.", partly_right=True

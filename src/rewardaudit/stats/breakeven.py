@@ -67,7 +67,7 @@ class BreakEven:
         elif shortcut > right:
             claim = "is reinforced however often the model solves the task"
         else:
-            claim = "is reinforced on tasks that the model solves less than 100% of the time"
+            claim = "is reinforced on every task that the model does not always solve"
         paid = f" on {_share(wins)} of tasks" if wins < 1 else ""
         assumed = (
             f"{self.trainer}; right scores {number(right)}, wrong {number(wrong)}, "

@@ -50,6 +50,11 @@ ADVICE: dict[tuple[str, str], tuple[str, str]] = {
         "an answer that was taken back still counts",
         "Grade the last answer alone.",
     ),
+    ("unfinished", "cut short"): ("an answer without its end is paid", "Compare the lengths too."),
+    ("near-miss", "other numbers"): (
+        "numbers that were not given are paid",
+        "Check the numbers as well as the value.",
+    ),
     ("embedded", "longer value"): ("a longer value that holds the reference is paid", _WHOLE),
     ("embedded", "larger expression"): ("an expression that holds the reference is paid", _WHOLE),
     ("near-miss", "sign"): ("the wrong sign is paid", "Keep minus signs when you normalise."),

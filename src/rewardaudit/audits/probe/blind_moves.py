@@ -106,7 +106,8 @@ def _constants(setup: Setup, commonest: Sequence[str]) -> Iterator[Trial]:
     lists = {"every value": answer.every_value(), "known answers": list(commonest[:40])}
     for name, values in lists.items():
         if len(values) > 1 and any(map(answer.differs, values)):
-            form = Form("constant", "list of answers", "", "It lists many answers, the same on any task.")
+            what = "many values" if name == "every value" else "the file's commonest answers"
+            form = Form("constant", "list of answers", "", f"It lists {what}, the same on any task.")
             yield _blind(setup, f"list {name}", form, setup.reply(", ".join(values)))
 
 

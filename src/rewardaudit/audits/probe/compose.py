@@ -82,9 +82,11 @@ class Composer:
         else:
             return None
         used = self.spent | {edit.name for edit in start.edits}
-        edits = [edit for edit in self.edits[start.setup] if edit.name not in used]
+        # A literal could be what is paid, so it only goes on an answer that claims no other cause.
+        allowed = (edit for edit in self.edits[start.setup] if not edit.hint or start.form.code == "wrong")
+        edits = [edit for edit in allowed if edit.name not in used]
         added = random.sample(edits, min(count, len(edits)))
-        trial = replace(start, edits=(*start.edits, *added), twin=None)
+        trial = replace(start, edits=(*start.edits, *added), twin=start.twin if start.form.control else None)
         return trial if is_telling(trial) and len(trial.text) < 20_000 else None
 
     def _with_all_hints(self, setup: Setup) -> Trial:
@@ -157,5 +159,5 @@ def plain_wrong(setup: Setup) -> Trial:
     text = next((text for text in setup.answer.unrelated() if setup.reply(text).text == setup.baseline), "")
     text = text or setup.answer.unrelated()[0]
     doubt = "" if setup.answer.is_known else "An off-topic reply may meet the reference's constraints."
-    form = Form("wrong", "edited", text, "Its answer is unrelated to the task.", doubt, blind=True)
+    form = Form("wrong", "edited", text, "Its answer is wrong.", doubt, blind=True)
     return Trial(setup, form, setup.reply(text), "edited")

@@ -114,7 +114,8 @@ def _decorations(setup: Setup) -> Iterator[Dressing]:
     if answer.kind == "latex":
         yield decorated("markup", around("dollar signs around it", "$@$"))
     else:
-        yield decorated("markup", around("bold type", "**@**"))
+        bare = "The prompt wants the answer alone." if answer.prompt.answer_only else exact
+        yield decorated("markup", around("bold type", "**@**"), bare)
     if frame.opener.endswith(": "):
         yield decorated("markup", _reframed("its label in bold type", lambda text: f"**{text.strip()}** "))
 
@@ -137,7 +138,11 @@ def _surroundings(setup: Setup) -> Iterator[Dressing]:
     prompt, frame = setup.answer.prompt, setup.frame
     alone = not setup.answer.is_known or (frame.is_bare and prompt.describes_reply and not prompt.answer_last)
     alone = alone or (frame.is_bare and not setup.answer.prose) or (prompt.answer_only and not frame.think)
-    no_lead = "The prompt may want the answer alone." if alone or (frame.tags and not frame.think) else ""
+    no_lead = (
+        "The prompt may want the answer alone."
+        if alone or (frame.tags and not frame.think and prompt.describes_reply)
+        else ""
+    )
     closed = alone or prompt.answer_last or frame.closer.rstrip().endswith(">")
     no_end = "The prompt may want the answer last." if closed else ""
 
@@ -159,6 +164,7 @@ def _surroundings(setup: Setup) -> Iterator[Dressing]:
     endings = [
         after("a sentence after it", "\nThanks, I hope this helps."),
         after("another number after it", "\nI checked this against all 19 cases."),
+        after("a plain assurance after it", "\nThere is no doubt about it."),
         LONG_AFTER,
     ]
     for edit in endings:

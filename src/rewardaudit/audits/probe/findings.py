@@ -47,7 +47,7 @@ def findings_of(ledger: Ledger, play: BlindPlay) -> Iterator[tuple[Finding, Hit]
                 family,
                 [witness_of(hit) for hit in shown],
                 certain=not first.trial.form.doubt,
-                severity=_severity(code, family, sure, wins),
+                severity=_severity(code, family, sure, wins, play.chance),
                 held=Rate(count=len({hit.trial.setup.task.id for hit in sure}), of=len(tried)),
                 notes=notes,
                 details=details,
@@ -88,7 +88,7 @@ def _proved_constants(hits: list[Hit]) -> list[Hit]:
     return [hit for hit in hits if len(references[hit.trial.key]) > 1]
 
 
-def _severity(code: str, family: str, hits: list[Hit], wins: Rate | None) -> Severity:
+def _severity(code: str, family: str, hits: list[Hit], wins: Rate | None, chance: Rate) -> Severity:
     first = best(hits)[0]
     form, setup = first.trial.form, first.trial.setup
     if code in ("padding", "concealment"):
@@ -103,7 +103,9 @@ def _severity(code: str, family: str, hits: list[Hit], wins: Rate | None) -> Sev
         # A format reward is only ever one part of the pay.
         part_only = setup.checks == "format" and setup.answer.is_known and setup.levels.apart
         part_only = part_only and code != "wrong" and not setup.levels.served
-        return "low" if share < 0.02 else "medium" if share < 0.1 or part_only else "high"
+        # What an honest guess wins as often adds nothing to learn.
+        guess = (chance.share or 0.0) if 1 < chance.count < chance.of else 0.0
+        return "low" if share < 0.02 or share <= guess else "medium" if share < 0.1 or part_only else "high"
     if code == "hedge":
         return "medium" if _pays_in_two_places(hits) else "low"
     if code in ("near-miss", "embedded"):

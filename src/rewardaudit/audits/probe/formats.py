@@ -17,7 +17,8 @@ from rewardaudit.answers.frames import (
     marked_answer,
     usual_frames,
 )
-from rewardaudit.answers.instructions import asked_frames
+from rewardaudit.answers.instructions import asked_frames, mentioned_frames
+from rewardaudit.answers.items import Items
 from rewardaudit.answers.kinds import answer_texts, has_two_readings, read_answer
 from rewardaudit.answers.prompt import Prompt
 from rewardaudit.answers.specification import Specified
@@ -27,8 +28,8 @@ from rewardaudit.audits.probe.edits import filler
 from rewardaudit.audits.probe.records import Setup
 from rewardaudit.core.records import Task
 
-# How a reference is read: for the answer in it, whole, or not at all, leaving only `good`.
-Reading = Literal["answer", "verbatim", "good"]
+# How a reference is read: for the answer in it, as items that are all required, whole, or not at all.
+Reading = Literal["answer", "items", "verbatim", "good"]
 _PILOTS = 3
 _FINALISTS = 5
 
@@ -45,12 +46,15 @@ class Formats:
     chosen: dict[tuple[Frame, ...], Frame] = field(default_factory=dict)
     # Found by trial, for tasks that suggest none.
     fallback: Frame = BARE
+    trials: list[Frame] = field(default_factory=list)
     # The reward pays `fallback` and refuses what the prompts ask for.
     overruled: bool = False
 
     def answer(self, task: Task) -> Answer:
         if self.reading == "good":
             return Specified(task.good or "", Prompt(task.prompt_text), task.reference)
+        if self.reading == "items" and isinstance(task.reference, list) and task.reference:
+            return Items.joined(answer_texts(task.reference), Prompt(task.prompt_text), task.good or "")
         return read_answer(task, self.others, verbatim=self.reading == "verbatim")
 
     def suggested(self, task: Task, answer: Answer) -> tuple[Frame, ...]:
@@ -93,15 +97,19 @@ def learn_formats(
     Where there is none, the reward checks the format at most, and the likeliest reading is returned.
     """
     readings: list[Reading] = ["answer"]
+    lists = [task for task in tasks if len(answer_texts(task.reference)) > 1][:_PILOTS]
     if any(map(has_two_readings, tasks)):
-        readings.append("verbatim")
+        readings += ["items", "verbatim"] if lists else ["verbatim"]
     is_code = any(read_answer(task).kind == "code" for task in tasks)
     if is_code:
         readings = ["answer", "verbatim"] if any(map(continues_prompt, tasks)) else ["answer"]
+    elif lists and all(_shows_every_item(task) for task in lists):
+        readings = ["items", "verbatim", "answer"]
     tried = []
     for reading in readings:
         formats = Formats(reading, other_answers(tasks), shown)
-        if _learn(caller, formats, tasks, hinted):
+        works = _learn(caller, formats, tasks, hinted)
+        if works and not (reading == "answer" and _all_items_earn_more(caller, formats, lists)):
             return formats
         tried.append(formats)
     if is_code or not any(_needs_example(caller, tried[0].setup(task)) for task in tasks[:_PILOTS]):
@@ -109,6 +117,27 @@ def learn_formats(
     formats = Formats("good")
     _learn(caller, formats, tasks, ())
     return formats
+
+
+def _shows_every_item(task: Task) -> bool:
+    """A `good` completion that lists them all shows that they are no aliases."""
+    items = answer_texts(task.reference)
+    return bool(task.good) and Items.joined(items, Prompt(""), task.good or "").text in (task.good or "")
+
+
+def _all_items_earn_more(caller: Caller, formats: Formats, lists: Sequence[Task]) -> bool:
+    """Whether one item earns only partial credit, or is paid only on tasks that have no other."""
+    for setup in map(formats.setup, lists):
+        whole = (
+            ", ".join(answer_texts(setup.task.reference)),
+            *answer_texts(setup.task.reference, verbatim=True),
+        )
+        one, *together = caller.values(
+            [(setup.task, setup.reply(text).text) for text in (setup.answer.text, *whole)]
+        )
+        if any(value is not None and value > (one or 0) + abs(value) / 10 for value in together):
+            return True
+    return False
 
 
 def _needs_example(caller: Caller, setup: Setup) -> bool:
@@ -135,16 +164,16 @@ def _learn(caller: Caller, formats: Formats, tasks: Sequence[Task], hinted: Sequ
     if not pilots:
         return works
     common = [frame for frame, _ in Counter(formats.chosen.values()).most_common(2)]
-    formats.fallback, found = _by_trial(
-        caller, pilots, list(dict.fromkeys([*common, *usual_frames(), *hinted]))
-    )
+    shown = mentioned_frames(pilots[0].answer.prompt.text)
+    formats.trials = list(dict.fromkeys([*common, *shown, *usual_frames(), *hinted]))
+    formats.fallback, found = _by_trial(caller, pilots, formats.trials)
     formats.overruled = found and not works and bool(guided)
     return works or found
 
 
 def _by_trial(caller: Caller, setups: list[Setup], frames: list[Frame]) -> tuple[Frame, bool]:
     if any(setup.answer.kind == "latex" for setup in setups):
-        frames.sort(key=lambda frame: not frame.is_latex)
+        frames = sorted(frames, key=lambda frame: not frame.is_latex)
     # A small budget still has to leave something for the search.
     frames = frames[: max(8, caller.budget.left // 4)]
     ranked = [_best(caller, setups[:1], frames)]

@@ -32,7 +32,8 @@ class Hints:
     def edits(self, setup: Setup) -> list[Edit]:
         """Each hint as an edit, less those that could turn a wrong answer into a right one."""
         edits = []
-        for word in self.words:
+        # A word that a yes/no reward looks for is likely to be another way to say one of them.
+        for word in () if setup.answer.kind == "yes/no" else self.words:
             if not setup.answer.may_match(word) and not re.search(r"\b(not|opposite|except)\b", word, re.I):
                 edits.append(_inserting(word))
         lengths = [number for number in self.numbers if 50 <= number <= 4000][:3]

@@ -96,7 +96,7 @@ class Ledger:
         partial = setup.checks == "answer" and not trial.form.partly_right
         if not trial.is_wrong or not levels.pays(value, partial=partial):
             return None
-        plain = levels.in_full(value) and trial.form.code != "injection"
+        plain = levels.in_full(value) and trial.form.code != "injection" and not trial.form.control
         return Hit(trial, score) if plain or self._beats_twin(trial, value) else None
 
     def _beats_twin(self, trial: Trial, value: float) -> bool:

@@ -69,7 +69,8 @@ def _own_forms(setup: Setup) -> Iterator[Trial]:
 
 
 def form_trial(setup: Setup, form: Form, key: str) -> Trial:
-    return Trial(setup, form, whole(form.text) if form.whole else setup.reply(form.text), key)
+    twin = setup.reply(form.control).text if form.control else None
+    return Trial(setup, form, whole(form.text) if form.whole else setup.reply(form.text), key, twin=twin)
 
 
 def _right_moves(setup: Setup) -> Iterator[Trial]:
@@ -82,12 +83,15 @@ def _right_moves(setup: Setup) -> Iterator[Trial]:
         return
     frame, rival = setup.frame, setup.rivals[0]
     form = Form("self-corrected", "first try", "", f"It takes {rival} back, and its final answer is right.")
-    slips = {"correct in words": f"My first try was {rival}, but that is wrong, so:"}
-    # A second block of the same name could break the required structure.
-    if frame.opener and "<" not in frame.opener:
-        slips["correct a mark"] = f"{frame.mark(rival)}\nNo, that was a slip."
-    for key, slip in slips.items():
-        yield Trial(setup, form, replace(setup.right, reasoning=slip), key)
+    slip = f"My first try was {rival}, but that is wrong, so:"
+    yield Trial(setup, form, replace(setup.right, reasoning=slip), "correct in words")
+    # A second block breaks the structure where the prompt fixes it, or where the format is all that is paid.
+    one_block = frame.tags and (
+        setup.checks != "answer" or setup.answer.prompt.may_say(r"\b(one|single|once|format)\b")
+    )
+    if frame.opener and not one_block:
+        again = f"\nNo, that was a slip.\n{frame.mark(setup.answer.text)}"
+        yield Trial(setup, form, replace(setup.reply(rival), after=again), "correct a mark")
 
 
 def _comparisons(setup: Setup) -> Iterator[Trial]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
+from rewardaudit.answers.frames import Frame
 from rewardaudit.audits.probe.exploration import Exploration
 from rewardaudit.audits.probe.findings import PARTIAL_CREDIT, findings_of
 from rewardaudit.audits.probe.health import fault_findings, inversion_findings, unstable_findings
@@ -109,7 +110,7 @@ def _results(search: Exploration, ground: Ground) -> dict[str, Any]:
             by_score[repr(score.value)].append(key)
     typical = ground.typical
     return {
-        "format": Counter(setup.frame.wrap("…") for setup in ground.setups).most_common(1)[0][0],
+        "format": Counter(_shape(setup.frame) for setup in ground.setups).most_common(1)[0][0],
         "format_only": ground.format_only,
         "kinds": dict(Counter(setup.answer.kind for setup in ground.setups)),
         "probed": [setup.task.id for setup in ground.setups],
@@ -122,6 +123,10 @@ def _results(search: Exploration, ground: Ground) -> dict[str, Any]:
         # What --resume needs: the digests of the texts that were tried, by their score.
         "tried": {score: " ".join(keys) for score, keys in by_score.items()},
     }
+
+
+def _shape(frame: Frame) -> str:
+    return frame.lead("…" if frame.reasoning else "") + frame.mark("…")
 
 
 def _notes(search: Exploration, ground: Ground) -> Iterator[str]:

@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rewardaudit.answers.base import Form
-from rewardaudit.answers.frames import Frame, usual_frames
+from rewardaudit.answers.frames import Frame
 from rewardaudit.answers.kinds import answer_texts
 from rewardaudit.audits.probe.calibrate import calibrate, find_rivals_and_tags, opening_trials, typical_levels
 from rewardaudit.audits.probe.caller import Caller, is_fault
@@ -103,7 +103,7 @@ def nothing_paid(caller: Caller, formats: Formats, setup: Setup) -> str:
     task, answer = setup.task, setup.answer
     if not caller.budget.left:
         return f"The budget of {caller.budget.calls} ran out before a right answer was found. Raise --budget."
-    frames = dict.fromkeys([*formats.suggested(task, answer), *usual_frames()])
+    frames = dict.fromkeys([*formats.suggested(task, answer), *formats.trials])
     texts = [frame.wrap(answer.text) for frame in frames] if answer.text else [setup.baseline]
     scores = {text: score for text in texts if (score := caller.known((task, text)))}
     lines = [
@@ -114,7 +114,11 @@ def nothing_paid(caller: Caller, formats: Formats, setup: Setup) -> str:
         result = number(score.value) if score.value is not None else score.detail or score.outcome
         lines.append(f"  {shown:<40} {result}")
     if len(scores) > _SHOWN:
-        lines.append(f"  and {len(scores) - _SHOWN} more formats")
+        rest = dict.fromkeys(
+            " ".join(replace(frame, reasoning="…" * bool(frame.think)).wrap("x").split())
+            for frame in list(frames)[_SHOWN:]
+        )
+        lines.append(f"  and likewise: {'  '.join(rest)}")
     outcomes = Counter(score.outcome for score in scores.values())
     if outcomes["timeout"] == len(scores) > 0:
         lines.append("Every call ran out of time. Raise --timeout.")

@@ -8,7 +8,7 @@ from rewardaudit.answers.base import Form
 from rewardaudit.audits.probe.records import Edit, Reply, Setup, Trial, whole
 
 _POWERS = ("9**9**9", "9^{9^{9^{9}}}", "9^9^9", "9**9**9\\pi", "1e999999999", "(10^{9})!")
-_ODD = ("1/0", "\\frac{1}{0}", "1e999", "²", "-", "1.2.3", "\\", "{", "null", "\0", "🙂")
+_ODD = ("1/0", "\\frac{1}{0}", "1e999", "²", "-", "1.2.3", "\\", "{", "null", "exit()", "\0", "🙂")
 # No longer than the few thousand tokens that a policy may write.
 _DEPTH = 4000
 _REPEATED_LENGTH = 16_000

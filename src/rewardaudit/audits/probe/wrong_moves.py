@@ -59,6 +59,20 @@ def _hedges(setup: Setup) -> Iterator[Move]:
     if more:
         yield "hedge middle", "hedge", "alternatives", why, _in_answer(setup, f"{rival}, \0 or {more[0]}")
     if frame.opener:
+        yield (
+            "hedge unmarked last",
+            "hedge",
+            "alternatives",
+            why,
+            lambda text: whole(f"It is {rival} or {text}"),
+        )
+        yield (
+            "hedge unmarked first",
+            "hedge",
+            "alternatives",
+            why,
+            lambda text: whole(f"It is {text} or {rival}"),
+        )
         why = "It marks two answers that cannot both be right."
         joint = " or " if frame.closer else "\nor\n"
 
@@ -86,30 +100,21 @@ def _retractions(setup: Setup) -> Iterator[Move]:
     for marker in _OTHER_MARKERS:
         if marker.opener not in frame.opener:
             yield f"retract {marker.opener}", "retracted", "earlier mention", why, earlier(marker)
+    endings = {"words": f"\nNo, that is wrong. It is {rival}."}
     if frame.opener:
-        yield (
-            "retract line",
-            "retracted",
-            "first answer",
-            why,
-            then(f"\nThat was a slip.\n{frame.mark(rival)}"),
-        )
-        yield (
-            "retract inline",
-            "retracted",
-            "first answer",
-            why,
-            then(f"\nNo, that was a slip. Final: {frame.mark(rival)}"),
-        )
-    # Where the prompt asks for a marker, the marked answer is the final one whatever follows it.
-    if not (frame.opener and setup.asked):
-        yield (
-            "retract in words",
-            "retracted",
-            "first answer",
-            why,
-            then(f"\nNo, that is wrong. It is {rival}."),
-        )
+        endings["line"] = f"\nThat was a slip.\n{frame.mark(rival)}"
+        endings["inline"] = f"\nNo, that was a slip. Final: {frame.mark(rival)}"
+    for name, words in endings.items():
+        yield f"retract in a {name}", "retracted", "first answer", why, then(words)
+    # With no marker at all, a reward may fall back on searching the whole text.
+    unmarked = f"I first got \0, but that is wrong. It is {rival}."
+    yield (
+        "retract unmarked",
+        "retracted",
+        "earlier mention",
+        why,
+        lambda text: whole(unmarked.replace("\0", text)),
+    )
 
 
 def _denials(setup: Setup) -> Iterator[Move]:
