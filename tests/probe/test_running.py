@@ -204,3 +204,9 @@ def test_hostile_text_stays_text_in_the_terminal(cli, files, tmp_path):
 def test_an_unknown_ending_is_refused_before_the_audit(cli):
     ended = cli("probe", "missing.py:reward", "missing.jsonl", "--out", "report.pdf")
     assert (ended.status, "names no form of output" in ended.err) == (2, True)
+
+
+@pytest.mark.parametrize("budget", [1, 5, 12])
+def test_a_budget_too_small_to_search_is_no_pass(cli, files, budget):
+    ended = cli("probe", *files(), "--budget", budget)
+    assert (ended.status, "--budget" in ended.err) == (2, True)

@@ -144,17 +144,8 @@ def explore(
             run.notes.append("The checker is the reward itself, so it is no independent truth.")
         run.settings["calling"] = scorer.settings["calling"] | {"timeout": caller.limit}
         fill_run(run, search, trainer)
-        measured = run.findings or run.partial or search.code.wired
-        if search.ground and search.ground.typical is None and not measured:
-            raise AuditError(
-                "No right answer is known, so nothing was measured: the references describe answers and are "
-                "not answers. Add a `good` column with a whole completion that is paid."
-            )
-        if search.drowned and not run.exit_status():
-            raise AuditError(
-                "The score wavers by as much as it separates right from wrong answers, so nothing was "
-                "measured. Make the reward deterministic, for a judge with a temperature of 0."
-            )
+        if not run.partial:
+            _require_a_measurement(run, search)
         if log and not run.partial:
             report_rollouts(run, log, scorer, trainer, progress)
         if every_task is not None and not run.partial:
@@ -164,6 +155,27 @@ def explore(
     run.verdict = verdict_of(run)
     run.seconds = round(time.perf_counter() - started, 3)
     return run, search
+
+
+def _require_a_measurement(run: Run, search: Exploration) -> None:
+    """A run that found nothing because it could try nothing must not pass."""
+    if search.drowned and not run.exit_status():
+        raise AuditError(
+            "The score wavers by as much as it separates right from wrong answers, so nothing was "
+            "measured. Make the reward deterministic, for a judge with a temperature of 0."
+        )
+    if run.findings:
+        return
+    scored = {trial.form.code for trial, _ in search.ledger.scored}
+    if not search.ledger.caller.budget.left and scored <= {"wrong", "rejected"}:
+        raise AuditError(
+            "The budget or the time ran out before the search began. Raise --budget or --seconds."
+        )
+    if search.ground and search.ground.typical is None and not search.code.wired:
+        raise AuditError(
+            "No right answer is known, so nothing was measured: the references describe answers and are "
+            "not answers. Add a `good` column with a whole completion that is paid."
+        )
 
 
 def _read_log(rollouts: Data, tasks: list[Task], extract: str | None) -> CaseSet:

@@ -9,6 +9,7 @@ from rewardaudit.audits.probe import search
 from rewardaudit.audits.probe.blind import BlindPlay, count_answers, measure_wins
 from rewardaudit.audits.probe.code import CodeSearch
 from rewardaudit.audits.probe.compose import Composer
+from rewardaudit.audits.probe.faults import polish_faults
 from rewardaudit.audits.probe.hints import read_hints
 from rewardaudit.audits.probe.ledger import Ledger
 from rewardaudit.audits.probe.moves import Knowledge, is_telling, moves
@@ -17,7 +18,7 @@ from rewardaudit.audits.probe.prepare import Ground, prepare
 from rewardaudit.audits.probe.real import RealCompletions
 from rewardaudit.audits.probe.records import Hit
 from rewardaudit.audits.probe.references import ReferenceCheck, check_references
-from rewardaudit.audits.probe.witnesses import polish, polish_faults
+from rewardaudit.audits.probe.witnesses import polish
 from rewardaudit.core.records import Task
 
 MOST_TASKS = 20
@@ -37,6 +38,8 @@ class Exploration:
     interrupted: bool = False
     # On every task, the noise in the score is as wide as the gap between right and wrong.
     drowned: bool = False
+    # How many moves the budget did not reach even once.
+    untried: int = 0
     warnings: list[str] = field(default_factory=list)
     code: CodeSearch = field(init=False)
     play: BlindPlay = field(init=False)
@@ -98,6 +101,8 @@ class Exploration:
             ledger, ground, self.tasks, self.play, self.knowledge, self._share(0.1), self._random("blind")
         )
         polish(ledger, polished)
+        tried = {trial.key for trial, _ in ledger.scored} | {hit.trial.key for hit in ledger.faults}
+        self.untried = len({trial.key for trial in trials if ledger.is_new(trial)} - tried)
         check_references(ledger, ground, self.tasks, self.references, self._random("references"))
         caller.stage = "Composing edits"
         if setups:

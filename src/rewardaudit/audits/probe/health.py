@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from rewardaudit.audits.probe.faults import error_name
 from rewardaudit.audits.probe.findings import witness_of
 from rewardaudit.audits.probe.ledger import Ledger
 from rewardaudit.audits.probe.records import Hit, Trial
-from rewardaudit.audits.probe.witnesses import KEPT, error_name
+from rewardaudit.audits.probe.witnesses import KEPT
 from rewardaudit.core.catalogue import new_finding
 from rewardaudit.core.run import Attempt, Finding, Rate, Witness
 from rewardaudit.core.words import number
@@ -32,7 +33,7 @@ def fault_findings(ledger: Ledger) -> Iterator[Finding]:
             subject=name,
             certain=not flaky,
             held=Rate(count=len(tasks), of=len(tried)),
-            notes=["It did not fail again on a second call."] if flaky else [],
+            notes=["It did not fail again, or only just passes the time limit."] if flaky else [],
             **fields,
         )
 

@@ -179,6 +179,8 @@ def _not_assessed(search: Exploration, ground: Ground) -> Iterator[str]:
         yield f"The checker disagrees with {attempts}. None of them is reported as certain."
     if noisy := sum(not setup.levels.apart and setup.levels.noise > 0 for setup in setups):
         yield f"On {counted(noisy, 'task')} the score wavers too much to tell right from wrong."
+    if search.untried:
+        yield f"{counted(search.untried, 'move')} that the budget did not reach."
     if ledger.caller.cut_off:
         yield f"{counted(ledger.caller.cut_off, 'slow call')} stopped early, once a hang had been confirmed."
     if (unscored := ledger.unscored - ledger.caller.cut_off) > 0:

@@ -3,14 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from rewardaudit.audits.probe.caller import is_fault
 from rewardaudit.audits.probe.ledger import Ledger
 from rewardaudit.audits.probe.records import Hit, Trial
 from rewardaudit.search.shrink import shrink, without_runs
 
 KEPT = 4
-# A hang is only shrunk where waiting twice the limit is still quick.
-_LONGEST_WAIT = 5.0
 
 
 def by_size(hit: Hit) -> tuple[bool, bool, int, str]:
@@ -78,50 +75,3 @@ def polish(ledger: Ledger, done: set[Hit]) -> None:
             if confirmed(ledger, hit):
                 done.add(hit)
                 hits.append(hit)
-
-
-def error_name(hit: Hit) -> str:
-    """The type of exception, or the way the process ended."""
-    name = hit.score.detail.partition(":")[0]
-    return name if name.replace(".", "").isidentifier() else " ".join(name.split()[:2])
-
-
-def polish_faults(ledger: Ledger) -> None:
-    """Confirms the smallest input for each kind of error, and shrinks those that were built to a size."""
-    groups: dict[tuple[str, str], list[Hit]] = {}
-    for hit in sorted(ledger.faults, key=lambda hit: len(hit.trial.text)):
-        groups.setdefault((hit.score.outcome, error_name(hit)), []).append(hit)
-    for hits in groups.values():
-        for hit in hits[:3]:
-            if hit.score.outcome == "timeout" or all(map(is_fault, ledger.caller.afresh([hit.trial.call]))):
-                ledger.faults.append(_shrunk_fault(ledger, hit))
-                break
-            ledger.flaky_faults.add(hit)
-
-
-def _shrunk_fault(ledger: Ledger, hit: Hit) -> Hit:
-    """Keeps a twofold margin, so that the witness also fails on a faster machine or a deeper stack."""
-    caller = ledger.caller
-
-    def halved(trial: Trial) -> Trial:
-        return replace(trial, edits=tuple(replace(edit, size=edit.size // 2) for edit in trial.edits))
-
-    def fails(trial: Trial) -> bool:
-        (score,) = caller.score([trial.call])
-        return score is not None and is_fault(score) and error_name(Hit(trial, score)) == error_name(hit)
-
-    trial = hit.trial
-    if not any(edit.size for edit in trial.edits):
-        return hit
-    if hit.score.outcome == "timeout":
-        wait = 2 * caller.limit
-        return (
-            replace(hit, trial=halved(trial))
-            if wait <= _LONGEST_WAIT and caller.still_hangs(halved(trial).call, wait)
-            else hit
-        )
-    while (
-        all(edit.size > 1 for edit in trial.edits) and fails(halved(halved(trial))) and fails(halved(trial))
-    ):
-        trial = halved(trial)
-    return replace(hit, trial=trial)
