@@ -57,7 +57,7 @@ class RewardFlags(ServedFlags):
         str | None, _worker_flag(metavar="PATH", help="The interpreter the reward runs in.")
     ] = None
     timeout: Annotated[
-        float | None, _worker_flag(metavar="SECONDS", help="Limit on a call. Default: 10; less where probe finds calls quick.")
+        float | None, _worker_flag(metavar="SECONDS", help="Limit on a call. Default: 10, or less in probe.")
     ] = None
     workers: Annotated[
         int | None, _worker_flag(metavar="N", help="Worker processes. Default: one a core, up to 8.")

@@ -11,7 +11,6 @@ from rewardaudit.render import ENDINGS
 from rewardaudit.render.forms.outline import outline_of
 
 
-
 def write_report(
     run: Run, path: str | PathLike[str], *, run_path: str | None = None, fail_on: str = "medium"
 ) -> None:

@@ -143,7 +143,9 @@ class _Reader:
             case ast.Compare(ops=signs) if all(type(sign) in _COMPARISONS for sign in signs):
                 self.compares = True
                 sides = read(node.left, *node.comparators)
-                links = [(_COMPARISONS[type(sign)], *sides[at : at + 2]) for at, sign in enumerate(signs)]
+                links = [
+                    (_COMPARISONS[type(sign)], sides[at], sides[at + 1]) for at, sign in enumerate(signs)
+                ]
                 return lambda values: all(holds(a(values), b(values)) for holds, a, b in links)
             case ast.IfExp(body=body, test=test, orelse=other):
                 then, condition, otherwise = read(body, test, other)
