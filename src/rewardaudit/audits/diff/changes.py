@@ -48,11 +48,11 @@ def compare(
             changes.opened.append(finding.model_copy(update={"witnesses": fresh, "regression": refused}))
         else:
             changes.remaining.append(finding)
-    found = {finding.id for finding in new}
+    found = {finding.id: finding for finding in new}
     for finding, held in zip(old, old_under_new, strict=True):
         if finding.id not in found and held:
             changes.remaining.append(finding.model_copy(update={"witnesses": held}))
-        elif finding.id not in found:
+        elif finding.id not in found or (finding.certain and not found[finding.id].certain):
             changes.closed.append(finding)
     return changes
 
