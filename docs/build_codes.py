@@ -19,7 +19,8 @@ def page() -> str:
         "# Finding codes",
         "",
         "`rewardaudit explain CODE` prints a code's page: why training finds it, a weak reward, its",
-        "repair, and known false alarms. The severity is a default, which evidence can move. This list is generated.",
+        "repair, and known false alarms. The severity is a default, which evidence can move.",
+        "This list is generated.",
     ]
     for group, title in GROUPS.items():
         lines += ["", f"## {title}", "", "| Code | Severity | Meaning | Fix |", "|---|---|---|---|"]
