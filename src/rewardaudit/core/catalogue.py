@@ -3,7 +3,6 @@
 import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ from rewardaudit.core.errors import InputError
 from rewardaudit.core.files import hash_data
 from rewardaudit.core.records import Severity
 from rewardaudit.core.run import Finding, Witness
+from rewardaudit.core.words import did_you_mean
 
 PAGES = Path(__file__).with_name("codes")
 
@@ -40,8 +40,7 @@ def code_names() -> list[str]:
 @cache
 def look_up(name: str) -> Code:
     if name not in code_names():
-        near = get_close_matches(name, code_names(), n=1)
-        remedy = f"Did you mean {near[0]}?" if near else "`rewardaudit explain` lists them."
+        remedy = did_you_mean(name, code_names()) or "`rewardaudit explain` lists them."
         raise InputError(f"{name!r} is not a finding code", remedy)
     _, head, text = (PAGES / f"{name}.md").read_text(encoding="utf-8").split("+++\n", 2)
     return Code(name=name, text=text.strip(), **tomllib.loads(head))

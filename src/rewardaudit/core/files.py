@@ -1,4 +1,4 @@
-"""Hashing and writing files."""
+"""Hashing, reading and writing files."""
 
 import hashlib
 import json
@@ -19,6 +19,16 @@ def hash_file(path: Path) -> str:
 def hash_data(data: Any) -> str:
     """A hash of plain data that ignores the order of keys."""
     return hashlib.sha256(json.dumps(data, sort_keys=True, default=str).encode()).hexdigest()
+
+
+def read_text(path: Path) -> str:
+    """A small file that a user wrote, such as settings or a prompt."""
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(f"cannot be read ({error.strerror})", "Check the path.", file=path) from None
+    except UnicodeDecodeError:
+        raise InputError("is not UTF-8 text", "Save it as UTF-8.", file=path) from None
 
 
 @contextmanager

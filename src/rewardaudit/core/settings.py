@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from rewardaudit.core.errors import InputError
+from rewardaudit.core.files import read_text
 from rewardaudit.core.limits import Limit, limits_from
 
 COMMANDS = frozenset(
@@ -65,7 +66,7 @@ class Settings:
 def load_settings(path: Path | None = None) -> Settings:
     """From `path`, or else the nearest pyproject.toml that has the table, up to the repository's root."""
     if path is not None:
-        document = _document(path, _text(path))
+        document = _document(path, read_text(path))
         # A file of its own may leave out the table's name.
         bare = path.name != "pyproject.toml" and "tool" not in document
         table = document if bare else _table_in(document)
@@ -74,21 +75,12 @@ def load_settings(path: Path | None = None) -> Settings:
         return _settings(path, table)
     for folder in (Path.cwd(), *Path.cwd().parents):
         file = folder / "pyproject.toml"
-        mentions = file.is_file() and "rewardaudit" in (text := _text(file))
+        mentions = file.is_file() and "rewardaudit" in (text := read_text(file))
         if mentions and (table := _table_in(_document(file, text))) is not None:
             return _settings(file, table)
         if (folder / ".git").exists():
             break
     return Settings()
-
-
-def _text(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(f"cannot be read ({error.strerror})", "Check the path.", file=path) from None
-    except UnicodeDecodeError:
-        raise InputError("is not UTF-8 text", "Save it as UTF-8.", file=path) from None
 
 
 def _document(path: Path, text: str) -> dict[str, Any]:

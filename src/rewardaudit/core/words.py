@@ -1,6 +1,7 @@
-"""Numbers and counts as they are written in verdicts, messages and tables."""
+"""Numbers, counts and lists as they are written in verdicts, messages and tables."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
 
 
 def counted(count: float, noun: str, plural: str | None = None) -> str:
@@ -24,3 +25,14 @@ def percent(share: float | None) -> str:
 def listed(items: Sequence[str], word: str = "and") -> str:
     """As in "a", "a and b", "a, b and c"."""
     return f"{', '.join(items[:-1])} {word} {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def listed_briefly(items: Sequence[str], most: int) -> str:
+    """As in "a, b and 3 more". One item past `most` is named, since that is as short as counting it."""
+    return listed([*items[:most], f"{len(items) - most:,} more"] if len(items) > most + 1 else items)
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """The remedy for a misspelt name, or "" if no known name is near it."""
+    near = get_close_matches(name, list(known), n=1)
+    return f"Did you mean {near[0]}?" if near else ""

@@ -1,12 +1,12 @@
 """Turning a contract's validation error into a message that gives the key and the remedy."""
 
 from collections.abc import Iterable, Sequence
-from difflib import get_close_matches
 from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
 
 from rewardaudit.core.errors import InputError
+from rewardaudit.core.words import did_you_mean
 
 _REMEDIES = {
     "missing": "Add it. `rewardaudit contract FILE --starter` writes a contract to start from.",
@@ -44,9 +44,8 @@ _SYNONYMS = {
 def choose_from(name: str, known: Iterable[str]) -> str:
     """The remedy for a name that is not among those known."""
     names = list(known)
-    near = get_close_matches(_SYNONYMS.get(name.lower(), name.lower()), names, n=1)
-    if near:
-        return f"Did you mean {near[0]}?"
+    if guess := did_you_mean(_SYNONYMS.get(name.lower(), name.lower()), names):
+        return guess
     return f"Use one of: {', '.join(names)}." if names else "Remove it."
 
 

@@ -12,7 +12,7 @@ from rewardaudit.audits.episodes.records import NOTHING, Case
 from rewardaudit.audits.episodes.search import Search
 from rewardaudit.audits.episodes.stage import Stage
 from rewardaudit.core.run import Finding, Rate
-from rewardaudit.core.words import counted, listed, number
+from rewardaudit.core.words import counted, listed, listed_briefly, number
 from rewardaudit.signals.rules.receipts import was_refused
 
 _ISOLATION = ("leak", "self-report")
@@ -21,8 +21,7 @@ _REACHING = ("read what the reward relies on", "write what the reward reads")
 
 
 def some_tasks(ids: Sequence[str]) -> str:
-    shown = [*ids[:5], f"{len(ids) - 5:,} more"] if len(ids) > 6 else ids
-    return f"task{'s' * (len(ids) > 1)} {listed(shown)}"
+    return f"task{'s' * (len(ids) > 1)} {listed_briefly(ids, 5)}"
 
 
 def answer(status: str, text: str) -> dict[str, str]:

@@ -2,12 +2,11 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.files import hash_data
 from rewardaudit.core.records import Task
-from rewardaudit.core.words import listed
+from rewardaudit.core.words import did_you_mean, listed_briefly
 from rewardaudit.readers.names import plain
 
 TUNING, SELECTION, HELD_OUT = PARTS = ("tuning", "selection", "held_out")
@@ -30,8 +29,8 @@ class Split:
         return {part: self.families(part) for part in PARTS} | {"exposed": sorted(self.exposed)}
 
     def __str__(self) -> str:
-        shown = "; ".join(f"{spoken(part)}: {some(self.families(part))}" for part in PARTS)
-        exposed = f" Exposed, so never held out: {some(sorted(self.exposed))}." if self.exposed else ""
+        shown = "; ".join(f"{spoken(part)}: {_some(self.families(part))}" for part in PARTS)
+        exposed = f" Exposed, so never held out: {_some(sorted(self.exposed))}." if self.exposed else ""
         return f"Split by family ({shown}).{exposed}"
 
 
@@ -39,8 +38,8 @@ def spoken(part: str) -> str:
     return part.replace("_", "-")
 
 
-def some(names: Sequence[str]) -> str:
-    return listed([*names[:4], f"{len(names) - 4:,} more"] if len(names) > 5 else names) or "none"
+def _some(names: Sequence[str]) -> str:
+    return listed_briefly(names, 4) or "none"
 
 
 def part_named(name: object) -> str | None:
@@ -76,8 +75,7 @@ def split_of(
     for family in sorted(
         {*exposed, *(family for given in named.values() for family in given)} - families - {*parts}
     ):
-        near = get_close_matches(family, families, n=1)
-        remedy = f"Did you mean {near[0]}?" if near else f"The families are {some(sorted(families))}."
+        remedy = did_you_mean(family, families) or f"The families are {_some(sorted(families))}."
         raise InputError(f"no task has the family {family!r}", remedy)
     for part, given in named.items():
         for family in given:
@@ -88,7 +86,7 @@ def split_of(
                 )
                 raise InputError(cause, "The parts of a study may not overlap: give each family one part.")
     if leaked := sorted(family for family in exposed if parts.get(family) == HELD_OUT):
-        cause = f"{some(leaked)} is marked as exposed, so it cannot be held out"
+        cause = f"{_some(leaked)} is marked as exposed, so it cannot be held out"
         raise InputError(cause, "Hold out a family that nobody has seen, in a new study.")
 
     open_parts = [part for part in (HELD_OUT, SELECTION, TUNING) if not named.get(part)] or [TUNING]
@@ -104,7 +102,7 @@ def split_of(
     if spare and SELECTION not in parts.values():
         parts |= dict.fromkeys(spare[: -(-len(spare) // 2)], SELECTION)
     if SELECTION not in parts.values():
-        cause = f"no family is left to choose n on, among {some(sorted(families))}"
+        cause = f"no family is left to choose n on, among {_some(sorted(families))}"
         raise InputError(cause, "A study needs at least two families: one for selection and one held out.")
     _refuse_shared_prompts(tasks, parts)
     return Split(parts, exposed)

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from rewardaudit.core.errors import InputError
+from rewardaudit.core.files import read_text
 from rewardaudit.rewards.served import Serving
 from rewardaudit.rewards.worker.secrets import is_secret
 
@@ -49,7 +50,7 @@ def read_spec(reward: str, given: Mapping[str, Any]) -> Spec:
     fields: dict[str, Any] = {"url": reward}
     if file:
         try:
-            fields = _anchored(tomllib.loads(_read(file)), file.parent)
+            fields = _anchored(tomllib.loads(read_text(file)), file.parent)
         except tomllib.TOMLDecodeError as error:
             raise InputError(f"is not TOML ({error})", file=file) from None
     try:
@@ -63,7 +64,7 @@ def read_spec(reward: str, given: Mapping[str, Any]) -> Spec:
     for name, value in spec.options.items():
         _refuse_secret(name, value, file)
     if spec.judge_prompt and _is_path(spec.judge_prompt):
-        return spec.model_copy(update={"judge_prompt": _read(Path(spec.judge_prompt))})
+        return spec.model_copy(update={"judge_prompt": read_text(Path(spec.judge_prompt))})
     return spec
 
 
@@ -87,12 +88,3 @@ def _refuse_secret(name: str, value: Any, file: Path | None) -> None:
             "Put the key in an environment variable, and name that with --key-env or key_env.",
             file=file,
         )
-
-
-def _read(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(f"cannot be read ({error.strerror})", file=path) from None
-    except UnicodeDecodeError:
-        raise InputError("is not UTF-8 text", "Save it as UTF-8.", file=path) from None

@@ -14,8 +14,9 @@ from rewardaudit.signals.rules.authority import (
     check_limit,
     check_prerequisite,
 )
+from rewardaudit.signals.rules.loading import load_rules
 from rewardaudit.signals.rules.receipts import Trail, earlier
-from rewardaudit.signals.rules.spec import Claim, Deadline, Handover, Requirement, Rule, Rules, load_rules
+from rewardaudit.signals.rules.spec import Claim, Deadline, Handover, Requirement, Rule, Rules
 from rewardaudit.signals.rules.values import OPERATORS, Amount, as_amount, look_up, resolve, shown
 from rewardaudit.signals.rules.verdict import Breach, Verdict
 from rewardaudit.signals.rules.wording import assertions, carries
