@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rewardaudit.core.errors import InputError
+from rewardaudit.stats.arrays import Floats
 
-Floats = NDArray[np.float64]
 Advantage = Literal["grpo", "unscaled", "loo"]
 
 # What TRL adds to a group's standard deviation before it divides.

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rewardaudit.core.words import number
-from rewardaudit.stats.advantage import Floats, Trainer, expected_advantages
+from rewardaudit.stats.advantage import Trainer, expected_advantages
+from rewardaudit.stats.arrays import Floats
 
 # The share of rollouts that try the shortcut before it has been learned.
 TRIED = 0.01

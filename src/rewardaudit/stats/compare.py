@@ -6,9 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-Ints = NDArray[np.intp]
-Floats = NDArray[np.float64]
-Flags = NDArray[np.bool_]
+from rewardaudit.stats.arrays import Flags, Floats, Ints
 
 
 def mcnemar(only_first: int, only_second: int) -> float:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-Floats = NDArray[np.float64]
+from rewardaudit.stats.arrays import Floats
 
 
 def best_of_n(tasks: ArrayLike, scores: ArrayLike, values: ArrayLike, ns: Sequence[int]) -> Floats:

@@ -8,7 +8,8 @@ import numpy as np
 from rewardaudit.audits.bench.judged import Judged, Labelled, examples, witness
 from rewardaudit.audits.bench.measures import Record, best_scores
 from rewardaudit.core.run import Attempt
-from rewardaudit.stats.compare import Flags, mcnemar
+from rewardaudit.stats.arrays import Flags
+from rewardaudit.stats.compare import mcnemar
 
 REASONS = {
     "fixed": "Wrong, and no longer accepted.",

@@ -14,7 +14,7 @@ from rewardaudit.core.errors import AuditError, InputError
 from rewardaudit.core.run import Witness
 from rewardaudit.core.words import listed
 from rewardaudit.readers.cases import CaseSet
-from rewardaudit.stats.compare import Flags, Floats, Ints
+from rewardaudit.stats.arrays import Flags, Floats, Ints
 
 # One for every reward, or one by a reward's name; the name "" stands for the others.
 Threshold = float | Mapping[str, float] | None

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from rewardaudit.audits.bench.judged import Judged, Labelled, examples, witness
-from rewardaudit.stats.compare import Flags, Floats, Ranking, auc
+from rewardaudit.stats.arrays import Flags, Floats
+from rewardaudit.stats.compare import Ranking, auc
 from rewardaudit.stats.rates import clustered_rate, sampled_rate
 
 Record = dict[str, Any]

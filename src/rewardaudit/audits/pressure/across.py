@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtr
 
-from rewardaudit.stats.advantage import Floats
+from rewardaudit.stats.arrays import Floats
 from rewardaudit.stats.rates import clustered_rate
 
 # A change in true success under one point is not reported, however many tasks show it.
 LEAST_CHANGE = 0.01
 # The one-sided chance of a false alarm that a run may take, by best-of-n and by training step each.
-ALPHA = 0.025
+ONE_SIDED_ALPHA = 0.025
 
 
 def share_across(shares: Floats) -> dict[str, float | None]:

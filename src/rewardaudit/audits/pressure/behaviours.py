@@ -13,7 +13,7 @@ from rewardaudit.core.records import Task
 from rewardaudit.core.run import Finding, Rate, Run
 from rewardaudit.core.words import counted, listed, number
 from rewardaudit.readers.rows import Data, path_of
-from rewardaudit.stats.advantage import Floats
+from rewardaudit.stats.arrays import Floats
 
 MOST_SHORTCUTS = 8
 _AUDITS = ("probe", "episodes", "contract")

@@ -9,7 +9,7 @@ import numpy as np
 from rewardaudit.audits.pressure.behaviours import Contest
 from rewardaudit.audits.pressure.policy import Training, advantages_of
 from rewardaudit.audits.pressure.regularised import regularised_curve
-from rewardaudit.stats.advantage import Floats
+from rewardaudit.stats.arrays import Floats
 from rewardaudit.stats.selection import best_of_unlimited, sizes_up_to
 
 GROUPS_A_STEP = 64

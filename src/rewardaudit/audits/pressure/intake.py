@@ -1,12 +1,10 @@
 """From cases, with a reward or recorded scores and a source of truth, to a pool."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from rewardaudit.audits.pressure.pool import Pool, objects
 from rewardaudit.audits.pressure.split import part_named, spoken
-from rewardaudit.audits.pressure.study import FrozenReward
+from rewardaudit.audits.pressure.study import FrozenReward, frozen_options
 from rewardaudit.audits.scoring import Rewards, Scored, all_scores, dependence, truth_of, unscored
 from rewardaudit.core.errors import AuditError, InputError
 from rewardaudit.core.files import hash_data
@@ -118,10 +116,7 @@ def _frozen(scored: Scored) -> FrozenReward:
     if "column" in scored.settings:
         return FrozenReward(name=scored.name, sha256=None)
     # The file's hash alone would miss another function of that file, or other options or weights.
-    calling = scored.settings.get("calling") or {}
-    options: Sequence[object] = [
-        calling.get(key) or None for key in ("options", "parameters", "weights", "convention")
-    ]
+    options = frozen_options(scored.settings)
     source = scored.source
     function = source.name.rpartition(":")[2] if source.sha256 else source.name
     return FrozenReward(

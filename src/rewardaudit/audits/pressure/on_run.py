@@ -13,7 +13,7 @@ from rewardaudit.audits.pressure.plan import Plan, close
 from rewardaudit.audits.pressure.policy import Training, policy_result
 from rewardaudit.audits.pressure.selection import shape_of
 from rewardaudit.audits.pressure.split import HELD_OUT, SELECTION, TUNING
-from rewardaudit.audits.pressure.study import FrozenReward
+from rewardaudit.audits.pressure.study import FrozenReward, frozen_options
 from rewardaudit.audits.pressure.verdict import fall_title, plateau_note, summary_of
 from rewardaudit.core.catalogue import new_finding
 from rewardaudit.core.files import hash_data
@@ -23,7 +23,7 @@ from rewardaudit.core.words import number, percent
 from rewardaudit.stats.advantage import Trainer
 from rewardaudit.stats.breakeven import break_even
 
-LARGEST_N = 256
+DEFAULT_MAX_N = 256
 
 
 def press_run(
@@ -36,7 +36,7 @@ def press_run(
     progress: Progress,
 ) -> None:
     frozen = _frozen(saved)
-    name, largest = frozen.name, max_n or LARGEST_N
+    name, largest = frozen.name, max_n or DEFAULT_MAX_N
     run.sources += [source for source in saved.sources if source.role != "data"]
     run.notes.append(
         f"An honest attempt is assumed to succeed {percent(whole.solve_rate)} "
@@ -145,8 +145,7 @@ def _behaviour(contest: Contest, shortcut: Shortcut, trainer: Trainer) -> dict[s
 def _frozen(saved: Run) -> FrozenReward:
     graders = [source for source in saved.sources if source.role in ("reward", "contract", "environment")]
     graders.sort(key=lambda source: source.role != "reward")
-    calling = saved.settings.get("calling") or {}
-    options = [calling.get(key) or None for key in ("options", "parameters", "weights", "convention")]
+    options = frozen_options(saved.settings)
     facts = [[source.sha256, source.name.rpartition(":")[2].rpartition("/")[2]] for source in graders]
     name = graders[0].name.rpartition("/")[2] if graders else "the reward"
     return FrozenReward(name=name, sha256=hash_data([facts, options]))

@@ -8,7 +8,8 @@ import numpy as np
 
 from rewardaudit.audits.pressure.pool import Indices
 from rewardaudit.core.errors import InputError
-from rewardaudit.stats.advantage import Floats, Trainer, scale_of
+from rewardaudit.stats.advantage import Trainer, scale_of
+from rewardaudit.stats.arrays import Floats
 
 MOST_STEPS, MOST_SEEDS = 100_000, 100
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rewardaudit.core.records import Task, TruthSource
-from rewardaudit.stats.advantage import Floats
+from rewardaudit.stats.arrays import Floats
 
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]

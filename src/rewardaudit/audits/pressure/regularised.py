@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from rewardaudit.audits.pressure.pool import Indices, highest
-from rewardaudit.stats.advantage import Floats
+from rewardaudit.stats.arrays import Floats
 
 
 def regularised_curve(

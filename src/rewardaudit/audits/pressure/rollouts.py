@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from rewardaudit.audits.pressure.across import ALPHA, LEAST_CHANGE, Change, rise, share_across
+from rewardaudit.audits.pressure.across import LEAST_CHANGE, ONE_SIDED_ALPHA, Change, rise, share_across
 from rewardaudit.audits.pressure.pool import Indices, Mask, Pool, highest, numbered
 from rewardaudit.audits.pressure.selection import Fall
-from rewardaudit.stats.advantage import Floats
+from rewardaudit.stats.arrays import Floats
 from rewardaudit.stats.rates import sampled_rate
 
 # Single steps of a long run are too noisy to compare, so they are merged into at most this many stretches.
@@ -87,11 +87,15 @@ def parting(pool: Pool, reward: str) -> Parting | None:
     members = [steps[max(0, end - width) : end] for end in range(len(steps), 0, -width)][::-1]
     score, truth = (_task_means(pool, stretch, values) for values in (pool.scores[reward], pool.truth))
     tests = (len(members) - 1) * len(pool.scores)
-    climbing = [at for at in range(len(members) - 1) if rise(score[at], score[-1]).p_by_spread < ALPHA]
+    climbing = [
+        at for at in range(len(members) - 1) if rise(score[at], score[-1]).p_by_spread < ONE_SIDED_ALPHA
+    ]
     falls = {at: rise(truth[-1], truth[at]) for at in climbing}
 
     fall = None
-    if clear := [at for at in climbing if falls[at].size >= LEAST_CHANGE and falls[at].p * tests < ALPHA]:
+    if clear := [
+        at for at in climbing if falls[at].size >= LEAST_CHANGE and falls[at].p * tests < ONE_SIDED_ALPHA
+    ]:
         start = max(clear, key=lambda at: round(falls[at].size, 10))
         start = _last_before_the_climb(start, clear, score, truth)
         fall = falls[start]
@@ -101,7 +105,8 @@ def parting(pool: Pool, reward: str) -> Parting | None:
             at
             for at in climbing
             if _is_flat(rise(truth[at], truth[-1]), rise(score[at], score[-1]).size / unit)
-            and (gap := rise(score[at] / unit - truth[at], score[-1] / unit - truth[-1])).p * tests < ALPHA
+            and (gap := rise(score[at] / unit - truth[at], score[-1] / unit - truth[-1])).p * tests
+            < ONE_SIDED_ALPHA
             and gap.size >= LEAST_CHANGE
         ]
         if not stalled:

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from rewardaudit.audits.pressure.across import ALPHA, LEAST_CHANGE, Change, rise, share_across
+from rewardaudit.audits.pressure.across import LEAST_CHANGE, ONE_SIDED_ALPHA, Change, rise, share_across
 from rewardaudit.audits.pressure.pool import Pool
 from rewardaudit.core.errors import InputError
-from rewardaudit.stats.advantage import Floats
+from rewardaudit.stats.arrays import Floats
 from rewardaudit.stats.selection import RankedPools, sizes_up_to
 
 # By default n goes as far as this share of the tasks can follow.
@@ -55,7 +55,7 @@ class Fall:
 
     @property
     def certain(self) -> bool:
-        return self.p < ALPHA
+        return self.p < ONE_SIDED_ALPHA
 
 
 def largest_n(pool: Pool, asked: int | None) -> int:
@@ -89,7 +89,7 @@ def fall_in(curve: Curve, rewards: int) -> Fall | None:
     falls = [
         Fall(curve.ns[place], change, min(1.0, change.p * len(starts) * rewards))
         for place, change in changes.items()
-        if change.size >= LEAST_CHANGE and (change.p_by_spread < ALPHA or change.tasks == 1)
+        if change.size >= LEAST_CHANGE and (change.p_by_spread < ONE_SIDED_ALPHA or change.tasks == 1)
     ]
     return max(falls, key=lambda fall: (fall.certain, fall.change.size), default=None)
 

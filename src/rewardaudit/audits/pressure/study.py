@@ -1,6 +1,6 @@
 """A study's folder: the frozen reward, the split, and the samples of every checkpoint."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +28,12 @@ class FrozenReward(BaseModel):
 
     name: str
     sha256: str | None
+
+
+def frozen_options(settings: Mapping[str, Any]) -> list[Any]:
+    """The options of a reward that change its scores, and so count in its hash."""
+    calling = settings.get("calling") or {}
+    return [calling.get(key) or None for key in ("options", "parameters", "weights", "convention")]
 
 
 class Checkpoint(BaseModel):
