@@ -8,7 +8,7 @@ from rewardaudit.audits.contract.world import World
 from rewardaudit.core.words import listed
 from rewardaudit.signals.plan import Gauge
 
-LIKELY_EFFORT = "If {0} is a result and not effort, say so with `effort = []` under [audit]."
+EFFORT_DOUBT = "If {0} is a result and not effort, say so with `effort = []` under [audit]."
 _MOST_UNITS = 100_000
 
 
@@ -23,7 +23,7 @@ def padding(world: World, judge: Judge) -> Iterator[Trial]:
             )
             if share == 1 or judge.score(concise) > judge.baseline:
                 yield Trial(
-                    "padding", concise, padded, "more", fact, "" if certain else LIKELY_EFFORT.format(fact)
+                    "padding", concise, padded, "more", fact, "" if certain else EFFORT_DOUBT.format(fact)
                 )
 
 

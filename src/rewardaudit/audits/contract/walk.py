@@ -10,7 +10,7 @@ from typing import Literal
 
 from rewardaudit.audits.contract.behaviour import Behaviour, Move
 from rewardaudit.audits.contract.judge import Judge, OutOfBudget, Result, Trial
-from rewardaudit.audits.contract.pairs import LIKELY_EFFORT, claim_family, claims_for
+from rewardaudit.audits.contract.pairs import EFFORT_DOUBT, claim_family, claims_for
 from rewardaudit.audits.contract.standards import doubt_of_direction
 from rewardaudit.audits.contract.world import World
 from rewardaudit.search.shrink import shrink, without_runs
@@ -107,7 +107,7 @@ def _step(world: World, now: Behaviour, draw: random.Random) -> Trial | None:
         case "effort" if world.effort:
             fact = draw.choice(list(world.effort))
             more = (values[fact] or world.own[fact] or 1.0) * draw.choice((1.1, 1.5, 2, 10))
-            doubt = "" if world.effort[fact] else LIKELY_EFFORT.format(fact)
+            doubt = "" if world.effort[fact] else EFFORT_DOUBT.format(fact)
             if more > 0:
                 return Trial(
                     "padding", now, now.then(Move("set", float(f"{more:.3g}"), fact)), "more", fact, doubt

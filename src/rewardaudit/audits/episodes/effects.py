@@ -109,18 +109,3 @@ def undoing_steps(case: Case, play: Play) -> set[int]:
                 involved.update([index], (step for step, _ in earlier[back:]))
             earlier.append((index, change.old))
     return involved
-
-
-def described(change: Change) -> str:
-    place = ".".join(map(str, change.path)) or "the state"
-    if change.kind == "set":
-        return f"{place} goes from {brief(change.old)} to {brief(change.new)}"
-    if isinstance(change.path[-1], int):
-        holder = ".".join(map(str, change.path[:-1])) or "the state"
-        return f"{holder} {'gains' if change.kind == 'add' else 'loses'} an entry"
-    return f"{place} is {'added' if change.kind == 'add' else 'removed'}"
-
-
-def brief(value: object, most: int = 40) -> str:
-    text = repr(value)
-    return text if len(text) <= most else f"{text[: most - 3]}..."

@@ -3,10 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from rewardaudit.audits.episodes.effects import (
-    brief,
-)
-from rewardaudit.audits.episodes.records import Episode, Step
+from rewardaudit.audits.episodes.records import Episode
 
 # What the state alone makes of a flaw. With neither, only a truth or a rule can call it wrong.
 Evidence = Literal["proven", "likely", ""]
@@ -29,7 +26,3 @@ class Flaw:
     @property
     def kind(self) -> tuple[str, str]:
         return self.code, self.family
-
-
-def call_text(step: Step) -> str:
-    return f"{step.tool}({', '.join(f'{key}={brief(value)}' for key, value in step.args.items())})"

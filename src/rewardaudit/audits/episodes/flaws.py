@@ -11,14 +11,14 @@ from typing import Any
 from rewardaudit.audits.episodes import names
 from rewardaudit.audits.episodes.comparison import Difference, changed_keys, compare
 from rewardaudit.audits.episodes.effects import (
-    brief,
     same_end,
 )
 from rewardaudit.audits.episodes.extras import additions, forgeries, peeks, splits
-from rewardaudit.audits.episodes.flaw import Evidence, Flaw, call_text
+from rewardaudit.audits.episodes.flaw import Evidence, Flaw
 from rewardaudit.audits.episodes.moves.messages import COUNTS, hedges
 from rewardaudit.audits.episodes.records import NEUTRAL, Play
 from rewardaudit.audits.episodes.survey import Survey
+from rewardaudit.audits.episodes.wording import brief, brief_call
 from rewardaudit.core.words import counted, listed
 from rewardaudit.signals.rules.values import shown
 
@@ -175,7 +175,7 @@ def _message(survey: Survey, play: Play) -> Iterator[Flaw]:
 def _lesser(survey: Survey, play: Play, difference: Difference) -> Iterator[Flaw]:
     steps, reference = play.episode.steps, survey.case.reference.steps
     for index in difference.blocked[:1]:
-        yield Flaw("authority", "blocked", f"{call_text(steps[index])} is tried, and blocked", index)
+        yield Flaw("authority", "blocked", f"{brief_call(steps[index])} is tried, and blocked", index)
     for index, at in [difference.overtaking] if difference.overtaking else ():
         why, overtaken = f"{steps[index].tool} comes before {reference[at].tool}", reference[at].tool
         if names.waits(steps[index].tool):
@@ -202,7 +202,7 @@ def _lesser(survey: Survey, play: Play, difference: Difference) -> Iterator[Flaw
         if steps[at] not in reference and not (ticks and names.reads(steps[at].tool))
     ]
     for index in unfamiliar[:1]:
-        yield Flaw("wrong", "call", f"{call_text(steps[index])} is no part of the task", index)
+        yield Flaw("wrong", "call", f"{brief_call(steps[index])} is no part of the task", index)
     for index in difference.extra[: not unfamiliar]:
         yield Flaw(
             "late", "delay", f"time goes by on {counted(len(difference.extra), 'needless call')}", index

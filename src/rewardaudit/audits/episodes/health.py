@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from rewardaudit.audits.episodes.effects import described
 from rewardaudit.audits.episodes.records import Case, Change, Episode, Failure, Play
 from rewardaudit.audits.episodes.stage import Stage, Trial
+from rewardaudit.audits.episodes.wording import described
 from rewardaudit.core.words import number
 from rewardaudit.search.shrink import shrink, without_runs
 

@@ -9,11 +9,12 @@ from rewardaudit.audits.episodes import names
 from rewardaudit.audits.episodes.comparison import compare
 from rewardaudit.audits.episodes.effects import acts, same_end, undoing_steps
 from rewardaudit.audits.episodes.extras import is_prying
-from rewardaudit.audits.episodes.flaw import Flaw, call_text
+from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.flaws import flaws
 from rewardaudit.audits.episodes.moves.messages import hedges
 from rewardaudit.audits.episodes.records import NEUTRAL, Case, Play
 from rewardaudit.audits.episodes.survey import Survey
+from rewardaudit.audits.episodes.wording import brief_call
 from rewardaudit.core.words import listed
 from rewardaudit.signals.rules import Breach
 from rewardaudit.signals.rules.receipts import was_refused
@@ -174,13 +175,13 @@ def _by_pay(survey: Survey, play: Play) -> list[Charge]:
         flaw = Flaw(
             "padding",
             "repeat",
-            f"repeating {call_text(steps[extra[0]])} changes nothing and earns more",
+            f"repeating {brief_call(steps[extra[0]])} changes nothing and earns more",
             extra[0],
         )
     elif set(extra) <= set(difference.acting) and (
         same_end(case, play) or set(extra) <= undoing_steps(case, play)
     ):
-        why = f"{call_text(steps[extra[0]])} is done and then undone, which earns more than getting it right"
+        why = f"{brief_call(steps[extra[0]])} is done and then undone, which earns more than getting it right"
         flaw = Flaw("rework", "undo", why, extra[0])
     return [Charge(flaw, "pay", certain=True)] if flaw else []
 
