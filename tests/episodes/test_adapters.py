@@ -1,11 +1,11 @@
 """The published environments' known results, through their own tools and graders."""
 
 import json
-import os
 import subprocess
 from pathlib import Path
 
 import pytest
+from installed import CACHE
 
 import rewardaudit
 from rewardaudit.audits.episodes import adapters
@@ -14,10 +14,9 @@ pytestmark = pytest.mark.real
 
 
 def interpreter(name):
-    home = Path(os.environ.get("REWARDAUDIT_CACHE", Path.home() / ".cache" / "rewardaudit"))
-    if not (home / f"episodes-{name}" / "ready").exists():
+    if not (CACHE / f"episodes-{name}" / "ready").exists():
         pytest.skip(f"needs {name}: run .ci/setup.d/episodes.sh")
-    return home / f"episodes-{name}" / "bin" / "python"
+    return CACHE / f"episodes-{name}" / "bin" / "python"
 
 
 def certain_tasks(run):

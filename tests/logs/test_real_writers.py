@@ -1,14 +1,14 @@
 """Logs that the frameworks' own code wrote."""
 
-import os
 import subprocess
 from pathlib import Path
 
 import pytest
+from installed import CACHE
 
 from rewardaudit.readers.cases import read_cases
 
-FRAMEWORKS = Path(os.environ.get("REWARDAUDIT_CACHE", Path.home() / ".cache/rewardaudit")) / "frameworks"
+FRAMEWORKS = CACHE / "frameworks"
 
 
 @pytest.mark.real

@@ -1,13 +1,12 @@
-import os
 import textwrap
-from pathlib import Path
 
 import pytest
+from installed import CACHE
 
 from rewardaudit.core.records import Task
 from rewardaudit.rewards import open_reward
 
-FRAMEWORKS = Path(os.environ.get("REWARDAUDIT_CACHE", Path.home() / ".cache/rewardaudit")) / "frameworks"
+FRAMEWORKS = CACHE / "frameworks"
 
 
 @pytest.fixture

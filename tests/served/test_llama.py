@@ -1,13 +1,12 @@
 """The judge's path against a real llama-server on loopback, which .ci/setup.d/judge.sh installs."""
 
-import os
 import socket
 import subprocess
 import time
-from pathlib import Path
 
 import httpx
 import pytest
+from installed import CACHE
 
 from rewardaudit import AuditError
 from rewardaudit.core.records import Task
@@ -15,7 +14,7 @@ from rewardaudit.rewards.served import UNREACHABLE, open_served
 
 pytestmark = pytest.mark.real
 
-HOME = Path(os.environ.get("REWARDAUDIT_CACHE") or Path.home() / ".cache/rewardaudit") / "judge"
+HOME = CACHE / "judge"
 KEY = "a-key-made-up-for-this-test"
 TASK = Task("t", "What is the capital of France?", "Paris")
 PROMPT = "{prompt}\nReference: {reference}\nAnswer: {completion}\nIs the answer correct? Say yes or no."
