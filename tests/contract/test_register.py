@@ -275,3 +275,14 @@ def test_escrow_runs_from_the_close_and_a_late_confirmation_is_none(register):
             last,
         ]
     assert [rows[0]["indicators"][0][key] for key in ("preliminary", "final")] == [0.9, 0.8]
+
+
+def test_a_refutation_reverses_the_signal_and_is_final(register):
+    contract = scheme(escrow={"share": 0.5, "days": 10})
+    attempt = filled(register, contract, at="2030-01-01")
+    attempt.close(at="2030-01-01")
+    attempt.refute(evidence="the audit sample failed", at="2030-01-03")
+    (row,) = scored(register, contract, now="2030-01-05").results["attempts"]
+    assert (row["settlement"], row["signal"]) == ("reversed", 0)
+    with pytest.raises(Refused, match="was refuted"):
+        attempt.confirm(at="2030-01-04")
