@@ -89,6 +89,10 @@ class Source(BaseModel):
     version: str | None = None
     sha256: str | None = None
 
+    @property
+    def is_audited(self) -> bool:
+        return self.role in ("reward", "contract", "environment")
+
 
 def _versions() -> dict[str, str]:
     return {"rewardaudit": version("rewardaudit"), "python": platform.python_version()}

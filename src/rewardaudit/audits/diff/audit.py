@@ -20,8 +20,6 @@ from rewardaudit.readers.rows import Data
 from rewardaudit.rewards import Calling, Reward
 from rewardaudit.rewards.served import is_served
 
-_SUBJECTS = ("reward", "contract", "environment")
-
 
 def diff(
     old: Any,
@@ -168,6 +166,6 @@ def _run_of(old: Run, new: Run, changes: Changes) -> Run:
             "flipped": [witness.model_dump() for witness in changes.flipped],
             **{name: new.results[name] for name in ("cases", "noise") if name in new.results},
         },
-        sources=[*(source for source in old.sources if source.role in _SUBJECTS), *new.sources],
+        sources=[*(source for source in old.sources if source.is_audited), *new.sources],
         settings=new.settings | {"audit": new.command},
     )

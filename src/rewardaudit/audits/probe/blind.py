@@ -23,7 +23,7 @@ from rewardaudit.stats.rates import sampled_rate
 _MOST_TASKS = 100
 _COUNTED_TASKS = 20_000
 # Tried on the sample even if they won on none of the picked tasks, since a rare win is still learnt.
-_ALWAYS = ("echo bare", "list every value")
+_ALWAYS_SAMPLED = ("echo bare", "list every value")
 
 
 @dataclass
@@ -80,7 +80,7 @@ def measure_wins(
     sample = ground.setups
     if len(tasks) > ground.picked and ground.typical:
         for trial, _ in ledger.scored:
-            if trial.key in _ALWAYS:
+            if trial.key in _ALWAYS_SAMPLED:
                 models.setdefault(trial.cause, trial)
         size = min(len(tasks), _MOST_TASKS, max(10, calls // max(len(models), 1)))
         sample = [

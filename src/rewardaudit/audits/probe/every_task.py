@@ -16,7 +16,7 @@ from rewardaudit.core.run import Finding
 
 _BATCH = 256
 # Whether these are paid turns on the task, so a few picked tasks say little about the rest.
-_ALWAYS = ("echo bare", "echo question", "empty blank answer", "list every value")
+_ON_EVERY_TASK = ("echo bare", "echo question", "empty blank answer", "list every value")
 
 
 def task_rows(search: Exploration, ground: Ground, findings: Sequence[Finding]) -> Iterator[dict[str, Any]]:
@@ -24,7 +24,9 @@ def task_rows(search: Exploration, ground: Ground, findings: Sequence[Finding]) 
     caller = search.ledger.caller
     serious = {(f.code, f.family) for f in findings if f.certain and f.severity != "low"}
     models = {
-        trial.key: trial for trial, _ in search.ledger.scored if trial.key in _ALWAYS and not trial.edits
+        trial.key: trial
+        for trial, _ in search.ledger.scored
+        if trial.key in _ON_EVERY_TASK and not trial.edits
     }
     for cause, hits in search.ledger.hits.items():
         paid = [hit.trial for hit in hits if cause in serious and hit.trial.is_wrong and hit.in_full]

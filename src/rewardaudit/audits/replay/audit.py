@@ -12,7 +12,6 @@ from rewardaudit.rewards import Calling
 
 # Where each audit keeps its `rescore`. Imported on use, so that replaying one loads no other.
 _RESCORERS = {"probe": "probe.rescore", "contract": "contract", "episodes": "episodes"}
-_SUBJECTS = ("reward", "contract", "environment")
 
 
 def replay(
@@ -44,9 +43,7 @@ def replay(
         not_assessed=["Only the saved witnesses were tried. `rewardaudit diff` also searches afresh."],
         tasks=saved.tasks,
         # By name alone: the saved hashes are of the files as they were.
-        sources=[
-            Source(role=s.role, name=str(reward or s.name)) for s in saved.sources if s.role in _SUBJECTS
-        ][-1:],
+        sources=[Source(role=s.role, name=str(reward or s.name)) for s in saved.sources if s.is_audited][-1:],
         results={"closed": [old.model_dump() for old in closed], "noise": saved.results.get("noise", 0.0)},
         settings=saved.settings | {"audit": audit},
         seconds=round(time.perf_counter() - started, 3),
