@@ -15,7 +15,9 @@ $(VENV)/installed: pyproject.toml constraints.txt
 demo: install
 	$(BIN)/rewardaudit demo
 
+# Tests start hundreds of processes, and each would compile the source again where bytecode is switched off.
 test: install
+	$(BIN)/python -m compileall -q src
 	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4
 
 lint: install

@@ -2,7 +2,7 @@
 
     python benchmarks/pairs_accuracy.py [RUNS]
 
-The public files are read from the folder that REWARDAUDIT_SHARED names, where it is set.
+The public files are read from the folder that REWARDAUDIT_SHARED names, where it exists.
 """
 
 import itertools
@@ -107,7 +107,7 @@ def main():
     for kind, judge in (("length", "length"), ("word", "learned")):
         found = [(judge, "f0") in flagged(planted(seed, kind)) for seed in range(1, max(20, runs // 5) + 1)]
         show(f"A 70% {kind} leak in one family of 300 found by `{judge}`", found)
-    if shared := os.environ.get("REWARDAUDIT_SHARED"):
+    if Path(shared := os.environ.get("REWARDAUDIT_SHARED", "../shared")).is_dir():
         public(Path(shared, "data", "pairs"))
 
 
