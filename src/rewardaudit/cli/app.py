@@ -12,6 +12,7 @@ import typer
 from rewardaudit import __version__
 from rewardaudit.cli.flags import expand_groups
 from rewardaudit.cli.help import GroupedHelp
+from rewardaudit.cli.streams import outliving_reader
 from rewardaudit.core.errors import AuditError
 from rewardaudit.render.wording import visible
 
@@ -22,7 +23,12 @@ COMMANDS = (
 )
 _INTERRUPTED = 130
 
-app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 for name in COMMANDS:
     app.command(name, cls=GroupedHelp)(expand_groups(import_module(f"rewardaudit.cli.{name}").command))
 
@@ -41,6 +47,8 @@ def start(
 ) -> None:
     """Show what a reward pays for, before the training run.
 
+    New here? Run `rewardaudit demo`.
+
     Exit status: 1 for a finding that fails the build, 2 if nothing could be measured, otherwise 0.
     """
 
@@ -51,6 +59,7 @@ def main(arguments: list[str] | None = None) -> NoReturn:
     if arguments is None and threading.current_thread() is threading.main_thread():
         # A CI runner that cancels the job gets the partial run, as Ctrl-C does.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
+        sys.stdout, sys.stderr = outliving_reader(sys.stdout), outliving_reader(sys.stderr)
     sys.exit(run_command(arguments))
 
 
@@ -64,6 +73,9 @@ def run_command(arguments: list[str] | None) -> int:
         if ended.code != _INTERRUPTED:
             return int(ended.code or 0)
         print("rewardaudit: interrupted before anything was measured.", file=sys.stderr)
+        return 2
+    except MemoryError:
+        print("rewardaudit: ran out of memory. Give it a smaller file, or more memory.", file=sys.stderr)
         return 2
     except Exception:
         # Python would exit 1, which a build would read as a finding.

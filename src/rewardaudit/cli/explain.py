@@ -15,19 +15,30 @@ def command(
     code: Annotated[
         str | None, typer.Argument(metavar="[CODE]", help="Default: list them all.", autocompletion=_codes)
     ] = None,
+    json: Annotated[
+        bool, typer.Option("--json", help="Print the code's page, or a list of all, as JSON.")
+    ] = False,
 ) -> None:
     """Explain a finding code, and how to repair it."""
+    from dataclasses import asdict
+    from json import dumps
+
     from rich.console import Console
     from rich.markdown import Markdown
 
     from rewardaudit.core.catalogue import code_names, look_up
     from rewardaudit.render.blocks import Table
-    from rewardaudit.render.terminal_blocks import drawn
+    from rewardaudit.render.terminal_blocks import drawn, print_trimmed
 
     console = Console(highlight=False)
-    if code is None:
-        pages = sorted(map(look_up, code_names()), key=lambda page: page.group)
+    names = code_names() if code is None else [code.strip().lower().replace("_", "-")]
+    pages = sorted(map(look_up, names), key=lambda page: page.group)
+    if json:
+        print(dumps(list(map(asdict, pages)) if code is None else asdict(pages[0]), indent=1))
+    elif code is None:
         rows = [(page.name, page.group, page.severity, page.summary) for page in pages]
-        console.print(*drawn(Table(("Code", "Group", "Severity", "Meaning"), rows), console.width))
+        for part in drawn(Table(("Code", "Group", "Severity", "Meaning"), rows), console.width):
+            print_trimmed(console, part)
     else:
-        console.print(Markdown(look_up(code.strip().lower().replace("_", "-")).markdown(), hyperlinks=False))
+        # This theme paints no background, and keeps to the terminal's own colours.
+        print_trimmed(console, Markdown(pages[0].markdown(), code_theme="ansi_dark", hyperlinks=False))

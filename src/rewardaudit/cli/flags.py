@@ -13,6 +13,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from rewardaudit.cli.defaults import use_settings
+from rewardaudit.cli.destinations import check_destinations
 from rewardaudit.core.errors import InputError
 from rewardaudit.render import ENDINGS
 
@@ -37,14 +38,12 @@ Extract = Annotated[
 CASE_ENDINGS = (".jsonl", ".csv", ".tsv", ".xlsx", ".parquet")
 
 
-def _check_endings(paths: list[Path] | None) -> list[Path] | None:
+def check_endings(paths: list[Path] | None) -> list[Path] | None:
     """Before the audit, so that its work is not lost to a typo."""
     for path in paths or []:
         if path.suffix.lower() not in (".json", *ENDINGS, *CASE_ENDINGS):
             remedy = "End it in .json (the run), .html, .md or .xml (a report), or .jsonl or .csv (cases)."
             raise InputError("names no form of output", remedy, file=path)
-        if path.is_dir():
-            raise InputError("is a folder", "Name a file.", file=path)
     return paths
 
 
@@ -53,7 +52,7 @@ Out = Annotated[
     typer.Option(
         metavar="FILE",
         help="Write the run (.json), a report (.html, .md, .xml) or the findings as cases (.jsonl, .csv).",
-        callback=_check_endings,
+        callback=check_endings,
         rich_help_panel="Output",
     ),
 ]
@@ -107,6 +106,7 @@ def expand_groups(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def expanded(**values: Any) -> None:
+        check_destinations(values)
         for name, group in groups.items():
             values[name] = group(
                 **{field.name: values.pop(field.name) for field in dataclasses.fields(group)}

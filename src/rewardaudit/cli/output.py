@@ -54,11 +54,13 @@ def finish(run: Run, output: OutputFlags) -> NoReturn:
     else:
         show(run, saved, fail_on=output.fail_on, verbose=output.verbose)
     for path in paths:
-        write_output(run, path, saved, output.fail_on)
+        if write_output(run, path, saved, output.fail_on) and str(path) != saved and not output.json:
+            print(f"Wrote {visible(str(path))}")
     raise typer.Exit(run.exit_status(output.fail_on))
 
 
-def write_output(run: Run, path: Path, saved: str | None, fail_on: str) -> None:
+def write_output(run: Run, path: Path, saved: str | None, fail_on: str) -> bool:
+    """Returns whether there was anything to write."""
     ending = path.suffix.lower()
     if ending in ENDINGS:
         from rewardaudit.render.report import write_report
@@ -71,5 +73,7 @@ def write_output(run: Run, path: Path, saved: str | None, fail_on: str) -> None:
             print(
                 f"No certain finding makes a case, so {visible(str(path))} was not written.", file=sys.stderr
             )
+            return False
     else:
         run.save(path)
+    return True

@@ -8,6 +8,7 @@ import typer
 from rewardaudit.cli.calling import RewardFlags
 from rewardaudit.cli.flags import Columns, Extract, OutputFlags, SearchBudget, Seed, Truth, assignments
 from rewardaudit.cli.trainer import TrainerFlags
+from rewardaudit.core.errors import InputError
 
 
 def command(
@@ -37,6 +38,8 @@ def command(
     from rewardaudit.audits.probe import probe
     from rewardaudit.cli.output import finish, progress_bar
 
+    if tasks.name.partition(":")[0].endswith(".py"):
+        raise InputError("is a reward, not a file of tasks", "The order is: probe REWARD TASKS.", file=tasks)
     with progress_bar() as progress:
         run = probe(
             reward,

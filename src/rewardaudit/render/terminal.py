@@ -12,7 +12,7 @@ from rewardaudit.core.run import Attempt, Finding, Run, Witness
 from rewardaudit.core.words import counted, number
 from rewardaudit.render.blocks import Section
 from rewardaudit.render.keeping import REPLAYABLE
-from rewardaudit.render.terminal_blocks import drawn, plain
+from rewardaudit.render.terminal_blocks import drawn, plain, print_trimmed
 from rewardaudit.render.views import sections_of
 from rewardaudit.render.wording import call_text, one_line, replay_command, visible
 
@@ -33,7 +33,7 @@ def show(run: Run, run_path: str | None, *, fail_on: str = "medium", verbose: bo
         ),
         *_findings(run, run_path if run.command in REPLAYABLE else None, console.width, verbose),
         _caveats(run),
-        _foot(run, run_path, fail_on, verbose),
+        _foot(run, run_path, fail_on, verbose, console.width),
     ]
     if run.command == "contract" and not any(finding.certain for finding in run.findings):
         # An audit of a scheme ends on the one assurance that it can give.
@@ -62,7 +62,10 @@ def _print(console: Console, parts: Sequence[Iterable[RenderableType]]) -> None:
             console.line()
         for line in lines:
             # A command must survive being copied, so it is never broken across lines.
-            console.print(line, soft_wrap=isinstance(line, Text) and bool(line.no_wrap))
+            if isinstance(line, Text) and line.no_wrap:
+                console.print(line, soft_wrap=True)
+            else:
+                print_trimmed(console, line)
 
 
 def _head(run: Run) -> Iterator[RenderableType]:
@@ -105,7 +108,8 @@ def _card(finding: Finding, run_path: str | None, width: int) -> Iterator[Render
     standing = "" if finding.certain else " (uncertain)"
     head = Text.assemble((finding.severity.upper() + standing, _SEVERITY_STYLES[finding.severity]), " ")
     head.append_text(plain(f"{finding.code}: {finding.title}", "bold"))
-    yield head.append_text(plain(f"  {_held(finding, ' of ')}".rstrip() + f"  [{finding.id}]", "dim"))
+    tail = plain(f"  {_held(finding, ' of ')}".rstrip() + f"  [{finding.id}]", "dim")
+    yield from [head + tail] if head.cell_len + tail.cell_len <= width else [head, tail]
     lines = [plain(f"{_score(witness):>8}  {_attempt(witness, width - 12)}")]
     if witness.against:
         label = _AGAINST.get(look_up(finding.code).group, "to compare")
@@ -135,7 +139,7 @@ def _rows(title: str, findings: Sequence[Finding], width: int, most: int) -> Ite
     table = Table.grid(padding=(0, 2))
     shown = findings[:most]
     fixed = [(finding.severity, finding.code, _held(finding, "/"), finding.id) for finding in shown]
-    room = max(width - sum(max(map(len, column)) + 2 for column in zip(*fixed, strict=True)), 20)
+    room = max(width - sum(max(map(len, column)) + 2 for column in zip(*fixed, strict=True)), 14)
     for finding in shown:
         witness = finding.witnesses[0]
         # A short text speaks for itself. An episode, a pair or a scheme needs its title.
@@ -176,7 +180,9 @@ def _caveats(run: Run) -> Iterator[RenderableType]:
         yield Text.assemble(("Not assessed: ", "yellow"), plain(" ".join(run.not_assessed)))
 
 
-def _foot(run: Run, run_path: str | None, fail_on: str, verbose: bool) -> Iterator[RenderableType]:
+def _foot(
+    run: Run, run_path: str | None, fail_on: str, verbose: bool, width: int
+) -> Iterator[RenderableType]:
     blocking = sum(finding.blocks(fail_on) for finding in run.findings)
     facts = [
         f"{counted(len(run.findings), 'finding')}, {blocking:,} failing the build" if run.findings else "",
@@ -186,4 +192,10 @@ def _foot(run: Run, run_path: str | None, fail_on: str, verbose: bool) -> Iterat
         f"saved as {run_path}" if run_path else "",
         "-v shows all" if not verbose and len(run.findings) > _IN_FULL else "",
     ]
-    yield plain(" · ".join(filter(None, facts)), "dim")
+    lines: list[str] = []
+    for fact in filter(None, facts):
+        if lines and len(joined := f"{lines[-1]} · {fact}") <= width:
+            lines[-1] = joined
+        else:
+            lines.append(fact)
+    yield plain("\n".join(lines), "dim")

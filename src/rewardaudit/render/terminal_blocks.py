@@ -4,12 +4,13 @@ import math
 from collections.abc import Iterator
 
 from rich import box
-from rich.console import RenderableType
+from rich.console import Console, RenderableType
 from rich.table import Table as RichTable
 from rich.text import Text as RichText
 
 from rewardaudit.core.words import number
 from rewardaudit.render.blocks import Block, Lines, Table, Text, Timeline
+from rewardaudit.render.terminal_tables import GAP, fitted
 from rewardaudit.render.wording import visible
 
 STYLES = {"plain": "", "good": "green", "bad": "red", "warn": "yellow", "dim": "dim"}
@@ -22,12 +23,20 @@ def plain(text: str, style: str = "") -> RichText:
     return RichText(visible(text), style=style)
 
 
+def print_trimmed(console: Console, renderable: RenderableType) -> None:
+    """Without the spaces that Rich leaves at the ends of lines, which clutter a log or a paste."""
+    for segments in console.render_lines(renderable, pad=False):
+        line = RichText.assemble(*((segment.text, segment.style or "") for segment in segments))
+        line.rstrip()
+        console.print(line, soft_wrap=True)
+
+
 def drawn(block: Block, width: int) -> Iterator[RenderableType]:
     match block:
         case Text():
             yield plain(block.text, STYLES[block.tone])
         case Table():
-            yield _table(block)
+            yield from _table(block, width)
         case Lines():
             yield from _chart(block, min(width - 10, 60))
         case Timeline():
@@ -35,17 +44,27 @@ def drawn(block: Block, width: int) -> Iterator[RenderableType]:
                 yield plain(f"  {'✗' if event.tone == 'bad' else '·'} {event.text}", STYLES[event.tone])
 
 
-def _table(block: Table) -> RichTable:
+def _table(block: Table, width: int) -> Iterator[RenderableType]:
     rows = [[cell if isinstance(cell, Text) else Text(cell) for cell in row] for row in block.rows]
-    table = RichTable(
-        box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1), collapse_padding=True
-    )
-    for place, name in enumerate(block.columns):
-        numeric = all(row[place].text[:1] in "0123456789+-<" for row in rows if place < len(row))
-        table.add_column(plain(name), justify="right" if numeric else "left", overflow="fold")
-    for row in rows:
-        table.add_row(*(plain(cell.text, STYLES[cell.tone]) for cell in row))
-    return table
+    blanks = [Text("")] * len(block.columns)
+    cells = [[plain(cell.text, STYLES[cell.tone]) for cell in [*row, *blanks[len(row) :]]] for row in rows]
+    columns = [
+        [visible(name), *(row[place].plain for row in cells)] for place, name in enumerate(block.columns)
+    ]
+    for turn, widths in enumerate(fitted(columns, width)):
+        # The box itself puts one space between columns.
+        table = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, GAP - 1, 0, 0))
+        for place, most in widths.items():
+            name, *texts = columns[place]
+            numeric = all(text[:1] in "0123456789+-<" for text in texts)
+            table.add_column(
+                plain(name), justify="right" if numeric else "left", overflow="fold", max_width=most
+            )
+        for row in cells:
+            table.add_row(*(row[place] for place in widths))
+        if turn:
+            yield plain("")
+        yield table
 
 
 def _chart(block: Lines, width: int) -> Iterator[RichText]:

@@ -16,6 +16,7 @@ Call = tuple[Task, str]
 CUT_OFF = Score(None, "timeout", "cut off early")
 BATCH = 48
 _QUICK_LIMIT = 3.0
+_LONG_RUN = 240
 
 
 def digest(call: Call) -> str:
@@ -57,6 +58,11 @@ class Caller:
         started = time.perf_counter()
         self._spend([example], self.limit)
         seconds = time.perf_counter() - started
+        if seconds * self.budget.left > _LONG_RUN:
+            notice = f"A call takes {seconds:.2f} s, so the budget is minutes of work."
+            self.progress(
+                f"{notice} Ctrl-C keeps what was found; --seconds or --budget ends it sooner.", 0, 0
+            )
         if own_limit:
             self.limit = min(self.limit, max(_QUICK_LIMIT, math.ceil(20 * seconds)))
         self._patience = min(self.limit, 1 + 30 * seconds)
