@@ -72,7 +72,7 @@ def run_command(arguments: list[str] | None) -> int:
     except SystemExit as ended:
         if ended.code != _INTERRUPTED:
             return int(ended.code or 0)
-        print("rewardaudit: interrupted before anything was measured.", file=sys.stderr)
+        print("rewardaudit: interrupted, with no result to keep.", file=sys.stderr)
         return 2
     except MemoryError:
         print("rewardaudit: ran out of memory. Give it a smaller file, or more memory.", file=sys.stderr)

@@ -6,6 +6,8 @@ from typing import Annotated, Literal
 
 import typer
 
+from rewardaudit.cli.flags import check_endings
+
 
 def command(
     run: Annotated[Path, typer.Argument(metavar="RUN", help="A run that was saved with --out FILE.json.")],
@@ -13,7 +15,9 @@ def command(
         list[Path] | None,
         typer.Option(
             metavar="FILE",
-            help="Write a report (.html, .md, .xml) or the run (.json). Repeatable. Default: RUN as .html.",
+            help="Write a report (.html, .md, .xml), the run (.json) or its findings as cases"
+            " (.jsonl, .csv). Repeatable. Default: RUN as .html.",
+            callback=check_endings,
         ),
     ] = None,
     json: Annotated[bool, typer.Option("--json", help="Print the run as JSON, and nothing else.")] = False,
@@ -23,18 +27,17 @@ def command(
     ] = "medium",
 ) -> None:
     """Turn a saved run into a report: HTML, Markdown or JUnit."""
-    from rewardaudit.core.errors import InputError
+    from rewardaudit.cli.destinations import check_destinations
+    from rewardaudit.cli.output import write_output
     from rewardaudit.core.run import Run
-    from rewardaudit.render.report import write_report
+    from rewardaudit.render.wording import visible
 
     loaded = Run.load(run)
-    for path in out or ([] if json else [run.with_suffix(".html")]):
-        if path.exists() and path.samefile(run):
-            raise InputError("is the run itself", "Give --out another name.", file=path)
-        if path.suffix.lower() == ".json":
-            loaded.save(path)
-        else:
-            write_report(loaded, path, run_path=str(run), fail_on=fail_on)
-        print(f"Wrote {path}", file=sys.stderr)
+    if not (out or json):
+        out = [run.with_suffix(".html")]
+        check_destinations({"run": run, "out": out})
+    for path in out or []:
+        if write_output(loaded, path, str(run), fail_on):
+            print(f"Wrote {visible(str(path))}", file=sys.stderr)
     if json:
         print(loaded.to_json())

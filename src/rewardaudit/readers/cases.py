@@ -129,6 +129,11 @@ def _cases(
         hint = f"If {guess!r} holds labels, pass --column correct={guess}."
         found.remedies = {"correct": f"{NO_LABELS} {hint}", **found.remedies}
         recorded = recorded or ({} if scores is None else {guess: guess})
+    elif layout and "(model)" in attempts.cells:
+        hint = "If a column is always right or always wrong, pass --column right=NAME --column wrong=NAME."
+        found.remedies = {"correct": f"{NO_LABELS} {hint}", **found.remedies}
+    if found.chosen.get("right") and found.chosen.get("wrong"):
+        notes.append("Each task's right attempts are read first, so they win any tie that goes to the first.")
     if "completion" not in own.paths and not recorded:
         raise own.missing("completion")
 

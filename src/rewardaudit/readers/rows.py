@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.files import hash_data, hash_file
 from rewardaudit.core.run import Source
-from rewardaudit.core.words import counted, listed
+from rewardaudit.core.words import counted, did_you_mean, listed
 from rewardaudit.readers.formats import Batch
 from rewardaudit.readers.formats.delimited import read_delimited
 from rewardaudit.readers.formats.jsontext import read_json
@@ -122,7 +122,9 @@ def _file_batches(path: Path, notes: list[str]) -> Iterator[Batch]:
     if path.is_dir():
         raise InputError("is a folder", f"Name a {ENDINGS} file in it.", file=path)
     if not path.exists():
-        raise InputError("there is no such file", "Check the path.", file=path)
+        beside = [other.name for other in path.parent.glob("*")]
+        near = did_you_mean(path.name, beside)
+        raise InputError("there is no such file", near or "Check the path.", file=path)
     form = form_of(path)
     try:
         if form == "parquet":

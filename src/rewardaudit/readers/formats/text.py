@@ -53,7 +53,9 @@ def _check(path: Path, done: int, count: int, last_length: int, zeros: bool) -> 
         remedy = "Shorten the row, or check that each ends with a line break."
         raise InputError(cause, remedy, file=path, row=done + count)
     if zeros and not done:
-        raise InputError("is not UTF-8 text (it is full of zero bytes)", SAVE_AS_UTF8, file=path)
+        raise InputError(
+            "is not UTF-8 text (it is full of zero bytes, as UTF-16 is)", SAVE_AS_UTF8, file=path
+        )
 
 
 def not_utf8(path: Path, error: UnicodeDecodeError, row: int | None) -> InputError:
