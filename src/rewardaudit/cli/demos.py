@@ -16,6 +16,7 @@ from rich.console import Console
 from rewardaudit.cli.app import run_command
 from rewardaudit.core.errors import AuditError, InputError
 from rewardaudit.core.words import listed
+from rewardaudit.render.terminal_blocks import plain, print_trimmed
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 MANIFEST = "demo.toml"
@@ -79,15 +80,19 @@ def run_demo(name: str, *, json: bool, out: list[Path]) -> None:
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         _copy_files(name, Path(scratch))
         for step in steps[: steps.index(main) + 1] if json else steps:
-            console.print(step.get("say", ""), style="italic")
+            print_trimmed(console, plain(step.get("say", ""), "italic"))
             console.print(f"$ {_as_typed(step)}\n", style="bold blue", soft_wrap=True)
             flags = [*["--json"] * json, *(f"--out={path}" for path in out)] if step is main else []
             with redirect_stdout(io.StringIO() if json and step is not main else sys.stdout):
                 _run_step(step, flags)
             console.line()
     others = ", ".join(other for other in demo_names() if other != name)
-    console.print(f"To run these commands yourself: rewardaudit demo {name} --copy DIR", style="dim")
-    console.print(f"Other demos: {others}", style="dim")
+    for line in (
+        "That ran in a scratch folder, which is gone. To run and replay it yourself:",
+        f"  rewardaudit demo {name} --copy DIR",
+        f"Other demos: {others}",
+    ):
+        print_trimmed(console, plain(line, "dim"))
 
 
 def _run_step(step: dict[str, Any], flags: list[str]) -> None:
