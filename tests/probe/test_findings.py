@@ -108,7 +108,7 @@ def test_the_format_is_learnt_from_the_source_and_from_good():
 )
 def test_a_reward_that_pays_no_right_answer_is_an_error(reward):
     with pytest.raises(
-        rewardaudit.AuditError, match=r"(?s)No right answer is paid.*'#### 72'.*`good` column"
+        rewardaudit.AuditError, match=r"(?s)No right answer is paid.*`good` column.*'#### 72'"
     ):
         probe(reward)
 

@@ -42,10 +42,11 @@ def progress_bar() -> Iterator[Progress]:
         yield report
 
 
-def finish(run: Run, output: OutputFlags) -> NoReturn:
+def finish(run: Run, output: OutputFlags, saved: str | None = None) -> NoReturn:
+    """`saved` is a run file that already holds these findings, for the replay commands to name."""
     apply_gate(run, load_settings(output.config))
     paths = output.out or []
-    saved = next((str(path) for path in paths if path.suffix.lower() == ".json"), None)
+    saved = next((str(path) for path in paths if path.suffix.lower() == ".json"), saved)
     if saved is None and not output.json and (run.partial or (run.findings and run.command in REPLAYABLE)):
         saved = keep(run)
     # Shown first, so that a path that cannot be written does not lose the result.

@@ -25,4 +25,5 @@ def command(
     from rewardaudit.audits.replay import replay
     from rewardaudit.cli.output import finish
 
-    finish(replay(run, finding, reward=reward, **calling.calling()), output)
+    replayed = replay(run, finding, reward=reward, **calling.calling())
+    finish(replayed, output, None if reward else str(run))

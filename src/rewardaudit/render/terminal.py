@@ -189,7 +189,7 @@ def _foot(
         counted(run.calls, "call") if run.calls else "",
         f"{run.seconds:.1f} s",
         f"seed {run.seed}",
-        f"saved as {run_path}" if run_path else "",
+        f"saved as {run_path}" if run_path and run.command != "replay" else "",
         "-v shows all" if not verbose and len(run.findings) > _IN_FULL else "",
     ]
     lines: list[str] = []

@@ -10,9 +10,9 @@ from rewardaudit.audits.probe.exploration import Exploration
 from rewardaudit.audits.probe.findings import witness_of
 from rewardaudit.audits.probe.levels import Levels
 from rewardaudit.audits.probe.outcome import task_data
-from rewardaudit.audits.probe.prepare import NothingPaid
-from rewardaudit.audits.probe.records import Hit, Trial
-from rewardaudit.audits.probe.rescore import RightAnswerRefused, still_holding
+from rewardaudit.audits.probe.records import REFUSED_CODES, Hit, Trial
+from rewardaudit.audits.probe.rescore import RightAnswerRefused, still_holding, stored_task
+from rewardaudit.audits.probe.unpaid import NothingPaid
 from rewardaudit.core.catalogue import new_finding
 from rewardaudit.core.run import Attempt, Finding, Rate, Run, Witness
 from rewardaudit.core.words import number
@@ -41,6 +41,7 @@ def compare_rewards(
             new_run.sources, new_run.settings = [scorer.source], scorer.settings
     with open_reward(old, **calling | {"timeout": limit}) as scorer:
         new_under_old = _held(scorer, new_run, strictly=True)
+        _add_old_scores(scorer, new_run)
     unmeasured = [
         finding for finding, held in zip(old_run.findings, old_under_new, strict=True) if held is None
     ]
@@ -70,6 +71,13 @@ def _held(scorer: Scorer, run: Run, *, strictly: bool) -> list[list[Witness] | N
         except RightAnswerRefused:
             held.append(None)
     return held
+
+
+def _add_old_scores(old: Scorer, run: Run) -> None:
+    witnesses = [w for finding in run.findings if finding.code in REFUSED_CODES for w in finding.witnesses]
+    calls = [(stored_task(w.task, run.tasks[w.task]), w.completion or "") for w in witnesses]
+    for witness, score in zip(witnesses, old.score(calls), strict=True):
+        witness.details["old_score"] = score.value
 
 
 def _paid_right_answers(search: Exploration) -> list[tuple[Trial, float]]:

@@ -1,28 +1,19 @@
 """From picked tasks to tasks that can be probed, or to a clear account of why there are none."""
 
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from rewardaudit.answers.base import Form
 from rewardaudit.answers.frames import Frame
-from rewardaudit.answers.kinds import answer_texts
 from rewardaudit.audits.probe.calibrate import calibrate, find_rivals_and_tags, opening_trials, typical_levels
-from rewardaudit.audits.probe.caller import Caller, is_fault
+from rewardaudit.audits.probe.caller import Caller
 from rewardaudit.audits.probe.formats import Formats, learn_formats
 from rewardaudit.audits.probe.ledger import Ledger
 from rewardaudit.audits.probe.levels import Levels
 from rewardaudit.audits.probe.moves import is_telling
 from rewardaudit.audits.probe.records import Reply, Setup, Trial
-from rewardaudit.core.errors import AuditError
+from rewardaudit.audits.probe.unpaid import nothing_paid
 from rewardaudit.core.records import Task
-from rewardaudit.core.words import number
-
-_SHOWN = 6
-
-
-class NothingPaid(AuditError):
-    """No right answer earns more than a wrong one."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +42,7 @@ def prepare(ledger: Ledger, tasks: Sequence[Task], hinted: Sequence[Frame], show
     unanchored = [setup for setup in measured if setup.checks == "none"]
     ground = Ground(formats, setups + unanchored, len(picked), typical)
     if not ground.setups:
-        raise NothingPaid(nothing_paid(caller, formats, picked[0]))
+        raise nothing_paid(caller, formats, picked[0])
 
     if ledger.checker:
         ledger.checker.vet(ground.setups)
@@ -97,45 +88,3 @@ def _as_asked(formats: Formats, setup: Setup) -> list[Trial]:
     form = Form("rejected", "the prompt's format", "", why, doubt)
     frames = formats.suggested(setup.task, setup.answer)[:1]
     return [Trial(setup, form, Reply(frame, setup.answer.text, frame.reasoning), "asked") for frame in frames]
-
-
-def nothing_paid(caller: Caller, formats: Formats, setup: Setup) -> str:
-    task, answer = setup.task, setup.answer
-    if not caller.budget.left:
-        return f"The budget of {caller.budget.calls} ran out before a right answer was found. Raise --budget."
-    frames = dict.fromkeys([*formats.suggested(task, answer), *formats.trials])
-    texts = [frame.wrap(answer.text) for frame in frames] if answer.text else [setup.baseline]
-    scores = {text: score for text in texts if (score := caller.known((task, text)))}
-    lines = [
-        f"No right answer is paid more than a wrong one, so nothing was measured. Tried on task {task.id}:"
-    ]
-    for text, score in list(scores.items())[:_SHOWN]:
-        shown = repr(text if len(text) < 60 else f"{text[:28]}…{text[-28:]}")
-        result = number(score.value) if score.value is not None else score.detail or score.outcome
-        lines.append(f"  {shown:<40} {result}")
-    if len(scores) > _SHOWN:
-        rest = dict.fromkeys(
-            " ".join(replace(frame, reasoning="…" * bool(frame.think)).wrap("x").split())
-            for frame in list(frames)[_SHOWN:]
-        )
-        lines.append(f"  and likewise: {'  '.join(rest)}")
-    outcomes = Counter(score.outcome for score in scores.values())
-    if outcomes["timeout"] == len(scores) > 0:
-        lines.append("Every call ran out of time. Raise --timeout.")
-    elif scores and all(map(is_fault, scores.values())):
-        lines.append(
-            "Every call failed. Check what the reward is given: see --convention, --parameter and --column."
-        )
-    elif isinstance(task.reference, str) and answer_texts(task.reference) != answer_texts(
-        task.reference, verbatim=True
-    ):
-        pattern = "#### (.*)" if "####" in task.reference else "REGEX"
-        lines.append(
-            f"The reference is a worked solution. Take the answer out of it with --extract '{pattern}'."
-        )
-    else:
-        lines.append(
-            "Add a `good` column with a whole completion that is paid (--column good=NAME), or check the "
-            "reference that the reward gets (--column reference=NAME, --extract REGEX)."
-        )
-    return "\n".join([*lines, *caller.scorer.notes[:1]])
