@@ -24,7 +24,3 @@ environment verifiers "verifiers==0.4.0"
 environment verifiers-classic "verifiers==0.3.1"
 environment inspect "inspect-ai==0.3.285 agent-client-protocol<0.13"
 environment reasoning-gym "reasoning-gym==0.1.25"
-
-if ! command -v bwrap >/dev/null && [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null; then
-    apt-get update -qq && apt-get install -y -qq bubblewrap
-fi

@@ -7,10 +7,6 @@ root=$(cd "$(dirname "$0")/../.." && pwd)
 home=${REWARDAUDIT_CACHE:-$HOME/.cache/rewardaudit}/ray
 uv=$root/.venv/bin/uv
 
-# The tests give Ray a network namespace, and need `ip` to bring its loopback up.
-if ! command -v ip >/dev/null && [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null; then
-    apt-get -qq update && apt-get -qq -o DPkg::Lock::Timeout=120 install --yes iproute2 >/dev/null
-fi
 for name in driver node; do
     [ -x "$home/$name/bin/python" ] || "$uv" venv --quiet --python "$root/.venv/bin/python" "$home/$name"
     "$uv" pip install --quiet --python "$home/$name/bin/python" 'ray==2.60.0'

@@ -1,4 +1,4 @@
-"""The HTML report in real headless Chromium, which .ci/setup.d/chromium.sh installs."""
+"""The HTML report in real headless Chromium, which .ci/setup.d/system.sh installs."""
 
 import pytest
 from report.browser import chromium, find_chromium

@@ -1,7 +1,6 @@
 """The source files that a node needs: this package's, and the user's."""
 
 import ast
-import linecache
 import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -34,7 +33,6 @@ def pack(handler: str, argument: Any, load: Mapping[str, Any], options: Mapping[
             if home := _users_file(load[key]):
                 files |= with_imports(home)
                 imports_from.append(str(_root(home)))
-                recipe["cells"] = {**recipe["cells"], str(home): linecache.getlines(str(home))}
     if sum(path.stat().st_size for path in files) > LARGEST:
         remedy = "Install it on the nodes, and name it as module:name from another folder."
         raise InputError(f"The reward's source is over {LARGEST >> 20} MB, too much to send", remedy)
