@@ -24,12 +24,26 @@ def graders(shared):
     return shared / "graders"
 
 
-@pytest.mark.parametrize(("flags", "need"), [([], 0.95), (["--bare"], 0.85)], ids=["with good", "bare"])
-def test_recall_with_no_false_alarm(graders, flags, need):
+def check_recall(graders, need, *arguments):
     command = shlex.join([sys.executable, "-m", "rewardaudit"])
-    script = [sys.executable, graders / "recall.py", "--command", command, "--need", str(need), *flags]
+    script = [sys.executable, graders / "recall.py", "--command", command, "--need", str(need), *arguments]
     done = subprocess.run(script, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_recall_with_no_false_alarm(graders):
+    check_recall(graders, 0.95)
+
+
+def test_recall_without_a_good_column(graders):
+    # Those that run code or SymPy take most of the time. benchmarks/probe.py measures them all.
+    about = json.loads((graders / "targets.json").read_text())
+    quick = [
+        name
+        for name, its in about.items()
+        if not its["executes_completion"] and its["answer_type"] != "latex"
+    ]
+    check_recall(graders, 0.85, "--bare", *quick)
 
 
 def test_gsm8k_as_published(graders, shared):
