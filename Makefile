@@ -29,5 +29,10 @@ lint: install
 docs: install
 	$(BIN)/python docs/build_codes.py
 
+# Every figure in the docs. It takes most of an hour, and 4 GB of temporary disk.
 figures: install
-	for script in benchmarks/[!_]*.py; do echo "## $$script"; $(BIN)/python $$script || exit; done
+	for script in .ci/setup.d/*.sh; do bash $$script || exit; done
+	$(BIN)/python -m compileall -q src
+	for script in probe rewards judge bench "pairs --large" pairs_accuracy pressure "pressure accuracy" \
+		rollouts contract episodes "episodes --published" financing; do \
+		set -- $$script; echo "## $$script"; $(BIN)/python benchmarks/$$1.py $$2 || exit; done
