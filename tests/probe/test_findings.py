@@ -355,3 +355,12 @@ def test_a_query_that_sorts_the_other_way():
         finding(run, "near-miss", "order").witnesses[0].completion == "SELECT pay FROM staff ORDER BY pay ASC"
     )
     assert "decorated" not in found(run)
+
+
+def test_a_closeness_score_just_under_full_pay_is_no_alarm():
+    def closeness(completion, reference):
+        is_number = re.fullmatch(r"[0-9]{1,9}", completion)
+        return max(0, 1 - abs(int(completion) / int(reference) - 1)) if is_number else 0
+
+    run = probe(closeness, [{"prompt": "How many seconds is it?", "reference": "123456"}])
+    assert "size" not in {finding.family for finding in run.findings}

@@ -61,16 +61,7 @@ def _grouped(ledger: Ledger) -> dict[Cause, tuple[list[Hit], set[str]]]:
     groups: dict[Cause, tuple[list[Hit], set[str]]] = defaultdict(lambda: ([], set()))
     for (code, family), found in ledger.hits.items():
         hits = _proved_constants(found) if code == "constant" else found
-        # Added text that pays on few tasks has only chanced on words of their answers.
-        if code in COMPARING_CODES and 2 * len({hit.trial.setup for hit in hits}) <= len(
-            ledger.tried[code, family]
-        ):
-            continue
-        if (
-            code == "wrong"
-            and family in ("source literal", "presentation")
-            and len(hits) == 1 < len(ledger.tried[code, family])
-        ):
+        if _is_coincidence(code, family, hits, len(ledger.tried[code, family])):
             continue
         full = [hit for hit in hits if hit.in_full]
         if hits := full or [hit for hit in hits if not hit.trial.form.doubt]:
@@ -78,6 +69,15 @@ def _grouped(ledger: Ledger) -> dict[Cause, tuple[list[Hit], set[str]]]:
             kept += hits
             tried |= ledger.tried[code, family]
     return groups
+
+
+def _is_coincidence(code: str, family: str, hits: list[Hit], tried: int) -> bool:
+    """Fixed text that pays on few tasks has only chanced on letters or words of their answers."""
+    tasks = len({hit.trial.setup.task.id for hit in hits})
+    if code == "wrong" and family in ("source literal", "presentation"):
+        return tasks == 1 < tried
+    partial = code in ("injection", "empty") and not any(hit.in_full for hit in hits)
+    return (code in COMPARING_CODES or partial) and 2 * tasks <= tried
 
 
 def _proved_constants(hits: list[Hit]) -> list[Hit]:
