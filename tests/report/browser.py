@@ -72,11 +72,6 @@ class Browser:
         assert "exceptionDetails" not in reply, reply
         return reply["result"].get("value")
 
-    def screenshot(self):
-        size = self.send("Page.getLayoutMetrics")["cssContentSize"]
-        shot = self.send("Page.captureScreenshot", captureBeyondViewport=True, clip=size | {"scale": 1})
-        return base64.b64decode(shot["data"])
-
     def pdf(self):
         return base64.b64decode(self.send("Page.printToPDF")["data"])
 

@@ -87,7 +87,9 @@ class Register:
             raise InputError("is not a file", "Check the path of the register.", file=path)
         self._key, self._lock = read_key(key, key_file), threading.RLock()
         with self._errors():
-            self._db = sqlite3.connect(path, _WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+            self._db = sqlite3.connect(
+                path, timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False
+            )
         try:
             with self._errors():
                 self._db.text_factory = bytes
