@@ -3,6 +3,7 @@ import datetime
 import gzip
 import io
 import json
+import sys
 
 import openpyxl
 import pytest
@@ -129,7 +130,8 @@ def test_tables_in_memory():
     [
         ("t.jsonl", '{"a": 1}\n\n{"a": \n', "row 3: is not valid JSON"),
         ("t.jsonl", '{"a": 1}\n[1]\n', "row 2: is not an object"),
-        ("t.json", '[\n{"a": 1},\n]', "line 3"),
+        # From 3.13, Python points at a trailing comma and not at the bracket after it.
+        ("t.json", '[\n{"a": 1},\n]', "line 2" if sys.version_info >= (3, 13) else "line 3"),
         ("t.json", "3", "single value"),
         ("t.jsonl", '{"a": 1}\n{"a": "é"}\n'.encode("latin-1"), "row 2: is not UTF-8"),
         ("t.csv", delimited().encode("utf-16"), "Save it as UTF-8"),
