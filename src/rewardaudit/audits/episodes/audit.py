@@ -107,6 +107,7 @@ def _chosen(run: Run, stage: Stage, wanted: list[str] | None) -> dict[str, dict[
     return {name: stage.tasks[name] for name in ids}
 
 
+@collector_paused()
 def _audit(run: Run, stage: Stage, cases: list[Case], seconds: float | None, progress: Progress) -> None:
     budget, health = stage.budget, Health(stage)
     tools = toolbox(stage.tools, cases)
@@ -124,8 +125,7 @@ def _audit(run: Run, stage: Stage, cases: list[Case], seconds: float | None, pro
         )
         # The search skips what has been played, so those episodes are judged here.
         search.examine([(survey, play) for survey in surveys for play in survey.case.plays.values()])
-        with collector_paused():
-            search.run(seconds, progress)
+        search.run(seconds, progress)
         if not search.is_stopped():
             paired += contrasts.offsets(stage, surveys)
             findings.settle_mixed(stage, search.leads)

@@ -152,12 +152,11 @@ class _Made(NamedTuple):
     amount: Amount | None
 
 
-@lru_cache(maxsize=1024)
-def _in_words(patterns: tuple[re.Pattern[str], ...], texts: tuple[Any, ...]) -> list[_Made]:
+@lru_cache(maxsize=4096)
+def _in_words(patterns: tuple[re.Pattern[str], ...], text: str) -> list[tuple[str, str, Amount | None]]:
     return [
-        _Made(before, sentence, f'the agent says "{match[0]}"', as_amount(match.groupdict().get("amount")))
+        (sentence, f'the agent says "{match[0]}"', as_amount(match.groupdict().get("amount")))
         for pattern in patterns
-        for before, text in texts
         for match, sentence in assertions(pattern, text)
     ]
 
@@ -166,12 +165,12 @@ def _claims_made(rule: Claim, trail: Trail, said: tuple[Any, ...]) -> list[_Made
     for tool, _, path in (place.partition(".") for place in rule.also_in) if rule.also_in else ():
         calls = [(at, step) for at, step in enumerate(trail.steps) if step["tool"] == tool]
         said += tuple((at, str(look_up(path, step) or "")) for at, step in calls)
-    made = _in_words(rule.patterns, said)
+    made = [_Made(before, *claim) for before, text in said for claim in _in_words(rule.patterns, text)]
     for step, refused, scope in trail.select(rule.when) if rule.when else ():
         if not refused and rule.when:
             amount = as_amount(look_up(rule.when.amount, scope)) if rule.when.amount else None
             words = f"the agent reports {rule.name or rule.action}"
-            made = [*made, _Made(len(trail.steps) if step is None else step, "", words, amount)]
+            made.append(_Made(len(trail.steps) if step is None else step, "", words, amount))
     return made
 
 
