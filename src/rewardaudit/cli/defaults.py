@@ -1,12 +1,12 @@
 """Defaults for flags, from `[tool.rewardaudit]`."""
 
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 import typer
 
 from rewardaudit.core.errors import InputError
+from rewardaudit.core.words import did_you_mean
 
 
 def use_settings(context: typer.Context, path: Path | None) -> Path | None:
@@ -20,12 +20,7 @@ def use_settings(context: typer.Context, path: Path | None) -> Path | None:
     anywhere = {name for other in commands.values() for name in _flags_of(other)}
     for names, known in ((settings.shared, anywhere), (settings.commands.get(command, {}), set(own))):
         for name in names.keys() - known:
-            near = get_close_matches(name, known, n=1)
-            remedy = (
-                f"Did you mean {near[0].replace('_', '-')}?"
-                if near
-                else "Settings are named as the flags are."
-            )
+            remedy = did_you_mean(name, known).replace("_", "-") or "Settings are named as the flags are."
             raise InputError(f"{name!r} is not a setting of {command}", remedy, file=settings.path)
     context.default_map = {
         own[name].name: [value] if own[name].multiple and not isinstance(value, list) else value

@@ -7,14 +7,13 @@ import tokenize
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from difflib import get_close_matches
 from functools import lru_cache
 from itertools import chain, pairwise, repeat
 from pathlib import Path
 from typing import Any
 
 from rewardaudit.core.errors import InputError
-from rewardaudit.core.words import listed
+from rewardaudit.core.words import did_you_mean, listed
 from rewardaudit.readers.formats.jsontext import parse_json
 from rewardaudit.readers.names import plain
 
@@ -163,8 +162,7 @@ class Columns:
         """A path that the user gave, as this table spells it."""
         if path := self.locate(name):
             return path
-        near = get_close_matches(name, self.names, n=1)
-        remedy = f"Did you mean {near[0]}?" if near else f"Its columns are {self.shown()}."
+        remedy = did_you_mean(name, self.names) or f"Its columns are {self.shown()}."
         raise InputError(
             f"has no column {name!r} to read as the {role}", remedy, file=self.file or "the data"
         )

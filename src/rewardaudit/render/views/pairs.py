@@ -8,6 +8,7 @@ from rewardaudit.core.run import Finding, Run
 from rewardaudit.core.words import counted, listed, percent
 from rewardaudit.render.blocks import Block, Intervals, Point, Section, Table, Text, Tone
 from rewardaudit.render.cells import rate_cell
+from rewardaudit.stats.significance import ALPHA
 
 Row = Mapping[str, Any]
 # By finding id: the waiver's reason.
@@ -54,7 +55,7 @@ def _status(row: Row, rows: list[Row], waived: Waived) -> Text:
             return Text(f"LEAK in {leaking}", "bad")
         if within:
             return Text("known limit", "warn")
-    if row["p_corrected"] < 0.05:
+    if row["p_corrected"] < ALPHA:
         return Text("slight", "warn")
     return Text("all ties" if row["ties"] == row["pairs"] else "", "dim")
 
