@@ -115,3 +115,17 @@ def test_columns_of_right_and_wrong_answers_are_offered_and_their_order_is_told(
     assert "--column right=NAME" in cli(*bench).err
     run = cli(*bench, "--column", "right=output_a", "--column", "wrong=output_b", "--json").json
     assert any("right attempts are read first" in note for note in run["notes"])
+
+
+def test_a_chart_keeps_its_shape_where_only_ascii_can_be_printed():
+    command = [sys.executable, "-m", "rewardaudit", "demo", "pressure"]
+    shown = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "ascii"}, text=True)
+    assert "* rewards.py:loose  o rewards.py:repaired" in shown
+    assert "\\u" not in shown
+
+
+def test_a_reward_saved_as_utf16_is_told_so(cli):
+    Path("reward.py").write_text(Path("reward.py").read_text(), encoding="utf-16")
+    ended = cli(*PROBE)
+    assert ended.status == 2
+    assert "reward.py is not UTF-8 text" in ended.err

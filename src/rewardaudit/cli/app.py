@@ -12,7 +12,7 @@ import typer
 from rewardaudit import __version__
 from rewardaudit.cli.flags import expand_groups
 from rewardaudit.cli.help import GroupedHelp
-from rewardaudit.cli.streams import outliving_reader
+from rewardaudit.cli.streams import STAND_INS, outliving_reader
 from rewardaudit.core.errors import AuditError
 from rewardaudit.render.wording import visible
 
@@ -55,7 +55,7 @@ def start(
 
 def main(arguments: list[str] | None = None) -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+        sys.stdout.reconfigure(errors=STAND_INS)
     if arguments is None and threading.current_thread() is threading.main_thread():
         # A CI runner that cancels the job gets the partial run, as Ctrl-C does.
         signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -186,7 +186,7 @@ def _foot(
     blocking = sum(finding.blocks(fail_on) for finding in run.findings)
     facts = [
         f"{counted(len(run.findings), 'finding')}, {blocking:,} failing the build" if run.findings else "",
-        counted(run.calls, "call") if run.calls else "",
+        counted(run.calls, "attempt" if run.command == "score" else "call") if run.calls else "",
         f"{run.seconds:.1f} s",
         f"seed {run.seed}",
         f"saved as {run_path}" if run_path and run.command != "replay" else "",

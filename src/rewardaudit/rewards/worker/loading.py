@@ -111,6 +111,8 @@ def _import_file(path: str) -> ModuleType:
     folder, name = os.path.split(os.path.splitext(path)[0])
     with open(path, "rb") as file:
         source = file.read()
+    if b"\0" in source:
+        raise SetupError(f"{os.path.basename(path)} is not UTF-8 text. Save it as UTF-8, as Python needs.")
     in_package = os.path.exists(os.path.join(folder, "__init__.py"))
     if name == "__init__" or (in_package and any(s.startswith(b"from .") for s in _lines(source))):
         return _import_in_package(folder, name)
