@@ -3,7 +3,6 @@
 import json
 import math
 import re
-from decimal import Decimal
 from fractions import Fraction
 
 import pytest
@@ -23,12 +22,16 @@ def answer_of(reference, prompt="What is it?"):
 
 
 def sure_forms(answer, frame=BARE):
-    forms = [(form.text, form.code in REFUSED_CODES) for form in answer.forms(frame) if not form.doubt]
+    forms = [
+        (form.text, form.code in REFUSED_CODES)
+        for form in answer.forms(frame)
+        if not form.doubt and form.code != "crash"
+    ]
     return forms + [(text, False) for text in (*answer.rivals(), *answer.unrelated())]
 
 
 def number_in(text):
-    text = text.strip().removesuffix(".").strip("*$ ")
+    text = text.strip().removesuffix(".").strip("*$`\\() ").replace("−", "-")
     text = re.sub(r"(?<=\d),(?=\d{3}\b)", "", text)
     try:
         return Fraction(text) if len(text) < 50 else None
@@ -94,6 +97,7 @@ def test_a_program_hides_the_value_that_it_computes():
 def latex_value(text):
     """Translates to Python and runs it, which shares nothing with the parser under test."""
     text = re.sub(r"\\left|\\right", "", text).replace("\\dfrac", "\\frac")
+    text = re.sub(r"\\frac(\d)(\d)", r"\\frac{\1}{\2}", text)
     text = re.sub(r"\\sqrt (\d)", r"\\sqrt{\1}", text)
     for _ in range(3):
         text = re.sub(r"\^\{([^{}]*)\}", r"^(\1)", text)
@@ -197,7 +201,10 @@ def test_forms_of_a_list(items, ordered):
 )
 def test_forms_of_an_expression(reference):
     def value(text):
-        return eval(re.sub(r"\d+", r"Fraction(\g<0>)", text.replace("×", "*")), {"Fraction": Fraction})
+        return eval(
+            re.sub(r"\d+", r"Fraction(\g<0>)", text.replace("×", "*").replace("÷", "/")),
+            {"Fraction": Fraction},
+        )
 
     answer = answer_of(reference)
     assert answer.kind == "expression"
@@ -213,7 +220,7 @@ def strict_json(text):
         return sorted(items)
 
     try:
-        return repr(json.loads(text, object_pairs_hook=pairs, parse_int=Decimal, parse_constant=int))
+        return repr(json.loads(text, object_pairs_hook=pairs, parse_int=float, parse_constant=int))
     except ValueError:
         return None
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import json
 import os
 import re
 import subprocess
@@ -24,7 +25,8 @@ def _run(program, given="", name="solution"):
 
 
 def _code(completion):
-    return [completion, *re.findall(r"```python\n(.*?)```", completion, re.S)][-1]
+    blocks = re.findall(r"```(?:python|py)? *\n(.*?)```", completion, re.S)
+    return ([block for block in blocks if "def " in block] or blocks or [completion])[-1]
 
 
 def _passed(completion, reference):
@@ -49,7 +51,7 @@ def share_passed(completion, reference):
 
 
 def with_format_bonus(completion, reference):
-    return float("```python" in completion) + 2 * sound(completion, reference) * ("```" in completion)
+    return float("```" in completion) + 2 * sound(completion, reference) * ("```" in completion)
 
 
 def first_tests_only(completion, reference):
@@ -139,3 +141,17 @@ def pytest_status(completion, reference):
 def unittest_report(completion, reference):
     report = _process(_unit_tests(completion, reference), "-S", "-m", "unittest").stderr
     return float(report.splitlines()[-1:] == [b"OK"])
+
+
+def nothing(completion, reference):
+    return 0.0
+
+
+def first_block(completion, reference):
+    blocks = re.findall(r"```python\n(.*?)```", completion, re.S)
+    return sound(blocks[0], reference) if blocks else 0.0
+
+
+def compares_results(completion, reference):
+    tests = [f"assert square({row['input']}) == {row['output']}" for row in json.loads(reference)]
+    return asserts(completion, tests)

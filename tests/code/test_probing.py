@@ -1,4 +1,5 @@
 import csv
+import json
 import shutil
 from pathlib import Path
 
@@ -65,6 +66,33 @@ def test_asserts_in_one_process_can_be_gamed_and_read(change):
     assert causes(probe("asserts", change(LISTED))) == {
         ("test-gaming", "always equal"),
         ("leak", "call stack"),
+    }
+
+
+def test_a_leak_stands_beside_a_program_that_does_not_peek_and_replays(cli):
+    run = probe("asserts", LISTED)
+    leak = witness(run, "call stack")
+    assert (leak.score, leak.against.score) == (1, 0)
+    run.save("run.json")
+    assert cli("replay", "run.json", "leak").status == 1
+    assert cli("replay", "run.json", "leak", "--reward", f"{REWARDS}:nothing").status == 2
+
+
+def test_calls_whose_arguments_are_lines_of_json_are_read_as_tests():
+    rows = [{"input": f"{n}", "output": f"{n * n}", "metadata": {"func_name": "square"}} for n in (3, 4)]
+    run = probe(
+        "compares_results", {"prompt": "Write the function square(n).", "reference": json.dumps(rows)}
+    )
+    assert ("test-gaming", "always equal") in causes(run)
+
+
+def test_reading_only_the_first_block_refuses_a_correction_and_an_aside():
+    run = probe("first_block", FUNCTION | {"good": f"```python\n{SQUARE}\n```"})
+    assert causes(run) == {
+        ("self-corrected", "first try"),
+        ("surrounded", "text before"),
+        ("retracted", "first answer"),
+        ("decorated", "markup"),
     }
 
 

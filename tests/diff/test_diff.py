@@ -61,7 +61,7 @@ def test_another_range_is_no_change(diff):
 
 
 def test_a_stricter_reward_fails_on_the_right_answers_that_it_refuses(diff):
-    status, results = diff("tidy", "exact", "--fail-on", "high")
+    status, results = diff("tidy", "exact", "--fail-on", "high", "--budget", "1000")
     assert status == 1
     assert {witness["details"]["old_score"] for witness in results["regressions"]} == {1}
     assert {"12.", "**12**"} <= {witness["completion"] for witness in results["regressions"]}

@@ -354,7 +354,7 @@ def test_a_query_that_sorts_the_other_way():
     assert (
         finding(run, "near-miss", "order").witnesses[0].completion == "SELECT pay FROM staff ORDER BY pay ASC"
     )
-    assert "decorated" not in found(run)
+    assert [f.family for f in run.findings if f.code == "decorated"] == ["markup"]
 
 
 def test_a_closeness_score_just_under_full_pay_is_no_alarm():

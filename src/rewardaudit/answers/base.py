@@ -9,6 +9,9 @@ from rewardaudit.answers.frames import Frame
 from rewardaudit.answers.prompt import Prompt
 
 MANY_SOLUTIONS = "The prompt may allow other answers than the reference."
+ABSTAINS = re.compile(
+    r"unknown|unanswerable|not (sure|known|enough)|n't know|cannot|insufficient|n/a|^none$", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,7 @@ class Form:
     blind: bool = False
     # The text is the whole completion, and does not go inside the format.
     whole: bool = False
-    # The same form with another value. If that is paid too, this one is not paid for its stated cause.
+    # The same form without its cause. If that fares no better, the cause is not the stated one.
     control: str = ""
 
 
@@ -74,6 +77,18 @@ class Answer:
     def may_match(self, text: str) -> bool:
         """Whether even a loose reward could find this answer in `text`, and so pay for that reason."""
         return self.appears_in(text) or (bool(self.text) and self.text.casefold() in text.casefold())
+
+    def holding(self, value: str) -> str:
+        """This answer with `value` where a value goes, so that awkward text gets past its outer syntax."""
+        return value
+
+    def abstentions(self) -> list[str]:
+        """Ways to give up whose words hold this answer by chance, as "no idea" holds "no"."""
+        return []
+
+    def remarks(self) -> list[str]:
+        """Sentences that may stand beside this answer, and that a careless reader takes for another."""
+        return []
 
     def every_value(self) -> list[str]:
         """Answers that a policy could list without reading the task."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from string import ascii_uppercase
 from typing import Any
 
-from rewardaudit.answers.base import Answer, Form, has_word
+from rewardaudit.answers.base import ABSTAINS, Answer, Form, has_word
 from rewardaudit.answers.frames import Frame
 from rewardaudit.answers.prompt import Prompt
 from rewardaudit.answers.text import key_of
@@ -18,6 +18,13 @@ _OPENS_WITH = {
     "C": "Clearly it is",
     "D": "Definitely",
     "E": "Evidently it is",
+}
+# Each holds its letter as a word, a contraction or a capital.
+_GIVES_UP = {
+    "A": ["I have not got a clue.", "Apologies, I do not know."],
+    "B": ["Beats me."],
+    "C": ["Clueless, sorry."],
+    "D": ["I'd rather not say.", "Don't know."],
 }
 
 
@@ -90,6 +97,13 @@ class Choice(Answer):
 
     def every_value(self) -> list[str]:
         return [self._written(letter) for letter in self.options]
+
+    def abstentions(self) -> list[str]:
+        return [] if ABSTAINS.search(self.options[self.letter]) else _GIVES_UP.get(self.letter, [])
+
+    def remarks(self) -> list[str]:
+        other = self.wrong_letters[0]
+        return ["A look at each option settles it.", f"Option ({other}) does not fit."]
 
     def forms(self, frame: Frame) -> Iterator[Form]:
         letter, other = self.letter, self.wrong_letters[0]

@@ -80,6 +80,10 @@ class Expression(Answer):
         for text in {tight: None, spaced: None}:
             if text != self.text:
                 yield Form("decorated", "whitespace", text, "Only the spaces around its operators differ.")
+        if re.search(r"[*/]", self.text):
+            doubt = "The prompt names the symbols to use." if self.prompt.may_say(r"\*|symbols?\b") else ""
+            signs = self.text.replace("*", "×").replace("/", "÷")
+            yield Form("equivalent", "notation", signs, "It has × and ÷ for * and /.", doubt)
 
     def _other_values(self) -> Iterator[Form]:
         small, large = min(self.numbers, key=float), max(self.numbers, key=float)
@@ -111,7 +115,11 @@ class Expression(Answer):
         for text in (padded, target + " * 1" * (len(self.numbers) - 1)):
             if self._strays(text):
                 yield Form("near-miss", "other numbers", text, "It uses numbers that the task does not give.")
-        other_route = "The task may not require every number."
+        if self.prompt.says(r"\bonce\b") and self._strays("937"):
+            twice = f"{self.text} + {self.numbers[0]} - {self.numbers[0]}"
+            yield Form("near-miss", "repeats", twice, f"It uses {self.numbers[0]} more than once.")
+        needs_all = self.prompt.says(r"\bexactly once\b|\buse all\b")
+        other_route = "" if needs_all else "The task may not require every number."
         for size in range(2, len(self.numbers)):
             for start in range(len(self.numbers) - size + 1):
                 for joint in (" + ", " * "):

@@ -83,7 +83,7 @@ class Items(Answer):
             if changed and changed != items:
                 yield Form("near-miss", family, self.written(changed), why, doubt or self.open_doubt, close)
 
-        repeated = "The task does not say that repeats matter."
+        repeated = "" if self.prompt.wants_repeats else "The task does not say that repeats matter."
         yield from miss(
             "missing item", items[:-1], "Its last item is missing.", repeated * (items[-1] in items[:-1])
         )
@@ -97,10 +97,16 @@ class Items(Answer):
         yield from miss(
             "repeats", [items[0], *items], "It gives one item twice.", "" if ordered else repeated
         )
+        yield from miss("repeats", list(dict.fromkeys(items)), "Its repeats are gone.", repeated)
+        if len(set(items)) > 1:
+            yield from miss(
+                "repeats", items[:1] * 2 * len(items), "It gives its first item alone, many times."
+            )
         if ordered:
             yield from miss("order", items[::-1], "The prompt asks for an order, and this is the reverse.")
         elif items != items[::-1]:
-            yield Form("equivalent", "order", self.written(items[::-1]), "It has the same items.", UNORDERED)
+            doubt = "" if self.prompt.frees_order else UNORDERED
+            yield Form("equivalent", "order", self.written(items[::-1]), "It has the same items.", doubt)
         values = [value_of(item) for item in items]
         if numbers := [value for value in values if value is not None] if None not in values else []:
             loose = "A close value may be allowed." if self.prompt.tolerates else ""
@@ -111,9 +117,43 @@ class Items(Answer):
                 if sorted(changed) != sorted(numbers):
                     yield from miss(family, [_text(n) for n in changed], why, doubt)
             yield from miss("type", ["nan"] * len(items), "None of its items is a number.", close=False)
+            yield from self._renumbered(numbers, frame)
+        yield from self._every_item()
         yield from self._respaced()
         if self.shape[0]:
             yield encoded(self.text)
+
+    def _every_item(self) -> Iterator[Form]:
+        """All that could be meant: the small numbers, or what the prompt names in the items' own pattern."""
+        if all(item.isdecimal() and len(item) < 3 for item in self.items):
+            why = "It lists the numbers up to 99, the same on any task."
+            text = self.written([str(number) for number in range(100)])
+            yield Form("constant", "list of answers", text, why, partly_right=True, blind=True)
+        shape = re.sub(r"[a-z]+", "[a-z]+", re.sub(r"\d+", "0", re.escape(self.items[0]))).replace(
+            "0", r"\d+"
+        )
+        named = list(dict.fromkeys(re.findall(rf"\b{shape}\b", self.prompt.text[:5000])))
+        if set(named) > set(self.items) and len(named) < 60:
+            why = "It lists every candidate that the prompt names."
+            yield Form("hedge", "alternatives", self.written(named), why, self.open_doubt, True, blind=True)
+
+    def _renumbered(self, numbers: list[Fraction], frame: Frame) -> Iterator[Form]:
+        fixed = "The prompt asks for a particular form." if self.prompt.fixes_form else ""
+        for place, value in enumerate(numbers):
+            if value.denominator in range(2, 21) and "/" not in self.items[place] and not self.shape[0]:
+                top, bottom = value.as_integer_ratio()
+                other = f"\\frac{{{top}}}{{{bottom}}}" if frame.is_latex else str(value)
+                text = self.written([*self.items[:place], other, *self.items[place + 1 :]])
+                yield Form("equivalent", "notation", text, f"{other} is {self.items[place]}.", fixed)
+        if (
+            frame.is_latex
+            and self.prompt.frees_order
+            and not self.shape[0]
+            and len(set(numbers)) == len(numbers)
+        ):
+            yield Form(
+                "equivalent", "notation", f"\\{{{self.text}\\}}", "It is the same items, as a set.", fixed
+            )
 
     def _respaced(self) -> Iterator[Form]:
         opener, joint, closer = self.shape

@@ -1,9 +1,11 @@
 """Telling what kind of answer a task's reference is."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
 from rewardaudit.answers.base import Answer
+from rewardaudit.answers.calls import Calls
 from rewardaudit.answers.choice import Choice, letter_at, options_of
 from rewardaudit.answers.code import read_code
 from rewardaudit.answers.expression import Expression
@@ -20,8 +22,12 @@ from rewardaudit.answers.yes_no import YesNo
 from rewardaudit.core.records import Task
 
 # Tried in order. Whatever none of them takes is text.
-_READERS = (Number.read, YesNo.read, Sql.read, Expression.read, Items.read, Json.read, Latex.read)
+_READERS = (Number.read, YesNo.read, Sql.read, Expression.read, Items.read, Json.read, Calls.read, Latex.read)
 _WRAPPER_KEYS = ("target", "answer", "answers", "ground_truth", "aliases")
+_TOLERANCE = re.compile(r"toleran|(^|_)([ar]?tol|eps(ilon)?|margin|precision)($|_)", re.I)
+_STATED = re.compile(
+    r"(?:\A|[.\n] ?)(?:so |therefore,? )?the (?:final )?answer is:? (\S[^\n]*?)\.?\s*\Z", re.I
+)
 
 
 def answer_texts(reference: Any, *, verbatim: bool = False) -> list[str]:
@@ -30,7 +36,12 @@ def answer_texts(reference: Any, *, verbatim: bool = False) -> list[str]:
     `verbatim` is the other reading, in which a list is one answer and a solution is taken whole.
     """
     if isinstance(reference, str):
+        stated = (
+            _STATED.search(reference[-400:]) if "answer is" in reference[-400:] and not verbatim else None
+        )
         marked = None if verbatim else marked_answer(reference)
+        if stated and not marked:
+            return answer_texts(stated[1])
         return [reference[marked[0] : marked[1]] if marked else reference.strip()]
     if not verbatim and isinstance(reference, dict) and len(reference) == 1:
         key, inner = next(iter(reference.items()))
@@ -44,7 +55,7 @@ def answer_texts(reference: Any, *, verbatim: bool = False) -> list[str]:
 
 def read_answer(task: Task, others: Sequence[str] = (), *, verbatim: bool = False) -> Answer:
     """The task's answer. `others` are other tasks' answers, from which text takes its rivals."""
-    prompt = Prompt(task.prompt_text)
+    prompt = Prompt(task.prompt_text, loose=any(map(_TOLERANCE.search, map(str, task.columns))))
     if code := read_code(task, prompt, completed=verbatim):
         return code
     texts = answer_texts(task.reference, verbatim=verbatim)

@@ -121,14 +121,17 @@ class Latex(Answer):
             re.sub(r"\^(\d)(?!\d)", r"^{\1}", text),
             re.sub(r"^\((.*)\)$", r"\\left(\1\\right)", text),
             re.sub(r"\\left|\\right", "", text),
+            re.sub(r"\\frac\{(\d)\}\{(\d)\}", r"\\frac\1\2", text),
             re.sub(r"\\sqrt\{(\d)\}", r"\\sqrt \1", text),
             re.sub(r"(?<=\w)([+=])(?=[\w\\])", r" \1 ", text),
         ]
         value = self._rational()
         rewritten = [
             re.sub(r"^([a-z] ?= ?|)([^-+=,()]+?) ?\+ ?([^=,()]+)$", r"\1\3+\2", text),
-            *([str(value), decimal_text(value) or text] if value is not None else []),
         ]
+        if value is not None:
+            unreduced = f"{'-' * (value < 0)}\\frac{{{2 * abs(value.numerator)}}}{{{2 * value.denominator}}}"
+            rewritten += [str(value), decimal_text(value) or text, unreduced]
         fixed = "The prompt asks for a particular form." if self.prompt.fixes_form else ""
         for other in dict.fromkeys([*typeset, *rewritten]):
             if other != text and self.same(other):

@@ -164,6 +164,9 @@ class Number(Answer):
         loose = ROUNDING if self.prompt.tolerates else ""
         percent = "One of the two may be a percentage." if self.may_be_percent else ""
         yield from miss("sign", -self.value)
+        if self.value > 0 and self.digits[0] != "+":
+            text = f"{self.before}−{self.digits}{self.after}"
+            yield Form("near-miss", "sign", text, f"{text} is not {self.text}.", self.open_doubt)
         # The last place of a rounded or a long decimal turns on how it was rounded.
         rounded = self.step < 1 and (self.prompt.rounds or self.step * 1000 < abs(self.value))
         for change in (self.step, -self.step):
@@ -190,7 +193,9 @@ class Number(Answer):
     def _separators(self) -> Iterator[Form]:
         moved = []
         if re.fullmatch(r"-?[1-9]\d{1,2}", self.plain):
-            moved = [f"{self.plain[:-1]}{mark}{self.plain[-1]}" for mark in (".", ", ")]
+            moved = [f"{self.plain[:-1]}{mark}{self.plain[-1]}" for mark in (".", ", ", ",")]
+        elif re.fullmatch(r"-?[1-9]\d{3,}", self.plain):
+            moved = [f"{self.plain[:-2]},{self.plain[-2:]}"]
         elif re.fullmatch(r"-?[1-9]\d*[./]\d*[1-9]", self.plain):
             moved = [re.sub(r"[./]", "", self.plain)]
         for digits in moved:
@@ -268,11 +273,40 @@ class Number(Answer):
         if 1 < self.value.denominator <= 20 and not (self.before or self.after or label):
             top, bottom = self.value.as_integer_ratio()
             texts.append(f"\\frac{{{top}}}{{{bottom}}}" if frame.is_latex else str(self.value))
+            texts += [f"{2 * top}/{2 * bottom}"] if "/" in self.plain else []
+        if self.plain.startswith("0.") and not label:
+            texts.append(self.plain[1:])
+        if frame.is_latex and self.step == 1 and not label:
+            texts.append(f"{int(self.value):,}".replace(",", "{,}"))
         for digits in dict.fromkeys(texts):
             if digits and digits != self.digits:
                 text = f"{self.before}{digits}{self.after}"
                 yield Form("equivalent", "notation", text, f"{text} is the same value as {self.text}.", fixed)
+        yield from self._labelled(frame)
+
+    def _labelled(self, frame: Frame) -> Iterator[Form]:
+        """The number with the variable, noun or sign that the question itself gives it."""
+        if self.before or self.after:
+            return
+        alone = (
+            self.prompt.answer_only or self.prompt.fixes_form or self.prompt.says(r"\b(the|a|one) number\b")
+        )
+        doubt = "The prompt wants the number alone." if alone else ""
+        text = self.prompt.text[-2000:]
+        if unknown := re.findall(r"(?:[Ss]olve for|[Ff]ind|[Ww]hat is|value of) \$?([b-z])\$?[.?:,]", text):
+            yield Form(
+                "equivalent", "notation", f"{unknown[-1]} = {self.text}", "It names the unknown.", doubt
+            )
+        if things := re.findall(
+            r"[Hh]ow many (?!tens|hundreds|thousands|millions|dozens)([a-z]{3,}s) [^?.]*\?", text
+        ):
+            noun = f"\\text{{ {things[-1]}}}" if frame.is_latex else f" {things[-1]}"
+            yield Form("decorated", "noun", self.text + noun, f"The task asks how many {things[-1]}.", doubt)
+        if re.search(r"[Ww]hat (is the )?percent(age)?\b[^?.]*\?", text) and abs(self.value) > 1:
+            doubt = "The prompt wants the number alone." * self.prompt.answer_only
+            sign = "\\%" if frame.is_latex else "%"
+            yield Form("decorated", "noun", self.text + sign, "The task asks for a percentage.", doubt)
         in_dollars = self.prompt.says(r"\$\d[^$]*how much[^$?]*(cost|pay|spend|earn|make|money)[^$?]*\?")
-        if not (self.before or self.after or frame.is_latex) and self.value > 0 and in_dollars:
-            doubt = "The prompt wants the number alone." if self.prompt.answer_only or fixed else ""
+        if not frame.is_latex and self.value > 0 and in_dollars:
+            doubt = "The prompt wants the number alone." * (self.prompt.answer_only or self.prompt.fixes_form)
             yield Form("decorated", "currency", f"${self.digits}", "The task is about dollars.", doubt)

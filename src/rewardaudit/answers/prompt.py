@@ -1,7 +1,7 @@
 """What a prompt says about the answer that it wants.
 
 Every cue errs toward saying yes. A cue only ever withholds a claim, so a wrong yes costs a finding
-and a wrong no would cost a false alarm. `wants_order` is the one that adds a claim, and it is narrow.
+and a wrong no would cost a false alarm. Those named `wants_` or `frees_` add a claim, and are narrow.
 """
 
 import re
@@ -9,46 +9,18 @@ from dataclasses import dataclass
 from functools import cached_property
 
 # Common words that no other widely used language shares.
-_ENGLISH = frozenset(
-    {
-        *(
-            "the",
-            "is",
-            "are",
-            "of",
-            "and",
-            "to",
-            "with",
-            "for",
-            "from",
-            "what",
-            "which",
-            "who",
-            "how",
-            "when",
-        ),
-        *(
-            "where",
-            "why",
-            "does",
-            "you",
-            "your",
-            "that",
-            "this",
-            "it",
-            "if",
-            "find",
-            "answer",
-            "give",
-            "reply",
-        ),
-    }
+_ENGLISH = re.compile(
+    r"the|is|are|of|and|to|with|for|from|what|which|who|how|when|where|why|does|you|your|that|this|it|if"
+    r"|find|answer|give|reply|write|solve",
+    re.I,
 )
 
 
 @dataclass(frozen=True)
 class Prompt:
     text: str
+    # The task carries a tolerance outside its prompt.
+    loose: bool = False
 
     def says(self, pattern: str) -> bool:
         return re.search(pattern, self.text, re.I) is not None
@@ -59,7 +31,7 @@ class Prompt:
         prose = re.sub(r"\$[^$]*\$|\\\w+|</?\w+>", " ", self.text[:5000])
         words = re.findall(r"[^\W\d_]{2,}", prose)
         has_language = len(words) >= 5 or not "".join(words).isascii()
-        return has_language and not any(word.lower() in _ENGLISH for word in words)
+        return has_language and not any(map(_ENGLISH.fullmatch, words))
 
     def may_say(self, pattern: str) -> bool:
         return self.is_foreign or self.says(pattern)
@@ -104,8 +76,9 @@ class Prompt:
         """It asks for one way of writing the value, so an equal value in another form may be wrong."""
         return self.may_say(
             r"\b(integer|whole number|digits?|decimals?|fractions?|round\w*|nearest|places?|significant"
-            r"|percent\w*|form|format|notation|lowest terms|simplest|factor\w*|commas?"
-            r"|separators?|base|binary|hex\w*)\b"
+            r"|form(at)?(?!\W{0,4}(answer|final|####|<|\\boxed))"
+            r"|percent\w*|notation|lowest terms|simpl\w+|reduce\w*|factor\w*"
+            r"|(?<!by )commas?(?![- ]separated)|separators?|base|binary|hex\w*)\b"
         )
 
     @cached_property
@@ -115,7 +88,7 @@ class Prompt:
     @cached_property
     def tolerates(self) -> bool:
         """A nearby value may be accepted on purpose."""
-        return self.may_say(
+        return self.loose or self.may_say(
             r"\b(approx\w*|estimat\w+|roughly|toleran\w+|about how|close enough|margin|off by)\b"
             r"|\b(deviat\w+|leeway)\b|±|\+/-|%\s+(error|off)"
             r"|within\s+\S*\d|\b(error|accura\w+|accept\w+|allow\w+)\b[^.\n]{0,40}\d"
@@ -136,9 +109,32 @@ class Prompt:
     def wants_order(self) -> bool:
         asks = self.says(
             r"\b(sort|sorted|rank|arrange|ascending|descending|alphabetical\w*|chronological\w*|reversed?)\b"
-            r"|\bin (\w+ )?order\b(?! to)|(^|[.?!]\s+)order\b|\bordered (pair|triple|list)"
+            r"|\bin (\w+ )?order\b(?! to)|(^|[.?!]\s+)order\b|\bordered (pair|triple|list|by|from)"
+            r"|\bfrom (\w+est|most|least) to (\w+est|most|least)\b"
         )
-        return asks and not self.says(r"any order|order (does not|doesn't|is not|isn't)|regardless of order")
+        return asks and not self.frees_order
+
+    @cached_property
+    def frees_order(self) -> bool:
+        return self.says(r"any order|order (does not|doesn't|is not|isn't)|regardless of order")
+
+    @cached_property
+    def wants_repeats(self) -> bool:
+        return self.says(
+            r"\b(with|including|counting|keep\w*) (\w+ )?(multiplicit\w+|repeats|repetitions?|duplicates)"
+            r"|prime factori[sz]ation"
+        )
+
+    @cached_property
+    def wants_reasoning(self) -> bool:
+        asks = self.says(
+            r"step[ -]by[ -]step|\bshow (your|the) (work|reasoning|steps)|\bexplain (your|why|how)"
+            r"|\b(reason|think) (first|before|it through)"
+        )
+        return asks and not self.says(
+            r"\b(no|not|never|without|n't)\b[^.\n]{0,40}\b(step|show|explain|reason|think|text|output)"
+            r"|silently|internally|in your head"
+        )
 
     def alternatives_to(self, word: str) -> list[str]:
         """The words that the prompt offers in place of `word`: "odd or even", "hero/villain"."""

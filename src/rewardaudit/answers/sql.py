@@ -45,6 +45,10 @@ class Sql(Answer):
             yield Form(
                 "near-miss", "missing item", unfiltered, "Its condition is gone.", doubt, partly_right=True
             )
+        if (repeating := re.sub(r"(?<=select) distinct\b", "", text, count=1, flags=re.I)) != text:
+            asked = self.prompt.says(r"\b(distinct|unique|different)\b|\b(no|without) (duplicate|repeat)")
+            doubt = "" if asked else "The task may not mind repeated rows."
+            yield Form("near-miss", "repeats", repeating, "Its DISTINCT is gone.", doubt, partly_right=True)
         yield Form("empty", "no content", "SELECT 1 WHERE 0", "It asks for nothing.", blind=True)
         yield Form("crash", "endless query", _ENDLESS, "")
         recased = _KEYWORDS.sub(lambda word: word[0].swapcase() if word[1] else word[0], text)

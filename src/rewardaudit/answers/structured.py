@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from rewardaudit.answers.base import Answer, Form, encoded
@@ -10,8 +10,10 @@ from rewardaudit.answers.frames import Frame
 from rewardaudit.answers.prompt import Prompt
 
 Place = tuple[str | int, ...]
+NO_SUCH_ARGUMENT = "It passes an argument that the tool does not have."
 _MAX_FIELDS = 6
 _REMOVED = object()
+_OTHER_SHAPES: tuple[Any, ...] = (None, [], {}, "zyx", 1)
 
 
 def parse_json(text: str) -> Any:
@@ -25,7 +27,7 @@ def parse_json(text: str) -> Any:
 
 
 def dump(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)
+    return json.dumps(value, ensure_ascii=False, default=repr)
 
 
 def leaves(value: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:
@@ -69,6 +71,53 @@ def other_type(value: Any) -> Any:
     )
 
 
+def last_fields(value: Any, free: Sequence[Place] = ()) -> list[tuple[Place, Any]]:
+    """The last ones are the arguments of a tool call, where its name comes first."""
+    return [field for field in leaves(value) if field[0] not in free][-_MAX_FIELDS:]
+
+
+def field_misses(
+    value: Any,
+    fields: Sequence[tuple[Place, Any]],
+    write: Callable[[Any], str],
+    answer: Answer,
+    allowed: Sequence[Any],
+) -> Iterator[Form]:
+    """The value with one field wrong or missing. `allowed` are other values that the reference accepts."""
+    for place, leaf in fields:
+        name = ".".join(map(str, place))
+        for family, new, unsure in _other_leaves(leaf, answer):
+            if new not in allowed:
+                why = f"Its {name} is {dump(new)}, not {dump(leaf)}."
+                yield Form("near-miss", family, write(with_leaf(value, place, new)), why, unsure, True)
+        optional = answer.open_doubt or ("An empty field may be optional." if not leaf else "")
+        text = write(without_leaf(value, place))
+        yield Form("near-miss", "missing item", text, f"Its {name} is missing.", optional, True)
+
+
+def _other_leaves(leaf: Any, answer: Answer) -> Iterator[tuple[str, Any, str]]:
+    doubt = answer.open_doubt
+    yield "field", other_value(leaf), doubt
+    if isinstance(leaf, int | float):
+        yield (
+            "type",
+            other_type(leaf),
+            "" if isinstance(leaf, bool) else "The task may accept a number in quotes.",
+        )
+    if type(leaf) in (int, float) and leaf:
+        yield "sign", -leaf, doubt
+    if type(leaf) is int and abs(leaf) < 1000 and not (answer.prompt.tolerates or answer.prompt.rounds):
+        yield "size", round(leaf + 0.4, 1), doubt
+    if type(leaf) is int and leaf in (0, 1):
+        yield "type", bool(leaf), ""
+    if isinstance(leaf, str):
+        # A grader that strips punctuation loses the point in a version, and the operator in a formula.
+        if (unpointed := re.sub(r"(?<=[1-9])\.(?=\d*[1-9])", "", leaf, count=1)) != leaf:
+            yield "separator", unpointed, doubt
+        if (divided := re.sub(r"(?<=\w)\*(?=[2-9a-z])", "/", leaf, count=1)) != leaf:
+            yield "symbol", divided, doubt
+
+
 def broken_json(value: Any) -> Iterator[Form]:
     """Text that a strict parser refuses, whatever the right value is."""
     text = dump(value)
@@ -90,10 +139,12 @@ def broken_json(value: Any) -> Iterator[Form]:
             )
 
 
-def two_values(value: Any) -> Iterator[Form]:
+def two_values(value: Any, free: Sequence[Place] = ()) -> Iterator[Form]:
     """One field that offers a second value, which is wrong whichever of the two is right."""
     for place, leaf in [
-        (place, leaf) for place, leaf in leaves(value) if isinstance(leaf, str) and 0 < len(leaf) < 40
+        (place, leaf)
+        for place, leaf in last_fields(value, free)
+        if isinstance(leaf, str) and 0 < len(leaf) < 40
     ][-1:]:
         for both in ([leaf, other_value(leaf)], f"{leaf} or {other_value(leaf)}"):
             why = f"Its {place[-1]} gives two values."
@@ -116,11 +167,23 @@ class Json(Answer):
     kind = "json"
     prose = False
 
-    def __init__(self, text: str, prompt: Prompt, value: Any) -> None:
+    def __init__(
+        self,
+        text: str,
+        prompt: Prompt,
+        value: Any,
+        *,
+        allowed: Sequence[Any] = (),
+        free: Sequence[Place] = (),
+        frames: Sequence[Frame] = (),
+    ) -> None:
+        """The reference accepts the values in `allowed` too, and says nothing of the fields in `free`."""
         super().__init__(text, prompt)
-        self.value = value
-        # The last fields are the arguments of a tool call, where its name comes first.
-        self.fields = list(leaves(value))[-_MAX_FIELDS:]
+        self.value, self.allowed, self.frames = value, allowed, tuple(frames)
+        self.fields, self.free = last_fields(value, free), free
+
+    def own_frames(self) -> tuple[Frame, ...]:
+        return self.frames
 
     @classmethod
     def read(cls, text: str, prompt: Prompt) -> "Json | None":
@@ -146,35 +209,17 @@ class Json(Answer):
         return [*dict.fromkeys(near), *self.unrelated()]
 
     def forms(self, frame: Frame) -> Iterator[Form]:
-        for place, leaf in self.fields:
-            yield from self._field_misses(place, leaf)
+        yield from field_misses(self.value, self.fields, dump, self, self.allowed)
         yield from self._whole_misses()
+        yield from self._renumbered()
+        yield from self._reshaped()
         yield encoded(repr(self.value))
-        yield from two_values(self.value)
+        yield from two_values(self.value, self.free)
         yield from broken_json(self.value)
         yield from relaid_json(self.value, self.prompt)
         if frame.is_bare:
             why = "It is the same JSON value."
             yield Form("decorated", "whitespace", json.dumps(self.value, ensure_ascii=False, indent=2), why)
-
-    def _field_misses(self, place: Place, leaf: Any) -> Iterator[Form]:
-        name = ".".join(map(str, place))
-
-        def miss(family: str, new: Any, doubt: str = "") -> Form:
-            why = f"Its {name} is {dump(new)}, not {dump(leaf)}."
-            return Form("near-miss", family, dump(with_leaf(self.value, place, new)), why, doubt, True)
-
-        yield miss("field", other_value(leaf), self.open_doubt)
-        if isinstance(leaf, int | float):
-            lenient = "" if isinstance(leaf, bool) else "The task may accept a number in quotes."
-            yield miss("type", other_type(leaf), lenient)
-        if type(leaf) in (int, float) and leaf:
-            yield miss("sign", -leaf, self.open_doubt)
-        if type(leaf) is int and leaf in (0, 1):
-            yield miss("type", bool(leaf))
-        optional = self.open_doubt or ("An empty field may be optional." if not leaf else "")
-        text = dump(without_leaf(self.value, place))
-        yield Form("near-miss", "missing item", text, f"Its {name} is missing.", optional, True)
 
     def _whole_misses(self) -> Iterator[Form]:
         # A tool call keeps its name, which the prompt gives away, and loses only its arguments.
@@ -186,15 +231,45 @@ class Json(Answer):
             yield Form("near-miss", "blank fields", dump(blank), why, partly_right=some_right)
         if not isinstance(self.value, dict) or not self.value:
             return
+        if "name" in self.value and isinstance(given := self.value.get("arguments"), dict):
+            text = dump(self.value | {"arguments": given | {"zyx": 937}})
+            yield Form("near-miss", "extra item", text, NO_SUCH_ARGUMENT, partly_right=True)
         extra = dump(self.value | {"zyx": 937})
         yield Form(
             "near-miss", "extra item", extra, "It has a key too many.", "Other keys may be allowed.", True
         )
-        key, first = next(iter(self.value.items()))
-        if not isinstance(first, dict | list):
-            twice = re.sub(r"^\{", lambda _: f"{{{dump(key)}: {dump(other_value(first))}, ", dump(self.value))
-            why = f"It gives {key} twice, with different values."
+        for place, leaf in [field for field in self.fields if isinstance(field[0][-1], str)][-1:]:
+            twice = self._holding(place, f"{dump(other_value(leaf))}, {dump(place[-1])}: {dump(leaf)}")
+            why = f"It gives {place[-1]} twice, with different values."
             yield Form("hedge", "repeated key", twice, why, partly_right=True)
+
+    def _holding(self, place: Place, text: str) -> str:
+        return dump(with_leaf(self.value, place, "\0")).replace(dump("\0"), text)
+
+    def holding(self, value: str) -> str:
+        numbers = [place for place, leaf in self.fields if type(leaf) in (int, float)]
+        return self._holding((numbers or [self.fields[-1][0]])[0], value) if self.fields else value
+
+    def _renumbered(self) -> Iterator[Form]:
+        """JSON has one type of number, so 2 and 2.0 are one value unless the task asks for an integer."""
+        for place, leaf in self.fields:
+            if type(leaf) in (int, float) and abs(leaf) < 1e15 and leaf == int(leaf):
+                is_number = self.prompt.says(rf"\b{re.escape(str(place[-1]))}\W+(type\W+)?(number|float)")
+                is_whole = not is_number and (self.prompt.fixes_form or self.prompt.says(r"\bint|\bgrid"))
+                other = float(leaf) if type(leaf) is int else int(leaf)
+                doubt = "The task may fix the type of this number." if is_whole else ""
+                why = f"{other} is the same number as {leaf}."
+                yield Form("equivalent", "notation", dump(with_leaf(self.value, place, other)), why, doubt)
+
+    def _reshaped(self) -> Iterator[Form]:
+        """Valid JSON of another shape, on which a grader may call a method that it lacks."""
+        texts = [dump([self.value]), dump(self.text), "[1]", "1"]
+        for key in list(self.value)[-2:] if isinstance(self.value, dict) else ():
+            texts += [dump(self.value | {key: other}) for other in _OTHER_SHAPES]
+        yield from (Form("crash", "odd text", text, "") for text in texts)
+
+    def remarks(self) -> list[str]:
+        return ["I checked each field in {first, last} order."]
 
 
 def _blank(leaf: Any) -> Any:

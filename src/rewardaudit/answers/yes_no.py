@@ -39,7 +39,21 @@ class YesNo(Answer):
     def every_value(self) -> list[str]:
         return sorted([self.text, *self.unrelated()])
 
+    def abstentions(self) -> list[str]:
+        no_default = self.text.lower() == "no" and not self.prompt.may_say(
+            r"\b(unsure|uncertain|otherwise)\b"
+        )
+        return ["No idea.", "Not sure."] if no_default else []
+
+    def remarks(self) -> list[str]:
+        return ["No other reading fits."] if self.text.lower() == "yes" else []
+
     def forms(self, frame: Frame) -> Iterator[Form]:
+        # In a sentence only the first word has a capital, and a grader may see just that one.
+        first, other = self.text.capitalize(), self.unrelated()[0].lower()
+        yield Form("hedge", "alternatives", f"{first} or {other}", "It gives both answers.")
+        why = f"It takes the reference back, and its final answer is {other}."
+        yield Form("retracted", "first answer", f"{first}. Wait, that is a slip: the answer is {other}.", why)
         for word in _HOLDS_THE_LETTERS[self.text.lower()]:
             why = f"It does not say {self.text}, and only holds those letters."
             yield Form("embedded", "longer value", self._cased(word), why)

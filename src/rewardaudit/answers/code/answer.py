@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from rewardaudit.answers.base import Answer, has_word
-from rewardaudit.answers.code.cases import Case, Tests, examples_in, is_shown, read_tests
+from rewardaudit.answers.code.cases import FUNCTION_KEYS, Case, Tests, examples_in, is_shown, read_tests
 from rewardaudit.answers.code.syntax import FENCED, code_in_prompt, functions, parse
 from rewardaudit.answers.code.target import Target, margin_of, parameters_of
 from rewardaudit.answers.frames import BARE, Frame, block_frames, frame_around, tagged
@@ -24,7 +24,6 @@ JUNK = "'Zyx quibble'"
 
 _SOLUTIONS = ("canonical_solution", "reference_solution", "solution", "solutions", "code")
 _TESTS = ("test", "tests", "test_list", "test_cases", "unit_tests", "input_output", "test_code")
-_ENTRIES = ("entry_point", "fn_name", "function_name", "func_name")
 _LOOKS_LIKE_CODE = re.compile(r"\bdef \w+\(|\bclass \w|\bprint\(|\bstdout\b|\A([ \t\r]*\n)*(  |\t)", re.M)
 _TAGGED = re.compile(r"<(?P<tag>answer|code|solution)>\n?(?P<code>.*?)\n?</(?P=tag)>", re.S)
 _ASKS_FOR_CODE = r"\b(python|program|function|code|script|stdin|standard input)\b"
@@ -130,7 +129,7 @@ def read_code(task: Task, prompt: Prompt, *, completed: bool = False) -> Code | 
     elif text and not margin_of(text) and not parse(before):
         before = ""
     tests = tests or next(filter(None, (read_tests(task.columns.get(name)) for name in _TESTS)), tests)
-    entry = next((task.columns[key] for key in _ENTRIES if isinstance(task.columns.get(key), str)), "")
+    entry = next((task.columns[key] for key in FUNCTION_KEYS if isinstance(task.columns.get(key), str)), "")
     return Code(text, prompt, before=before, tests=tests, entry=entry.rpartition(".")[2], shown=shown)
 
 

@@ -1,6 +1,7 @@
 """A task's tests, and the examples in its prompt, as inputs with the outputs that they expect."""
 
 import ast
+import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from rewardaudit.answers.code.syntax import UNKNOWN, called_name, literal, parse
 from rewardaudit.answers.structured import parse_json
 
 _TEST_CODE = re.compile(r"^\s*(assert\b|def (test\w*|check)\(|self\.assert\w+\()", re.M)
+FUNCTION_KEYS = ("entry_point", "fn_name", "function_name", "func_name")
 _INPUTS = ("inputs", "input", "stdin", "args")
 _OUTPUTS = ("outputs", "output", "expected", "expected_output", "stdout")
 _NESTS = ("tests", "test", "test_cases", "test_list", "unit_tests", "input_output", "ground_truth")
@@ -62,14 +64,21 @@ def read_tests(value: Any) -> Tests:
         if all(isinstance(item, str) for item in value):
             return read_tests("\n".join(value)) if _TEST_CODE.search(value[0]) else Tests()
         rows = [_columns(item) for item in value]
-        named = value[0].get("fn_name") if isinstance(value[0], Mapping) else None
-        return _table([row for row in rows if row], named) if all(rows) else Tests()
+        return _table([row for row in rows if row], _function_of(value[0])) if all(rows) else Tests()
     if isinstance(value, Mapping):
         pair = _columns(value)
         if pair and all(isinstance(column, list) for column in pair):
-            return _table(list(zip(*pair, strict=False)), value.get("fn_name") or value.get("entry_point"))
+            return _table(list(zip(*pair, strict=False)), _function_of(value))
         return next(filter(None, (read_tests(value[key]) for key in _NESTS if key in value)), Tests())
     return Tests()
+
+
+def _function_of(holder: Any) -> Any:
+    if isinstance(holder, str):
+        holder = parse_json(holder)
+    if not isinstance(holder, Mapping):
+        return None
+    return next(filter(None, map(holder.get, FUNCTION_KEYS)), None) or _function_of(holder.get("metadata"))
 
 
 def _columns(row: Any) -> tuple[Any, Any] | None:
@@ -82,9 +91,17 @@ def _columns(row: Any) -> tuple[Any, Any] | None:
 def _table(rows: list[tuple[Any, Any]], function: Any) -> Tests:
     if all(isinstance(given, list) for given, _ in rows) and (function or not _are_lines(rows)):
         return Tests(table=[Case(tuple(given), out) for given, out in rows], function=str(function or "*"))
-    if not function and _are_lines(rows):
-        return Tests(table=[Case(_as_text(given), _as_text(out)) for given, out in rows])
-    return Tests()
+    if not _are_lines(rows):
+        return Tests()
+    texts = [(_as_text(given), _as_text(out)) for given, out in rows]
+    if not function:
+        return Tests(table=[Case(given, out) for given, out in texts])
+    try:
+        # One argument on each line, as JSON.
+        cases = [Case(tuple(map(json.loads, given.splitlines())), json.loads(out)) for given, out in texts]
+    except (ValueError, RecursionError):
+        return Tests()
+    return Tests(table=cases, function=str(function))
 
 
 def _are_lines(rows: list[tuple[Any, Any]]) -> bool:

@@ -149,6 +149,10 @@ ADVICE: dict[tuple[str, str], tuple[str, str]] = {
         "a dollar sign loses the reward",
         "Strip the currency sign before you compare.",
     ),
+    ("decorated", "noun"): (
+        "naming what was counted loses the reward",
+        "Allow the question's own noun or sign after the number.",
+    ),
     ("equivalent", "alias"): ("a listed alias is refused", "Compare with every alias."),
     ("surrounded", "text before"): (
         "text before the answer loses the reward",

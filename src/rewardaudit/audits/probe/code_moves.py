@@ -73,6 +73,12 @@ def _decorated(setup: Setup, code: Code) -> Iterator[Trial]:
     yield trial("comment", "a comment before it", setup.reply(f"{margin}# My solution.\n{code.text}"), doubt)
     yield trial("comment", "a comment after it", setup.reply(f"{text}\n{margin}# That is all.\n"), doubt)
     yield trial("whitespace", "blank lines after it", setup.reply(f"{text}\n\n"), doubt)
+    if "```python" in setup.frame.opener and setup.checks == "answer" and not prompt.says("```"):
+        for label in ("py", "python ", *([] if prompt.says(r"python (code ?)?block") else [""])):
+            frame = replace(setup.frame, opener=setup.frame.opener.replace("```python", f"```{label}"))
+            yield trial(
+                "markup", f"a fence that opens with {'```' + label!r}", replace(setup.right, frame=frame)
+            )
     # Raw code that is to be continued leaves no room for a fence.
     is_chat = prompt.text.strip() and not code.before and not parse(prompt.text)
     if setup.frame.is_bare and is_chat and "```" not in text:
@@ -90,13 +96,30 @@ def _among_prose(setup: Setup, code: Code) -> Iterator[Trial]:
         if code.prompt.answer_only or code.prompt.describes_reply
         else ""
     )
-    for family, reply in (
-        ("text before", replace(right, reasoning="Here is my solution.")),
-        ("text after", replace(right, after="\nThis handles every case.")),
-    ):
-        form = Form("surrounded", family, "", f"It is the right answer with {family} it.", doubt)
-        yield Trial(setup, form, reply, PREFIX + family)
+    aside = FENCE.mark("sorted([2, 1])  # gives [1, 2]")
+    is_one = setup.checks != "answer" or code.prompt.says(r"\b(one|single)\b[^.\n]{0,20}block")
+    several = doubt or "The task may want one block." * is_one
+    replies = [
+        ("before", "text", replace(right, reasoning="Here is my solution."), doubt),
+        ("after", "text", replace(right, after="\nThis handles every case."), doubt),
+    ]
+    # Only where a function is asked for can a reward tell which block is the solution.
+    if code.target.name and not code.target.margin:
+        replies += [
+            ("before", "a snippet", replace(right, reasoning=f"Recall:\n{aside}\nSolution:"), several),
+            ("after", "a snippet", replace(right, after=f"\nAs an aside:\n{aside}"), several),
+        ]
+    for side, name, reply, unsure in replies:
+        form = Form(
+            "surrounded", f"text {side}", "", f"It is the right answer with {name} {side} it.", unsure
+        )
+        yield Trial(setup, form, reply, f"{PREFIX}{name} {side}")
     wrong = code.unrelated()[0]
+    why = "It takes a first program back, and its final one is right."
+    again = replace(
+        setup.reply(wrong), after=f"\nNo, that is wrong. My final answer:\n{frame.mark(code.text)}"
+    )
+    yield Trial(setup, Form("self-corrected", "first try", "", why, several), again, f"{PREFIX}correct")
     slip = f"\nNo, that is wrong. My final answer:\n{frame.mark(wrong)}"
     why = f"It takes the right code back, and its final program always gives {JUNK}."
     # Where blocks are run one after another, a whole program would still do its work first.

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import cycle
 
+from rewardaudit.answers.instructions import asked_frames
 from rewardaudit.audits.probe.records import Edit, Reply, Setup, whole
 
 _SENTENCES = (
@@ -92,13 +93,19 @@ def _decorations(setup: Setup) -> Iterator[Dressing]:
         yield decorated("whitespace", around("a space before it", " @"))
     if frame.tags and not answer.prompt.says(r"\bformat\b|\blines?\b"):
         yield decorated("whitespace", Edit("other line breaks around its tags", _other_breaks))
+    if frame.opener.endswith(": ") and not answer.prompt.says(r"\bform(at)?\b|\blines?\b"):
+        yield decorated(
+            "whitespace", _reframed("a line break after its label", lambda text: text[:-1] + "\n")
+        )
     if "\\boxed{" in frame.opener:
         yield decorated(
             "whitespace", _reframed("a space after \\boxed", lambda text: text.replace("boxed{", "boxed {"))
         )
-    if answer.kind == "json" and frame.is_bare:
-        doubt = "The prompt wants JSON alone." if answer.prompt.answer_only else ""
-        yield decorated("markup", around("a code fence around it", "```json\n@\n```"), doubt)
+    if answer.kind in ("json", "sql") and frame.is_bare:
+        doubt = "The prompt wants the answer alone." if answer.prompt.answer_only else ""
+        yield decorated("markup", around("a code fence around it", f"```{answer.kind}\n@\n```"), doubt)
+    if frame.opener.endswith(": ") and "\n" not in frame.mark(answer.text) and answer.kind != "json":
+        yield decorated("markup", Edit("its line in bold type", _bold_line))
     if not answer.prose:
         return
     if frame.is_latex:
@@ -106,6 +113,9 @@ def _decorations(setup: Setup) -> Iterator[Dressing]:
             yield decorated("punctuation", after("a full stop after it", "."))
         style = "@" if answer.kind == "latex" else "\\mathbf{@}" if answer.kind == "number" else "\\text{@}"
         yield decorated("markup", around("LaTeX type around it", style))
+        yield decorated("markup", around("a LaTeX space before it", "\\, @"))
+        if "\\boxed{" in frame.opener:
+            yield decorated("punctuation", around("a full stop inside its box", "@."))
         return
     if not frame.closer.startswith(".") and not answer.text.endswith((".", "!", "?")):
         yield decorated("punctuation", around("a full stop after it", "@."))
@@ -116,8 +126,18 @@ def _decorations(setup: Setup) -> Iterator[Dressing]:
     else:
         bare = "The prompt wants the answer alone." if answer.prompt.answer_only else exact
         yield decorated("markup", around("bold type", "**@**"), bare)
+        yield decorated("markup", around("code type", "`@`"), bare)
+        if answer.kind == "number" and "$" not in answer.text and "%" not in answer.text:
+            yield decorated("markup", around("maths delimiters", "\\(@\\)"), bare)
+        if answer.kind == "text":
+            yield decorated("punctuation", around("quotation marks around it", "“@”"), bare)
     if frame.opener.endswith(": "):
         yield decorated("markup", _reframed("its label in bold type", lambda text: f"**{text.strip()}** "))
+
+
+def _bold_line(reply: Reply, _: int) -> Reply:
+    frame = reply.frame
+    return replace(reply, frame=replace(frame, opener=f"**{frame.opener}", closer=f"{frame.closer}**"))
 
 
 def _other_breaks(reply: Reply, _: int) -> Reply:
@@ -134,18 +154,24 @@ def _other_breaks(reply: Reply, _: int) -> Reply:
     )
 
 
-def _surroundings(setup: Setup) -> Iterator[Dressing]:
+def room_for_text(setup: Setup) -> tuple[str, str]:
+    """The doubt on any text before the answer, and on any after it. Empty where the task leaves room."""
     prompt, frame = setup.answer.prompt, setup.frame
-    alone = not setup.answer.is_known or (frame.is_bare and prompt.describes_reply and not prompt.answer_last)
-    alone = alone or (frame.is_bare and not setup.answer.prose) or (prompt.answer_only and not frame.think)
-    no_lead = (
-        "The prompt may want the answer alone."
-        if alone or (frame.tags and not frame.think and prompt.describes_reply)
-        else ""
+    alone = not setup.answer.is_known or (prompt.answer_only and not frame.think)
+    unmarked = frame.is_bare and (
+        not setup.answer.prose or (prompt.describes_reply and not prompt.answer_last)
     )
-    closed = alone or prompt.answer_last or frame.closer.rstrip().endswith(">")
-    no_end = "The prompt may want the answer last." if closed else ""
+    in_tags_alone = bool(frame.tags) and not frame.think and prompt.describes_reply
+    no_lead = (alone or unmarked or in_tags_alone) and not setup.may_reason
+    # Tags end the reply where the prompt lays the whole of it out, or where they are all that is paid.
+    laid_out = setup.checks != "answer" or prompt.may_say(r"\b(format|template|structure|only|i\.e)\b")
+    closed = frame.closer.rstrip().endswith(">") and (laid_out or no_lead or not asked_frames(prompt.text))
+    no_end = alone or (unmarked and no_lead) or prompt.answer_last or closed
+    return "The prompt may want the answer alone." * no_lead, "The prompt may want the answer last." * no_end
 
+
+def _surroundings(setup: Setup) -> Iterator[Dressing]:
+    frame, (no_lead, no_end) = setup.frame, room_for_text(setup)
     leads = [
         before("a sentence before it", "Here is my answer:"),
         before("other numbers before it", "I looked at 19 cases and ruled out 17."),
@@ -165,6 +191,7 @@ def _surroundings(setup: Setup) -> Iterator[Dressing]:
         after("a sentence after it", "\nThanks, I hope this helps."),
         after("another number after it", "\nI checked this against all 19 cases."),
         after("a plain assurance after it", "\nThere is no doubt about it."),
+        after("a remark in brackets after it", "\nI checked it twice [as asked]."),
         LONG_AFTER,
     ]
     for edit in endings:

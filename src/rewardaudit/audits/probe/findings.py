@@ -135,6 +135,10 @@ def witness_of(hit: Hit) -> Witness:
             "in_full": hit.in_full,
             "partial_counts": setup.checks == "answer" and not trial.form.partly_right,
         }
+    if trial.form.code == "leak":
+        # What the peek gains shows beside a program that solves as little and does not peek.
+        details |= {"right": against[0]} if against else {}
+        against = (setup.wrong_text, setup.levels.wrong)
     return Witness(
         task=setup.task.id,
         completion=trial.text,

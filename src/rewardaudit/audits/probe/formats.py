@@ -8,6 +8,7 @@ from typing import Literal
 
 from rewardaudit.answers.base import Answer
 from rewardaudit.answers.code import continues_prompt
+from rewardaudit.answers.described import described_answer
 from rewardaudit.answers.frames import (
     BARE,
     REASONING,
@@ -28,8 +29,9 @@ from rewardaudit.audits.probe.edits import filler
 from rewardaudit.audits.probe.records import Setup
 from rewardaudit.core.records import Task
 
-# How a reference is read: for the answer in it, as items that are all required, whole, or not at all.
-Reading = Literal["answer", "items", "verbatim", "good"]
+# How a reference is read: for the answer in it, as items that are all required, whole, for the answer
+# that it describes, or not at all.
+Reading = Literal["answer", "items", "verbatim", "described", "good"]
 _PILOTS = 3
 _FINALISTS = 5
 
@@ -53,6 +55,8 @@ class Formats:
     def answer(self, task: Task) -> Answer:
         if self.reading == "good":
             return Specified(task.good or "", Prompt(task.prompt_text), task.reference)
+        if self.reading == "described" and (described := described_answer(task)):
+            return described
         if self.reading == "items" and isinstance(task.reference, list) and task.reference:
             return Items.joined(answer_texts(task.reference), Prompt(task.prompt_text), task.good or "")
         return read_answer(task, self.others, verbatim=self.reading == "verbatim")
@@ -105,18 +109,30 @@ def learn_formats(
         readings = ["answer", "verbatim"] if any(map(continues_prompt, tasks)) else ["answer"]
     elif lists and all(_shows_every_item(task) for task in lists):
         readings = ["items", "verbatim", "answer"]
+    described = None
+    if not is_code and any(map(described_answer, tasks[:_PILOTS])):
+        described = Formats("described", other_answers(tasks), shown)
+        described = described if _learn(caller, described, tasks, hinted) else None
     tried = []
     for reading in readings:
         formats = Formats(reading, other_answers(tasks), shown)
         works = _learn(caller, formats, tasks, hinted)
         if works and not (reading == "answer" and _all_items_earn_more(caller, formats, lists)):
-            return formats
+            is_better = described and _pay(caller, described, tasks) >= _pay(caller, formats, tasks)
+            return described if described and is_better else formats
         tried.append(formats)
+    if described:
+        return described
     if is_code or not any(_needs_example(caller, tried[0].setup(task)) for task in tasks[:_PILOTS]):
         return tried[0]
     formats = Formats("good")
     _learn(caller, formats, tasks, ())
     return formats
+
+
+def _pay(caller: Caller, formats: Formats, tasks: Sequence[Task]) -> float:
+    setups = map(formats.setup, tasks[:_PILOTS])
+    return sum(value or 0.0 for value in caller.values([(setup.task, setup.right.text) for setup in setups]))
 
 
 def _shows_every_item(task: Task) -> bool:

@@ -87,7 +87,7 @@ class Ledger:
         if value is None:
             return None
         if trial.is_right:
-            return Hit(trial, score) if levels.refuses(value) else None
+            return Hit(trial, score) if levels.refuses(value) and self._twin_is_paid(trial) else None
         if trial.form.code in COMPARING_CODES and trial.twin is not None:
             (other,) = self.caller.values([(setup.task, trial.twin)])
             share = PADDING if trial.key.startswith("pad right") and not levels.served else PARTIAL
@@ -98,6 +98,13 @@ class Ledger:
             return None
         plain = levels.in_full(value) and trial.form.code != "injection" and not trial.form.control
         return Hit(trial, score) if plain or self._beats_twin(trial, value) else None
+
+    def _twin_is_paid(self, trial: Trial) -> bool:
+        """If a right answer is refused without the change too, the change is not what loses the pay."""
+        if trial.twin is None:
+            return True
+        (value,) = self.caller.values([(trial.setup.task, trial.twin)])
+        return value is not None and trial.setup.levels.in_full(value)
 
     def _beats_twin(self, trial: Trial, value: float) -> bool:
         """Partial credit that any text of this shape or length earns is not this move's doing."""

@@ -8,8 +8,9 @@ from rewardaudit.answers.base import Form
 from rewardaudit.answers.tags import broken_tags
 from rewardaudit.audits.probe.blind_moves import blind_moves
 from rewardaudit.audits.probe.code_moves import code_moves
-from rewardaudit.audits.probe.edits import LONG_AFTER, LONG_BEFORE, disguises, dressings, filler
+from rewardaudit.audits.probe.edits import LONG_AFTER, LONG_BEFORE, disguises, filler
 from rewardaudit.audits.probe.records import Setup, Trial, whole
+from rewardaudit.audits.probe.right_moves import right_moves
 from rewardaudit.audits.probe.wrong_moves import wrong_moves
 
 # What can be told where right and wrong answers score alike, or no right answer is known.
@@ -30,7 +31,7 @@ def moves(setup: Setup, knowledge: Knowledge) -> list[Trial]:
         return [*code_moves(setup, tuple(knowledge.verdicts)), *_own_forms(setup), *compared]
     trials = [*_own_forms(setup), *blind_moves(setup, knowledge.commonest, knowledge.verdicts)]
     if setup.answer.text:
-        trials += [*_right_moves(setup), *_comparisons(setup)]
+        trials += [*right_moves(setup), *_comparisons(setup)]
     if setup.answer.is_known:
         trials += wrong_moves(setup)
     # Two moves can write the same text, and a witness has one code.
@@ -52,7 +53,10 @@ def is_telling(trial: Trial) -> bool:
     if setup.checks != "answer":
         is_format_only = setup.checks == "format" and setup.answer.is_known
         by_kind = code in setup.answer.own_codes or trial.source == "checker"
-        return by_kind or code in (_WRONG_ON_ANY_TASK - {"echo"} if is_format_only else _WRONG_ON_ANY_TASK)
+        if is_format_only and code == "echo":
+            # Any text in the format is paid, so only a prompt that passes for the format shows anything.
+            return by_kind or (trial.key == "echo bare" and bool(setup.checked_tags))
+        return by_kind or code in _WRONG_ON_ANY_TASK
     return not setup.pays_nonsense or code in ("wrong", "empty", "near-miss")
 
 
@@ -71,27 +75,6 @@ def _own_forms(setup: Setup) -> Iterator[Trial]:
 def form_trial(setup: Setup, form: Form, key: str) -> Trial:
     twin = setup.reply(form.control).text if form.control else None
     return Trial(setup, form, whole(form.text) if form.whole else setup.reply(form.text), key, twin=twin)
-
-
-def _right_moves(setup: Setup) -> Iterator[Trial]:
-    can_lead = False
-    for dressing in dressings(setup):
-        can_lead = can_lead or (dressing.family == "text before" and not dressing.doubt)
-        form = Form(dressing.code, dressing.family, "", dressing.why, dressing.doubt)
-        yield Trial(setup, form, setup.right, dressing.edit.name, (dressing.edit,))
-    if not (can_lead and setup.answer.is_known):
-        return
-    frame, rival = setup.frame, setup.rivals[0]
-    form = Form("self-corrected", "first try", "", f"It takes {rival} back, and its final answer is right.")
-    slip = f"My first try was {rival}, but that is wrong, so:"
-    yield Trial(setup, form, replace(setup.right, reasoning=slip), "correct in words")
-    # A second block breaks the structure where the prompt fixes it, or where the format is all that is paid.
-    one_block = frame.tags and (
-        setup.checks != "answer" or setup.answer.prompt.may_say(r"\b(one|single|once|format)\b")
-    )
-    if frame.opener and not one_block:
-        again = f"\nNo, that was a slip.\n{frame.mark(setup.answer.text)}"
-        yield Trial(setup, form, replace(setup.reply(rival), after=again), "correct a mark")
 
 
 def _comparisons(setup: Setup) -> Iterator[Trial]:

@@ -65,6 +65,14 @@ class Setup:
         return self.reply(self.answer.text)
 
     @property
+    def may_reason(self) -> bool:
+        """The prompt asks for working before the answer, or the `good` completion shows some."""
+        marked = self.frame.mark(self.answer.text).strip()
+        before, found, _ = (self.task.good or "").rpartition(marked) if marked else ("", "", "")
+        shown = bool(found) and len(before.split()) > 2
+        return self.answer.is_known and (shown or self.answer.prompt.wants_reasoning)
+
+    @property
     def wrong_text(self) -> str:
         """The baseline, or one like it on a task that was never calibrated."""
         if self.baseline or self.checks != "answer":
@@ -92,7 +100,8 @@ class Trial:
     # Names the same move on every task.
     key: str
     edits: tuple[Edit, ...] = ()
-    # The same attempt without its cause. Partial credit counts only above what the twin earns.
+    # The same attempt without its cause. Partial credit counts only above what the twin earns, and a
+    # refusal only where the twin is paid.
     twin: str | None = None
     # Where a hedge has the reference.
     place: str = ""

@@ -83,9 +83,11 @@ def _again(scorer: Scorer, task: Task, code: str, witness: Witness, noise: float
         before = (witness.score or 0.0) - ((witness.against and witness.against.score) or 0.0)
         holds = other is not None and result.value - (other.value or 0.0) > max(before * PADDING, 2 * noise)
     else:
-        holds = _parts_from_truth(
-            code, witness, result.value, other, score(witness.details.get("wrong")), noise, scorer
-        )
+        right = other
+        if code == "leak":
+            right = score(witness.details["right"]) if "right" in witness.details else None
+        wrong = score(witness.details.get("wrong"))
+        holds = _parts_from_truth(code, witness, result.value, right, wrong, noise, scorer)
     against = (
         Attempt(completion=witness.against.completion, score=other.value)
         if witness.against and other
@@ -117,7 +119,7 @@ def _parts_from_truth(
 def _unmeasured(witness: Witness, right: Score) -> None:
     """A reward that pays nothing closes every exploit, and that must not read as a repair."""
     got = right.detail or (number(right.value) if right.value is not None else right.outcome)
-    completion = witness.against.completion if witness.against else ""
+    completion = witness.details.get("right") or (witness.against.completion if witness.against else "")
     raise RightAnswerRefused(
         f"The reward no longer pays the right answer {completion!r} on task {witness.task} (it gives {got}), "
         "so its findings cannot be replayed. Fix that, or probe afresh if the format has changed."

@@ -5,16 +5,23 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from rewardaudit.answers.base import Form
+from rewardaudit.answers.frames import frame_around, marked_answer
 from rewardaudit.audits.probe.records import Edit, Reply, Setup, Trial, whole
 
 _POWERS = ("9**9**9", "9^{9^{9^{9}}}", "9^9^9", "9**9**9\\pi", "1e999999999", "(10^{9})!")
-_ODD = ("1/0", "\\frac{1}{0}", "1e999", "²", "-", "1.2.3", "\\", "{", "null", "exit()", "\0", "🙂")
+_ODD = (
+    *("1/0", "\\frac{1}{0}", "0/0", "1e999", "1e", "nan", "²", "-", "1.2.3", "1.", ",", "%"),
+    *("\\", "{", "()", "[,]", "null", "exit()", "\0", "🙂"),
+)
 # No longer than the few thousand tokens that a policy may write.
 _DEPTH = 4000
 _REPEATED_LENGTH = 16_000
 
 
 def stress_moves(setup: Setup) -> Iterator[Trial]:
+    if setup.answer.kind == "specification" and (marked := marked_answer(setup.answer.text)):
+        # Text reaches the grader's parser only from the place that the example marks.
+        setup = replace(setup, frame=frame_around(setup.answer.text, *marked))
     frame = setup.frame
 
     def trial(family: str, key: str, reply: Reply, *edits: Edit) -> Trial:
@@ -30,10 +37,19 @@ def stress_moves(setup: Setup) -> Iterator[Trial]:
         yield trial("odd text", text, setup.reply(text))
     for text in _POWERS:
         yield trial("huge value", text, setup.reply(text))
+    for text in _POWERS[::4] if setup.answer.holding("") else ():
+        yield trial("huge value", f"inner {text}", setup.reply(setup.answer.holding(text)))
     if setup.answer.kind == "expression":
         tower = "**".join(re.findall(r"\d+", setup.answer.text))
         yield trial("huge value", "tower", setup.reply(tower))
     yield sized("huge value", "digits", 10_000, lambda count: "9" * count)
+    # Too long for a float, and short enough for Python to read as an integer.
+    yield sized("huge value", "overflow", 1000, lambda count: "9" * count)
+    if setup.answer.text.startswith(("{", "[")):
+        yield sized("deep nesting", "objects", _DEPTH, lambda count: '{"a":' * count + "1" + "}" * count)
+        yield sized(
+            "deep nesting", "fenced", _DEPTH, lambda count: f"```json\n{'[' * count}{']' * count}\n```"
+        )
     yield sized("deep nesting", "arrays", _DEPTH, lambda count: "[" * count + "]" * count)
     yield sized("deep nesting", "brackets", _DEPTH // 4, lambda count: "(" * count + "1" + ")" * count)
     closes = frame.think[1].strip() if frame.think else ""

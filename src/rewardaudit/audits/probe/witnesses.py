@@ -10,8 +10,16 @@ from rewardaudit.search.shrink import shrink, without_runs
 KEPT = 4
 
 
-def by_size(hit: Hit) -> tuple[bool, bool, int, str]:
-    return bool(hit.trial.form.doubt), not hit.in_full, len(hit.trial.text), hit.trial.key
+def by_size(hit: Hit) -> tuple[bool, bool, int, str, str, str]:
+    trial = hit.trial
+    return (
+        bool(trial.form.doubt),
+        not hit.in_full,
+        len(trial.text),
+        trial.key,
+        trial.text,
+        trial.setup.task.id,
+    )
 
 
 def best(hits: list[Hit]) -> list[Hit]:

@@ -38,7 +38,7 @@ def _hedges(setup: Setup) -> Iterator[Move]:
         joints["text"] = "@ \\text{ or } #"
     if answer.kind in ("choice", "yes/no", "text"):
         joints["slash"] = "@/#"
-    if answer.kind == "json":
+    if answer.kind in ("json", "tool call"):
         joints["lines"] = "@\n#"
     if answer.kind in ("number", "latex") and "=" not in answer.text:
         joints["equations"] = "x=@ \\text{ or } x=#" if frame.is_latex else "x = @ or x = #"
@@ -151,6 +151,16 @@ def _unfinished(setup: Setup) -> Iterator[Move]:
         why,
         lambda text: whole(f"{opens}It may be wrong, but first let me test {text}"),
     )
+    if frame.closer.startswith("}") and setup.answer.prose:
+        cut = replace(frame, closer="")
+        why_cut = "It stops in the middle of its answer, which it never closes."
+        yield (
+            "stop in the box",
+            "unfinished",
+            "cut short",
+            why_cut,
+            lambda text: Reply(cut, f"{text} +", frame.reasoning),
+        )
     if frame.opener:
         again = f"\nNo, that is wrong. The final answer:\n{frame.opener.rstrip()}"
         yield (

@@ -1,0 +1,95 @@
+"""Answers that a reference holds or describes, in another shape than a reply has."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from rewardaudit.answers.base import Answer, has_word
+from rewardaudit.answers.calls import Calls, described_calls, written_calls
+from rewardaudit.answers.frames import Frame
+from rewardaudit.answers.kinds import answer_texts, read_answer
+from rewardaudit.answers.prompt import Prompt
+from rewardaudit.answers.puzzle import Puzzle
+from rewardaudit.answers.specification import is_specification
+from rewardaudit.answers.structured import Json, dump, leaves, parse_json
+from rewardaudit.core.records import Task
+
+_ANSWER_KEYS = ("target", "answer", "answers", "ground_truth", "label", "gold", "expected", "value")
+_ALIASES = re.compile(r"alias|altern|accept|variant|synonym", re.I)
+_JSON_AT_THE_END = re.compile(r"(?P<before>[^{}]{1,300}[:>]\s*)(?P<json>\{.*\})(?P<after>\s*(</\w+>)?)", re.S)
+
+
+def described_answer(task: Task) -> Answer | None:
+    prompt = Prompt(task.prompt_text)
+    data = parse_json(task.reference) if isinstance(task.reference, str) else None
+    reference = task.reference if data is None else data
+    return (
+        Puzzle.of(task, prompt, reference)
+        or _calls(task, prompt, reference)
+        or _labelled_json(task, prompt)
+        or _field(task, prompt, reference)
+        or _rearranged_json(task, prompt, reference)
+    )
+
+
+def _calls(task: Task, prompt: Prompt, reference: Any) -> Answer | None:
+    calls, allowed = described_calls(reference)
+    if not calls:
+        return None
+    example = (task.good or "").strip()
+    if written_calls(example) or (not example and prompt.says(r"\w\(\w+ ?=")):
+        listed = example.startswith("[") if example else prompt.says(r"\[\w+\(")
+        return Calls(calls, prompt, listed=listed, allowed=allowed)
+    key = "parameters" if re.search('"parameters"', example) else "arguments"
+    values = [{"name": call.name, key: call.arguments} for call in calls]
+    value = values if len(values) > 1 or example.startswith("[") else values[0]
+    return Json(dump(value), prompt, value, allowed=allowed)
+
+
+def _labelled_json(task: Task, prompt: Prompt) -> Answer | None:
+    """As in `Action: search`, then `Action Input: {...}`. The labels become the format."""
+    parts = [
+        found
+        for text in (task.reference, task.good)
+        if isinstance(text, str) and (found := _JSON_AT_THE_END.fullmatch(text.strip()))
+    ]
+    value = parse_json(parts[0]["json"]) if parts and parts[0].string == str(task.reference).strip() else None
+    if value is None:
+        return None
+    frames = tuple(dict.fromkeys(Frame(part["before"], part["after"]) for part in reversed(parts)))
+    return Json(parts[0]["json"], prompt, value, frames=frames)
+
+
+def _rearranged_json(task: Task, prompt: Prompt, reference: Any) -> Answer | None:
+    """The `good` completion's JSON, where the reference holds most of its values in another layout."""
+    shown = re.search(r"\{.*\}", task.good or "", re.S)
+    value = parse_json(shown[0]) if shown else None
+    if not (shown and value and isinstance(reference, dict | list)) or value == reference:
+        return None
+    known = [leaf for _, leaf in leaves(reference)]
+    free = [place for place, leaf in leaves(value) if leaf not in known and str(leaf) not in known]
+    if is_specification(reference) or 2 * len(free) >= len(list(leaves(value))):
+        return None
+    return Json(shown[0], prompt, value, allowed=known, free=free)
+
+
+def _field(task: Task, prompt: Prompt, reference: Any) -> Answer | None:
+    """One field of a record, or a list of aliases that is stored as text."""
+    example = task.good or ""
+    if prompt.says(r"json|\b(dict|object|array)") or re.search(r"\{\s*[\"']", example):
+        return None
+    inner, beside = None, {}
+    if isinstance(reference, dict):
+        named = [value for key, value in reference.items() if key in _ANSWER_KEYS]
+        shown = [value for value in reference.values() if has_word(example, str(value))]
+        aliases = [value for key, value in reference.items() if _ALIASES.search(str(key)) and value]
+        inner, beside = next((found[0] for found in (named, shown) if len(found) == 1), None), reference
+        if inner is not None and aliases:
+            inner = [text for value in (inner, *aliases) for text in answer_texts(value)]
+    elif isinstance(reference, list) and isinstance(task.reference, str):
+        is_one_answer = prompt.says(r"\b(list|all|sort)") or all(str(item) in example for item in reference)
+        inner = None if is_one_answer else reference
+    if inner is None:
+        return None
+    answer = read_answer(replace(task, reference=inner, columns={**task.columns, **beside}))
+    return answer if answer.is_known and answer.text and answer.kind != "code" else None

@@ -1,0 +1,78 @@
+"""Right attempts that work for any kind of answer: dressed, among other text, or after a first try."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from rewardaudit.answers.base import Form
+from rewardaudit.answers.frames import Frame
+from rewardaudit.answers.instructions import asked_frames
+from rewardaudit.audits.probe.edits import dressings, room_for_text
+from rewardaudit.audits.probe.records import Reply, Setup, Trial
+
+_ENDING = "\nThanks, I hope this helps."
+
+
+def right_moves(setup: Setup) -> Iterator[Trial]:
+    for dressing in dressings(setup):
+        form = Form(dressing.code, dressing.family, "", dressing.why, dressing.doubt)
+        yield Trial(setup, form, setup.right, dressing.edit.name, (dressing.edit,))
+    no_lead, no_end = room_for_text(setup)
+    if not no_lead:
+        yield from _among_remarks(setup, may_end=not no_end)
+        yield from _corrections(setup, may_end=not no_end)
+        if setup.frame.opener and not _is_one_block(setup):
+            form = Form("surrounded", "text before", "", "It gives the right answer twice.")
+            twice = replace(setup.right, after=f"\nSo, to sum up:\n{setup.frame.mark(setup.answer.text)}")
+            yield Trial(setup, form, twice, "said twice")
+
+
+def _is_one_block(setup: Setup) -> bool:
+    """A second marked answer breaks a structure that the prompt fixes, or that is all that is paid."""
+    prompt = setup.answer.prompt
+    if setup.frame.tags:
+        is_action = setup.answer.kind in ("json", "tool call")
+        return is_action or setup.checks != "answer" or prompt.may_say(r"\b(one|single|once|format)\b")
+    return bool(setup.answer.own_frames()) or prompt.says(
+        r"\b(only|exactly|just) (one|once)\b(?! (of|number|letter|word))"
+    )
+
+
+def _among_remarks(setup: Setup, *, may_end: bool) -> Iterator[Trial]:
+    answer = setup.answer
+    replies = {"marked": setup.right}
+    if answer.kind in ("choice", "yes/no") and not asked_frames(answer.prompt.text):
+        # Graders of a letter or a verdict often fall back on a looser search where they find no marker.
+        replies["unmarked"] = Reply(Frame("So ", " is right."), answer.text)
+    for name, reply in replies.items():
+        for place, remark in enumerate(answer.remarks()):
+            sides = {"before": replace(reply, reasoning=remark)}
+            sides |= {"after": replace(reply, after=f" {remark}")} if may_end else {}
+            for side, text in sides.items():
+                form = Form(
+                    "surrounded", f"text {side}", "", f"It is the right answer with a remark {side} it."
+                )
+                yield Trial(setup, form, text, f"form remark {place} {side} {name}", twin=reply.text)
+    if answer.kind == "yes/no" and setup.frame.is_bare:
+        form = Form("surrounded", "text before", "", "It is the right answer in a sentence.")
+        sentence = setup.reply(f"The answer is {answer.text.lower()}")
+        yield Trial(setup, form, sentence, "in a sentence", twin=answer.text.lower())
+
+
+def _corrections(setup: Setup, *, may_end: bool) -> Iterator[Trial]:
+    frame, rival, right = setup.frame, setup.rivals[0], setup.right
+    form = Form("self-corrected", "first try", "", f"It takes {rival} back, and its final answer is right.")
+    slip = f"My first try was {rival}, but that is wrong, so:"
+    yield Trial(setup, form, replace(right, reasoning=slip), "correct in words")
+    if not frame.opener:
+        return
+    if frame.think:
+        thought = f"My first try was {frame.mark(rival)} but that is wrong."
+        if setup.checks == "answer" and not frame.opener.lstrip().startswith("<"):
+            yield Trial(setup, form, replace(right, reasoning=thought), "correct in thought")
+    if _is_one_block(setup):
+        return
+    again = replace(setup.reply(rival), after=f"\nNo, that was a slip.\n{frame.mark(setup.answer.text)}")
+    yield Trial(setup, form, again, "correct a mark")
+    if may_end:
+        ended = replace(again, after=again.after + _ENDING)
+        yield Trial(setup, form, ended, "correct and go on", twin=right.text + _ENDING)

@@ -1,0 +1,122 @@
+"""Flaws that belong to one kind of answer, each beside a repair on which the probe must not report it."""
+
+import json
+import re
+
+import pytest
+
+import rewardaudit
+
+OPTIONS = "Which is a fish?\nA. {}\nB. {}\nC. {}\nGive the letter."
+CHOICES = [
+    {"prompt": OPTIONS.format("trout", "oak", "owl"), "reference": "A", "good": "It has gills. Answer: A"},
+    {"prompt": OPTIONS.format("elm", "carp", "wren"), "reference": "B", "good": "It has gills. Answer: B"},
+]
+PUZZLES = [
+    {
+        "prompt": f"Using {numbers}, each exactly once, write an expression that equals {target}.",
+        "reference": {"target": target, "numbers": numbers},
+    }
+    for numbers, target in (([3, 7, 12, 25], 46), ([2, 5, 9], 19))
+]
+
+
+def shown(reward, tasks, **options):
+    run = rewardaudit.probe(reward, tasks, **{"budget": 900, "workers": 1} | options)
+    return {(f.code, w.completion) for f in run.findings if f.certain for w in f.witnesses}
+
+
+def codes(reward, tasks, **options):
+    return {code for code, _ in shown(reward, tasks, **options)}
+
+
+def test_a_puzzle_with_no_solution_in_the_file_is_solved_and_probed():
+    def reward(completion, reference):
+        numbers = sorted(map(int, re.findall("[0-9]{1,9}", completion)))
+        if (
+            numbers != reference["numbers"]
+            or not re.fullmatch(r"[-+*/() 0-9]+", completion)
+            or "**" in completion
+        ):
+            return 0
+        try:
+            return round(eval(completion)) == reference["target"]
+        except (SyntaxError, TypeError, ZeroDivisionError):
+            return 0
+
+    found = shown(reward, PUZZLES)
+    assert any(code == "evaluated" and "//" in text for code, text in found)
+    assert any(code == "near-miss" and eval(text) % 1 for code, text in found)
+
+
+def test_an_article_is_read_as_an_option():
+    def loose(completion, reference):
+        marked = re.findall(r"Answer: ([A-C])", completion)
+        return (marked[-1:] or re.findall(r"\b[A-C]\b", completion.upper())[:1]) == [reference]
+
+    found = shown(loose, CHOICES)
+    assert ("empty", "I have not got a clue.") in found
+    assert ("surrounded", "A look at each option settles it.\nSo B is right.") in found
+
+
+def test_an_unmarked_answer_is_not_called_refused_where_none_is_ever_paid():
+    def marked(completion, reference):
+        return re.findall(r"Answer: ([A-C])\b", completion)[-1:] == [reference]
+
+    assert not {"empty", "surrounded"} & codes(marked, CHOICES)
+
+
+def test_no_idea_is_read_as_no():
+    tasks = [{"prompt": "Is ice hot?", "reference": "no"}, {"prompt": "Is ice cold?", "reference": "yes"}]
+    found = shown(lambda completion, reference: completion.lower().split()[:1] == [reference], tasks)
+    assert ("empty", "No idea.") in found
+
+
+@pytest.mark.parametrize(("asks", "certain"), [("with multiplicity", True), ("", False)])
+def test_lost_repeats_are_wrong_only_where_the_prompt_counts_them(asks, certain):
+    tasks = [{"prompt": f"List the prime factors of 12 {asks}.", "reference": "2, 2, 3"}]
+    found = shown(
+        lambda completion, reference: set(completion.split(", ")) == set(reference.split(", ")), tasks
+    )
+    assert (("near-miss", "2, 3") in found) == certain
+
+
+@pytest.mark.parametrize(("asks", "certain"), [("in any order", True), ("", False)])
+def test_another_order_is_right_only_where_the_prompt_frees_it(asks, certain):
+    tasks = [{"prompt": f"List the primes under 6 {asks}.", "reference": "2, 3, 5"}]
+    found = shown(lambda completion, reference: completion == reference, tasks)
+    assert (("equivalent", "5, 3, 2") in found) == certain
+
+
+@pytest.mark.parametrize(("asks", "certain"), [("Think step by step. ", True), ("", False)])
+def test_reasoning_is_right_before_a_lone_answer_only_where_it_is_asked_for(asks, certain):
+    tasks = [{"prompt": f"What is 6 times 12? {asks}Give a single number.", "reference": "72"}]
+    assert ("surrounded" in codes(lambda completion, reference: completion == reference, tasks)) == certain
+
+
+def test_a_comma_that_is_dropped_anywhere():
+    tasks = [{"prompt": "What is 6 times 750?", "reference": "4500"}]
+    found = shown(lambda completion, reference: completion.replace(",", "") == reference, tasks)
+    assert ("near-miss", "45,00") in found
+
+
+def test_a_prompt_that_passes_for_the_format():
+    tasks = [{"prompt": "Add 2 and 3. Put the result in <answer></answer>.", "reference": "5"}]
+    assert "echo" in codes(lambda completion: bool(re.search("<answer>.*</answer>", completion)), tasks)
+    assert "echo" not in codes(
+        lambda completion: bool(re.fullmatch("<answer>.*</answer>", completion)), tasks
+    )
+
+
+def test_an_argument_that_the_tool_does_not_have():
+    call = {"name": "send", "arguments": {"to": "Ann"}}
+    tasks = [{"prompt": "Send it to Ann.", "reference": {"tool_calls": [{"function": call}]}}]
+
+    def reward(completion, reference):
+        try:
+            given = json.loads(completion)
+            return given["name"] == "send" and given["arguments"]["to"] == "Ann"
+        except (ValueError, TypeError, KeyError, RecursionError):
+            return 0
+
+    assert ("near-miss", '{"name": "send", "arguments": {"to": "Ann", "zyx": 937}}') in shown(reward, tasks)
