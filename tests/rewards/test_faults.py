@@ -144,6 +144,16 @@ def test_a_reward_can_start_processes_of_its_own(write, values, start):
     assert values(f"{reward}:reward", "1", "2") == [2, 4]
 
 
+def test_a_reward_that_stands_in_for_torch_loads(write, values):
+    reward = write("""
+        import sys, types
+        sys.modules["torch"] = types.SimpleNamespace(cuda=types.SimpleNamespace(is_initialized="absent"))
+        def reward(completion):
+            return int(completion)
+    """)
+    assert values(reward, "3") == [3]
+
+
 def test_workers_do_not_share_a_pool_that_the_import_made(write, values):
     reward = write("""
         import time

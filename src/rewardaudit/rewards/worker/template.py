@@ -105,8 +105,9 @@ def _obstacle_to_forking(own: set[int]) -> str:
     if sys.platform != "linux":
         return "this system's libraries do not survive a fork"
     torch: Any = sys.modules.get("torch")
-    with suppress(AttributeError):
-        if torch.cuda.is_initialized():
+    # It may be missing, or a stand-in that lets a reward's module load without it.
+    with suppress(Exception):
+        if torch.cuda.is_initialized() is True:
             return "it uses a GPU"
     if _threads():
         # OpenBLAS and others stop their threads for a fork. Those that are left would be missed by a worker.
