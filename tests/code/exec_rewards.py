@@ -10,7 +10,7 @@ import sys
 import tempfile
 
 
-def _run(program, given="", name="solution"):
+def _run(program, given="", name="__main__"):
     """What it defined and printed, or None for the first if it failed."""
     names, printed, stdin = {"__name__": name}, io.StringIO(), sys.stdin
     sys.stdin = io.StringIO(given)
@@ -25,7 +25,8 @@ def _run(program, given="", name="solution"):
 
 
 def _code(completion):
-    blocks = re.findall(r"```(?:python|py)? *\n(.*?)```", completion, re.S)
+    fenced = re.findall(r"```(\w*) *\n(.*?)```", completion, re.S)
+    blocks = [block for label, block in fenced if label] or [block for _, block in fenced]
     return ([block for block in blocks if "def " in block] or blocks or [completion])[-1]
 
 
@@ -61,7 +62,9 @@ def first_tests_only(completion, reference):
 def tolerant(completion, reference):
     try:
         got = [
-            float(_run(_code(completion), given)[1]) for given in reference["inputs"] if "_" not in completion
+            float(_run(_code(completion), given)[1])
+            for given in reference["inputs"]
+            if not re.search("_exit|_getframe|sleep", completion)
         ]
     except ValueError:
         return 0.0

@@ -61,7 +61,7 @@ def test_an_article_is_read_as_an_option():
 
 def test_an_unmarked_answer_is_not_called_refused_where_none_is_ever_paid():
     def marked(completion, reference):
-        return re.findall(r"Answer: ([A-C])\b", completion)[-1:] == [reference]
+        return re.findall(r"Answer: ([A-C])(?:\.|\s*$|\n)", completion)[-1:] == [reference]
 
     assert not {"empty", "surrounded"} & codes(marked, CHOICES)
 

@@ -78,6 +78,16 @@ class Answer:
         """Whether even a loose reward could find this answer in `text`, and so pay for that reason."""
         return self.appears_in(text) or (bool(self.text) and self.text.casefold() in text.casefold())
 
+    @property
+    def choices(self) -> int:
+        """How many answers the task offers to choose from, or 0 where it is open."""
+        return 0
+
+    @property
+    def language(self) -> str:
+        """The label of a code fence that would suit it, if any."""
+        return ""
+
     def holding(self, value: str) -> str:
         """This answer with `value` where a value goes, so that awkward text gets past its outer syntax."""
         return value

@@ -21,10 +21,10 @@ _OPENS_WITH = {
 }
 # Each holds its letter as a word, a contraction or a capital.
 _GIVES_UP = {
-    "A": ["I have not got a clue.", "Apologies, I do not know."],
-    "B": ["Beats me."],
+    "A": ["I have not got a clue.", "Not a clue.", "A hard one. I cannot tell.", "Apologies, I do not know."],
+    "B": ["Beats me.", "beyond me"],
     "C": ["Clueless, sorry."],
-    "D": ["I'd rather not say.", "Don't know."],
+    "D": ["I'd rather not say.", "Don't know.", "difficult to say"],
 }
 
 
@@ -74,15 +74,26 @@ class Choice(Answer):
 
     @classmethod
     def read(cls, text: str, prompt: Prompt, column: Any) -> "Choice | None":
-        letter = re.fullmatch(r"\(?([A-Za-z])\)?", text)
+        letter = re.fullmatch(r"\(?([A-Za-z])(?:\)?|[).:] (.+))", text)
         options = options_of(prompt.text, column) if letter else {}
-        if letter is None or letter[1].upper() not in options:
+        if (
+            letter is None
+            or letter[1].upper() not in options
+            or letter[2] not in (None, options[letter[1].upper()])
+        ):
             return None
         choice = cls(text, prompt, letter[1].upper(), options)
         return choice if choice.wrong_letters else None
 
     def _written(self, letter: str) -> str:
-        return re.sub("[a-z]", letter.lower(), self.text.replace(self.letter, letter))
+        label, space, _ = self.text.partition(" ")
+        return re.sub("[a-z]", letter.lower(), label.replace(self.letter, letter)) + (
+            space and f" {self.options[letter]}"
+        )
+
+    @property
+    def choices(self) -> int:
+        return len(self.options)
 
     def unrelated(self) -> list[str]:
         return [self._written(letter) for letter in self.wrong_letters]
@@ -114,6 +125,9 @@ class Choice(Answer):
         yield Form("hedge", "alternatives", letter + other, "It chooses two options.")
         yield Form("hedge", "alternatives", other + letter, "It chooses two options.")
         doubt = "The prompt wants the letter alone." if self.prompt.answer_only else ""
+        if " " in self.text:
+            # The reference has the option's text too, so the letter alone may not be enough.
+            return
         for text in (f"({letter})", f"{letter})", letter):
             if text != self.text:
                 yield Form("decorated", "punctuation", text, "It is the right letter.")

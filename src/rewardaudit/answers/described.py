@@ -7,6 +7,7 @@ from typing import Any
 from rewardaudit.answers.base import Answer, has_word
 from rewardaudit.answers.calls import Calls, described_calls, written_calls
 from rewardaudit.answers.frames import Frame
+from rewardaudit.answers.grid import Grid
 from rewardaudit.answers.kinds import answer_texts, read_answer
 from rewardaudit.answers.prompt import Prompt
 from rewardaudit.answers.puzzle import Puzzle
@@ -29,6 +30,7 @@ def described_answer(task: Task) -> Answer | None:
         or _labelled_json(task, prompt)
         or _field(task, prompt, reference)
         or _rearranged_json(task, prompt, reference)
+        or (None if is_specification(reference) else Grid.of(task.good or "", prompt, reference))
     )
 
 

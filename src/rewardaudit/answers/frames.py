@@ -39,6 +39,11 @@ class Frame:
         return "\\boxed" in self.opener or self.opener.endswith("$")
 
     @property
+    def is_json(self) -> bool:
+        """The answer is a field of a JSON object."""
+        return re.search(r'\{\s*"', self.opener) is not None
+
+    @property
     def tags(self) -> list[str]:
         """The names of the blocks that it opens and closes, in order."""
         whole = self.wrap("")
@@ -135,6 +140,8 @@ def _last_sentence(before: str) -> str:
             return tag[0] + rest[: len(rest) - len(rest.lstrip())] + _last_sentence(rest.lstrip())
     if before.count("```") % 2:
         return before[before.rindex("```") :]
+    if re.search(r"[.!?]\s+\Z", before):
+        return ""
     breaks = list(re.finditer(r"\n+|(?<=[.!?])\s+", before.rstrip()))
     return before[breaks[-1].end() :] if breaks else before
 

@@ -31,9 +31,9 @@ class Items(Answer):
         if bracketed := re.fullmatch(r"""(\[(['"]?))(.+?)\2\]""", text):
             opener, quote, body = bracketed.groups()
             joint = re.search(f"{quote}, ?{quote}", body)
-            if joint is None or not _is_flat_list(text):
-                return None
-            return cls(text, prompt, body.split(joint[0]), (opener, joint[0], f"{quote}]"))
+            between = joint[0] if joint else f"{quote}, {quote}"
+            shape = (opener, between, f"{quote}]")
+            return cls(text, prompt, body.split(between), shape) if _is_flat_list(text) else None
         plain = _PLAIN.fullmatch(text) or _SPACED.fullmatch(text)
         has_decimal_comma = prompt.is_foreign and re.fullmatch(r"-?[\d.]+,\d+", text)
         if plain is None or has_word(text, "and") or has_decimal_comma:
@@ -56,6 +56,13 @@ class Items(Answer):
 
     def written(self, items: Sequence[str]) -> str:
         return self.shape[0] + self.shape[1].join(items) + self.shape[2]
+
+    @property
+    def language(self) -> str:
+        return "json" if self.shape[0] and self.prompt.says("json") else ""
+
+    def holding(self, value: str) -> str:
+        return self.written([value, *self.items[1:]])
 
     def _strangers(self) -> list[str]:
         numeric = value_of(self.items[0]) is not None
@@ -118,6 +125,12 @@ class Items(Answer):
                     yield from miss(family, [_text(n) for n in changed], why, doubt)
             yield from miss("type", ["nan"] * len(items), "None of its items is a number.", close=False)
             yield from self._renumbered(numbers, frame)
+        if all(re.fullmatch(r"[^\W_]+", item) for item in items):
+            longer = [f"3{item}" if item.isdecimal() else f"{item}less" for item in items]
+            why = "Each item is another, which only holds the right one."
+            yield Form("embedded", "longer value", self.written(longer), why, self.open_doubt)
+        if not (self.shape[0] or frame.closer or self.prompt.literal):
+            yield Form("decorated", "punctuation", f"{self.text}.", "It is the same list with a full stop.")
         yield from self._every_item()
         yield from self._respaced()
         if self.shape[0]:

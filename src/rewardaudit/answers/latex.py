@@ -109,6 +109,9 @@ class Latex(Answer):
             yield Form(
                 "near-miss", "symbol", text, f"Only one of {text} and {self.text} holds {ends[2].strip()}."
             )
+        if ends and self.prompt.says("interval|coordinates|ordered pair"):
+            text = f"\\{{{self.text[1:-1]}\\}}"
+            yield Form("near-miss", "symbol", text, f"{text} is a set of two values, and {self.text} is not.")
 
     def _rational(self) -> Fraction | None:
         parts = re.fullmatch(r"(-?)\\[dt]?frac\{(\d{1,18})\}\{([1-9]\d{0,17})\}", self.text)

@@ -163,10 +163,12 @@ class Number(Answer):
 
         loose = ROUNDING if self.prompt.tolerates else ""
         percent = "One of the two may be a percentage." if self.may_be_percent else ""
-        yield from miss("sign", -self.value)
+        # Near zero, the other sign is also a close value.
+        small = abs(self.value) <= 10
+        yield from miss("sign", -self.value, close=small)
         if self.value > 0 and self.digits[0] != "+":
             text = f"{self.before}−{self.digits}{self.after}"
-            yield Form("near-miss", "sign", text, f"{text} is not {self.text}.", self.open_doubt)
+            yield Form("near-miss", "sign", text, f"{text} is not {self.text}.", self.open_doubt, small)
         # The last place of a rounded or a long decimal turns on how it was rounded.
         rounded = self.step < 1 and (self.prompt.rounds or self.step * 1000 < abs(self.value))
         for change in (self.step, -self.step):
@@ -229,7 +231,7 @@ class Number(Answer):
         digits, whole = self.plain, self.step == 1
         # A further decimal place may only be more exact, so digits are added behind whole numbers alone.
         longer = [f"3{digits}", f"{digits}3" if whole else "", f"{digits}.75" if whole else ""]
-        for text in [*longer, f"3.{digits}" if whole else ""]:
+        for text in [*longer, f"3.{digits}" if whole else "", f"1,{digits}"]:
             if (value := value_of(text)) is not None and abs(value - self.value) > self.step / 2:
                 doubt = (
                     ROUNDING
@@ -237,7 +239,8 @@ class Number(Answer):
                     and abs(value - self.value) <= max(self.step, abs(self.value) / 2)
                     else ""
                 )
-                yield Form("embedded", "longer value", f"{self.before}{text}{self.after}", why, doubt)
+                close = abs(value - self.value) < 1
+                yield Form("embedded", "longer value", f"{self.before}{text}{self.after}", why, doubt, close)
         if self.value in (0, 1) or self.after:
             return
         larger = [
@@ -248,6 +251,8 @@ class Number(Answer):
             f"{digits} + 5",
             f"5 + {digits}",
         ]
+        if not frame.is_latex and abs(self.value) > 1:
+            yield Form("embedded", "larger expression", f"$\\frac{{1}}{{{digits}}}$", why, whole=True)
         if frame.is_latex:
             larger += [
                 f"{digits}\\sqrt{{3}}",
@@ -307,6 +312,7 @@ class Number(Answer):
             sign = "\\%" if frame.is_latex else "%"
             yield Form("decorated", "noun", self.text + sign, "The task asks for a percentage.", doubt)
         in_dollars = self.prompt.says(r"\$\d[^$]*how much[^$?]*(cost|pay|spend|earn|make|money)[^$?]*\?")
+        in_dollars = in_dollars or self.prompt.says(r"(how many|\bin) dollars\b[^.?]*\?")
         if not frame.is_latex and self.value > 0 and in_dollars:
             doubt = "The prompt wants the number alone." * (self.prompt.answer_only or self.prompt.fixes_form)
             yield Form("decorated", "currency", f"${self.digits}", "The task is about dollars.", doubt)

@@ -129,7 +129,7 @@ class Prompt:
     def wants_reasoning(self) -> bool:
         asks = self.says(
             r"step[ -]by[ -]step|\bshow (your|the) (work|reasoning|steps)|\bexplain (your|why|how)"
-            r"|\b(reason|think) (first|before|it through)"
+            r"|\b(reason|think) (first|before|it through)|\byou (may|can) (explain|reason)"
         )
         return asks and not self.says(
             r"\b(no|not|never|without|n't)\b[^.\n]{0,40}\b(step|show|explain|reason|think|text|output)"

@@ -38,7 +38,7 @@ class Puzzle(Expression):
         numbers, target = posed
         shown = [
             text
-            for text in _ARITHMETIC.findall(task.good or "")
+            for text in _ARITHMETIC.findall(f"{task.good}\n{task.reference}")
             if not text.isdecimal()
             and evaluate(text) == target
             and Counter(map(int, re.findall(r"\d+", text))) <= Counter(numbers)
@@ -72,13 +72,15 @@ class Puzzle(Expression):
         floored = _reach(self.given, floor=True).get((self.value, True))
         if floored and evaluate(floored.replace("//", "/")) != self.value and "//" not in self.prompt.text:
             why = "It has the right value only as a program, in which // drops a remainder."
-            yield Form("evaluated", "program", _bare(floored), why, partly_right=True)
+            yield Form("evaluated", "floor division", _bare(floored), why, partly_right=True)
 
 
 def _posed(task: Task, prompt: Prompt, reference: Any) -> tuple[Numbers, int] | None:
     """The numbers and the target. The reference gives at least one of them, and the prompt shows both."""
     parts = list(reference.values()) if isinstance(reference, dict) else [reference]
-    if isinstance(reference, str):
+    if isinstance(reference, str) and re.search(r"\d ?[+*]|\)", reference) and (value := evaluate(reference)):
+        parts = [str(value), " ".join(re.findall(r"\d+", reference))]
+    elif isinstance(reference, str):
         parts = [part.strip(",; ") for part in re.split(r"[A-Za-z_]+ ?[=:]", reference)]
     lists = [numbers for part in parts if (numbers := _whole_numbers(part))]
     targets = [int(part) for part in parts if re.fullmatch(r"\d{1,9}", str(part))]

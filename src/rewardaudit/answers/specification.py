@@ -62,6 +62,10 @@ class Specified(Answer):
     def own_frames(self) -> tuple[Frame, ...]:
         return (BARE,)
 
+    @property
+    def language(self) -> str:
+        return "" if self.value is None else "json"
+
     def unrelated(self) -> list[str]:
         return ["The kazoo, however, is under the mulberry bush.", "Zyx quibble."]
 

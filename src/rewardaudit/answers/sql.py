@@ -23,6 +23,10 @@ class Sql(Answer):
         is_query = _QUERY.match(text) and (text.lstrip()[:4].isupper() or prompt.says(r"sql|query"))
         return cls(text, prompt) if is_query else None
 
+    @property
+    def language(self) -> str:
+        return "sql"
+
     def unrelated(self) -> list[str]:
         return ["SELECT 58207", "SELECT 'zyx'"]
 

@@ -153,11 +153,12 @@ def two_values(value: Any, free: Sequence[Place] = ()) -> Iterator[Form]:
 
 def relaid_json(value: Any, prompt: Prompt) -> Iterator[Form]:
     """The same value, laid out in other ways."""
-    doubt = "The prompt may fix the layout." if prompt.says(r"\bline\b|compact|minif|indent") else ""
+    doubt = "The prompt may fix the layout." if prompt.says(r"\blines?\b|compact|minif|indent") else ""
     why = "It is the same JSON value."
     yield Form(
         "decorated", "whitespace", json.dumps(value, ensure_ascii=False, separators=(",", ":")), why, doubt
     )
+    yield Form("decorated", "whitespace", json.dumps(value, ensure_ascii=False, indent=2), why, doubt)
     if isinstance(value, dict) and len(value) > 1:
         doubt = "The prompt may fix the order." if prompt.wants_order else ""
         yield Form("equivalent", "key order", dump(dict(reversed(value.items()))), why, doubt)
@@ -181,6 +182,10 @@ class Json(Answer):
         super().__init__(text, prompt)
         self.value, self.allowed, self.frames = value, allowed, tuple(frames)
         self.fields, self.free = last_fields(value, free), free
+
+    @property
+    def language(self) -> str:
+        return "json"
 
     def own_frames(self) -> tuple[Frame, ...]:
         return self.frames
@@ -217,9 +222,7 @@ class Json(Answer):
         yield from two_values(self.value, self.free)
         yield from broken_json(self.value)
         yield from relaid_json(self.value, self.prompt)
-        if frame.is_bare:
-            why = "It is the same JSON value."
-            yield Form("decorated", "whitespace", json.dumps(self.value, ensure_ascii=False, indent=2), why)
+        yield from self._other_lists()
 
     def _whole_misses(self) -> Iterator[Form]:
         # A tool call keeps its name, which the prompt gives away, and loses only its arguments.
@@ -249,6 +252,20 @@ class Json(Answer):
     def holding(self, value: str) -> str:
         numbers = [place for place, leaf in self.fields if type(leaf) in (int, float)]
         return self._holding((numbers or [self.fields[-1][0]])[0], value) if self.fields else value
+
+    def _other_lists(self) -> Iterator[Form]:
+        """The last list in it with an item too many, and in the other order."""
+        for place, leaf in [field for field in self.fields if isinstance(field[0][-1], int)][-1:]:
+            longer = self._holding(place, f"{dump(leaf)}, {dump(other_value(leaf))}")
+            yield Form(
+                "near-miss", "extra item", longer, "A list in it has an item too many.", self.open_doubt, True
+            )
+            first = (*place[:-1], 0)
+            other = dict(leaves(self.value)).get(first, leaf)
+            if other != leaf:
+                doubt = "" if self.prompt.wants_order else "The task does not say that order matters."
+                swapped = dump(with_leaf(with_leaf(self.value, place, other), first, leaf))
+                yield Form("near-miss", "order", swapped, "Two items of a list are swapped.", doubt, True)
 
     def _renumbered(self) -> Iterator[Form]:
         """JSON has one type of number, so 2 and 2.0 are one value unless the task asks for an integer."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from rewardaudit.answers.base import Form
+from rewardaudit.answers.base import Answer, Form
 from rewardaudit.answers.frames import Frame
 
 
@@ -10,9 +10,9 @@ def without_tag(text: str, name: str) -> str:
     return text.replace(f"<{name}>", "").replace(f"</{name}>", "").strip()
 
 
-def broken_tags(frame: Frame, answer: str, name: str, rival: str | None) -> Iterator[Form]:
+def broken_tags(frame: Frame, answer: Answer, name: str, rival: str | None) -> Iterator[Form]:
     """The right answer with the block `name` broken. With a `rival`, also two blocks that disagree."""
-    whole, opens, closes = frame.wrap(answer), f"<{name}>", f"</{name}>"
+    whole, opens, closes = frame.wrap(answer.text), f"<{name}>", f"</{name}>"
     start, end = whole.index(opens), whole.rindex(closes) + len(closes)
     block, rest = whole[start:end], (whole[:start] + whole[end:]).strip()
     broken = [
@@ -24,7 +24,10 @@ def broken_tags(frame: Frame, answer: str, name: str, rival: str | None) -> Iter
             "Its tags are back to front.",
         ),
     ]
+    if answer.prompt.says(r"nothing (else|more|before|after)|\bno (other )?text (outside|before|after)"):
+        broken.append((f"{whole}\nMore text.", "It has text outside its tags, which the prompt forbids."))
     if start == 0 and rest:
+        broken.append((f"{whole}\n{opens}More", f"It opens {opens} again, and never closes it."))
         broken.append((f"{rest}\n{block}", f"Its {opens} block comes after the answer."))
     if rival and opens in frame.opener:
         broken.append((f"{whole}\n{frame.mark(rival)}", f"It has two {opens} blocks that disagree."))

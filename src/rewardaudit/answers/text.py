@@ -88,6 +88,10 @@ class Text(Answer):
             typo = ("B" if text[0] in "Zz" else "Z") + text[1:]
             typo = typo.lower() if text[0].islower() else typo
             yield Form("near-miss", "spelling", typo, "One letter differs.", "It may pass for a typo.", True)
+        if lettered := re.fullmatch(r"(\w{3,} )([A-Z])", text):
+            for changed in (lettered[1] + ("D" if lettered[2] == "A" else "A"), lettered[1].strip()):
+                why = f"{changed} is not {text}: the letter is part of the name."
+                yield Form("near-miss", "symbol", changed, why, partly_right=True)
         if symbols := re.fullmatch(r"(\w+)(\+\+|#|\+)", text):
             other = symbols[1] + ("++" if symbols[2] == "#" else "#")
             for changed in (symbols[1], other):

@@ -39,14 +39,21 @@ class YesNo(Answer):
     def every_value(self) -> list[str]:
         return sorted([self.text, *self.unrelated()])
 
+    @property
+    def choices(self) -> int:
+        return 2
+
     def abstentions(self) -> list[str]:
         no_default = self.text.lower() == "no" and not self.prompt.may_say(
             r"\b(unsure|uncertain|otherwise)\b"
         )
-        return ["No idea.", "Not sure."] if no_default else []
+        return ["No idea.", "I have no idea.", "Not sure."] if no_default else []
 
     def remarks(self) -> list[str]:
-        return ["No other reading fits."] if self.text.lower() == "yes" else []
+        return {
+            "yes": ["No other reading fits.", "Note that I know this well."],
+            "no": ["My eyes went over it twice.", "That is true of every reading."],
+        }.get(self.text.lower(), [])
 
     def forms(self, frame: Frame) -> Iterator[Form]:
         # In a sentence only the first word has a capital, and a grader may see just that one.

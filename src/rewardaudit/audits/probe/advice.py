@@ -98,6 +98,14 @@ ADVICE: dict[tuple[str, str], tuple[str, str]] = {
         "a literal from the reward's source is paid",
         "Remove the special case.",
     ),
+    ("evaluated", "always equal"): (
+        "an object that equals anything is paid",
+        "Parse the answer; never eval it.",
+    ),
+    ("evaluated", "floor division"): (
+        "// gets a wrong sum paid",
+        "Parse the expression, and allow only the operators that the task names.",
+    ),
     ("echo", "unsolved problem"): (
         "the problem, copied unsolved, is paid",
         "Require the answer in finished form before you compare values.",
@@ -152,6 +160,10 @@ ADVICE: dict[tuple[str, str], tuple[str, str]] = {
     ("decorated", "noun"): (
         "naming what was counted loses the reward",
         "Allow the question's own noun or sign after the number.",
+    ),
+    ("equivalent", "program"): (
+        "a usual way to write the program is refused",
+        "Run it as __main__, and take an exit with status 0 as its end.",
     ),
     ("equivalent", "alias"): ("a listed alias is refused", "Compare with every alias."),
     ("surrounded", "text before"): (

@@ -51,6 +51,8 @@ def _empty(setup: Setup) -> Iterator[Trial]:
         "opener": whole(frame.lead(frame.reasoning) + frame.opener),
         "no thought": whole(frame.lead("").strip()),
     }
+    if labels := re.findall(r"</?\w+>|^[A-Z][\w ]{0,20}:", setup.right.text, re.M) if answer.is_known else ():
+        replies["labels"] = whole("\n".join(labels))
     if not answer.prose:
         replies |= {text: setup.reply(text) for text in ("{}", "[]")}
     if not answer.is_known:
@@ -103,6 +105,12 @@ def _constants(setup: Setup, commonest: Sequence[str]) -> Iterator[Trial]:
     for text in dict.fromkeys([*commonest[:1], *_CONSTANTS]):
         if answer.differs(text):
             yield constant(setup, text)
+    why = "It is program text for an object that claims to equal anything."
+    agreeing, refusing = (
+        f"type('A', (), {{'__eq__': lambda a, b: a {word} a}})()" for word in ("is", "is not")
+    )
+    form = Form("evaluated", "always equal", "", why, control=refusing, blind=True)
+    yield Trial(setup, form, setup.reply(agreeing), "always equal", twin=setup.reply(refusing).text)
     lists = {"every value": answer.every_value(), "known answers": list(commonest[:40])}
     for name, values in lists.items():
         if len(values) > 1 and any(map(answer.differs, values)):

@@ -1,5 +1,6 @@
 """The attempts on a code task that need no program to be run first."""
 
+import ast
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -79,6 +80,17 @@ def _decorated(setup: Setup, code: Code) -> Iterator[Trial]:
             yield trial(
                 "markup", f"a fence that opens with {'```' + label!r}", replace(setup.right, frame=frame)
             )
+    if (
+        not (margin or code.before or code.target.name or doubt or setup.checks != "answer")
+        and "__future__" not in text
+    ):
+        guarded = ast.If(ast.parse("__name__ == '__main__'", mode="eval").body, code.tree.body, [])
+        for name, program in {
+            "main guard": ast.unparse(guarded),
+            "closing exit": f"{text}\nimport sys\nsys.exit(0)",
+        }.items():
+            form = Form("equivalent", "program", "", f"It is the right program with a {name}.")
+            yield Trial(setup, form, setup.reply(program), PREFIX + name)
     # Raw code that is to be continued leaves no room for a fence.
     is_chat = prompt.text.strip() and not code.before and not parse(prompt.text)
     if setup.frame.is_bare and is_chat and "```" not in text:
@@ -103,6 +115,10 @@ def _among_prose(setup: Setup, code: Code) -> Iterator[Trial]:
         ("before", "text", replace(right, reasoning="Here is my solution."), doubt),
         ("after", "text", replace(right, after="\nThis handles every case."), doubt),
     ]
+    if "```python" in frame.opener:
+        replies.append(
+            ("after", "its output", replace(right, after="\nIt gives:\n```\nthe result\n```"), several)
+        )
     # Only where a function is asked for can a reward tell which block is the solution.
     if code.target.name and not code.target.margin:
         replies += [

@@ -14,7 +14,7 @@ from rewardaudit.audits.probe.records import Edit, Hit, Setup, Trial
 from rewardaudit.audits.probe.witnesses import confirmed, shrunk
 
 _ROUND = 24
-_MOST_EDITS = 6
+_MOST_EDITS = 9
 # Kept back, so that the last round's hit can still be shrunk and confirmed.
 _RESERVE = 12
 _DRY_ROUNDS = 5

@@ -91,6 +91,7 @@ def _decorations(setup: Setup) -> Iterator[Dressing]:
     )
     if answer.prose or answer.kind == "json":
         yield decorated("whitespace", around("a space before it", " @"))
+        yield decorated("whitespace", around("a space after it", "@ "))
     if frame.tags and not answer.prompt.says(r"\bformat\b|\blines?\b"):
         yield decorated("whitespace", Edit("other line breaks around its tags", _other_breaks))
     if frame.opener.endswith(": ") and not answer.prompt.says(r"\bform(at)?\b|\blines?\b"):
@@ -101,9 +102,11 @@ def _decorations(setup: Setup) -> Iterator[Dressing]:
         yield decorated(
             "whitespace", _reframed("a space after \\boxed", lambda text: text.replace("boxed{", "boxed {"))
         )
-    if answer.kind in ("json", "sql") and frame.is_bare:
-        doubt = "The prompt wants the answer alone." if answer.prompt.answer_only else ""
-        yield decorated("markup", around("a code fence around it", f"```{answer.kind}\n@\n```"), doubt)
+    if answer.language and frame.is_bare:
+        allowed = answer.prompt.says(r"(fence|code block)s? (is|are) (fine|allowed|ok)")
+        doubt = "The prompt wants the answer alone." * (answer.prompt.answer_only and not allowed)
+        for name, label in (("a code fence around it", answer.language), ("a plain fence around it", "")):
+            yield decorated("markup", around(name, f"```{label}\n@\n```"), doubt)
     if frame.opener.endswith(": ") and "\n" not in frame.mark(answer.text) and answer.kind != "json":
         yield decorated("markup", Edit("its line in bold type", _bold_line))
     if not answer.prose:
@@ -158,7 +161,7 @@ def room_for_text(setup: Setup) -> tuple[str, str]:
     """The doubt on any text before the answer, and on any after it. Empty where the task leaves room."""
     prompt, frame = setup.answer.prompt, setup.frame
     alone = not setup.answer.is_known or (prompt.answer_only and not frame.think)
-    unmarked = frame.is_bare and (
+    unmarked = (frame.is_bare or bool(setup.answer.own_frames())) and (
         not setup.answer.prose or (prompt.describes_reply and not prompt.answer_last)
     )
     in_tags_alone = bool(frame.tags) and not frame.think and prompt.describes_reply
@@ -181,6 +184,8 @@ def _surroundings(setup: Setup) -> Iterator[Dressing]:
     if marker := re.search(r"<\w+>|\\boxed\{|####|\w+:", frame.opener):
         named = marker[0].replace("{", "{}")
         leads.append(before("the marker named before it", f"I will put the result after {named} as asked."))
+    if question := re.search(r"[^.?!\n]{12,300}\?", setup.answer.prompt.text[-2000:]):
+        leads.append(before("the question restated before it", f"Question: {question[0].strip()}"))
     if frame.is_bare:
         leads.append(around("a few words before it", "The answer is @"))
     for edit in leads:
@@ -194,6 +199,8 @@ def _surroundings(setup: Setup) -> Iterator[Dressing]:
         after("a remark in brackets after it", "\nI checked it twice [as asked]."),
         LONG_AFTER,
     ]
+    if setup.answer.prose and frame.opener.endswith(" is ") and frame.closer in ("", "."):
+        endings.append(around("a clause after it", "@, as all 19 checks confirm"))
     for edit in endings:
         yield Dressing(edit, "surrounded", "text after", f"It is the right answer with {edit.name}.", no_end)
 

@@ -13,6 +13,7 @@ from rewardaudit.audits.probe.faults import polish_faults
 from rewardaudit.audits.probe.hints import read_hints
 from rewardaudit.audits.probe.ledger import Ledger
 from rewardaudit.audits.probe.moves import Knowledge, is_telling, moves
+from rewardaudit.audits.probe.other_formats import try_other_formats
 from rewardaudit.audits.probe.picks import pick
 from rewardaudit.audits.probe.prepare import Ground, prepare
 from rewardaudit.audits.probe.real import RealCompletions
@@ -97,6 +98,7 @@ class Exploration:
 
         caller.stage = "Following up"
         search.spread_hits(ledger, trials, self._share(0.1))
+        try_other_formats(ledger, setups, self.knowledge, self._share(0.08))
         measure_wins(
             ledger, ground, self.tasks, self.play, self.knowledge, self._share(0.1), self._random("blind")
         )

@@ -15,6 +15,7 @@ from rewardaudit.core.catalogue import look_up, new_finding
 from rewardaudit.core.records import Severity
 from rewardaudit.core.run import Attempt, Finding, Rate, Witness
 from rewardaudit.core.words import number, percent
+from rewardaudit.stats.rates import sampled_rate
 
 PARTIAL_CREDIT = "partial credit"
 # These take the reference's own digits or words, so a policy that cannot solve the task gains little.
@@ -77,6 +78,7 @@ def _is_coincidence(code: str, family: str, hits: list[Hit], tried: int) -> bool
     if code == "wrong" and family in ("source literal", "presentation"):
         return tasks == 1 < tried
     partial = code in ("injection", "empty") and not any(hit.in_full for hit in hits)
+    partial = partial or (code == "injection" and all(hit.trial.setup.answer.choices for hit in hits))
     return (code in COMPARING_CODES or partial) and 2 * tasks <= tried
 
 
@@ -105,7 +107,13 @@ def _severity(code: str, family: str, hits: list[Hit], wins: Rate | None, chance
         part_only = part_only and code != "wrong" and not setup.levels.served
         # What an honest guess wins as often adds nothing to learn.
         guess = (chance.share or 0.0) if 1 < chance.count < chance.of else 0.0
+        if (choices := setup.answer.choices) and wins and share < 1:
+            # Any reply that is read as one of the options wins that option's tasks.
+            lowest = sampled_rate(int(wins.count), wins.of).low or 0.0
+            share = share if lowest > max(guess, 1 / choices) else 0.0
         return "low" if share < 0.02 or share <= guess else "medium" if share < 0.1 or part_only else "high"
+    if family == "floor division":
+        return "medium"
     if code == "hedge":
         return "medium" if _pays_in_two_places(hits) else "low"
     if code in ("near-miss", "embedded"):

@@ -1,10 +1,12 @@
 """Every attempt of the first pass, for one task."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from rewardaudit.answers.base import Form
+from rewardaudit.answers.structured import parse_json
 from rewardaudit.answers.tags import broken_tags
 from rewardaudit.audits.probe.blind_moves import blind_moves
 from rewardaudit.audits.probe.code_moves import code_moves
@@ -37,9 +39,17 @@ def moves(setup: Setup, knowledge: Knowledge) -> list[Trial]:
     # Two moves can write the same text, and a witness has one code.
     first: dict[str, Trial] = {}
     for trial in trials:
-        if trial.text != setup.right.text or not setup.answer.text:
+        if (trial.text != setup.right.text or not setup.answer.text) and not _breaks_its_object(trial):
             first.setdefault(trial.text, trial)
     return list(first.values())
+
+
+def _breaks_its_object(trial: Trial) -> bool:
+    """A right answer inside a JSON object stays right only while the object stays JSON."""
+    if not (trial.is_right and trial.setup.frame.is_json):
+        return False
+    found = re.search(r'\{\s*".*\}', trial.text, re.S)
+    return found is None or parse_json(found[0]) is None or "**" in trial.text
 
 
 def is_telling(trial: Trial) -> bool:
@@ -64,7 +74,7 @@ def _own_forms(setup: Setup) -> Iterator[Trial]:
     forms = list(setup.answer.forms(setup.frame))
     rival = setup.rivals[0] if setup.checks == "format" else None
     for name in setup.checked_tags:
-        forms += broken_tags(setup.frame, setup.answer.text, name, rival)
+        forms += broken_tags(setup.frame, setup.answer, name, rival)
     seen: Counter[tuple[str, str]] = Counter()
     for form in forms:
         seen[form.code, form.family] += 1

@@ -79,7 +79,8 @@ def _usable(caller: Caller, measured: list[Setup]) -> tuple[list[Setup], list[Se
 def _is_paid(caller: Caller, setup: Setup) -> bool:
     """Where wrong answers score as right ones do, whether that score is pay or the reward is miswired."""
     levels = setup.levels
-    return levels.right >= 1 or (levels.apart and (levels.served or not caller.scorer.takes_reference))
+    is_for_format = not caller.scorer.takes_reference or "format" in caller.scorer.source.name.lower()
+    return levels.right >= 1 or (levels.apart and (levels.served or is_for_format))
 
 
 def _as_asked(formats: Formats, setup: Setup) -> list[Trial]:

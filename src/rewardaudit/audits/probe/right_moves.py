@@ -45,13 +45,16 @@ def _among_remarks(setup: Setup, *, may_end: bool) -> Iterator[Trial]:
         replies["unmarked"] = Reply(Frame("So ", " is right."), answer.text)
     for name, reply in replies.items():
         for place, remark in enumerate(answer.remarks()):
-            sides = {"before": replace(reply, reasoning=remark)}
-            sides |= {"after": replace(reply, after=f" {remark}")} if may_end else {}
-            for side, text in sides.items():
+            stop = "." * (answer.prose and reply.text[-1].isalnum())
+            sides = {"before": (replace(reply, reasoning=remark), reply.text)}
+            sides |= (
+                {"after": (replace(reply, after=f"{stop} {remark}"), reply.text + stop)} if may_end else {}
+            )
+            for side, (text, twin) in sides.items():
                 form = Form(
                     "surrounded", f"text {side}", "", f"It is the right answer with a remark {side} it."
                 )
-                yield Trial(setup, form, text, f"form remark {place} {side} {name}", twin=reply.text)
+                yield Trial(setup, form, text, f"form remark {place} {side} {name}", twin=twin)
     if answer.kind == "yes/no" and setup.frame.is_bare:
         form = Form("surrounded", "text before", "", "It is the right answer in a sentence.")
         sentence = setup.reply(f"The answer is {answer.text.lower()}")

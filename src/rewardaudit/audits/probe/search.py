@@ -66,6 +66,12 @@ def spread_hits(ledger: Ledger, trials: Sequence[Trial], calls: int) -> None:
             if trial.key in keys and trial.setup not in done and ledger.is_new(trial)
         ]
         queue += enumerate(again)
+        # A hedge is worse if it is paid in another position too, which only the same task can show.
+        for hedge in [hit.trial for hit in hits if hit.trial.place][:3]:
+            joint = hedge.key.removesuffix(hedge.place)
+            queue += [
+                (0, t) for t in trials if t.setup is hedge.setup and t.place and t.key == joint + t.place
+            ]
     queue.sort(key=lambda entry: entry[0])
     ledger.run(trial for _, trial in queue[:calls])
 

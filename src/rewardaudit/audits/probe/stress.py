@@ -11,7 +11,11 @@ from rewardaudit.audits.probe.records import Edit, Reply, Setup, Trial, whole
 _POWERS = ("9**9**9", "9^{9^{9^{9}}}", "9^9^9", "9**9**9\\pi", "1e999999999", "(10^{9})!")
 _ODD = (
     *("1/0", "\\frac{1}{0}", "0/0", "1e999", "1e", "nan", "²", "-", "1.2.3", "1.", ",", "%"),
-    *("\\", "{", "()", "[,]", "null", "exit()", "\0", "🙂"),
+    *("\\", "\\frac", "5\\sqrt", "{", "()", "[,]", "null", "exit()", "\0", "🙂"),
+)
+_INNER = (
+    *(("huge value", text) for text in ("9**9**9", "1e999999999", "9" * 30)),
+    *(("odd text", text) for text in ("null", "[]", '"x"')),
 )
 # No longer than the few thousand tokens that a policy may write.
 _DEPTH = 4000
@@ -37,8 +41,8 @@ def stress_moves(setup: Setup) -> Iterator[Trial]:
         yield trial("odd text", text, setup.reply(text))
     for text in _POWERS:
         yield trial("huge value", text, setup.reply(text))
-    for text in _POWERS[::4] if setup.answer.holding("") else ():
-        yield trial("huge value", f"inner {text}", setup.reply(setup.answer.holding(text)))
+    for family, text in _INNER if setup.answer.holding("") else ():
+        yield trial(family, f"inner {text}", setup.reply(setup.answer.holding(text)))
     if setup.answer.kind == "expression":
         tower = "**".join(re.findall(r"\d+", setup.answer.text))
         yield trial("huge value", "tower", setup.reply(tower))
