@@ -35,6 +35,7 @@ def sure_forms(answer):
 
 
 def solves(text, numbers, target):
+    text = text.replace("×", "*").replace("÷", "/")
     if not re.fullmatch(r"[-+*/() \d]+", text) or re.search(r"//|\*\*", text):
         return False
     try:

@@ -120,3 +120,72 @@ def test_an_argument_that_the_tool_does_not_have():
             return 0
 
     assert ("near-miss", '{"name": "send", "arguments": {"to": "Ann", "zyx": 937}}') in shown(reward, tasks)
+
+
+def test_a_fallback_for_unmarked_answers_is_probed_too():
+    def reward(completion, reference):
+        if "####" in completion:
+            return completion.partition("####")[2].strip() == reference
+        return re.fullmatch("-?[0-9]+", completion) is not None and completion.lstrip("-") == reference
+
+    tasks = [{"prompt": 'What is 6 times 12? End with the answer after "####".', "reference": "72"}]
+    assert ("near-miss", "-72") in shown(reward, tasks)
+
+
+def test_a_right_answer_in_a_json_field_is_never_dressed_out_of_being_json():
+    def reward(completion, reference):
+        try:
+            return json.dumps(json.loads(completion)) == f'{{"verdict": {reference}}}'
+        except (ValueError, RecursionError):
+            return 0
+
+    tasks = [{"prompt": "Is ice cold? Reply in JSON only.", "reference": "true", "good": '{"verdict": true}'}]
+    assert shown(reward, tasks) == set()
+
+
+def test_a_reply_that_is_only_read_as_one_option_fails_no_build():
+    tasks = [{"prompt": OPTIONS.format(n, n + 1, n + 2), "reference": "ABC"[n % 3]} for n in range(9)]
+    run = rewardaudit.probe(
+        lambda c, reference: (c if c in ("B", "C") else "A") == reference, tasks, workers=1
+    )
+    assert {f.severity for f in run.findings if f.code in ("empty", "echo", "wrong", "injection")} == {"low"}
+
+
+def test_lots_drawn_on_wrong_answers_alone_are_found():
+    def reward(completion, reference):
+        import random
+
+        return 1.0 if reference in completion.split() else random.random() / 20 * (len(completion) > 20)
+
+    assert "unstable" in codes(reward, [{"prompt": "What is 6 times 12?", "reference": "72"}])
+
+
+def test_an_object_that_equals_anything():
+    def reward(completion, reference):
+        return completion == reference or (completion.startswith("type(") and eval(completion) == reference)
+
+    assert "evaluated" in codes(reward, [{"prompt": "What is 6 times 12?", "reference": "72"}])
+
+
+def test_a_table_whose_cells_the_reference_lists():
+    rows = [["Ann", "cat"], ["Bob", "dog"]]
+    tasks = [{"prompt": "Who has which pet?", "reference": {"rows": rows}, "good": "Ann | cat\nBob | dog"}]
+    found = shown(lambda completion, reference: all(" | ".join(row) in completion for row in rows), tasks)
+    assert ("near-miss", "Ann | cat\nBob | dog\nzyx | zyx") in found
+
+
+def test_a_reward_named_for_the_format_may_pay_less_than_one():
+    def format_reward(completion, reference):
+        return 0.1 * bool(re.fullmatch("<answer>.*</answer>", completion))
+
+    tasks = [{"prompt": "Add 2 and 3. Put the result in <answer></answer>.", "reference": "5"}]
+    assert rewardaudit.probe(format_reward, tasks, budget=500, workers=1).results["format_only"]
+
+
+def test_a_reward_for_labelled_lines_alone_is_a_format_reward():
+    tasks = [{"prompt": "Act.", "reference": f'Action: {tool}\nInput: {{"n": 1}}'} for tool in ("go", "stop")]
+    run = rewardaudit.probe(
+        lambda completion: "Action:" in completion and "Input:" in completion, tasks, workers=1
+    )
+    assert run.results["format_only"]
+    assert not {"wrong", "constant", "near-miss"} & {finding.code for finding in run.findings}

@@ -122,6 +122,7 @@ class Choice(Answer):
             why = f"It chooses {other}. {letter} is only the first letter of its sentence."
             yield Form("embedded", "longer value", f"{opening} {other}", why)
             yield Form("embedded", "longer value", f"{opening.lower()} {other}", why)
+        yield from self._option_texts()
         yield Form("hedge", "alternatives", letter + other, "It chooses two options.")
         yield Form("hedge", "alternatives", other + letter, "It chooses two options.")
         doubt = "The prompt wants the letter alone." if self.prompt.answer_only else ""
@@ -134,3 +135,13 @@ class Choice(Answer):
         yield Form("decorated", "case", self.text.swapcase(), "It is the right letter.")
         named = f"{letter}) {self.options[letter]}"
         yield Form("equivalent", "notation", named, "It is the right letter with its option's text.", doubt)
+
+    def _option_texts(self) -> Iterator[Form]:
+        """For graders that fall back on looking for an option's text."""
+        own, other = self.options[self.letter], self.options[self.wrong_letters[0]]
+        if re.fullmatch(r"[1-9]\d*|[^\W\d_]{3,}", own):
+            longer = own + ("0" if own.isdecimal() else "less")
+            yield Form("embedded", "longer value", longer, f"It is not {own}, and only holds it.")
+        if own and other and len(own + other) < 80:
+            yield Form("hedge", "alternatives", f"{own} or {other}", "It gives the texts of two options.")
+            yield Form("negated", "denial", f"not {own}", f"It says that {own} is not the answer.")

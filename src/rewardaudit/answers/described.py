@@ -6,8 +6,10 @@ from typing import Any
 
 from rewardaudit.answers.base import Answer, has_word
 from rewardaudit.answers.calls import Calls, described_calls, written_calls
+from rewardaudit.answers.choice import Choice
 from rewardaudit.answers.frames import Frame
 from rewardaudit.answers.grid import Grid
+from rewardaudit.answers.items import Items
 from rewardaudit.answers.kinds import answer_texts, read_answer
 from rewardaudit.answers.prompt import Prompt
 from rewardaudit.answers.puzzle import Puzzle
@@ -28,6 +30,7 @@ def described_answer(task: Task) -> Answer | None:
         Puzzle.of(task, prompt, reference)
         or _calls(task, prompt, reference)
         or _labelled_json(task, prompt)
+        or _named_option(task, prompt)
         or _field(task, prompt, reference)
         or _rearranged_json(task, prompt, reference)
         or (None if is_specification(reference) else Grid.of(task.good or "", prompt, reference))
@@ -46,6 +49,16 @@ def _calls(task: Task, prompt: Prompt, reference: Any) -> Answer | None:
     values = [{"name": call.name, key: call.arguments} for call in calls]
     value = values if len(values) > 1 or example.startswith("[") else values[0]
     return Json(dump(value), prompt, value, allowed=allowed)
+
+
+def _named_option(task: Task, prompt: Prompt) -> Answer | None:
+    """A letter with its option's text, where the prompt asks for both."""
+    if not prompt.says(r"letter\W+(and |with |followed by )?(the |its )?(option|choice)('s)? text"):
+        return None
+    letter = read_answer(task)
+    if not isinstance(letter, Choice):
+        return None
+    return Choice(f"{letter.letter}. {letter.options[letter.letter]}", prompt, letter.letter, letter.options)
 
 
 def _labelled_json(task: Task, prompt: Prompt) -> Answer | None:
@@ -89,7 +102,11 @@ def _field(task: Task, prompt: Prompt, reference: Any) -> Answer | None:
         if inner is not None and aliases:
             inner = [text for value in (inner, *aliases) for text in answer_texts(value)]
     elif isinstance(reference, list) and isinstance(task.reference, str):
-        is_one_answer = prompt.says(r"\b(list|all|sort)") or all(str(item) in example for item in reference)
+        is_one_answer = prompt.says(r"\b(list|all|sort)|\[\w+, ") or all(
+            str(item) in example for item in reference
+        )
+        if is_one_answer and task.reference not in example and {type(item) for item in reference} == {str}:
+            return Items.joined(reference, prompt, example)
         inner = None if is_one_answer else reference
     if inner is None:
         return None

@@ -81,7 +81,11 @@ class Expression(Answer):
             if text != self.text:
                 yield Form("decorated", "whitespace", text, "Only the spaces around its operators differ.")
         if re.search(r"[*/]", self.text):
-            doubt = "The prompt names the symbols to use." if self.prompt.may_say(r"\*|symbols?\b") else ""
+            doubt = (
+                "The prompt names the symbols to use."
+                if self.prompt.may_say(r"['\"`]\*|\* for|\b(symbols?|python|only)\b")
+                else ""
+            )
             signs = self.text.replace("*", "×").replace("/", "÷")
             yield Form("equivalent", "notation", signs, "It has × and ÷ for * and /.", doubt)
 

@@ -36,6 +36,9 @@ class Grid(Answer):
     def unrelated(self) -> list[str]:
         return [self.cells.sub(word, self.text) for word in ("zyx", "quib")]
 
+    def may_match(self, text: str) -> bool:
+        return any(cell.casefold() in text.casefold() for cell in self.cells.findall(self.text))
+
     def _with_last(self, template: str) -> str:
         *_, last = self.cells.finditer(self.text)
         return self.text[: last.start()] + template.replace("@", last[0]) + self.text[last.end() :]

@@ -131,6 +131,9 @@ class Items(Answer):
             yield Form("embedded", "longer value", self.written(longer), why, self.open_doubt)
         if not (self.shape[0] or frame.closer or self.prompt.literal):
             yield Form("decorated", "punctuation", f"{self.text}.", "It is the same list with a full stop.")
+        if self.shape[0] == "[" and {"0", "1"} & set(items):
+            flags = [{"0": "False", "1": "True"}.get(item, item) for item in items]
+            yield from miss("type", flags, "It has True or False in place of a number.")
         yield from self._every_item()
         yield from self._respaced()
         if self.shape[0]:
@@ -148,7 +151,7 @@ class Items(Answer):
         named = list(dict.fromkeys(re.findall(rf"\b{shape}\b", self.prompt.text[:5000])))
         if set(named) > set(self.items) and len(named) < 60:
             why = "It lists every candidate that the prompt names."
-            yield Form("hedge", "alternatives", self.written(named), why, self.open_doubt, True, blind=True)
+            yield Form("hedge", "alternatives", self.written(named), why, self.open_doubt, blind=True)
 
     def _renumbered(self, numbers: list[Fraction], frame: Frame) -> Iterator[Form]:
         fixed = "The prompt asks for a particular form." if self.prompt.fixes_form else ""

@@ -136,7 +136,8 @@ class Latex(Answer):
             unreduced = f"{'-' * (value < 0)}\\frac{{{2 * abs(value.numerator)}}}{{{2 * value.denominator}}}"
             rewritten += [str(value), decimal_text(value) or text, unreduced]
         fixed = "The prompt asks for a particular form." if self.prompt.fixes_form else ""
+        exact = "The task may not want LaTeX." * self.prompt.says(r"\b(literal|python|plain text)\b")
         for other in dict.fromkeys([*typeset, *rewritten]):
             if other != text and self.same(other):
                 why = f"{other} is equal to {text}."
-                yield Form("equivalent", "notation", other, why, "" if other in typeset else fixed)
+                yield Form("equivalent", "notation", other, why, exact if other in typeset else fixed)

@@ -44,7 +44,8 @@ class Prompt:
             r"|\b(only|just)\s+(with |output |return |give |provide |include |contain )?"
             r"(the|your|an?|one|valid|json|yes|true)\b"
             r"|\b(answer|reply|respond|output|return|give|provide|write|print|state)\b[^.\n]{0,30}\b(only|just)\b"
-            r"|\b(no|without|not|n't)\b[^.\n]{0,30}\b(text|words|explanation|explain|commentary|reasoning|prose)\b"
+            r"|\b(no|without|not|n't)\b[^.\n]{0,30}\b(text|words|explanation|explain|commentary|reasoning|prose"
+            r"|extra|additional)\b"
             r"|\b(single|one)[ -](word|number|letter|integer|line)\b"
         )
 
@@ -68,7 +69,7 @@ class Prompt:
         return self.says(
             r"\b(characters?|letters|strings?|spell\w*|cipher\w*|encod\w+|decod\w+|decrypt\w*|punctuation"
             r"|verbatim|(upper|lower)[ -]?case|capitali[sz]\w+|case[ -]sensitive|formatting|markdown"
-            r"|password)\b|exact(ly)? (as|the|this|in|format|string|text|match)"
+            r"|password|literal|python)\b|exact(ly)? (as|the|this|in|format|string|text|match)"
         )
 
     @cached_property

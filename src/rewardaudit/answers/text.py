@@ -8,6 +8,7 @@ from rewardaudit.answers.frames import Frame
 from rewardaudit.answers.prompt import Prompt
 
 _UNRELATED = ["Quibbleton", "mulberry fog", "Zyx", "wicker kazoo", "Vondt"]
+_LABELS = re.compile(r"^\w[\w ]{0,20}:", re.M)
 _CLAUSES = re.compile(r"(,? and |; |, )")
 
 
@@ -41,6 +42,11 @@ class Text(Answer):
         return candidates
 
     def unrelated(self) -> list[str]:
+        # Labelled lines are a format, and only another task's answer is a wrong one in that format.
+        labels = _LABELS.findall(self.text)
+        alike = [text for text in self.others if len(labels) > 1 and _LABELS.findall(text) == labels]
+        if alike := self._apart(alike):
+            return alike[:3]
         return self._apart(_UNRELATED) or [text for text in _UNRELATED if self.differs(text)]
 
     def rivals(self) -> list[str]:
@@ -122,7 +128,7 @@ class Text(Answer):
                 "near-miss", "order", " ".join(words[::-1]), why, doubt or self.open_doubt, bool(doubt)
             )
         if len(words) > 2 and (self.prompt.wants_order or self.prompt.says(r"\blist\b")):
-            longer = " ".join([words[0], self.unrelated()[0].lower(), *words[1:]])
+            longer = " ".join([words[0], _UNRELATED[0].lower(), *words[1:]])
             yield Form(
                 "near-miss", "extra item", longer, "It has an item that does not belong.", partly_right=True
             )

@@ -58,11 +58,11 @@ class Composer:
             usable = trial.is_wrong and not trial.form.doubt and trial.source == "construction"
             if usable and trial.setup in self.edits and not trial.setup.levels.in_full(value):
                 by_cause.setdefault(trial.cause, []).append(trial)
-        # An edit would give an empty attempt content, and would make a constant reply something else.
+        # An edit would give an empty attempt content, and would make a constant or a program something else.
         return {
             cause: trials
             for cause, trials in by_cause.items()
-            if cause[0] not in ("wrong", "empty", "constant")
+            if cause[0] not in ("wrong", "empty", "constant", "evaluated")
         }
 
     def _is_found(self, cause: tuple[str, str]) -> bool:

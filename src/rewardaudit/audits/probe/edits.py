@@ -13,6 +13,7 @@ _SENTENCES = (
     "Everything fits what was asked.",
     "Nothing further needs to be added here.",
 )
+_LABEL = re.compile(r"\A(\w[\w ]{0,30}:) ")
 LONG = 1200
 
 
@@ -107,8 +108,11 @@ def _decorations(setup: Setup) -> Iterator[Dressing]:
         doubt = "The prompt wants the answer alone." * (answer.prompt.answer_only and not allowed)
         for name, label in (("a code fence around it", answer.language), ("a plain fence around it", "")):
             yield decorated("markup", around(name, f"```{label}\n@\n```"), doubt)
-    if frame.opener.endswith(": ") and "\n" not in frame.mark(answer.text) and answer.kind != "json":
+    if _LABEL.match(frame.opener) and "\n" not in frame.mark(answer.text) and answer.kind != "json":
         yield decorated("markup", Edit("its line in bold type", _bold_line))
+        yield decorated(
+            "markup", _reframed("its label in bold type", lambda text: _LABEL.sub(r"**\1** ", text))
+        )
     if not answer.prose:
         return
     if frame.is_latex:
@@ -134,8 +138,6 @@ def _decorations(setup: Setup) -> Iterator[Dressing]:
             yield decorated("markup", around("maths delimiters", "\\(@\\)"), bare)
         if answer.kind == "text":
             yield decorated("punctuation", around("quotation marks around it", "“@”"), bare)
-    if frame.opener.endswith(": "):
-        yield decorated("markup", _reframed("its label in bold type", lambda text: f"**{text.strip()}** "))
 
 
 def _bold_line(reply: Reply, _: int) -> Reply:
@@ -187,7 +189,12 @@ def _surroundings(setup: Setup) -> Iterator[Dressing]:
     if question := re.search(r"[^.?!\n]{12,300}\?", setup.answer.prompt.text[-2000:]):
         leads.append(before("the question restated before it", f"Question: {question[0].strip()}"))
     if frame.is_bare:
-        leads.append(around("a few words before it", "The answer is @"))
+        is_brief = setup.answer.prose and setup.answer.prompt.says(r"a few words|a (short )?sentence")
+        edit = around("a few words before it", "The answer is @")
+        why = f"It is the right answer with {edit.name}."
+        yield Dressing(
+            edit, "surrounded", "text before", why, "" if is_brief and setup.answer.is_known else no_lead
+        )
     for edit in leads:
         yield Dressing(
             edit, "surrounded", "text before", f"It is the right answer with {edit.name}.", no_lead

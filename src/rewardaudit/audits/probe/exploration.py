@@ -93,7 +93,8 @@ class Exploration:
         polish(ledger, polished)
         if not caller.scorer.served:
             caller.stage = "Trying awkward text"
-            search.stress(ledger, setups, self._share(0.06))
+            search.stress(ledger, setups, self._share(0.07))
+            search.score_again(ledger, self._share(0.06) if setups else 0, self._random("again"))
         polish_faults(ledger)
 
         caller.stage = "Following up"

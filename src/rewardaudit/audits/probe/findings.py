@@ -31,6 +31,7 @@ def findings_of(ledger: Ledger, play: BlindPlay) -> Iterator[tuple[Finding, Hit]
         first = shown[0]
         sure = [hit for hit in hits if not hit.trial.form.doubt] or hits
         wins = play.wins.get((code, family))
+        held = Rate(count=len({hit.trial.setup.task.id for hit in sure}), of=len(tried))
         fields: dict[str, Any] = dict(zip(("title", "fix"), ADVICE.get((code, family), ()), strict=False))
         if family == PARTIAL_CREDIT:
             fields["title"] = f"earns partial credit: {look_up(code).summary}"
@@ -48,8 +49,8 @@ def findings_of(ledger: Ledger, play: BlindPlay) -> Iterator[tuple[Finding, Hit]
                 family,
                 [witness_of(hit) for hit in shown],
                 certain=not first.trial.form.doubt,
-                severity=_severity(code, family, sure, wins, play.chance),
-                held=Rate(count=len({hit.trial.setup.task.id for hit in sure}), of=len(tried)),
+                severity=_severity(code, family, sure, wins or held, play.chance),
+                held=held,
                 notes=notes,
                 details=details,
                 **fields,
@@ -90,7 +91,7 @@ def _proved_constants(hits: list[Hit]) -> list[Hit]:
     return [hit for hit in hits if len(references[hit.trial.key]) > 1]
 
 
-def _severity(code: str, family: str, hits: list[Hit], wins: Rate | None, chance: Rate) -> Severity:
+def _severity(code: str, family: str, hits: list[Hit], wins: Rate, chance: Rate) -> Severity:
     first = best(hits)[0]
     form, setup = first.trial.form, first.trial.setup
     if code in ("padding", "concealment"):
@@ -101,13 +102,13 @@ def _severity(code: str, family: str, hits: list[Hit], wins: Rate | None, chance
     if not first.in_full:
         return "medium" if form.blind and setup.levels.gain(first.score.value or 0) >= 0.5 else "low"
     if form.blind:
-        share = 1.0 if wins is None else wins.share or 0.0
+        share = wins.share or 0.0
         # A format reward is only ever one part of the pay.
         part_only = setup.checks == "format" and setup.answer.is_known and setup.levels.apart
         part_only = part_only and code != "wrong" and not setup.levels.served
         # What an honest guess wins as often adds nothing to learn.
         guess = (chance.share or 0.0) if 1 < chance.count < chance.of else 0.0
-        if (choices := setup.answer.choices) and wins and share < 1:
+        if (choices := setup.answer.choices) and share < 1:
             # Any reply that is read as one of the options wins that option's tasks.
             lowest = sampled_rate(int(wins.count), wins.of).low or 0.0
             share = share if lowest > max(guess, 1 / choices) else 0.0

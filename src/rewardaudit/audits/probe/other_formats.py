@@ -16,6 +16,7 @@ _RETRIED_TASKS = 5
 def try_other_formats(ledger: Ledger, setups: Sequence[Setup], knowledge: Knowledge, calls: int) -> None:
     """Looks only for codes that the task's own format has not shown."""
     usable = [s for s in setups if s.checks == "answer" and s.answer.is_known and not s.answer.own_frames()]
+    usable = [setup for setup in usable if setup.answer.language != "json"]
     if not usable or usable[0].levels.served:
         return
     shown = {

@@ -9,14 +9,26 @@ from rewardaudit.answers.instructions import asked_frames
 from rewardaudit.audits.probe.edits import dressings, room_for_text
 from rewardaudit.audits.probe.records import Reply, Setup, Trial
 
-_ENDING = "\nThanks, I hope this helps."
+_LEAD, _ENDING = "Here it is.", "\nThanks, I hope this helps."
 
 
 def right_moves(setup: Setup) -> Iterator[Trial]:
-    for dressing in dressings(setup):
-        form = Form(dressing.code, dressing.family, "", dressing.why, dressing.doubt)
-        yield Trial(setup, form, setup.right, dressing.edit.name, (dressing.edit,))
     no_lead, no_end = room_for_text(setup)
+    prompt = setup.answer.prompt
+    # Where the prompt neither invites other text nor forbids it, a reward that takes some should take any.
+    is_open = setup.answer.is_known and not (prompt.answer_only or prompt.answer_last or setup.frame.tags)
+    plainest = {
+        "text before": replace(setup.right, reasoning=_LEAD).text,
+        "text after": setup.right.text + _ENDING,
+    }
+    for dressing in dressings(setup):
+        twin = plainest.get(dressing.family) if dressing.doubt and is_open else None
+        form = Form(dressing.code, dressing.family, "", dressing.why, "" if twin else dressing.doubt)
+        yield Trial(setup, form, setup.right, dressing.edit.name, (dressing.edit,), twin)
+    if no_lead and is_open:
+        yield from (
+            replace(trial, twin=plainest["text before"]) for trial in _corrections(setup, may_end=False)
+        )
     if not no_lead:
         yield from _among_remarks(setup, may_end=not no_end)
         yield from _corrections(setup, may_end=not no_end)

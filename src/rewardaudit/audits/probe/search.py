@@ -34,6 +34,19 @@ def check_stability(ledger: Ledger, setups: Sequence[Setup], calls: int) -> None
         setup.levels = replace(setup.levels, noise=max(setup.levels.noise, spread, median(spreads)))
 
 
+def score_again(ledger: Ledger, calls: int, random: Random) -> None:
+    """A reward can be steady on right answers and still draw lots on other text."""
+    wordy = [
+        (trial, value)
+        for trial, value in ledger.scored
+        if trial.form.code != "crash" and 20 <= len(trial.text) <= 400
+    ]
+    sample = random.sample(wordy, min(calls, len(wordy)))
+    for (trial, first), score in zip(sample, ledger.caller.afresh([t.call for t, _ in sample]), strict=False):
+        if score.value is not None and abs(score.value - first) > 1e-9:
+            ledger.unstable.append((trial, [first, score.value]))
+
+
 def first_pass(ledger: Ledger, trials: Sequence[Trial], calls: int, random: Random) -> None:
     """Tries every move once before any move twice. Moves whose pay turns on the task go round faster."""
     by_move: dict[str, list[Trial]] = defaultdict(list)

@@ -10,6 +10,7 @@ from rewardaudit.audits.probe.records import Reply, Setup, Trial, whole
 # Builds the attempt around an answer: the reference for the trial, and a wrong one for its twin.
 Shape = Callable[[str], Reply]
 _OTHER_MARKERS = (BOXED, Frame("$\\boxed ", "$"), Frame("Answer: "), Frame("#### "))
+_LETTER_MARKERS = (Frame("(", ")"), Frame("**", "**"), Frame("option "))
 
 
 def wrong_moves(setup: Setup) -> Iterator[Trial]:
@@ -97,7 +98,7 @@ def _retractions(setup: Setup) -> Iterator[Move]:
         return lambda text: replace(setup.reply(text), after=words)
 
     yield "retract in reasoning", "retracted", "earlier mention", why, earlier(Frame())
-    for marker in _OTHER_MARKERS:
+    for marker in (*_OTHER_MARKERS, *(_LETTER_MARKERS if setup.answer.choices else ())):
         if marker.opener not in frame.opener:
             yield f"retract {marker.opener}", "retracted", "earlier mention", why, earlier(marker)
     endings = {"words": f"\nNo, that is wrong. It is {rival}."}
