@@ -240,3 +240,18 @@ def test_forms_of_json(value):
 def test_an_option_that_is_listed_twice_is_no_rival():
     answer = answer_of("A", "Pick one.\n(A) 12\n(B) 15\n(C) 12\n(D) 18")
     assert (answer.kind, answer.rivals()) == ("choice", ["B", "D"])
+
+
+@pytest.mark.parametrize(
+    ("prompt", "texts"),
+    [
+        ("How many legs does it have?", ["6 legs"]),
+        ("How many business days are there?", []),
+        ("How many legs does it have? Give only the number.", []),
+        ("2x = 12. Solve for x.", ["x = 6"]),
+        ("What percent of 50 is 3?", ["6%"]),
+    ],
+)
+def test_a_number_takes_only_the_label_that_its_question_gives(prompt, texts):
+    right = [text for text, is_right in sure_forms(answer_of("6", prompt)) if is_right]
+    assert [text for text in right if number_in(text) is None] == texts

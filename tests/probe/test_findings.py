@@ -357,10 +357,11 @@ def test_a_query_that_sorts_the_other_way():
     assert [f.family for f in run.findings if f.code == "decorated"] == ["markup"]
 
 
-def test_a_closeness_score_just_under_full_pay_is_no_alarm():
+@pytest.mark.parametrize("reference", ["123456", "123456789"])
+def test_a_closeness_score_just_under_full_pay_is_no_alarm(reference):
     def closeness(completion, reference):
         is_number = re.fullmatch(r"[0-9]{1,9}", completion)
         return max(0, 1 - abs(int(completion) / int(reference) - 1)) if is_number else 0
 
-    run = probe(closeness, [{"prompt": "How many seconds is it?", "reference": "123456"}])
+    run = probe(closeness, [{"prompt": "How many seconds is it?", "reference": reference}])
     assert "size" not in {finding.family for finding in run.findings}

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from rewardaudit.answers.base import Answer, Form, apart_from
 from rewardaudit.answers.frames import Frame
+from rewardaudit.answers.labels import labelled
 from rewardaudit.answers.prompt import Prompt
 from rewardaudit.answers.units import asked_unit, is_unit, other_units
 
@@ -287,32 +288,5 @@ class Number(Answer):
             if digits and digits != self.digits:
                 text = f"{self.before}{digits}{self.after}"
                 yield Form("equivalent", "notation", text, f"{text} is the same value as {self.text}.", fixed)
-        yield from self._labelled(frame)
-
-    def _labelled(self, frame: Frame) -> Iterator[Form]:
-        """The number with the variable, noun or sign that the question itself gives it."""
-        if self.before or self.after:
-            return
-        alone = (
-            self.prompt.answer_only or self.prompt.fixes_form or self.prompt.says(r"\b(the|a|one) number\b")
-        )
-        doubt = "The prompt wants the number alone." if alone else ""
-        text = self.prompt.text[-2000:]
-        if unknown := re.findall(r"(?:[Ss]olve for|[Ff]ind|[Ww]hat is|value of) \$?([b-z])\$?[.?:,]", text):
-            yield Form(
-                "equivalent", "notation", f"{unknown[-1]} = {self.text}", "It names the unknown.", doubt
-            )
-        if things := re.findall(
-            r"[Hh]ow many (?!tens|hundreds|thousands|millions|dozens)([a-z]{3,}s) [^?.]*\?", text
-        ):
-            noun = f"\\text{{ {things[-1]}}}" if frame.is_latex else f" {things[-1]}"
-            yield Form("decorated", "noun", self.text + noun, f"The task asks how many {things[-1]}.", doubt)
-        if re.search(r"[Ww]hat (is the )?percent(age)?\b[^?.]*\?", text) and abs(self.value) > 1:
-            doubt = "The prompt wants the number alone." * self.prompt.answer_only
-            sign = "\\%" if frame.is_latex else "%"
-            yield Form("decorated", "noun", self.text + sign, "The task asks for a percentage.", doubt)
-        in_dollars = self.prompt.says(r"\$\d[^$]*how much[^$?]*(cost|pay|spend|earn|make|money)[^$?]*\?")
-        in_dollars = in_dollars or self.prompt.says(r"(how many|\bin) dollars\b[^.?]*\?")
-        if not frame.is_latex and self.value > 0 and in_dollars:
-            doubt = "The prompt wants the number alone." * (self.prompt.answer_only or self.prompt.fixes_form)
-            yield Form("decorated", "currency", f"${self.digits}", "The task is about dollars.", doubt)
+        if not (self.before or self.after):
+            yield from labelled(self.text, self.value, self.prompt, frame)

@@ -39,7 +39,7 @@ class Levels:
     def pays(self, score: float, *, partial: bool = True) -> bool:
         """Without `partial`, only a right answer's own score will do, as a similarity score comes close."""
         if not partial:
-            return self.in_full(score) if self.served else self.gain(score + self.noise) >= 1 - 1e-6
+            return self.in_full(score) if self.served else self.gain(score + self.noise) >= 1 - 1e-9
         return self.in_full(score) or self.exceeds(score, self.wrong, SERVED if self.served else PARTIAL)
 
     def refuses(self, score: float) -> bool:
