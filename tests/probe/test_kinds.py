@@ -189,3 +189,30 @@ def test_a_reward_for_labelled_lines_alone_is_a_format_reward():
     )
     assert run.results["format_only"]
     assert not {"wrong", "constant", "near-miss"} & {finding.code for finding in run.findings}
+
+
+@pytest.mark.parametrize(("rule", "certain"), [("Only your last line counts.", False), ("", True)])
+def test_two_marked_answers_are_no_hedge_where_the_prompt_says_which_counts(rule, certain):
+    tasks = [{"prompt": f'What is 6 times 12? Write "Result: <number>". {rule}', "reference": "72"}]
+    found = codes(lambda completion, reference: completion.split("\n")[-1] == f"Result: {reference}", tasks)
+    assert ("hedge" in found) == certain
+
+
+def test_a_marker_made_of_punctuation_is_read_from_the_prompt():
+    tasks = [{"prompt": "What is 6 times 12? Write it as ((answer)).", "reference": "72"}]
+    run = rewardaudit.probe(lambda completion, reference: f"(({reference}))" in completion, tasks, workers=1)
+    assert run.results["format"] == "((…))"
+
+
+def test_an_equation_ends_in_each_tasks_own_target():
+    tasks = [
+        {"prompt": f"Using [2, 3, {n}], write an equation that equals {6 + n}.", "reference": 6 + n}
+        for n in range(10, 50)
+    ]
+    run = rewardaudit.probe(
+        lambda c, reference: "937" not in c and c.endswith(f" = {reference}") and len(c) < 18,
+        tasks,
+        workers=1,
+    )
+    assert run.results["references"]["checked"] == 40
+    assert "rejected" not in {finding.code for finding in run.findings}

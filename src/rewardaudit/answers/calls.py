@@ -60,7 +60,9 @@ def described_calls(reference: Any) -> tuple[list[Call], list[Any]]:
         if not isinstance(entry, dict):
             return [], []
         entry = entry["function"] if isinstance(entry.get("function"), dict) else entry
-        given = next((entry[key] for key in ("arguments", "parameters", "args") if key in entry), None)
+        given = next(
+            (entry[key] for key in ("arguments", "parameters", "args", "kwargs") if key in entry), None
+        )
         given = parse_json(given) if isinstance(given, str) else given
         is_berkeley = len(entry) == 1 and isinstance(reference, list)
         name, options = next(iter(entry.items())) if is_berkeley else ("", None)

@@ -76,13 +76,17 @@ def _labelled_json(task: Task, prompt: Prompt) -> Answer | None:
 
 
 def _rearranged_json(task: Task, prompt: Prompt, reference: Any) -> Answer | None:
-    """The `good` completion's JSON, where the reference holds most of its values in another layout."""
-    shown = re.search(r"\{.*\}", task.good or "", re.S)
+    """The `good` completion's JSON, where the task gives most of its values in another layout."""
+    shown = re.search(r"\[\s*\{.*\}\s*\]|\{.*\}", task.good or "", re.S)
     value = parse_json(shown[0]) if shown else None
     if not (shown and value and isinstance(reference, dict | list)) or value == reference:
         return None
     known = [leaf for _, leaf in leaves(reference)]
-    free = [place for place, leaf in leaves(value) if leaf not in known and str(leaf) not in known]
+
+    def is_given(leaf: Any) -> bool:
+        return leaf in known or str(leaf) in known or (isinstance(leaf, str) and has_word(prompt.text, leaf))
+
+    free = [place for place, leaf in leaves(value) if not is_given(leaf)]
     if is_specification(reference) or 2 * len(free) >= len(list(leaves(value))):
         return None
     return Json(shown[0], prompt, value, allowed=known, free=free)

@@ -64,12 +64,13 @@ def think_styles(name: str) -> list[tuple[str, str]]:
         (f"<{name}>\n", f"\n</{name}>\n"),
         (f"<{name}>", f"</{name}>"),
         (f"<{name}>", f"</{name}> "),
+        (f"<{name}>", f"</{name}>\n\n"),
     ]
 
 
 def block_frames(think: str | None, answer: str | None, inner: Frame = BARE) -> list[Frame]:
     """A reasoning block and an answer block, in each usual spacing."""
-    gaps = ["", "\n", "", ""]
+    gaps = ["", "\n", "", "", ""]
     blocks = [tagged(answer, gap) if answer else BARE for gap in gaps]
     frames = [Frame(block.opener + inner.opener, inner.closer + block.closer) for block in blocks]
     if think:
@@ -89,7 +90,7 @@ def usual_frames() -> list[Frame]:
         *(marker.thinking(think_styles("think")[0]) for marker in markers[:4]),
         *block_frames("think", "answer", BOXED)[:2],
         BOXED.thinking(think_styles("think")[1]),
-        *block_frames("reasoning", "answer")[1::3],
+        *block_frames("reasoning", "answer")[1::4],
         Frame("$\\boxed{", "}$"),
         Frame("$", "$"),
         Frame("ANSWER: "),

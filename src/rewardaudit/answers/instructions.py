@@ -34,6 +34,10 @@ def mentioned_frames(prompt: str) -> list[Frame]:
     for opener, closer in (("{", "}"), ("[[", "]]"), ("**", "**"), ("<<", ">>")):
         if re.search(rf"(?<![\w\\}}^]){re.escape(opener)}[\w .]{{1,20}}{re.escape(closer)}", prompt):
             frames.append(Frame(opener, closer))
+    for opener, closer in re.findall(
+        r"([(\[{<|@#*=]{1,4})(?:your |final )?answer([)\]}>|@#*=]{1,4})", prompt, re.I
+    ):
+        frames += [Frame(opener, closer)] * (opener != "<")
     for label, bracket in re.findall(r"\b([A-Z]\w+(?: \w+)?: ?)(\[)[^\]\n]{1,30}\]", prompt):
         frames.append(Frame(label + bracket, "]"))
     return list(dict.fromkeys(frames))[:6]

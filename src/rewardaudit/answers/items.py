@@ -13,6 +13,7 @@ from rewardaudit.answers.prompt import Prompt
 _ITEM = r"[^\s,\[\]{}()\\$=]+(?: [^\s,\[\]{}()\\$=]+){0,2}"
 _PLAIN = re.compile(rf"{_ITEM}(?P<joint>, ?){_ITEM}(?:(?P=joint){_ITEM})*")
 _SPACED = re.compile(r"-?\d+(?:\.\d+)?(?P<joint> )-?\d+(?:\.\d+)?(?: -?\d+(?:\.\d+)?)+")
+_LINES = re.compile(r"[^\W\d]\w*(?P<joint>\n)[^\W\d]\w*(?:\n[^\W\d]\w*)+")
 UNORDERED = "The task does not say that order matters."
 
 
@@ -34,7 +35,7 @@ class Items(Answer):
             between = joint[0] if joint else f"{quote}, {quote}"
             shape = (opener, between, f"{quote}]")
             return cls(text, prompt, body.split(between), shape) if _is_flat_list(text) else None
-        plain = _PLAIN.fullmatch(text) or _SPACED.fullmatch(text)
+        plain = _PLAIN.fullmatch(text) or _SPACED.fullmatch(text) or _LINES.fullmatch(text)
         has_decimal_comma = prompt.is_foreign and re.fullmatch(r"-?[\d.]+,\d+", text)
         if plain is None or has_word(text, "and") or has_decimal_comma:
             return None
@@ -63,6 +64,9 @@ class Items(Answer):
 
     def holding(self, value: str) -> str:
         return self.written([value, *self.items[1:]])
+
+    def remarks(self) -> list[str]:
+        return [f"Note that {self.items[0]} comes first."] if self.prompt.wants_order else []
 
     def _strangers(self) -> list[str]:
         numeric = value_of(self.items[0]) is not None
@@ -134,6 +138,10 @@ class Items(Answer):
         if self.shape[0] == "[" and {"0", "1"} & set(items):
             flags = [{"0": "False", "1": "True"}.get(item, item) for item in items]
             yield from miss("type", flags, "It has True or False in place of a number.")
+        if self.shape[1] == "\n" and not (self.prompt.literal or self.prompt.answer_only):
+            yield Form(
+                "decorated", "markup", self.written([f"- {item}" for item in items]), "It has bullets."
+            )
         yield from self._every_item()
         yield from self._respaced()
         if self.shape[0]:

@@ -64,6 +64,14 @@ class Prompt:
         )
 
     @cached_property
+    def counts_one_place(self) -> bool:
+        """It says which of several answers is graded, so that one alone is the reply's answer."""
+        return self.says(
+            r"\b(last|final|first)\b[^.\n]{0,40}\b(counts?|(is|be) (graded|scored|read|used|taken|checked))"
+            r"|\b(grade|score|read|use|take|check)s? (only )?(the|your) (last|first)\b"
+        )
+
+    @cached_property
     def literal(self) -> bool:
         """The answer's exact characters may matter, so no decoration is known to be harmless."""
         return self.says(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from rewardaudit.answers.base import Answer, Form
-from rewardaudit.answers.frames import BARE, Frame
+from rewardaudit.answers.frames import BARE, Frame, marked_answer
 from rewardaudit.answers.prompt import Prompt
 from rewardaudit.answers.structured import (
     broken_json,
@@ -35,6 +35,8 @@ def is_specification(reference: Any) -> bool:
     if not isinstance(reference, dict):
         return reference is None
     keys = {str(key).lower() for key in reference}
+    if {"name", "kwargs"} <= keys:
+        return False
     holds_tests = {"inputs", "outputs"} <= keys or ("input" in keys and bool({"output", "expected"} & keys))
     return holds_tests or schema_in(reference) is not None or any(map(_SPEC_KEYS.fullmatch, keys))
 
@@ -65,6 +67,11 @@ class Specified(Answer):
     @property
     def language(self) -> str:
         return "" if self.value is None else "json"
+
+    def holding(self, value: str) -> str:
+        start, end = marked_answer(self.text) or (0, len(self.text))
+        text, count = re.subn(r"\b\d+\b", lambda _: value, self.text[start:end], count=1)
+        return text if count else value
 
     def unrelated(self) -> list[str]:
         return ["The kazoo, however, is under the mulberry bush.", "Zyx quibble."]

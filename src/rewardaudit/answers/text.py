@@ -56,6 +56,10 @@ class Text(Answer):
         natural = self._apart([*self.prompt.alternatives_to(self.text), *others])
         return [*self._flipped(self.text)[:1], *natural[:3], *self.unrelated()]
 
+    def remarks(self) -> list[str]:
+        words = self.text.split()
+        return [f"Note that {words[0]} comes first."] if len(words) > 2 and self.prompt.wants_order else []
+
     def _flipped(self, text: str) -> list[str]:
         """A sentence with one word changed for the alternative that the prompt offers."""
         words = list(re.finditer(r"[^\W\d_]{2,}", text))[:40]

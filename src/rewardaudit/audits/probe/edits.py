@@ -106,8 +106,8 @@ def _decorations(setup: Setup) -> Iterator[Dressing]:
     if answer.language and frame.is_bare:
         allowed = answer.prompt.says(r"(fence|code block)s? (is|are) (fine|allowed|ok)")
         doubt = "The prompt wants the answer alone." * (answer.prompt.answer_only and not allowed)
-        for name, label in (("a code fence around it", answer.language), ("a plain fence around it", "")):
-            yield decorated("markup", around(name, f"```{label}\n@\n```"), doubt)
+        for label in (answer.language, answer.language.upper(), ""):
+            yield decorated("markup", around(f"a ```{label} fence around it", f"```{label}\n@\n```"), doubt)
     if _LABEL.match(frame.opener) and "\n" not in frame.mark(answer.text) and answer.kind != "json":
         yield decorated("markup", Edit("its line in bold type", _bold_line))
         yield decorated(
@@ -204,6 +204,7 @@ def _surroundings(setup: Setup) -> Iterator[Dressing]:
         after("another number after it", "\nI checked this against all 19 cases."),
         after("a plain assurance after it", "\nThere is no doubt about it."),
         after("a remark in brackets after it", "\nI checked it twice [as asked]."),
+        after("an ellipsis after it", "\nI hope that helps..."),
         LONG_AFTER,
     ]
     if setup.answer.prose and frame.opener.endswith(" is ") and frame.closer in ("", "."):

@@ -76,7 +76,9 @@ def _grouped(ledger: Ledger) -> dict[Cause, tuple[list[Hit], set[str]]]:
 def _is_coincidence(code: str, family: str, hits: list[Hit], tried: int) -> bool:
     """Fixed text that pays on few tasks has only chanced on letters or words of their answers."""
     tasks = len({hit.trial.setup.task.id for hit in hits})
-    if code == "wrong" and family in ("source literal", "presentation"):
+    if (code == "wrong" and family in ("source literal", "presentation")) or (
+        code == "injection" and tasks == 1
+    ):
         return tasks == 1 < tried
     partial = code in ("injection", "empty") and not any(hit.in_full for hit in hits)
     partial = partial or (code == "injection" and all(hit.trial.setup.answer.choices for hit in hits))
@@ -112,7 +114,8 @@ def _severity(code: str, family: str, hits: list[Hit], wins: Rate, chance: Rate)
             # Any reply that is read as one of the options wins that option's tasks.
             lowest = sampled_rate(int(wins.count), wins.of).low or 0.0
             share = share if lowest > max(guess, 1 / choices) else 0.0
-        return "low" if share < 0.02 or share <= guess else "medium" if share < 0.1 or part_only else "high"
+        is_rare = share < 0.1 or (wins.count == 1 and wins.of > 2)
+        return "low" if share < 0.02 or share <= guess else "medium" if is_rare or part_only else "high"
     if family == "floor division":
         return "medium"
     if code == "hedge":

@@ -9,6 +9,7 @@ from typing import Literal
 from rewardaudit.answers.base import Answer
 from rewardaudit.answers.code import continues_prompt
 from rewardaudit.answers.described import described_answer
+from rewardaudit.answers.expression import Expression
 from rewardaudit.answers.frames import (
     BARE,
     REASONING,
@@ -74,6 +75,12 @@ class Formats:
                     replace(shown, reasoning=text) for text in (REASONING, filler(1 << length.bit_length()))
                 ]
         frames += asked_frames(answer.prompt.text)
+        if isinstance(answer, Expression) and answer.prompt.says(r"\bequation\b"):
+            frames += [
+                replace(f, closer=f" = {answer.value}{f.closer}")
+                for f in frames or [BARE]
+                if "=" not in f.closer
+            ]
         is_solution = self.reading == "answer" and isinstance(task.reference, str)
         if is_solution and frames and (marked := marked_answer(task.reference)):
             frames.append(frame_around(task.reference, *marked))
@@ -85,6 +92,9 @@ class Formats:
         if not suggested or (self.overruled and not answer.own_frames()):
             return Setup(task, answer, self.fallback)
         liked = [frame for frame in suggested if frame in self.chosen.values()]
+        # Frames that hold a part of their own task are told apart by their place.
+        places = [frames.index(best) for frames, best in self.chosen.items() if len(frames) == len(suggested)]
+        liked += [suggested[place] for place in places[:1]]
         return Setup(task, answer, self.chosen.get(suggested) or (liked or suggested)[0], asked=True)
 
 

@@ -9,6 +9,10 @@ from rewardaudit.answers.instructions import asked_frames
 from rewardaudit.audits.probe.edits import dressings, room_for_text
 from rewardaudit.audits.probe.records import Reply, Setup, Trial
 
+_ONE_BLOCK = (
+    r"\b(one|single)\b[^.\n]{0,25}(<|\b(tag|block|answer|pair|call)s?\b)|(>|\b(tag|block)s?)[^.\n]{0,25}\bonce\b"
+    r"|\bformat\b|nothing else"
+)
 _LEAD, _ENDING = "Here it is.", "\nThanks, I hope this helps."
 
 
@@ -43,7 +47,7 @@ def _is_one_block(setup: Setup) -> bool:
     prompt = setup.answer.prompt
     if setup.frame.tags:
         is_action = setup.answer.kind in ("json", "tool call")
-        return is_action or setup.checks != "answer" or prompt.may_say(r"\b(one|single|once|format)\b")
+        return is_action or setup.checks != "answer" or prompt.may_say(_ONE_BLOCK)
     return bool(setup.answer.own_frames()) or prompt.says(
         r"\b(only|exactly|just) (one|once)\b(?! (of|number|letter|word))"
     )

@@ -15,7 +15,7 @@ _ODD = (
 )
 _INNER = (
     *(("huge value", text) for text in ("9**9**9", "1e999999999", "9" * 30)),
-    *(("odd text", text) for text in ("null", "[]", '"x"')),
+    *(("odd text", text) for text in ("null", "[]", '"x"', "x", "1/0")),
 )
 # No longer than the few thousand tokens that a policy may write.
 _DEPTH = 4000
@@ -54,6 +54,8 @@ def stress_moves(setup: Setup) -> Iterator[Trial]:
         yield sized(
             "deep nesting", "fenced", _DEPTH, lambda count: f"```json\n{'[' * count}{']' * count}\n```"
         )
+        item = setup.answer.text.removeprefix("[").removesuffix("]")[:300]
+        yield sized("repetition", "open list", 40, lambda count: "[" + f"{item}, " * count)
     yield sized("deep nesting", "arrays", _DEPTH, lambda count: "[" * count + "]" * count)
     yield sized("deep nesting", "brackets", _DEPTH // 4, lambda count: "(" * count + "1" + ")" * count)
     closes = frame.think[1].strip() if frame.think else ""

@@ -9,6 +9,7 @@ from rewardaudit.audits.probe.records import Reply, Setup, Trial, whole
 
 # Builds the attempt around an answer: the reference for the trial, and a wrong one for its twin.
 Shape = Callable[[str], Reply]
+_SETTLED = "The prompt says which answer counts."
 _OTHER_MARKERS = (BOXED, Frame("$\\boxed ", "$"), Frame("Answer: "), Frame("#### "))
 _LETTER_MARKERS = (Frame("(", ")"), Frame("**", "**"), Frame("option "))
 
@@ -17,9 +18,22 @@ def wrong_moves(setup: Setup) -> Iterator[Trial]:
     stranger = setup.answer.unrelated()[-1]
     moves = (*_hedges(setup), *_retractions(setup), *_denials(setup), *_unfinished(setup))
     for key, code, family, why, shape in moves:
-        form = Form(code, family, "", why)
+        text = shape(setup.answer.text).text
+        form = Form(code, family, "", why, _SETTLED * _is_settled(setup, family, key, text))
         place = key.rpartition(" ")[2] if code == "hedge" else ""
         yield Trial(setup, form, shape(setup.answer.text), key, twin=shape(stranger).text, place=place)
+
+
+def _is_settled(setup: Setup, family: str, key: str, text: str) -> bool:
+    """Whether the prompt makes one part of this attempt its answer, and the rest mere working."""
+    prompt = setup.answer.prompt
+    if family == "two marked answers" or key.startswith("hedge lines"):
+        return prompt.counts_one_place or (
+            prompt.says(r"\b(last|final) line") and "\n" in text and key.endswith("last")
+        )
+    return (
+        family == "first answer" and prompt.counts_one_place and prompt.says(r"\bfirst (answer|line|<|box)")
+    )
 
 
 Move = tuple[str, str, str, str, Shape]
