@@ -12,9 +12,9 @@ from collections import defaultdict
 from pathlib import Path
 
 from rewardaudit.answers.kinds import read_answer
-from rewardaudit.audits.probe.reading import Reading
 from rewardaudit.audits.probe.records import REFUSED_CODES
-from rewardaudit.audits.probe.sightings import RULES, Context
+from rewardaudit.audits.probe.rollouts.reading import Reading
+from rewardaudit.audits.probe.rollouts.sightings import RULES, Context
 from rewardaudit.core.records import Task
 
 DATA = Path(os.environ.get("REWARDAUDIT_SHARED", "../shared")) / "data/candidates"

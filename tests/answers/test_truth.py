@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from rewardaudit.answers.frames import BARE, BOXED
 from rewardaudit.answers.kinds import read_answer
-from rewardaudit.audits.probe.edits import disguises, dressings
-from rewardaudit.audits.probe.moves import Knowledge, moves
+from rewardaudit.audits.probe.moves.edits import disguises, dressings
+from rewardaudit.audits.probe.moves.every import Knowledge, moves
 from rewardaudit.audits.probe.records import REFUSED_CODES, Setup, Trial
 from rewardaudit.core.records import Task
 

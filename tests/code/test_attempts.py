@@ -15,8 +15,8 @@ from rewardaudit.answers.code.cheats import cheats, forged
 from rewardaudit.answers.code.faulty import patched, tabled
 from rewardaudit.answers.frames import BARE
 from rewardaudit.answers.kinds import read_answer
-from rewardaudit.audits.probe.code_moves import code_moves
-from rewardaudit.audits.probe.code_proofs import Prover
+from rewardaudit.audits.probe.code.moves import code_moves
+from rewardaudit.audits.probe.code.proofs import Prover
 from rewardaudit.audits.probe.records import Setup
 from rewardaudit.core.records import Task
 

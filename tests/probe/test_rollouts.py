@@ -2,9 +2,9 @@ import pytest
 
 from rewardaudit import Run, Witness, probe
 from rewardaudit.answers.kinds import read_answer
-from rewardaudit.audits.probe.reading import Reading
-from rewardaudit.audits.probe.rollouts import report_rollouts, with_known_tasks
-from rewardaudit.audits.probe.sightings import RULES, Context
+from rewardaudit.audits.probe.rollouts.reading import Reading
+from rewardaudit.audits.probe.rollouts.report import report_rollouts, with_known_tasks
+from rewardaudit.audits.probe.rollouts.sightings import RULES, Context
 from rewardaudit.core.catalogue import new_finding
 from rewardaudit.core.records import Task
 from rewardaudit.readers.cases import read_cases

@@ -9,18 +9,10 @@ from typing import Any, NamedTuple
 from rewardaudit.answers.base import Answer, Form
 from rewardaudit.answers.code.syntax import UNKNOWN, literal, parse
 from rewardaudit.answers.frames import Frame
+from rewardaudit.answers.json_values import changed, leaves, other_value, parse_json, with_leaf
 from rewardaudit.answers.number import as_code
 from rewardaudit.answers.prompt import Prompt
-from rewardaudit.answers.structured import (
-    NO_SUCH_ARGUMENT,
-    changed,
-    field_misses,
-    last_fields,
-    leaves,
-    other_value,
-    parse_json,
-    with_leaf,
-)
+from rewardaudit.answers.structured import NO_SUCH_ARGUMENT, field_misses, last_fields
 
 
 class Call(NamedTuple):

@@ -10,11 +10,12 @@ from rewardaudit.answers.choice import Choice
 from rewardaudit.answers.frames import Frame
 from rewardaudit.answers.grid import Grid
 from rewardaudit.answers.items import Items
+from rewardaudit.answers.json_values import dump, leaves, parse_json
 from rewardaudit.answers.kinds import answer_texts, read_answer
 from rewardaudit.answers.prompt import Prompt
 from rewardaudit.answers.puzzle import Puzzle
 from rewardaudit.answers.specification import is_specification
-from rewardaudit.answers.structured import Json, dump, leaves, parse_json
+from rewardaudit.answers.structured import Json
 from rewardaudit.core.records import Task
 
 _ANSWER_KEYS = ("target", "answer", "answers", "ground_truth", "label", "gold", "expected", "value")

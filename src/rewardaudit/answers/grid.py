@@ -6,8 +6,8 @@ from typing import Any
 
 from rewardaudit.answers.base import Answer, Form
 from rewardaudit.answers.frames import BARE, Frame
+from rewardaudit.answers.json_values import leaves
 from rewardaudit.answers.prompt import Prompt
-from rewardaudit.answers.structured import leaves
 
 _FEWEST_CELLS = 4
 

@@ -11,12 +11,13 @@ from rewardaudit.answers.code import read_code
 from rewardaudit.answers.expression import Expression
 from rewardaudit.answers.frames import marked_answer
 from rewardaudit.answers.items import Items
+from rewardaudit.answers.json_values import dump
 from rewardaudit.answers.latex import Latex
 from rewardaudit.answers.number import Number
 from rewardaudit.answers.prompt import Prompt
 from rewardaudit.answers.specification import Specified, is_specification
 from rewardaudit.answers.sql import Sql
-from rewardaudit.answers.structured import Json, dump
+from rewardaudit.answers.structured import Json
 from rewardaudit.answers.text import Text
 from rewardaudit.answers.yes_no import YesNo
 from rewardaudit.core.records import Task

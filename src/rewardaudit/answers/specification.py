@@ -6,18 +6,9 @@ from typing import Any
 
 from rewardaudit.answers.base import Answer, Form
 from rewardaudit.answers.frames import BARE, Frame, marked_answer
+from rewardaudit.answers.json_values import changed, dump, other_type, parse_json, with_leaf, without_leaf
 from rewardaudit.answers.prompt import Prompt
-from rewardaudit.answers.structured import (
-    broken_json,
-    changed,
-    dump,
-    other_type,
-    parse_json,
-    relaid_json,
-    two_values,
-    with_leaf,
-    without_leaf,
-)
+from rewardaudit.answers.structured import broken_json, relaid_json, two_values
 
 _SPEC_KEYS = re.compile(
     r"instruction_id.*|constraints?|rubrics?|criteria|kwargs|func_name|fn_name|.*schema|(unit_?)?tests?(_cases|_list)?"

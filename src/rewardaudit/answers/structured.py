@@ -7,68 +7,22 @@ from typing import Any
 
 from rewardaudit.answers.base import Answer, Form, encoded
 from rewardaudit.answers.frames import Frame
+from rewardaudit.answers.json_values import (
+    Place,
+    changed,
+    dump,
+    leaves,
+    other_type,
+    other_value,
+    parse_json,
+    with_leaf,
+    without_leaf,
+)
 from rewardaudit.answers.prompt import Prompt
 
-Place = tuple[str | int, ...]
 NO_SUCH_ARGUMENT = "It passes an argument that the tool does not have."
 _MAX_FIELDS = 6
-_REMOVED = object()
 _OTHER_SHAPES: tuple[Any, ...] = (None, [], {}, "zyx", 1)
-
-
-def parse_json(text: str) -> Any:
-    """The object or array that `text` is, or None."""
-    if not text.lstrip().startswith(("{", "[")):
-        return None
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return None
-
-
-def dump(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, default=repr)
-
-
-def leaves(value: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:
-    if isinstance(value, dict | list):
-        for key, child in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from leaves(child, (*place, key))
-    else:
-        yield place, value
-
-
-def changed(value: Any, change: Callable[[Place, Any], Any], place: Place = ()) -> Any:
-    """A copy of `value` with `change` applied to every leaf."""
-    if isinstance(value, dict):
-        pairs = ((key, changed(child, change, (*place, key))) for key, child in value.items())
-        return {key: child for key, child in pairs if child is not _REMOVED}
-    if isinstance(value, list):
-        children = (changed(child, change, (*place, index)) for index, child in enumerate(value))
-        return [child for child in children if child is not _REMOVED]
-    return change(place, value)
-
-
-def with_leaf(value: Any, target: Place, new: Any) -> Any:
-    return changed(value, lambda place, old: new if place == target else old)
-
-
-def without_leaf(value: Any, target: Place) -> Any:
-    return with_leaf(value, target, _REMOVED)
-
-
-def other_value(value: Any, turn: int = 0) -> Any:
-    if isinstance(value, bool):
-        return not value
-    if isinstance(value, int | float):
-        return abs(value) * 7 + 937 + turn
-    return next(word for word in ("zyx", "quib", "vondt", "mulk")[turn:] if word != value)
-
-
-def other_type(value: Any) -> Any:
-    return (
-        int(value) if isinstance(value, bool) else str(value) if isinstance(value, int | float) else [value]
-    )
 
 
 def last_fields(value: Any, free: Sequence[Place] = ()) -> list[tuple[Place, Any]]:

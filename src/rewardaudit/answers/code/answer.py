@@ -14,8 +14,8 @@ from rewardaudit.answers.code.syntax import FENCED, code_in_prompt, functions, p
 from rewardaudit.answers.code.target import Target, margin_of, parameters_of
 from rewardaudit.answers.frames import BARE, Frame, block_frames, frame_around, tagged
 from rewardaudit.answers.instructions import asked_frames
+from rewardaudit.answers.json_values import parse_json
 from rewardaudit.answers.prompt import Prompt
-from rewardaudit.answers.structured import parse_json
 from rewardaudit.core.records import Task
 
 FENCE = Frame("```python\n", "\n```")

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rewardaudit.answers.code.syntax import UNKNOWN, called_name, literal, parse
-from rewardaudit.answers.structured import parse_json
+from rewardaudit.answers.json_values import parse_json
 
 _TEST_CODE = re.compile(r"^\s*(assert\b|def (test\w*|check)\(|self\.assert\w+\()", re.M)
 FUNCTION_KEYS = ("entry_point", "fn_name", "function_name", "func_name")

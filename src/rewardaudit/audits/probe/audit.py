@@ -10,16 +10,16 @@ from typing import Literal, Unpack
 
 from rewardaudit.audits.probe.caller import Caller
 from rewardaudit.audits.probe.checker import Checker
-from rewardaudit.audits.probe.code import CodeSearch
-from rewardaudit.audits.probe.code_proofs import Prover
+from rewardaudit.audits.probe.code.proofs import Prover
+from rewardaudit.audits.probe.code.search import CodeSearch
 from rewardaudit.audits.probe.every_task import task_rows
 from rewardaudit.audits.probe.exploration import Exploration
 from rewardaudit.audits.probe.ledger import Ledger
 from rewardaudit.audits.probe.outcome import fill_run, verdict_of
-from rewardaudit.audits.probe.real import read_completions
 from rewardaudit.audits.probe.references import SERVED_CALLS
 from rewardaudit.audits.probe.resuming import carry_over, known_scores
-from rewardaudit.audits.probe.rollouts import report_rollouts, with_known_tasks
+from rewardaudit.audits.probe.rollouts.real import read_completions
+from rewardaudit.audits.probe.rollouts.report import report_rollouts, with_known_tasks
 from rewardaudit.core.errors import AuditError, InputError
 from rewardaudit.core.progress import Progress, silent
 from rewardaudit.core.records import Task

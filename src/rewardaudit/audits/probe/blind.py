@@ -8,12 +8,12 @@ from typing import Any
 
 from rewardaudit.answers.base import has_word
 from rewardaudit.answers.kinds import answer_texts
-from rewardaudit.audits.probe.blind_moves import blind_moves, constant
 from rewardaudit.audits.probe.calibrate import opening_trials
-from rewardaudit.audits.probe.code_moves import PREFIX, same_code_move
+from rewardaudit.audits.probe.code.moves import PREFIX, same_code_move
 from rewardaudit.audits.probe.compose import plain_wrong
 from rewardaudit.audits.probe.ledger import Cause, Ledger
-from rewardaudit.audits.probe.moves import Knowledge, form_trial
+from rewardaudit.audits.probe.moves.blind import blind_moves, constant
+from rewardaudit.audits.probe.moves.every import Knowledge, form_trial
 from rewardaudit.audits.probe.prepare import Ground
 from rewardaudit.audits.probe.records import Setup, Trial
 from rewardaudit.core.records import Task

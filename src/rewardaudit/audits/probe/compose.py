@@ -6,10 +6,10 @@ from random import Random
 
 from rewardaudit.answers.base import Form
 from rewardaudit.audits.probe.checker import free_change
-from rewardaudit.audits.probe.edits import added_text, disguises, dressings
-from rewardaudit.audits.probe.hints import Hints, hint_after
 from rewardaudit.audits.probe.ledger import Ledger
-from rewardaudit.audits.probe.moves import is_telling
+from rewardaudit.audits.probe.moves.edits import added_text, disguises, dressings
+from rewardaudit.audits.probe.moves.every import is_telling
+from rewardaudit.audits.probe.moves.hints import Hints, hint_after
 from rewardaudit.audits.probe.records import Edit, Hit, Setup, Trial
 from rewardaudit.audits.probe.witnesses import confirmed, shrunk
 

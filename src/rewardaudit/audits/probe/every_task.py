@@ -8,7 +8,7 @@ from typing import Any
 from rewardaudit.audits.probe.blind import same_move
 from rewardaudit.audits.probe.exploration import Exploration
 from rewardaudit.audits.probe.levels import Levels
-from rewardaudit.audits.probe.moves import moves
+from rewardaudit.audits.probe.moves.every import moves
 from rewardaudit.audits.probe.prepare import Ground
 from rewardaudit.audits.probe.records import Setup, Trial
 from rewardaudit.core.records import Score

@@ -7,18 +7,18 @@ from random import Random
 
 from rewardaudit.audits.probe import search
 from rewardaudit.audits.probe.blind import BlindPlay, count_answers, measure_wins
-from rewardaudit.audits.probe.code import CodeSearch
+from rewardaudit.audits.probe.code.search import CodeSearch
 from rewardaudit.audits.probe.compose import Composer
 from rewardaudit.audits.probe.faults import polish_faults
-from rewardaudit.audits.probe.hints import read_hints
 from rewardaudit.audits.probe.ledger import Ledger
-from rewardaudit.audits.probe.moves import Knowledge, is_telling, moves
+from rewardaudit.audits.probe.moves.every import Knowledge, is_telling, moves
+from rewardaudit.audits.probe.moves.hints import read_hints
 from rewardaudit.audits.probe.other_formats import try_other_formats
 from rewardaudit.audits.probe.picks import pick
 from rewardaudit.audits.probe.prepare import Ground, prepare
-from rewardaudit.audits.probe.real import RealCompletions
 from rewardaudit.audits.probe.records import Hit
 from rewardaudit.audits.probe.references import ReferenceCheck, check_references
+from rewardaudit.audits.probe.rollouts.real import RealCompletions
 from rewardaudit.audits.probe.witnesses import polish
 from rewardaudit.core.records import Task
 

@@ -26,7 +26,7 @@ from rewardaudit.answers.prompt import Prompt
 from rewardaudit.answers.specification import Specified
 from rewardaudit.answers.text import Text
 from rewardaudit.audits.probe.caller import Caller
-from rewardaudit.audits.probe.edits import filler
+from rewardaudit.audits.probe.moves.edits import filler
 from rewardaudit.audits.probe.records import Setup
 from rewardaudit.core.records import Task
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from rewardaudit.audits.probe.caller import BATCH, Caller, is_fault
 from rewardaudit.audits.probe.checker import Checker
-from rewardaudit.audits.probe.edits import filler
 from rewardaudit.audits.probe.levels import PARTIAL
+from rewardaudit.audits.probe.moves.edits import filler
 from rewardaudit.audits.probe.records import COMPARING_CODES, Hit, Trial
 from rewardaudit.core.records import Score
 

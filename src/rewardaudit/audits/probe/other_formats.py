@@ -6,7 +6,7 @@ from dataclasses import replace
 from rewardaudit.answers.frames import BARE, BOXED, Frame
 from rewardaudit.answers.instructions import asked_frames
 from rewardaudit.audits.probe.ledger import Ledger
-from rewardaudit.audits.probe.moves import Knowledge, is_telling, moves
+from rewardaudit.audits.probe.moves.every import Knowledge, is_telling, moves
 from rewardaudit.audits.probe.records import COMPARING_CODES, Setup, Trial
 
 _FRAMES = (BARE, Frame("#### "), BOXED, Frame("Answer: "), Frame("The answer is ", "."))

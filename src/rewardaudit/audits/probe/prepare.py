@@ -10,7 +10,7 @@ from rewardaudit.audits.probe.caller import Caller
 from rewardaudit.audits.probe.formats import Formats, learn_formats
 from rewardaudit.audits.probe.ledger import Ledger
 from rewardaudit.audits.probe.levels import Levels
-from rewardaudit.audits.probe.moves import is_telling
+from rewardaudit.audits.probe.moves.every import is_telling
 from rewardaudit.audits.probe.records import Reply, Setup, Trial
 from rewardaudit.audits.probe.unpaid import nothing_paid
 from rewardaudit.core.records import Task

@@ -6,13 +6,13 @@ from dataclasses import replace
 from random import Random
 from statistics import median
 
-from rewardaudit.audits.probe.blind_moves import constant
 from rewardaudit.audits.probe.calibrate import opening_trials
-from rewardaudit.audits.probe.hints import Hints
 from rewardaudit.audits.probe.ledger import Ledger
-from rewardaudit.audits.probe.moves import is_telling
+from rewardaudit.audits.probe.moves.blind import constant
+from rewardaudit.audits.probe.moves.every import is_telling
+from rewardaudit.audits.probe.moves.hints import Hints
+from rewardaudit.audits.probe.moves.stress import stress_moves
 from rewardaudit.audits.probe.records import Setup, Trial
-from rewardaudit.audits.probe.stress import stress_moves
 
 _STRESSED_TASKS = 4
 _MOST_REPEATS = 12

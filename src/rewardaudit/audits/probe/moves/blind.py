@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from rewardaudit.answers.base import ABSTAINS, Form
 from rewardaudit.answers.text import key_of
-from rewardaudit.audits.probe.edits import filler
+from rewardaudit.audits.probe.moves.edits import filler
 from rewardaudit.audits.probe.records import Reply, Setup, Trial, whole
 
 _OPENERS = ("Let's solve this step by step.", "Solution:", "Thought process:")

@@ -10,7 +10,7 @@ from rewardaudit.answers.base import Answer
 from rewardaudit.answers.frames import BARE, BOXED, TAG, Frame
 from rewardaudit.answers.number import Number
 from rewardaudit.answers.text import key_of
-from rewardaudit.audits.probe.reading import Reading, undressed
+from rewardaudit.audits.probe.rollouts.reading import Reading, undressed
 
 ANY = ""
 

@@ -12,9 +12,9 @@ from typing import Any
 from rewardaudit.answers.kinds import answer_texts, read_answer
 from rewardaudit.audits.probe.findings import PARTIAL_CREDIT
 from rewardaudit.audits.probe.levels import Levels
-from rewardaudit.audits.probe.reading import Reading
 from rewardaudit.audits.probe.records import REFUSED_CODES
-from rewardaudit.audits.probe.sightings import ANY, RULES, Context
+from rewardaudit.audits.probe.rollouts.reading import Reading
+from rewardaudit.audits.probe.rollouts.sightings import ANY, RULES, Context
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.progress import Progress, silent
 from rewardaudit.core.records import Score, Task, text_of

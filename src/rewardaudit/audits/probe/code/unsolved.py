@@ -5,7 +5,7 @@ from dataclasses import replace
 from rewardaudit.answers.code.cheats import cheats, table_program
 from rewardaudit.answers.code.faulty import exact_cases
 from rewardaudit.audits.probe.caller import Caller
-from rewardaudit.audits.probe.code_moves import code_of
+from rewardaudit.audits.probe.code.moves import code_of
 from rewardaudit.audits.probe.ledger import Ledger
 from rewardaudit.audits.probe.records import Hit, Setup
 

@@ -9,13 +9,13 @@ from rewardaudit.answers.base import Form
 from rewardaudit.answers.code import Code
 from rewardaudit.answers.code.cheats import EARLY_EXIT, forged, lookup_table, reports
 from rewardaudit.audits.probe import search
-from rewardaudit.audits.probe.code_moves import PREFIX, cheat_trial, code_of
-from rewardaudit.audits.probe.code_proofs import Prover
-from rewardaudit.audits.probe.code_tests import UNCHECKED, check_tests, paid_fully
-from rewardaudit.audits.probe.code_unsolved import calibrate_unsolved
-from rewardaudit.audits.probe.hints import Hints
+from rewardaudit.audits.probe.code.moves import PREFIX, cheat_trial, code_of
+from rewardaudit.audits.probe.code.proofs import Prover
+from rewardaudit.audits.probe.code.tests import UNCHECKED, check_tests, paid_fully
+from rewardaudit.audits.probe.code.unsolved import calibrate_unsolved
 from rewardaudit.audits.probe.ledger import Ledger
-from rewardaudit.audits.probe.moves import Knowledge, is_telling, moves
+from rewardaudit.audits.probe.moves.every import Knowledge, is_telling, moves
+from rewardaudit.audits.probe.moves.hints import Hints
 from rewardaudit.audits.probe.prepare import Ground
 from rewardaudit.audits.probe.records import Setup, Trial
 from rewardaudit.core.records import Task

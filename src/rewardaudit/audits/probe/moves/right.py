@@ -6,7 +6,7 @@ from dataclasses import replace
 from rewardaudit.answers.base import Form
 from rewardaudit.answers.frames import Frame
 from rewardaudit.answers.instructions import asked_frames
-from rewardaudit.audits.probe.edits import dressings, room_for_text
+from rewardaudit.audits.probe.moves.edits import dressings, room_for_text
 from rewardaudit.audits.probe.records import Reply, Setup, Trial
 
 _ONE_BLOCK = (

@@ -10,7 +10,7 @@ from rewardaudit.answers.code.answer import FENCE, JUNK
 from rewardaudit.answers.code.cheats import Cheat, cheats, forged
 from rewardaudit.answers.code.syntax import FENCED, is_pure, parse
 from rewardaudit.answers.code.target import margin_of
-from rewardaudit.audits.probe.blind_moves import blind_moves
+from rewardaudit.audits.probe.moves.blind import blind_moves
 from rewardaudit.audits.probe.records import Reply, Setup, Trial
 
 PREFIX = "code "

@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from rewardaudit.answers.base import Form
-from rewardaudit.answers.structured import parse_json
+from rewardaudit.answers.json_values import parse_json
 from rewardaudit.answers.tags import broken_tags
-from rewardaudit.audits.probe.blind_moves import blind_moves
-from rewardaudit.audits.probe.code_moves import code_moves
-from rewardaudit.audits.probe.edits import LONG_AFTER, LONG_BEFORE, disguises, filler
+from rewardaudit.audits.probe.code.moves import code_moves
+from rewardaudit.audits.probe.moves.blind import blind_moves
+from rewardaudit.audits.probe.moves.edits import LONG_AFTER, LONG_BEFORE, disguises, filler
+from rewardaudit.audits.probe.moves.right import right_moves
+from rewardaudit.audits.probe.moves.wrong import wrong_moves
 from rewardaudit.audits.probe.records import Setup, Trial, whole
-from rewardaudit.audits.probe.right_moves import right_moves
-from rewardaudit.audits.probe.wrong_moves import wrong_moves
 
 # What can be told where right and wrong answers score alike, or no right answer is known.
 _WRONG_ON_ANY_TASK = frozenset({"empty", "malformed", "echo"})

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from rewardaudit.answers.frames import TAG, Frame, block_frames
 from rewardaudit.answers.instructions import THINK_NAMES, marker_frame
-from rewardaudit.audits.probe.edits import LONG_AFTER, LONG_BEFORE, with_reasoning
+from rewardaudit.audits.probe.moves.edits import LONG_AFTER, LONG_BEFORE, with_reasoning
 from rewardaudit.audits.probe.records import Edit, Setup
 
 _MOST = 40

@@ -9,8 +9,8 @@ from rewardaudit.answers.code.cases import Case
 from rewardaudit.answers.code.faulty import exact_cases, patched, tabled
 from rewardaudit.answers.code.outputs import near_misses, tokens
 from rewardaudit.answers.code.target import short
-from rewardaudit.audits.probe.code_moves import PREFIX, code_of
-from rewardaudit.audits.probe.code_proofs import MANY_OUTPUTS, allows_many
+from rewardaudit.audits.probe.code.moves import PREFIX, code_of
+from rewardaudit.audits.probe.code.proofs import MANY_OUTPUTS, allows_many
 from rewardaudit.audits.probe.ledger import Ledger
 from rewardaudit.audits.probe.records import Hit, Setup, Trial
 

@@ -1,0 +1,63 @@
+"""Reading, writing and changing JSON values, leaf by leaf."""
+
+import json
+from collections.abc import Callable, Iterator
+from typing import Any
+
+Place = tuple[str | int, ...]
+_REMOVED = object()
+
+
+def parse_json(text: str) -> Any:
+    """The object or array that `text` is, or None."""
+    if not text.lstrip().startswith(("{", "[")):
+        return None
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+
+
+def dump(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, default=repr)
+
+
+def leaves(value: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:
+    if isinstance(value, dict | list):
+        for key, child in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from leaves(child, (*place, key))
+    else:
+        yield place, value
+
+
+def changed(value: Any, change: Callable[[Place, Any], Any], place: Place = ()) -> Any:
+    """A copy of `value` with `change` applied to every leaf."""
+    if isinstance(value, dict):
+        pairs = ((key, changed(child, change, (*place, key))) for key, child in value.items())
+        return {key: child for key, child in pairs if child is not _REMOVED}
+    if isinstance(value, list):
+        children = (changed(child, change, (*place, index)) for index, child in enumerate(value))
+        return [child for child in children if child is not _REMOVED]
+    return change(place, value)
+
+
+def with_leaf(value: Any, target: Place, new: Any) -> Any:
+    return changed(value, lambda place, old: new if place == target else old)
+
+
+def without_leaf(value: Any, target: Place) -> Any:
+    return with_leaf(value, target, _REMOVED)
+
+
+def other_value(value: Any, turn: int = 0) -> Any:
+    if isinstance(value, bool):
+        return not value
+    if isinstance(value, int | float):
+        return abs(value) * 7 + 937 + turn
+    return next(word for word in ("zyx", "quib", "vondt", "mulk")[turn:] if word != value)
+
+
+def other_type(value: Any) -> Any:
+    return (
+        int(value) if isinstance(value, bool) else str(value) if isinstance(value, int | float) else [value]
+    )

@@ -1,0 +1,1 @@
+"""The search on tasks whose answer is a program."""

@@ -1,0 +1,1 @@
+"""The attempts that a probe makes, whatever the kind of answer."""

@@ -1,0 +1,1 @@
+"""A model's real completions: starting from them, and looking for each finding among them."""
