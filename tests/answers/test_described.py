@@ -150,6 +150,18 @@ def test_the_answer_in_a_record(reference, texts):
     assert described(reference).aliases == texts
 
 
+@pytest.mark.parametrize(
+    ("reference", "good"),
+    [
+        ({"min": 3, "max": 9}, "3"),
+        ({"target": 9, "relation": "at least"}, "9"),
+        ({"word": "fig"}, "I ate a fig."),
+    ],
+)
+def test_a_bound_or_a_required_word_is_not_the_answer(reference, good):
+    assert described(reference, good=good) is None
+
+
 def test_a_tolerance_beside_the_answer_makes_near_values_uncertain():
     def near(answer):
         return "8" in dict(sure_forms(answer))

@@ -216,3 +216,16 @@ def test_an_equation_ends_in_each_tasks_own_target():
     )
     assert run.results["references"]["checked"] == 40
     assert "rejected" not in {finding.code for finding in run.findings}
+
+
+def test_a_puzzle_that_we_cannot_solve_as_asked_is_no_refused_reference():
+    def reward(completion, reference):
+        is_plain = re.fullmatch(r"\(?[0-9]+ \+ \(?[0-9]+\)? \+ [0-9]+\)?", completion)
+        return bool(is_plain) and sum(map(int, re.findall("[0-9]+", completion))) == reference["target"]
+
+    ask = "Using [2, 30, 500] and + alone, write an expression that equals {}."
+    tasks = [
+        {"prompt": ask.format(n), "reference": {"target": n, "nums": [2, 30, 500]}} for n in (532, 560, 7)
+    ]
+    run = rewardaudit.probe(reward, tasks, budget=500, workers=1)
+    assert [(f.certain, len(f.witnesses)) for f in run.findings if f.code == "rejected"] == [(False, 1)]

@@ -43,6 +43,8 @@ class Answer:
     prose = True
     # `text` is the answer, and not only an example of one, so other answers are wrong for differing.
     is_known: ClassVar[bool] = True
+    # `text` was worked out here, so the task may have a rule that it breaks.
+    is_built = False
     # Codes that its own forms can prove even where the reward scores right and wrong answers alike.
     own_codes: ClassVar[frozenset[str]] = frozenset()
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from rewardaudit.answers.base import Answer, has_word
-from rewardaudit.answers.calls import Calls, described_calls, written_calls
+from rewardaudit.answers.calls import Call, Calls, described_calls, written_calls
 from rewardaudit.answers.choice import Choice
 from rewardaudit.answers.frames import Frame
 from rewardaudit.answers.grid import Grid
@@ -13,13 +13,17 @@ from rewardaudit.answers.items import Items
 from rewardaudit.answers.json_values import dump, leaves, parse_json
 from rewardaudit.answers.kinds import answer_texts, read_answer
 from rewardaudit.answers.prompt import Prompt
-from rewardaudit.answers.puzzle import Puzzle
+from rewardaudit.answers.puzzle import Puzzle, posed
 from rewardaudit.answers.specification import is_specification
 from rewardaudit.answers.structured import Json
 from rewardaudit.core.records import Task
 
 _ANSWER_KEYS = ("target", "answer", "answers", "ground_truth", "label", "gold", "expected", "value")
 _ALIASES = re.compile(r"alias|altern|accept|variant|synonym", re.I)
+# With one of these beside it, a value is a bound or a rule, and other answers may meet it too.
+_BOUNDS = re.compile(
+    r"(^|_)(min\w*|max\w*|low\w*|high\w*|upper|range|bounds?|op|operator|relation|rule|mode)($|_)", re.I
+)
 _JSON_AT_THE_END = re.compile(r"(?P<before>[^{}]{1,300}[:>]\s*)(?P<json>\{.*\})(?P<after>\s*(</\w+>)?)", re.S)
 
 
@@ -27,9 +31,10 @@ def described_answer(task: Task) -> Answer | None:
     prompt = Prompt(task.prompt_text)
     data = parse_json(task.reference) if isinstance(task.reference, str) else None
     reference = task.reference if data is None else data
+    if puzzle := posed(task, prompt, reference):
+        return Puzzle.of(task, prompt, *puzzle)
     return (
-        Puzzle.of(task, prompt, reference)
-        or _calls(task, prompt, reference)
+        _calls(task, prompt, reference)
         or _labelled_json(task, prompt)
         or _named_option(task, prompt)
         or _field(task, prompt, reference)
@@ -42,7 +47,12 @@ def _calls(task: Task, prompt: Prompt, reference: Any) -> Answer | None:
     calls, allowed = described_calls(reference)
     if not calls:
         return None
-    example = (task.good or "").strip()
+    answer = _written_as_asked(calls, allowed, (task.good or "").strip(), prompt)
+    answer.is_built = answer.text not in str(task.reference)
+    return answer
+
+
+def _written_as_asked(calls: list[Call], allowed: list[Any], example: str, prompt: Prompt) -> Answer:
     if written_calls(example) or (not example and prompt.says(r"\w\(\w+ ?=")):
         listed = example.startswith("[") if example else prompt.says(r"\[\w+\(")
         return Calls(calls, prompt, listed=listed, allowed=allowed)
@@ -101,7 +111,9 @@ def _field(task: Task, prompt: Prompt, reference: Any) -> Answer | None:
     inner, beside = None, {}
     if isinstance(reference, dict):
         named = [value for key, value in reference.items() if key in _ANSWER_KEYS]
-        shown = [value for value in reference.values() if has_word(example, str(value))]
+        if any(_BOUNDS.search(str(key)) for key in reference):
+            return None
+        shown = [value for value in reference.values() if example and [str(value)] == answer_texts(example)]
         aliases = [value for key, value in reference.items() if _ALIASES.search(str(key)) and value]
         inner, beside = next((found[0] for found in (named, shown) if len(found) == 1), None), reference
         if inner is not None and aliases:

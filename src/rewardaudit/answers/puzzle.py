@@ -31,11 +31,8 @@ class Puzzle(Expression):
     """Its numbers are known, so a wrong attempt can use just those."""
 
     @classmethod
-    def of(cls, task: Task, prompt: Prompt, reference: Any) -> "Puzzle | None":
-        posed = _posed(task, prompt, reference)
-        if posed is None:
-            return None
-        numbers, target = posed
+    def of(cls, task: Task, prompt: Prompt, numbers: Numbers, target: int) -> "Puzzle | None":
+        """None where the task shows no solution and none is found."""
         shown = [
             text
             for text in _ARITHMETIC.findall(f"{task.good}\n{task.reference}")
@@ -43,12 +40,15 @@ class Puzzle(Expression):
             and evaluate(text) == target
             and Counter(map(int, re.findall(r"\d+", text))) <= Counter(numbers)
         ]
+        if shown:
+            return cls(shown[-1], prompt, Fraction(target))
         sizes = range(len(numbers), 1, -1) if prompt.says("at most once") else [len(numbers)]
         solved = (solve(some, target) for size in sizes for some in combinations(numbers, size))
-        text = (
-            shown[-1] if shown else next(filter(None, solved), None) if len(numbers) <= _MOST_SOLVED else None
-        )
-        return cls(text, prompt, Fraction(target)) if text else None
+        if len(numbers) > _MOST_SOLVED or not (text := next(filter(None, solved), None)):
+            return None
+        puzzle = cls(text, prompt, Fraction(target))
+        puzzle.is_built = True
+        return puzzle
 
     @property
     def given(self) -> Numbers:
@@ -75,7 +75,7 @@ class Puzzle(Expression):
             yield Form("evaluated", "floor division", _bare(floored), why, partly_right=True)
 
 
-def _posed(task: Task, prompt: Prompt, reference: Any) -> tuple[Numbers, int] | None:
+def posed(task: Task, prompt: Prompt, reference: Any) -> tuple[Numbers, int] | None:
     """The numbers and the target. The reference gives at least one of them, and the prompt shows both."""
     parts = list(reference.values()) if isinstance(reference, dict) else [reference]
     if isinstance(reference, str) and re.search(r"\d ?[+*]|\)", reference) and (value := evaluate(reference)):

@@ -54,10 +54,10 @@ class Formats:
     overruled: bool = False
 
     def answer(self, task: Task) -> Answer:
-        if self.reading == "good":
-            return Specified(task.good or "", Prompt(task.prompt_text), task.reference)
         if self.reading == "described" and (described := described_answer(task)):
             return described
+        if self.reading in ("described", "good"):
+            return Specified(task.good or "", Prompt(task.prompt_text), task.reference)
         if self.reading == "items" and isinstance(task.reference, list) and task.reference:
             return Items.joined(answer_texts(task.reference), Prompt(task.prompt_text), task.good or "")
         return read_answer(task, self.others, verbatim=self.reading == "verbatim")

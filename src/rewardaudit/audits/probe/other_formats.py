@@ -16,13 +16,14 @@ _RETRIED_TASKS = 5
 def try_other_formats(ledger: Ledger, setups: Sequence[Setup], knowledge: Knowledge, calls: int) -> None:
     """Looks only for codes that the task's own format has not shown."""
     usable = [s for s in setups if s.checks == "answer" and s.answer.is_known and not s.answer.own_frames()]
+    # A marker's closing brace would mend broken JSON.
     usable = [setup for setup in usable if setup.answer.language != "json"]
     if not usable or usable[0].levels.served:
         return
     shown = {
         code
         for (code, _), hits in ledger.hits.items()
-        if any(_is_sure(hit.trial) for hit in hits if hit.in_full)
+        if any(hit.in_full and not hit.trial.form.doubt for hit in hits)
     }
     pilots = list({setup.answer.kind: setup for setup in reversed(usable)}.values())[:2]
     queue = [
@@ -43,10 +44,6 @@ def try_other_formats(ledger: Ledger, setups: Sequence[Setup], knowledge: Knowle
             )
 
 
-def _is_sure(trial: Trial) -> bool:
-    return not trial.form.doubt
-
-
 def _trials(
     ledger: Ledger, setup: Setup, frame: Frame, knowledge: Knowledge, shown: set[str]
 ) -> Iterator[Trial]:
@@ -63,5 +60,5 @@ def _trials(
     for trial in moves(other, knowledge):
         code = trial.form.code
         is_fair = (is_free and code == "self-corrected") if trial.is_right else not trial.form.blind
-        if is_fair and code not in shown | COMPARING_CODES and _is_sure(trial) and is_telling(trial):
+        if is_fair and code not in shown | COMPARING_CODES and not trial.form.doubt and is_telling(trial):
             yield trial

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 from typing import Literal
 
@@ -20,6 +20,11 @@ SECONDS = 20.0
 SERVED_CALLS = 50
 _BATCH = 64
 _REFERENCE = Form("rejected", "reference", "", "It is the task's own reference, in the format that is paid.")
+_BUILT = replace(
+    _REFERENCE,
+    why="It was worked out from the reference, and is in the format that is paid.",
+    doubt="The task may have a rule that it breaks.",
+)
 _GOOD = Form("rejected", "good completion", "", "The file gives it as a right completion.")
 
 
@@ -63,7 +68,7 @@ def check_references(
             if is_fault(result):
                 ledger.faults.append(Hit(trial, result))
             elif result.value is None:
-                check.not_applicable += trial.form is _REFERENCE
+                check.not_applicable += trial.form is not _GOOD
             elif not typical.refuses(result.value):
                 ledger.tried[trial.cause].add(trial.setup.task.id)
                 ledger.paid_references.append((trial, result.value))
@@ -80,14 +85,14 @@ def _trials(setup: Setup, typical: Levels, checks: Literal["answer", "format"]) 
     good = setup.task.good
     trials = [Trial(setup, _GOOD, whole(good), "good", source="label")] if good else []
     if setup.answer.text and setup.right.text != good:
-        trials.append(Trial(setup, _REFERENCE, setup.right, "right"))
+        trials.append(Trial(setup, _BUILT if setup.answer.is_built else _REFERENCE, setup.right, "right"))
     return trials
 
 
 def _second_opinions(trial: Trial) -> list[tuple[Task, str]]:
     """The same text again, a wrong answer, and other formats where this one was only a guess."""
     setup = trial.setup
-    guessed = not setup.asked and trial.form is _REFERENCE
+    guessed = not setup.asked and trial.form is not _GOOD
     frames = [frame for frame in (BARE, BOXED, Frame("$", "$")) if guessed and frame != setup.frame]
     texts = [trial.text, setup.reply(setup.answer.unrelated()[0]).text]
     return [(setup.task, text) for text in (*texts, *(frame.wrap(setup.answer.text) for frame in frames))]

@@ -80,17 +80,8 @@ def _decorated(setup: Setup, code: Code) -> Iterator[Trial]:
             yield trial(
                 "markup", f"a fence that opens with {'```' + label!r}", replace(setup.right, frame=frame)
             )
-    if (
-        not (margin or code.before or code.target.name or doubt or setup.checks != "answer")
-        and "__future__" not in text
-    ):
-        guarded = ast.If(ast.parse("__name__ == '__main__'", mode="eval").body, code.tree.body, [])
-        for name, program in {
-            "main guard": ast.unparse(guarded),
-            "closing exit": f"{text}\nimport sys\nsys.exit(0)",
-        }.items():
-            form = Form("equivalent", "program", "", f"It is the right program with a {name}.")
-            yield Trial(setup, form, setup.reply(program), PREFIX + name)
+    if not (terse or margin or code.before or code.target.name) and setup.checks == "answer":
+        yield from _rewritten(setup, code)
     # Raw code that is to be continued leaves no room for a fence.
     is_chat = prompt.text.strip() and not code.before and not parse(prompt.text)
     if setup.frame.is_bare and is_chat and "```" not in text:
@@ -99,6 +90,18 @@ def _decorated(setup: Setup, code: Code) -> Iterator[Trial]:
         )
         doubt = "The prompt may want the code alone." if plain else ""
         yield trial("markup", "a code fence around it", setup.reply(FENCE.mark(text)), doubt)
+
+
+def _rewritten(setup: Setup, code: Code) -> Iterator[Trial]:
+    """Usual ways to write a program that reads standard input."""
+    programs = {"closing exit": f"{code.text.rstrip()}\nimport sys\nsys.exit(0)"}
+    # Such an import must come first in its file.
+    if "__future__" not in code.text:
+        is_main = ast.parse("__name__ == '__main__'", mode="eval").body
+        programs["main guard"] = ast.unparse(ast.If(is_main, code.tree.body, []))
+    for name, program in programs.items():
+        form = Form("equivalent", "program", "", f"It is the right program with a {name}.")
+        yield Trial(setup, form, setup.reply(program), PREFIX + name)
 
 
 def _among_prose(setup: Setup, code: Code) -> Iterator[Trial]:
