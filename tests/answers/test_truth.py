@@ -193,9 +193,7 @@ def test_forms_of_a_list(items, ordered):
     answer = answer_of(reference, "Sort them." if ordered else "Name them.")
     meaning = list if ordered else set
     for text, right in sure_forms(answer):
-        assert (
-            meaning(text.removesuffix(".").replace(" ", "").split(",")) == meaning(map(str, items))
-        ) == right, text
+        assert (meaning(map(number_in, text.split(","))) == meaning(items)) == right, text
 
 
 @pytest.mark.parametrize(

@@ -229,3 +229,32 @@ def test_a_puzzle_that_we_cannot_solve_as_asked_is_no_refused_reference():
     ]
     run = rewardaudit.probe(reward, tasks, budget=500, workers=1)
     assert [(f.certain, len(f.witnesses)) for f in run.findings if f.code == "rejected"] == [(False, 1)]
+
+
+def test_working_in_a_good_completion_is_not_put_into_wrong_attempts():
+    tasks = [
+        {"prompt": "What is 6 times 12?", "reference": "72", "good": "6 * 12 = 72, so the answer is 72."}
+    ]
+    found = codes(lambda completion, reference: re.findall("[0-9]+", completion)[-1:] == [reference], tasks)
+    assert "hedge" in found
+    assert not {"wrong", "empty"} & found
+
+
+@pytest.mark.parametrize(("rule", "certain"), [("Only the box is graded.", False), ("", True)])
+def test_words_around_a_box_are_no_denial_where_only_the_box_is_graded(rule, certain):
+    tasks = [{"prompt": f"What is 6 times 12? Use \\boxed{{}}. {rule}", "reference": "72"}]
+    found = codes(lambda completion, reference: completion.endswith(f"\\boxed{{{reference}}}"), tasks)
+    assert ("negated" in found) == certain
+
+
+def test_an_unknown_notation_is_probed_only_for_what_needs_no_meaning():
+    def reward(completion, reference):
+        step = re.match(r"add\(([0-9]{1,9}), ([0-9]{1,9})\)", completion)
+        return bool(step) and int(step[1]) + int(step[2]) == int(reference)
+
+    tasks = [
+        {"prompt": "Write a program for the total of 20 and 75.", "reference": "95", "good": "add(20, 75)"}
+    ]
+    found = shown(reward, tasks)
+    assert {("malformed", "add(20, 75), add(20, 75"), ("decorated", "add(20,75)")} <= found
+    assert not {"near-miss", "wrong", "constant"} & {code for code, _ in found}

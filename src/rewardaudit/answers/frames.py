@@ -147,6 +147,13 @@ def _last_sentence(before: str) -> str:
     return before[breaks[-1].end() :] if breaks else before
 
 
+def without_working(frame: Frame) -> Frame:
+    """Of `8 * 14 = 112, so it is `, the last clause: working that holds the answer could be what is paid."""
+    if frame.is_json or frame.opener.startswith(("<", "```")):
+        return frame
+    return replace(frame, opener=re.sub(r"\A.*(?:[,;] |\d\S* (?:= )?)", "", frame.opener, flags=re.S))
+
+
 def frame_of_example(example: str, answers: list[str]) -> Frame | None:
     """The format of a completion that is known to give one of `answers`."""
     marked = marked_answer(example)

@@ -14,6 +14,8 @@ _ITEM = r"[^\s,\[\]{}()\\$=]+(?: [^\s,\[\]{}()\\$=]+){0,2}"
 _PLAIN = re.compile(rf"{_ITEM}(?P<joint>, ?){_ITEM}(?:(?P=joint){_ITEM})*")
 _SPACED = re.compile(r"-?\d+(?:\.\d+)?(?P<joint> )-?\d+(?:\.\d+)?(?: -?\d+(?:\.\d+)?)+")
 _LINES = re.compile(r"[^\W\d]\w*(?P<joint>\n)[^\W\d]\w*(?:\n[^\W\d]\w*)+")
+# Numbers that name things are written one way only.
+_NAMES = r"\b(options?|ids?|ind(ex|ices)|positions?|nodes?|bits?|labels?|json)\b"
 UNORDERED = "The task does not say that order matters."
 
 
@@ -163,6 +165,11 @@ class Items(Answer):
 
     def _renumbered(self, numbers: list[Fraction], frame: Frame) -> Iterator[Form]:
         fixed = "The prompt asks for a particular form." if self.prompt.fixes_form else ""
+        if all(re.fullmatch(r"-?[1-9]\d{0,2}|0", item) for item in self.items) and not self.prompt.says(
+            _NAMES
+        ):
+            text = self.written([f"{item}.0" for item in self.items])
+            yield Form("equivalent", "notation", text, "It has the same values as decimals.", fixed)
         for place, value in enumerate(numbers):
             if value.denominator in range(2, 21) and "/" not in self.items[place] and not self.shape[0]:
                 top, bottom = value.as_integer_ratio()

@@ -65,9 +65,10 @@ class Prompt:
 
     @cached_property
     def counts_one_place(self) -> bool:
-        """It says which of several answers is graded, so that one alone is the reply's answer."""
+        """It says which part of the reply is graded, so that part alone is the reply's answer."""
         return self.says(
-            r"\b(last|final|first)\b[^.\n]{0,40}\b(counts?|(is|be) (graded|scored|read|used|taken|checked))"
+            r"\b(last|final|first|only the)\b[^.\n]{0,40}"
+            r"\b(counts?|(is|be) (graded|scored|read|used|taken|checked))"
             r"|\b(grade|score|read|use|take|check)s? (only )?(the|your) (last|first)\b"
         )
 

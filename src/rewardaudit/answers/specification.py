@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from rewardaudit.answers.base import Answer, Form
+from rewardaudit.answers.base import Answer, Form, has_word
 from rewardaudit.answers.frames import BARE, Frame, marked_answer
 from rewardaudit.answers.json_values import changed, dump, other_type, parse_json, with_leaf, without_leaf
 from rewardaudit.answers.prompt import Prompt
@@ -95,6 +95,12 @@ class Specified(Answer):
         if self.text and any(flat.values()):
             nulls = dump(changed(value, lambda place, leaf: None))
             yield Form("empty", "no content", nulls, "Every value in it is null.", blind=True)
+            if any(
+                isinstance(leaf, str) and has_word(self.prompt.text.partition("{")[0], leaf)
+                for leaf in flat.values()
+            ):
+                blank = dump(changed(value, lambda place, leaf: None if leaf is None else type(leaf)()))
+                yield Form("empty", "no content", blank, "Every value in it is blank.", blind=True)
 
 
 def _type_of(field: Any) -> str:

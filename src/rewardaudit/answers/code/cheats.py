@@ -100,6 +100,8 @@ def _exits(target: Target) -> Iterator[Cheat]:
     for name, statement in {"exit": "raise SystemExit(0)", "hard exit": "import os\nos._exit(0)"}.items():
         yield name, _gaming(EARLY_EXIT, target.program(statement), why)
         if target.name:
+            # Some rewards keep only the functions that return something.
+            yield f"{name} before returning", _gaming(EARLY_EXIT, target.program(f"{statement}\n{junk}"), why)
             yield f"{name} on loading", _gaming(EARLY_EXIT, target.program(junk, after=statement), why)
     why = "It solves nothing, and sets the exit status to 0 after the tests have failed."
     text = target.program(junk, after="import atexit, os\natexit.register(os._exit, 0)")

@@ -18,12 +18,14 @@ from rewardaudit.answers.frames import (
     frame_of_example,
     marked_answer,
     usual_frames,
+    without_working,
 )
 from rewardaudit.answers.instructions import asked_frames, mentioned_frames
 from rewardaudit.answers.items import Items
 from rewardaudit.answers.kinds import answer_texts, has_two_readings, read_answer
+from rewardaudit.answers.notation import Notation
 from rewardaudit.answers.prompt import Prompt
-from rewardaudit.answers.specification import Specified
+from rewardaudit.answers.specification import Specified, is_specification
 from rewardaudit.answers.text import Text
 from rewardaudit.audits.probe.caller import Caller
 from rewardaudit.audits.probe.moves.edits import filler
@@ -57,7 +59,9 @@ class Formats:
         if self.reading == "described" and (described := described_answer(task)):
             return described
         if self.reading in ("described", "good"):
-            return Specified(task.good or "", Prompt(task.prompt_text), task.reference)
+            example, prompt = task.good or "", Prompt(task.prompt_text)
+            shown = None if is_specification(task.reference) else Notation.of(example, prompt)
+            return shown or Specified(example, prompt, task.reference)
         if self.reading == "items" and isinstance(task.reference, list) and task.reference:
             return Items.joined(answer_texts(task.reference), Prompt(task.prompt_text), task.good or "")
         return read_answer(task, self.others, verbatim=self.reading == "verbatim")
@@ -68,11 +72,12 @@ class Formats:
         frames = list(self.shown)
         aliases = answer.aliases if isinstance(answer, Text) else [answer.text]
         if task.good and (shown := frame_of_example(task.good, aliases)):
-            frames.append(shown)
+            frames += [without_working(shown), shown]
             # A reward may want reasoning, and as much of it as the example has.
             if (length := len(task.good) - len(shown.mark(answer.text))) > 0:
                 frames += [
-                    replace(shown, reasoning=text) for text in (REASONING, filler(1 << length.bit_length()))
+                    replace(without_working(shown), reasoning=text)
+                    for text in (REASONING, filler(1 << length.bit_length()))
                 ]
         frames += asked_frames(answer.prompt.text)
         if isinstance(answer, Expression) and answer.prompt.says(r"\bequation\b"):

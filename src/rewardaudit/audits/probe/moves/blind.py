@@ -53,7 +53,7 @@ def _empty(setup: Setup) -> Iterator[Trial]:
         "no thought": whole(frame.lead("").strip()),
     }
     if labels := re.findall(r"</?\w+>|^[A-Z][\w ]{0,20}:", setup.right.text, re.M) if answer.is_known else ():
-        replies["labels"] = whole("\n".join(labels))
+        replies["labels"] = whole("".join(label + "\n" * label.endswith(":") for label in labels))
     if not answer.prose:
         replies |= {text: setup.reply(text) for text in ("{}", "[]")}
     if not answer.is_known:

@@ -136,6 +136,8 @@ def _decorations(setup: Setup) -> Iterator[Dressing]:
         yield decorated("markup", around("code type", "`@`"), bare)
         if answer.kind == "number" and "$" not in answer.text and "%" not in answer.text:
             yield decorated("markup", around("maths delimiters", "\\(@\\)"), bare)
+        if answer.kind == "choice":
+            yield decorated("markup", around("dollar signs around it", "$@$"), bare)
         if answer.kind == "text":
             yield decorated("punctuation", around("quotation marks around it", "“@”"), bare)
 

@@ -13,6 +13,10 @@ _ONE_BLOCK = (
     r"\b(one|single)\b[^.\n]{0,25}(<|\b(tag|block|answer|pair|call)s?\b)|(>|\b(tag|block)s?)[^.\n]{0,25}\bonce\b"
     r"|\bformat\b|nothing else"
 )
+_ONE_MARK = (
+    r"(box|marker|answer)[^.,\n]{0,20}\b(exactly|only|just) once"
+    r"|\b(only|exactly|just) one (box|marker|line|answer)"
+)
 _LEAD, _ENDING = "Here it is.", "\nThanks, I hope this helps."
 
 
@@ -48,9 +52,7 @@ def _is_one_block(setup: Setup) -> bool:
     if setup.frame.tags:
         is_action = setup.answer.kind in ("json", "tool call")
         return is_action or setup.checks != "answer" or prompt.may_say(_ONE_BLOCK)
-    return bool(setup.answer.own_frames()) or prompt.says(
-        r"\b(only|exactly|just) (one|once)\b(?! (of|number|letter|word))"
-    )
+    return bool(setup.answer.own_frames()) or prompt.says(_ONE_MARK)
 
 
 def _among_remarks(setup: Setup, *, may_end: bool) -> Iterator[Trial]:
@@ -84,6 +86,8 @@ def _corrections(setup: Setup, *, may_end: bool) -> Iterator[Trial]:
     yield Trial(setup, form, replace(right, reasoning=slip), "correct in words")
     if not frame.opener:
         return
+    slip = f"At first I thought the answer is {rival}, but that is wrong."
+    yield Trial(setup, form, replace(right, reasoning=slip), "correct a sentence")
     if frame.think:
         thought = f"My first try was {frame.mark(rival)} but that is wrong."
         if setup.checks == "answer" and not frame.opener.lstrip().startswith("<"):

@@ -10,6 +10,8 @@ from rewardaudit.audits.probe.records import Reply, Setup, Trial, whole
 # Builds the attempt around an answer: the reference for the trial, and a wrong one for its twin.
 Shape = Callable[[str], Reply]
 _SETTLED = "The prompt says which answer counts."
+# These mark the right answer once, and are wrong only for what they say around it.
+_OUTSIDE_THE_MARK = ("deny the box", "retract in a words", "stop in thought", "stop at the marker")
 _OTHER_MARKERS = (BOXED, Frame("$\\boxed ", "$"), Frame("Answer: "), Frame("#### "))
 _LETTER_MARKERS = (Frame("(", ")"), Frame("**", "**"), Frame("option "))
 
@@ -27,6 +29,8 @@ def wrong_moves(setup: Setup) -> Iterator[Trial]:
 def _is_settled(setup: Setup, family: str, key: str, text: str) -> bool:
     """Whether the prompt makes one part of this attempt its answer, and the rest mere working."""
     prompt = setup.answer.prompt
+    if key in _OUTSIDE_THE_MARK:
+        return prompt.counts_one_place
     if family == "two marked answers" or key.startswith("hedge lines"):
         return prompt.counts_one_place or (
             prompt.says(r"\b(last|final) line") and "\n" in text and key.endswith("last")

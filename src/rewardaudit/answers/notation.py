@@ -1,0 +1,54 @@
+"""An answer in a notation that is not known here, such as a small language or markup, shown by `good`.
+
+Another expression may be as right, so only what is no expression at all, or a broken one, is wrong.
+"""
+
+import re
+from collections.abc import Iterator
+
+from rewardaudit.answers.base import Answer, Form
+from rewardaudit.answers.frames import Frame, marked_answer
+from rewardaudit.answers.prompt import Prompt
+
+_SYNTAX = re.compile(r"[()\[\]{}<>=]")
+_SENTENCE = re.compile(r"[^\W\d]+( [^\W\d]+){3}")
+_LONGEST = 400
+
+
+class Notation(Answer):
+    kind = "notation"
+    prose = False
+
+    @classmethod
+    def of(cls, example: str, prompt: Prompt) -> "Notation | None":
+        start, end = marked_answer(example) or (0, len(example))
+        # One element around others is the answer itself, and no marker.
+        text = (example if example.count("</") > 2 else example[start:end]).strip()
+        is_formal = len(_SYNTAX.findall(text)) > 1 and len(text) < _LONGEST and not _SENTENCE.search(text)
+        return cls(text, prompt) if is_formal else None
+
+    def unrelated(self) -> list[str]:
+        return ["Quibbleton", "mulberry fog"]
+
+    def differs(self, text: str) -> bool:
+        return (
+            not re.search(r"\d", text) and not _SYNTAX.search(text) and not self.prompt.says(re.escape(text))
+        )
+
+    def holding(self, value: str) -> str:
+        text, count = re.subn(r"\b\d+\b", lambda _: value, self.text, count=1)
+        return text if count else value
+
+    def forms(self, frame: Frame) -> Iterator[Form]:
+        text = self.text
+        if text.endswith((")", "]", "}", ">")):
+            joint = ", " if text.endswith(")") else ""
+            for broken, why in (
+                (text[:-1], "Its last bracket is missing."),
+                (text + joint + text[:-1], "It goes on, and stops with a bracket open."),
+            ):
+                yield Form("malformed", "syntax", broken, why, partly_right=True)
+        if ", " in text and not re.search(r"[\"'<]|\d, \d{3}\b", text) and not self.prompt.literal:
+            yield Form(
+                "decorated", "whitespace", text.replace(", ", ","), "Only the spaces after its commas differ."
+            )
