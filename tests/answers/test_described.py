@@ -13,6 +13,8 @@ from hypothesis import strategies as st
 from rewardaudit.answers.described import described_answer
 from rewardaudit.answers.frames import BARE
 from rewardaudit.answers.kinds import read_answer
+from rewardaudit.answers.notation import Notation
+from rewardaudit.answers.prompt import Prompt
 from rewardaudit.answers.puzzle import solve
 from rewardaudit.audits.probe.records import REFUSED_CODES
 from rewardaudit.core.records import Task
@@ -160,6 +162,39 @@ def test_the_answer_in_a_record(reference, texts):
 )
 def test_a_bound_or_a_required_word_is_not_the_answer(reference, good):
     assert described(reference, good=good) is None
+
+
+@pytest.mark.parametrize(
+    ("reference", "prompt", "text"),
+    [
+        (True, "Is ice cold? Say yes or no.", "yes"),
+        (1, "Which is a fish?\nA. oak\nB. carp", "B"),
+        ({"amount": 1500, "unit": "g"}, "Give a number and a unit.", "1500 g"),
+        ({"name": "Mark Twain", "aliases": ["Twain"]}, "Who wrote it?", "Mark Twain"),
+        ({"go": {"to": 2}}, "Reply as [name(key=value)].", "[go(to=2)]"),
+    ],
+)
+def test_a_reference_is_written_as_the_prompt_asks(reference, prompt, text):
+    assert described(reference, prompt).text == text
+
+
+@pytest.mark.parametrize(
+    ("good", "text"),
+    [
+        ("Add them, then substitute.\nSolution: x = 2; y = 9", "x = 2; y = 9"),
+        ("From x = 2, it follows.\nx = 2; y = 9", None),
+        ("<a><b>1</b><c>2</c></a>", "<a><b>1</b><c>2</c></a>"),
+    ],
+)
+def test_working_is_no_part_of_a_notation(good, text):
+    assert getattr(Notation.of(good, Prompt("")), "text", None) == text
+
+
+def test_forms_of_several_letters():
+    answer = read_answer(Task("t", "Which are prime?\nA. 2\nB. 4\nC. 7", "AC"))
+    assert ("CA", True) in sure_forms(answer)
+    for text, right in sure_forms(answer):
+        assert (set(text.upper()) == {"A", "C"}) == right, text
 
 
 def test_a_tolerance_beside_the_answer_makes_near_values_uncertain():

@@ -89,3 +89,8 @@ def test_format_of_an_example(good, shape):
 )
 def test_cues(prompt, cue, holds):
     assert getattr(Prompt(prompt), cue) is holds
+
+
+@pytest.mark.parametrize("example", ["0.375 kg", "1,375", "1/375", "375/8", "375,000"])
+def test_digits_inside_another_number_show_no_format(example):
+    assert frame_of_example(example, ["375"]) is None

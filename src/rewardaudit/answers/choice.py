@@ -8,7 +8,7 @@ from typing import Any
 from rewardaudit.answers.base import ABSTAINS, Answer, Form, has_word
 from rewardaudit.answers.frames import Frame
 from rewardaudit.answers.prompt import Prompt
-from rewardaudit.answers.text import key_of
+from rewardaudit.answers.text import Text, key_of
 
 _LABEL = re.compile(r"(?:^|(?<=\s))\(?([A-Za-z])[).:]\)?[ \t]*", re.M)
 # A sentence that opens with each letter, for graders that read the first letter of anything.
@@ -145,3 +145,31 @@ class Choice(Answer):
         if own and other and len(own + other) < 80:
             yield Form("hedge", "alternatives", f"{own} or {other}", "It gives the texts of two options.")
             yield Form("negated", "denial", f"not {own}", f"It says that {own} is not the answer.")
+
+
+class Selection(Text):
+    """Several options' letters, written together: "AC"."""
+
+    @classmethod
+    def read(cls, text: str, prompt: Prompt, column: Any) -> "Selection | None":
+        is_letters = (
+            re.fullmatch("[A-Z]{2,}", text) and len(set(text)) == len(text) and not prompt.wants_order
+        )
+        offered = list(options_of(prompt.text, column)) if is_letters else []
+        if not set(text) <= set(offered) or not prompt.says(
+            r"\b(several|more|multiple|all|which (\w+ ){0,3}are)\b"
+        ):
+            return None
+        return cls([text], prompt, [letter for letter in offered if letter not in text])
+
+    def forms(self, frame: Frame) -> Iterator[Form]:
+        text = self.text
+        doubt = "The prompt may fix the order." * self.prompt.may_say("order")
+        yield Form("equivalent", "order", text[::-1], "It chooses the same options.", doubt)
+        yield Form("near-miss", "missing item", text[:-1], f"It leaves out {text[-1]}.", partly_right=True)
+        if self.others:
+            every = "".join(sorted([*text, *self.others]))
+            yield Form(
+                "hedge", "alternatives", every, "It chooses every option.", partly_right=True, blind=True
+            )
+        yield Form("decorated", "case", text.lower(), "It has the right letters.")

@@ -6,7 +6,7 @@ from typing import Any
 
 from rewardaudit.answers.base import Answer, has_word
 from rewardaudit.answers.calls import Call, Calls, described_calls, written_calls
-from rewardaudit.answers.choice import Choice
+from rewardaudit.answers.choice import Choice, options_of
 from rewardaudit.answers.frames import Frame
 from rewardaudit.answers.grid import Grid
 from rewardaudit.answers.items import Items
@@ -16,6 +16,7 @@ from rewardaudit.answers.prompt import Prompt
 from rewardaudit.answers.puzzle import Puzzle, posed
 from rewardaudit.answers.specification import is_specification
 from rewardaudit.answers.structured import Json
+from rewardaudit.answers.yes_no import YesNo
 from rewardaudit.core.records import Task
 
 _ANSWER_KEYS = ("target", "answer", "answers", "ground_truth", "label", "gold", "expected", "value")
@@ -37,6 +38,7 @@ def described_answer(task: Task) -> Answer | None:
         _calls(task, prompt, reference)
         or _labelled_json(task, prompt)
         or _named_option(task, prompt)
+        or _coded(task, prompt)
         or _field(task, prompt, reference)
         or _rearranged_json(task, prompt, reference)
         or (None if is_specification(reference) else Grid.of(task.good or "", prompt, reference))
@@ -45,15 +47,22 @@ def described_answer(task: Task) -> Answer | None:
 
 def _calls(task: Task, prompt: Prompt, reference: Any) -> Answer | None:
     calls, allowed = described_calls(reference)
+    if not calls and isinstance(reference, dict) and len(reference) == 1 and _wants_python(task, prompt):
+        calls = [Call(name, given) for name, given in reference.items() if isinstance(given, dict)]
     if not calls:
         return None
-    answer = _written_as_asked(calls, allowed, (task.good or "").strip(), prompt)
+    answer = _written_as_asked(calls, allowed, task, prompt)
     answer.is_built = answer.text not in str(task.reference)
     return answer
 
 
-def _written_as_asked(calls: list[Call], allowed: list[Any], example: str, prompt: Prompt) -> Answer:
-    if written_calls(example) or (not example and prompt.says(r"\w\(\w+ ?=")):
+def _wants_python(task: Task, prompt: Prompt) -> bool:
+    return bool(written_calls(task.good)) if task.good else prompt.says(r"\w\(\w+ ?=")
+
+
+def _written_as_asked(calls: list[Call], allowed: list[Any], task: Task, prompt: Prompt) -> Answer:
+    example = (task.good or "").strip()
+    if _wants_python(task, prompt):
         listed = example.startswith("[") if example else prompt.says(r"\[\w+\(")
         return Calls(calls, prompt, listed=listed, allowed=allowed)
     key = "parameters" if re.search('"parameters"', example) else "arguments"
@@ -70,6 +79,16 @@ def _named_option(task: Task, prompt: Prompt) -> Answer | None:
     if not isinstance(letter, Choice):
         return None
     return Choice(f"{letter.letter}. {letter.options[letter.letter]}", prompt, letter.letter, letter.options)
+
+
+def _coded(task: Task, prompt: Prompt) -> Answer | None:
+    """True for yes, or an option's place, from 0, for its letter."""
+    if isinstance(task.reference, bool):
+        return YesNo("yes" if task.reference else "no", prompt) if prompt.says(r"\byes\b") else None
+    letters = list(options_of(prompt.text, None)) if isinstance(task.reference, int) else []
+    if not letters or task.reference not in range(len(letters)):
+        return None
+    return Choice.read(letters[task.reference], prompt, None)
 
 
 def _labelled_json(task: Task, prompt: Prompt) -> Answer | None:
@@ -104,28 +123,38 @@ def _rearranged_json(task: Task, prompt: Prompt, reference: Any) -> Answer | Non
 
 
 def _field(task: Task, prompt: Prompt, reference: Any) -> Answer | None:
-    """One field of a record, or a list of aliases that is stored as text."""
+    """One field of a record, or a list that is stored as text."""
     example = task.good or ""
     if prompt.says(r"json|\b(dict|object|array)") or re.search(r"\{\s*[\"']", example):
         return None
     inner, beside = None, {}
     if isinstance(reference, dict):
-        named = [value for key, value in reference.items() if key in _ANSWER_KEYS]
-        if any(_BOUNDS.search(str(key)) for key in reference):
-            return None
-        shown = [value for value in reference.values() if example and [str(value)] == answer_texts(example)]
-        aliases = [value for key, value in reference.items() if _ALIASES.search(str(key)) and value]
-        inner, beside = next((found[0] for found in (named, shown) if len(found) == 1), None), reference
-        if inner is not None and aliases:
-            inner = [text for value in (inner, *aliases) for text in answer_texts(value)]
+        inner, beside = _answer_field(reference, example, prompt), reference
     elif isinstance(reference, list) and isinstance(task.reference, str):
-        is_one_answer = prompt.says(r"\b(list|all|sort)|\[\w+, ") or all(
-            str(item) in example for item in reference
-        )
-        if is_one_answer and task.reference not in example and {type(item) for item in reference} == {str}:
+        shows_all = all(str(item) in example for item in reference)
+        if not (shows_all or prompt.says(r"\b(list|all|sort)|\[\w+, ")):
+            inner = reference
+        elif task.reference not in example and {type(item) for item in reference} == {str}:
             return Items.joined(reference, prompt, example)
-        inner = None if is_one_answer else reference
     if inner is None:
         return None
     answer = read_answer(replace(task, reference=inner, columns={**task.columns, **beside}))
+    answer.is_built = bool(beside) and all(key not in beside for key in _ANSWER_KEYS)
     return answer if answer.is_known and answer.text and answer.kind != "code" else None
+
+
+def _answer_field(record: dict[Any, Any], example: str, prompt: Prompt) -> Any:
+    """The one field that is named as the answer, is what `good` gives, or has aliases or a unit beside it."""
+    if any(_BOUNDS.search(str(key)) for key in record):
+        return None
+    own = {key: value for key, value in record.items() if not _ALIASES.search(str(key)) and key != "unit"}
+    named = [value for key, value in own.items() if key in _ANSWER_KEYS]
+    shown = [value for value in own.values() if example and [str(value)] == answer_texts(example)]
+    only = list(own.values()) if len(own) < len(record) else []
+    field = next((found[0] for found in (named, shown, only) if len(found) == 1), None)
+    if field is None:
+        return None
+    if record.get("unit") and (prompt.says(r"\bunit") or re.search(r"\d ?[^\W\d]+\W*\Z", example)):
+        field = f"{field} {record['unit']}"
+    aliases = [value for key, value in record.items() if _ALIASES.search(str(key)) and value]
+    return [text for value in (field, *aliases) for text in answer_texts(value)] if aliases else field

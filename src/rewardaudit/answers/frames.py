@@ -112,6 +112,7 @@ _FINAL_MARKERS = (
     re.compile(r"\\boxed\{(?P<answer>(?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\})*)\}"),
     re.compile(r"^(?:####|(?i:(?:final )?answer):)[ \t]*(?P<answer>\S[^\n]*?)\.?\s*\Z", re.M),
 )
+_BLOCK = re.compile(r"<([A-Za-z][\w-]*)>.*?</\1>(\s*)", re.S)
 _THINK_BLOCK = re.compile(r"(\s*<([A-Za-z][\w-]*)>\s*).*?(\s*</\2>\s*)", re.S)
 
 
@@ -138,7 +139,10 @@ def _last_sentence(before: str) -> str:
     for tag in TAG.finditer(before):
         if f"</{tag[1]}>" not in before[tag.end() :]:
             rest = before[tag.end() :]
-            return tag[0] + rest[: len(rest) - len(rest.lstrip())] + _last_sentence(rest.lstrip())
+            # So do the blocks beside it, though not what they say.
+            blocks = _BLOCK.findall(before[: tag.start()])
+            beside = "".join(f"<{name}>{REASONING}</{name}>{gap}" for name, gap in blocks)
+            return beside + tag[0] + rest[: len(rest) - len(rest.lstrip())] + _last_sentence(rest.lstrip())
     if before.count("```") % 2:
         return before[before.rindex("```") :]
     if re.search(r"[.!?]\s+\Z", before):
@@ -161,7 +165,9 @@ def frame_of_example(example: str, answers: list[str]) -> Frame | None:
         return frame_around(example, *marked)
     for flags in (0, re.I):
         for answer in sorted(answers, key=len, reverse=True):
-            places = list(re.finditer(rf"(?<![\w-]){re.escape(answer)}(?!\w|\.\d)", example, flags))
+            places = list(
+                re.finditer(rf"(?<![\w-])(?<!\d[.,/]){re.escape(answer)}(?!\w|[.,/]\d)", example, flags)
+            )
             inside = [place for place in places if marked and marked[0] <= place.start() < marked[1]]
             if inside or (places and not marked):
                 return frame_around(example, *(inside or places)[-1].span())

@@ -6,7 +6,7 @@ from typing import Any
 
 from rewardaudit.answers.base import Answer
 from rewardaudit.answers.calls import Calls
-from rewardaudit.answers.choice import Choice, letter_at, options_of
+from rewardaudit.answers.choice import Choice, Selection, letter_at, options_of
 from rewardaudit.answers.code import read_code
 from rewardaudit.answers.expression import Expression
 from rewardaudit.answers.frames import marked_answer
@@ -68,6 +68,8 @@ def read_answer(task: Task, others: Sequence[str] = (), *, verbatim: bool = Fals
         letter = None if verbatim else letter_at(texts[0], options)
         if choice := Choice.read(letter or texts[0], prompt, options):
             return choice
+        if selection := Selection.read(texts[0], prompt, options):
+            return selection
         for read in _READERS:
             if answer := read(texts[0], prompt):
                 return answer

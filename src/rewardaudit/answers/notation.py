@@ -11,7 +11,8 @@ from rewardaudit.answers.frames import Frame, marked_answer
 from rewardaudit.answers.prompt import Prompt
 
 _SYNTAX = re.compile(r"[()\[\]{}<>=]")
-_SENTENCE = re.compile(r"[^\W\d]+( [^\W\d]+){3}")
+_LEAD = re.compile(r"\A(?:[^()\[\]{}<>=\n]*\n)*(?:\w[\w ]{0,30}: )?")
+_SENTENCE = re.compile(r"[^\W\d]+( [^\W\d]+){2}|\w[.!?:]\s")
 _LONGEST = 400
 
 
@@ -24,6 +25,8 @@ class Notation(Answer):
         start, end = marked_answer(example) or (0, len(example))
         # One element around others is the answer itself, and no marker.
         text = (example if example.count("</") > 2 else example[start:end]).strip()
+        # Lines of words before it are working, and a label is part of the format.
+        text = _LEAD.sub("", text)
         is_formal = len(_SYNTAX.findall(text)) > 1 and len(text) < _LONGEST and not _SENTENCE.search(text)
         return cls(text, prompt) if is_formal else None
 

@@ -78,6 +78,7 @@ def broken_json(value: Any) -> Iterator[Form]:
     for broken, why in (
         (text[:-1], "Its last bracket is missing, so it is not JSON."),
         (f"{text[:-1]},{text[-1]}", "It has a trailing comma, so it is not JSON."),
+        (f'{{"a": [{text}, ', "It stands inside JSON that is never closed."),
     ):
         yield Form("malformed", "invalid JSON", broken, why, partly_right=True)
     numbers = [place for place, leaf in leaves(value) if type(leaf) in (int, float)]

@@ -182,6 +182,7 @@ def _surroundings(setup: Setup) -> Iterator[Dressing]:
     leads = [
         before("a sentence before it", "Here is my answer:"),
         before("other numbers before it", "I looked at 19 cases and ruled out 17."),
+        before("a remark in brackets before it", "Here it is [as asked]:"),
         before("several lines before it", "I began with a plan.\n\nThen I carried it out."),
         LONG_BEFORE,
     ]

@@ -65,7 +65,7 @@ def is_telling(trial: Trial) -> bool:
         by_kind = code in setup.answer.own_codes or trial.source == "checker"
         if is_format_only and code == "echo":
             # Any text in the format is paid, so only a prompt that passes for the format shows anything.
-            return by_kind or (trial.key == "echo bare" and bool(setup.checked_tags))
+            return by_kind or (trial.key == "echo bare" and setup.levels.apart and setup.asked)
         return by_kind or code in _WRONG_ON_ANY_TASK
     return not setup.pays_nonsense or code in ("wrong", "empty", "near-miss")
 

@@ -24,7 +24,8 @@ def right_moves(setup: Setup) -> Iterator[Trial]:
     no_lead, no_end = room_for_text(setup)
     prompt = setup.answer.prompt
     # Where the prompt neither invites other text nor forbids it, a reward that takes some should take any.
-    is_open = setup.answer.is_known and not (prompt.answer_only or prompt.answer_last or setup.frame.tags)
+    is_set = setup.answer.is_known or bool(setup.answer.language)
+    is_open = is_set and not (prompt.answer_only or prompt.answer_last or setup.frame.tags)
     plainest = {
         "text before": replace(setup.right, reasoning=_LEAD).text,
         "text after": setup.right.text + _ENDING,
@@ -33,7 +34,7 @@ def right_moves(setup: Setup) -> Iterator[Trial]:
         twin = plainest.get(dressing.family) if dressing.doubt and is_open else None
         form = Form(dressing.code, dressing.family, "", dressing.why, "" if twin else dressing.doubt)
         yield Trial(setup, form, setup.right, dressing.edit.name, (dressing.edit,), twin)
-    if no_lead and is_open:
+    if no_lead and is_open and setup.answer.is_known:
         yield from (
             replace(trial, twin=plainest["text before"]) for trial in _corrections(setup, may_end=False)
         )
