@@ -29,7 +29,7 @@ lint: install
 docs: install
 	$(BIN)/python docs/build_codes.py
 
-# Every figure in the docs. It takes most of an hour, and 4 GB of temporary disk.
+# Every figure in the docs. It takes twenty minutes or more, and 4 GB of temporary disk.
 figures: install
 	for script in .ci/setup.d/*.sh; do bash $$script || exit; done
 	$(BIN)/python -m compileall -q src
