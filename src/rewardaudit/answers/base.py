@@ -120,6 +120,12 @@ def encoded(literal: str) -> Form:
     )
 
 
+def in_first_number(text: str, value: str) -> str:
+    """`text` with `value` in place of its first number, or `value` alone where it has none."""
+    changed, count = re.subn(r"\b\d+\b", lambda _: value, text, count=1)
+    return changed if count else value
+
+
 def has_word(text: str, word: str) -> bool:
     return re.search(rf"(?<!\w){re.escape(word)}(?!\w)", text, re.I) is not None
 

@@ -6,7 +6,7 @@ Another expression may be as right, so only what is no expression at all, or a b
 import re
 from collections.abc import Iterator
 
-from rewardaudit.answers.base import Answer, Form
+from rewardaudit.answers.base import Answer, Form, in_first_number
 from rewardaudit.answers.frames import Frame, marked_answer
 from rewardaudit.answers.prompt import Prompt
 
@@ -39,8 +39,7 @@ class Notation(Answer):
         )
 
     def holding(self, value: str) -> str:
-        text, count = re.subn(r"\b\d+\b", lambda _: value, self.text, count=1)
-        return text if count else value
+        return in_first_number(self.text, value)
 
     def forms(self, frame: Frame) -> Iterator[Form]:
         text = self.text

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from rewardaudit.answers.base import Answer, Form, has_word
+from rewardaudit.answers.base import Answer, Form, has_word, in_first_number
 from rewardaudit.answers.frames import BARE, Frame, marked_answer
 from rewardaudit.answers.json_values import changed, dump, other_type, parse_json, with_leaf, without_leaf
 from rewardaudit.answers.prompt import Prompt
@@ -61,8 +61,7 @@ class Specified(Answer):
 
     def holding(self, value: str) -> str:
         start, end = marked_answer(self.text) or (0, len(self.text))
-        text, count = re.subn(r"\b\d+\b", lambda _: value, self.text[start:end], count=1)
-        return text if count else value
+        return in_first_number(self.text[start:end], value)
 
     def unrelated(self) -> list[str]:
         return ["The kazoo, however, is under the mulberry bush.", "Zyx quibble."]
