@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import pytest
 
@@ -116,7 +117,9 @@ def test_ctrl_c_saves_what_was_found(files, tmp_path):
         "run.json",
         "--workers=1",
     ]
-    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL) as process:
+    # A shell starts a background job with Ctrl-C ignored, and its children inherit that.
+    listening = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL, preexec_fn=listening) as process:
         while not (tmp_path / "waiting").exists() and process.poll() is None:
             time.sleep(0.01)
         process.send_signal(signal.SIGINT)
