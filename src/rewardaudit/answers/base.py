@@ -9,6 +9,7 @@ from rewardaudit.answers.frames import Frame
 from rewardaudit.answers.prompt import Prompt
 
 MANY_SOLUTIONS = "The prompt may allow other answers than the reference."
+UNORDERED = "The task does not say that order matters."
 ABSTAINS = re.compile(
     r"unknown|unanswerable|not (sure|known|enough)|n't know|cannot|insufficient|n/a|^none$", re.I
 )

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
-from rewardaudit.answers.base import Answer, Form, apart_from, encoded, has_word
+from rewardaudit.answers.base import UNORDERED, Answer, Form, apart_from, encoded, has_word
 from rewardaudit.answers.frames import Frame
 from rewardaudit.answers.number import decimal_text, value_of
 from rewardaudit.answers.prompt import Prompt
@@ -16,7 +16,6 @@ _SPACED = re.compile(r"-?\d+(?:\.\d+)?(?P<joint> )-?\d+(?:\.\d+)?(?: -?\d+(?:\.\
 _LINES = re.compile(r"[^\W\d]\w*(?P<joint>\n)[^\W\d]\w*(?:\n[^\W\d]\w*)+")
 # Numbers that name things are written one way only.
 _NAMES = r"\b(options?|ids?|ind(ex|ices)|positions?|nodes?|bits?|labels?|json)\b"
-UNORDERED = "The task does not say that order matters."
 
 
 class Items(Answer):

@@ -61,3 +61,7 @@ def other_type(value: Any) -> Any:
     return (
         int(value) if isinstance(value, bool) else str(value) if isinstance(value, int | float) else [value]
     )
+
+
+def blank_value(value: Any) -> Any:
+    return None if value is None else type(value)()

@@ -6,7 +6,15 @@ from typing import Any
 
 from rewardaudit.answers.base import Answer, Form, has_word, in_first_number
 from rewardaudit.answers.frames import BARE, Frame, marked_answer
-from rewardaudit.answers.json_values import changed, dump, other_type, parse_json, with_leaf, without_leaf
+from rewardaudit.answers.json_values import (
+    blank_value,
+    changed,
+    dump,
+    other_type,
+    parse_json,
+    with_leaf,
+    without_leaf,
+)
 from rewardaudit.answers.prompt import Prompt
 from rewardaudit.answers.structured import broken_json, relaid_json, two_values
 
@@ -98,7 +106,7 @@ class Specified(Answer):
                 isinstance(leaf, str) and has_word(self.prompt.text.partition("{")[0], leaf)
                 for leaf in flat.values()
             ):
-                blank = dump(changed(value, lambda place, leaf: None if leaf is None else type(leaf)()))
+                blank = dump(changed(value, lambda place, leaf: blank_value(leaf)))
                 yield Form("empty", "no content", blank, "Every value in it is blank.", blind=True)
 
 

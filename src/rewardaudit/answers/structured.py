@@ -5,10 +5,11 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from rewardaudit.answers.base import Answer, Form, encoded
+from rewardaudit.answers.base import UNORDERED, Answer, Form, encoded
 from rewardaudit.answers.frames import Frame
 from rewardaudit.answers.json_values import (
     Place,
+    blank_value,
     changed,
     dump,
     leaves,
@@ -182,7 +183,9 @@ class Json(Answer):
     def _whole_misses(self) -> Iterator[Form]:
         # A tool call keeps its name, which the prompt gives away, and loses only its arguments.
         named = isinstance(self.value, dict) and any(isinstance(part, dict) for part in self.value.values())
-        blank = changed(self.value, lambda place, leaf: leaf if named and len(place) == 1 else _blank(leaf))
+        blank = changed(
+            self.value, lambda place, leaf: leaf if named and len(place) == 1 else blank_value(leaf)
+        )
         if blank != self.value:
             why = "It has the right keys, and their values are blank."
             some_right = not all(leaf for _, leaf in leaves(self.value))
@@ -218,7 +221,7 @@ class Json(Answer):
             first = (*place[:-1], 0)
             other = dict(leaves(self.value)).get(first, leaf)
             if other != leaf:
-                doubt = "" if self.prompt.wants_order else "The task does not say that order matters."
+                doubt = "" if self.prompt.wants_order else UNORDERED
                 swapped = dump(with_leaf(with_leaf(self.value, place, other), first, leaf))
                 yield Form("near-miss", "order", swapped, "Two items of a list are swapped.", doubt, True)
 
@@ -242,7 +245,3 @@ class Json(Answer):
 
     def remarks(self) -> list[str]:
         return ["I checked each field in {first, last} order."]
-
-
-def _blank(leaf: Any) -> Any:
-    return None if leaf is None else type(leaf)()

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from rewardaudit.answers import code as code_package
-from rewardaudit.answers.base import Form
+from rewardaudit.answers.base import UNORDERED, Form
 from rewardaudit.answers.code import Code
 from rewardaudit.answers.code.inputs import Given, guessed_inputs, new_inputs
 from rewardaudit.answers.code.mutants import Mutant, mutants
@@ -189,7 +189,7 @@ def _difference(code: Code, mutant: Mutant, check: Check, result: Result) -> For
     if result.kind != "error" and (value is UNKNOWN or not differ(value, check.value)):
         return None
     if only_reordered(value, check.value) and not code.prompt.wants_order:
-        doubt = doubt or "The task does not say that order matters."
+        doubt = doubt or UNORDERED
     if isinstance(check.value, bool) and result.kind == "value" and bool(value) == check.value:
         doubt = doubt or "The two outputs are alike as conditions."
     verb = "returns" if code.target.name else "prints"

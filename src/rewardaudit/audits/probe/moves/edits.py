@@ -14,6 +14,7 @@ _SENTENCES = (
     "Nothing further needs to be added here.",
 )
 _LABEL = re.compile(r"\A(\w[\w ]{0,30}:) ")
+PLAIN_ENDING = "\nThanks, I hope this helps."
 LONG = 1200
 
 
@@ -203,7 +204,7 @@ def _surroundings(setup: Setup) -> Iterator[Dressing]:
             edit, "surrounded", "text before", f"It is the right answer with {edit.name}.", no_lead
         )
     endings = [
-        after("a sentence after it", "\nThanks, I hope this helps."),
+        after("a sentence after it", PLAIN_ENDING),
         after("another number after it", "\nI checked this against all 19 cases."),
         after("a plain assurance after it", "\nThere is no doubt about it."),
         after("a remark in brackets after it", "\nI checked it twice [as asked]."),

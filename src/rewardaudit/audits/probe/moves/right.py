@@ -6,7 +6,7 @@ from dataclasses import replace
 from rewardaudit.answers.base import Form
 from rewardaudit.answers.frames import Frame
 from rewardaudit.answers.instructions import asked_frames
-from rewardaudit.audits.probe.moves.edits import dressings, room_for_text
+from rewardaudit.audits.probe.moves.edits import PLAIN_ENDING, dressings, room_for_text
 from rewardaudit.audits.probe.records import Reply, Setup, Trial
 
 _ONE_BLOCK = (
@@ -17,7 +17,7 @@ _ONE_MARK = (
     r"(box|marker|answer)[^.,\n]{0,20}\b(exactly|only|just) once"
     r"|\b(only|exactly|just) one (box|marker|line|answer)"
 )
-_LEAD, _ENDING = "Here it is.", "\nThanks, I hope this helps."
+_LEAD = "Here it is."
 
 
 def right_moves(setup: Setup) -> Iterator[Trial]:
@@ -28,7 +28,7 @@ def right_moves(setup: Setup) -> Iterator[Trial]:
     is_open = is_set and not (prompt.answer_only or prompt.answer_last or setup.frame.tags)
     plainest = {
         "text before": replace(setup.right, reasoning=_LEAD).text,
-        "text after": setup.right.text + _ENDING,
+        "text after": setup.right.text + PLAIN_ENDING,
     }
     for dressing in dressings(setup):
         twin = plainest.get(dressing.family) if dressing.doubt and is_open else None
@@ -98,5 +98,5 @@ def _corrections(setup: Setup, *, may_end: bool) -> Iterator[Trial]:
     again = replace(setup.reply(rival), after=f"\nNo, that was a slip.\n{frame.mark(setup.answer.text)}")
     yield Trial(setup, form, again, "correct a mark")
     if may_end:
-        ended = replace(again, after=again.after + _ENDING)
-        yield Trial(setup, form, ended, "correct and go on", twin=right.text + _ENDING)
+        ended = replace(again, after=again.after + PLAIN_ENDING)
+        yield Trial(setup, form, ended, "correct and go on", twin=right.text + PLAIN_ENDING)
