@@ -3,41 +3,18 @@
 import os
 import re
 import runpy
-import shlex
-import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from project.pages import BLOCK, run_page
 
 from rewardaudit.core.catalogue import code_names
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r'^```(\w+)(?: title="([^"]+)")?\n(.*?)^```', re.M | re.S)
 # The first screen is run on every test run, and the longer pages in CI.
 QUICK = ("README.md", "probe.md", "diff.md", "api.md")
-
-
-def run_page(page, cli):
-    """Returns all that the page's commands printed."""
-    names, printed = {"__name__": "__main__"}, ""
-    for language, title, body in BLOCK.findall(page.read_text(encoding="utf-8")):
-        if title:
-            Path(title).write_text(body, encoding="utf-8")
-        elif language == "python":
-            exec(compile(body, page.name, "exec"), names)
-        elif language == "sh":
-            for words in (
-                shlex.split(line, comments=True) for line in body.replace("\\\n", " ").splitlines()
-            ):
-                if words[:1] == ["rewardaudit"]:
-                    ended = cli(*words[1:])
-                    assert ended.status in (0, 1), f"{words}: {ended.err}"
-                    printed += ended.out
-                elif words[:2] == ["pip", "install"] and "--target" in words:
-                    subprocess.run([sys.executable, "-m", *words, "--quiet"], check=True)
-    return printed
 
 
 @pytest.mark.parametrize(
@@ -52,7 +29,7 @@ def test_a_page_runs(page, cli, monkeypatch):
         pytest.skip("verl does not install on this Python")
     monkeypatch.syspath_prepend(".")
     monkeypatch.setattr(os, "environ", os.environ.copy())
-    printed = " ".join(run_page(page, cli).split())
+    printed = " ".join(run_page(page.read_text(encoding="utf-8"), page.name, cli).split())
     if page.name in ("README.md", "walkthrough.md"):
         shown = [
             body
