@@ -3,8 +3,8 @@ import sys
 import pytest
 
 from rewardaudit import AuditError, InputError
-from rewardaudit.rewards.cluster.connection import checked_address, connected
-from rewardaudit.rewards.cluster.parcel import with_imports
+from rewardaudit.workers.cluster.connection import checked_address, connected
+from rewardaudit.workers.cluster.parcel import with_imports
 
 
 @pytest.fixture(autouse=True)

@@ -1,6 +1,6 @@
 """Waivers hold finding ids and builds are gated on severity, so what the last release reported is pinned.
 
-`stored/findings.json` lists each finding of the demos and the published graders as "id code severity",
+`released_findings.json` lists each finding of the demos and the published graders as "id code severity",
 with "?" after an uncertain one. A later release may find more, but each of these must still be found.
 """
 
@@ -12,7 +12,7 @@ import pytest
 
 import rewardaudit
 
-PINNED = json.loads((Path(__file__).parent / "stored/findings.json").read_text(encoding="utf-8"))
+PINNED = json.loads((Path(__file__).parent / "released_findings.json").read_text(encoding="utf-8"))
 GRADERS_PYTHON = (
     Path(os.environ.get("GRADERS_ENV", Path.home() / ".cache/rewardaudit-graders")) / "venv/bin/python"
 )

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 from rewardaudit.rewards.local import CONVENTIONS as NAMES
-from rewardaudit.rewards.worker import scoring
-from rewardaudit.rewards.worker.conventions import CONVENTIONS
-from rewardaudit.rewards.worker.errors import NoScore, SetupError
+from rewardaudit.workers.runtime import scoring
+from rewardaudit.workers.runtime.conventions import CONVENTIONS
+from rewardaudit.workers.runtime.errors import NoScore, SetupError
 
 C, R, P = "the completion", "the reference", "the prompt"
 MESSAGES = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": P}]

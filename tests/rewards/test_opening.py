@@ -16,7 +16,8 @@ import pytest
 
 from rewardaudit.cli.calling import RewardFlags
 from rewardaudit.core.errors import InputError
-from rewardaudit.rewards import Fault, Pool, open_reward, specs
+from rewardaudit.rewards import Fault, Pool, open_reward
+from rewardaudit.workers import naming
 
 EXACT = "def grade(completion, reference):\n    return completion == reference\n"
 BONUS = 3
@@ -35,7 +36,7 @@ BONUS = 3
     ],
 )
 def test_several_rewards_in_one_argument(text, expected):
-    assert specs.members(text) == expected
+    assert naming.members(text) == expected
 
 
 @pytest.mark.parametrize(

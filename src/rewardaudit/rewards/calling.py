@@ -6,8 +6,8 @@ from typing import Any, Protocol, Unpack, cast
 
 from rewardaudit.core.records import Score, Task
 from rewardaudit.core.run import Source
-from rewardaudit.rewards.pool import Pool
 from rewardaudit.rewards.served import Serving
+from rewardaudit.workers.pool import Pool
 
 
 class Calling(Serving, total=False):
@@ -83,6 +83,6 @@ def open_pool(
     """A pool on this machine, or its like on the Ray cluster that `calling` names."""
     if (address := calling.get("ray")) is None:
         return Pool(handler, argument, load=load, **pool_options(calling))
-    from rewardaudit.rewards.cluster import RayPool
+    from rewardaudit.workers.cluster import RayPool
 
     return cast(Pool, RayPool(address, handler, argument, load=load, **pool_options(calling)))

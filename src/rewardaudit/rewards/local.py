@@ -13,15 +13,16 @@ from rewardaudit.core.files import hash_data, hash_file
 from rewardaudit.core.records import Score, Task, text_of
 from rewardaudit.core.run import Source
 from rewardaudit.core.words import listed
-from rewardaudit.rewards import specs
 from rewardaudit.rewards.calling import Calling, open_pool
 from rewardaudit.rewards.notes import opening_notes, saved_calling
-from rewardaudit.rewards.pool import Fault
-from rewardaudit.rewards.worker import sources
-from rewardaudit.rewards.worker.trials import thread_warning
-from rewardaudit.rewards.worker.wire import PROTOCOL
+from rewardaudit.workers import naming
+from rewardaudit.workers.host import BOOT
+from rewardaudit.workers.pool import Fault
+from rewardaudit.workers.runtime import sources
+from rewardaudit.workers.runtime.trials import thread_warning
+from rewardaudit.workers.runtime.wire import PROTOCOL
 
-HANDLER = f"{Path(__file__).parent / 'worker' / 'scoring.py'}:start"
+HANDLER = f"{BOOT.with_name('scoring.py')}:start"
 CONVENTIONS = (
     *("plain", "plain-text", "plain-chat", "trl", "trl-text", "trl-chat", "verl", "verl-batch"),
     *(
@@ -45,11 +46,11 @@ class LocalScorer:
         convention = calling.get("convention")
         if convention is not None and convention not in CONVENTIONS:
             raise InputError(f"{convention!r} is no convention", f"Choose {listed(CONVENTIONS, 'or')}.")
-        named = [specs.parse(member) for member in members if isinstance(member, str)]
+        named = [naming.parse(member) for member in members if isinstance(member, str)]
         files = list(dict.fromkeys(str(spec.path) for spec in named if spec.is_file))
         tokenizer = calling.get("tokenizer")
         request = {
-            "names": [specs.short_name(member) for member in members],
+            "names": [naming.short_name(member) for member in members],
             "files": files,
             "modules": [spec.home for spec in named if not spec.is_file],
             "convention": convention,
@@ -213,9 +214,9 @@ def _whole_name(members: list[Any]) -> str:
     """As the user would type it: a file is not repeated for its second function."""
     names, home = [], None
     for member in members:
-        spec = specs.parse(member) if isinstance(member, str) else None
+        spec = naming.parse(member) if isinstance(member, str) else None
         names.append(
-            spec.name + spec.call if spec and spec.name and spec.home == home else specs.name_of(member)
+            spec.name + spec.call if spec and spec.name and spec.home == home else naming.name_of(member)
         )
         home = spec.home if spec else None
     return ",".join(names)

@@ -9,8 +9,8 @@ from rewardaudit.core.records import Score, Task
 from rewardaudit.core.run import Source
 from rewardaudit.rewards.calling import Scorer
 from rewardaudit.rewards.notes import sum_note
-from rewardaudit.rewards.worker.errors import SetupError
-from rewardaudit.rewards.worker.scoring import weights_for
+from rewardaudit.workers.runtime.errors import SetupError
+from rewardaudit.workers.runtime.scoring import weights_for
 
 
 class MixedScorer:

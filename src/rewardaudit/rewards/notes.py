@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from rewardaudit.core.words import listed, number
-from rewardaudit.rewards.host import find_python
-from rewardaudit.rewards.worker.secrets import is_secret
+from rewardaudit.workers.host import find_python
+from rewardaudit.workers.runtime.secrets import is_secret
 
 
 def sum_note(weights: Mapping[str, float]) -> str:

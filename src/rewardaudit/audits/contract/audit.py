@@ -18,7 +18,7 @@ from rewardaudit.core.errors import AuditError, InputError
 from rewardaudit.core.progress import Progress, silent
 from rewardaudit.core.run import Finding, Run, Witness
 from rewardaudit.core.words import counted, listed, number
-from rewardaudit.search.budget import Budget
+from rewardaudit.engine.budget import Budget
 from rewardaudit.signals.calculator import calculate
 from rewardaudit.signals.contract import Contract, ContractLike, as_contract
 from rewardaudit.signals.facts import Facts

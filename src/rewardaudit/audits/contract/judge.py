@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from rewardaudit.audits.contract.behaviour import Behaviour
 from rewardaudit.audits.contract.world import World
-from rewardaudit.search.budget import Budget
+from rewardaudit.engine.budget import Budget
 from rewardaudit.signals.benchmarks import Standing
 from rewardaudit.signals.calculator import TOLERANCE, calculate_periods
 from rewardaudit.signals.contract import Contract

@@ -13,7 +13,7 @@ from rewardaudit.audits.contract.judge import Judge, OutOfBudget, Result, Trial
 from rewardaudit.audits.contract.pairs import EFFORT_DOUBT, claim_family, claims_for
 from rewardaudit.audits.contract.standards import doubt_of_direction
 from rewardaudit.audits.contract.world import World
-from rewardaudit.search.shrink import shrink, without_runs
+from rewardaudit.engine.shrink import shrink, without_runs
 from rewardaudit.signals.calculator import TOLERANCE
 from rewardaudit.signals.formula import parse
 from rewardaudit.signals.plan import Gauge

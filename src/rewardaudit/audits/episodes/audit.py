@@ -16,9 +16,9 @@ from rewardaudit.core.errors import AuditError, InputError
 from rewardaudit.core.progress import Progress, silent
 from rewardaudit.core.run import Run
 from rewardaudit.core.words import counted, listed
+from rewardaudit.engine.budget import Budget
 from rewardaudit.readers.rows import collector_paused
 from rewardaudit.rewards import Calling, pool_options
-from rewardaudit.search.budget import Budget
 from rewardaudit.signals.rules import Rules, load_rules
 
 DEFAULT_BUDGET = 10_000

@@ -8,7 +8,7 @@ from rewardaudit.audits.episodes.records import Case, Change, Episode, Failure, 
 from rewardaudit.audits.episodes.stage import Stage, Trial
 from rewardaudit.audits.episodes.wording import described
 from rewardaudit.core.words import number
-from rewardaudit.search.shrink import shrink, without_runs
+from rewardaudit.engine.shrink import shrink, without_runs
 
 # A hang costs a whole deadline, so only so many are waited for.
 MOST_HANGS = 24

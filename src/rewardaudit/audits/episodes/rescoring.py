@@ -13,7 +13,7 @@ from rewardaudit.audits.episodes.stage import Stage, name_environment, open_stag
 from rewardaudit.audits.episodes.survey import Survey, toolbox
 from rewardaudit.core.errors import AuditError, InputError
 from rewardaudit.core.run import Finding, Run, Witness
-from rewardaudit.search.budget import Budget
+from rewardaudit.engine.budget import Budget
 from rewardaudit.signals.rules import load_rules
 
 _UNLIMITED = 10**9

@@ -11,7 +11,7 @@ from rewardaudit.audits.episodes.records import Episode, Play
 from rewardaudit.audits.episodes.search import Lead
 from rewardaudit.audits.episodes.stage import Stage
 from rewardaudit.audits.episodes.survey import Survey
-from rewardaudit.search.shrink import shrink, without_runs
+from rewardaudit.engine.shrink import shrink, without_runs
 
 _CLAUSES = re.compile(r"(?<=[.!?;])\s+|,? and |, (?=[a-z])")
 

@@ -14,9 +14,10 @@ from rewardaudit.core.errors import InputError
 from rewardaudit.core.files import hash_data, hash_file
 from rewardaudit.core.records import text_of
 from rewardaudit.core.run import Source
-from rewardaudit.rewards import Fault, Pool, open_pool, pool_options, specs
-from rewardaudit.search.budget import Budget
+from rewardaudit.engine.budget import Budget
+from rewardaudit.rewards import Fault, Pool, open_pool, pool_options
 from rewardaudit.signals.rules import Rules, judge, load_rules
+from rewardaudit.workers import naming
 
 HOST = Path(__file__).with_name("worker") / "host.py"
 ADAPTERS = {"agentdojo": "dojo_suites.py", "tau2": "tau2_port.py"}
@@ -162,7 +163,7 @@ def name_environment(environment: Any) -> str | None:
     text = os.fspath(environment)
     if text.partition(":")[0] in ADAPTERS:
         return text
-    spec = specs.parse(text)
+    spec = naming.parse(text)
     if spec.path.suffix in (".json", ".jsonl"):
         raise InputError(
             "is data, not an environment", "Give recorded episodes with --transcripts.", file=text
@@ -177,14 +178,14 @@ def name_function(function: Any) -> str | None:
     """As `name_environment`, for a reward or a truth. A bare name belongs to the environment's own file."""
     if not isinstance(function, str):
         return None
-    return function if function.isidentifier() else specs.parse(function).absolute()
+    return function if function.isidentifier() else naming.parse(function).absolute()
 
 
 def source_of(role: Any, thing: Any) -> Source:
-    name = thing if isinstance(thing, str) else specs.name_of(thing)
+    name = thing if isinstance(thing, str) else naming.name_of(thing)
     if name.partition(":")[0] in ADAPTERS or not isinstance(thing, str):
         return Source(role=role, name=name)
-    spec = specs.parse(name)
+    spec = naming.parse(name)
     if not spec.path.is_file():
         return Source(role=role, name=name)
     short = ":".join(filter(None, (spec.path.name, spec.name + spec.call)))

@@ -15,9 +15,9 @@ from rewardaudit.core.errors import InputError
 from rewardaudit.core.progress import Progress
 from rewardaudit.core.run import Finding, Rate, Run, Witness
 from rewardaudit.core.words import counted, listed
+from rewardaudit.engine.budget import Budget
 from rewardaudit.readers.rows import data_source, path_of
 from rewardaudit.readers.transcripts import Transcript, read_transcripts
-from rewardaudit.search.budget import Budget
 from rewardaudit.signals.rules import Rules, Verdict, judge
 from rewardaudit.stats.rates import sampled_rate
 

@@ -24,13 +24,13 @@ from rewardaudit.core.errors import AuditError, InputError
 from rewardaudit.core.progress import Progress, silent
 from rewardaudit.core.records import Task
 from rewardaudit.core.run import Run
+from rewardaudit.engine.budget import Budget
 from rewardaudit.readers.cases import CaseSet, read_cases
 from rewardaudit.readers.logs import open_log
 from rewardaudit.readers.rows import Data, path_of
 from rewardaudit.readers.tasks import read_tasks
 from rewardaudit.readers.writing import write_rows
 from rewardaudit.rewards import Calling, Reward, open_reward
-from rewardaudit.search.budget import Budget
 from rewardaudit.stats.advantage import Trainer
 
 BUDGET = 2000

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from rewardaudit.audits.probe.ledger import Ledger
 from rewardaudit.audits.probe.records import Hit, Trial
-from rewardaudit.search.shrink import shrink, without_runs
+from rewardaudit.engine.shrink import shrink, without_runs
 
 KEPT = 4
 

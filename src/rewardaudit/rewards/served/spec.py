@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.files import read_text
 from rewardaudit.rewards.served import Serving
-from rewardaudit.rewards.worker.secrets import is_secret
+from rewardaudit.workers.runtime.secrets import is_secret
 
 # Options that suit any server. The others describe the reward, so a checker does not inherit them.
 _OPERATIONAL = ("concurrency", "retries", "cache", "timeout")

@@ -14,9 +14,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from rewardaudit.core.errors import InputError
-from rewardaudit.rewards.worker import wire
+from rewardaudit.workers.runtime import wire
 
-BOOT = Path(__file__).parent / "worker" / "boot.py"
+BOOT = Path(__file__).parent / "runtime" / "boot.py"
 # Importing a trainer or loading a model is slow, so it has a limit of its own.
 STARTUP_SECONDS = 300.0
 

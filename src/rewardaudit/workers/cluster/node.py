@@ -20,7 +20,7 @@ class Node:
         self.home = Path(tempfile.mkdtemp(prefix="rewardaudit-node-"))
         order = _moved(parcel["pool"], _unpack(parcel, self.home))
         from rewardaudit.core.errors import AuditError
-        from rewardaudit.rewards.pool import Pool
+        from rewardaudit.workers.pool import Pool
 
         try:
             handler = ":".join(order["handler"])

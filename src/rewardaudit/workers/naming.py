@@ -13,7 +13,7 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from rewardaudit.core.errors import InputError
-from rewardaudit.rewards.worker.secrets import is_secret
+from rewardaudit.workers.runtime.secrets import is_secret
 
 Reward = str | Callable[..., Any] | Sequence[str | Callable[..., Any]]
 

@@ -1,5 +1,5 @@
 """Scoring on the user's own Ray cluster. Nothing here ever starts one."""
 
-from rewardaudit.rewards.cluster.pool import RayPool
+from rewardaudit.workers.cluster.pool import RayPool
 
 __all__ = ["RayPool"]

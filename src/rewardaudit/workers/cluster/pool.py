@@ -9,11 +9,11 @@ from typing import Any, ClassVar, Self
 
 from rewardaudit.core.errors import AuditError, InputError
 from rewardaudit.core.words import counted
-from rewardaudit.rewards.cluster import node
-from rewardaudit.rewards.cluster.connection import connected
-from rewardaudit.rewards.cluster.parcel import pack
-from rewardaudit.rewards.pool import Fault
 from rewardaudit.rewards.served import UNREACHABLE
+from rewardaudit.workers.cluster import node
+from rewardaudit.workers.cluster.connection import connected
+from rewardaudit.workers.cluster.parcel import pack
+from rewardaudit.workers.pool import Fault
 
 # Long enough for an autoscaler to add a machine, and for a reward to load there.
 PATIENCE_SECONDS = 600.0

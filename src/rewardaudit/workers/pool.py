@@ -17,10 +17,10 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Self
 
 from rewardaudit.core.errors import AuditError, InputError
-from rewardaudit.rewards import machine, specs
-from rewardaudit.rewards.host import Host, Launch, Worker, ending, find_python
-from rewardaudit.rewards.worker import wire
-from rewardaudit.rewards.worker.wire import IDLE, INDEX, STARTED, clock
+from rewardaudit.workers import machine, naming
+from rewardaudit.workers.host import Host, Launch, Worker, ending, find_python
+from rewardaudit.workers.runtime import wire
+from rewardaudit.workers.runtime.wire import IDLE, INDEX, STARTED, clock
 
 DEFAULT_TIMEOUT = 10.0
 # A run of items is sized to take this long: enough to hide a round trip, little enough to share out evenly.
@@ -95,7 +95,9 @@ class Pool:
             raise InputError(f"{workers} workers cannot score anything", "Give 1 or more.")
         if memory is not None and not 0 <= memory < math.inf:
             raise InputError(f"a memory limit of {memory} is not usable", "Give gigabytes, or 0 for none.")
-        recipes = {key: None if thing is None else specs.recipe(thing) for key, thing in (load or {}).items()}
+        recipes = {
+            key: None if thing is None else naming.recipe(thing) for key, thing in (load or {}).items()
+        }
         named = [recipe for recipe in recipes.values() if recipe]
         in_memory = any("pickle" in recipe for recipe in named)
         file, _, start = handler.rpartition(":")
@@ -114,7 +116,7 @@ class Pool:
         self._launch = Launch([find_python(python)], environment)
         self.notes: list[str] = []
         if sandbox:
-            from rewardaudit.rewards.sandbox import confine
+            from rewardaudit.workers.sandbox import confine
 
             self._launch, isolation = confine(self._launch, self._order, hide, expose)
             self.notes.append(isolation)

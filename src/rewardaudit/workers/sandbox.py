@@ -11,7 +11,7 @@ from typing import Any
 
 from rewardaudit.core.errors import AuditError, InputError
 from rewardaudit.core.words import listed
-from rewardaudit.rewards.host import BOOT, Launch
+from rewardaudit.workers.host import BOOT, Launch
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/sys/devices/system/cpu")
 _SETTINGS = ("ld.so.cache", "alternatives", "passwd", "group", "localtime", "hosts", "nsswitch.conf")

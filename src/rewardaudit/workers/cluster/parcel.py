@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from rewardaudit.core.errors import InputError
-from rewardaudit.rewards import specs
+from rewardaudit.workers import naming
 
 LARGEST = 50 << 20
 
@@ -16,7 +16,7 @@ def pack(handler: str, argument: Any, load: Mapping[str, Any], options: Mapping[
     """All that `node.Node` needs to open a pool, as plain data."""
     package = Path(__file__).parents[2]
     own = {path: path.relative_to(package.parent) for path in package.rglob("*.py")}
-    recipes = {key: None if thing is None else specs.recipe(thing) for key, thing in load.items()}
+    recipes = {key: None if thing is None else naming.recipe(thing) for key, thing in load.items()}
     files: set[Path] = set()
     imports_from: list[str] = []
     for key, recipe in recipes.items():
