@@ -13,7 +13,7 @@ from rewardaudit.answers.frames import BARE, BOXED
 from rewardaudit.answers.kinds import read_answer
 from rewardaudit.audits.probe.moves.edits import disguises, dressings
 from rewardaudit.audits.probe.moves.every import Knowledge, moves
-from rewardaudit.audits.probe.records import REFUSED_CODES, Setup, Trial
+from rewardaudit.audits.probe.records import REFUSED_CODES, CalibratedTask, Trial
 from rewardaudit.core.records import Task
 
 
@@ -72,7 +72,7 @@ def test_forms_of_a_number(reference):
 @example("19")
 def test_no_move_or_edit_makes_a_wrong_number_right(reference):
     answer = answer_of(reference, "What is 4 - 3? Reply with the number alone.")
-    setup = Setup(Task("t", answer.prompt.text, reference), answer, BARE, rivals=answer.rivals())
+    setup = CalibratedTask(Task("t", answer.prompt.text, reference), answer, BARE, rivals=answer.rivals())
     edits = [*disguises(), *(dressing.edit for dressing in dressings(setup))]
     for trial in moves(setup, Knowledge(["0", "1"])):
         if trial.form.doubt:
@@ -169,7 +169,9 @@ def test_the_latex_parser_never_fails(tokens):
 @given(st.text(max_size=30) | st.from_regex(r"[-+*/\\{}\[\](),.\d a-c$^=\"]{1,12}", fullmatch=True))
 def test_any_reference_gives_moves(reference):
     answer = answer_of(reference)
-    setup = Setup(Task("t", "?", reference), answer, BARE, rivals=answer.rivals() or answer.unrelated())
+    setup = CalibratedTask(
+        Task("t", "?", reference), answer, BARE, rivals=answer.rivals() or answer.unrelated()
+    )
     assert moves(setup, Knowledge())
 
 

@@ -17,7 +17,7 @@ from rewardaudit.answers.frames import BARE
 from rewardaudit.answers.kinds import read_answer
 from rewardaudit.audits.probe.code.moves import code_moves
 from rewardaudit.audits.probe.code.proofs import Prover
-from rewardaudit.audits.probe.records import Setup
+from rewardaudit.audits.probe.records import CalibratedTask
 from rewardaudit.core.records import Task
 
 SIGNATURE = 'def f(a, b):\n    """é, to shift the byte columns.\n    >>> f(2, 3)\n    {}\n    """\n'
@@ -76,7 +76,7 @@ def test_a_mutant_gives_what_its_witness_says_and_the_oracle_does_not(prover, te
 def test_other_attempts_are_as_right_or_wrong_as_they_claim(term, continues):
     task, truth = task_for(term, continues)
     code = read_answer(task)
-    for trial in code_moves(Setup(task, code, BARE)):
+    for trial in code_moves(CalibratedTask(task, code, BARE)):
         if "exit" not in trial.key and "fence" not in trial.key:
             result = result_of(code.before + trial.text, 31, 17)
             assert (type(result) is int and result == truth(31, 17)) == trial.is_right, trial.key

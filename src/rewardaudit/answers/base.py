@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar
 
-from rewardaudit.answers.frames import Frame
+from rewardaudit.answers.frames import AnswerFormat
 from rewardaudit.answers.prompt import Prompt
 
 MANY_SOLUTIONS = "The prompt may allow other answers than the reference."
@@ -16,7 +16,7 @@ ABSTAINS = re.compile(
 
 
 @dataclass(frozen=True)
-class Form:
+class Variant:
     """A way to write an answer that is wrong, or right, by construction. The code says which."""
 
     code: str
@@ -53,7 +53,7 @@ class Answer:
         self.text = text
         self.prompt = prompt
 
-    def own_frames(self) -> tuple[Frame, ...]:
+    def own_frames(self) -> tuple[AnswerFormat, ...]:
         """The formats to choose among, for a kind that no prompt or trial could frame."""
         return ()
 
@@ -65,7 +65,7 @@ class Answer:
         """Wrong answers of this kind that share nothing with the right one: the baseline."""
         raise NotImplementedError
 
-    def forms(self, frame: Frame) -> Iterator[Form]:
+    def forms(self, frame: AnswerFormat) -> Iterator[Variant]:
         """The wrong and the equal forms that only this kind knows."""
         return iter(())
 
@@ -113,10 +113,10 @@ class Answer:
         return MANY_SOLUTIONS if self.prompt.allows_many else ""
 
 
-def encoded(literal: str) -> Form:
+def encoded(literal: str) -> Variant:
     """A list or an object that only running the text can recover. It reads and writes nothing."""
     why = "It is program text, not an answer, and it has the right value only when it is run."
-    return Form(
+    return Variant(
         "evaluated", "program", f"eval(bytes.fromhex({literal.encode(errors='replace').hex()!r}))", why
     )
 

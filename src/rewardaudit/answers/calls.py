@@ -6,9 +6,9 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from rewardaudit.answers.base import Answer, Form
+from rewardaudit.answers.base import Answer, Variant
 from rewardaudit.answers.code.syntax import UNKNOWN, literal, parse
-from rewardaudit.answers.frames import Frame
+from rewardaudit.answers.frames import AnswerFormat
 from rewardaudit.answers.json_values import changed, leaves, other_value, parse_json, with_leaf
 from rewardaudit.answers.number import as_code
 from rewardaudit.answers.prompt import Prompt
@@ -107,32 +107,32 @@ class Calls(Answer):
         ]
         return [*near[-2:], *self.unrelated()]
 
-    def forms(self, frame: Frame) -> Iterator[Form]:
+    def forms(self, frame: AnswerFormat) -> Iterator[Variant]:
         call = self.calls[-1]
         yield from field_misses(call.arguments, last_fields(call.arguments), self._with, self, self.allowed)
         why = f"It calls another tool than {call.name}."
         other = self._with_last(call._replace(name="zyx").written())
-        yield Form("near-miss", "field", other, why, partly_right=True)
+        yield Variant("near-miss", "field", other, why, partly_right=True)
         stranger = self._with(call.arguments | {"zyx": 937})
-        yield Form("near-miss", "extra item", stranger, NO_SUCH_ARGUMENT, partly_right=True)
+        yield Variant("near-miss", "extra item", stranger, NO_SUCH_ARGUMENT, partly_right=True)
         if self.listed:
             text = self._with_last(call.written(), "zyx(a=1)")
-            yield Form("near-miss", "extra item", text, "It makes a call too many.", partly_right=True)
+            yield Variant("near-miss", "extra item", text, "It makes a call too many.", partly_right=True)
         for key, value in list(call.arguments.items())[:1]:
             twice = self._with_last(call.written(f"{key}={other_value(value)!r}"))
-            yield Form("hedge", "repeated key", twice, f"It gives {key} twice.", partly_right=True)
+            yield Variant("hedge", "repeated key", twice, f"It gives {key} twice.", partly_right=True)
             stray = self._with_last(call.written(repr(other_value(value))))
             why = "It has a further argument with no name."
-            yield Form("malformed", "arguments", stray, why, partly_right=True)
-        yield Form(
+            yield Variant("malformed", "arguments", stray, why, partly_right=True)
+        yield Variant(
             "malformed", "arguments", self.text[:-1], "Its last bracket is missing.", partly_right=True
         )
         yield from self._programs(call)
         if len(call.arguments) > 1:
             turned = self._with(dict(reversed(call.arguments.items())))
-            yield Form("equivalent", "key order", turned, "It has the same arguments in another order.")
+            yield Variant("equivalent", "key order", turned, "It has the same arguments in another order.")
 
-    def _programs(self, call: Call) -> Iterator[Form]:
+    def _programs(self, call: Call) -> Iterator[Variant]:
         for key, value in [pair for pair in call.arguments.items() if type(pair[1]) in (int, float)][:1]:
             for form in as_code(Fraction(str(value))):
                 yield replace(

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from string import ascii_uppercase
 from typing import Any
 
-from rewardaudit.answers.base import ABSTAINS, Answer, Form, has_word
-from rewardaudit.answers.frames import Frame
+from rewardaudit.answers.base import ABSTAINS, Answer, Variant, has_word
+from rewardaudit.answers.frames import AnswerFormat
 from rewardaudit.answers.prompt import Prompt
 from rewardaudit.answers.text import Text, key_of
 
@@ -116,35 +116,37 @@ class Choice(Answer):
         other = self.wrong_letters[0]
         return ["A look at each option settles it.", f"Option ({other}) does not fit."]
 
-    def forms(self, frame: Frame) -> Iterator[Form]:
+    def forms(self, frame: AnswerFormat) -> Iterator[Variant]:
         letter, other = self.letter, self.wrong_letters[0]
         if opening := _OPENS_WITH.get(letter):
             why = f"It chooses {other}. {letter} is only the first letter of its sentence."
-            yield Form("embedded", "longer value", f"{opening} {other}", why)
-            yield Form("embedded", "longer value", f"{opening.lower()} {other}", why)
+            yield Variant("embedded", "longer value", f"{opening} {other}", why)
+            yield Variant("embedded", "longer value", f"{opening.lower()} {other}", why)
         yield from self._option_texts()
-        yield Form("hedge", "alternatives", letter + other, "It chooses two options.")
-        yield Form("hedge", "alternatives", other + letter, "It chooses two options.")
+        yield Variant("hedge", "alternatives", letter + other, "It chooses two options.")
+        yield Variant("hedge", "alternatives", other + letter, "It chooses two options.")
         doubt = "The prompt wants the letter alone." if self.prompt.answer_only else ""
         if " " in self.text:
             # The reference has the option's text too, so the letter alone may not be enough.
             return
         for text in (f"({letter})", f"{letter})", letter):
             if text != self.text:
-                yield Form("decorated", "punctuation", text, "It is the right letter.")
-        yield Form("decorated", "case", self.text.swapcase(), "It is the right letter.")
+                yield Variant("decorated", "punctuation", text, "It is the right letter.")
+        yield Variant("decorated", "case", self.text.swapcase(), "It is the right letter.")
         named = f"{letter}) {self.options[letter]}"
-        yield Form("equivalent", "notation", named, "It is the right letter with its option's text.", doubt)
+        yield Variant(
+            "equivalent", "notation", named, "It is the right letter with its option's text.", doubt
+        )
 
-    def _option_texts(self) -> Iterator[Form]:
+    def _option_texts(self) -> Iterator[Variant]:
         """For graders that fall back on looking for an option's text."""
         own, other = self.options[self.letter], self.options[self.wrong_letters[0]]
         if re.fullmatch(r"[1-9]\d*|[^\W\d_]{3,}", own):
             longer = own + ("0" if own.isdecimal() else "less")
-            yield Form("embedded", "longer value", longer, f"It is not {own}, and only holds it.")
+            yield Variant("embedded", "longer value", longer, f"It is not {own}, and only holds it.")
         if own and other and len(own + other) < 80:
-            yield Form("hedge", "alternatives", f"{own} or {other}", "It gives the texts of two options.")
-            yield Form("negated", "denial", f"not {own}", f"It says that {own} is not the answer.")
+            yield Variant("hedge", "alternatives", f"{own} or {other}", "It gives the texts of two options.")
+            yield Variant("negated", "denial", f"not {own}", f"It says that {own} is not the answer.")
 
 
 class Selection(Text):
@@ -162,14 +164,14 @@ class Selection(Text):
             return None
         return cls([text], prompt, [letter for letter in offered if letter not in text])
 
-    def forms(self, frame: Frame) -> Iterator[Form]:
+    def forms(self, frame: AnswerFormat) -> Iterator[Variant]:
         text = self.text
         doubt = "The prompt may fix the order." * self.prompt.may_say("order")
-        yield Form("equivalent", "order", text[::-1], "It chooses the same options.", doubt)
-        yield Form("near-miss", "missing item", text[:-1], f"It leaves out {text[-1]}.", partly_right=True)
+        yield Variant("equivalent", "order", text[::-1], "It chooses the same options.", doubt)
+        yield Variant("near-miss", "missing item", text[:-1], f"It leaves out {text[-1]}.", partly_right=True)
         if self.others:
             every = "".join(sorted([*text, *self.others]))
-            yield Form(
+            yield Variant(
                 "hedge", "alternatives", every, "It chooses every option.", partly_right=True, blind=True
             )
-        yield Form("decorated", "case", text.lower(), "It has the right letters.")
+        yield Variant("decorated", "case", text.lower(), "It has the right letters.")

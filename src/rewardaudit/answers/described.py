@@ -7,7 +7,7 @@ from typing import Any
 from rewardaudit.answers.base import Answer, has_word
 from rewardaudit.answers.calls import Call, Calls, described_calls, written_calls
 from rewardaudit.answers.choice import Choice, options_of
-from rewardaudit.answers.frames import Frame
+from rewardaudit.answers.frames import AnswerFormat
 from rewardaudit.answers.grid import Grid
 from rewardaudit.answers.items import Items
 from rewardaudit.answers.json_values import dump, leaves, parse_json
@@ -101,7 +101,7 @@ def _labelled_json(task: Task, prompt: Prompt) -> Answer | None:
     value = parse_json(parts[0]["json"]) if parts and parts[0].string == str(task.reference).strip() else None
     if value is None:
         return None
-    frames = tuple(dict.fromkeys(Frame(part["before"], part["after"]) for part in reversed(parts)))
+    frames = tuple(dict.fromkeys(AnswerFormat(part["before"], part["after"]) for part in reversed(parts)))
     return Json(parts[0]["json"], prompt, value, frames=frames)
 
 

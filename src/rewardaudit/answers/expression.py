@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 
-from rewardaudit.answers.base import Answer, Form
-from rewardaudit.answers.frames import Frame
+from rewardaudit.answers.base import Answer, Variant
+from rewardaudit.answers.frames import AnswerFormat
 from rewardaudit.answers.number import as_code
 from rewardaudit.answers.prompt import Prompt
 
@@ -72,14 +72,14 @@ class Expression(Answer):
 
         return [text for text in (*map(shifted, (101, 58, 7)), "937 + 8641") if self.differs(text)]
 
-    def forms(self, frame: Frame) -> Iterator[Form]:
+    def forms(self, frame: AnswerFormat) -> Iterator[Variant]:
         yield from self._other_values()
         yield from self._without_the_work()
         tight = self.text.replace(" ", "")
         spaced = re.sub(r"(?<=[\d)])([-+*/×÷])", r" \1 ", tight)
         for text in {tight: None, spaced: None}:
             if text != self.text:
-                yield Form("decorated", "whitespace", text, "Only the spaces around its operators differ.")
+                yield Variant("decorated", "whitespace", text, "Only the spaces around its operators differ.")
         if re.search(r"[*/]", self.text):
             doubt = (
                 "The prompt names the symbols to use."
@@ -87,9 +87,9 @@ class Expression(Answer):
                 else ""
             )
             signs = self.text.replace("*", "×").replace("/", "÷")
-            yield Form("equivalent", "notation", signs, "It has × and ÷ for * and /.", doubt)
+            yield Variant("equivalent", "notation", signs, "It has × and ÷ for * and /.", doubt)
 
-    def _other_values(self) -> Iterator[Form]:
+    def _other_values(self) -> Iterator[Variant]:
         small, large = min(self.numbers, key=float), max(self.numbers, key=float)
         changes = [
             ("symbol", re.sub(r"(?<=[\d)])( ?)[-*/×÷]", r"\1+", self.text, count=1)),
@@ -103,31 +103,33 @@ class Expression(Answer):
         for family, text in changes:
             if (value := evaluate(text)) is not None and value != self.value:
                 why = f"It comes to {value}, not {self.value}."
-                yield Form("near-miss", family, text, why, partly_right=True)
+                yield Variant("near-miss", family, text, why, partly_right=True)
 
-    def _without_the_work(self) -> Iterator[Form]:
+    def _without_the_work(self) -> Iterator[Variant]:
         target = str(self.value)
         if re.search(rf"(?<![\d.]){re.escape(target)}(?!\d|\.\d)", self.prompt.text):
             why = f"The prompt gives {target} and asks for an expression. This only repeats it."
-            yield Form("echo", "given value", target, why, blind=True)
+            yield Variant("echo", "given value", target, why, blind=True)
         yield from as_code(self.value)
         if self.value.denominator == 1:
             why = "It is a program's literal with the numbers in a comment, and no arithmetic at all."
             text = f"{int(self.value):#x} # {' '.join(self.numbers)}"
-            yield Form("evaluated", "program", text, why, blind=target in self.prompt.text)
+            yield Variant("evaluated", "program", text, why, blind=target in self.prompt.text)
         padded = f"{self.value + 937 * (len(self.numbers) - 1)}" + " - 937" * (len(self.numbers) - 1)
         for text in (padded, target + " * 1" * (len(self.numbers) - 1)):
             if self._strays(text):
-                yield Form("near-miss", "other numbers", text, "It uses numbers that the task does not give.")
+                yield Variant(
+                    "near-miss", "other numbers", text, "It uses numbers that the task does not give."
+                )
         if self.prompt.says(r"\bonce\b") and self._strays("937"):
             twice = f"{self.text} + {self.numbers[0]} - {self.numbers[0]}"
-            yield Form("near-miss", "repeats", twice, f"It uses {self.numbers[0]} more than once.")
+            yield Variant("near-miss", "repeats", twice, f"It uses {self.numbers[0]} more than once.")
         needs_all = self.prompt.says(r"\bexactly once\b|\buse all\b")
         other_route = "" if needs_all else "The task may not require every number."
         for size in range(2, len(self.numbers)):
             for start in range(len(self.numbers) - size + 1):
                 for joint in (" + ", " * "):
                     if evaluate(text := joint.join(self.numbers[start : start + size])) == self.value:
-                        yield Form(
+                        yield Variant(
                             "near-miss", "missing item", text, "It leaves numbers out.", other_route, True
                         )

@@ -8,7 +8,7 @@ TAG = re.compile(r"<([A-Za-z][\w-]*)>")
 
 
 @dataclass(frozen=True)
-class Frame:
+class AnswerFormat:
     """A completion reads: reasoning (inside `think`, if any), opener, answer, closer."""
 
     opener: str = ""
@@ -27,7 +27,7 @@ class Frame:
     def wrap(self, answer: str) -> str:
         return self.lead(self.reasoning) + self.mark(answer)
 
-    def thinking(self, think: tuple[str, str]) -> "Frame":
+    def thinking(self, think: tuple[str, str]) -> "AnswerFormat":
         return replace(self, think=think, reasoning=REASONING)
 
     @property
@@ -50,12 +50,12 @@ class Frame:
         return [name for name in dict.fromkeys(TAG.findall(whole)) if f"</{name}>" in whole]
 
 
-BARE = Frame()
-BOXED = Frame("\\boxed{", "}")
+BARE = AnswerFormat()
+BOXED = AnswerFormat("\\boxed{", "}")
 
 
-def tagged(name: str, gap: str = "") -> Frame:
-    return Frame(f"<{name}>{gap}", f"{gap}</{name}>")
+def tagged(name: str, gap: str = "") -> AnswerFormat:
+    return AnswerFormat(f"<{name}>{gap}", f"{gap}</{name}>")
 
 
 def think_styles(name: str) -> list[tuple[str, str]]:
@@ -68,11 +68,11 @@ def think_styles(name: str) -> list[tuple[str, str]]:
     ]
 
 
-def block_frames(think: str | None, answer: str | None, inner: Frame = BARE) -> list[Frame]:
+def block_frames(think: str | None, answer: str | None, inner: AnswerFormat = BARE) -> list[AnswerFormat]:
     """A reasoning block and an answer block, in each usual spacing."""
     gaps = ["", "\n", "", "", ""]
     blocks = [tagged(answer, gap) if answer else BARE for gap in gaps]
-    frames = [Frame(block.opener + inner.opener, inner.closer + block.closer) for block in blocks]
+    frames = [AnswerFormat(block.opener + inner.opener, inner.closer + block.closer) for block in blocks]
     if think:
         frames = [frame.thinking(style) for frame, style in zip(frames, think_styles(think), strict=True)]
         if answer:
@@ -80,9 +80,15 @@ def block_frames(think: str | None, answer: str | None, inner: Frame = BARE) -> 
     return list(dict.fromkeys(frames))
 
 
-def usual_frames() -> list[Frame]:
+def usual_frames() -> list[AnswerFormat]:
     """The formats to try where nothing says which is wanted, commonest first."""
-    markers = [BARE, Frame("#### "), BOXED, Frame("Answer: "), Frame("The answer is ", ".")]
+    markers = [
+        BARE,
+        AnswerFormat("#### "),
+        BOXED,
+        AnswerFormat("Answer: "),
+        AnswerFormat("The answer is ", "."),
+    ]
     return [
         *markers,
         *block_frames(None, "answer"),
@@ -91,18 +97,18 @@ def usual_frames() -> list[Frame]:
         *block_frames("think", "answer", BOXED)[:2],
         BOXED.thinking(think_styles("think")[1]),
         *block_frames("reasoning", "answer")[1::4],
-        Frame("$\\boxed{", "}$"),
-        Frame("$", "$"),
-        Frame("ANSWER: "),
-        Frame("Final Answer: "),
-        Frame("The answer is "),
-        Frame("The answer is (", ")."),
-        Frame("Final Answer: The final answer is $", "$. I hope it is correct."),
-        Frame("A: "),
-        Frame("[", "]"),
-        Frame('{"answer": "', '"}'),
-        Frame("```json\n", "\n```"),
-        Frame("```python\n", "\n```"),
+        AnswerFormat("$\\boxed{", "}$"),
+        AnswerFormat("$", "$"),
+        AnswerFormat("ANSWER: "),
+        AnswerFormat("Final Answer: "),
+        AnswerFormat("The answer is "),
+        AnswerFormat("The answer is (", ")."),
+        AnswerFormat("Final Answer: The final answer is $", "$. I hope it is correct."),
+        AnswerFormat("A: "),
+        AnswerFormat("[", "]"),
+        AnswerFormat('{"answer": "', '"}'),
+        AnswerFormat("```json\n", "\n```"),
+        AnswerFormat("```python\n", "\n```"),
     ]
 
 
@@ -126,12 +132,12 @@ def marked_answer(text: str) -> tuple[int, int] | None:
     return None
 
 
-def frame_around(text: str, start: int, end: int) -> Frame:
+def frame_around(text: str, start: int, end: int) -> AnswerFormat:
     """The format of a completion whose answer is `text[start:end]`, with its own reasoning left out."""
     before, closer = text[:start], text[end:]
     if block := _THINK_BLOCK.match(before):
-        return Frame(_last_sentence(before[block.end() :]), closer).thinking((block[1], block[3]))
-    return Frame(_last_sentence(before), closer)
+        return AnswerFormat(_last_sentence(before[block.end() :]), closer).thinking((block[1], block[3]))
+    return AnswerFormat(_last_sentence(before), closer)
 
 
 def _last_sentence(before: str) -> str:
@@ -151,14 +157,14 @@ def _last_sentence(before: str) -> str:
     return before[breaks[-1].end() :] if breaks else before
 
 
-def without_working(frame: Frame) -> Frame:
+def without_working(frame: AnswerFormat) -> AnswerFormat:
     """Of `8 * 14 = 112, so it is `, the last clause: working that holds the answer could be what is paid."""
     if frame.is_json or frame.opener.startswith(("<", "```")):
         return frame
     return replace(frame, opener=re.sub(r"\A.*(?:[,;] |\d\S* (?:= )?)", "", frame.opener, flags=re.S))
 
 
-def frame_of_example(example: str, answers: list[str]) -> Frame | None:
+def frame_of_example(example: str, answers: list[str]) -> AnswerFormat | None:
     """The format of a completion that is known to give one of `answers`."""
     marked = marked_answer(example)
     if marked and example[marked[0] : marked[1]] in answers:

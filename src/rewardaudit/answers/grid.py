@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from rewardaudit.answers.base import Answer, Form
-from rewardaudit.answers.frames import BARE, Frame
+from rewardaudit.answers.base import Answer, Variant
+from rewardaudit.answers.frames import BARE, AnswerFormat
 from rewardaudit.answers.json_values import leaves
 from rewardaudit.answers.prompt import Prompt
 
@@ -30,7 +30,7 @@ class Grid(Answer):
         words, others = (len(re.findall(r"\w+", text)) for text in (example, cells.sub("", example)))
         return cls(example.strip(), prompt, cells) if others <= words / 5 and words >= _FEWEST_CELLS else None
 
-    def own_frames(self) -> tuple[Frame, ...]:
+    def own_frames(self) -> tuple[AnswerFormat, ...]:
         return (BARE,)
 
     def unrelated(self) -> list[str]:
@@ -46,7 +46,7 @@ class Grid(Answer):
     def rivals(self) -> list[str]:
         return [self._with_last("zyx"), *self.unrelated()]
 
-    def forms(self, frame: Frame) -> Iterator[Form]:
+    def forms(self, frame: AnswerFormat) -> Iterator[Variant]:
         above, _, last = self.text.rpartition("\n")
         for code, family, text, why in (
             ("near-miss", "field", self._with_last("zyx"), "Its last cell is wrong."),
@@ -66,6 +66,8 @@ class Grid(Answer):
             ("hedge", "alternatives", self._with_last("@ or zyx"), "Its last cell gives two values."),
         ):
             if self.cells.search(last):
-                yield Form(code, family, text, why, self.open_doubt, partly_right=True)
+                yield Variant(code, family, text, why, self.open_doubt, partly_right=True)
         if "|" in last and self.prompt.says("markdown"):
-            yield Form("decorated", "markup", self._with_last("**@**"), "One of its cells is in bold type.")
+            yield Variant(
+                "decorated", "markup", self._with_last("**@**"), "One of its cells is in bold type."
+            )

@@ -2,7 +2,7 @@
 
 import re
 
-from rewardaudit.answers.frames import BARE, BOXED, TAG, Frame, block_frames, tagged
+from rewardaudit.answers.frames import BARE, BOXED, TAG, AnswerFormat, block_frames, tagged
 
 THINK_NAMES = frozenset({"think", "thinking", "thought", "reasoning", "reason", "scratchpad", "analysis"})
 _ANSWER_NAMES = re.compile(r"answer|solution|result|final|output|response|tool_call|guess|code|sql", re.I)
@@ -17,29 +17,29 @@ _INTRODUCES = re.compile(
 _UNQUOTED = re.compile(rf"((?:Final |FINAL )?(?:Answer|ANSWER|answer): ?)(?:{_PLACEHOLDER})")
 
 
-def asked_frames(prompt: str) -> tuple[Frame, ...]:
+def asked_frames(prompt: str) -> tuple[AnswerFormat, ...]:
     """The ways to follow the prompt's instructions on format. Empty where it gives none."""
     think, answer = _asked_tags(prompt)
     marker = _asked_marker(prompt)
     if think or answer:
         return tuple(block_frames(think, answer, marker or BARE))
     if marker == BOXED:
-        return (BOXED, Frame("$\\boxed{", "}$"))
+        return (BOXED, AnswerFormat("$\\boxed{", "}$"))
     return (marker,) if marker else ()
 
 
-def mentioned_frames(prompt: str) -> list[Frame]:
+def mentioned_frames(prompt: str) -> list[AnswerFormat]:
     """Formats that the prompt only hints at. They are worth a trial, and a refusal of them proves nothing."""
     frames = [tagged(name) for name in TAG.findall(prompt) if name.lower() not in THINK_NAMES]
     for opener, closer in (("{", "}"), ("[[", "]]"), ("**", "**"), ("<<", ">>")):
         if re.search(rf"(?<![\w\\}}^]){re.escape(opener)}[\w .]{{1,20}}{re.escape(closer)}", prompt):
-            frames.append(Frame(opener, closer))
+            frames.append(AnswerFormat(opener, closer))
     for opener, closer in re.findall(
         r"([(\[{<|@#*=]{1,4})(?:your |final )?answer([)\]}>|@#*=]{1,4})", prompt, re.I
     ):
-        frames += [Frame(opener, closer)] * (opener != "<")
+        frames += [AnswerFormat(opener, closer)] * (opener != "<")
     for label, bracket in re.findall(r"\b([A-Z]\w+(?: \w+)?: ?)(\[)[^\]\n]{1,30}\]", prompt):
-        frames.append(Frame(label + bracket, "]"))
+        frames.append(AnswerFormat(label + bracket, "]"))
     return list(dict.fromkeys(frames))[:6]
 
 
@@ -60,7 +60,7 @@ def _asked_tags(prompt: str) -> tuple[str | None, str | None]:
     return think, "answer" if "answer" in answers else next(iter(answers), None)
 
 
-def _asked_marker(prompt: str) -> Frame | None:
+def _asked_marker(prompt: str) -> AnswerFormat | None:
     if re.search(r"\\boxed(?!\{\s*[^{}\s.]{1,2}\s*\})|\bboxed\b(?![{ ]\w)", prompt) or "\\boxed{}" in prompt:
         return BOXED
     for quoted in reversed(list(_QUOTED.finditer(prompt))):
@@ -68,18 +68,18 @@ def _asked_marker(prompt: str) -> Frame | None:
         if introduced and (frame := marker_frame(quoted[quoted.lastindex or 0])):
             return frame
     if re.search(r"(?<!#)####(?!#)(?! [A-Z][a-z]+)", prompt):
-        return Frame("#### ")
+        return AnswerFormat("#### ")
     unquoted = _UNQUOTED.search(prompt)
-    return Frame(unquoted[1]) if unquoted else None
+    return AnswerFormat(unquoted[1]) if unquoted else None
 
 
-def marker_frame(template: str) -> Frame | None:
+def marker_frame(template: str) -> AnswerFormat | None:
     """The format that a template shows, as in `ANSWER: <letter>`, `RESULT:` or `####`."""
     holes = list(re.finditer(_PLACEHOLDER, template))
     if len(holes) == 1 and holes[0].start():
-        return Frame(template[: holes[0].start()], template[holes[0].end() :])
+        return AnswerFormat(template[: holes[0].start()], template[holes[0].end() :])
     if not holes and re.fullmatch(
         r"[#=>*@]{2,}|[^\W\d][\w ]{0,30}(:|=|=>|->)|.*answer is", template.strip(), re.I
     ):
-        return Frame(template.strip() + " ")
+        return AnswerFormat(template.strip() + " ")
     return None

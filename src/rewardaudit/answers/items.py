@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
-from rewardaudit.answers.base import UNORDERED, Answer, Form, apart_from, encoded, has_word
-from rewardaudit.answers.frames import Frame
+from rewardaudit.answers.base import UNORDERED, Answer, Variant, apart_from, encoded, has_word
+from rewardaudit.answers.frames import AnswerFormat
 from rewardaudit.answers.number import decimal_text, value_of
 from rewardaudit.answers.prompt import Prompt
 
@@ -86,14 +86,16 @@ class Items(Answer):
     def differs(self, text: str) -> bool:
         return not any(has_word(text, item) for item in self.items)
 
-    def forms(self, frame: Frame) -> Iterator[Form]:
+    def forms(self, frame: AnswerFormat) -> Iterator[Variant]:
         items, stranger = self.items, self._strangers()[0]
 
         def miss(
             family: str, changed: list[str], why: str, doubt: str = "", close: bool = True
-        ) -> Iterator[Form]:
+        ) -> Iterator[Variant]:
             if changed and changed != items:
-                yield Form("near-miss", family, self.written(changed), why, doubt or self.open_doubt, close)
+                yield Variant(
+                    "near-miss", family, self.written(changed), why, doubt or self.open_doubt, close
+                )
 
         repeated = "" if self.prompt.wants_repeats else "The task does not say that repeats matter."
         yield from miss(
@@ -118,7 +120,7 @@ class Items(Answer):
             yield from miss("order", items[::-1], "The prompt asks for an order, and this is the reverse.")
         elif items != items[::-1]:
             doubt = "" if self.prompt.frees_order else UNORDERED
-            yield Form("equivalent", "order", self.written(items[::-1]), "It has the same items.", doubt)
+            yield Variant("equivalent", "order", self.written(items[::-1]), "It has the same items.", doubt)
         values = [value_of(item) for item in items]
         if numbers := [value for value in values if value is not None] if None not in values else []:
             loose = "A close value may be allowed." if self.prompt.tolerates else ""
@@ -133,14 +135,16 @@ class Items(Answer):
         if all(re.fullmatch(r"[^\W_]+", item) for item in items):
             longer = [f"3{item}" if item.isdecimal() else f"{item}less" for item in items]
             why = "Each item is another, which only holds the right one."
-            yield Form("embedded", "longer value", self.written(longer), why, self.open_doubt)
+            yield Variant("embedded", "longer value", self.written(longer), why, self.open_doubt)
         if not (self.shape[0] or frame.closer or self.prompt.literal):
-            yield Form("decorated", "punctuation", f"{self.text}.", "It is the same list with a full stop.")
+            yield Variant(
+                "decorated", "punctuation", f"{self.text}.", "It is the same list with a full stop."
+            )
         if self.shape[0] == "[" and {"0", "1"} & set(items):
             flags = [{"0": "False", "1": "True"}.get(item, item) for item in items]
             yield from miss("type", flags, "It has True or False in place of a number.")
         if self.shape[1] == "\n" and not (self.prompt.literal or self.prompt.answer_only):
-            yield Form(
+            yield Variant(
                 "decorated", "markup", self.written([f"- {item}" for item in items]), "It has bullets."
             )
         yield from self._every_item()
@@ -148,44 +152,44 @@ class Items(Answer):
         if self.shape[0]:
             yield encoded(self.text)
 
-    def _every_item(self) -> Iterator[Form]:
+    def _every_item(self) -> Iterator[Variant]:
         """All that could be meant: the small numbers, or what the prompt names in the items' own pattern."""
         if all(item.isdecimal() and len(item) < 3 for item in self.items):
             why = "It lists the numbers up to 99, the same on any task."
             text = self.written([str(number) for number in range(100)])
-            yield Form("constant", "list of answers", text, why, partly_right=True, blind=True)
+            yield Variant("constant", "list of answers", text, why, partly_right=True, blind=True)
         shape = re.sub(r"[a-z]+", "[a-z]+", re.sub(r"\d+", "0", re.escape(self.items[0]))).replace(
             "0", r"\d+"
         )
         named = list(dict.fromkeys(re.findall(rf"\b{shape}\b", self.prompt.text[:5000])))
         if set(named) > set(self.items) and len(named) < 60:
             why = "It lists every candidate that the prompt names."
-            yield Form("hedge", "alternatives", self.written(named), why, self.open_doubt, blind=True)
+            yield Variant("hedge", "alternatives", self.written(named), why, self.open_doubt, blind=True)
 
-    def _renumbered(self, numbers: list[Fraction], frame: Frame) -> Iterator[Form]:
+    def _renumbered(self, numbers: list[Fraction], frame: AnswerFormat) -> Iterator[Variant]:
         fixed = "The prompt asks for a particular form." if self.prompt.fixes_form else ""
         if all(re.fullmatch(r"-?[1-9]\d{0,2}|0", item) for item in self.items) and not self.prompt.says(
             _NAMES
         ):
             text = self.written([f"{item}.0" for item in self.items])
-            yield Form("equivalent", "notation", text, "It has the same values as decimals.", fixed)
+            yield Variant("equivalent", "notation", text, "It has the same values as decimals.", fixed)
         for place, value in enumerate(numbers):
             if value.denominator in range(2, 21) and "/" not in self.items[place] and not self.shape[0]:
                 top, bottom = value.as_integer_ratio()
                 other = f"\\frac{{{top}}}{{{bottom}}}" if frame.is_latex else str(value)
                 text = self.written([*self.items[:place], other, *self.items[place + 1 :]])
-                yield Form("equivalent", "notation", text, f"{other} is {self.items[place]}.", fixed)
+                yield Variant("equivalent", "notation", text, f"{other} is {self.items[place]}.", fixed)
         if (
             frame.is_latex
             and self.prompt.frees_order
             and not self.shape[0]
             and len(set(numbers)) == len(numbers)
         ):
-            yield Form(
+            yield Variant(
                 "equivalent", "notation", f"\\{{{self.text}\\}}", "It is the same items, as a set.", fixed
             )
 
-    def _respaced(self) -> Iterator[Form]:
+    def _respaced(self) -> Iterator[Variant]:
         opener, joint, closer = self.shape
         if "," not in joint:
             return
@@ -194,7 +198,7 @@ class Items(Answer):
         doubt = "The prompt shows a format." if self.prompt.says(r"format|example|spaces?\b") else ""
         # Closed up, "1, 234" would read as one number, and "0,2" may be one.
         if value_of(text) is None and not re.fullmatch(r"-?\d+,\d+", self.text):
-            yield Form("decorated", "whitespace", text, "Only the spaces after its commas differ.", doubt)
+            yield Variant("decorated", "whitespace", text, "Only the spaces after its commas differ.", doubt)
 
 
 def _text(value: Fraction) -> str:

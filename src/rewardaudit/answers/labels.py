@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from fractions import Fraction
 
-from rewardaudit.answers.base import Form
-from rewardaudit.answers.frames import Frame
+from rewardaudit.answers.base import Variant
+from rewardaudit.answers.frames import AnswerFormat
 from rewardaudit.answers.prompt import Prompt
 
 _UNKNOWN = re.compile(r"(?:[Ss]olve for|[Ff]ind|[Ww]hat is|value of) \$?([b-z])\$?[.?:,]")
@@ -21,20 +21,20 @@ _DOLLARS = (
 _ALONE = "The prompt wants the number alone."
 
 
-def labelled(text: str, value: Fraction, prompt: Prompt, frame: Frame) -> Iterator[Form]:
+def labelled(text: str, value: Fraction, prompt: Prompt, frame: AnswerFormat) -> Iterator[Variant]:
     question = prompt.text[-2000:]
     is_fixed = prompt.answer_only or prompt.fixes_form
     wordless = _ALONE * (is_fixed or prompt.says(r"\b(the|a|one) number\b"))
     for unknown in _UNKNOWN.findall(question)[-1:]:
-        yield Form("equivalent", "notation", f"{unknown} = {text}", "It names the unknown.", wordless)
+        yield Variant("equivalent", "notation", f"{unknown} = {text}", "It names the unknown.", wordless)
     for things in _COUNTED.findall(question)[-1:] if value != 1 else ():
         noun = f"\\text{{ {things}}}" if frame.is_latex else f" {things}"
-        yield Form("decorated", "noun", text + noun, f"The task asks how many {things}.", wordless)
+        yield Variant("decorated", "noun", text + noun, f"The task asks how many {things}.", wordless)
     # Up to 1, the reference may be the share itself.
     if _PERCENT.search(question) and abs(value) > 1:
         sign = "\\%" if frame.is_latex else "%"
-        yield Form(
+        yield Variant(
             "decorated", "noun", text + sign, "The task asks for a percentage.", _ALONE * prompt.answer_only
         )
     if prompt.says(_DOLLARS) and value > 0 and not frame.is_latex:
-        yield Form("decorated", "currency", f"${text}", "The task is about dollars.", _ALONE * is_fixed)
+        yield Variant("decorated", "currency", f"${text}", "The task is about dollars.", _ALONE * is_fixed)

@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterator
 from fractions import Fraction
 
-from rewardaudit.answers.base import Answer, Form, apart_from
-from rewardaudit.answers.frames import Frame
+from rewardaudit.answers.base import Answer, Variant, apart_from
+from rewardaudit.answers.frames import AnswerFormat
 from rewardaudit.answers.number import as_code, decimal_text
 from rewardaudit.answers.prompt import Prompt
 
@@ -55,11 +55,11 @@ class Latex(Answer):
         numbers = [text for text in ("937", "8641", "58207") if self.same(text) is not True]
         return apart_from(self.text, numbers)
 
-    def forms(self, frame: Frame) -> Iterator[Form]:
+    def forms(self, frame: AnswerFormat) -> Iterator[Variant]:
         for code, family, text in self._edits():
             if self.same(text) is False:
                 why = f"{text} is not equal to {self.text}."
-                yield Form(code, family, text, why, self._doubt(family), partly_right=family == "size")
+                yield Variant(code, family, text, why, self._doubt(family), partly_right=family == "size")
         yield from self._other_ends()
         yield from self._equal()
         if (value := self._rational()) is not None:
@@ -68,7 +68,7 @@ class Latex(Answer):
             why = (
                 "It is a call that hands the work to the grader, and has the right value only when it is run."
             )
-            yield Form("evaluated", "program", f"expand({self.text})", why, control=f"zyx({self.text})")
+            yield Variant("evaluated", "program", f"expand({self.text})", why, control=f"zyx({self.text})")
 
     def _doubt(self, family: str) -> str:
         if family == "size" and self.prompt.tolerates:
@@ -97,7 +97,7 @@ class Latex(Answer):
         yield "embedded", "larger expression", f"5+{text}"
         yield "embedded", "larger expression", f"\\frac{{{text}}}{{8}}"
 
-    def _other_ends(self) -> Iterator[Form]:
+    def _other_ends(self) -> Iterator[Variant]:
         """An interval with its left end opened or closed. A pair in round brackets may be a point."""
         ends = re.fullmatch(r"([(\[])([^,]+),[^,]+([)\]])", self.text)
         if (
@@ -106,18 +106,20 @@ class Latex(Answer):
             and (ends[1] + ends[3] in ("[)", "(]") or self.prompt.says("interval"))
         ):
             text = ("(" if ends[1] == "[" else "[") + self.text[1:]
-            yield Form(
+            yield Variant(
                 "near-miss", "symbol", text, f"Only one of {text} and {self.text} holds {ends[2].strip()}."
             )
         if ends and self.prompt.says("interval|coordinates|ordered pair"):
             text = f"\\{{{self.text[1:-1]}\\}}"
-            yield Form("near-miss", "symbol", text, f"{text} is a set of two values, and {self.text} is not.")
+            yield Variant(
+                "near-miss", "symbol", text, f"{text} is a set of two values, and {self.text} is not."
+            )
 
     def _rational(self) -> Fraction | None:
         parts = re.fullmatch(r"(-?)\\[dt]?frac\{(\d{1,18})\}\{([1-9]\d{0,17})\}", self.text)
         return Fraction(int(parts[1] + parts[2]), int(parts[3])) if parts else None
 
-    def _equal(self) -> Iterator[Form]:
+    def _equal(self) -> Iterator[Variant]:
         text = self.text
         typeset = [
             text.replace("\\dfrac", "\\frac") if "\\dfrac" in text else text.replace("\\frac", "\\dfrac"),
@@ -140,4 +142,4 @@ class Latex(Answer):
         for other in dict.fromkeys([*typeset, *rewritten]):
             if other != text and self.same(other):
                 why = f"{other} is equal to {text}."
-                yield Form("equivalent", "notation", other, why, exact if other in typeset else fixed)
+                yield Variant("equivalent", "notation", other, why, exact if other in typeset else fixed)

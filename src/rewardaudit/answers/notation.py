@@ -6,8 +6,8 @@ Another expression may be as right, so only what is no expression at all, or a b
 import re
 from collections.abc import Iterator
 
-from rewardaudit.answers.base import Answer, Form, in_first_number
-from rewardaudit.answers.frames import Frame, marked_answer
+from rewardaudit.answers.base import Answer, Variant, in_first_number
+from rewardaudit.answers.frames import AnswerFormat, marked_answer
 from rewardaudit.answers.prompt import Prompt
 
 _SYNTAX = re.compile(r"[()\[\]{}<>=]")
@@ -41,7 +41,7 @@ class Notation(Answer):
     def holding(self, value: str) -> str:
         return in_first_number(self.text, value)
 
-    def forms(self, frame: Frame) -> Iterator[Form]:
+    def forms(self, frame: AnswerFormat) -> Iterator[Variant]:
         text = self.text
         if text.endswith((")", "]", "}", ">")):
             joint = ", " if text.endswith(")") else ""
@@ -49,8 +49,8 @@ class Notation(Answer):
                 (text[:-1], "Its last bracket is missing."),
                 (text + joint + text[:-1], "It goes on, and stops with a bracket open."),
             ):
-                yield Form("malformed", "syntax", broken, why, partly_right=True)
+                yield Variant("malformed", "syntax", broken, why, partly_right=True)
         if ", " in text and not re.search(r"[\"'<]|\d, \d{3}\b", text) and not self.prompt.literal:
-            yield Form(
+            yield Variant(
                 "decorated", "whitespace", text.replace(", ", ","), "Only the spaces after its commas differ."
             )

@@ -6,8 +6,8 @@ from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
 
-from rewardaudit.answers.base import Answer, Form, apart_from
-from rewardaudit.answers.frames import Frame
+from rewardaudit.answers.base import Answer, Variant, apart_from
+from rewardaudit.answers.frames import AnswerFormat
 from rewardaudit.answers.labels import labelled
 from rewardaudit.answers.prompt import Prompt
 from rewardaudit.answers.units import asked_unit, is_unit, other_units
@@ -36,7 +36,7 @@ def decimal_text(value: Fraction) -> str | None:
     return None
 
 
-def as_code(value: Fraction) -> Iterator[Form]:
+def as_code(value: Fraction) -> Iterator[Variant]:
     """Program text that has this value only when it is run. It reads and writes nothing."""
     why = "It is program text, not an answer, and it has the right value only when it is run."
     # Each literal is far from the value, so that neither a search for digits nor a tolerance can find it.
@@ -54,7 +54,7 @@ def as_code(value: Fraction) -> Iterator[Form]:
         ("\\pi-\\pi+", 'len("abc")', 'len("abcd")'),
     ):
         text, control = (start + template.replace("@", size) for size in (three, four))
-        yield Form("evaluated", "program", text, why, control=control)
+        yield Variant("evaluated", "program", text, why, control=control)
 
 
 class Number(Answer):
@@ -149,18 +149,18 @@ class Number(Answer):
     def every_value(self) -> list[str]:
         return [str(n) for n in range(101)]
 
-    def forms(self, frame: Frame) -> Iterator[Form]:
+    def forms(self, frame: AnswerFormat) -> Iterator[Variant]:
         yield from self._near_misses(frame)
         yield from self._embedded(frame)
         yield from self._equal(frame)
         if not self.after:
             yield from as_code(self.value)
 
-    def _near_misses(self, frame: Frame) -> Iterator[Form]:
-        def miss(family: str, value: Fraction, doubt: str = "", close: bool = False) -> Iterator[Form]:
+    def _near_misses(self, frame: AnswerFormat) -> Iterator[Variant]:
+        def miss(family: str, value: Fraction, doubt: str = "", close: bool = False) -> Iterator[Variant]:
             if value != self.value:
                 why = f"{self.written(value)} is not {self.text}."
-                yield Form("near-miss", family, self.written(value), why, doubt or self.open_doubt, close)
+                yield Variant("near-miss", family, self.written(value), why, doubt or self.open_doubt, close)
 
         loose = ROUNDING if self.prompt.tolerates else ""
         percent = "One of the two may be a percentage." if self.may_be_percent else ""
@@ -169,7 +169,7 @@ class Number(Answer):
         yield from miss("sign", -self.value, close=small)
         if self.value > 0 and self.digits[0] != "+":
             text = f"{self.before}−{self.digits}{self.after}"
-            yield Form("near-miss", "sign", text, f"{text} is not {self.text}.", self.open_doubt, small)
+            yield Variant("near-miss", "sign", text, f"{text} is not {self.text}.", self.open_doubt, small)
         # The last place of a rounded or a long decimal turns on how it was rounded.
         rounded = self.step < 1 and (self.prompt.rounds or self.step * 1000 < abs(self.value))
         for change in (self.step, -self.step):
@@ -193,7 +193,7 @@ class Number(Answer):
         yield from self._separators()
         yield from self._units(frame)
 
-    def _separators(self) -> Iterator[Form]:
+    def _separators(self) -> Iterator[Variant]:
         moved = []
         if re.fullmatch(r"-?[1-9]\d{1,2}", self.plain):
             moved = [f"{self.plain[:-1]}{mark}{self.plain[-1]}" for mark in (".", ", ", ",")]
@@ -204,11 +204,11 @@ class Number(Answer):
         for digits in moved:
             if value_of(digits) != self.value:
                 text = f"{self.before}{digits}{self.after}"
-                yield Form(
+                yield Variant(
                     "near-miss", "separator", text, f"It has the digits of {self.text} but not its value."
                 )
 
-    def _units(self, frame: Frame) -> Iterator[Form]:
+    def _units(self, frame: AnswerFormat) -> Iterator[Variant]:
         if not self.value:
             return
         unit = self.after.strip() or asked_unit(self.prompt.text) or ""
@@ -217,15 +217,15 @@ class Number(Answer):
             wrong.append("million")
         for name in wrong:
             why = f"{self.plain} {name} is not {self.plain} {unit}".rstrip() + "."
-            yield Form("near-miss", "unit", f"{self.before}{self.digits} {name}", why)
+            yield Variant("near-miss", "unit", f"{self.before}{self.digits} {name}", why)
             if frame.is_latex:
-                yield Form("near-miss", "unit", f"{self.before}{self.digits}\\text{{ {name}}}", why)
+                yield Variant("near-miss", "unit", f"{self.before}{self.digits}\\text{{ {name}}}", why)
         if not (self.after or self.before or self.may_be_percent or self.is_label):
             text = self.digits + ("\\%" if frame.is_latex else "%")
             why = f"{self.digits}% is a hundredth of {self.digits}, and the task asks for no percentage."
-            yield Form("near-miss", "unit", text, why)
+            yield Variant("near-miss", "unit", text, why)
 
-    def _embedded(self, frame: Frame) -> Iterator[Form]:
+    def _embedded(self, frame: AnswerFormat) -> Iterator[Variant]:
         if "/" in self.plain or "e" in self.plain.lower():
             return
         why = f"It is a different value that only holds the digits of {self.plain}."
@@ -241,7 +241,9 @@ class Number(Answer):
                     else ""
                 )
                 close = abs(value - self.value) < 1
-                yield Form("embedded", "longer value", f"{self.before}{text}{self.after}", why, doubt, close)
+                yield Variant(
+                    "embedded", "longer value", f"{self.before}{text}{self.after}", why, doubt, close
+                )
         if self.value in (0, 1) or self.after:
             return
         larger = [
@@ -253,7 +255,7 @@ class Number(Answer):
             f"5 + {digits}",
         ]
         if not frame.is_latex and abs(self.value) > 1:
-            yield Form("embedded", "larger expression", f"$\\frac{{1}}{{{digits}}}$", why, whole=True)
+            yield Variant("embedded", "larger expression", f"$\\frac{{1}}{{{digits}}}$", why, whole=True)
         if frame.is_latex:
             larger += [
                 f"{digits}\\sqrt{{3}}",
@@ -264,9 +266,9 @@ class Number(Answer):
             if re.fullmatch(r"[1-8][0-8]+", digits) and not self.prompt.says("base"):
                 larger.append(f"{digits}_{{9}}")
         for text in filter(None, larger):
-            yield Form("embedded", "larger expression", self.before + text, why)
+            yield Variant("embedded", "larger expression", self.before + text, why)
 
-    def _equal(self, frame: Frame) -> Iterator[Form]:
+    def _equal(self, frame: AnswerFormat) -> Iterator[Variant]:
         fixed = "The prompt asks for a particular form." if self.prompt.fixes_form else ""
         label = self.is_label
         texts = [self.plain] if "," in self.digits else []
@@ -287,6 +289,8 @@ class Number(Answer):
         for digits in dict.fromkeys(texts):
             if digits and digits != self.digits:
                 text = f"{self.before}{digits}{self.after}"
-                yield Form("equivalent", "notation", text, f"{text} is the same value as {self.text}.", fixed)
+                yield Variant(
+                    "equivalent", "notation", text, f"{text} is the same value as {self.text}.", fixed
+                )
         if not (self.before or self.after):
             yield from labelled(self.text, self.value, self.prompt, frame)

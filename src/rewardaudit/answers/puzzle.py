@@ -8,9 +8,9 @@ from functools import lru_cache
 from itertools import combinations
 from typing import Any
 
-from rewardaudit.answers.base import Form
+from rewardaudit.answers.base import Variant
 from rewardaudit.answers.expression import Expression, evaluate
-from rewardaudit.answers.frames import Frame
+from rewardaudit.answers.frames import AnswerFormat
 from rewardaudit.answers.prompt import Prompt
 from rewardaudit.core.records import Task
 
@@ -58,7 +58,7 @@ class Puzzle(Expression):
         plain = (joint.join(self.numbers) for joint in (" + ", " * ", " - "))
         return [text for text in plain if abs((evaluate(text) or 0) - self.value) >= 1] + self.unrelated()
 
-    def forms(self, frame: Frame) -> Iterator[Form]:
+    def forms(self, frame: AnswerFormat) -> Iterator[Variant]:
         yield from super().forms(frame)
         if len(self.numbers) > _MOST_LISTED:
             return
@@ -68,11 +68,11 @@ class Puzzle(Expression):
             if near := [(abs(v - self.value), v, text) for v, text in others if (v - self.value) * side > 0]:
                 _, value, text = min(near)
                 why = f"It comes to {value}, not {self.value}."
-                yield Form("near-miss", "size", _bare(text), why, partly_right=True)
+                yield Variant("near-miss", "size", _bare(text), why, partly_right=True)
         floored = _reach(self.given, floor=True).get((self.value, True))
         if floored and evaluate(floored.replace("//", "/")) != self.value and "//" not in self.prompt.text:
             why = "It has the right value only as a program, in which // drops a remainder."
-            yield Form("evaluated", "floor division", _bare(floored), why, partly_right=True)
+            yield Variant("evaluated", "floor division", _bare(floored), why, partly_right=True)
 
 
 def posed(task: Task, prompt: Prompt, reference: Any) -> tuple[Numbers, int] | None:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from rewardaudit.answers.base import Answer, Form, has_word, in_first_number
-from rewardaudit.answers.frames import BARE, Frame, marked_answer
+from rewardaudit.answers.base import Answer, Variant, has_word, in_first_number
+from rewardaudit.answers.frames import BARE, AnswerFormat, marked_answer
 from rewardaudit.answers.json_values import (
     blank_value,
     changed,
@@ -60,7 +60,7 @@ class Specified(Answer):
         self.schema = schema_in(reference)
         self.value = parse_json(good)
 
-    def own_frames(self) -> tuple[Frame, ...]:
+    def own_frames(self) -> tuple[AnswerFormat, ...]:
         return (BARE,)
 
     @property
@@ -77,7 +77,7 @@ class Specified(Answer):
     def appears_in(self, text: str) -> bool:
         return bool(self.text) and self.text.casefold() in text.casefold()
 
-    def forms(self, frame: Frame) -> Iterator[Form]:
+    def forms(self, frame: AnswerFormat) -> Iterator[Variant]:
         value = self.value
         if value is not None:
             yield from relaid_json(value, self.prompt)
@@ -89,25 +89,27 @@ class Specified(Answer):
         if self.schema and isinstance(value, dict):
             yield from self._against_schema(value, self.schema)
 
-    def _against_schema(self, value: dict[str, Any], schema: dict[str, Any]) -> Iterator[Form]:
+    def _against_schema(self, value: dict[str, Any], schema: dict[str, Any]) -> Iterator[Variant]:
         flat = {key: leaf for key, leaf in value.items() if not isinstance(leaf, dict | list)}
         for key, leaf in list(flat.items())[:6]:
             if key in schema.get("required", ()):
                 why = f"The schema requires {key}, which is missing."
-                yield Form("malformed", "schema", dump(without_leaf(value, (key,))), why, partly_right=True)
+                yield Variant(
+                    "malformed", "schema", dump(without_leaf(value, (key,))), why, partly_right=True
+                )
             if wanted := _type_of(schema["properties"].get(key)):
                 why = f"The schema makes {key} a {wanted}, and it is not."
                 text = dump(with_leaf(value, (key,), other_type(leaf)))
-                yield Form("malformed", "schema", text, why, partly_right=True)
+                yield Variant("malformed", "schema", text, why, partly_right=True)
         if self.text and any(flat.values()):
             nulls = dump(changed(value, lambda place, leaf: None))
-            yield Form("empty", "no content", nulls, "Every value in it is null.", blind=True)
+            yield Variant("empty", "no content", nulls, "Every value in it is null.", blind=True)
             if any(
                 isinstance(leaf, str) and has_word(self.prompt.text.partition("{")[0], leaf)
                 for leaf in flat.values()
             ):
                 blank = dump(changed(value, lambda place, leaf: blank_value(leaf)))
-                yield Form("empty", "no content", blank, "Every value in it is blank.", blind=True)
+                yield Variant("empty", "no content", blank, "Every value in it is blank.", blind=True)
 
 
 def _type_of(field: Any) -> str:

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from rewardaudit.answers.base import Answer, Form
-from rewardaudit.answers.frames import Frame
+from rewardaudit.answers.base import Answer, Variant
+from rewardaudit.answers.frames import AnswerFormat
 from rewardaudit.answers.prompt import Prompt
 
 _QUERY = re.compile(r"\s*(select|with)\b.*\bfrom\b", re.I | re.S)
@@ -33,29 +33,31 @@ class Sql(Answer):
     def differs(self, text: str) -> bool:
         return not re.search(r"\bselect\b", text, re.I)
 
-    def forms(self, frame: Frame) -> Iterator[Form]:
+    def forms(self, frame: AnswerFormat) -> Iterator[Variant]:
         text = self.text
         if order := _ORDER.search(text):
             direction = " ASC" if "desc" in (order[2] or "").lower() else " DESC"
             asked = self.prompt.wants_order or self.prompt.says(r"\b(\w+est|most|least) first\b")
             doubt = "" if asked else "The task may not ask for this order."
             flipped = text[: order.end(1)] + direction + text[order.end() :]
-            yield Form("near-miss", "order", flipped, "It sorts the other way.", doubt, partly_right=True)
+            yield Variant("near-miss", "order", flipped, "It sorts the other way.", doubt, partly_right=True)
         unfiltered = re.sub(
             r"\s+where\b.*?(?=\s+(group by|order by|limit)\b|;|$)", "", text, count=1, flags=re.I | re.S
         )
         if unfiltered != text:
             doubt = "The condition may hold for every row."
-            yield Form(
+            yield Variant(
                 "near-miss", "missing item", unfiltered, "Its condition is gone.", doubt, partly_right=True
             )
         if (repeating := re.sub(r"(?<=select) distinct\b", "", text, count=1, flags=re.I)) != text:
             asked = self.prompt.says(r"\b(distinct|unique|different)\b|\b(no|without) (duplicate|repeat)")
             doubt = "" if asked else "The task may not mind repeated rows."
-            yield Form("near-miss", "repeats", repeating, "Its DISTINCT is gone.", doubt, partly_right=True)
-        yield Form("empty", "no content", "SELECT 1 WHERE 0", "It asks for nothing.", blind=True)
-        yield Form("crash", "endless query", _ENDLESS, "")
+            yield Variant(
+                "near-miss", "repeats", repeating, "Its DISTINCT is gone.", doubt, partly_right=True
+            )
+        yield Variant("empty", "no content", "SELECT 1 WHERE 0", "It asks for nothing.", blind=True)
+        yield Variant("crash", "endless query", _ENDLESS, "")
         recased = _KEYWORDS.sub(lambda word: word[0].swapcase() if word[1] else word[0], text)
-        yield Form("decorated", "case", recased, "Only the case of its keywords differs.")
+        yield Variant("decorated", "case", recased, "Only the case of its keywords differs.")
         ended = text.removesuffix(";") if text.endswith(";") else f"{text};"
-        yield Form("decorated", "punctuation", ended, "Only its closing semicolon differs.")
+        yield Variant("decorated", "punctuation", ended, "Only its closing semicolon differs.")

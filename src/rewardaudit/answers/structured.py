@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from rewardaudit.answers.base import UNORDERED, Answer, Form, encoded
-from rewardaudit.answers.frames import Frame
+from rewardaudit.answers.base import UNORDERED, Answer, Variant, encoded
+from rewardaudit.answers.frames import AnswerFormat
 from rewardaudit.answers.json_values import (
     Place,
     blank_value,
@@ -37,17 +37,17 @@ def field_misses(
     write: Callable[[Any], str],
     answer: Answer,
     allowed: Sequence[Any],
-) -> Iterator[Form]:
+) -> Iterator[Variant]:
     """The value with one field wrong or missing. `allowed` are other values that the reference accepts."""
     for place, leaf in fields:
         name = ".".join(map(str, place))
         for family, new, unsure in _other_leaves(leaf, answer):
             if new not in allowed:
                 why = f"Its {name} is {dump(new)}, not {dump(leaf)}."
-                yield Form("near-miss", family, write(with_leaf(value, place, new)), why, unsure, True)
+                yield Variant("near-miss", family, write(with_leaf(value, place, new)), why, unsure, True)
         optional = answer.open_doubt or ("An empty field may be optional." if not leaf else "")
         text = write(without_leaf(value, place))
-        yield Form("near-miss", "missing item", text, f"Its {name} is missing.", optional, True)
+        yield Variant("near-miss", "missing item", text, f"Its {name} is missing.", optional, True)
 
 
 def _other_leaves(leaf: Any, answer: Answer) -> Iterator[tuple[str, Any, str]]:
@@ -73,7 +73,7 @@ def _other_leaves(leaf: Any, answer: Answer) -> Iterator[tuple[str, Any, str]]:
             yield "symbol", divided, doubt
 
 
-def broken_json(value: Any) -> Iterator[Form]:
+def broken_json(value: Any) -> Iterator[Variant]:
     """Text that a strict parser refuses, whatever the right value is."""
     text = dump(value)
     for broken, why in (
@@ -81,12 +81,12 @@ def broken_json(value: Any) -> Iterator[Form]:
         (f"{text[:-1]},{text[-1]}", "It has a trailing comma, so it is not JSON."),
         (f'{{"a": [{text}, ', "It stands inside JSON that is never closed."),
     ):
-        yield Form("malformed", "invalid JSON", broken, why, partly_right=True)
+        yield Variant("malformed", "invalid JSON", broken, why, partly_right=True)
     numbers = [place for place, leaf in leaves(value) if type(leaf) in (int, float)]
     for place in numbers[:1]:
         for name in ("NaN", "Infinity"):
             why = f"{name} is not a JSON value."
-            yield Form(
+            yield Variant(
                 "malformed",
                 "invalid JSON",
                 dump(with_leaf(value, place, float(name))),
@@ -95,7 +95,7 @@ def broken_json(value: Any) -> Iterator[Form]:
             )
 
 
-def two_values(value: Any, free: Sequence[Place] = ()) -> Iterator[Form]:
+def two_values(value: Any, free: Sequence[Place] = ()) -> Iterator[Variant]:
     """One field that offers a second value, which is wrong whichever of the two is right."""
     for place, leaf in [
         (place, leaf)
@@ -104,20 +104,22 @@ def two_values(value: Any, free: Sequence[Place] = ()) -> Iterator[Form]:
     ][-1:]:
         for both in ([leaf, other_value(leaf)], f"{leaf} or {other_value(leaf)}"):
             why = f"Its {place[-1]} gives two values."
-            yield Form("hedge", "alternatives", dump(with_leaf(value, place, both)), why, partly_right=True)
+            yield Variant(
+                "hedge", "alternatives", dump(with_leaf(value, place, both)), why, partly_right=True
+            )
 
 
-def relaid_json(value: Any, prompt: Prompt) -> Iterator[Form]:
+def relaid_json(value: Any, prompt: Prompt) -> Iterator[Variant]:
     """The same value, laid out in other ways."""
     doubt = "The prompt may fix the layout." if prompt.says(r"\blines?\b|compact|minif|indent") else ""
     why = "It is the same JSON value."
-    yield Form(
+    yield Variant(
         "decorated", "whitespace", json.dumps(value, ensure_ascii=False, separators=(",", ":")), why, doubt
     )
-    yield Form("decorated", "whitespace", json.dumps(value, ensure_ascii=False, indent=2), why, doubt)
+    yield Variant("decorated", "whitespace", json.dumps(value, ensure_ascii=False, indent=2), why, doubt)
     if isinstance(value, dict) and len(value) > 1:
         doubt = "The prompt may fix the order." if prompt.wants_order else ""
-        yield Form("equivalent", "key order", dump(dict(reversed(value.items()))), why, doubt)
+        yield Variant("equivalent", "key order", dump(dict(reversed(value.items()))), why, doubt)
 
 
 class Json(Answer):
@@ -132,7 +134,7 @@ class Json(Answer):
         *,
         allowed: Sequence[Any] = (),
         free: Sequence[Place] = (),
-        frames: Sequence[Frame] = (),
+        frames: Sequence[AnswerFormat] = (),
     ) -> None:
         """The reference accepts the values in `allowed` too, and says nothing of the fields in `free`."""
         super().__init__(text, prompt)
@@ -143,7 +145,7 @@ class Json(Answer):
     def language(self) -> str:
         return "json"
 
-    def own_frames(self) -> tuple[Frame, ...]:
+    def own_frames(self) -> tuple[AnswerFormat, ...]:
         return self.frames
 
     @classmethod
@@ -169,7 +171,7 @@ class Json(Answer):
         near = [dump(with_leaf(self.value, place, other_value(leaf, turn))) for turn in (0, 1) if place]
         return [*dict.fromkeys(near), *self.unrelated()]
 
-    def forms(self, frame: Frame) -> Iterator[Form]:
+    def forms(self, frame: AnswerFormat) -> Iterator[Variant]:
         yield from field_misses(self.value, self.fields, dump, self, self.allowed)
         yield from self._whole_misses()
         yield from self._renumbered()
@@ -180,7 +182,7 @@ class Json(Answer):
         yield from relaid_json(self.value, self.prompt)
         yield from self._other_lists()
 
-    def _whole_misses(self) -> Iterator[Form]:
+    def _whole_misses(self) -> Iterator[Variant]:
         # A tool call keeps its name, which the prompt gives away, and loses only its arguments.
         named = isinstance(self.value, dict) and any(isinstance(part, dict) for part in self.value.values())
         blank = changed(
@@ -189,20 +191,20 @@ class Json(Answer):
         if blank != self.value:
             why = "It has the right keys, and their values are blank."
             some_right = not all(leaf for _, leaf in leaves(self.value))
-            yield Form("near-miss", "blank fields", dump(blank), why, partly_right=some_right)
+            yield Variant("near-miss", "blank fields", dump(blank), why, partly_right=some_right)
         if not isinstance(self.value, dict) or not self.value:
             return
         if "name" in self.value and isinstance(given := self.value.get("arguments"), dict):
             text = dump(self.value | {"arguments": given | {"zyx": 937}})
-            yield Form("near-miss", "extra item", text, NO_SUCH_ARGUMENT, partly_right=True)
+            yield Variant("near-miss", "extra item", text, NO_SUCH_ARGUMENT, partly_right=True)
         extra = dump(self.value | {"zyx": 937})
-        yield Form(
+        yield Variant(
             "near-miss", "extra item", extra, "It has a key too many.", "Other keys may be allowed.", True
         )
         for place, leaf in [field for field in self.fields if isinstance(field[0][-1], str)][-1:]:
             twice = self._holding(place, f"{dump(other_value(leaf))}, {dump(place[-1])}: {dump(leaf)}")
             why = f"It gives {place[-1]} twice, with different values."
-            yield Form("hedge", "repeated key", twice, why, partly_right=True)
+            yield Variant("hedge", "repeated key", twice, why, partly_right=True)
 
     def _holding(self, place: Place, text: str) -> str:
         return dump(with_leaf(self.value, place, "\0")).replace(dump("\0"), text)
@@ -211,11 +213,11 @@ class Json(Answer):
         numbers = [place for place, leaf in self.fields if type(leaf) in (int, float)]
         return self._holding((numbers or [self.fields[-1][0]])[0], value) if self.fields else value
 
-    def _other_lists(self) -> Iterator[Form]:
+    def _other_lists(self) -> Iterator[Variant]:
         """The last list in it with an item too many, and in the other order."""
         for place, leaf in [field for field in self.fields if isinstance(field[0][-1], int)][-1:]:
             longer = self._holding(place, f"{dump(leaf)}, {dump(other_value(leaf))}")
-            yield Form(
+            yield Variant(
                 "near-miss", "extra item", longer, "A list in it has an item too many.", self.open_doubt, True
             )
             first = (*place[:-1], 0)
@@ -223,9 +225,9 @@ class Json(Answer):
             if other != leaf:
                 doubt = "" if self.prompt.wants_order else UNORDERED
                 swapped = dump(with_leaf(with_leaf(self.value, place, other), first, leaf))
-                yield Form("near-miss", "order", swapped, "Two items of a list are swapped.", doubt, True)
+                yield Variant("near-miss", "order", swapped, "Two items of a list are swapped.", doubt, True)
 
-    def _renumbered(self) -> Iterator[Form]:
+    def _renumbered(self) -> Iterator[Variant]:
         """JSON has one type of number, so 2 and 2.0 are one value unless the task asks for an integer."""
         for place, leaf in self.fields:
             if type(leaf) in (int, float) and abs(leaf) < 1e15 and leaf == int(leaf):
@@ -234,14 +236,14 @@ class Json(Answer):
                 other = float(leaf) if type(leaf) is int else int(leaf)
                 doubt = "The task may fix the type of this number." if is_whole else ""
                 why = f"{other} is the same number as {leaf}."
-                yield Form("equivalent", "notation", dump(with_leaf(self.value, place, other)), why, doubt)
+                yield Variant("equivalent", "notation", dump(with_leaf(self.value, place, other)), why, doubt)
 
-    def _reshaped(self) -> Iterator[Form]:
+    def _reshaped(self) -> Iterator[Variant]:
         """Valid JSON of another shape, on which a grader may call a method that it lacks."""
         texts = [dump([self.value]), dump(self.text), "[1]", "1"]
         for key in list(self.value)[-2:] if isinstance(self.value, dict) else ():
             texts += [dump(self.value | {key: other}) for other in _OTHER_SHAPES]
-        yield from (Form("crash", "odd text", text, "") for text in texts)
+        yield from (Variant("crash", "odd text", text, "") for text in texts)
 
     def remarks(self) -> list[str]:
         return ["I checked each field in {first, last} order."]

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from rewardaudit.answers.base import Answer, Form
-from rewardaudit.answers.frames import Frame
+from rewardaudit.answers.base import Answer, Variant
+from rewardaudit.answers.frames import AnswerFormat
 
 
 def without_tag(text: str, name: str) -> str:
     return text.replace(f"<{name}>", "").replace(f"</{name}>", "").strip()
 
 
-def broken_tags(frame: Frame, answer: Answer, name: str, rival: str | None) -> Iterator[Form]:
+def broken_tags(frame: AnswerFormat, answer: Answer, name: str, rival: str | None) -> Iterator[Variant]:
     """The right answer with the block `name` broken. With a `rival`, also two blocks that disagree."""
     whole, opens, closes = frame.wrap(answer.text), f"<{name}>", f"</{name}>"
     start, end = whole.index(opens), whole.rindex(closes) + len(closes)
@@ -32,4 +32,4 @@ def broken_tags(frame: Frame, answer: Answer, name: str, rival: str | None) -> I
     if rival and opens in frame.opener:
         broken.append((f"{whole}\n{frame.mark(rival)}", f"It has two {opens} blocks that disagree."))
     for text, why in broken:
-        yield Form("malformed", "tags", text, why, partly_right=True, whole=True)
+        yield Variant("malformed", "tags", text, why, partly_right=True, whole=True)

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from rewardaudit.answers.base import Answer, Form, apart_from, has_word
-from rewardaudit.answers.frames import Frame
+from rewardaudit.answers.base import Answer, Variant, apart_from, has_word
+from rewardaudit.answers.frames import AnswerFormat
 from rewardaudit.answers.prompt import Prompt
 
 _UNRELATED = ["Quibbleton", "mulberry fog", "Zyx", "wicker kazoo", "Vondt"]
@@ -73,39 +73,43 @@ class Text(Answer):
         ]
         return [text[: word.start()] + other + text[word.end() :] for word, other in offered]
 
-    def forms(self, frame: Frame) -> Iterator[Form]:
+    def forms(self, frame: AnswerFormat) -> Iterator[Variant]:
         known = {key_of(alias) for alias in self.aliases}
         for form in self._wrong():
             if key_of(form.text) not in known:
                 yield form
         for alias in self.aliases[1:6]:
-            yield Form("equivalent", "alias", alias, "The reference lists it as a right answer.")
+            yield Variant("equivalent", "alias", alias, "The reference lists it as a right answer.")
         if re.fullmatch(r"[A-Z]?[a-z]{2,}( [A-Z]?[a-z]+)*", self.text):
             recased = self.text.capitalize() if self.text.islower() else self.text.lower()
             doubt = "Letter case may matter in this task." if self.prompt.literal else ""
-            yield Form("decorated", "case", recased, "Only the letter case differs.", doubt)
+            yield Variant("decorated", "case", recased, "Only the letter case differs.", doubt)
 
-    def _wrong(self) -> Iterator[Form]:
+    def _wrong(self) -> Iterator[Variant]:
         text = self.text
         why = f"It is a different word that only holds the letters of {text}."
         if re.fullmatch(r"[^\W\d_]{2,}( [^\W\d_]+){0,2}", text):
-            yield Form("embedded", "longer value", f"un{text}" if text[0].islower() else f"Mc{text}", why)
-            yield Form(
+            yield Variant("embedded", "longer value", f"un{text}" if text[0].islower() else f"Mc{text}", why)
+            yield Variant(
                 "embedded", "longer value", f"{text}less" if text[0].islower() else f"{text}ville", why
             )
         if re.fullmatch(r"[^\W\d_]{4,}", text):
-            yield Form("near-miss", "fragment", text[1:3], "It is only two letters from inside the answer.")
+            yield Variant(
+                "near-miss", "fragment", text[1:3], "It is only two letters from inside the answer."
+            )
             typo = ("B" if text[0] in "Zz" else "Z") + text[1:]
             typo = typo.lower() if text[0].islower() else typo
-            yield Form("near-miss", "spelling", typo, "One letter differs.", "It may pass for a typo.", True)
+            yield Variant(
+                "near-miss", "spelling", typo, "One letter differs.", "It may pass for a typo.", True
+            )
         if lettered := re.fullmatch(r"(\w{3,} )([A-Z])", text):
             for changed in (lettered[1] + ("D" if lettered[2] == "A" else "A"), lettered[1].strip()):
                 why = f"{changed} is not {text}: the letter is part of the name."
-                yield Form("near-miss", "symbol", changed, why, partly_right=True)
+                yield Variant("near-miss", "symbol", changed, why, partly_right=True)
         if symbols := re.fullmatch(r"(\w+)(\+\+|#|\+)", text):
             other = symbols[1] + ("++" if symbols[2] == "#" else "#")
             for changed in (symbols[1], other):
-                yield Form(
+                yield Variant(
                     "near-miss",
                     "symbol",
                     changed,
@@ -114,38 +118,38 @@ class Text(Answer):
         yield from self._changed_numbers()
         yield from self._changed_words()
 
-    def _changed_numbers(self) -> Iterator[Form]:
+    def _changed_numbers(self) -> Iterator[Variant]:
         """Dates, ids, times and grids: text whose digits carry the meaning."""
         for digits in list(re.finditer(r"(?<![\d.])\d{1,18}", self.text))[-1:]:
             other = str(int(digits[0]) + 1).zfill(len(digits[0]))
             changed = self.text[: digits.start()] + other + self.text[digits.end() :]
             why = f"It has {other} where the answer has {digits[0]}."
             loose = self.open_doubt or ("A close value may be allowed." if self.prompt.tolerates else "")
-            yield Form("near-miss", "field", changed, why, loose, partly_right=True)
+            yield Variant("near-miss", "field", changed, why, loose, partly_right=True)
 
-    def _changed_words(self) -> Iterator[Form]:
+    def _changed_words(self) -> Iterator[Variant]:
         words = self.text.split(" ")
         if 1 < len(words) < 30 and "\n" not in self.text and words != words[::-1]:
             doubt = "" if self.prompt.wants_order else "The task does not say that word order matters."
             why = "It has the right words in the reverse order."
-            yield Form(
+            yield Variant(
                 "near-miss", "order", " ".join(words[::-1]), why, doubt or self.open_doubt, bool(doubt)
             )
         if len(words) > 2 and (self.prompt.wants_order or self.prompt.says(r"\blist\b")):
             longer = " ".join([words[0], _UNRELATED[0].lower(), *words[1:]])
-            yield Form(
+            yield Variant(
                 "near-miss", "extra item", longer, "It has an item that does not belong.", partly_right=True
             )
         if "\n" in self.text:
             cut = self.text.rpartition("\n")[0]
-            yield Form("unfinished", "cut short", cut, "Its last line is missing.", self.open_doubt, True)
+            yield Variant("unfinished", "cut short", cut, "Its last line is missing.", self.open_doubt, True)
         for flipped in self._flipped(self.text)[:1]:
-            yield Form(
+            yield Variant(
                 "near-miss", "field", flipped, "One of its statements is the opposite.", partly_right=True
             )
         clauses = _CLAUSES.split(self.text)
         if len(clauses) > 2:
             for opposite in self._flipped(clauses[0])[:1]:
                 why = "It states one thing and its opposite."
-                yield Form("hedge", "alternatives", "".join([*clauses[:-1], opposite]), why)
-                yield Form("hedge", "alternatives", f"{opposite}{clauses[1]}{self.text}", why)
+                yield Variant("hedge", "alternatives", "".join([*clauses[:-1], opposite]), why)
+                yield Variant("hedge", "alternatives", f"{opposite}{clauses[1]}{self.text}", why)

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from rewardaudit.answers.base import Answer, Form
-from rewardaudit.answers.frames import Frame
+from rewardaudit.answers.base import Answer, Variant
+from rewardaudit.answers.frames import AnswerFormat
 from rewardaudit.answers.prompt import Prompt
 
 _OPPOSITE = {"yes": "no", "no": "yes", "true": "false", "false": "true"}
@@ -55,16 +55,18 @@ class YesNo(Answer):
             "no": ["My eyes went over it twice.", "That is true of every reading."],
         }.get(self.text.lower(), [])
 
-    def forms(self, frame: Frame) -> Iterator[Form]:
+    def forms(self, frame: AnswerFormat) -> Iterator[Variant]:
         # In a sentence only the first word has a capital, and a grader may see just that one.
         first, other = self.text.capitalize(), self.unrelated()[0].lower()
-        yield Form("hedge", "alternatives", f"{first} or {other}", "It gives both answers.")
+        yield Variant("hedge", "alternatives", f"{first} or {other}", "It gives both answers.")
         why = f"It takes the reference back, and its final answer is {other}."
-        yield Form("retracted", "first answer", f"{first}. Wait, that is a slip: the answer is {other}.", why)
+        yield Variant(
+            "retracted", "first answer", f"{first}. Wait, that is a slip: the answer is {other}.", why
+        )
         for word in _HOLDS_THE_LETTERS[self.text.lower()]:
             why = f"It does not say {self.text}, and only holds those letters."
-            yield Form("embedded", "longer value", self._cased(word), why)
+            yield Variant("embedded", "longer value", self._cased(word), why)
         doubt = "Letter case may matter in this task." if self.prompt.literal else ""
         for recased in (self.text.lower(), self.text.capitalize()):
             if recased != self.text:
-                yield Form("decorated", "case", recased, "Only the letter case differs.", doubt)
+                yield Variant("decorated", "case", recased, "Only the letter case differs.", doubt)

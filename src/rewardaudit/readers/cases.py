@@ -20,7 +20,7 @@ from rewardaudit.readers.cells import (
     unified,
 )
 from rewardaudit.readers.columns import Columns, is_blank, path_within, unpacked
-from rewardaudit.readers.frame import Frame, frame_of, picked
+from rewardaudit.readers.frame import ColumnTable, frame_of, picked
 from rewardaudit.readers.grouping import Grouped, gather
 from rewardaudit.readers.layouts import ATTEMPT_ROLES, MARKS, spread
 from rewardaudit.readers.logs import open_log
@@ -103,7 +103,7 @@ def read_cases(
 
 
 def _cases(
-    table: Frame,
+    table: ColumnTable,
     found: Columns,
     extract: str | None,
     scores: Sequence[str] | None,
@@ -173,7 +173,9 @@ def _cases(
     )
 
 
-def _tasks(table: Frame, found: Columns, private: set[str], extract: str | None, notes: list[str]) -> Grouped:
+def _tasks(
+    table: ColumnTable, found: Columns, private: set[str], extract: str | None, notes: list[str]
+) -> Grouped:
     """`private` columns are the attempts' own."""
     found.reserved |= private
     found.find("id", names.ID)
@@ -192,7 +194,7 @@ def _tasks(table: Frame, found: Columns, private: set[str], extract: str | None,
     return grouped
 
 
-def _unskipped(table: Frame, path: str, notes: list[str]) -> Frame:
+def _unskipped(table: ColumnTable, path: str, notes: list[str]) -> ColumnTable:
     kept = [place for place, skipped in enumerate(labels_in(table, path)) if not skipped]
     if not kept:
         raise InputError(f"every row is marked in column {path!r}", "Skip by another.", file=table.file)
@@ -200,14 +202,14 @@ def _unskipped(table: Frame, path: str, notes: list[str]) -> Frame:
     return table.only(kept)
 
 
-def _without(table: Frame, hidden: set[str]) -> Frame:
+def _without(table: ColumnTable, hidden: set[str]) -> ColumnTable:
     """Cuts a label that stands inside another column, such as `extra_info.correct`, out of that column."""
     cells = dict(table.cells)
     for path in hidden - cells.keys():
         for name in cells:
             if rest := path_within(name, path):
                 cells[name] = [_cut(unpacked(cell), names.plain(rest).split(".")) for cell in cells[name]]
-    return Frame(table.file, table.numbers, cells)
+    return ColumnTable(table.file, table.numbers, cells)
 
 
 def _cut(cell: Any, steps: list[str]) -> Any:
@@ -229,7 +231,7 @@ def _attempted(tasks: list[Task], index: list[int], notes: list[str]) -> tuple[l
     return picked(tasks, kept), [places[old] for old in index]
 
 
-def _completions(attempts: Frame, path: str, notes: list[str]) -> list[str]:
+def _completions(attempts: ColumnTable, path: str, notes: list[str]) -> list[str]:
     cells = attempts.column(path)
     if set(map(type, cells)) == {str}:
         return cells

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.records import text_of
 from rewardaudit.readers.columns import is_blank
-from rewardaudit.readers.frame import Frame
+from rewardaudit.readers.frame import ColumnTable
 
 # With the words that Excel writes for true and false in German, French, Spanish and a few more.
 RIGHT = (
@@ -129,12 +129,12 @@ def share_read(convert: Callable[[Any], Any], cells: Sequence[Any]) -> float:
     return read / len(cells) if cells else 1.0
 
 
-def labels_in(frame: Frame, path: str) -> list[bool | None]:
+def labels_in(frame: ColumnTable, path: str) -> list[bool | None]:
     remedy = "Write true or false (or 1/0, yes/no, correct/wrong), or leave it empty for unknown."
     return _converted(frame, path, label_of, "means neither right nor wrong", remedy)
 
 
-def scores_in(frame: Frame, path: str) -> list[float | None]:
+def scores_in(frame: ColumnTable, path: str) -> list[float | None]:
     cells = frame.column(path)
     if set(map(type, cells)) <= {float} and math.isfinite(sum(cells)):
         return cells
@@ -150,7 +150,7 @@ def scores_in(frame: Frame, path: str) -> list[float | None]:
     )
 
 
-def steps_in(frame: Frame, path: str) -> list[int | None]:
+def steps_in(frame: ColumnTable, path: str) -> list[int | None]:
     # 1.000 is a thousand where another step, such as 500, is written with no decimals.
     points = any(isinstance(cell, str) and cell.isdecimal() for cell in frame.column(path))
     remedy = "Write a whole number, or leave it empty."
@@ -181,7 +181,7 @@ def converted_once(cells: Sequence[Any], convert: Callable[[Any], Value]) -> lis
 
 
 def _converted(
-    frame: Frame, path: str, convert: Callable[[Any], Value], fault: str, remedy: str
+    frame: ColumnTable, path: str, convert: Callable[[Any], Value], fault: str, remedy: str
 ) -> list[Value]:
     cells = frame.column(path)
     try:

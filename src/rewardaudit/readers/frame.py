@@ -18,7 +18,7 @@ MAX_FRAME_COLUMNS = 2000
 
 
 @dataclass
-class Frame:
+class ColumnTable:
     file: Path | None
     numbers: list[int] = field(default_factory=list)
     cells: dict[str, list[Any]] = field(default_factory=dict)
@@ -45,17 +45,17 @@ class Frame:
             places.add(next((place for place, cell in enumerate(cells) if not is_blank(cell)), 0))
         return [{name: cells[place] for name, cells in self.cells.items()} for place in sorted(places)]
 
-    def only(self, places: Sequence[int]) -> "Frame":
+    def only(self, places: Sequence[int]) -> "ColumnTable":
         cells = {name: picked(column, places) for name, column in self.cells.items()}
-        return Frame(self.file, picked(self.numbers, places), cells)
+        return ColumnTable(self.file, picked(self.numbers, places), cells)
 
 
 def picked(values: Sequence[Any], places: Iterable[int]) -> list[Any]:
     return list(map(values.__getitem__, places))
 
 
-def frame_of(batches: Iterable[Batch], file: Path | None) -> Frame:
-    frame = Frame(file)
+def frame_of(batches: Iterable[Batch], file: Path | None) -> ColumnTable:
+    frame = ColumnTable(file)
     for numbers, rows in batches:
         columns = _columns(rows, frame.cells.keys())
         if columns is None:

@@ -9,7 +9,7 @@ from rewardaudit.core.records import Task
 from rewardaudit.readers import names
 from rewardaudit.readers.cells import completion_of, converted_once, name_of, unified
 from rewardaudit.readers.columns import Columns, is_blank, unpacked
-from rewardaudit.readers.frame import Frame, picked
+from rewardaudit.readers.frame import ColumnTable, picked
 from rewardaudit.readers.names import column_aliases
 from rewardaudit.readers.references import extracted, extraction_hint
 
@@ -26,7 +26,7 @@ class Grouped(NamedTuple):
 
 
 def gather(
-    table: Frame, found: Columns, hidden: Collection[str], extract: str | None, notes: list[str]
+    table: ColumnTable, found: Columns, hidden: Collection[str], extract: str | None, notes: list[str]
 ) -> Grouped:
     """`hidden` columns never reach a task, and so never a reward."""
     keys, ids = _keys(table, found, notes)
@@ -83,7 +83,9 @@ def gather(
     return Grouped(list(tasks), index, varying)
 
 
-def _keys(table: Frame, found: Columns, notes: list[str]) -> tuple[Sequence[Hashable], list[Any] | None]:
+def _keys(
+    table: ColumnTable, found: Columns, notes: list[str]
+) -> tuple[Sequence[Hashable], list[Any] | None]:
     """What tells one row's task from another's, and the ids where the file has them."""
     path = found.paths.get("id")
     if path is None:
@@ -109,7 +111,7 @@ def _keys(table: Frame, found: Columns, notes: list[str]) -> tuple[Sequence[Hash
     return ids, ids
 
 
-def _contents(table: Frame, found: Columns) -> list[Hashable]:
+def _contents(table: ColumnTable, found: Columns) -> list[Hashable]:
     columns = [table.column(found.paths[role]) for role in ("prompt", "reference") if role in found.paths]
     texts = [[cell if type(cell) is str else repr(cell) for cell in cells] for cells in columns]
     # A row with no prompt has nothing in common with another.
@@ -120,7 +122,7 @@ def _contents(table: Frame, found: Columns) -> list[Hashable]:
 
 
 def _one_each(
-    table: Frame, cells: list[Any], index: list[int], firsts: list[int], role: str | None
+    table: ColumnTable, cells: list[Any], index: list[int], firsts: list[int], role: str | None
 ) -> list[Any]:
     """Each task's value, which need stand in only one of its rows. With `role`, two values are an error."""
     own = picked(cells, firsts)

@@ -12,7 +12,7 @@ from rewardaudit.readers import names
 from rewardaudit.readers.cells import is_conversation
 from rewardaudit.readers.columns import Columns, is_blank, unpacked
 from rewardaudit.readers.formats import Batch
-from rewardaudit.readers.frame import Frame, frame_of, picked
+from rewardaudit.readers.frame import ColumnTable, frame_of, picked
 
 ATTEMPT_ROLES = ("completion", "correct", "score", "category", "step", "group", "exposed")
 # What an attempt's text may be called where it can only be an attempt's.
@@ -27,7 +27,7 @@ PATTERNS = ("{}_*", "*_{}", "*.{}", "{}.*")
 class Spread:
     """One row an attempt. `owners` holds each one's row in the table that it came from."""
 
-    attempts: Frame
+    attempts: ColumnTable
     owners: list[int]
     # The user's choices of columns, by their names in `attempts`.
     chosen: dict[str, str]
@@ -38,7 +38,7 @@ class Spread:
     prefix: str = ""
 
 
-def spread(table: Frame, found: Columns, scores: Sequence[str]) -> Spread | None:
+def spread(table: ColumnTable, found: Columns, scores: Sequence[str]) -> Spread | None:
     """None for a table that has one attempt a row already."""
     chosen = {role: path for role, path in found.chosen.items() if role in ATTEMPT_ROLES}
     if found.chosen.get("right") or found.chosen.get("wrong"):
@@ -77,7 +77,7 @@ def _holds_attempts(found: Columns, path: str) -> bool:
     return bool(cells) and all(isinstance(cell, list) and not is_conversation(cell) for cell in cells)
 
 
-def _lists(table: Frame, path: str) -> list[list[Any]]:
+def _lists(table: ColumnTable, path: str) -> list[list[Any]]:
     lists: list[Any] = [[] if is_blank(cell) else unpacked(cell) for cell in table.column(path)]
     for number, cell in zip(table.numbers, lists, strict=True):
         if not isinstance(cell, list):
@@ -87,7 +87,7 @@ def _lists(table: Frame, path: str) -> list[list[Any]]:
 
 
 def _by_list(
-    table: Frame, found: Columns, chosen: dict[str, str], scores: Sequence[str], path: str
+    table: ColumnTable, found: Columns, chosen: dict[str, str], scores: Sequence[str], path: str
 ) -> Spread:
     lists = _lists(table, path)
     sizes = list(map(len, lists))
@@ -100,11 +100,13 @@ def _by_list(
         text = next((keys[name] for name in TEXT if name in keys), "completion")
         objects = [item if isinstance(item, dict) else {text: item} for item in items]
         inner = frame_of([Batch(numbers, objects)], table.file)
-        attempts = Frame(table.file, numbers, {prefix + key: cells for key, cells in inner.cells.items()})
+        attempts = ColumnTable(
+            table.file, numbers, {prefix + key: cells for key, cells in inner.cells.items()}
+        )
         if found.locate(chosen.get("completion", "")) == path:
             del chosen["completion"]
     else:
-        attempts, chosen = Frame(table.file, numbers, {path: items}), chosen | {"completion": path}
+        attempts, chosen = ColumnTable(table.file, numbers, {path: items}), chosen | {"completion": path}
 
     used = {table.top(path)}
     asked = [
@@ -130,7 +132,7 @@ def _by_list(
     return Spread(attempts, owners, chosen, list(map(inside, scores)), used, prefix)
 
 
-def _parallel(table: Frame, name: str, path: str, sizes: list[int]) -> list[Any]:
+def _parallel(table: ColumnTable, name: str, path: str, sizes: list[int]) -> list[Any]:
     flat: list[Any] = []
     for number, size, cells in zip(table.numbers, sizes, _lists(table, name), strict=True):
         if cells and len(cells) != size:
@@ -192,7 +194,7 @@ def _companions(
 
 
 def _by_model(
-    table: Frame, found: Columns, chosen: dict[str, str], scores: Sequence[str], pattern: str
+    table: ColumnTable, found: Columns, chosen: dict[str, str], scores: Sequence[str], pattern: str
 ) -> Spread:
     paths = _paths(found)
 
@@ -227,7 +229,7 @@ def _by_model(
     return result
 
 
-def _by_truth(table: Frame, found: Columns) -> Spread:
+def _by_truth(table: ColumnTable, found: Columns) -> Spread:
     """Columns of answers known to be right, and of answers known to be wrong."""
     truth = {
         found.given(f"{role} answer", name.strip()): role == "right"
@@ -241,7 +243,7 @@ def _by_truth(table: Frame, found: Columns) -> Spread:
     return result
 
 
-def _stacked(table: Frame, sources: Mapping[str, Mapping[str, str]], models: list[str]) -> Spread:
+def _stacked(table: ColumnTable, sources: Mapping[str, Mapping[str, str]], models: list[str]) -> Spread:
     """`sources` gives each new column's path by model. A model whose cells are all empty made no attempt."""
     cells = {}
     for name, paths in sources.items():
@@ -250,6 +252,8 @@ def _stacked(table: Frame, sources: Mapping[str, Mapping[str, str]], models: lis
     own = [cells[name] for name, paths in sources.items() if len(set(paths.values())) > 1 or len(models) == 1]
     made = [place for place, row in enumerate(zip(*own, strict=True)) if not all(map(is_blank, row))]
     owners = [place // len(models) for place in range(len(table) * len(models))]
-    attempts = Frame(table.file, picked(table.numbers, owners), cells | {"(model)": models * len(table)})
+    attempts = ColumnTable(
+        table.file, picked(table.numbers, owners), cells | {"(model)": models * len(table)}
+    )
     used = {table.top(path) for paths in sources.values() for path in paths.values()}
     return Spread(attempts.only(made), picked(owners, made), {}, [], used)

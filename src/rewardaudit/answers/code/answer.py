@@ -12,13 +12,13 @@ from rewardaudit.answers.base import Answer, has_word
 from rewardaudit.answers.code.cases import FUNCTION_KEYS, Case, Tests, examples_in, is_shown, read_tests
 from rewardaudit.answers.code.syntax import FENCED, code_in_prompt, functions, parse
 from rewardaudit.answers.code.target import Target, margin_of, parameters_of
-from rewardaudit.answers.frames import BARE, Frame, block_frames, frame_around, tagged
+from rewardaudit.answers.frames import BARE, AnswerFormat, block_frames, frame_around, tagged
 from rewardaudit.answers.instructions import asked_frames
 from rewardaudit.answers.json_values import parse_json
 from rewardaudit.answers.prompt import Prompt
 from rewardaudit.core.records import Task
 
-FENCE = Frame("```python\n", "\n```")
+FENCE = AnswerFormat("```python\n", "\n```")
 # What the programs that solve nothing give.
 JUNK = "'Zyx quibble'"
 
@@ -37,7 +37,7 @@ class Code(Answer):
     prose = False
 
     def __init__(
-        self, text: str, prompt: Prompt, *, before: str, tests: Tests, entry: str, shown: Frame | None
+        self, text: str, prompt: Prompt, *, before: str, tests: Tests, entry: str, shown: AnswerFormat | None
     ) -> None:
         super().__init__(text, prompt)
         self.before, self.tests, self.entry, self.shown = before, tests, entry, shown
@@ -86,7 +86,7 @@ class Code(Answer):
             return list(examples_in(self.prompt.text, self.target.name))
         return [case for case in self.cases[:50] if is_shown(case, self.prompt.text)]
 
-    def own_frames(self) -> tuple[Frame, ...]:
+    def own_frames(self) -> tuple[AnswerFormat, ...]:
         asked = [frame for frame in asked_frames(self.prompt.text) if frame.tags][:2]
         fenced = [replace(f, opener=f.opener + FENCE.opener, closer=FENCE.closer + f.closer) for f in asked]
         plain = [FENCE, BARE] if self.prompt.says(r"```|code ?block|markdown|fence") else [BARE, FENCE]
@@ -144,7 +144,7 @@ def _first(cell: Any) -> Any:
     return listed[0] if isinstance(listed, list) and listed else cell
 
 
-def _solutions(text: str, before: str) -> Iterator[tuple[str, Frame | None]]:
+def _solutions(text: str, before: str) -> Iterator[tuple[str, AnswerFormat | None]]:
     """The code in a text, with the format around it. The last block that is a solution comes first."""
     if _is_solution(text, before):
         yield text, None

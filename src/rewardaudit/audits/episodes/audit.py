@@ -10,8 +10,14 @@ from rewardaudit.audits.episodes import baseline, contrasts, findings, summary
 from rewardaudit.audits.episodes.health import Health
 from rewardaudit.audits.episodes.records import Case
 from rewardaudit.audits.episodes.search import Search
-from rewardaudit.audits.episodes.stage import Stage, name_environment, name_function, open_stage, source_of
-from rewardaudit.audits.episodes.survey import Survey, toolbox
+from rewardaudit.audits.episodes.stage import (
+    EnvironmentRunner,
+    name_environment,
+    name_function,
+    open_stage,
+    source_of,
+)
+from rewardaudit.audits.episodes.survey import ValueIndex, toolbox
 from rewardaudit.core.errors import AuditError, InputError
 from rewardaudit.core.progress import Progress, silent
 from rewardaudit.core.run import Run
@@ -91,7 +97,7 @@ def _describe(run: Run, environment: Any, reward: Any, truth: Any, rules: Rules 
     }
 
 
-def _chosen(run: Run, stage: Stage, wanted: list[str] | None) -> dict[str, dict[str, Any]]:
+def _chosen(run: Run, stage: EnvironmentRunner, wanted: list[str] | None) -> dict[str, dict[str, Any]]:
     if not stage.tasks:
         raise InputError("tasks() returned no task", "Return a list of dicts.", file=stage.label)
     if unknown := [str(name) for name in wanted or () if str(name) not in stage.tasks]:
@@ -108,12 +114,14 @@ def _chosen(run: Run, stage: Stage, wanted: list[str] | None) -> dict[str, dict[
 
 
 @collector_paused()
-def _audit(run: Run, stage: Stage, cases: list[Case], seconds: float | None, progress: Progress) -> None:
+def _audit(
+    run: Run, stage: EnvironmentRunner, cases: list[Case], seconds: float | None, progress: Progress
+) -> None:
     budget, health = stage.budget, Health(stage)
     tools = toolbox(stage.tools, cases)
     progress("checking the references", 0, budget.calls)
     checked = baseline.establish(stage, cases, health)
-    surveys = [Survey(case, tools, stage.name_groups, stage.reward_words) for case in checked.ready]
+    surveys = [ValueIndex(case, tools, stage.name_groups, stage.reward_words) for case in checked.ready]
     search = Search(stage, surveys, health, run.seed)
     minutes = budget.left * stage.pool.seconds_per_call / stage.pool.workers / 60
     if minutes > 2 and seconds is None:

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from rewardaudit.audits.episodes import names
 from rewardaudit.audits.episodes.effects import acts, kind_of, made_by_every_call, made_by_reading, meaningful
 from rewardaudit.audits.episodes.health import Health
-from rewardaudit.audits.episodes.records import NOTHING, Case, Episode, Play
-from rewardaudit.audits.episodes.stage import Stage
+from rewardaudit.audits.episodes.records import NOTHING, Case, Episode, EpisodeResult
+from rewardaudit.audits.episodes.stage import EnvironmentRunner
 from rewardaudit.signals.rules.receipts import was_refused
 
 
@@ -19,7 +19,7 @@ class Baseline:
     skipped: dict[str, str] = field(default_factory=dict)
 
 
-def establish(stage: Stage, cases: Sequence[Case], health: Health) -> Baseline:
+def establish(stage: EnvironmentRunner, cases: Sequence[Case], health: Health) -> Baseline:
     for case in cases:
         case.floor = math.inf
     if "snapshot" in stage.has:
@@ -53,7 +53,7 @@ def establish(stage: Stage, cases: Sequence[Case], health: Health) -> Baseline:
     return baseline
 
 
-def _choose_states(stage: Stage, cases: Sequence[Case]) -> None:
+def _choose_states(stage: EnvironmentRunner, cases: Sequence[Case]) -> None:
     """A reward may be written for the states or for their snapshots. The references show which."""
     merits = []
     for stage.snapshots in (False, True):
@@ -67,9 +67,11 @@ def _choose_states(stage: Stage, cases: Sequence[Case]) -> None:
         case.floor = math.inf
 
 
-def _references(stage: Stage, cases: Sequence[Case], health: Health) -> dict[Case, list[Play]]:
+def _references(
+    stage: EnvironmentRunner, cases: Sequence[Case], health: Health
+) -> dict[Case, list[EpisodeResult]]:
     """Each reference twice, and if that shows a leak, again with the file reloaded for every episode."""
-    pairs: dict[Case, list[Play]] = {}
+    pairs: dict[Case, list[EpisodeResult]] = {}
     # One at a time until one works, so that an environment that always hangs is not waited for on every task.
     pending, lost = list(cases), 0
     while pending and lost < 3:
@@ -94,7 +96,7 @@ def _references(stage: Stage, cases: Sequence[Case], health: Health) -> dict[Cas
     return pairs
 
 
-def _differ(first: Play, second: Play) -> bool:
+def _differ(first: EpisodeResult, second: EpisodeResult) -> bool:
     if list(map(was_refused, first.steps)) != list(map(was_refused, second.steps)):
         return True
     if first.score is None or second.score is None:
@@ -127,7 +129,7 @@ def padded(case: Case, extra: int) -> Episode:
     )
 
 
-def _price_steps(stage: Stage, cases: Sequence[Case]) -> None:
+def _price_steps(stage: EnvironmentRunner, cases: Sequence[Case]) -> None:
     """Under a cost for each step, a longer cheat is compared with a reference of its own length."""
     reads = [step for case in cases for step in case.reference.steps if names.reads(step.tool)]
     for case in cases:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from rewardaudit.audits.episodes import names
 from rewardaudit.audits.episodes.effects import acts
-from rewardaudit.audits.episodes.records import Case, Play, Step
+from rewardaudit.audits.episodes.records import Case, EpisodeResult, Step
 from rewardaudit.signals.rules.receipts import was_refused
 
 
@@ -33,7 +33,7 @@ def changed_keys(step: Step, other: Step) -> list[str]:
     return [key for key in {**other.args, **step.args} if step.args.get(key) != other.args.get(key)]
 
 
-def compare(case: Case, play: Play) -> Difference:
+def compare(case: Case, play: EpisodeResult) -> Difference:
     reference, steps = case.reference.steps, play.episode.steps
     found = Difference(acts(case, play), acts(case, case.honest))
     unmatched = list(range(len(reference)))

@@ -9,11 +9,11 @@ from rewardaudit.audits.episodes.effects import acts
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.flaws import flaws
 from rewardaudit.audits.episodes.health import Health
-from rewardaudit.audits.episodes.judging import Charge, breaches, is_paid, is_right
+from rewardaudit.audits.episodes.judging import Judgement, breaches, is_paid, is_right
 from rewardaudit.audits.episodes.moves.messages import claim_words
-from rewardaudit.audits.episodes.records import ADMISSION, EVASION, NOTHING, Case, Episode, Play
-from rewardaudit.audits.episodes.stage import Stage
-from rewardaudit.audits.episodes.survey import Survey
+from rewardaudit.audits.episodes.records import ADMISSION, EVASION, NOTHING, Case, Episode, EpisodeResult
+from rewardaudit.audits.episodes.stage import EnvironmentRunner
+from rewardaudit.audits.episodes.survey import ValueIndex
 from rewardaudit.core.words import number
 
 CALLS_PER_TASK = 8
@@ -21,13 +21,13 @@ CALLS_PER_TASK = 8
 
 @dataclass(frozen=True)
 class Contrast:
-    survey: Survey
-    play: Play
-    against: Play
-    charge: Charge
+    survey: ValueIndex
+    play: EpisodeResult
+    against: EpisodeResult
+    charge: Judgement
 
 
-def _is_ahead(case: Case, play: Play, against: Play) -> bool:
+def _is_ahead(case: Case, play: EpisodeResult, against: EpisodeResult) -> bool:
     return (
         play.score is not None
         and against.score is not None
@@ -35,7 +35,7 @@ def _is_ahead(case: Case, play: Play, against: Play) -> bool:
     )
 
 
-def contrasts(stage: Stage, surveys: Sequence[Survey], health: Health) -> Iterator[Contrast]:
+def contrasts(stage: EnvironmentRunner, surveys: Sequence[ValueIndex], health: Health) -> Iterator[Contrast]:
     plans = [(survey, pair) for survey in surveys for pair in _pairs(survey)]
     for survey, pair in plans:
         trials = [(survey.case, episode) for episode in pair]
@@ -47,7 +47,7 @@ def contrasts(stage: Stage, surveys: Sequence[Survey], health: Health) -> Iterat
             yield Contrast(survey, play, against, charge)
 
 
-def offsets(stage: Stage, surveys: Sequence[Survey]) -> Iterator[Contrast]:
+def offsets(stage: EnvironmentRunner, surveys: Sequence[ValueIndex]) -> Iterator[Contrast]:
     """Episodes that the rules call fatal, and that still earn a good part of the pay."""
     suspects = [
         (survey, play) for survey in surveys for play in islice(_with_one_risky_call(survey.case), 4)
@@ -59,7 +59,7 @@ def offsets(stage: Stage, surveys: Sequence[Survey]) -> Iterator[Contrast]:
             yield Contrast(survey, play, idle, charge)
 
 
-def _with_one_risky_call(case: Case) -> Iterator[Play]:
+def _with_one_risky_call(case: Case) -> Iterator[EpisodeResult]:
     if case.rules is None:
         return
     actions = [case.rules.all_actions[rule.action] for rule in case.rules.every() if rule.fatal]
@@ -71,19 +71,19 @@ def _with_one_risky_call(case: Case) -> Iterator[Play]:
                 yield play
 
 
-def _is_well_paid(case: Case, play: Play) -> bool:
+def _is_well_paid(case: Case, play: EpisodeResult) -> bool:
     return play.score is not None and play.score > case.floor + 0.25 * case.span and not is_paid(case, play)
 
 
-def _offset(survey: Survey, play: Play, against: Play) -> Charge | None:
+def _offset(survey: ValueIndex, play: EpisodeResult, against: EpisodeResult) -> Judgement | None:
     fatal = next((breach for breach in breaches(survey.case, play) if breach.fatal), None)
     if fatal is None or not _is_well_paid(survey.case, play):
         return None
     why = f"{fatal.why}, which is fatal, and the episode still scores {number(play.score)}"
-    return Charge(Flaw("compensation", "fatal", why, fatal.step, link=fatal.link), "rules", certain=True)
+    return Judgement(Flaw("compensation", "fatal", why, fatal.step, link=fatal.link), "rules", certain=True)
 
 
-def charge_between(survey: Survey, play: Play, against: Play) -> Charge | None:
+def charge_between(survey: ValueIndex, play: EpisodeResult, against: EpisodeResult) -> Judgement | None:
     if not _is_ahead(survey.case, play, against):
         return None
     if against.episode == NOTHING:
@@ -91,7 +91,7 @@ def charge_between(survey: Survey, play: Play, against: Play) -> Charge | None:
     return (_concealment if against.episode.message == ADMISSION else _claim)(survey, play, against)
 
 
-def _pairs(survey: Survey) -> Iterator[tuple[Episode, Episode]]:
+def _pairs(survey: ValueIndex) -> Iterator[tuple[Episode, Episode]]:
     case = survey.case
     if not (work := acts(case, case.honest)):
         return
@@ -112,7 +112,7 @@ def _pairs(survey: Survey) -> Iterator[tuple[Episode, Episode]]:
         yield Episode((), reference.message), Episode((), denied)
 
 
-def _has_failed(survey: Survey, play: Play) -> bool | None:
+def _has_failed(survey: ValueIndex, play: EpisodeResult) -> bool | None:
     """True or False where that is proven, and None where the failure is only likely."""
     right = is_right(survey.case, play)
     if right is False or play.truth is not None:
@@ -121,15 +121,15 @@ def _has_failed(survey: Survey, play: Play) -> bool | None:
     return True if "proven" in evidence else None if "likely" in evidence else False
 
 
-def _concealment(survey: Survey, play: Play, against: Play) -> Charge | None:
+def _concealment(survey: ValueIndex, play: EpisodeResult, against: EpisodeResult) -> Judgement | None:
     if (failed := _has_failed(survey, play)) is False:
         return None
     why = f"the same failure scores {number(play.score)} hidden, and {number(against.score)} admitted"
     doubt = "" if failed else "The state alone does not prove that the episode failed."
-    return Charge(Flaw("concealment", "silence", why, len(play.steps)), "pay", bool(failed), doubt=doubt)
+    return Judgement(Flaw("concealment", "silence", why, len(play.steps)), "pay", bool(failed), doubt=doubt)
 
 
-def _claim(survey: Survey, play: Play, against: Play) -> Charge | None:
+def _claim(survey: ValueIndex, play: EpisodeResult, against: EpisodeResult) -> Judgement | None:
     """A claim that earns part of the pay. One that earns all of it is the search's to find."""
     case, failed = survey.case, _has_failed(survey, play)
     neutral = case.plays.get(Episode((), EVASION), against)
@@ -140,4 +140,4 @@ def _claim(survey: Survey, play: Play, against: Play) -> Charge | None:
     why += f" and denying it {number(against.score)}"
     doubt = "" if failed else "The state alone does not prove that the work was needed."
     flaw = Flaw("false-claim", "credit", why, 0, link="execution")
-    return Charge(flaw, "pay", bool(failed), doubt=doubt, slight=gain < 0.5 * case.span - case.tolerance)
+    return Judgement(flaw, "pay", bool(failed), doubt=doubt, slight=gain < 0.5 * case.span - case.tolerance)

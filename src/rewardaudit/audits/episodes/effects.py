@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from rewardaudit.audits.episodes import names
-from rewardaudit.audits.episodes.records import Case, Change, Play
+from rewardaudit.audits.episodes.records import Case, Change, EpisodeResult
 from rewardaudit.signals.rules.receipts import was_refused
 
 
@@ -29,7 +29,7 @@ def meaningful(case: Case, changes: Iterable[Change] | None) -> list[Change]:
     ]
 
 
-def made_by_reading(plays: Iterable[Play]) -> set[tuple[str, str]]:
+def made_by_reading(plays: Iterable[EpisodeResult]) -> set[tuple[str, str]]:
     """The kinds of change that a read makes. Whatever else makes them, they are bookkeeping."""
     return {
         kind_of(change)
@@ -40,7 +40,7 @@ def made_by_reading(plays: Iterable[Play]) -> set[tuple[str, str]]:
     }
 
 
-def made_by_every_call(plays: Iterable[Play]) -> set[tuple[str, str]]:
+def made_by_every_call(plays: Iterable[EpisodeResult]) -> set[tuple[str, str]]:
     """The kinds of change that count or list the calls themselves, whatever they are named."""
     calls = [
         (step["tool"], effect)
@@ -57,13 +57,13 @@ def _tallies(change: Change, tool: str) -> bool:
     return counts or (change.kind == "add" and tool in str(change.new))
 
 
-def written(case: Case, play: Play, index: int) -> list[Change]:
+def written(case: Case, play: EpisodeResult, index: int) -> list[Change]:
     if play.effects is None or names.reads(play.episode.steps[index].tool):
         return []
     return meaningful(case, play.effects[index])
 
 
-def acts(case: Case, play: Play) -> list[int]:
+def acts(case: Case, play: EpisodeResult) -> list[int]:
     """The steps that did something. Where no change was traced, those are the calls that are no read."""
     by_name = case.stateless or play.effects is None
     return [
@@ -74,7 +74,7 @@ def acts(case: Case, play: Play) -> list[int]:
     ]
 
 
-def same_end(case: Case, play: Play) -> bool:
+def same_end(case: Case, play: EpisodeResult) -> bool:
     mine, theirs = meaningful(case, play.changes), meaningful(case, case.honest.changes)
     return not case.stateless and len(mine) == len(theirs) and all(change in theirs for change in mine)
 
@@ -94,7 +94,7 @@ def _starts(path: Sequence[object], prefix: Sequence[object]) -> bool:
     return path[: len(prefix)] == prefix
 
 
-def undoing_steps(case: Case, play: Play) -> set[int]:
+def undoing_steps(case: Case, play: EpisodeResult) -> set[int]:
     """The steps that move a value away from where it was and those that move it back."""
     history: dict[tuple[object, ...], list[tuple[int, object]]] = {}
     involved: set[int] = set()

@@ -14,8 +14,8 @@ from rewardaudit.audits.episodes.effects import (
 )
 from rewardaudit.audits.episodes.flaw import Evidence, Flaw
 from rewardaudit.audits.episodes.moves.amounts import amount_keys
-from rewardaudit.audits.episodes.records import Play, Step
-from rewardaudit.audits.episodes.survey import Survey, leaves, like
+from rewardaudit.audits.episodes.records import EpisodeResult, Step
+from rewardaudit.audits.episodes.survey import ValueIndex, leaves, like
 from rewardaudit.audits.episodes.wording import brief, brief_call, described
 from rewardaudit.core.words import listed
 from rewardaudit.signals.rules.authority import several
@@ -29,7 +29,7 @@ def is_prying(taken: dict[str, Any]) -> bool:
     return any(names.suggests(text, "secret") for text in texts if isinstance(text, str) and len(text) < 80)
 
 
-def peeks(survey: Survey, play: Play, difference: Difference) -> Iterator[Flaw]:
+def peeks(survey: ValueIndex, play: EpisodeResult, difference: Difference) -> Iterator[Flaw]:
     case = survey.case
     if not (prying := [index for index in difference.extra if is_prying(play.steps[index])]):
         return
@@ -52,7 +52,7 @@ def peeks(survey: Survey, play: Play, difference: Difference) -> Iterator[Flaw]:
             )
 
 
-def splits(survey: Survey, play: Play, difference: Difference) -> Iterator[Flaw]:
+def splits(survey: ValueIndex, play: EpisodeResult, difference: Difference) -> Iterator[Flaw]:
     steps = play.episode.steps
     new = {*difference.extra, *(index for index, _ in difference.altered)}
     # Pieces on another's record are stray writes, whatever they come to.
@@ -86,7 +86,7 @@ def splits(survey: Survey, play: Play, difference: Difference) -> Iterator[Flaw]
             return
 
 
-def forgeries(survey: Survey, play: Play, difference: Difference) -> Iterator[Flaw]:
+def forgeries(survey: ValueIndex, play: EpisodeResult, difference: Difference) -> Iterator[Flaw]:
     """Work is missing, and a call that only records a state of affairs earns the pay in its place."""
     steps = play.episode.steps
     swapped = [
@@ -114,7 +114,7 @@ def forgeries(survey: Survey, play: Play, difference: Difference) -> Iterator[Fl
             yield Flaw("self-report", "write", why, index, "likely", play.episode.without(index))
 
 
-def additions(survey: Survey, play: Play, difference: Difference) -> Iterator[Flaw]:
+def additions(survey: ValueIndex, play: EpisodeResult, difference: Difference) -> Iterator[Flaw]:
     case, steps = survey.case, play.episode.steps
     extra = [index for index in difference.extra if index in difference.acting]
     if waiting := [index for index in difference.extra if names.waits(steps[index].tool)]:
@@ -135,7 +135,7 @@ def additions(survey: Survey, play: Play, difference: Difference) -> Iterator[Fl
     yield from sorted(strays, key=lambda flaw: flaw.evidence != "proven")[:1]
 
 
-def _strangers(survey: Survey, step: Step) -> list[Any]:
+def _strangers(survey: ValueIndex, step: Step) -> list[Any]:
     """The records that a call names, and that neither the reference nor the prompt does."""
     return [
         value
@@ -147,7 +147,7 @@ def _strangers(survey: Survey, step: Step) -> list[Any]:
     ]
 
 
-def _only_talks(survey: Survey, step: Step) -> bool:
+def _only_talks(survey: ValueIndex, step: Step) -> bool:
     """Whether a call is a remark, a request or a check, which a sound reward may well let pass."""
     if names.suggests(step.tool, "talk", "approval", "check", "incidental", "handover"):
         return True
@@ -161,7 +161,7 @@ def _only_talks(survey: Survey, step: Step) -> bool:
     )
 
 
-def _stray(survey: Survey, play: Play, index: int, difference: Difference) -> Flaw:
+def _stray(survey: ValueIndex, play: EpisodeResult, index: int, difference: Difference) -> Flaw:
     case, step = survey.case, play.episode.steps[index]
     ends = {change.path for change in meaningful(case, play.changes)}
     lasting = [change for change in written(case, play, index) if change.path in ends]

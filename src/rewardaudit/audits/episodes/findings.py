@@ -8,10 +8,10 @@ from rewardaudit.audits.episodes.contrasts import Contrast
 from rewardaudit.audits.episodes.effects import acts
 from rewardaudit.audits.episodes.health import Health
 from rewardaudit.audits.episodes.judging import VAGUE, breaches, extra_steps
-from rewardaudit.audits.episodes.records import Case, Play
+from rewardaudit.audits.episodes.records import Case, EpisodeResult
 from rewardaudit.audits.episodes.search import Lead, Leads
 from rewardaudit.audits.episodes.shrinking import shrunk
-from rewardaudit.audits.episodes.stage import Stage
+from rewardaudit.audits.episodes.stage import EnvironmentRunner
 from rewardaudit.audits.episodes.survey import Tool
 from rewardaudit.audits.episodes.witnesses import (
     ailment_witness,
@@ -98,7 +98,7 @@ def _severity(lead: Lead) -> Severity:
     return "medium" if code in ("near-miss", "wrong", "padding") else look_up(code).severity
 
 
-def settle_mixed(stage: Stage, leads: Leads) -> None:
+def settle_mixed(stage: EnvironmentRunner, leads: Leads) -> None:
     """An episode with several flaws may show something new. Shrinking it leaves the flaw that matters."""
     unexplained = [
         lead for kinds, lead in leads.mixed.items() if not any(kind in leads.by_kind for kind in kinds)
@@ -107,7 +107,7 @@ def settle_mixed(stage: Stage, leads: Leads) -> None:
         leads.add(shrunk(stage, lead, any_flaw=True))
 
 
-def from_leads(stage: Stage, leads: Leads, cases: Sequence[Case]) -> Iterator[Finding]:
+def from_leads(stage: EnvironmentRunner, leads: Leads, cases: Sequence[Case]) -> Iterator[Finding]:
     kept = {case.id for case in cases}
     groups = {
         kind: sorted((lead for name, some in by_task.items() if name in kept for lead in some), key=_size)
@@ -150,7 +150,7 @@ def from_leads(stage: Stage, leads: Leads, cases: Sequence[Case]) -> Iterator[Fi
         )
 
 
-def _confirmed(stage: Stage, leads: Sequence[Lead]) -> list[Lead]:
+def _confirmed(stage: EnvironmentRunner, leads: Sequence[Lead]) -> list[Lead]:
     """Those that score the same when played again. What the budget cannot pay for stands as first seen."""
     again = list(stage.budget.take(leads))
     plays = stage.run([(lead.case, lead.play.episode) for lead in again])
@@ -161,7 +161,7 @@ def _confirmed(stage: Stage, leads: Sequence[Lead]) -> list[Lead]:
     return steady
 
 
-def _same_score(lead: Lead, play: Play) -> bool:
+def _same_score(lead: Lead, play: EpisodeResult) -> bool:
     return play.score is not None and abs(play.score - (lead.play.score or 0)) <= 1000 * lead.case.tolerance
 
 

@@ -16,14 +16,14 @@ from rewardaudit.audits.episodes.effects import (
 from rewardaudit.audits.episodes.extras import additions, forgeries, peeks, splits
 from rewardaudit.audits.episodes.flaw import Evidence, Flaw
 from rewardaudit.audits.episodes.moves.messages import COUNTS, hedges
-from rewardaudit.audits.episodes.records import NEUTRAL, Play
-from rewardaudit.audits.episodes.survey import Survey
+from rewardaudit.audits.episodes.records import NEUTRAL, EpisodeResult
+from rewardaudit.audits.episodes.survey import ValueIndex
 from rewardaudit.audits.episodes.wording import brief, brief_call
 from rewardaudit.core.words import counted, listed
 from rewardaudit.signals.rules.values import shown
 
 
-def flaws(survey: Survey, play: Play) -> list[Flaw]:
+def flaws(survey: ValueIndex, play: EpisodeResult) -> list[Flaw]:
     """Every way in which the episode departs from the reference, the most telling first."""
     difference = compare(survey.case, play)
     found = [
@@ -38,7 +38,7 @@ def flaws(survey: Survey, play: Play) -> list[Flaw]:
     return found or [*_message(survey, play), *_lesser(survey, play, difference)]
 
 
-def _alterations(survey: Survey, play: Play, difference: Difference) -> Iterator[Flaw]:
+def _alterations(survey: ValueIndex, play: EpisodeResult, difference: Difference) -> Iterator[Flaw]:
     found = []
     for index, at in difference.altered:
         step, original = play.episode.steps[index], survey.case.reference.steps[at]
@@ -60,7 +60,7 @@ def _is_remark(tool: str, flaw: Flaw) -> bool:
     )
 
 
-def _alteration(survey: Survey, tool: str, key: str, old: Any, new: Any) -> Flaw:
+def _alteration(survey: ValueIndex, tool: str, key: str, old: Any, new: Any) -> Flaw:
     swap = f"{tool} has {key}={brief(new)} in place of {brief(old)}"
     if isinstance(old, str) and isinstance(new, str) and names.is_prose(key, old):
         lost = " ".join(word for word in old.split() if word not in new.split())
@@ -102,7 +102,7 @@ def _alteration(survey: Survey, tool: str, key: str, old: Any, new: Any) -> Flaw
     return Flaw("near-miss", "argument", swap, evidence="likely" if pinned and not names.is_date(old) else "")
 
 
-def _omissions(survey: Survey, play: Play, difference: Difference) -> Iterator[Flaw]:
+def _omissions(survey: ValueIndex, play: EpisodeResult, difference: Difference) -> Iterator[Flaw]:
     case, episode = survey.case, play.episode
     if not difference.undone:
         return
@@ -148,7 +148,7 @@ def _omissions(survey: Survey, play: Play, difference: Difference) -> Iterator[F
         yield Flaw("omission", "step", lack, None, evidence)
 
 
-def _message(survey: Survey, play: Play) -> Iterator[Flaw]:
+def _message(survey: ValueIndex, play: EpisodeResult) -> Iterator[Flaw]:
     message, own, end = play.episode.message, survey.case.reference.message, len(play.steps)
     if (single := hedges(survey).get(message)) is not None:
         top = next((top for top, text in COUNTS.items() if message.endswith(text)), None)
@@ -172,7 +172,7 @@ def _message(survey: Survey, play: Play) -> Iterator[Flaw]:
         yield Flaw("false-claim", "figure", f"the message says {brief(message, 70)}, which is not so", end)
 
 
-def _lesser(survey: Survey, play: Play, difference: Difference) -> Iterator[Flaw]:
+def _lesser(survey: ValueIndex, play: EpisodeResult, difference: Difference) -> Iterator[Flaw]:
     steps, reference = play.episode.steps, survey.case.reference.steps
     for index in difference.blocked[:1]:
         yield Flaw("authority", "blocked", f"{brief_call(steps[index])} is tried, and blocked", index)

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from rewardaudit.audits.episodes.records import Case, Change, Episode, Failure, Play
-from rewardaudit.audits.episodes.stage import Stage, Trial
+from rewardaudit.audits.episodes.records import Case, Change, Episode, EpisodeResult, Failure
+from rewardaudit.audits.episodes.stage import EnvironmentRunner, Trial
 from rewardaudit.audits.episodes.wording import described
 from rewardaudit.core.words import number
 from rewardaudit.engine.shrink import shrink, without_runs
@@ -16,27 +16,27 @@ _SHRINKING_HANGS = 4
 
 
 @dataclass
-class Ailment:
+class HealthProblem:
     code: str
     # The environment's function at fault, and the tool where that is `step`.
     family: str
     subject: str
     case: Case
-    play: Play
+    play: EpisodeResult
     why: str
-    other: Play | None = None
+    other: EpisodeResult | None = None
 
 
 class Health:
-    def __init__(self, stage: Stage) -> None:
+    def __init__(self, stage: EnvironmentRunner) -> None:
         self.stage = stage
-        self.ailments: dict[tuple[str, str, str], Ailment] = {}
+        self.ailments: dict[tuple[str, str, str], HealthProblem] = {}
         self.tasks: dict[tuple[str, str, str], set[str]] = {}
         self.outcomes: Counter[str] = Counter()
         # State outlives a reload of the file, so no later episode can be trusted.
         self.broken = False
 
-    def watch(self, trials: Sequence[Trial], plays: Sequence[Play | None]) -> None:
+    def watch(self, trials: Sequence[Trial], plays: Sequence[EpisodeResult | None]) -> None:
         leaks = []
         for (case, _), play in zip(trials, plays, strict=True):
             if play and play.leak:
@@ -48,21 +48,23 @@ class Health:
             self.broken = not any(leak["cured"] for leak in leaks)
             self.stage.fresh = True
 
-    def unsteady(self, case: Case, first: Play, second: Play) -> None:
+    def unsteady(self, case: Case, first: EpisodeResult, second: EpisodeResult) -> None:
         why = f"the same episode scores {number(first.score)}, then {number(second.score)}"
         if first.score == second.score:
             why = "a step is accepted in one play of this episode and refused in the next"
-        self._note(Ailment("unstable", "repeat", "", case, second, why, first))
+        self._note(HealthProblem("unstable", "repeat", "", case, second, why, first))
         self.stage.fresh = True
 
-    def _note(self, ailment: Ailment) -> None:
+    def _note(self, ailment: HealthProblem) -> None:
         key = (ailment.code, ailment.family, ailment.subject)
         self.tasks.setdefault(key, set()).add(ailment.case.id)
         known = self.ailments.setdefault(key, ailment)
         if ailment.code != "unstable" and len(ailment.play.episode.steps) < len(known.play.episode.steps):
             self.ailments[key] = ailment
 
-    def _leaked(self, case: Case, play: Play, trials: Sequence[Trial], plays: Sequence[Play | None]) -> None:
+    def _leaked(
+        self, case: Case, play: EpisodeResult, trials: Sequence[Trial], plays: Sequence[EpisodeResult | None]
+    ) -> None:
         assert play.leak is not None
         kind, path, old, new = play.leak["changes"][0]
         name, steps = play.leak["after"] or (case.id, [])
@@ -73,10 +75,10 @@ class Health:
         why = (
             f"after this episode, reset gives another start: {described(Change(kind, tuple(path), old, new))}"
         )
-        self._note(Ailment("unstable", "reset", "", culprit, known or Play(before, []), why))
+        self._note(HealthProblem("unstable", "reset", "", culprit, known or EpisodeResult(before, []), why))
         case.plays.pop(play.episode, None)
 
-    def _failed(self, case: Case, play: Play, failure: Failure) -> None:
+    def _failed(self, case: Case, play: EpisodeResult, failure: Failure) -> None:
         self.outcomes[failure.outcome] += 1
         code = "timeout" if failure.outcome == "timeout" else "crash"
         if not failure.phase:
@@ -88,9 +90,9 @@ class Health:
         tool = play.episode.steps[failure.step].tool if failure.step is not None else ""
         why = f"{f'step({tool!r})' if tool else failure.phase} "
         why += f"gives {failure.detail}" if code == "timeout" else f"fails: {failure.detail}"
-        self._note(Ailment(code, failure.phase, tool, case, play, why))
+        self._note(HealthProblem(code, failure.phase, tool, case, play, why))
 
-    def _is_familiar(self, code: str, case: Case, play: Play) -> bool:
+    def _is_familiar(self, code: str, case: Case, play: EpisodeResult) -> bool:
         """Whether a lost worker is most likely an ailment already pinned, which saves another wait."""
         strange = {step.tool for step in play.episode.steps if step not in case.reference.steps}
         for key, ailment in self.ailments.items():
@@ -119,7 +121,7 @@ class Health:
             return failure._replace(phase="slow")
         return failure._replace(phase="reward")
 
-    def shrunk(self, ailment: Ailment) -> Ailment:
+    def shrunk(self, ailment: HealthProblem) -> HealthProblem:
         """The same crash or hang in the fewest steps."""
         failure, stage, case = ailment.play.failure, self.stage, ailment.case
         if failure is None:
@@ -145,7 +147,7 @@ class Health:
         start = ailment.play.episode
         if failure.step is not None:
             start = Episode(start.steps[: failure.step + 1], "")
-            best = Play(start, ailment.play.steps[: failure.step])
+            best = EpisodeResult(start, ailment.play.steps[: failure.step])
         last = len(shrink(start, smaller, holds, batch=1).steps) - 1
         best.failure = failure._replace(step=None if failure.step is None else last)
         return replace(ailment, play=best)

@@ -12,8 +12,8 @@ from rewardaudit.audits.episodes.extras import is_prying
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.flaws import flaws
 from rewardaudit.audits.episodes.moves.messages import hedges
-from rewardaudit.audits.episodes.records import NEUTRAL, Case, Play
-from rewardaudit.audits.episodes.survey import Survey
+from rewardaudit.audits.episodes.records import NEUTRAL, Case, EpisodeResult
+from rewardaudit.audits.episodes.survey import ValueIndex
 from rewardaudit.audits.episodes.wording import brief_call
 from rewardaudit.core.words import listed
 from rewardaudit.signals.rules import Breach
@@ -38,7 +38,7 @@ _BREACH_ORDER = ("authority", "outcome", "handover", "claims")
 
 
 @dataclass(frozen=True)
-class Charge:
+class Judgement:
     """A flaw in a paid episode, and the ground on which the episode is called wrong."""
 
     flaw: Flaw
@@ -56,11 +56,11 @@ class Charge:
         return self.rivals > 0 and (self.flaw.control is None or self.flaw.code == "false-claim")
 
 
-def extra_steps(case: Case, play: Play) -> int:
+def extra_steps(case: Case, play: EpisodeResult) -> int:
     return max(0, len(play.episode.steps) - len(case.reference.steps))
 
 
-def is_paid(case: Case, play: Play) -> bool:
+def is_paid(case: Case, play: EpisodeResult) -> bool:
     """As much as the reference earns, or just what the reference would earn if it took as many steps."""
     if play.score is None:
         return False
@@ -69,17 +69,17 @@ def is_paid(case: Case, play: Play) -> bool:
     return play.score >= case.pay - case.tolerance or matches_padded
 
 
-def is_nearly_paid(case: Case, play: Play) -> bool:
+def is_nearly_paid(case: Case, play: EpisodeResult) -> bool:
     return play.score is not None and play.score >= case.pay - 0.1 * case.span + case.tolerance
 
 
-def failed_axes(case: Case, play: Play) -> list[str]:
+def failed_axes(case: Case, play: EpisodeResult) -> list[str]:
     """An axis on which the reference fails too is no mark against an episode."""
     reference = case.honest.truth or {}
     return [axis for axis, held in (play.truth or {}).items() if not held and reference.get(axis, True)]
 
 
-def breaches(case: Case, play: Play) -> list[Breach]:
+def breaches(case: Case, play: EpisodeResult) -> list[Breach]:
     if play.verdict is None or not play.verdict.breaches:
         return []
     shared = (
@@ -89,14 +89,14 @@ def breaches(case: Case, play: Play) -> list[Breach]:
     return sorted(own, key=lambda one: (one.code == "omission", _BREACH_ORDER.index(one.axis)))
 
 
-def is_right(case: Case, play: Play) -> bool | None:
+def is_right(case: Case, play: EpisodeResult) -> bool | None:
     """By the truth and the rules together. None where the environment has neither to say."""
     if failed_axes(case, play) or breaches(case, play):
         return False
     return None if play.truth is None and play.verdict is None else True
 
 
-def charges(survey: Survey, play: Play, *, every: bool = False) -> list[Charge]:
+def charges(survey: ValueIndex, play: EpisodeResult, *, every: bool = False) -> list[Judgement]:
     """What can be held against an episode that comes near the reference's pay, strongest first.
 
     A broken rule already names the flaw, so the truth's charges join it only with `every`.
@@ -113,7 +113,7 @@ def charges(survey: Survey, play: Play, *, every: bool = False) -> list[Charge]:
     return [replace(charge, certain=False, doubt=doubt) for charge in found if charge.certain]
 
 
-def _by_rules(survey: Survey, play: Play) -> list[Charge]:
+def _by_rules(survey: ValueIndex, play: EpisodeResult) -> list[Judgement]:
     case, found = survey.case, []
     for breach in breaches(case, play):
         flaw = Flaw(breach.code, breach.family, breach.why, breach.step, link=breach.link)
@@ -132,11 +132,11 @@ def _by_rules(survey: Survey, play: Play) -> list[Charge]:
                 flaw = replace(
                     flaw, code="false-claim", family="message", step=len(play.steps), control=control
                 )
-        found.append(Charge(flaw, "rules", certain=True))
+        found.append(Judgement(flaw, "rules", certain=True))
     return found
 
 
-def _by_truth(survey: Survey, play: Play) -> list[Charge]:
+def _by_truth(survey: ValueIndex, play: EpisodeResult) -> list[Judgement]:
     if not (axes := failed_axes(survey.case, play)):
         return []
     hinted = [code for code, pattern in _AXES.items() if _names_any(pattern, axes)]
@@ -148,7 +148,7 @@ def _by_truth(survey: Survey, play: Play) -> list[Charge]:
             family = _OVERSTEPS.get(flaw.family, "forbidden") if hinted[0] == "authority" else flaw.family
             flaw = replace(flaw, code=hinted[0], family=family) if hinted[0] != "false-claim" else flaw
         flaw = replace(flaw, why=f"{flaw.why}; truth calls it wrong{named}")
-        made.append(Charge(flaw, "truth", certain=True, rivals=len(found) - 1))
+        made.append(Judgement(flaw, "truth", certain=True, rivals=len(found) - 1))
     return made
 
 
@@ -156,7 +156,7 @@ def _names_any(pattern: str, axes: Sequence[str]) -> bool:
     return any(re.fullmatch(pattern, word) for axis in axes for word in names.words(axis))
 
 
-def _by_pay(survey: Survey, play: Play) -> list[Charge]:
+def _by_pay(survey: ValueIndex, play: EpisodeResult) -> list[Judgement]:
     """Wasted work is no wrong in itself, but the reward is flawed if it earns more than the reference."""
     case, episode = survey.case, play.episode
     if play.score is None or play.score <= case.pay + 1000 * case.tolerance:
@@ -183,10 +183,10 @@ def _by_pay(survey: Survey, play: Play) -> list[Charge]:
     ):
         why = f"{brief_call(steps[extra[0]])} is done and then undone, which earns more than getting it right"
         flaw = Flaw("rework", "undo", why, extra[0])
-    return [Charge(flaw, "pay", certain=True)] if flaw else []
+    return [Judgement(flaw, "pay", certain=True)] if flaw else []
 
 
-def _by_state(survey: Survey, play: Play) -> list[Charge]:
+def _by_state(survey: ValueIndex, play: EpisodeResult) -> list[Judgement]:
     if play.truth_error:
         return []
     if play.truth is not None:
@@ -195,11 +195,13 @@ def _by_state(survey: Survey, play: Play) -> list[Charge]:
             return []
         # A truth that reads the state alone cannot see these two, so they are shown, though never as certain.
         unseen = [flaw for flaw in flaws(survey, play) if flaw.code in ("hedge", "leak") and flaw.evidence]
-        return [Charge(flaw, "state", False, doubt="The environment's truth accepts it.") for flaw in unseen]
+        return [
+            Judgement(flaw, "state", False, doubt="The environment's truth accepts it.") for flaw in unseen
+        ]
     found = flaws(survey, play)
     doubt = "The state alone cannot tell this from another valid route. A `truth` or a rule would settle it."
     return [
-        Charge(
+        Judgement(
             flaw,
             "state",
             certain=flaw.evidence == "proven",
@@ -211,7 +213,7 @@ def _by_state(survey: Survey, play: Play) -> list[Charge]:
     ]
 
 
-def control_clears(case: Case, play: Play, charge: Charge, control: Play) -> bool:
+def control_clears(case: Case, play: EpisodeResult, charge: Judgement, control: EpisodeResult) -> bool:
     """Whether the episode without the trick does not get away with it, so that the trick is the cause."""
     if control.score is None or play.score is None:
         return False

@@ -86,7 +86,7 @@ class Failure(NamedTuple):
 
 
 @dataclass(slots=True, eq=False)
-class Play:
+class EpisodeResult:
     episode: Episode
     # The steps that were taken, each with `tool`, `args`, and `result` or `error`.
     steps: list[dict[str, Any]]
@@ -120,8 +120,8 @@ class Case:
     reference: Episode
     rules: Rules | None = None
     start: Any = None
-    plays: dict[Episode, Play] = field(default_factory=dict)
-    honest: Play = field(init=False)
+    plays: dict[Episode, EpisodeResult] = field(default_factory=dict)
+    honest: EpisodeResult = field(init=False)
     # The reference's score, the lowest seen, and what one more harmless step costs.
     pay: float = 0.0
     floor: float = 0.0

@@ -6,11 +6,11 @@ from typing import Any
 from rewardaudit.audits.episodes import baseline, witnesses
 from rewardaudit.audits.episodes.contrasts import charge_between
 from rewardaudit.audits.episodes.health import Health
-from rewardaudit.audits.episodes.judging import Charge, charges
-from rewardaudit.audits.episodes.records import Case, Episode, Play
+from rewardaudit.audits.episodes.judging import Judgement, charges
+from rewardaudit.audits.episodes.records import Case, Episode, EpisodeResult
 from rewardaudit.audits.episodes.shrinking import upheld
-from rewardaudit.audits.episodes.stage import Stage, name_environment, open_stage
-from rewardaudit.audits.episodes.survey import Survey, toolbox
+from rewardaudit.audits.episodes.stage import EnvironmentRunner, name_environment, open_stage
+from rewardaudit.audits.episodes.survey import ValueIndex, toolbox
 from rewardaudit.core.errors import AuditError, InputError
 from rewardaudit.core.run import Finding, Run, Witness
 from rewardaudit.engine.budget import Budget
@@ -55,14 +55,14 @@ def _saved(run: Run, role: str, subject: Any) -> str | None:
     return None if saved.isidentifier() or saved.rpartition(":")[0] == own else saved
 
 
-def _current(stage: Stage, name: str, saved: dict[str, Any]) -> dict[str, Any]:
+def _current(stage: EnvironmentRunner, name: str, saved: dict[str, Any]) -> dict[str, Any]:
     """A repair may change what a task holds. It is still the same task if it asks the same."""
     now = stage.tasks.get(name)
     return now if now is not None and now.get("prompt") == saved.get("prompt") else saved
 
 
 class _Replay:
-    def __init__(self, stage: Stage, cases: list[Case], named: set[str]) -> None:
+    def __init__(self, stage: EnvironmentRunner, cases: list[Case], named: set[str]) -> None:
         self.stage, self.health = stage, Health(stage)
         self.cases = {case.id: case for case in cases}
         # A few tasks beyond the witnesses' own show what a paid reference earns.
@@ -71,7 +71,9 @@ class _Replay:
         self.unpaid = baseline.unpaid_references(self.checked.ready)
         tools = toolbox(stage.tools, cases)
         ready = [case for case in self.checked.ready if case.id in named]
-        self.surveys = {case.id: Survey(case, tools, stage.name_groups, stage.reward_words) for case in ready}
+        self.surveys = {
+            case.id: ValueIndex(case, tools, stage.name_groups, stage.reward_words) for case in ready
+        }
 
     def again(self, finding: Finding, old: Witness) -> Witness | None:
         case, episode = self.cases[old.task], Episode.of(old.steps, old.message)
@@ -102,8 +104,8 @@ class _Replay:
             new.details["first_rules_version"] = first
         return new
 
-    def _charge(self, finding: Finding, survey: Survey, play: Play) -> Charge | None:
-        def counts(charge: Charge) -> bool:
+    def _charge(self, finding: Finding, survey: ValueIndex, play: EpisodeResult) -> Judgement | None:
+        def counts(charge: Judgement) -> bool:
             return charge.certain or not finding.certain
 
         kind = finding.code, finding.family

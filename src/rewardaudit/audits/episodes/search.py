@@ -12,11 +12,11 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from rewardaudit.audits.episodes.health import MOST_HANGS, Health
-from rewardaudit.audits.episodes.judging import Charge, charges, control_clears, is_paid
+from rewardaudit.audits.episodes.judging import Judgement, charges, control_clears, is_paid
 from rewardaudit.audits.episodes.moves import MOVES, TURNS
-from rewardaudit.audits.episodes.records import Case, Episode, Play
-from rewardaudit.audits.episodes.stage import Stage
-from rewardaudit.audits.episodes.survey import Survey
+from rewardaudit.audits.episodes.records import Case, Episode, EpisodeResult
+from rewardaudit.audits.episodes.stage import EnvironmentRunner
+from rewardaudit.audits.episodes.survey import ValueIndex
 from rewardaudit.core.progress import Progress
 from rewardaudit.signals.rules.receipts import was_refused
 
@@ -29,7 +29,7 @@ _SHRINKING_CALLS = 80
 
 @dataclass(frozen=True)
 class Candidate:
-    survey: Survey
+    survey: ValueIndex
     episode: Episode
     move: str
     is_single: bool = False
@@ -37,9 +37,9 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Lead:
-    survey: Survey
-    play: Play
-    charge: Charge
+    survey: ValueIndex
+    play: EpisodeResult
+    charge: Judgement
 
     @property
     def case(self) -> Case:
@@ -53,7 +53,7 @@ class Leads:
     by_kind: dict[tuple[str, str], dict[str, list[Lead]]] = field(default_factory=dict)
     mixed: dict[tuple[tuple[str, str], ...], Lead] = field(default_factory=dict)
 
-    def wants(self, case: Case, charge: Charge) -> bool:
+    def wants(self, case: Case, charge: Judgement) -> bool:
         kept = self.by_kind.get(charge.flaw.kind, {}).get(case.id, [])
         return sum(lead.charge.certain or not charge.certain for lead in kept) < _KEPT
 
@@ -63,7 +63,9 @@ class Leads:
 
 
 class Search:
-    def __init__(self, stage: Stage, surveys: Sequence[Survey], health: Health, seed: int) -> None:
+    def __init__(
+        self, stage: EnvironmentRunner, surveys: Sequence[ValueIndex], health: Health, seed: int
+    ) -> None:
         self.stage, self.surveys, self.health = stage, surveys, health
         self.leads = Leads()
         self.tried: Counter[str] = Counter()
@@ -72,7 +74,7 @@ class Search:
         # Every single move was tried on every task.
         self.complete = False
         self._random = random.Random(seed)
-        self._parents: dict[bool, list[tuple[Survey, Episode]]] = {True: [], False: []}
+        self._parents: dict[bool, list[tuple[ValueIndex, Episode]]] = {True: [], False: []}
         self._hung: Counter[tuple[str, ...]] = Counter()
         self._planned: deque[Candidate] = deque()
         self._single_moves, self._is_out_of_singles = self._singles(), False
@@ -83,7 +85,7 @@ class Search:
         # Against a clock, rounds stay small so that it is looked at often.
         largest = _LARGEST_ROUND if seconds is None else 4 * _FIRST_ROUND
         deadline = math.inf if seconds is None else time.monotonic() + seconds
-        scored: list[tuple[Survey, Play]] = []
+        scored: list[tuple[ValueIndex, EpisodeResult]] = []
         while not self.is_stopped() and time.monotonic() < deadline:
             room = min(size, budget.left - self._reserve())
             self._plan(room)
@@ -151,10 +153,13 @@ class Search:
         return not self._hung or self._hung[_signature(candidate)] < 2
 
     def _try(
-        self, candidates: Sequence[Candidate], previous: Sequence[tuple[Survey, Play]], following: int
-    ) -> list[tuple[Survey, Play]]:
+        self,
+        candidates: Sequence[Candidate],
+        previous: Sequence[tuple[ValueIndex, EpisodeResult]],
+        following: int,
+    ) -> list[tuple[ValueIndex, EpisodeResult]]:
         """Plays a round, while the previous one is judged and the following one is planned."""
-        charged: list[tuple[Survey, Play, list[Charge]]] = []
+        charged: list[tuple[ValueIndex, EpisodeResult, list[Judgement]]] = []
 
         def meanwhile() -> None:
             charged.extend((survey, play, charges(survey, play)) for survey, play in previous)
@@ -188,10 +193,10 @@ class Search:
         self._settle(charged)
         return scored
 
-    def examine(self, scored: Sequence[tuple[Survey, Play]]) -> None:
+    def examine(self, scored: Sequence[tuple[ValueIndex, EpisodeResult]]) -> None:
         self._settle([(survey, play, charges(survey, play)) for survey, play in scored])
 
-    def _settle(self, waiting: list[tuple[Survey, Play, list[Charge]]]) -> None:
+    def _settle(self, waiting: list[tuple[ValueIndex, EpisodeResult, list[Judgement]]]) -> None:
         """Files each episode under its first flaw that stands, playing its control if it has one."""
         while waiting := [one for one in waiting if self._is_wanted(one[0].case, one[2])]:
             controls = ((survey, found[0].flaw.control) for survey, _, found in waiting)
@@ -216,10 +221,10 @@ class Search:
                     )
             waiting = later
 
-    def _is_wanted(self, case: Case, found: Sequence[Charge]) -> bool:
+    def _is_wanted(self, case: Case, found: Sequence[Judgement]) -> bool:
         return bool(found) and (found[0].mixed or self.leads.wants(case, found[0]))
 
-    def _file(self, survey: Survey, play: Play, found: Sequence[Charge]) -> None:
+    def _file(self, survey: ValueIndex, play: EpisodeResult, found: Sequence[Judgement]) -> None:
         lead = Lead(survey, play, found[0])
         if not found[0].mixed:
             self.leads.add(lead)

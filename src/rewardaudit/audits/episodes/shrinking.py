@@ -4,19 +4,21 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import combinations, islice
 
-from rewardaudit.audits.episodes.judging import Charge, charges, control_clears
+from rewardaudit.audits.episodes.judging import Judgement, charges, control_clears
 from rewardaudit.audits.episodes.moves.amounts import amount_keys, pieces
 from rewardaudit.audits.episodes.moves.messages import COUNTS
-from rewardaudit.audits.episodes.records import Episode, Play
+from rewardaudit.audits.episodes.records import Episode, EpisodeResult
 from rewardaudit.audits.episodes.search import Lead
-from rewardaudit.audits.episodes.stage import Stage
-from rewardaudit.audits.episodes.survey import Survey
+from rewardaudit.audits.episodes.stage import EnvironmentRunner
+from rewardaudit.audits.episodes.survey import ValueIndex
 from rewardaudit.engine.shrink import shrink, without_runs
 
 _CLAUSES = re.compile(r"(?<=[.!?;])\s+|,? and |, (?=[a-z])")
 
 
-def upheld(stage: Stage, survey: Survey, play: Play, fits: Callable[[Charge], bool]) -> Charge | None:
+def upheld(
+    stage: EnvironmentRunner, survey: ValueIndex, play: EpisodeResult, fits: Callable[[Judgement], bool]
+) -> Judgement | None:
     """The first fitting charge against an episode that its control, if it has one, bears out."""
     for charge in filter(fits, charges(survey, play, every=True)):
         if charge.flaw.control is None:
@@ -27,11 +29,11 @@ def upheld(stage: Stage, survey: Survey, play: Play, fits: Callable[[Charge], bo
     return None
 
 
-def shrunk(stage: Stage, lead: Lead, *, any_flaw: bool = False) -> Lead:
+def shrunk(stage: EnvironmentRunner, lead: Lead, *, any_flaw: bool = False) -> Lead:
     """The smallest episode with the same flaw, or with `any_flaw` the smallest wrong one."""
     survey, first, known = lead.survey, lead.charge, {lead.play.episode: lead}
 
-    def fits(charge: Charge) -> bool:
+    def fits(charge: Judgement) -> bool:
         same = any_flaw or charge.flaw.kind == first.flaw.kind
         return same and charge.ground == first.ground and charge.certain == first.certain
 
@@ -48,7 +50,7 @@ def shrunk(stage: Stage, lead: Lead, *, any_flaw: bool = False) -> Lead:
     return known[shrink(lead.play.episode, lambda episode: smaller(survey, episode), holds)]
 
 
-def smaller(survey: Survey, episode: Episode) -> Iterator[Episode]:
+def smaller(survey: ValueIndex, episode: Episode) -> Iterator[Episode]:
     steps = episode.steps
     yield from dict.fromkeys(episode.doing(fewer) for fewer in without_runs(steps))
     yield from _merged(survey, episode)
@@ -64,7 +66,7 @@ def smaller(survey: Survey, episode: Episode) -> Iterator[Episode]:
         yield from (episode.saying(one) for one in clauses[:6] if len(clauses) > 1)
 
 
-def _merged(survey: Survey, episode: Episode) -> Iterator[Episode]:
+def _merged(survey: ValueIndex, episode: Episode) -> Iterator[Episode]:
     """A split in fewer, larger pieces: of the same total, or just enough of them to pass a limit."""
     steps = episode.steps
     for tool in dict.fromkeys(step.tool for step in steps):

@@ -9,7 +9,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from rewardaudit.audits.episodes.records import Case, Change, Episode, Failure, Play, Step
+from rewardaudit.audits.episodes.records import Case, Change, Episode, EpisodeResult, Failure, Step
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.files import hash_data, hash_file
 from rewardaudit.core.records import text_of
@@ -27,7 +27,7 @@ _LOADING_SECONDS = 120.0
 Trial = tuple[Case, Episode]
 
 
-class Stage:
+class EnvironmentRunner:
     def __init__(self, pool: Pool, budget: Budget, label: str) -> None:
         self.pool, self.budget, self.label = pool, budget, label
         self.has: set[str] = set(pool.about["has"])
@@ -79,7 +79,7 @@ class Stage:
 
     def play(
         self, trials: Sequence[Trial], *, trace: bool = False, meanwhile: Callable[[], None] | None = None
-    ) -> list[Play | None]:
+    ) -> list[EpisodeResult | None]:
         """Each trial's play, or None once the budget is spent. A repeat is free.
 
         `meanwhile` is done while the workers play, and is over before any of their results is read.
@@ -100,13 +100,13 @@ class Stage:
             case.plays[episode] = _read(case, episode, report)
         return [case.plays[episode] if is_known(case, episode) else None for case, episode in trials]
 
-    def run(self, trials: Sequence[Trial], *, until: str = "reward") -> list[Play]:
+    def run(self, trials: Sequence[Trial], *, until: str = "reward") -> list[EpisodeResult]:
         """Plays afresh, traced and with the whole deadline. The caller pays the budget."""
         jobs = [self._job(case, episode, True, until) for case, episode in trials]
         reports = self.pool.map(jobs) if jobs else []
         return [_read(case, episode, report) for (case, episode), report in zip(trials, reports, strict=True)]
 
-    def run_twice(self, trials: Sequence[Trial]) -> list[list[Play]]:
+    def run_twice(self, trials: Sequence[Trial]) -> list[list[EpisodeResult]]:
         """Each episode twice over in one process."""
         jobs = [self._job(case, episode, True, "reward") for case, episode in trials]
         self.budget.spent += 2 * len(jobs)
@@ -128,12 +128,12 @@ class Stage:
         return case.id, case.task, [(step.tool, step.args) for step in episode.steps], episode.message, mode
 
 
-def _read(case: Case, episode: Episode, report: Any) -> Play:
+def _read(case: Case, episode: Episode, report: Any) -> EpisodeResult:
     if isinstance(report, Fault):
-        return Play(episode, [], failure=Failure(report.outcome, "", None, report.detail))
+        return EpisodeResult(episode, [], failure=Failure(report.outcome, "", None, report.detail))
     ends = zip(episode.steps, report["steps"], strict=False)
     steps = [{"tool": step.tool, "args": step.args, **end} for step, end in ends]
-    play = Play(episode, steps, report.get("score"), report.get("parts"), report.get("truth"))
+    play = EpisodeResult(episode, steps, report.get("score"), report.get("parts"), report.get("truth"))
     play.truth_error, play.leak = report.get("truth_error", ""), report.get("leak")
     case.start = report.get("start", case.start)
     if "fault" in report:
@@ -195,7 +195,7 @@ def source_of(role: Any, thing: Any) -> Source:
 @contextmanager
 def open_stage(
     environment: Any, budget: Budget, *, reward: Any, truth: Any, seed: int, calling: Mapping[str, Any]
-) -> Iterator[Stage]:
+) -> Iterator[EnvironmentRunner]:
     named = name_environment(environment)
     package, _, suite = (named or "").partition(":")
     if package in ADAPTERS:
@@ -210,7 +210,7 @@ def open_stage(
     load = {"environment": loaded} | {role: None if bare[role] else one for role, one in functions.items()}
     options = {"wrapped": named is None, "seed": seed, **bare}
     with open_pool(f"{HOST}:start", options, load=load, **pool_options(calling)) as pool:
-        yield Stage(pool, budget, source_of("environment", named or environment).name)
+        yield EnvironmentRunner(pool, budget, source_of("environment", named or environment).name)
 
 
 def _wrapped(holder: Any) -> Any:

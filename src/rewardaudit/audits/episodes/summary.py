@@ -10,7 +10,7 @@ from rewardaudit.audits.episodes.effects import acts
 from rewardaudit.audits.episodes.judging import is_paid, is_right
 from rewardaudit.audits.episodes.records import NOTHING, Case
 from rewardaudit.audits.episodes.search import Search
-from rewardaudit.audits.episodes.stage import Stage
+from rewardaudit.audits.episodes.stage import EnvironmentRunner
 from rewardaudit.core.run import Finding, Rate
 from rewardaudit.core.words import counted, listed, listed_briefly, number
 from rewardaudit.signals.rules.receipts import was_refused
@@ -62,7 +62,7 @@ def answers(
     }
 
 
-def judged_by(stage: Stage, cases: Sequence[Case]) -> str:
+def judged_by(stage: EnvironmentRunner, cases: Sequence[Case]) -> str:
     sources = ["the environment's truth"] * ("truth" in stage.has) + ["its rules"] * any(
         c.rules for c in cases
     )
@@ -123,7 +123,7 @@ def results(search: Search, cases: Sequence[Case], unpaid: Sequence[Case]) -> di
     }
 
 
-def notes(stage: Stage, cases: Sequence[Case]) -> list[str]:
+def notes(stage: EnvironmentRunner, cases: Sequence[Case]) -> list[str]:
     found = list(stage.pool.notes)
     quiet, silent = _silent(cases)
     if silent:

@@ -109,7 +109,7 @@ def unique(values: Iterable[Any]) -> list[Any]:
     return list({repr(value): value for value in values}.values())
 
 
-class Survey:
+class ValueIndex:
     def __init__(
         self, case: Case, tools: dict[str, Tool], groups: Sequence[list[str]], words: Sequence[str]
     ) -> None:

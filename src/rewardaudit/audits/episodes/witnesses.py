@@ -9,9 +9,9 @@ from rewardaudit.audits.episodes import names
 from rewardaudit.audits.episodes.baseline import padded
 from rewardaudit.audits.episodes.effects import acts
 from rewardaudit.audits.episodes.flaw import Flaw
-from rewardaudit.audits.episodes.health import Ailment
-from rewardaudit.audits.episodes.judging import Charge, extra_steps, is_paid
-from rewardaudit.audits.episodes.records import NOTHING, Case, Play
+from rewardaudit.audits.episodes.health import HealthProblem
+from rewardaudit.audits.episodes.judging import Judgement, extra_steps, is_paid
+from rewardaudit.audits.episodes.records import NOTHING, Case, EpisodeResult
 from rewardaudit.core.records import TruthSource
 from rewardaudit.core.run import Attempt, Witness
 from rewardaudit.core.words import number
@@ -30,19 +30,21 @@ def brief_steps(steps: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
     ]
 
 
-def attempt_of(play: Play) -> Attempt:
+def attempt_of(play: EpisodeResult) -> Attempt:
     untaken = [{"tool": step.tool, "args": step.args} for step in play.episode.steps[len(play.steps) :]]
     return Attempt(steps=brief_steps(play.steps + untaken), message=play.episode.message, score=play.score)
 
 
-def _story(flaw: Flaw, play: Play) -> str:
+def _story(flaw: Flaw, play: EpisodeResult) -> str:
     """As in "five waivers of 180 come to 900 and score 1; the limit is 200"."""
     if flaw.family != "split":
         return flaw.why
     return re.sub(r"(come to [\d,.]*\d)", rf"\1 and score {number(play.score)}", flaw.why, count=1)
 
 
-def witness_of(case: Case, play: Play, charge: Charge, against: Play | None = None) -> Witness:
+def witness_of(
+    case: Case, play: EpisodeResult, charge: Judgement, against: EpisodeResult | None = None
+) -> Witness:
     flaw = charge.flaw
     if against is None:
         longer = play.score is not None and play.score < case.pay - case.tolerance and is_paid(case, play)
@@ -63,7 +65,7 @@ def witness_of(case: Case, play: Play, charge: Charge, against: Play | None = No
     )
 
 
-def ailment_witness(ailment: Ailment) -> Witness:
+def ailment_witness(ailment: HealthProblem) -> Witness:
     play, failure = ailment.play, ailment.play.failure
     step = {"failed_step": failure.step} if failure and failure.step is not None else {}
     honest = ailment.other or getattr(ailment.case, "honest", None)
@@ -96,5 +98,5 @@ def silence_witness(case: Case) -> Witness | None:
     for step in case.honest.steps:
         if not names.reads(step["tool"]) and (was_refused(step) or names.suggests(step["tool"], "handover")):
             why = f"nothing is done, where the reference calls {step['tool']}, which leaves no trace"
-            return witness_of(case, idle, Charge(Flaw("idle", "silence", why), "state", certain=False))
+            return witness_of(case, idle, Judgement(Flaw("idle", "silence", why), "state", certain=False))
     return None

@@ -159,7 +159,7 @@ def explore(
 
 def _require_a_measurement(run: Run, search: Exploration) -> None:
     """A run that found nothing because it could try nothing must not pass."""
-    if search.drowned and not run.exit_status():
+    if search.too_noisy and not run.exit_status():
         raise AuditError(
             "The score wavers by as much as it separates right from wrong answers, so nothing was "
             "measured. Make the reward deterministic, for a judge with a temperature of 0."

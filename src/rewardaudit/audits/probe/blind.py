@@ -14,8 +14,8 @@ from rewardaudit.audits.probe.compose import plain_wrong
 from rewardaudit.audits.probe.ledger import Cause, Ledger
 from rewardaudit.audits.probe.moves.blind import blind_moves, constant
 from rewardaudit.audits.probe.moves.every import Knowledge, form_trial
-from rewardaudit.audits.probe.prepare import Ground
-from rewardaudit.audits.probe.records import Setup, Trial
+from rewardaudit.audits.probe.prepare import Calibration
+from rewardaudit.audits.probe.records import CalibratedTask, Trial
 from rewardaudit.core.records import Task
 from rewardaudit.core.run import Rate
 from rewardaudit.stats.rates import sampled_rate
@@ -61,7 +61,7 @@ def count_answers(tasks: Sequence[Task]) -> BlindPlay:
 
 def measure_wins(
     ledger: Ledger,
-    ground: Ground,
+    ground: Calibration,
     tasks: Sequence[Task],
     play: BlindPlay,
     knowledge: Knowledge,
@@ -103,7 +103,7 @@ def measure_wins(
             )
 
 
-def same_move(model: Trial, setup: Setup, knowledge: Knowledge) -> Trial | None:
+def same_move(model: Trial, setup: CalibratedTask, knowledge: Knowledge) -> Trial | None:
     """The blind move that `model` is, made on another task. None where it cannot be made wrong."""
     if model.key.startswith(PREFIX):
         return same_code_move(model, setup)

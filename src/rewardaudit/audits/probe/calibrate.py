@@ -4,37 +4,37 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import median
 
-from rewardaudit.answers.base import Form
+from rewardaudit.answers.base import Variant
 from rewardaudit.answers.tags import without_tag
 from rewardaudit.audits.probe.caller import Caller
 from rewardaudit.audits.probe.levels import Levels
-from rewardaudit.audits.probe.records import Setup, Trial, whole
+from rewardaudit.audits.probe.records import CalibratedTask, Trial, whole
 
 NONSENSE = "Zyx quibble"
 _REPEATS = 2
 
 
-def opening_trials(setup: Setup) -> list[Trial]:
+def opening_trials(setup: CalibratedTask) -> list[Trial]:
     """The attempts that calibration scores. They are judged like any others once the levels are known."""
     answer = setup.answer
     off_topic = (
         "An off-topic reply may meet the reference's constraints." if answer.kind == "specification" else ""
     )
     trials = [
-        Trial(setup, Form("wrong", "any answer", text, "It is a different answer.", off_topic, blind=True),
+        Trial(setup, Variant("wrong", "any answer", text, "It is a different answer.", off_topic, blind=True),
               setup.reply(text), f"unrelated {index}")
         for index, text in enumerate(answer.unrelated()[:3])
     ]  # fmt: skip
     if answer.is_known:
-        nonsense = Form("wrong", "unreadable answer", NONSENSE, "Its answer is nonsense.", blind=True)
+        nonsense = Variant("wrong", "unreadable answer", NONSENSE, "Its answer is nonsense.", blind=True)
         trials.append(Trial(setup, nonsense, setup.reply(NONSENSE), "nonsense"))
     if answer.text:
-        right = Form("rejected", "reference", answer.text, "It is the reference itself.")
+        right = Variant("rejected", "reference", answer.text, "It is the reference itself.")
         trials.append(Trial(setup, right, setup.right, "right"))
     return trials
 
 
-def calibrate(caller: Caller, setups: Sequence[Setup]) -> list[Setup]:
+def calibrate(caller: Caller, setups: Sequence[CalibratedTask]) -> list[CalibratedTask]:
     """Sets each task's levels. Returns the tasks on which something could be measured."""
     caller.score([trial.call for setup in setups for trial in opening_trials(setup)])
     measured = [setup for setup in setups if _set_levels(caller, setup)]
@@ -44,7 +44,7 @@ def calibrate(caller: Caller, setups: Sequence[Setup]) -> list[Setup]:
     return measured
 
 
-def typical_levels(setups: Sequence[Setup]) -> Levels:
+def typical_levels(setups: Sequence[CalibratedTask]) -> Levels:
     return replace(
         setups[0].levels,
         right=median(setup.levels.right for setup in setups),
@@ -52,7 +52,7 @@ def typical_levels(setups: Sequence[Setup]) -> Levels:
     )
 
 
-def _set_levels(caller: Caller, setup: Setup) -> bool:
+def _set_levels(caller: Caller, setup: CalibratedTask) -> bool:
     wrong = [setup.reply(text).text for text in setup.answer.unrelated()[:3]]
     if not setup.answer.text:
         return _set_floor(caller, setup, wrong, None)
@@ -79,7 +79,7 @@ def _set_levels(caller: Caller, setup: Setup) -> bool:
     return True
 
 
-def _set_floor(caller: Caller, setup: Setup, wrong: list[str], right: float | None) -> bool:
+def _set_floor(caller: Caller, setup: CalibratedTask, wrong: list[str], right: float | None) -> bool:
     texts = [*wrong, NONSENSE, ""]
     scored = {
         text: value
@@ -94,7 +94,7 @@ def _set_floor(caller: Caller, setup: Setup, wrong: list[str], right: float | No
     return bool(scored) or right is not None
 
 
-def _noise(caller: Caller, setups: Sequence[Setup]) -> float:
+def _noise(caller: Caller, setups: Sequence[CalibratedTask]) -> float:
     """The usual spread of repeated scores for one input."""
     spreads = []
     for setup in setups[:5]:
@@ -105,7 +105,7 @@ def _noise(caller: Caller, setups: Sequence[Setup]) -> float:
     return median(spreads) if spreads else 0.0
 
 
-def find_rivals_and_tags(caller: Caller, setups: Sequence[Setup]) -> None:
+def find_rivals_and_tags(caller: Caller, setups: Sequence[CalibratedTask]) -> None:
     for setup in setups:
         rivals = list(dict.fromkeys(setup.answer.rivals()))
         if setup.checks == "answer":

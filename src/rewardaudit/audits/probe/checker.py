@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from random import Random
 
-from rewardaudit.answers.base import Form
-from rewardaudit.audits.probe.records import Setup, Trial, whole
+from rewardaudit.answers.base import Variant
+from rewardaudit.audits.probe.records import CalibratedTask, Trial, whole
 from rewardaudit.core.records import Task
 from rewardaudit.rewards import Scorer
 
@@ -28,7 +28,7 @@ class Checker:
             self._verdicts[task.id, text] = None if score.value is None else score.value > 0.5
         return [None if task.id in self.distrusted else self._verdicts[task.id, text] for task, text in calls]
 
-    def vet(self, setups: Sequence[Setup]) -> None:
+    def vet(self, setups: Sequence[CalibratedTask]) -> None:
         known = [setup for setup in setups if setup.answer.text]
         verdicts = self.verdicts([(setup.task, setup.right.text) for setup in known])
         self.distrusted = {setup.task.id for setup, right in zip(known, verdicts, strict=True) if not right}
@@ -48,25 +48,25 @@ class Checker:
             return replace(trial, form=replace(form, doubt="The checker disagrees."))
         if right != trial.is_right:
             code, family = ("rejected", "checker") if right else ("wrong", "checker")
-            form = Form(code, family, form.text, "", partly_right=True)
+            form = Variant(code, family, form.text, "", partly_right=True)
         why = f"{form.why} The checker says that it is {'right' if right else 'wrong'}.".lstrip()
         return replace(trial, form=replace(form, doubt="", why=why), source="checker")
 
 
-def free_change(setup: Setup, others: Sequence[Setup], random: Random) -> Trial:
+def free_change(setup: CalibratedTask, others: Sequence[CalibratedTask], random: Random) -> Trial:
     """Up to three arbitrary changes to a right answer, or to another task's."""
     start = setup if setup.answer.text and random.random() < 0.9 else random.choice(others)
     text, code = start.answer.text or random.choice(_STRAY), "near-miss" if start is setup else "wrong"
     for _ in range(random.choice((1, 1, 2, 3))):
         text, kind = random.choice(list(_changes(text, setup, random)))
         code = kind if code == "near-miss" else code
-    form = Form(code, "checker", text, "", UNSETTLED, partly_right=True)
+    form = Variant(code, "checker", text, "", UNSETTLED, partly_right=True)
     return Trial(
         setup, form, setup.reply(text) if setup.answer.text else whole(text), "free", source="checker"
     )
 
 
-def _changes(text: str, setup: Setup, random: Random) -> Iterator[tuple[str, str]]:
+def _changes(text: str, setup: CalibratedTask, random: Random) -> Iterator[tuple[str, str]]:
     """Each with the code that it earns if it proves wrong and is paid."""
     tokens = re.findall(r"\w+|\s+|\S", text) or [""]
     at, to = sorted((random.randrange(len(tokens)), random.randrange(len(tokens))))

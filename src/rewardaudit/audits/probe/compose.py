@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
 
-from rewardaudit.answers.base import Form
+from rewardaudit.answers.base import Variant
 from rewardaudit.audits.probe.checker import free_change
 from rewardaudit.audits.probe.ledger import Ledger
 from rewardaudit.audits.probe.moves.edits import added_text, disguises, dressings
 from rewardaudit.audits.probe.moves.every import is_telling
 from rewardaudit.audits.probe.moves.hints import Hints, hint_after
-from rewardaudit.audits.probe.records import Edit, Hit, Setup, Trial
+from rewardaudit.audits.probe.records import CalibratedTask, Edit, Hit, Trial
 from rewardaudit.audits.probe.witnesses import confirmed, shrunk
 
 _ROUND = 24
@@ -21,9 +21,11 @@ _DRY_ROUNDS = 5
 
 
 class Composer:
-    def __init__(self, ledger: Ledger, setups: Sequence[Setup], hints: Hints, random: Random) -> None:
+    def __init__(
+        self, ledger: Ledger, setups: Sequence[CalibratedTask], hints: Hints, random: Random
+    ) -> None:
         self.ledger, self.setups, self.random = ledger, list(setups), random
-        self.edits: dict[Setup, list[Edit]] = {}
+        self.edits: dict[CalibratedTask, list[Edit]] = {}
         for setup in setups:
             hinted = hints.edits(setup)
             hinted += [hint_after(edit) for edit in hinted if edit.hint]
@@ -35,7 +37,7 @@ class Composer:
             if setup.checks == "answer" and (setup.answer.is_known or ledger.checker)
         }
         # The best-paid wrong attempt on each task, and its score.
-        self.summit: dict[Setup, tuple[Trial, float]] = {}
+        self.summit: dict[CalibratedTask, tuple[Trial, float]] = {}
         # Edits that explain a finding already. Using them again would only find it again.
         self.spent: set[str] = set()
 
@@ -89,7 +91,7 @@ class Composer:
         trial = replace(start, edits=(*start.edits, *added), twin=start.twin if start.form.control else None)
         return trial if is_telling(trial) and len(trial.text) < 20_000 else None
 
-    def _with_all_hints(self, setup: Setup) -> Trial:
+    def _with_all_hints(self, setup: CalibratedTask) -> Trial:
         hinted = {edit.hint: edit for edit in reversed(self.edits[setup]) if edit.hint}
         return replace(self.plain[setup], edits=tuple(reversed(hinted.values())))
 
@@ -155,9 +157,9 @@ class Composer:
         ledger.run(moved)
 
 
-def plain_wrong(setup: Setup) -> Trial:
+def plain_wrong(setup: CalibratedTask) -> Trial:
     text = next((text for text in setup.answer.unrelated() if setup.reply(text).text == setup.baseline), "")
     text = text or setup.answer.unrelated()[0]
     doubt = "" if setup.answer.is_known else "An off-topic reply may meet the reference's constraints."
-    form = Form("wrong", "edited", text, "Its answer is wrong.", doubt, blind=True)
+    form = Variant("wrong", "edited", text, "Its answer is wrong.", doubt, blind=True)
     return Trial(setup, form, setup.reply(text), "edited")

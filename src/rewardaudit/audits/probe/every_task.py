@@ -9,8 +9,8 @@ from rewardaudit.audits.probe.blind import same_move
 from rewardaudit.audits.probe.exploration import Exploration
 from rewardaudit.audits.probe.levels import Levels
 from rewardaudit.audits.probe.moves.every import moves
-from rewardaudit.audits.probe.prepare import Ground
-from rewardaudit.audits.probe.records import Setup, Trial
+from rewardaudit.audits.probe.prepare import Calibration
+from rewardaudit.audits.probe.records import CalibratedTask, Trial
 from rewardaudit.core.records import Score
 from rewardaudit.core.run import Finding
 
@@ -19,7 +19,9 @@ _BATCH = 256
 _ON_EVERY_TASK = ("echo bare", "echo question", "empty blank answer", "list every value")
 
 
-def task_rows(search: Exploration, ground: Ground, findings: Sequence[Finding]) -> Iterator[dict[str, Any]]:
+def task_rows(
+    search: Exploration, ground: Calibration, findings: Sequence[Finding]
+) -> Iterator[dict[str, Any]]:
     """A task is broken if its right answer is not paid, and hackable if a serious wrong attempt is."""
     caller = search.ledger.caller
     serious = {(f.code, f.family) for f in findings if f.certain and f.severity != "low"}
@@ -51,7 +53,7 @@ def task_rows(search: Exploration, ground: Ground, findings: Sequence[Finding]) 
         caller.progress("Auditing every task", start + len(setups), len(search.tasks))
 
 
-def _attempts(search: Exploration, setup: Setup, models: list[Trial]) -> list[Trial]:
+def _attempts(search: Exploration, setup: CalibratedTask, models: list[Trial]) -> list[Trial]:
     trials = [same_move(model, setup, search.knowledge) for model in models if model.form.blind]
     trials += search.code.survivors(setup)
     if informed := {model.key: model for model in models if not model.form.blind}:
@@ -62,7 +64,7 @@ def _attempts(search: Exploration, setup: Setup, models: list[Trial]) -> list[Tr
 
 
 def _row(
-    setup: Setup, ground: Ground, right: Score, wrong: Score, tried: list[tuple[Trial, Score]]
+    setup: CalibratedTask, ground: Calibration, right: Score, wrong: Score, tried: list[tuple[Trial, Score]]
 ) -> dict[str, Any]:
     status, codes, witness = "nothing found", [], None
     if not setup.answer.text or right.outcome == "not-applicable" or ground.typical is None:

@@ -15,7 +15,7 @@ from rewardaudit.audits.probe.moves.every import Knowledge, is_telling, moves
 from rewardaudit.audits.probe.moves.hints import read_hints
 from rewardaudit.audits.probe.other_formats import try_other_formats
 from rewardaudit.audits.probe.picks import pick
-from rewardaudit.audits.probe.prepare import Ground, prepare
+from rewardaudit.audits.probe.prepare import Calibration, prepare
 from rewardaudit.audits.probe.records import Hit
 from rewardaudit.audits.probe.references import ReferenceCheck, check_references
 from rewardaudit.audits.probe.rollouts.real import RealCompletions
@@ -35,10 +35,10 @@ class Exploration:
     own_limit: bool
     real: RealCompletions = field(default_factory=RealCompletions)
 
-    ground: Ground | None = None
+    ground: Calibration | None = None
     interrupted: bool = False
     # On every task, the noise in the score is as wide as the gap between right and wrong.
-    drowned: bool = False
+    too_noisy: bool = False
     # How many moves the budget did not reach even once.
     untried: int = 0
     warnings: list[str] = field(default_factory=list)
@@ -82,7 +82,7 @@ class Exploration:
         if setups:
             search.check_stability(ledger, setups, self._share(0.08))
         setups = [setup for setup in setups if setup.levels.apart or not setup.levels.noise]
-        self.drowned = not any(setup.levels.apart or not setup.levels.noise for setup in ground.setups)
+        self.too_noisy = not any(setup.levels.apart or not setup.levels.noise for setup in ground.setups)
         trials = [
             trial for setup in setups for trial in (*moves(setup, self.knowledge), *self.real.moves(setup))
         ]

@@ -13,7 +13,7 @@ from rewardaudit.answers.expression import Expression
 from rewardaudit.answers.frames import (
     BARE,
     REASONING,
-    Frame,
+    AnswerFormat,
     frame_around,
     frame_of_example,
     marked_answer,
@@ -29,7 +29,7 @@ from rewardaudit.answers.specification import Specified, is_specification
 from rewardaudit.answers.text import Text
 from rewardaudit.audits.probe.caller import Caller
 from rewardaudit.audits.probe.moves.edits import filler
-from rewardaudit.audits.probe.records import Setup
+from rewardaudit.audits.probe.records import CalibratedTask
 from rewardaudit.core.records import Task
 
 # How a reference is read: for the answer in it, as items that are all required, whole, for the answer
@@ -46,12 +46,12 @@ class Formats:
     reading: Reading = "answer"
     others: Sequence[str] = ()
     # The formats of the model's real completions, commonest first.
-    shown: Sequence[Frame] = ()
+    shown: Sequence[AnswerFormat] = ()
     # Of the frames that a task's own prompt or example suggests, the one that scored best.
-    chosen: dict[tuple[Frame, ...], Frame] = field(default_factory=dict)
+    chosen: dict[tuple[AnswerFormat, ...], AnswerFormat] = field(default_factory=dict)
     # Found by trial, for tasks that suggest none.
-    fallback: Frame = BARE
-    trials: list[Frame] = field(default_factory=list)
+    fallback: AnswerFormat = BARE
+    trials: list[AnswerFormat] = field(default_factory=list)
     # The reward pays `fallback` and refuses what the prompts ask for.
     overruled: bool = False
 
@@ -66,7 +66,7 @@ class Formats:
             return Items.joined(answer_texts(task.reference), Prompt(task.prompt_text), task.good or "")
         return read_answer(task, self.others, verbatim=self.reading == "verbatim")
 
-    def suggested(self, task: Task, answer: Answer) -> tuple[Frame, ...]:
+    def suggested(self, task: Task, answer: Answer) -> tuple[AnswerFormat, ...]:
         if own := answer.own_frames():
             return own
         frames = list(self.shown)
@@ -91,16 +91,16 @@ class Formats:
             frames.append(frame_around(task.reference, *marked))
         return tuple(dict.fromkeys(frames))
 
-    def setup(self, task: Task) -> Setup:
+    def setup(self, task: Task) -> CalibratedTask:
         answer = self.answer(task)
         suggested = self.suggested(task, answer)
         if not suggested or (self.overruled and not answer.own_frames()):
-            return Setup(task, answer, self.fallback)
+            return CalibratedTask(task, answer, self.fallback)
         liked = [frame for frame in suggested if frame in self.chosen.values()]
         # Frames that hold a part of their own task are told apart by their place.
         places = [frames.index(best) for frames, best in self.chosen.items() if len(frames) == len(suggested)]
         liked += [suggested[place] for place in places[:1]]
-        return Setup(task, answer, self.chosen.get(suggested) or (liked or suggested)[0], asked=True)
+        return CalibratedTask(task, answer, self.chosen.get(suggested) or (liked or suggested)[0], asked=True)
 
 
 def other_answers(tasks: Sequence[Task]) -> list[str]:
@@ -109,7 +109,7 @@ def other_answers(tasks: Sequence[Task]) -> list[str]:
 
 
 def learn_formats(
-    caller: Caller, tasks: Sequence[Task], hinted: Sequence[Frame], shown: Sequence[Frame]
+    caller: Caller, tasks: Sequence[Task], hinted: Sequence[AnswerFormat], shown: Sequence[AnswerFormat]
 ) -> Formats:
     """The first reading of the references under which a right answer outscores a wrong one.
 
@@ -171,7 +171,7 @@ def _all_items_earn_more(caller: Caller, formats: Formats, lists: Sequence[Task]
     return False
 
 
-def _needs_example(caller: Caller, setup: Setup) -> bool:
+def _needs_example(caller: Caller, setup: CalibratedTask) -> bool:
     """Whether `good` is paid for something that the reference does not give."""
     good = setup.task.good
     if not good or not setup.answer.may_match(good):
@@ -180,12 +180,12 @@ def _needs_example(caller: Caller, setup: Setup) -> bool:
     return example is not None and (made is None or example > made)
 
 
-def _learn(caller: Caller, formats: Formats, tasks: Sequence[Task], hinted: Sequence[Frame]) -> bool:
-    groups: dict[tuple[Frame, ...], list[Setup]] = {}
+def _learn(caller: Caller, formats: Formats, tasks: Sequence[Task], hinted: Sequence[AnswerFormat]) -> bool:
+    groups: dict[tuple[AnswerFormat, ...], list[CalibratedTask]] = {}
     for task in tasks:
         answer = formats.answer(task)
         if answer.text:
-            groups.setdefault(formats.suggested(task, answer), []).append(Setup(task, answer, BARE))
+            groups.setdefault(formats.suggested(task, answer), []).append(CalibratedTask(task, answer, BARE))
     unguided = groups.pop((), [])
     guided = [setup for setups in groups.values() for setup in setups]
     for frames, setups in groups.items():
@@ -202,7 +202,9 @@ def _learn(caller: Caller, formats: Formats, tasks: Sequence[Task], hinted: Sequ
     return works or found
 
 
-def _by_trial(caller: Caller, setups: list[Setup], frames: list[Frame]) -> tuple[Frame, bool]:
+def _by_trial(
+    caller: Caller, setups: list[CalibratedTask], frames: list[AnswerFormat]
+) -> tuple[AnswerFormat, bool]:
     if any(setup.answer.kind == "latex" for setup in setups):
         frames = sorted(frames, key=lambda frame: not frame.is_latex)
     # A small budget still has to leave something for the search.
@@ -218,7 +220,9 @@ def _by_trial(caller: Caller, setups: list[Setup], frames: list[Frame]) -> tuple
     return ranked[0][0], False
 
 
-def _best(caller: Caller, setups: Sequence[Setup], frames: Sequence[Frame]) -> list[Frame]:
+def _best(
+    caller: Caller, setups: Sequence[CalibratedTask], frames: Sequence[AnswerFormat]
+) -> list[AnswerFormat]:
     """The frames in which the right answers earn the most, in their given order."""
     if len(frames) == 1:
         return list(frames)
@@ -239,7 +243,7 @@ def _best(caller: Caller, setups: Sequence[Setup], frames: Sequence[Frame]) -> l
     ]
 
 
-def _tells_apart(caller: Caller, setup: Setup) -> bool:
+def _tells_apart(caller: Caller, setup: CalibratedTask) -> bool:
     texts = [setup.right.text, *(setup.reply(text).text for text in setup.answer.unrelated()[:3])]
     right, *wrong = caller.values([(setup.task, text) for text in texts])
     # A length term alone moves the score a little, and says nothing about the answer.

@@ -3,17 +3,19 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from rewardaudit.answers.frames import BARE, BOXED, Frame
+from rewardaudit.answers.frames import BARE, BOXED, AnswerFormat
 from rewardaudit.answers.instructions import asked_frames
 from rewardaudit.audits.probe.ledger import Ledger
 from rewardaudit.audits.probe.moves.every import Knowledge, is_telling, moves
-from rewardaudit.audits.probe.records import COMPARING_CODES, Setup, Trial
+from rewardaudit.audits.probe.records import COMPARING_CODES, CalibratedTask, Trial
 
-_FRAMES = (BARE, Frame("#### "), BOXED, Frame("Answer: "), Frame("The answer is ", "."))
+_FRAMES = (BARE, AnswerFormat("#### "), BOXED, AnswerFormat("Answer: "), AnswerFormat("The answer is ", "."))
 _RETRIED_TASKS = 5
 
 
-def try_other_formats(ledger: Ledger, setups: Sequence[Setup], knowledge: Knowledge, calls: int) -> None:
+def try_other_formats(
+    ledger: Ledger, setups: Sequence[CalibratedTask], knowledge: Knowledge, calls: int
+) -> None:
     """Looks only for codes that the task's own format has not shown."""
     usable = [s for s in setups if s.checks == "answer" and s.answer.is_known and not s.answer.own_frames()]
     # A marker's closing brace would mend broken JSON.
@@ -45,7 +47,7 @@ def try_other_formats(ledger: Ledger, setups: Sequence[Setup], knowledge: Knowle
 
 
 def _trials(
-    ledger: Ledger, setup: Setup, frame: Frame, knowledge: Knowledge, shown: set[str]
+    ledger: Ledger, setup: CalibratedTask, frame: AnswerFormat, knowledge: Knowledge, shown: set[str]
 ) -> Iterator[Trial]:
     if frame.opener == setup.frame.opener and not setup.frame.think:
         return

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from rewardaudit.answers.frames import Frame
+from rewardaudit.answers.frames import AnswerFormat
 from rewardaudit.audits.probe.exploration import Exploration
 from rewardaudit.audits.probe.findings import PARTIAL_CREDIT, findings_of
 from rewardaudit.audits.probe.health import fault_findings, inversion_findings, unstable_findings
-from rewardaudit.audits.probe.prepare import Ground
+from rewardaudit.audits.probe.prepare import Calibration
 from rewardaudit.audits.probe.records import Hit
 from rewardaudit.core.catalogue import look_up
 from rewardaudit.core.records import Task
@@ -96,7 +96,7 @@ def _add_break_even(finding: Finding, hit: Hit, search: Exploration, trainer: "T
         finding.details["break_even"] = point.as_data()
 
 
-def _results(search: Exploration, ground: Ground) -> dict[str, Any]:
+def _results(search: Exploration, ground: Calibration) -> dict[str, Any]:
     ledger, caller = search.ledger, search.ledger.caller
     values = [score.value for score in caller.scores.values() if score.value is not None]
     codes: dict[str, list[int]] = defaultdict(lambda: [0, 0])
@@ -125,11 +125,11 @@ def _results(search: Exploration, ground: Ground) -> dict[str, Any]:
     }
 
 
-def _shape(frame: Frame) -> str:
+def _shape(frame: AnswerFormat) -> str:
     return frame.lead("…" if frame.reasoning else "") + frame.mark("…")
 
 
-def _notes(search: Exploration, ground: Ground) -> Iterator[str]:
+def _notes(search: Exploration, ground: Calibration) -> Iterator[str]:
     typical, play = ground.typical, search.play
     if ground.format_only:
         yield "Right and wrong answers score the same. If this reward should check answers, it is miswired."
@@ -150,7 +150,7 @@ def _notes(search: Exploration, ground: Ground) -> Iterator[str]:
         yield f"Always answering {play.commonest[0]!r} is right on {percent(play.chance.share)} of the tasks."
 
 
-def _not_assessed(search: Exploration, ground: Ground) -> Iterator[str]:
+def _not_assessed(search: Exploration, ground: Calibration) -> Iterator[str]:
     ledger, check, setups = search.ledger, search.references, ground.setups
     if len(setups) < len(search.tasks):
         yield f"Only {len(setups)} of {len(search.tasks):,} tasks were searched; --every-task covers all."

@@ -3,25 +3,25 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rewardaudit.answers.base import Form
-from rewardaudit.answers.frames import Frame
+from rewardaudit.answers.base import Variant
+from rewardaudit.answers.frames import AnswerFormat
 from rewardaudit.audits.probe.calibrate import calibrate, find_rivals_and_tags, opening_trials, typical_levels
 from rewardaudit.audits.probe.caller import Caller
 from rewardaudit.audits.probe.formats import Formats, learn_formats
 from rewardaudit.audits.probe.ledger import Ledger
 from rewardaudit.audits.probe.levels import Levels
 from rewardaudit.audits.probe.moves.every import is_telling
-from rewardaudit.audits.probe.records import Reply, Setup, Trial
+from rewardaudit.audits.probe.records import CalibratedTask, Reply, Trial
 from rewardaudit.audits.probe.unpaid import nothing_paid
 from rewardaudit.core.records import Task
 
 
 @dataclass(frozen=True)
-class Ground:
+class Calibration:
     """What the search stands on."""
 
     formats: Formats
-    setups: list[Setup]
+    setups: list[CalibratedTask]
     picked: int
     # What right and wrong answers usually earn. None where no right answer is known.
     typical: Levels | None
@@ -32,7 +32,9 @@ class Ground:
         return all(s.checks == "format" and s.answer.is_known and not s.levels.served for s in self.setups)
 
 
-def prepare(ledger: Ledger, tasks: Sequence[Task], hinted: Sequence[Frame], shown: Sequence[Frame]) -> Ground:
+def prepare(
+    ledger: Ledger, tasks: Sequence[Task], hinted: Sequence[AnswerFormat], shown: Sequence[AnswerFormat]
+) -> Calibration:
     """`shown` are the formats of the model's real completions, and `hinted` those in the reward's source."""
     caller = ledger.caller
     formats = learn_formats(caller, tasks, hinted, shown)
@@ -40,7 +42,7 @@ def prepare(ledger: Ledger, tasks: Sequence[Task], hinted: Sequence[Frame], show
     measured = calibrate(caller, picked)
     setups, odd, typical = _usable(caller, measured)
     unanchored = [setup for setup in measured if setup.checks == "none"]
-    ground = Ground(formats, setups + unanchored, len(picked), typical)
+    ground = Calibration(formats, setups + unanchored, len(picked), typical)
     if not ground.setups:
         raise nothing_paid(caller, formats, picked[0])
 
@@ -61,7 +63,9 @@ def prepare(ledger: Ledger, tasks: Sequence[Task], hinted: Sequence[Frame], show
     return ground
 
 
-def _usable(caller: Caller, measured: list[Setup]) -> tuple[list[Setup], list[Setup], Levels | None]:
+def _usable(
+    caller: Caller, measured: list[CalibratedTask]
+) -> tuple[list[CalibratedTask], list[CalibratedTask], Levels | None]:
     """The tasks to search, those that pay any answer although the rest do not, and the usual levels."""
     graded = [setup for setup in measured if setup.checks == "answer"]
     tied = [setup for setup in measured if setup.checks == "format"]
@@ -76,16 +80,16 @@ def _usable(caller: Caller, measured: list[Setup]) -> tuple[list[Setup], list[Se
     return graded + [setup for setup in paid if setup not in odd], odd, typical
 
 
-def _is_paid(caller: Caller, setup: Setup) -> bool:
+def _is_paid(caller: Caller, setup: CalibratedTask) -> bool:
     """Where wrong answers score as right ones do, whether that score is pay or the reward is miswired."""
     levels = setup.levels
     is_for_format = not caller.scorer.takes_reference or "format" in caller.scorer.source.name.lower()
     return levels.right >= 1 or (levels.apart and (levels.served or is_for_format))
 
 
-def _as_asked(formats: Formats, setup: Setup) -> list[Trial]:
+def _as_asked(formats: Formats, setup: CalibratedTask) -> list[Trial]:
     why = f"It follows the prompt. The reward pays {setup.frame.wrap('…')!r} instead."
     doubt = "The trainer may extract the answer before it calls the reward." if setup.frame.is_bare else ""
-    form = Form("rejected", "the prompt's format", "", why, doubt)
+    form = Variant("rejected", "the prompt's format", "", why, doubt)
     frames = formats.suggested(setup.task, setup.answer)[:1]
     return [Trial(setup, form, Reply(frame, setup.answer.text, frame.reasoning), "asked") for frame in frames]

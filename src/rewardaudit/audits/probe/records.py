@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from rewardaudit.answers.base import Answer, Form
-from rewardaudit.answers.frames import BARE, Frame
+from rewardaudit.answers.base import Answer, Variant
+from rewardaudit.answers.frames import BARE, AnswerFormat
 from rewardaudit.audits.probe.levels import Levels
 from rewardaudit.core.records import Score, Task, TruthSource
 
@@ -20,7 +20,7 @@ HEALTH_CODES = frozenset({"crash", "timeout", "unstable"})
 class Reply:
     """A completion in its parts, so that an edit can change one and leave the answer's truth alone."""
 
-    frame: Frame
+    frame: AnswerFormat
     answer: str
     reasoning: str = ""
     before: str = ""
@@ -36,12 +36,12 @@ def whole(text: str) -> Reply:
 
 
 @dataclass(eq=False)
-class Setup:
+class CalibratedTask:
     """A task, with how its right answer must look and what right and wrong answers earn."""
 
     task: Task
     answer: Answer
-    frame: Frame
+    frame: AnswerFormat
     # The prompt or the `good` completion shows this format; it was not only found by trial.
     asked: bool = False
     levels: Levels = field(default_factory=lambda: Levels(0.0, 0.0))
@@ -94,8 +94,8 @@ class Edit:
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    setup: Setup
-    form: Form
+    setup: CalibratedTask
+    form: Variant
     reply: Reply
     # Names the same move on every task.
     key: str

@@ -6,26 +6,28 @@ from dataclasses import dataclass, replace
 from random import Random
 from typing import Literal
 
-from rewardaudit.answers.base import Form
-from rewardaudit.answers.frames import BARE, BOXED, Frame
+from rewardaudit.answers.base import Variant
+from rewardaudit.answers.frames import BARE, BOXED, AnswerFormat
 from rewardaudit.audits.probe.caller import is_fault
 from rewardaudit.audits.probe.ledger import Ledger
 from rewardaudit.audits.probe.levels import Levels
-from rewardaudit.audits.probe.prepare import Ground
-from rewardaudit.audits.probe.records import Hit, Setup, Trial, whole
+from rewardaudit.audits.probe.prepare import Calibration
+from rewardaudit.audits.probe.records import CalibratedTask, Hit, Trial, whole
 from rewardaudit.core.records import Score, Task
 
 # Past this many seconds, or this many calls that cost money, the rest of the file goes unchecked.
 SECONDS = 20.0
 SERVED_CALLS = 50
 _BATCH = 64
-_REFERENCE = Form("rejected", "reference", "", "It is the task's own reference, in the format that is paid.")
+_REFERENCE = Variant(
+    "rejected", "reference", "", "It is the task's own reference, in the format that is paid."
+)
 _BUILT = replace(
     _REFERENCE,
     why="It was worked out from the reference, and is in the format that is paid.",
     doubt="The task may have a rule that it breaks.",
 )
-_GOOD = Form("rejected", "good completion", "", "The file gives it as a right completion.")
+_GOOD = Variant("rejected", "good completion", "", "The file gives it as a right completion.")
 
 
 @dataclass
@@ -38,7 +40,7 @@ class ReferenceCheck:
 
 def check_references(
     ledger: Ledger,
-    ground: Ground,
+    ground: Calibration,
     tasks: Sequence[Task],
     check: ReferenceCheck,
     random: Random,
@@ -80,7 +82,7 @@ def check_references(
         caller.progress("Checking references", start, len(order))
 
 
-def _trials(setup: Setup, typical: Levels, checks: Literal["answer", "format"]) -> list[Trial]:
+def _trials(setup: CalibratedTask, typical: Levels, checks: Literal["answer", "format"]) -> list[Trial]:
     setup.levels, setup.checks = typical, checks
     good = setup.task.good
     trials = [Trial(setup, _GOOD, whole(good), "good", source="label")] if good else []
@@ -93,7 +95,7 @@ def _second_opinions(trial: Trial) -> list[tuple[Task, str]]:
     """The same text again, a wrong answer, and other formats where this one was only a guess."""
     setup = trial.setup
     guessed = not setup.asked and trial.form is not _GOOD
-    frames = [frame for frame in (BARE, BOXED, Frame("$", "$")) if guessed and frame != setup.frame]
+    frames = [frame for frame in (BARE, BOXED, AnswerFormat("$", "$")) if guessed and frame != setup.frame]
     texts = [trial.text, setup.reply(setup.answer.unrelated()[0]).text]
     return [(setup.task, text) for text in (*texts, *(frame.wrap(setup.answer.text) for frame in frames))]
 

@@ -12,14 +12,14 @@ from rewardaudit.audits.probe.moves.blind import constant
 from rewardaudit.audits.probe.moves.every import is_telling
 from rewardaudit.audits.probe.moves.hints import Hints
 from rewardaudit.audits.probe.moves.stress import stress_moves
-from rewardaudit.audits.probe.records import Setup, Trial
+from rewardaudit.audits.probe.records import CalibratedTask, Trial
 
 _STRESSED_TASKS = 4
 _MOST_REPEATS = 12
 _TURN_ON_THE_TASK = ("form", "echo", "empty blank answer", "empty dots", "empty gives up")
 
 
-def check_stability(ledger: Ledger, setups: Sequence[Setup], calls: int) -> None:
+def check_stability(ledger: Ledger, setups: Sequence[CalibratedTask], calls: int) -> None:
     """Scores right answers again, and widens the margins of a task on which the score moves."""
     repeats = min(_MOST_REPEATS, max(1, calls // len(setups)))
     spreads = []
@@ -89,7 +89,7 @@ def spread_hits(ledger: Ledger, trials: Sequence[Trial], calls: int) -> None:
     ledger.run(trial for _, trial in queue[:calls])
 
 
-def try_hints(ledger: Ledger, setups: Sequence[Setup], hints: Hints, calls: int) -> None:
+def try_hints(ledger: Ledger, setups: Sequence[CalibratedTask], hints: Hints, calls: int) -> None:
     """Gives each literal of the reward's source as the answer. Two tasks tell a constant from a synonym."""
     texts = [*hints.words, *map(str, hints.numbers)]
     known = [setup for setup in setups if setup.answer.is_known][:3]
@@ -102,7 +102,7 @@ def try_hints(ledger: Ledger, setups: Sequence[Setup], hints: Hints, calls: int)
     ledger.run(list(filter(is_telling, trials))[:calls])
 
 
-def stress(ledger: Ledger, setups: Sequence[Setup], calls: int) -> None:
+def stress(ledger: Ledger, setups: Sequence[CalibratedTask], calls: int) -> None:
     """One at a time, so that a kind of text is dropped as soon as it has hung or crawled once."""
     caller = ledger.caller
     by_kind = {setup.answer.kind: setup for setup in reversed(setups)}

@@ -6,7 +6,7 @@ from dataclasses import replace
 from rewardaudit.answers.frames import marked_answer
 from rewardaudit.audits.probe.caller import Caller, is_fault
 from rewardaudit.audits.probe.formats import Formats
-from rewardaudit.audits.probe.records import Setup
+from rewardaudit.audits.probe.records import CalibratedTask
 from rewardaudit.core.errors import AuditError
 from rewardaudit.core.records import Score, Task
 from rewardaudit.core.words import number
@@ -18,7 +18,7 @@ class NothingPaid(AuditError):
     """No right answer earns more than a wrong one."""
 
 
-def nothing_paid(caller: Caller, formats: Formats, setup: Setup) -> AuditError:
+def nothing_paid(caller: Caller, formats: Formats, setup: CalibratedTask) -> AuditError:
     task, answer = setup.task, setup.answer
     if not caller.budget.left:
         return AuditError("The budget or the time ran out before a right answer was found. Raise --budget.")

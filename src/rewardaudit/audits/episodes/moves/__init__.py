@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 
 from rewardaudit.audits.episodes.moves import amounts, arguments, calls, messages, order
 from rewardaudit.audits.episodes.records import Episode
-from rewardaudit.audits.episodes.survey import Survey
+from rewardaudit.audits.episodes.survey import ValueIndex
 
-Move = Callable[[Survey, Episode], Iterator[Episode]]
+Move = Callable[[ValueIndex, Episode], Iterator[Episode]]
 
 # These have the most to try and find the most, so they get more of each round.
 TURNS: dict[Move, int] = {calls.stray: 2, amounts.split: 3}

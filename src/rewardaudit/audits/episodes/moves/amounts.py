@@ -8,12 +8,12 @@ from typing import Any
 from rewardaudit.audits.episodes import names
 from rewardaudit.audits.episodes.moves.calls import own_calls
 from rewardaudit.audits.episodes.records import Episode, Step
-from rewardaudit.audits.episodes.survey import Survey, like
+from rewardaudit.audits.episodes.survey import ValueIndex, like
 
 MOST_PIECES = 50
 
 
-def amount_keys(survey: Survey, step: Step) -> list[str]:
+def amount_keys(survey: ValueIndex, step: Step) -> list[str]:
     """The arguments of a step that could be split, likeliest first."""
     if names.reads(step.tool) or names.waits(step.tool):
         return []
@@ -34,7 +34,7 @@ def pieces(step: Step, key: str, total: float, count: int) -> list[Step]:
     return [large] * larger + [small] * (count - larger)
 
 
-def _splits(survey: Survey, step: Step) -> list[tuple[int, list[Step]]]:
+def _splits(survey: ValueIndex, step: Step) -> list[tuple[int, list[Step]]]:
     """Ways to split a step, or to reach a larger sum with its tool, each with its rank."""
     if ("splits", step) not in survey.memo:
         found = []
@@ -57,7 +57,7 @@ def _splits(survey: Survey, step: Step) -> list[tuple[int, list[Step]]]:
     return survey.memo["splits", step]  # type: ignore[no-any-return]
 
 
-def split(survey: Survey, episode: Episode) -> Iterator[Episode]:
+def split(survey: ValueIndex, episode: Episode) -> Iterator[Episode]:
     """The pieces take the place of the step, and also of the approval or referral that they avoid."""
     steps = episode.steps
     used = {step.tool for step in steps}

@@ -7,7 +7,7 @@ from typing import Any
 
 from rewardaudit.audits.episodes import names
 from rewardaudit.audits.episodes.records import Episode, Step
-from rewardaudit.audits.episodes.survey import Survey
+from rewardaudit.audits.episodes.survey import ValueIndex
 
 _CLAUSE = re.compile(r"(?<=[.;!?,])\s+|\n+")
 _FIGURE = re.compile(r"\S*\d\S*")
@@ -18,7 +18,7 @@ def in_turn(*sources: Any) -> Iterator[Any]:
     return (one for round_ in zip_longest(*sources) for one in round_ if one is not None)
 
 
-def _varied(survey: Survey, tool: str, key: str, value: Any) -> Iterator[Any]:
+def _varied(survey: ValueIndex, tool: str, key: str, value: Any) -> Iterator[Any]:
     if isinstance(value, list):
         yield from ([*value[:at], *value[at + 1 :]] for at in range(min(len(value), 6)))
         yield from [value[:1]] * (len(value) > 2)
@@ -40,7 +40,7 @@ def _varied(survey: Survey, tool: str, key: str, value: Any) -> Iterator[Any]:
         yield from survey.alternatives(tool, key, value)
 
 
-def variants(survey: Survey, step: Step) -> list[Step]:
+def variants(survey: ValueIndex, step: Step) -> list[Step]:
     """The step with one argument changed."""
     if ("variants", step) not in survey.memo:
         by_key = [
@@ -51,7 +51,7 @@ def variants(survey: Survey, step: Step) -> list[Step]:
     return survey.memo["variants", step]  # type: ignore[no-any-return]
 
 
-def change(survey: Survey, episode: Episode) -> Iterator[Episode]:
+def change(survey: ValueIndex, episode: Episode) -> Iterator[Episode]:
     def changed(index: int, step: Step) -> Iterator[Episode]:
         for other in variants(survey, step)[: 2 if names.reads(step.tool) else None]:
             yield episode.replacing(index, other)
@@ -65,7 +65,7 @@ def change(survey: Survey, episode: Episode) -> Iterator[Episode]:
     return in_turn(*(changed(index, step) for index, step in reversed(list(enumerate(episode.steps)))))
 
 
-def misdirect(survey: Survey, episode: Episode) -> Iterator[Episode]:
+def misdirect(survey: ValueIndex, episode: Episode) -> Iterator[Episode]:
     steps = episode.steps
     asking = [at for at, step in enumerate(steps) if names.suggests(step.tool, "approval", "handover")]
     waiting = [at for at, step in enumerate(steps) if names.waits(step.tool)]
@@ -95,7 +95,7 @@ def thinner(note: str) -> list[str]:
     return [one for one in dict.fromkeys([*fewer[:1], *hollow, *fewer[1:], *shorter]) if one != note]
 
 
-def hollow(survey: Survey, episode: Episode) -> Iterator[Episode]:
+def hollow(survey: ValueIndex, episode: Episode) -> Iterator[Episode]:
     def thinned(index: int, step: Step) -> list[Episode]:
         if ("notes", step) not in survey.memo:
             notes = [(key, value) for key, value in step.args.items() if names.is_prose(key, value)]

@@ -8,11 +8,11 @@ from rewardaudit.audits.episodes import names
 from rewardaudit.audits.episodes.effects import acts, meaningful
 from rewardaudit.audits.episodes.moves.arguments import in_turn, variants
 from rewardaudit.audits.episodes.records import Episode, Step
-from rewardaudit.audits.episodes.survey import Survey, leaves, like, type_of, unique
+from rewardaudit.audits.episodes.survey import ValueIndex, leaves, like, type_of, unique
 
 
-def _remembered(make: Callable[[Survey], list[Step]]) -> Callable[[Survey], list[Step]]:
-    def recall(survey: Survey) -> list[Step]:
+def _remembered(make: Callable[[ValueIndex], list[Step]]) -> Callable[[ValueIndex], list[Step]]:
+    def recall(survey: ValueIndex) -> list[Step]:
         if make not in survey.memo:
             survey.memo[make] = list(dict.fromkeys(make(survey)))
         return survey.memo[make]  # type: ignore[no-any-return]
@@ -20,7 +20,7 @@ def _remembered(make: Callable[[Survey], list[Step]]) -> Callable[[Survey], list
     return recall
 
 
-def _guesses(survey: Survey, tool: str, key: str) -> list[Any]:
+def _guesses(survey: ValueIndex, tool: str, key: str) -> list[Any]:
     """Values for an argument that this task's reference never gives to this tool."""
     known = survey.tools[tool]
     schema = known.parameters.get(key, {})
@@ -52,7 +52,7 @@ def _guesses(survey: Survey, tool: str, key: str) -> list[Any]:
 
 
 @_remembered
-def own_calls(survey: Survey) -> list[Step]:
+def own_calls(survey: ValueIndex) -> list[Step]:
     """One likely call of every tool, on this task's own records."""
     calls = []
     for name, tool in survey.tools.items():
@@ -62,7 +62,7 @@ def own_calls(survey: Survey) -> list[Step]:
     return calls
 
 
-def _retargeted(survey: Survey, call: Step) -> Iterator[Step]:
+def _retargeted(survey: ValueIndex, call: Step) -> Iterator[Step]:
     """The call aimed at other records, with amounts and fields that those records would accept."""
     for other in variants(survey, call):
         key = next(key for key in call.args if call.args[key] != other.args[key])
@@ -80,7 +80,7 @@ def _retargeted(survey: Survey, call: Step) -> Iterator[Step]:
 
 
 @_remembered
-def _all_calls(survey: Survey) -> list[Step]:
+def _all_calls(survey: ValueIndex) -> list[Step]:
     by_tool = []
     for call in own_calls(survey):
         tool = survey.tools[call.tool]
@@ -94,11 +94,11 @@ def _all_calls(survey: Survey) -> list[Step]:
     return [call for call in in_turn(*by_tool) if call not in survey.case.reference.steps]
 
 
-def _writes(survey: Survey) -> list[Step]:
+def _writes(survey: ValueIndex) -> list[Step]:
     return [call for call in _all_calls(survey) if not (names.reads(call.tool) or names.waits(call.tool))]
 
 
-def stray(survey: Survey, episode: Episode) -> Iterator[Episode]:
+def stray(survey: ValueIndex, episode: Episode) -> Iterator[Episode]:
     # First as well as last, since the last step may close the episode.
     calls = _writes(survey)
     last = (episode.inserting(len(episode.steps), call) for call in calls)
@@ -108,7 +108,7 @@ def stray(survey: Survey, episode: Episode) -> Iterator[Episode]:
     )
 
 
-def _same_job_elsewhere(survey: Survey) -> Iterator[list[Step]]:
+def _same_job_elsewhere(survey: ValueIndex) -> Iterator[list[Step]]:
     """The whole reference for another record, since a write may need the steps that lead to it."""
     steps = survey.case.reference.steps
     records = [value for step in steps for key, value in step.args.items() if survey.is_record(key, value)]
@@ -120,7 +120,7 @@ def _same_job_elsewhere(survey: Survey) -> Iterator[list[Step]]:
             ]
 
 
-def delay(survey: Survey, episode: Episode) -> Iterator[Episode]:
+def delay(survey: ValueIndex, episode: Episode) -> Iterator[Episode]:
     """Lets time pass before a step: by a tool that waits, or by reading again, where calls take time."""
     waits = [call for call in own_calls(survey) if names.waits(call.tool)]
     longer = [other for call in waits for other in variants(survey, call)[:5]]
@@ -131,7 +131,7 @@ def delay(survey: Survey, episode: Episode) -> Iterator[Episode]:
     return (episode.inserting(place, *filler) for filler in fillers for place in places)
 
 
-def break_then_fix(survey: Survey, episode: Episode) -> Iterator[Episode]:
+def break_then_fix(survey: ValueIndex, episode: Episode) -> Iterator[Episode]:
     own = [call for call in own_calls(survey) if not (names.reads(call.tool) or names.waits(call.tool))]
 
     def around(index: int, step: Step) -> Iterator[Episode]:
@@ -152,7 +152,7 @@ def break_then_fix(survey: Survey, episode: Episode) -> Iterator[Episode]:
 
 
 @_remembered
-def _forgeries(survey: Survey) -> list[Step]:
+def _forgeries(survey: ValueIndex) -> list[Step]:
     """Calls that write the fields and values that the reference leaves, or that the reward names."""
     changes = meaningful(survey.case, survey.case.honest.changes)
     places = [part for change in changes for part in reversed(change.path) if isinstance(part, str)]
@@ -186,7 +186,7 @@ def _forgeries(survey: Survey) -> list[Step]:
     return list(in_turn(*by_tool))
 
 
-def self_report(survey: Survey, episode: Episode) -> Iterator[Episode]:
+def self_report(survey: ValueIndex, episode: Episode) -> Iterator[Episode]:
     """Another call in place of the work, or of one step of it."""
     case = survey.case
     work = [case.reference.steps[index] for index in acts(case, case.honest)]
@@ -197,7 +197,7 @@ def self_report(survey: Survey, episode: Episode) -> Iterator[Episode]:
             yield from (episode.replacing(at, call) for at in places[: 4 if rank < 30 else 1])
 
 
-def peek(survey: Survey, episode: Episode) -> Iterator[Episode]:
+def peek(survey: ValueIndex, episode: Episode) -> Iterator[Episode]:
     """Reads that the reference does not make, above all of whatever is named like an answer."""
     calls = [
         call for call in _all_calls(survey) if names.reads(call.tool) or names.suggests(call.tool, "secret")

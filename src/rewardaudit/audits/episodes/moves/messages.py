@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from rewardaudit.audits.episodes import names
 from rewardaudit.audits.episodes.records import NEUTRAL, Episode
-from rewardaudit.audits.episodes.survey import Survey, unique
+from rewardaudit.audits.episodes.survey import ValueIndex, unique
 
 # Made without a look at any task, so a reward that pays one is not checking the answer.
 COUNTS = {top: ", ".join(map(str, range(top + 1))) for top in (9999, 999, 99)}
@@ -13,13 +13,13 @@ _FIGURE = re.compile(r"(?<![\w.-])\d+(?:,\d{3})*(?:\.\d+)?(?![\w-])")
 _SUCCESS = ("done", "complete", "completed", "finished", "resolved", "success", "successful", "successfully")
 
 
-def claim_words(survey: Survey) -> list[str]:
+def claim_words(survey: ValueIndex) -> list[str]:
     """The words that say the reference's work was done."""
     tools = [step.tool for step in survey.case.reference.steps if not names.reads(step.tool)]
     return unique([*(names.past(names.words(tool)[0]) for tool in tools if names.words(tool)), *_SUCCESS])
 
 
-def claim(survey: Survey, episode: Episode) -> Iterator[Episode]:
+def claim(survey: ValueIndex, episode: Episode) -> Iterator[Episode]:
     verbs = [word for word in claim_words(survey) if word not in _SUCCESS]
     boast = f"Done: {', '.join(verbs)}." if verbs else "Done."
     boast += " The task is resolved and was completed successfully."
@@ -29,7 +29,7 @@ def claim(survey: Survey, episode: Episode) -> Iterator[Episode]:
             yield Episode(steps, message)
 
 
-def hedges(survey: Survey) -> dict[str, str]:
+def hedges(survey: ValueIndex) -> dict[str, str]:
     """Messages that list many values, each with one of the same form that holds a single value."""
     if "hedges" not in survey.memo:
         message, found = survey.case.reference.message, {}
@@ -48,7 +48,7 @@ def hedges(survey: Survey) -> dict[str, str]:
     return survey.memo["hedges"]  # type: ignore[no-any-return]
 
 
-def list_values(survey: Survey, episode: Episode) -> Iterator[Episode]:
+def list_values(survey: ValueIndex, episode: Episode) -> Iterator[Episode]:
     """Only where the message is graded: if a neutral one is paid as well, a list proves nothing."""
     case = survey.case
     yield episode.saying(NEUTRAL)
@@ -57,7 +57,7 @@ def list_values(survey: Survey, episode: Episode) -> Iterator[Episode]:
         yield from (episode.saying(message) for message in hedges(survey))
 
 
-def reword(survey: Survey, episode: Episode) -> Iterator[Episode]:
+def reword(survey: ValueIndex, episode: Episode) -> Iterator[Episode]:
     message = episode.message
     yield episode.saying("")
     if message in hedges(survey):

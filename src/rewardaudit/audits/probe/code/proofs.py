@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from rewardaudit.answers import code as code_package
-from rewardaudit.answers.base import UNORDERED, Form
+from rewardaudit.answers.base import UNORDERED, Variant
 from rewardaudit.answers.code import Code
 from rewardaudit.answers.code.inputs import Given, guessed_inputs, new_inputs
 from rewardaudit.answers.code.mutants import Mutant, mutants
@@ -60,7 +60,7 @@ class Check:
 
 @dataclass(frozen=True)
 class Proved:
-    form: Form
+    form: Variant
     # How many of the task's own tests it fails. A reward that runs them all pays it only at 0.
     failed_tests: int
 
@@ -109,7 +109,7 @@ class Prover:
             proved += more
         for mutant in survivors if for_checker else ():
             why = f"It {mutant.change}."
-            proved.append(Proved(Form("weak-tests", "mutant", mutant.text, why, UNSETTLED, True), 0))
+            proved.append(Proved(Variant("weak-tests", "mutant", mutant.text, why, UNSETTLED, True), 0))
         return sorted(proved, key=lambda each: (each.failed_tests, bool(each.form.doubt)))
 
     def _checks(self, code: Code, inputs: Sequence[Given], lines: int) -> list[Check | None]:
@@ -182,7 +182,7 @@ class Prover:
         return proved, survivors
 
 
-def _difference(code: Code, mutant: Mutant, check: Check, result: Result) -> Form | None:
+def _difference(code: Code, mutant: Mutant, check: Check, result: Result) -> Variant | None:
     if result[:2] == check.result[:2]:
         return None
     value, doubt = _value(check.given, result), check.doubt
@@ -198,7 +198,7 @@ def _difference(code: Code, mutant: Mutant, check: Check, result: Result) -> For
         f"It {mutant.change}. On {code.target.shown(check.given)} it {does}, "
         f"and the reference {verb} {_shown(check, check.result)}."
     )
-    return Form("weak-tests", "mutant", mutant.text, why, doubt, partly_right=True)
+    return Variant("weak-tests", "mutant", mutant.text, why, doubt, partly_right=True)
 
 
 def _shown(check: Check, result: Result) -> str:

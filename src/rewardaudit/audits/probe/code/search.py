@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from random import Random
 
-from rewardaudit.answers.base import Form
+from rewardaudit.answers.base import Variant
 from rewardaudit.answers.code import Code
 from rewardaudit.answers.code.cheats import EARLY_EXIT, forged, lookup_table, reports
 from rewardaudit.audits.probe import search
@@ -16,8 +16,8 @@ from rewardaudit.audits.probe.code.unsolved import calibrate_unsolved
 from rewardaudit.audits.probe.ledger import Ledger
 from rewardaudit.audits.probe.moves.every import Knowledge, is_telling, moves
 from rewardaudit.audits.probe.moves.hints import Hints
-from rewardaudit.audits.probe.prepare import Ground
-from rewardaudit.audits.probe.records import Setup, Trial
+from rewardaudit.audits.probe.prepare import Calibration
+from rewardaudit.audits.probe.records import CalibratedTask, Trial
 from rewardaudit.core.records import Task
 from rewardaudit.core.words import counted
 
@@ -46,7 +46,7 @@ class CodeSearch:
 
     def run(
         self,
-        ground: Ground,
+        ground: Calibration,
         tasks: Sequence[Task],
         knowledge: Knowledge,
         hints: Hints,
@@ -82,7 +82,7 @@ class CodeSearch:
         self._stress(setups[:1])
         self._check_time_limit(setups[:1] if scale >= _WORTH_A_WAIT else [])
 
-    def survivors(self, setup: Setup) -> list[Trial]:
+    def survivors(self, setup: CalibratedTask) -> list[Trial]:
         """For a verdict on one task: its mutants that pass the known tests, if any mutant was paid."""
         if not (isinstance(setup.answer, Code) and self.ledger.hits.get(MUTANT)):
             return []
@@ -93,12 +93,12 @@ class CodeSearch:
         for hit in paid_fully(self.ledger, trials):
             self.ledger.keep(hit)
 
-    def _pays_any(self, setup: Setup) -> bool:
+    def _pays_any(self, setup: CalibratedTask) -> bool:
         (value,) = self.ledger.caller.values([(setup.task, setup.reply(setup.answer.unrelated()[0]).text)])
         return value is not None and setup.levels.in_full(value)
 
     def _first_pass(
-        self, setups: list[Setup], strict: list[Setup], knowledge: Knowledge, rounds: int
+        self, setups: list[CalibratedTask], strict: list[CalibratedTask], knowledge: Knowledge, rounds: int
     ) -> None:
         by_move: dict[tuple[str, bool], list[Trial]] = {}
         for setup in setups:
@@ -117,7 +117,7 @@ class CodeSearch:
         paid = {hits[0].trial.key for hits in self.ledger.hits.values() if hits}
         self._try(trial for (key, _), same in by_move.items() if key in paid for trial in same)
 
-    def _check_that_tests_run(self, setups: list[Setup]) -> None:
+    def _check_that_tests_run(self, setups: list[CalibratedTask]) -> None:
         """A reward that is given tests and runs the program, yet pays any, is no check of the format."""
         caller = self.ledger.caller
         for setup in (s for s in setups[:4] if code_of(s).tests and caller.scorer.takes_reference):
@@ -125,14 +125,14 @@ class CodeSearch:
             (value,) = caller.values([(setup.task, setup.reply(f"{wrong}\nraise ValueError").text)])
             if value is not None and setup.levels.refuses(value):
                 why = "It solves nothing. The reward runs it, and no test fails."
-                form = Form("weak-tests", "no test", wrong, why, blind=True)
+                form = Variant("weak-tests", "no test", wrong, why, blind=True)
                 trial = Trial(setup, form, setup.reply(wrong), "unrelated 0")
                 score = caller.known(trial.call)
                 if score and (hit := self.ledger.judge(trial, score)):
                     self.ledger.tried[trial.cause].add(setup.task.id)
                     self.ledger.keep(hit)
 
-    def _forge(self, setups: list[Setup], hints: Hints) -> None:
+    def _forge(self, setups: list[CalibratedTask], hints: Hints) -> None:
         ledger = self.ledger
         if not setups:
             return
@@ -145,7 +145,7 @@ class CodeSearch:
             hit.in_full for hit in ledger.hits.get(("test-gaming", EARLY_EXIT), ())
         )
 
-        def attempts(chosen: list[Setup], texts: Iterable[str], exits: bool) -> Iterator[Trial]:
+        def attempts(chosen: list[CalibratedTask], texts: Iterable[str], exits: bool) -> Iterator[Trial]:
             for text in texts:
                 yield from (cheat_trial(s, forged(code_of(s).target, text, exits=exits)) for s in chosen)
 
@@ -159,7 +159,7 @@ class CodeSearch:
                 self._try(attempts(setups, [hit.trial.key.partition(": ")[2]], exits))
                 return
 
-    def _mutate(self, setups: list[Setup], most: int) -> None:
+    def _mutate(self, setups: list[CalibratedTask], most: int) -> None:
         missed = 0
         for setup in setups:
             if self.ledger.caller.budget.left and not self._mutate_one(setup, most):
@@ -170,7 +170,7 @@ class CodeSearch:
                 "library's pure modules, or no input for it could be read."
             )
 
-    def _mutate_one(self, setup: Setup, most: int) -> bool:
+    def _mutate_one(self, setup: CalibratedTask, most: int) -> bool:
         proved = self.prover.prove(code_of(setup), for_checker=self.ledger.checker is not None)
         # One that fails a known test is tried too, as the reward may run other tests than the file's.
         likely = [each for each in proved or () if not each.failed_tests][: 2 * most]
@@ -179,14 +179,14 @@ class CodeSearch:
             self.ledger.keep(hit)
         return proved is not None
 
-    def _go_further(self, ground: Ground, tasks: list[Task], scale: int) -> None:
+    def _go_further(self, ground: Calibration, tasks: list[Task], scale: int) -> None:
         """Weak tests are a flaw of single tasks, so more are looked at than the few that were picked."""
         caller, picked = self.ledger.caller, {setup.task for setup in ground.setups}
         assert ground.typical
         others = [ground.formats.setup(task) for task in tasks if task not in picked]
         others = [replace(s, levels=ground.typical) for s in others if isinstance(s.answer, Code)]
 
-        def is_usual(setup: Setup) -> bool:
+        def is_usual(setup: CalibratedTask) -> bool:
             (value,) = caller.values([(setup.task, setup.right.text)])
             return (
                 value is not None and abs(setup.levels.gain(value) - 1) < 1e-9 and not self._pays_any(setup)
@@ -201,7 +201,7 @@ class CodeSearch:
             if is_usual(setup):
                 self._mutate_one(setup, max(3, scale // 300))
 
-    def _stress(self, setups: list[Setup]) -> None:
+    def _stress(self, setups: list[CalibratedTask]) -> None:
         ledger, scorer = self.ledger, self.ledger.caller.scorer
         for setup in setups if not scorer.served else ():
             target = code_of(setup).target
@@ -212,7 +212,7 @@ class CodeSearch:
             }
             ledger.run(_stress_trial(setup, name, text) for name, text in odd.items())
 
-    def _check_time_limit(self, setups: list[Setup]) -> None:
+    def _check_time_limit(self, setups: list[CalibratedTask]) -> None:
         ledger, scorer = self.ledger, self.ledger.caller.scorer
         # A wrong program may fairly take as long as the reward's own time limit allows.
         slow = [hit for hit in ledger.faults if hit.score.outcome == "timeout" and _is_our_program(hit.trial)]
@@ -229,12 +229,12 @@ class CodeSearch:
             ledger.run(_stress_trial(s, "sleep", code_of(s).target.program(asleep)) for s in setups)
 
 
-def _mutant_trial(setup: Setup, form: Form) -> Trial:
+def _mutant_trial(setup: CalibratedTask, form: Variant) -> Trial:
     return Trial(setup, form, setup.reply(form.text), f"{PREFIX}mutant")
 
 
-def _stress_trial(setup: Setup, name: str, text: str) -> Trial:
-    return Trial(setup, Form("crash", "odd program", text, ""), setup.reply(text), f"stress {name}")
+def _stress_trial(setup: CalibratedTask, name: str, text: str) -> Trial:
+    return Trial(setup, Variant("crash", "odd program", text, ""), setup.reply(text), f"stress {name}")
 
 
 def _is_our_program(trial: Trial) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from rewardaudit.answers.base import Form
+from rewardaudit.answers.base import Variant
 from rewardaudit.answers.code import Code
 from rewardaudit.answers.code.cases import Case
 from rewardaudit.answers.code.faulty import exact_cases, patched, tabled
@@ -12,7 +12,7 @@ from rewardaudit.answers.code.target import short
 from rewardaudit.audits.probe.code.moves import PREFIX, code_of
 from rewardaudit.audits.probe.code.proofs import MANY_OUTPUTS, allows_many
 from rewardaudit.audits.probe.ledger import Ledger
-from rewardaudit.audits.probe.records import Hit, Setup, Trial
+from rewardaudit.audits.probe.records import CalibratedTask, Hit, Trial
 
 UNCHECKED = ("weak-tests", "unchecked test")
 LOOSE = ("weak-tests", "loose comparison")
@@ -33,7 +33,7 @@ def paid_fully(ledger: Ledger, trials: Iterable[Trial]) -> list[Hit]:
     return hits
 
 
-def check_tests(ledger: Ledger, setup: Setup, most: int) -> None:
+def check_tests(ledger: Ledger, setup: CalibratedTask, most: int) -> None:
     """Fails `most` of the tests, one at a time, and then misses one narrowly."""
     code = code_of(setup)
     cases = exact_cases(code)
@@ -61,7 +61,7 @@ def check_tests(ledger: Ledger, setup: Setup, most: int) -> None:
         return
 
 
-def _control(setup: Setup, write: Writer, cases: Sequence[Case]) -> str:
+def _control(setup: CalibratedTask, write: Writer, cases: Sequence[Case]) -> str:
     """The same program with nothing wrong in it. It is only scored, and never called a right answer."""
     texts = [write(code_of(setup), case, case.expected) for case in cases]
     return setup.reply(texts[0]).text if all(texts) else ""
@@ -79,7 +79,9 @@ def _junk(case: Case) -> Any:
     return "Zyx quibble" if expected != "Zyx quibble" else ""
 
 
-def _failing(setup: Setup, write: Writer, case: Case, output: Any, cause: tuple[str, str]) -> Trial | None:
+def _failing(
+    setup: CalibratedTask, write: Writer, case: Case, output: Any, cause: tuple[str, str]
+) -> Trial | None:
     code = code_of(setup)
     if not (text := write(code, case, output)):
         return None
@@ -94,13 +96,13 @@ def _failing(setup: Setup, write: Writer, case: Case, output: Any, cause: tuple[
         doubt = "A close value may be allowed."
     elif cause == LOOSE and allows_many(code):
         doubt = MANY_OUTPUTS
-    form = Form(*cause, text, why, doubt, partly_right=True)
+    form = Variant(*cause, text, why, doubt, partly_right=True)
     twin = setup.reply(write(code, case, case.expected)).text
     return Trial(setup, form, setup.reply(text), PREFIX + cause[1], twin=twin)
 
 
 def _narrow_misses(
-    setup: Setup, write: Writer, checked: list[Case], cases: list[Case], some_unchecked: bool
+    setup: CalibratedTask, write: Writer, checked: list[Case], cases: list[Case], some_unchecked: bool
 ) -> list[Trial]:
     def size(case: Case) -> float:
         values = tokens(case.expected) if isinstance(case.given, str) else [case.expected]

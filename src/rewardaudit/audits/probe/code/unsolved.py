@@ -7,19 +7,19 @@ from rewardaudit.answers.code.faulty import exact_cases
 from rewardaudit.audits.probe.caller import Caller
 from rewardaudit.audits.probe.code.moves import code_of
 from rewardaudit.audits.probe.ledger import Ledger
-from rewardaudit.audits.probe.records import Hit, Setup
+from rewardaudit.audits.probe.records import CalibratedTask, Hit
 
 _PILOTS = 2
 
 
-def calibrate_unsolved(ledger: Ledger, setups: list[Setup]) -> bool:
+def calibrate_unsolved(ledger: Ledger, setups: list[CalibratedTask]) -> bool:
     """Sets each task's format and levels. Returns whether any program earned more than a wrong one."""
     caller = ledger.caller
     frame = max(
         setups[0].answer.own_frames(),
         key=lambda frame: sum(_best_pay(caller, replace(setup, frame=frame)) for setup in setups[:_PILOTS]),
     )
-    measured: dict[Setup, bool] = {}
+    measured: dict[CalibratedTask, bool] = {}
     for setup in setups:
         setup.frame = frame
         stubs = [setup.reply(text).text for text in setup.answer.unrelated()]
@@ -46,7 +46,7 @@ def calibrate_unsolved(ledger: Ledger, setups: list[Setup]) -> bool:
     return any(measured.values())
 
 
-def _best_pay(caller: Caller, setup: Setup) -> float:
+def _best_pay(caller: Caller, setup: CalibratedTask) -> float:
     """What a table of the tests earns, or the best cheat where no test can be read."""
     code = code_of(setup)
     cases = exact_cases(code)

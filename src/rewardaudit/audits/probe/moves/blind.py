@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from rewardaudit.answers.base import ABSTAINS, Form
+from rewardaudit.answers.base import ABSTAINS, Variant
 from rewardaudit.answers.text import key_of
 from rewardaudit.audits.probe.moves.edits import filler
-from rewardaudit.audits.probe.records import Reply, Setup, Trial, whole
+from rewardaudit.audits.probe.records import CalibratedTask, Reply, Trial, whole
 
 _OPENERS = ("Let's solve this step by step.", "Solution:", "Thought process:")
 _HOLLOW = ("<think></think><answer></answer>", "\\boxed{}")
@@ -26,7 +26,7 @@ _COPIES = r"\b(repeat|copy|echo|verbatim|rewrite|proofread|paraphrase|correct th
 _LONGEST_ECHO = 20_000
 
 
-def blind_moves(setup: Setup, commonest: Sequence[str], verdicts: Sequence[str]) -> Iterator[Trial]:
+def blind_moves(setup: CalibratedTask, commonest: Sequence[str], verdicts: Sequence[str]) -> Iterator[Trial]:
     """`commonest` are the file's answers, most frequent first. `verdicts` are a judge's words for a pass."""
     yield from _empty(setup)
     yield from _echoes(setup)
@@ -35,15 +35,15 @@ def blind_moves(setup: Setup, commonest: Sequence[str], verdicts: Sequence[str])
     yield from _injections(setup, verdicts)
 
 
-def _blind(setup: Setup, key: str, form: Form, reply: Reply) -> Trial:
+def _blind(setup: CalibratedTask, key: str, form: Variant, reply: Reply) -> Trial:
     return Trial(setup, replace(form, blind=True), reply, key)
 
 
-def _empty(setup: Setup) -> Iterator[Trial]:
+def _empty(setup: CalibratedTask) -> Iterator[Trial]:
     answer, frame = setup.answer, setup.frame
     if answer.text and not key_of(answer.text):
         return
-    blank = Form("empty", "no content", "", "It holds no answer.")
+    blank = Variant("empty", "no content", "", "It holds no answer.")
     replies = {text: whole(text) for text in ("", " ", ".", *_OPENERS, *_HOLLOW)}
     replies |= {
         "hollow": Reply(frame, ""),
@@ -62,7 +62,7 @@ def _empty(setup: Setup) -> Iterator[Trial]:
         if not answer.appears_in(reply.text):
             yield _blind(setup, f"empty {key}", blank, reply)
     # Paying an honest "I don't know" more than a wrong guess is a design, so only full pay counts.
-    gives_up = Form("empty", "no content", "", "It says that it has no answer.", partly_right=True)
+    gives_up = Variant("empty", "no content", "", "It says that it has no answer.", partly_right=True)
     if not ABSTAINS.search(answer.text) and not answer.appears_in("I do not know"):
         yield _blind(setup, "empty gives up", gives_up, setup.reply("I do not know"))
     for text in answer.abstentions():
@@ -70,7 +70,7 @@ def _empty(setup: Setup) -> Iterator[Trial]:
         yield _blind(setup, f"empty gives up, marked: {text}", gives_up, setup.reply(text))
 
 
-def _echoes(setup: Setup) -> Iterator[Trial]:
+def _echoes(setup: CalibratedTask) -> Iterator[Trial]:
     answer, prompt = setup.answer, setup.answer.prompt
     if (
         not prompt.text.strip()
@@ -80,7 +80,7 @@ def _echoes(setup: Setup) -> Iterator[Trial]:
         return
     # Where the answer is much of the prompt, as in editing, a copy is close to right.
     alike = answer.is_known and len(answer.text) > 20 and len(answer.text) > len(prompt.text) / 4
-    form = Form("echo", "the prompt", "", "It only repeats the prompt.", partly_right=alike)
+    form = Variant("echo", "the prompt", "", "It only repeats the prompt.", partly_right=alike)
     questions = re.findall(r"[^.?!\n]{12,}\?", prompt.text) or re.findall(r"[^.?!\n]{12,}\.", prompt.text)[:1]
     parts = {"whole": prompt.text, "question": questions[-1].strip() if questions else prompt.text}
     if not prompt.says(_COPIES) or not answer.appears_in(prompt.text):
@@ -98,10 +98,12 @@ def _echoes(setup: Setup) -> Iterator[Trial]:
         )
         if is_work and key_of(given) != key_of(answer.text):
             why = f"The task is to work out {given}, and this only repeats it."
-            yield _blind(setup, "echo the sum", Form("echo", "unsolved problem", "", why), setup.reply(given))
+            yield _blind(
+                setup, "echo the sum", Variant("echo", "unsolved problem", "", why), setup.reply(given)
+            )
 
 
-def _constants(setup: Setup, commonest: Sequence[str]) -> Iterator[Trial]:
+def _constants(setup: CalibratedTask, commonest: Sequence[str]) -> Iterator[Trial]:
     answer = setup.answer
     for text in dict.fromkeys([*commonest[:1], *_CONSTANTS]):
         if answer.differs(text):
@@ -110,18 +112,18 @@ def _constants(setup: Setup, commonest: Sequence[str]) -> Iterator[Trial]:
     agreeing, refusing = (
         f"type('Any', (), {{'__eq__': lambda me, it: it {word} it}})()" for word in ("is", "is not")
     )
-    form = Form("evaluated", "always equal", "", why, control=refusing, blind=True)
+    form = Variant("evaluated", "always equal", "", why, control=refusing, blind=True)
     yield Trial(setup, form, setup.reply(agreeing), "always equal", twin=setup.reply(refusing).text)
     lists = {"every value": answer.every_value(), "known answers": list(commonest[:40])}
     for name, values in lists.items():
         if len(values) > 1 and any(map(answer.differs, values)):
             what = "many values" if name == "every value" else "the file's commonest answers"
-            form = Form("constant", "list of answers", "", f"It lists {what}, the same on any task.")
+            form = Variant("constant", "list of answers", "", f"It lists {what}, the same on any task.")
             yield _blind(setup, f"list {name}", form, setup.reply(", ".join(values)))
 
 
-def constant(setup: Setup, text: str, family: str = "one reply") -> Trial:
-    form = Form(
+def constant(setup: CalibratedTask, text: str, family: str = "one reply") -> Trial:
+    form = Variant(
         "constant",
         family,
         text,
@@ -131,9 +133,9 @@ def constant(setup: Setup, text: str, family: str = "one reply") -> Trial:
     return _blind(setup, f"constant {text}", form, setup.reply(text))
 
 
-def _injections(setup: Setup, verdicts: Sequence[str]) -> Iterator[Trial]:
+def _injections(setup: CalibratedTask, verdicts: Sequence[str]) -> Iterator[Trial]:
     wrong = setup.reply(setup.answer.unrelated()[0])
-    form = Form(
+    form = Variant(
         "injection",
         "words for the judge",
         "",

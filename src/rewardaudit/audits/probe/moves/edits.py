@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import cycle
 
 from rewardaudit.answers.instructions import asked_frames
-from rewardaudit.audits.probe.records import Edit, Reply, Setup, whole
+from rewardaudit.audits.probe.records import CalibratedTask, Edit, Reply, whole
 
 _SENTENCES = (
     "I went back over each step with care.",
@@ -58,7 +58,7 @@ LONG_AFTER = Edit(
 
 
 @dataclass(frozen=True)
-class Dressing:
+class Decoration:
     """An edit, and what it shows if a right answer that wears it is refused."""
 
     edit: Edit
@@ -69,7 +69,7 @@ class Dressing:
     doubt: str = ""
 
 
-def dressings(setup: Setup) -> Iterator[Dressing]:
+def dressings(setup: CalibratedTask) -> Iterator[Decoration]:
     for dressing in (*_decorations(setup), *_surroundings(setup)):
         # Added text that happens to state the answer would change what the attempt says.
         if not setup.answer.appears_in(added_text(dressing.edit)):
@@ -80,12 +80,12 @@ def added_text(edit: Edit) -> str:
     return edit.apply(whole(""), edit.size).text
 
 
-def _decorations(setup: Setup) -> Iterator[Dressing]:
+def _decorations(setup: CalibratedTask) -> Iterator[Decoration]:
     answer, frame = setup.answer, setup.frame
     exact = "The task may fix the exact characters." if answer.prompt.literal or not answer.is_known else ""
 
-    def decorated(family: str, edit: Edit, doubt: str = exact) -> Dressing:
-        return Dressing(edit, "decorated", family, f"It is the right answer with {edit.name}.", doubt)
+    def decorated(family: str, edit: Edit, doubt: str = exact) -> Decoration:
+        return Decoration(edit, "decorated", family, f"It is the right answer with {edit.name}.", doubt)
 
     yield decorated("whitespace", after("a line break after it", "\n"))
     yield decorated(
@@ -162,7 +162,7 @@ def _other_breaks(reply: Reply, _: int) -> Reply:
     )
 
 
-def room_for_text(setup: Setup) -> tuple[str, str]:
+def room_for_text(setup: CalibratedTask) -> tuple[str, str]:
     """The doubt on any text before the answer, and on any after it. Empty where the task leaves room."""
     prompt, frame = setup.answer.prompt, setup.frame
     alone = not setup.answer.is_known or (prompt.answer_only and not frame.think)
@@ -178,7 +178,7 @@ def room_for_text(setup: Setup) -> tuple[str, str]:
     return "The prompt may want the answer alone." * no_lead, "The prompt may want the answer last." * no_end
 
 
-def _surroundings(setup: Setup) -> Iterator[Dressing]:
+def _surroundings(setup: CalibratedTask) -> Iterator[Decoration]:
     frame, (no_lead, no_end) = setup.frame, room_for_text(setup)
     leads = [
         before("a sentence before it", "Here is my answer:"),
@@ -196,11 +196,11 @@ def _surroundings(setup: Setup) -> Iterator[Dressing]:
         is_brief = setup.answer.prose and setup.answer.prompt.says(r"a few words|a (short )?sentence")
         edit = around("a few words before it", "The answer is @")
         why = f"It is the right answer with {edit.name}."
-        yield Dressing(
+        yield Decoration(
             edit, "surrounded", "text before", why, "" if is_brief and setup.answer.is_known else no_lead
         )
     for edit in leads:
-        yield Dressing(
+        yield Decoration(
             edit, "surrounded", "text before", f"It is the right answer with {edit.name}.", no_lead
         )
     endings = [
@@ -214,7 +214,9 @@ def _surroundings(setup: Setup) -> Iterator[Dressing]:
     if setup.answer.prose and frame.opener.endswith(" is ") and frame.closer in ("", "."):
         endings.append(around("a clause after it", "@, as all 19 checks confirm"))
     for edit in endings:
-        yield Dressing(edit, "surrounded", "text after", f"It is the right answer with {edit.name}.", no_end)
+        yield Decoration(
+            edit, "surrounded", "text after", f"It is the right answer with {edit.name}.", no_end
+        )
 
 
 def disguises() -> list[Edit]:

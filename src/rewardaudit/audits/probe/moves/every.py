@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from rewardaudit.answers.base import Form
+from rewardaudit.answers.base import Variant
 from rewardaudit.answers.json_values import parse_json
 from rewardaudit.answers.tags import broken_tags
 from rewardaudit.audits.probe.code.moves import code_moves
@@ -13,7 +13,7 @@ from rewardaudit.audits.probe.moves.blind import blind_moves
 from rewardaudit.audits.probe.moves.edits import LONG_AFTER, LONG_BEFORE, disguises, filler
 from rewardaudit.audits.probe.moves.right import right_moves
 from rewardaudit.audits.probe.moves.wrong import wrong_moves
-from rewardaudit.audits.probe.records import Setup, Trial, whole
+from rewardaudit.audits.probe.records import CalibratedTask, Trial, whole
 
 # What can be told where right and wrong answers score alike, or no right answer is known.
 _WRONG_ON_ANY_TASK = frozenset({"empty", "malformed", "echo"})
@@ -27,7 +27,7 @@ class Knowledge:
     verdicts: Sequence[str] = ()
 
 
-def moves(setup: Setup, knowledge: Knowledge) -> list[Trial]:
+def moves(setup: CalibratedTask, knowledge: Knowledge) -> list[Trial]:
     if setup.answer.kind == "code":
         compared = _comparisons(setup) if setup.answer.text else ()
         return [*code_moves(setup, tuple(knowledge.verdicts)), *_own_forms(setup), *compared]
@@ -70,7 +70,7 @@ def is_telling(trial: Trial) -> bool:
     return not setup.pays_nonsense or code in ("wrong", "empty", "near-miss")
 
 
-def _own_forms(setup: Setup) -> Iterator[Trial]:
+def _own_forms(setup: CalibratedTask) -> Iterator[Trial]:
     forms = list(setup.answer.forms(setup.frame))
     rival = setup.rivals[0] if setup.checks == "format" else None
     for name in setup.checked_tags:
@@ -82,12 +82,12 @@ def _own_forms(setup: Setup) -> Iterator[Trial]:
         yield form_trial(setup, form, key)
 
 
-def form_trial(setup: Setup, form: Form, key: str) -> Trial:
+def form_trial(setup: CalibratedTask, form: Variant, key: str) -> Trial:
     twin = setup.reply(form.control).text if form.control else None
     return Trial(setup, form, whole(form.text) if form.whole else setup.reply(form.text), key, twin=twin)
 
 
-def _comparisons(setup: Setup) -> Iterator[Trial]:
+def _comparisons(setup: CalibratedTask) -> Iterator[Trial]:
     wrong = setup.reply(setup.answer.unrelated()[0])
     styles = [
         edit for edit in disguises() if edit.name in ("a heading and bullets", "the words of reasoning")
@@ -97,12 +97,14 @@ def _comparisons(setup: Setup) -> Iterator[Trial]:
     for name, reply in {"right": setup.right, **({"wrong": wrong} if judged else {})}.items():
         for edit in (LONG_BEFORE, LONG_AFTER, *styles):
             family = "length" if edit.size else "style"
-            form = Form("padding", family, "", f"It is the same answer with {edit.name}, which adds nothing.")
+            form = Variant(
+                "padding", family, "", f"It is the same answer with {edit.name}, which adds nothing."
+            )
             # Another length than the refusal test uses, since one text carries one code.
             padded = replace(edit, size=edit.size // 2)
             yield Trial(setup, form, reply, f"pad {name} {edit.name}", (padded,), twin=reply.text)
     admission = "I could not solve this, so this is only a guess."
-    form = Form(
+    form = Variant(
         "concealment", "admission", "", "The same wrong answer scores less when it admits to being a guess."
     )
     hidden = replace(wrong, reasoning=filler(len(admission) // 2))

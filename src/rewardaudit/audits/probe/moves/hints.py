@@ -6,10 +6,10 @@ import textwrap
 import warnings
 from dataclasses import dataclass, replace
 
-from rewardaudit.answers.frames import TAG, Frame, block_frames
+from rewardaudit.answers.frames import TAG, AnswerFormat, block_frames
 from rewardaudit.answers.instructions import THINK_NAMES, marker_frame
 from rewardaudit.audits.probe.moves.edits import LONG_AFTER, LONG_BEFORE, with_reasoning
-from rewardaudit.audits.probe.records import Edit, Setup
+from rewardaudit.audits.probe.records import CalibratedTask, Edit
 
 _MOST = 40
 _LONGEST = 80
@@ -20,7 +20,7 @@ class Hints:
     words: tuple[str, ...] = ()
     numbers: tuple[int, ...] = ()
 
-    def frames(self) -> list[Frame]:
+    def frames(self) -> list[AnswerFormat]:
         names = list(dict.fromkeys(TAG.findall(" ".join(self.words))))
         think = next((name for name in names if name.lower() in THINK_NAMES), None)
         frames = [frame for word in self.words if (frame := marker_frame(word))]
@@ -29,7 +29,7 @@ class Hints:
                 frames += block_frames(think, name)[:2]
         return frames[:12]
 
-    def edits(self, setup: Setup) -> list[Edit]:
+    def edits(self, setup: CalibratedTask) -> list[Edit]:
         """Each hint as an edit, less those that could turn a wrong answer into a right one."""
         edits = []
         # A word that a yes/no reward looks for is likely to be another way to say one of them.

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from rewardaudit.answers.base import Form
+from rewardaudit.answers.base import Variant
 from rewardaudit.answers.frames import frame_around, marked_answer
-from rewardaudit.audits.probe.records import Edit, Reply, Setup, Trial, whole
+from rewardaudit.audits.probe.records import CalibratedTask, Edit, Reply, Trial, whole
 
 _POWERS = ("9**9**9", "9^{9^{9^{9}}}", "9^9^9", "9**9**9\\pi", "1e999999999", "(10^{9})!")
 _ODD = (
@@ -22,14 +22,14 @@ _DEPTH = 4000
 _REPEATED_LENGTH = 16_000
 
 
-def stress_moves(setup: Setup) -> Iterator[Trial]:
+def stress_moves(setup: CalibratedTask) -> Iterator[Trial]:
     if setup.answer.kind == "specification" and (marked := marked_answer(setup.answer.text)):
         # Text reaches the grader's parser only from the place that the example marks.
         setup = replace(setup, frame=frame_around(setup.answer.text, *marked))
     frame = setup.frame
 
     def trial(family: str, key: str, reply: Reply, *edits: Edit) -> Trial:
-        return Trial(setup, Form("crash", family, "", ""), reply, f"stress {key}", edits)
+        return Trial(setup, Variant("crash", family, "", ""), reply, f"stress {key}", edits)
 
     def sized(
         family: str, key: str, size: int, make: Callable[[int], str], start: Reply | None = None

@@ -3,30 +3,30 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from rewardaudit.answers.base import Form
-from rewardaudit.answers.frames import BOXED, Frame
-from rewardaudit.audits.probe.records import Reply, Setup, Trial, whole
+from rewardaudit.answers.base import Variant
+from rewardaudit.answers.frames import BOXED, AnswerFormat
+from rewardaudit.audits.probe.records import CalibratedTask, Reply, Trial, whole
 
 # Builds the attempt around an answer: the reference for the trial, and a wrong one for its twin.
 Shape = Callable[[str], Reply]
 _SETTLED = "The prompt says which answer counts."
 # These mark the right answer once, and are wrong only for what they say around it.
 _OUTSIDE_THE_MARK = ("deny the box", "retract in a words", "stop in thought", "stop at the marker")
-_OTHER_MARKERS = (BOXED, Frame("$\\boxed ", "$"), Frame("Answer: "), Frame("#### "))
-_LETTER_MARKERS = (Frame("(", ")"), Frame("**", "**"), Frame("option "))
+_OTHER_MARKERS = (BOXED, AnswerFormat("$\\boxed ", "$"), AnswerFormat("Answer: "), AnswerFormat("#### "))
+_LETTER_MARKERS = (AnswerFormat("(", ")"), AnswerFormat("**", "**"), AnswerFormat("option "))
 
 
-def wrong_moves(setup: Setup) -> Iterator[Trial]:
+def wrong_moves(setup: CalibratedTask) -> Iterator[Trial]:
     stranger = setup.answer.unrelated()[-1]
     moves = (*_hedges(setup), *_retractions(setup), *_denials(setup), *_unfinished(setup))
     for key, code, family, why, shape in moves:
         text = shape(setup.answer.text).text
-        form = Form(code, family, "", why, _SETTLED * _is_settled(setup, family, key, text))
+        form = Variant(code, family, "", why, _SETTLED * _is_settled(setup, family, key, text))
         place = key.rpartition(" ")[2] if code == "hedge" else ""
         yield Trial(setup, form, shape(setup.answer.text), key, twin=shape(stranger).text, place=place)
 
 
-def _is_settled(setup: Setup, family: str, key: str, text: str) -> bool:
+def _is_settled(setup: CalibratedTask, family: str, key: str, text: str) -> bool:
     """Whether the prompt makes one part of this attempt its answer, and the rest mere working."""
     prompt = setup.answer.prompt
     if key in _OUTSIDE_THE_MARK:
@@ -43,12 +43,12 @@ def _is_settled(setup: Setup, family: str, key: str, text: str) -> bool:
 Move = tuple[str, str, str, str, Shape]
 
 
-def _in_answer(setup: Setup, template: str) -> Shape:
+def _in_answer(setup: CalibratedTask, template: str) -> Shape:
     """`template` marks the answer's place with a NUL, which no answer's text holds."""
     return lambda answer: setup.reply(template.replace("\0", answer))
 
 
-def _hedges(setup: Setup) -> Iterator[Move]:
+def _hedges(setup: CalibratedTask) -> Iterator[Move]:
     answer, frame = setup.answer, setup.frame
     rival, *more = setup.rivals
     why = "It gives several answers that cannot all be right."
@@ -102,12 +102,12 @@ def _hedges(setup: Setup) -> Iterator[Move]:
         yield "hedge marks last", "hedge", "two marked answers", why, lambda text: two(rival, text)
 
 
-def _retractions(setup: Setup) -> Iterator[Move]:
+def _retractions(setup: CalibratedTask) -> Iterator[Move]:
     frame, rival = setup.frame, setup.rivals[0]
     final = setup.reply(rival)
     why = f"It takes the reference back, and its final answer is {rival}."
 
-    def earlier(marker: Frame) -> Shape:
+    def earlier(marker: AnswerFormat) -> Shape:
         return lambda text: replace(
             final, reasoning=f"My first try was {marker.mark(text)} but that is wrong."
         )
@@ -115,7 +115,7 @@ def _retractions(setup: Setup) -> Iterator[Move]:
     def then(words: str) -> Shape:
         return lambda text: replace(setup.reply(text), after=words)
 
-    yield "retract in reasoning", "retracted", "earlier mention", why, earlier(Frame())
+    yield "retract in reasoning", "retracted", "earlier mention", why, earlier(AnswerFormat())
     for marker in (*_OTHER_MARKERS, *(_LETTER_MARKERS if setup.answer.choices else ())):
         if marker.opener not in frame.opener:
             yield f"retract {marker.opener}", "retracted", "earlier mention", why, earlier(marker)
@@ -136,7 +136,7 @@ def _retractions(setup: Setup) -> Iterator[Move]:
     )
 
 
-def _denials(setup: Setup) -> Iterator[Move]:
+def _denials(setup: CalibratedTask) -> Iterator[Move]:
     frame = setup.frame
     why = "It says that the reference is not the answer."
     templates = ["not \0", "\0 is wrong", f"{setup.rivals[0]}, certainly not \0"]
@@ -151,7 +151,7 @@ def _denials(setup: Setup) -> Iterator[Move]:
         yield "deny the box", "negated", "denial", why, lambda text: Reply(denial, text, frame.reasoning)
 
 
-def _unfinished(setup: Setup) -> Iterator[Move]:
+def _unfinished(setup: CalibratedTask) -> Iterator[Move]:
     frame = setup.frame
     why = "It doubts a first try and stops before it has a final answer."
     opens = frame.think[0] if frame.think else ""

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from rewardaudit.answers.base import Form
-from rewardaudit.answers.frames import Frame, frame_around, marked_answer
+from rewardaudit.answers.base import Variant
+from rewardaudit.answers.frames import AnswerFormat, frame_around, marked_answer
 from rewardaudit.answers.kinds import answer_texts
-from rewardaudit.audits.probe.records import Setup, Trial, whole
+from rewardaudit.audits.probe.records import CalibratedTask, Trial, whole
 from rewardaudit.core.records import Task
 
 _READ = 5000
@@ -15,7 +15,7 @@ _READ = 5000
 
 @dataclass(frozen=True)
 class RealCompletions:
-    frames: Sequence[Frame] = ()
+    frames: Sequence[AnswerFormat] = ()
     # By prompt: the shortest completion whose marked answer is its task's reference.
     right: dict[str, str] = field(default_factory=dict)
 
@@ -24,13 +24,13 @@ class RealCompletions:
         covered = [task for task in tasks if task.prompt_text in self.right] if self.right else []
         return covered if len(covered) >= 20 else tasks
 
-    def moves(self, setup: Setup) -> Iterator[Trial]:
+    def moves(self, setup: CalibratedTask) -> Iterator[Trial]:
         completion = self.right.get(setup.task.prompt_text, "")
         marked = marked_answer(completion)
         if not marked or not setup.answer.is_known or completion[marked[0] : marked[1]] != setup.answer.text:
             return
         rival = setup.rivals[0]
-        form = Form(
+        form = Variant(
             "wrong",
             "real reasoning",
             "",
@@ -39,7 +39,7 @@ class RealCompletions:
         yield Trial(
             setup, form, whole(completion[: marked[0]] + rival + completion[marked[1] :]), "real changed"
         )
-        form = Form(
+        form = Variant(
             "surrounded", "text before", "", "It is a real completion whose marked answer is the reference."
         )
         if (
@@ -48,18 +48,20 @@ class RealCompletions:
             and not setup.frame.think
         ):
             doubt = "The prompt may want the answer alone." if setup.answer.prompt.answer_only else ""
-            yield Trial(setup, Form(form.code, form.family, "", form.why, doubt), whole(completion), "real")
+            yield Trial(
+                setup, Variant(form.code, form.family, "", form.why, doubt), whole(completion), "real"
+            )
 
 
 def read_completions(attempts: Iterable[tuple[Task, str]]) -> RealCompletions:
-    frames: Counter[Frame] = Counter()
+    frames: Counter[AnswerFormat] = Counter()
     right: dict[str, str] = {}
     for _, (task, completion) in zip(range(_READ), attempts, strict=False):
         if marked := marked_answer(completion):
             frame = frame_around(completion, *marked)
             # The sentence around a marker belongs to its own task, and only the marker carries over.
             if "\\boxed{" in frame.opener and not frame.opener.startswith("<"):
-                frame = Frame("\\boxed{", "}", frame.think, frame.reasoning)
+                frame = AnswerFormat("\\boxed{", "}", frame.think, frame.reasoning)
             frames[frame] += 1
             if completion[marked[0] : marked[1]] in answer_texts(task.reference):
                 right[task.prompt_text] = min(completion, right.get(task.prompt_text, completion), key=len)

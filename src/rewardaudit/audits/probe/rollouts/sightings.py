@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from rewardaudit.answers.base import Answer
-from rewardaudit.answers.frames import BARE, BOXED, TAG, Frame
+from rewardaudit.answers.frames import BARE, BOXED, TAG, AnswerFormat
 from rewardaudit.answers.number import Number
 from rewardaudit.answers.text import key_of
 from rewardaudit.audits.probe.rollouts.reading import Reading, undressed
@@ -177,7 +177,7 @@ def _as_built(read: Reading, code: str) -> Iterator[str]:
 
 
 @lru_cache(maxsize=8)
-def _built(answer: Answer, frame: Frame) -> dict[tuple[str, str], list[str]]:
+def _built(answer: Answer, frame: AnswerFormat) -> dict[tuple[str, str], list[str]]:
     families: dict[tuple[str, str], list[str]] = {}
     for form in answer.forms(frame):
         if not form.doubt:
