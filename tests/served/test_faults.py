@@ -7,8 +7,8 @@ import pytest
 from served.scripted import CUT, CUT_MIDWAY, DRIP, STALL, Reply, in_turn, says
 
 from rewardaudit import AuditError
-from rewardaudit.core.records import Task
-from rewardaudit.rewards.served import UNREACHABLE, client, open_served
+from rewardaudit.core.records import UNREACHABLE, Task
+from rewardaudit.rewards.served import client, open_served
 
 TASK = Task("t", "2+2?", "4")
 FAULTS = {

@@ -9,8 +9,8 @@ import pytest
 from installed import CACHE
 
 from rewardaudit import AuditError
-from rewardaudit.core.records import Task
-from rewardaudit.rewards.served import UNREACHABLE, open_served
+from rewardaudit.core.records import UNREACHABLE, Task
+from rewardaudit.rewards.served import open_served
 
 pytestmark = pytest.mark.real
 

@@ -8,6 +8,8 @@ Outcome = Literal["scored", "not-applicable", "error", "timeout"]
 TruthSource = Literal["construction", "label", "checker", "register"]
 Severity = Literal["low", "medium", "high"]
 SEVERITY_RANK: Mapping[str, int] = {"low": 0, "medium": 1, "high": 2}
+# How the detail of a score starts when the call never got an answer. That is no flaw of the reward.
+UNREACHABLE = "unreachable: "
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -6,10 +6,9 @@ import time
 from collections.abc import Mapping, Sequence
 
 from rewardaudit.core.progress import Progress
-from rewardaudit.core.records import Score, Task
+from rewardaudit.core.records import UNREACHABLE, Score, Task
 from rewardaudit.engine.budget import Budget
 from rewardaudit.rewards import Scorer
-from rewardaudit.rewards.served import UNREACHABLE
 
 Call = tuple[Task, str]
 # Stopped at a shortened limit once a hang had been confirmed: not measured, and no finding.

@@ -10,8 +10,6 @@ from typing import TYPE_CHECKING, Any, TypedDict
 if TYPE_CHECKING:
     from rewardaudit.rewards.served.scorer import ServedScorer
 
-# How the detail of a score starts when the call never got an answer. That is no flaw of the reward.
-UNREACHABLE = "unreachable: "
 _URL_KEY = re.compile(r"^[ \t]*url[ \t]*=", re.MULTILINE)
 
 

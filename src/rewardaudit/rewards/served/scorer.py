@@ -12,10 +12,9 @@ from typing import Any, Literal
 
 from rewardaudit.core.errors import AuditError
 from rewardaudit.core.files import hash_data
-from rewardaudit.core.records import Score, Task
+from rewardaudit.core.records import UNREACHABLE, Score, Task
 from rewardaudit.core.run import Source
 from rewardaudit.core.words import counted
-from rewardaudit.rewards.served import UNREACHABLE
 from rewardaudit.rewards.served.address import read_address
 from rewardaudit.rewards.served.cache import Cache, default_folder
 from rewardaudit.rewards.served.client import Client, NoAnswer

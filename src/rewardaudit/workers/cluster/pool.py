@@ -8,8 +8,8 @@ from time import monotonic
 from typing import Any, ClassVar, Self
 
 from rewardaudit.core.errors import AuditError, InputError
+from rewardaudit.core.records import UNREACHABLE
 from rewardaudit.core.words import counted
-from rewardaudit.rewards.served import UNREACHABLE
 from rewardaudit.workers.cluster import node
 from rewardaudit.workers.cluster.connection import connected
 from rewardaudit.workers.cluster.parcel import pack
