@@ -115,6 +115,8 @@ class Run(BaseModel):
     findings: list[Finding] = Field(default_factory=list)
     # Reasons to fail a build that are no finding: a broken limit, a newly refused right answer.
     failures: list[str] = Field(default_factory=list)
+    # Why this run cannot count as a pass. Written by `core.earned`.
+    unmeasured: list[str] = Field(default_factory=list)
     tasks: dict[str, dict[str, Any]] = Field(default_factory=dict)
     results: dict[str, Any] = Field(default_factory=dict)
     sources: list[Source] = Field(default_factory=list)
@@ -131,10 +133,12 @@ class Run(BaseModel):
         )
 
     def exit_status(self, fail_on: str = "medium") -> int:
-        """2 for an interrupted run, 1 for one that fails a build, otherwise 0."""
+        """1 for a run that fails a build, 2 for one that was interrupted or measured too little, else 0."""
         if self.partial:
             return 2
-        return int(bool(self.failures) or any(finding.blocks(fail_on) for finding in self.findings))
+        if self.failures or any(finding.blocks(fail_on) for finding in self.findings):
+            return 1
+        return 2 if self.unmeasured else 0
 
     def to_json(self) -> str:
         # The standard library escapes the lone surrogates that real completions hold; Pydantic refuses them.
