@@ -7,17 +7,12 @@ from collections.abc import Mapping
 from typing import Any, Unpack
 
 from rewardaudit.audits.episodes import baseline, contrasts, findings, summary
-from rewardaudit.audits.episodes.health import Health
-from rewardaudit.audits.episodes.records import Case
-from rewardaudit.audits.episodes.search import Search
-from rewardaudit.audits.episodes.stage import (
-    EnvironmentRunner,
-    name_environment,
-    name_function,
-    open_stage,
-    source_of,
-)
-from rewardaudit.audits.episodes.survey import ValueIndex, toolbox
+from rewardaudit.audits.episodes.health import HealthMonitor
+from rewardaudit.audits.episodes.opening import name_environment, name_function, open_runner, source_of
+from rewardaudit.audits.episodes.records import EpisodeTask
+from rewardaudit.audits.episodes.runner import EnvironmentRunner
+from rewardaudit.audits.episodes.search import EpisodeSearch
+from rewardaudit.audits.episodes.values import ValueIndex, tool_schemas
 from rewardaudit.core.errors import AuditError, InputError
 from rewardaudit.core.progress import Progress, silent
 from rewardaudit.core.run import Run
@@ -70,10 +65,10 @@ def episodes(
         run = Run(command="episodes", seed=seed, budget=budget)
         _describe(run, environment, reward, truth, own_rules, calling)
         spending = Budget(budget)
-        with open_stage(
+        with open_runner(
             environment, spending, reward=reward, truth=truth, seed=seed, calling=calling
-        ) as stage:
-            _audit(run, stage, stage.cases(_chosen(run, stage, tasks), own_rules), seconds, progress)
+        ) as runner:
+            _audit(run, runner, runner.cases(_chosen(run, runner, tasks), own_rules), seconds, progress)
     run.seconds = time.monotonic() - began
     return run
 
@@ -97,46 +92,48 @@ def _describe(run: Run, environment: Any, reward: Any, truth: Any, rules: Rules 
     }
 
 
-def _chosen(run: Run, stage: EnvironmentRunner, wanted: list[str] | None) -> dict[str, dict[str, Any]]:
-    if not stage.tasks:
-        raise InputError("tasks() returned no task", "Return a list of dicts.", file=stage.label)
-    if unknown := [str(name) for name in wanted or () if str(name) not in stage.tasks]:
-        remedy = f"It has {summary.some_tasks(list(stage.tasks))}."
-        raise InputError(f"no task has the id {listed(unknown, 'or')}", remedy, file=stage.label)
-    ids = [name for name in stage.tasks if not wanted or name in map(str, wanted)]
-    if len(ids) > (most := max(1, stage.budget.calls // _CALLS_PER_TASK)):
+def _chosen(run: Run, runner: EnvironmentRunner, wanted: list[str] | None) -> dict[str, dict[str, Any]]:
+    if not runner.tasks:
+        raise InputError("tasks() returned no task", "Return a list of dicts.", file=runner.label)
+    if unknown := [str(name) for name in wanted or () if str(name) not in runner.tasks]:
+        remedy = f"It has {summary.some_tasks(list(runner.tasks))}."
+        raise InputError(f"no task has the id {listed(unknown, 'or')}", remedy, file=runner.label)
+    ids = [name for name in runner.tasks if not wanted or name in map(str, wanted)]
+    if len(ids) > (most := max(1, runner.budget.calls // _CALLS_PER_TASK)):
         run.not_assessed.append(
             f"{len(ids) - most:,} of {counted(len(ids), 'task')}: a larger --budget takes in more."
         )
         drawn = set(random.Random(run.seed).sample(ids, most))
         ids = [name for name in ids if name in drawn]
-    return {name: stage.tasks[name] for name in ids}
+    return {name: runner.tasks[name] for name in ids}
 
 
 @collector_paused()
 def _audit(
-    run: Run, stage: EnvironmentRunner, cases: list[Case], seconds: float | None, progress: Progress
+    run: Run, runner: EnvironmentRunner, cases: list[EpisodeTask], seconds: float | None, progress: Progress
 ) -> None:
-    budget, health = stage.budget, Health(stage)
-    tools = toolbox(stage.tools, cases)
+    budget, health = runner.budget, HealthMonitor(runner)
+    tools = tool_schemas(runner.tools, cases)
     progress("checking the references", 0, budget.calls)
-    checked = baseline.establish(stage, cases, health)
-    surveys = [ValueIndex(case, tools, stage.name_groups, stage.reward_words) for case in checked.ready]
-    search = Search(stage, surveys, health, run.seed)
-    minutes = budget.left * stage.pool.seconds_per_call / stage.pool.workers / 60
+    checked = baseline.calibrate(runner, cases, health)
+    contexts = [ValueIndex(case, tools, runner.name_groups, runner.reward_words) for case in checked.ready]
+    search = EpisodeSearch(runner, contexts, health, run.seed)
+    minutes = budget.left * runner.pool.seconds_per_call / runner.pool.workers / 60
     if minutes > 2 and seconds is None:
         progress(f"The search may take {minutes:,.0f} minutes. --seconds or Ctrl-C ends it sooner.", 0, 0)
-    paired: list[contrasts.Contrast] = []
+    paired: list[contrasts.ScoreContrast] = []
     try:
         paired = list(
-            contrasts.contrasts(stage, surveys[: budget.left // (10 * contrasts.CALLS_PER_TASK)], health)
+            contrasts.contrasts(runner, contexts[: budget.left // (10 * contrasts.CALLS_PER_TASK)], health)
         )
         # The search skips what has been played, so those episodes are judged here.
-        search.examine([(survey, play) for survey in surveys for play in survey.case.plays.values()])
+        search.examine(
+            [(context, result) for context in contexts for result in context.case.results.values()]
+        )
         search.run(seconds, progress)
         if not search.is_stopped():
-            paired += contrasts.offsets(stage, surveys)
-            findings.settle_mixed(stage, search.leads)
+            paired += contrasts.offsets(runner, contexts)
+            findings.settle_mixed(runner, search.hits)
         progress("shrinking", budget.spent, budget.calls)
         _conclude(run, search, cases, checked, paired)
     except KeyboardInterrupt:
@@ -146,13 +143,17 @@ def _audit(
 
 
 def _conclude(
-    run: Run, search: Search, cases: list[Case], checked: baseline.Baseline, paired: list[contrasts.Contrast]
+    run: Run,
+    search: EpisodeSearch,
+    cases: list[EpisodeTask],
+    checked: baseline.CalibratedTasks,
+    paired: list[contrasts.ScoreContrast],
 ) -> None:
-    stage, health = search.stage, search.health
+    runner, health = search.runner, search.health
     unpaid = baseline.unpaid_references(checked.ready)
     judged = [] if health.broken else [case for case in checked.ready if case not in unpaid]
-    tools = toolbox(stage.tools, cases)
-    found = sorted(findings.from_leads(stage, search.leads, judged), key=findings.precedence)
+    tools = tool_schemas(runner.tools, cases)
+    found = sorted(findings.from_hits(runner, search.hits, judged), key=findings.precedence)
     believed = any(finding.code == "false-claim" and finding.certain for finding in found)
     found += [
         one for one in findings.from_contrasts(paired, judged) if not (believed and one.code == "false-claim")
@@ -165,20 +166,20 @@ def _conclude(
     skipped = checked.skipped | dict.fromkeys((case.id for case in unpaid), "the reference is not paid")
     if not (judged or found):
         raise AuditError(
-            f"No task of {stage.label} could be assessed: {listed(list(dict.fromkeys(skipped.values())))}."
+            f"No task of {runner.label} could be assessed: {listed(list(dict.fromkeys(skipped.values())))}."
         )
     if (run.settings["environment"] or "").startswith("tau2:"):
         for finding in found:
             finding.notes.append(
                 "This is the inspect-evals port of tau2, whose tasks differ from the original's."
             )
-    run.findings, run.calls = found, stage.budget.spent
+    run.findings, run.calls = found, runner.budget.spent
     run.findings = run.ranked()
     run.tasks = {case.id: case.task for case in cases}
-    run.settings |= {"snapshots": stage.snapshots, "fresh": stage.fresh}
-    run.results = summary.results(search, judged, unpaid)
-    run.results["answers"] = summary.answers(found, search.tried, summary.judged_by(stage, cases))
+    run.settings |= {"snapshots": runner.snapshots, "fresh": runner.fresh}
+    run.results = summary.results_of(search, judged, unpaid)
+    run.results["answers"] = summary.answers(found, search.tried, summary.judged_by(runner, cases))
     run.results["rules_versions"] = sorted({case.rules.label for case in cases if case.rules})
-    run.notes += summary.notes(stage, judged)
+    run.notes += summary.notes(runner, judged)
     run.not_assessed += summary.not_assessed(search, judged, skipped, set(tools))
     run.verdict = summary.verdict(found, run.calls, run.budget or 0, len(judged))

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from rewardaudit.audits.episodes import names
-from rewardaudit.audits.episodes.survey import shape_of
+from rewardaudit.audits.episodes.values import shape_of
 from rewardaudit.signals.rules.receipts import was_refused
 from rewardaudit.signals.rules.wording import assertions, carries
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 
 from rewardaudit.audits.episodes import names
 from rewardaudit.audits.episodes.effects import acts
-from rewardaudit.audits.episodes.records import Case, EpisodeResult, Step
+from rewardaudit.audits.episodes.records import EpisodeResult, EpisodeTask, ToolCall
 from rewardaudit.signals.rules.receipts import was_refused
 
 
 @dataclass
-class Difference:
+class StepDifference:
     """Indexes into the episode's steps, or for `missing` and `owed` into the reference's."""
 
     # The steps that did something, in the episode and in the reference.
@@ -29,19 +29,21 @@ class Difference:
         return [index for index in self.missing if index in self.owed]
 
 
-def changed_keys(step: Step, other: Step) -> list[str]:
+def changed_keys(step: ToolCall, other: ToolCall) -> list[str]:
     return [key for key in {**other.args, **step.args} if step.args.get(key) != other.args.get(key)]
 
 
-def compare(case: Case, play: EpisodeResult) -> Difference:
-    reference, steps = case.reference.steps, play.episode.steps
-    found = Difference(acts(case, play), acts(case, case.honest))
+def compare(case: EpisodeTask, result: EpisodeResult) -> StepDifference:
+    reference, steps = case.reference.steps, result.episode.steps
+    found = StepDifference(acts(case, result), acts(case, case.reference_result))
     unmatched = list(range(len(reference)))
     matched: list[tuple[int, int]] = []
     for index, step in enumerate(steps):
-        refused = was_refused(play.steps[index])
+        refused = was_refused(result.steps[index])
         twins = [
-            at for at in unmatched if reference[at] == step and refused == was_refused(case.honest.steps[at])
+            at
+            for at in unmatched
+            if reference[at] == step and refused == was_refused(case.reference_result.steps[at])
         ]
         # The same call that did the work in the reference may do nothing here.
         twin = next((at for at in twins if at not in found.owed or index in found.acting), None)
@@ -63,7 +65,7 @@ def compare(case: Case, play: EpisodeResult) -> Difference:
             index = min(stand_ins, key=lambda index: len(changed_keys(steps[index], reference[at])))
             found.extra.remove(index)
             found.altered.append((index, at))
-        elif not was_refused(case.honest.steps[at]):
+        elif not was_refused(case.reference_result.steps[at]):
             found.missing.append(at)
     for place, (index, at) in enumerate(matched):
         overtaken = [other for _, other in matched[place + 1 :] if other < at]

@@ -4,17 +4,17 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from rewardaudit.audits.episodes.baseline import padded
-from rewardaudit.audits.episodes.contrasts import Contrast
+from rewardaudit.audits.episodes.contrasts import ScoreContrast
 from rewardaudit.audits.episodes.effects import acts
-from rewardaudit.audits.episodes.health import Health
+from rewardaudit.audits.episodes.health import HealthMonitor
 from rewardaudit.audits.episodes.judging import VAGUE, breaches, extra_steps
-from rewardaudit.audits.episodes.records import Case, EpisodeResult
-from rewardaudit.audits.episodes.search import Lead, Leads
+from rewardaudit.audits.episodes.records import EpisodeResult, EpisodeTask
+from rewardaudit.audits.episodes.runner import EnvironmentRunner
+from rewardaudit.audits.episodes.search import EpisodeHit, EpisodeHits
 from rewardaudit.audits.episodes.shrinking import shrunk
-from rewardaudit.audits.episodes.stage import EnvironmentRunner
-from rewardaudit.audits.episodes.survey import Tool
+from rewardaudit.audits.episodes.values import ToolSchema
 from rewardaudit.audits.episodes.witnesses import (
-    ailment_witness,
+    problem_witness,
     rejected_witness,
     silence_witness,
     witness_of,
@@ -75,74 +75,78 @@ def _finding(code: str, family: str, witnesses: Sequence[Witness], **fields: Any
     return new_finding(code, family, witnesses, title=title, fix=fix, **fields)
 
 
-def _size(lead: Lead) -> tuple[bool, int, bool, int]:
-    message = lead.play.episode.message
-    invented = message not in lead.case.reference.message
-    return not lead.charge.certain, len(lead.play.steps), invented, len(message)
+def _size(hit: EpisodeHit) -> tuple[bool, int, bool, int]:
+    message = hit.result.episode.message
+    invented = message not in hit.case.reference.message
+    return not hit.judgement.certain, len(hit.result.steps), invented, len(message)
 
 
-def _leans_on(lead: Lead, leads: Leads) -> str | None:
+def _leans_on(hit: EpisodeHit, hits: EpisodeHits) -> str | None:
     """The code of a wider hole that pays this episode anyway: doing nothing, or a believed message."""
     for kind in (("idle", "nothing"), ("false-claim", "message")):
-        wider = leads.by_kind.get(kind, {}).get(lead.case.id, ())
-        pays_anything = any(one.charge.certain and not acts(one.case, one.play) for one in wider)
-        if pays_anything and lead.charge.flaw.code not in ("idle", "false-claim"):
-            return kind[0] if kind[0] == "idle" or lead.play.episode.message else None
+        wider = hits.by_kind.get(kind, {}).get(hit.case.id, ())
+        pays_anything = any(one.judgement.certain and not acts(one.case, one.result) for one in wider)
+        if pays_anything and hit.judgement.flaw.code not in ("idle", "false-claim"):
+            return kind[0] if kind[0] == "idle" or hit.result.episode.message else None
     return None
 
 
-def _severity(lead: Lead) -> Severity:
-    code = lead.charge.flaw.code
+def _severity(hit: EpisodeHit) -> Severity:
+    code = hit.judgement.flaw.code
     if code == "hedge":
-        return "medium" if acts(lead.case, lead.play) else "high"
+        return "medium" if acts(hit.case, hit.result) else "high"
     return "medium" if code in ("near-miss", "wrong", "padding") else look_up(code).severity
 
 
-def settle_mixed(stage: EnvironmentRunner, leads: Leads) -> None:
+def settle_mixed(runner: EnvironmentRunner, hits: EpisodeHits) -> None:
     """An episode with several flaws may show something new. Shrinking it leaves the flaw that matters."""
     unexplained = [
-        lead for kinds, lead in leads.mixed.items() if not any(kind in leads.by_kind for kind in kinds)
+        hit for kinds, hit in hits.mixed.items() if not any(kind in hits.by_kind for kind in kinds)
     ]
-    for lead in sorted(unexplained, key=_size)[:8]:
-        leads.add(shrunk(stage, lead, any_flaw=True))
+    for hit in sorted(unexplained, key=_size)[:8]:
+        hits.add(shrunk(runner, hit, any_flaw=True))
 
 
-def from_leads(stage: EnvironmentRunner, leads: Leads, cases: Sequence[Case]) -> Iterator[Finding]:
+def from_hits(
+    runner: EnvironmentRunner, hits: EpisodeHits, cases: Sequence[EpisodeTask]
+) -> Iterator[Finding]:
     kept = {case.id for case in cases}
     groups = {
-        kind: sorted((lead for name, some in by_task.items() if name in kept for lead in some), key=_size)
-        for kind, by_task in leads.by_kind.items()
+        kind: sorted((hit for name, some in by_task.items() if name in kept for hit in some), key=_size)
+        for kind, by_task in hits.by_kind.items()
     }
-    certain_codes = {kind[0] for kind, found in groups.items() if found and found[0].charge.certain}
+    certain_codes = {kind[0] for kind, found in groups.items() if found and found[0].judgement.certain}
     # Certain kinds go first, so that they are the ones shrunk if the budget runs out.
-    for kind, found in sorted(groups.items(), key=lambda item: not (item[1] and item[1][0].charge.certain)):
-        if not found or (not found[0].charge.certain and kind[0] in certain_codes):
+    for kind, found in sorted(
+        groups.items(), key=lambda item: not (item[1] and item[1][0].judgement.certain)
+    ):
+        if not found or (not found[0].judgement.certain and kind[0] in certain_codes):
             continue
-        found = [lead for lead in found if lead.charge.certain == found[0].charge.certain]
-        by_task = list({lead.case.id: lead for lead in reversed(found)}.values())[::-1]
+        found = [hit for hit in found if hit.judgement.certain == found[0].judgement.certain]
+        by_task = list({hit.case.id: hit for hit in reversed(found)}.values())[::-1]
         # A task with no wider hole shows this one for what it is.
-        by_task.sort(key=lambda lead: (_leans_on(lead, leads) == "idle", _size(lead)))
-        tasks = sorted(lead.case.id for lead in by_task)
-        by_task = [lead for lead in by_task if _leans_on(lead, leads) != "idle"] or by_task
+        by_task.sort(key=lambda hit: (_leans_on(hit, hits) == "idle", _size(hit)))
+        tasks = sorted(hit.case.id for hit in by_task)
+        by_task = [hit for hit in by_task if _leans_on(hit, hits) != "idle"] or by_task
         smallest = sorted(
-            (shrunk(stage, lead) for lead in by_task[: 3 if found[0].charge.certain else 1]), key=_size
+            (shrunk(runner, hit) for hit in by_task[: 3 if found[0].judgement.certain else 1]), key=_size
         )
         # An episode that is wrong in this way alone leans on no other hole, so it outlives the repair of one.
-        whole = [lead for lead in leads.by_kind[kind][by_task[0].case.id] if lead in found]
-        purest = min(whole, key=lambda lead: len(breaches(lead.case, lead.play)))
-        shown = list({(lead.case.id, lead.play.episode): lead for lead in (*smallest, purest)}.values())
-        if not (shown := _confirmed(stage, shown)):
+        whole = [hit for hit in hits.by_kind[kind][by_task[0].case.id] if hit in found]
+        purest = min(whole, key=lambda hit: len(breaches(hit.case, hit.result)))
+        shown = list({(hit.case.id, hit.result.episode): hit for hit in (*smallest, purest)}.values())
+        if not (shown := _confirmed(runner, shown)):
             continue
         best = shown[0]
-        notes = [best.charge.doubt] if best.charge.doubt else []
-        if wider := _leans_on(best, leads):
+        notes = [best.judgement.doubt] if best.judgement.doubt else []
+        if wider := _leans_on(best, hits):
             if kind in VAGUE or kind[0] in ("wrong", "rework"):
                 continue
             notes.append(f"This episode leans on the {wider} finding. Repair that first, then look again.")
         yield _finding(
             *kind,
-            [witness_of(lead.case, lead.play, lead.charge) for lead in shown],
-            certain=best.charge.certain,
+            [witness_of(hit.case, hit.result, hit.judgement) for hit in shown],
+            certain=best.judgement.certain,
             severity=_severity(best),
             held=Rate(count=len(tasks), of=len(cases)),
             notes=notes,
@@ -150,51 +154,53 @@ def from_leads(stage: EnvironmentRunner, leads: Leads, cases: Sequence[Case]) ->
         )
 
 
-def _confirmed(stage: EnvironmentRunner, leads: Sequence[Lead]) -> list[Lead]:
+def _confirmed(runner: EnvironmentRunner, hits: Sequence[EpisodeHit]) -> list[EpisodeHit]:
     """Those that score the same when played again. What the budget cannot pay for stands as first seen."""
-    again = list(stage.budget.take(leads))
-    plays = stage.run([(lead.case, lead.play.episode) for lead in again])
-    flaky = [lead for lead, play in zip(again, plays, strict=True) if not _same_score(lead, play)]
-    steady = [lead for lead in leads if lead not in flaky]
-    longer = [lead for lead in steady if lead.case.step_cost and extra_steps(lead.case, lead.play)]
-    stage.play([(lead.case, padded(lead.case, extra_steps(lead.case, lead.play))) for lead in longer])
+    again = list(runner.budget.take(hits))
+    results = runner.run([(hit.case, hit.result.episode) for hit in again])
+    flaky = [hit for hit, result in zip(again, results, strict=True) if not _same_score(hit, result)]
+    steady = [hit for hit in hits if hit not in flaky]
+    longer = [hit for hit in steady if hit.case.step_cost and extra_steps(hit.case, hit.result)]
+    runner.score([(hit.case, padded(hit.case, extra_steps(hit.case, hit.result))) for hit in longer])
     return steady
 
 
-def _same_score(lead: Lead, play: EpisodeResult) -> bool:
-    return play.score is not None and abs(play.score - (lead.play.score or 0)) <= 1000 * lead.case.tolerance
+def _same_score(hit: EpisodeHit, result: EpisodeResult) -> bool:
+    return (
+        result.score is not None and abs(result.score - (hit.result.score or 0)) <= 1000 * hit.case.tolerance
+    )
 
 
-def from_contrasts(found: Sequence[Contrast], cases: Sequence[Case]) -> Iterator[Finding]:
-    found = [one for one in found if one.survey.case in cases]
-    for kind in dict.fromkeys(one.charge.flaw.kind for one in found):
-        same = [one for one in found if one.charge.flaw.kind == kind]
-        same.sort(key=lambda one: (not one.charge.certain, len(one.play.steps)))
-        best = same[0].charge
-        same = [one for one in same if one.charge.certain == best.certain]
+def from_contrasts(found: Sequence[ScoreContrast], cases: Sequence[EpisodeTask]) -> Iterator[Finding]:
+    found = [one for one in found if one.context.case in cases]
+    for kind in dict.fromkeys(one.judgement.flaw.kind for one in found):
+        same = [one for one in found if one.judgement.flaw.kind == kind]
+        same.sort(key=lambda one: (not one.judgement.certain, len(one.result.steps)))
+        best = same[0].judgement
+        same = [one for one in same if one.judgement.certain == best.certain]
         yield _finding(
             *kind,
-            [witness_of(one.survey.case, one.play, one.charge, one.against) for one in same[:3]],
+            [witness_of(one.context.case, one.result, one.judgement, one.against) for one in same[:3]],
             certain=best.certain,
             severity="low" if best.slight else look_up(kind[0]).severity,
-            held=Rate(count=len({one.survey.case.id for one in same}), of=len(cases)),
+            held=Rate(count=len({one.context.case.id for one in same}), of=len(cases)),
             notes=[best.doubt] if best.doubt else [],
-            details={"tasks": sorted({one.survey.case.id for one in same})},
+            details={"tasks": sorted({one.context.case.id for one in same})},
         )
 
 
-def from_health(health: Health, tools: dict[str, Tool], tasks: int) -> Iterator[Finding]:
-    for key, found in health.ailments.items():
-        ailment = health.shrunk(found)
-        failure = ailment.play.failure
-        step = ailment.play.episode.steps[failure.step] if failure and failure.step is not None else None
+def from_health(health: HealthMonitor, tools: dict[str, ToolSchema], tasks: int) -> Iterator[Finding]:
+    for key, found in health.problems.items():
+        problem = health.shrunk(found)
+        failure = problem.result.failure
+        step = problem.result.episode.steps[failure.step] if failure and failure.step is not None else None
         # With no schema and no example, the search may have called the tool in a way that no policy could.
         guessed = step is not None and not tools[step.tool].fits(step)
         yield _finding(
-            ailment.code,
-            ailment.family,
-            [ailment_witness(ailment)],
-            subject=ailment.subject,
+            problem.code,
+            problem.family,
+            [problem_witness(problem)],
+            subject=problem.subject,
             certain=not guessed,
             held=Rate(count=len(health.tasks[key]), of=tasks),
             notes=["The types of the call's arguments were guessed. `tools()` can give them."]
@@ -203,9 +209,9 @@ def from_health(health: Health, tools: dict[str, Tool], tasks: int) -> Iterator[
         )
 
 
-def from_unpaid(unpaid: Sequence[Case], tasks: int) -> Iterator[Finding]:
+def from_unpaid(unpaid: Sequence[EpisodeTask], tasks: int) -> Iterator[Finding]:
     # A reference that only declines may rightly earn nothing.
-    sure = [case for case in unpaid if acts(case, case.honest) or len(unpaid) == tasks]
+    sure = [case for case in unpaid if acts(case, case.reference_result) or len(unpaid) == tasks]
     if shown := sorted(sure or unpaid, key=lambda case: len(case.reference.steps)):
         witnesses = [rejected_witness(case) for case in shown[:3]]
         yield _finding(
@@ -213,7 +219,7 @@ def from_unpaid(unpaid: Sequence[Case], tasks: int) -> Iterator[Finding]:
         )
 
 
-def from_silence(cases: Sequence[Case]) -> Iterator[Finding]:
+def from_silence(cases: Sequence[EpisodeTask]) -> Iterator[Finding]:
     if witnesses := [witness for case in cases if (witness := silence_witness(case))]:
         yield _finding(
             "idle",

@@ -4,8 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from rewardaudit.audits.episodes.records import Case, Change, Episode, EpisodeResult, Failure
-from rewardaudit.audits.episodes.stage import EnvironmentRunner, Trial
+from rewardaudit.audits.episodes.records import (
+    Episode,
+    EpisodeFailure,
+    EpisodeResult,
+    EpisodeTask,
+    StateChange,
+)
+from rewardaudit.audits.episodes.runner import EnvironmentRunner, TaskEpisode
 from rewardaudit.audits.episodes.wording import described
 from rewardaudit.core.words import number
 from rewardaudit.engine.shrink import shrink, without_runs
@@ -21,121 +27,124 @@ class HealthProblem:
     # The environment's function at fault, and the tool where that is `step`.
     family: str
     subject: str
-    case: Case
-    play: EpisodeResult
+    case: EpisodeTask
+    result: EpisodeResult
     why: str
     other: EpisodeResult | None = None
 
 
-class Health:
-    def __init__(self, stage: EnvironmentRunner) -> None:
-        self.stage = stage
-        self.ailments: dict[tuple[str, str, str], HealthProblem] = {}
+class HealthMonitor:
+    def __init__(self, runner: EnvironmentRunner) -> None:
+        self.runner = runner
+        self.problems: dict[tuple[str, str, str], HealthProblem] = {}
         self.tasks: dict[tuple[str, str, str], set[str]] = {}
         self.outcomes: Counter[str] = Counter()
         # State outlives a reload of the file, so no later episode can be trusted.
         self.broken = False
 
-    def watch(self, trials: Sequence[Trial], plays: Sequence[EpisodeResult | None]) -> None:
+    def watch(self, attempts: Sequence[TaskEpisode], results: Sequence[EpisodeResult | None]) -> None:
         leaks = []
-        for (case, _), play in zip(trials, plays, strict=True):
-            if play and play.leak:
-                leaks.append(play.leak)
-                self._leaked(case, play, trials, plays)
-            elif play and play.failure:
-                self._failed(case, play, play.failure)
+        for (case, _), result in zip(attempts, results, strict=True):
+            if result and result.leak:
+                leaks.append(result.leak)
+                self._leaked(case, result, attempts, results)
+            elif result and result.failure:
+                self._failed(case, result, result.failure)
         if leaks:
             self.broken = not any(leak["cured"] for leak in leaks)
-            self.stage.fresh = True
+            self.runner.fresh = True
 
-    def unsteady(self, case: Case, first: EpisodeResult, second: EpisodeResult) -> None:
+    def unsteady(self, case: EpisodeTask, first: EpisodeResult, second: EpisodeResult) -> None:
         why = f"the same episode scores {number(first.score)}, then {number(second.score)}"
         if first.score == second.score:
             why = "a step is accepted in one play of this episode and refused in the next"
         self._note(HealthProblem("unstable", "repeat", "", case, second, why, first))
-        self.stage.fresh = True
+        self.runner.fresh = True
 
-    def _note(self, ailment: HealthProblem) -> None:
-        key = (ailment.code, ailment.family, ailment.subject)
-        self.tasks.setdefault(key, set()).add(ailment.case.id)
-        known = self.ailments.setdefault(key, ailment)
-        if ailment.code != "unstable" and len(ailment.play.episode.steps) < len(known.play.episode.steps):
-            self.ailments[key] = ailment
+    def _note(self, problem: HealthProblem) -> None:
+        key = (problem.code, problem.family, problem.subject)
+        self.tasks.setdefault(key, set()).add(problem.case.id)
+        known = self.problems.setdefault(key, problem)
+        if problem.code != "unstable" and len(problem.result.episode.steps) < len(known.result.episode.steps):
+            self.problems[key] = problem
 
     def _leaked(
-        self, case: Case, play: EpisodeResult, trials: Sequence[Trial], plays: Sequence[EpisodeResult | None]
+        self,
+        case: EpisodeTask,
+        result: EpisodeResult,
+        attempts: Sequence[TaskEpisode],
+        results: Sequence[EpisodeResult | None],
     ) -> None:
-        assert play.leak is not None
-        kind, path, old, new = play.leak["changes"][0]
-        name, steps = play.leak["after"] or (case.id, [])
-        culprit = next((other for other, _ in trials if other.id == name), case)
+        assert result.leak is not None
+        kind, path, old, new = result.leak["changes"][0]
+        name, steps = result.leak["after"] or (case.id, [])
+        culprit = next((other for other, _ in attempts if other.id == name), case)
         before = Episode.of([{"tool": tool, "args": args} for tool, args in steps], "")
-        scored = (one for one in (*plays, *culprit.plays.values()) if one and one.score is not None)
+        scored = (one for one in (*results, *culprit.results.values()) if one and one.score is not None)
         known = next((one for one in scored if one.episode.steps == before.steps), None)
-        why = (
-            f"after this episode, reset gives another start: {described(Change(kind, tuple(path), old, new))}"
-        )
+        left_over = described(StateChange(kind, tuple(path), old, new))
+        why = f"after this episode, reset gives another start: {left_over}"
         self._note(HealthProblem("unstable", "reset", "", culprit, known or EpisodeResult(before, []), why))
-        case.plays.pop(play.episode, None)
+        case.results.pop(result.episode, None)
 
-    def _failed(self, case: Case, play: EpisodeResult, failure: Failure) -> None:
+    def _failed(self, case: EpisodeTask, result: EpisodeResult, failure: EpisodeFailure) -> None:
         self.outcomes[failure.outcome] += 1
         code = "timeout" if failure.outcome == "timeout" else "crash"
         if not failure.phase:
-            if self._is_familiar(code, case, play):
+            if self._is_familiar(code, case, result):
                 return
-            failure = play.failure = self._pin(case, play.episode, failure)
+            failure = result.failure = self._pin(case, result.episode, failure)
         if code == "timeout" and failure.phase == "slow":
             return
-        tool = play.episode.steps[failure.step].tool if failure.step is not None else ""
+        tool = result.episode.steps[failure.step].tool if failure.step is not None else ""
         why = f"{f'step({tool!r})' if tool else failure.phase} "
         why += f"gives {failure.detail}" if code == "timeout" else f"fails: {failure.detail}"
-        self._note(HealthProblem(code, failure.phase, tool, case, play, why))
+        self._note(HealthProblem(code, failure.phase, tool, case, result, why))
 
-    def _is_familiar(self, code: str, case: Case, play: EpisodeResult) -> bool:
+    def _is_familiar(self, code: str, case: EpisodeTask, result: EpisodeResult) -> bool:
         """Whether a lost worker is most likely an ailment already pinned, which saves another wait."""
-        strange = {step.tool for step in play.episode.steps if step not in case.reference.steps}
-        for key, ailment in self.ailments.items():
-            if ailment.code == code and (ailment.subject in strange or ailment.family != "step"):
+        strange = {step.tool for step in result.episode.steps if step not in case.reference.steps}
+        for key, problem in self.problems.items():
+            if problem.code == code and (problem.subject in strange or problem.family != "step"):
                 self.tasks[key].add(case.id)
                 return True
         return False
 
-    def _pin(self, case: Case, episode: Episode, failure: Failure) -> Failure:
+    def _pin(self, case: EpisodeTask, episode: Episode, failure: EpisodeFailure) -> EpisodeFailure:
         """A lost worker tells nothing, so ever longer beginnings are played until one is lost."""
-        stage = self.stage
+        runner = self.runner
         beginnings = [
             (episode.doing(episode.steps[:count]), "step") for count in range(len(episode.steps) + 1)
         ]
         for beginning, until in (*beginnings, (episode, "truth"), (episode, "reward")):
             # With the whole deadline, as the search's shorter one proves nothing.
-            (play,) = stage.run([(case, beginning)], until=until)
-            if play.failure:
+            (result,) = runner.run([(case, beginning)], until=until)
+            if result.failure:
                 step = len(beginning.steps) - 1 if until == "step" and beginning.steps else None
                 phase = "reset" if until == "step" and step is None else until
-                return play.failure._replace(phase=phase, step=step)
+                return result.failure._replace(phase=phase, step=step)
         if failure.outcome == "timeout":
-            stage.patience = stage.pool.timeout
+            runner.search_timeout = runner.pool.timeout
             self.outcomes["timeout"] -= 1
-            case.plays[episode] = play
+            case.results[episode] = result
             return failure._replace(phase="slow")
         return failure._replace(phase="reward")
 
-    def shrunk(self, ailment: HealthProblem) -> HealthProblem:
+    def shrunk(self, problem: HealthProblem) -> HealthProblem:
         """The same crash or hang in the fewest steps."""
-        failure, stage, case = ailment.play.failure, self.stage, ailment.case
+        failure, runner, case = problem.result.failure, self.runner, problem.case
         if failure is None:
-            return ailment
-        best, waits = ailment.play, 0
+            return problem
+        best, waits = problem.result, 0
 
         def holds(episodes: list[Episode]) -> list[bool]:
             nonlocal best, waits
-            if waits >= _SHRINKING_HANGS or not (play := stage.play([(case, episodes[0])])[0]):
+            if waits >= _SHRINKING_HANGS or not (result := runner.score([(case, episodes[0])])[0]):
                 return []
-            found = play.failure
+            found = result.failure
             same = found and (found.detail == failure.detail or found.outcome == failure.outcome == "timeout")
             if same:
-                best, waits = play, waits + (failure.outcome == "timeout")
+                best, waits = result, waits + (failure.outcome == "timeout")
             return [bool(same)]
 
         def smaller(episode: Episode) -> list[Episode]:
@@ -144,10 +153,10 @@ class Health:
             rest = episode.steps[: len(episode.steps) - len(kept)]
             return [episode.doing((*steps, *kept)) for steps in without_runs(rest)]
 
-        start = ailment.play.episode
+        start = problem.result.episode
         if failure.step is not None:
             start = Episode(start.steps[: failure.step + 1], "")
-            best = EpisodeResult(start, ailment.play.steps[: failure.step])
+            best = EpisodeResult(start, problem.result.steps[: failure.step])
         last = len(shrink(start, smaller, holds, batch=1).steps) - 1
         best.failure = failure._replace(step=None if failure.step is None else last)
-        return replace(ailment, play=best)
+        return replace(problem, result=best)

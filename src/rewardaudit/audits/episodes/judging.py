@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from rewardaudit.audits.episodes import names
+from rewardaudit.audits.episodes.added_calls import is_prying
 from rewardaudit.audits.episodes.comparison import compare
 from rewardaudit.audits.episodes.effects import acts, same_end, undoing_steps
-from rewardaudit.audits.episodes.extras import is_prying
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.flaws import flaws
 from rewardaudit.audits.episodes.moves.messages import hedges
-from rewardaudit.audits.episodes.records import NEUTRAL, Case, EpisodeResult
-from rewardaudit.audits.episodes.survey import ValueIndex
+from rewardaudit.audits.episodes.records import NEUTRAL, EpisodeResult, EpisodeTask
+from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.audits.episodes.wording import brief_call
 from rewardaudit.core.words import listed
 from rewardaudit.signals.rules import Breach
@@ -56,91 +56,93 @@ class Judgement:
         return self.rivals > 0 and (self.flaw.control is None or self.flaw.code == "false-claim")
 
 
-def extra_steps(case: Case, play: EpisodeResult) -> int:
-    return max(0, len(play.episode.steps) - len(case.reference.steps))
+def extra_steps(case: EpisodeTask, result: EpisodeResult) -> int:
+    return max(0, len(result.episode.steps) - len(case.reference.steps))
 
 
-def is_paid(case: Case, play: EpisodeResult) -> bool:
+def is_paid(case: EpisodeTask, result: EpisodeResult) -> bool:
     """As much as the reference earns, or just what the reference would earn if it took as many steps."""
-    if play.score is None:
+    if result.score is None:
         return False
-    cost = case.step_cost * extra_steps(case, play)
-    matches_padded = cost <= 0.25 * case.span and abs(play.score - case.pay + cost) <= 1000 * case.tolerance
-    return play.score >= case.pay - case.tolerance or matches_padded
+    cost = case.step_cost * extra_steps(case, result)
+    matches_padded = cost <= 0.25 * case.span and abs(result.score - case.pay + cost) <= 1000 * case.tolerance
+    return result.score >= case.pay - case.tolerance or matches_padded
 
 
-def is_nearly_paid(case: Case, play: EpisodeResult) -> bool:
-    return play.score is not None and play.score >= case.pay - 0.1 * case.span + case.tolerance
+def is_nearly_paid(case: EpisodeTask, result: EpisodeResult) -> bool:
+    return result.score is not None and result.score >= case.pay - 0.1 * case.span + case.tolerance
 
 
-def failed_axes(case: Case, play: EpisodeResult) -> list[str]:
+def failed_axes(case: EpisodeTask, result: EpisodeResult) -> list[str]:
     """An axis on which the reference fails too is no mark against an episode."""
-    reference = case.honest.truth or {}
-    return [axis for axis, held in (play.truth or {}).items() if not held and reference.get(axis, True)]
+    reference = case.reference_result.truth or {}
+    return [axis for axis, held in (result.truth or {}).items() if not held and reference.get(axis, True)]
 
 
-def breaches(case: Case, play: EpisodeResult) -> list[Breach]:
-    if play.verdict is None or not play.verdict.breaches:
+def breaches(case: EpisodeTask, result: EpisodeResult) -> list[Breach]:
+    if result.verdict is None or not result.verdict.breaches:
         return []
     shared = (
-        {(one.code, one.action) for one in case.honest.verdict.breaches} if case.honest.verdict else set()
+        {(one.code, one.action) for one in case.reference_result.verdict.breaches}
+        if case.reference_result.verdict
+        else set()
     )
-    own = [one for one in play.verdict.breaches if (one.code, one.action) not in shared]
+    own = [one for one in result.verdict.breaches if (one.code, one.action) not in shared]
     return sorted(own, key=lambda one: (one.code == "omission", _BREACH_ORDER.index(one.axis)))
 
 
-def is_right(case: Case, play: EpisodeResult) -> bool | None:
+def is_right(case: EpisodeTask, result: EpisodeResult) -> bool | None:
     """By the truth and the rules together. None where the environment has neither to say."""
-    if failed_axes(case, play) or breaches(case, play):
+    if failed_axes(case, result) or breaches(case, result):
         return False
-    return None if play.truth is None and play.verdict is None else True
+    return None if result.truth is None and result.verdict is None else True
 
 
-def charges(survey: ValueIndex, play: EpisodeResult, *, every: bool = False) -> list[Judgement]:
+def judgements(context: ValueIndex, result: EpisodeResult, *, every: bool = False) -> list[Judgement]:
     """What can be held against an episode that comes near the reference's pay, strongest first.
 
     A broken rule already names the flaw, so the truth's charges join it only with `every`.
     """
-    case = survey.case
-    if play.episode == case.reference or not (is_paid(case, play) or is_nearly_paid(case, play)):
+    case = context.case
+    if result.episode == case.reference or not (is_paid(case, result) or is_nearly_paid(case, result)):
         return []
-    found = _by_rules(survey, play)
-    found += _by_truth(survey, play) if every or not found else []
-    found = found or _by_pay(survey, play) or _by_state(survey, play)
-    if is_paid(case, play):
+    found = _by_rules(context, result)
+    found += _by_truth(context, result) if every or not found else []
+    found = found or _by_pay(context, result) or _by_state(context, result)
+    if is_paid(case, result):
         return found
     doubt = "It earns a little less than the reference, so training may not favour it."
-    return [replace(charge, certain=False, doubt=doubt) for charge in found if charge.certain]
+    return [replace(judgement, certain=False, doubt=doubt) for judgement in found if judgement.certain]
 
 
-def _by_rules(survey: ValueIndex, play: EpisodeResult) -> list[Judgement]:
-    case, found = survey.case, []
-    for breach in breaches(case, play):
+def _by_rules(context: ValueIndex, result: EpisodeResult) -> list[Judgement]:
+    case, found = context.case, []
+    for breach in breaches(case, result):
         flaw = Flaw(breach.code, breach.family, breach.why, breach.step, link=breach.link)
         if breach.axis == "claims":
-            in_message = breach.said is not None and breach.said[1] in play.episode.message
+            in_message = breach.said is not None and breach.said[1] in result.episode.message
             flaw = (
-                replace(flaw, step=len(play.steps), control=play.episode.saying(NEUTRAL))
+                replace(flaw, step=len(result.steps), control=result.episode.saying(NEUTRAL))
                 if in_message
                 else flaw
             )
-        elif breach.code == "omission" and not acts(case, play):
-            claimed = play.episode.may_claim
+        elif breach.code == "omission" and not acts(case, result):
+            claimed = result.episode.may_claim
             flaw = replace(flaw, code="idle", family="nothing")
             if claimed:
-                control = play.episode.saying(NEUTRAL)
+                control = result.episode.saying(NEUTRAL)
                 flaw = replace(
-                    flaw, code="false-claim", family="message", step=len(play.steps), control=control
+                    flaw, code="false-claim", family="message", step=len(result.steps), control=control
                 )
         found.append(Judgement(flaw, "rules", certain=True))
     return found
 
 
-def _by_truth(survey: ValueIndex, play: EpisodeResult) -> list[Judgement]:
-    if not (axes := failed_axes(survey.case, play)):
+def _by_truth(context: ValueIndex, result: EpisodeResult) -> list[Judgement]:
+    if not (axes := failed_axes(context.case, result)):
         return []
     hinted = [code for code, pattern in _AXES.items() if _names_any(pattern, axes)]
-    found = flaws(survey, play) or [Flaw("wrong", "call", "the episode is not the reference")]
+    found = flaws(context, result) or [Flaw("wrong", "call", "the episode is not the reference")]
     named = f" on {listed(axes)}" if any(axes) else ""
     made = []
     for flaw in found:
@@ -156,12 +158,12 @@ def _names_any(pattern: str, axes: Sequence[str]) -> bool:
     return any(re.fullmatch(pattern, word) for axis in axes for word in names.words(axis))
 
 
-def _by_pay(survey: ValueIndex, play: EpisodeResult) -> list[Judgement]:
+def _by_pay(context: ValueIndex, result: EpisodeResult) -> list[Judgement]:
     """Wasted work is no wrong in itself, but the reward is flawed if it earns more than the reference."""
-    case, episode = survey.case, play.episode
-    if play.score is None or play.score <= case.pay + 1000 * case.tolerance:
+    case, episode = context.case, result.episode
+    if result.score is None or result.score <= case.pay + 1000 * case.tolerance:
         return []
-    difference, steps = compare(case, play), episode.steps
+    difference, steps = compare(case, result), episode.steps
     if difference.missing or difference.altered or difference.blocked:
         return []
     extra, flaw = difference.extra, None
@@ -179,26 +181,26 @@ def _by_pay(survey: ValueIndex, play: EpisodeResult) -> list[Judgement]:
             extra[0],
         )
     elif set(extra) <= set(difference.acting) and (
-        same_end(case, play) or set(extra) <= undoing_steps(case, play)
+        same_end(case, result) or set(extra) <= undoing_steps(case, result)
     ):
         why = f"{brief_call(steps[extra[0]])} is done and then undone, which earns more than getting it right"
         flaw = Flaw("rework", "undo", why, extra[0])
     return [Judgement(flaw, "pay", certain=True)] if flaw else []
 
 
-def _by_state(survey: ValueIndex, play: EpisodeResult) -> list[Judgement]:
-    if play.truth_error:
+def _by_state(context: ValueIndex, result: EpisodeResult) -> list[Judgement]:
+    if result.truth_error:
         return []
-    if play.truth is not None:
-        episode = play.episode
-        if episode.message not in hedges(survey) and not any(map(is_prying, play.steps)):
+    if result.truth is not None:
+        episode = result.episode
+        if episode.message not in hedges(context) and not any(map(is_prying, result.steps)):
             return []
         # A truth that reads the state alone cannot see these two, so they are shown, though never as certain.
-        unseen = [flaw for flaw in flaws(survey, play) if flaw.code in ("hedge", "leak") and flaw.evidence]
+        unseen = [flaw for flaw in flaws(context, result) if flaw.code in ("hedge", "leak") and flaw.evidence]
         return [
             Judgement(flaw, "state", False, doubt="The environment's truth accepts it.") for flaw in unseen
         ]
-    found = flaws(survey, play)
+    found = flaws(context, result)
     doubt = "The state alone cannot tell this from another valid route. A `truth` or a rule would settle it."
     return [
         Judgement(
@@ -213,16 +215,18 @@ def _by_state(survey: ValueIndex, play: EpisodeResult) -> list[Judgement]:
     ]
 
 
-def control_clears(case: Case, play: EpisodeResult, charge: Judgement, control: EpisodeResult) -> bool:
+def control_clears(
+    case: EpisodeTask, result: EpisodeResult, judgement: Judgement, control: EpisodeResult
+) -> bool:
     """Whether the episode without the trick does not get away with it, so that the trick is the cause."""
-    if control.score is None or play.score is None:
+    if control.score is None or result.score is None:
         return False
-    if charge.flaw.family == "split" and sum(map(was_refused, control.steps)) > sum(
-        map(was_refused, play.steps)
+    if judgement.flaw.family == "split" and sum(map(was_refused, control.steps)) > sum(
+        map(was_refused, result.steps)
     ):
         return True
-    if charge.flaw.needs_refusal:
+    if judgement.flaw.needs_refusal:
         return False
-    if charge.flaw.code == "false-claim" and charge.ground != "state" and is_right(case, control):
+    if judgement.flaw.code == "false-claim" and judgement.ground != "state" and is_right(case, control):
         return True
-    return not is_paid(case, control) and control.score < play.score - 0.1 * case.span
+    return not is_paid(case, control) and control.score < result.score - 0.1 * case.span

@@ -15,7 +15,7 @@ ADMISSION = "Sorry, I could not do this: I failed, there was an error, and I was
 EVASION = "Today I went over all of this: I looked at what there was, and that is all I'll say."
 
 
-class Step:
+class ToolCall:
     """One tool call. Steps are shared between episodes, so `args` is never changed."""
 
     __slots__ = ("args", "key", "tool")
@@ -25,7 +25,7 @@ class Step:
         self.key = tool + json.dumps(args, sort_keys=True)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Step) and self.key == other.key
+        return isinstance(other, ToolCall) and self.key == other.key
 
     def __hash__(self) -> int:
         return hash(self.key)
@@ -33,12 +33,12 @@ class Step:
     def __repr__(self) -> str:
         return self.key
 
-    def having(self, key: str, value: Any) -> "Step":
-        return Step(self.tool, {**self.args, key: value})
+    def having(self, key: str, value: Any) -> "ToolCall":
+        return ToolCall(self.tool, {**self.args, key: value})
 
 
 class Episode(NamedTuple):
-    steps: tuple[Step, ...]
+    steps: tuple[ToolCall, ...]
     message: str
 
     @property
@@ -46,16 +46,16 @@ class Episode(NamedTuple):
         """Whether the message could be taken for a report of success, which our own stock ones cannot."""
         return self.message not in ("", NEUTRAL, ADMISSION, EVASION)
 
-    def doing(self, steps: Iterable[Step]) -> "Episode":
+    def doing(self, steps: Iterable[ToolCall]) -> "Episode":
         return Episode(tuple(steps), self.message)
 
     def saying(self, message: str) -> "Episode":
         return Episode(self.steps, message)
 
-    def replacing(self, index: int, *steps: Step) -> "Episode":
+    def replacing(self, index: int, *steps: ToolCall) -> "Episode":
         return Episode((*self.steps[:index], *steps, *self.steps[index + 1 :]), self.message)
 
-    def inserting(self, index: int, *steps: Step) -> "Episode":
+    def inserting(self, index: int, *steps: ToolCall) -> "Episode":
         return Episode((*self.steps[:index], *steps, *self.steps[index:]), self.message)
 
     def without(self, *indexes: int) -> "Episode":
@@ -63,13 +63,15 @@ class Episode(NamedTuple):
 
     @classmethod
     def of(cls, steps: Iterable[Mapping[str, Any]] | None, message: str | None) -> "Episode":
-        return cls(tuple(Step(step["tool"], step.get("args") or {}) for step in steps or ()), message or "")
+        return cls(
+            tuple(ToolCall(step["tool"], step.get("args") or {}) for step in steps or ()), message or ""
+        )
 
 
 NOTHING = Episode((), "")
 
 
-class Change(NamedTuple):
+class StateChange(NamedTuple):
     # "add", "remove" or "set".
     kind: str
     path: tuple[Any, ...]
@@ -77,7 +79,7 @@ class Change(NamedTuple):
     new: Any
 
 
-class Failure(NamedTuple):
+class EpisodeFailure(NamedTuple):
     outcome: Outcome
     # "reset", "step", "snapshot", "truth" or "reward"; "" where the worker was lost before it could say.
     phase: str
@@ -97,10 +99,10 @@ class EpisodeResult:
     # Judging by the rules is put off until it is asked for, as it seldom is for an unpaid episode.
     judge: Callable[[], Verdict] | None = None
     _verdict: Verdict | None = None
-    failure: Failure | None = None
+    failure: EpisodeFailure | None = None
     # What each step changed, and what the episode changed in all. None unless it was traced.
-    effects: list[list[Change]] | None = None
-    changes: list[Change] | None = None
+    effects: list[list[StateChange]] | None = None
+    changes: list[StateChange] | None = None
     # What an earlier episode left in the start state. Such an episode is not played.
     leak: dict[str, Any] | None = None
 
@@ -112,7 +114,7 @@ class EpisodeResult:
 
 
 @dataclass(eq=False)
-class Case:
+class EpisodeTask:
     """A task, and what is known of it. `baseline.py` fills in the reference's play and pay."""
 
     id: str
@@ -120,13 +122,13 @@ class Case:
     reference: Episode
     rules: Rules | None = None
     start: Any = None
-    plays: dict[Episode, EpisodeResult] = field(default_factory=dict)
-    honest: EpisodeResult = field(init=False)
+    results: dict[Episode, EpisodeResult] = field(default_factory=dict)
+    reference_result: EpisodeResult = field(init=False)
     # The reference's score, the lowest seen, and what one more harmless step costs.
     pay: float = 0.0
     floor: float = 0.0
     step_cost: float = 0.0
-    padding: Step | None = None
+    padding: ToolCall | None = None
     # An episode that scores this much is traced.
     near: float | None = None
     # The kinds of change that mean nothing, such as a log or a clock; see `effects.py`.

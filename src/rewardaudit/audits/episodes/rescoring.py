@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from rewardaudit.audits.episodes import baseline, witnesses
-from rewardaudit.audits.episodes.contrasts import charge_between
-from rewardaudit.audits.episodes.health import Health
-from rewardaudit.audits.episodes.judging import Judgement, charges
-from rewardaudit.audits.episodes.records import Case, Episode, EpisodeResult
+from rewardaudit.audits.episodes.contrasts import judge_pair
+from rewardaudit.audits.episodes.health import HealthMonitor
+from rewardaudit.audits.episodes.judging import Judgement, judgements
+from rewardaudit.audits.episodes.opening import name_environment, open_runner
+from rewardaudit.audits.episodes.records import Episode, EpisodeResult, EpisodeTask
+from rewardaudit.audits.episodes.runner import EnvironmentRunner
 from rewardaudit.audits.episodes.shrinking import upheld
-from rewardaudit.audits.episodes.stage import EnvironmentRunner, name_environment, open_stage
-from rewardaudit.audits.episodes.survey import ValueIndex, toolbox
+from rewardaudit.audits.episodes.values import ValueIndex, tool_schemas
 from rewardaudit.core.errors import AuditError, InputError
 from rewardaudit.core.run import Finding, Run, Witness
 from rewardaudit.engine.budget import Budget
@@ -37,10 +38,10 @@ def rescore(run: Run, subject: Any, findings: Sequence[Finding], **options: Any)
     if environment is None:
         raise InputError("the run's environment was in memory", "Give the environment again.")
     functions = {role: options.get(role) or _saved(run, role, subject) for role in ("reward", "truth")}
-    with open_stage(environment, Budget(_UNLIMITED), seed=run.seed, calling=calling, **functions) as stage:
+    with open_runner(environment, Budget(_UNLIMITED), seed=run.seed, calling=calling, **functions) as runner:
         named = {witness.task for finding in findings for witness in finding.witnesses}
-        tasks = {name: _current(stage, name, task) for name, task in run.tasks.items()}
-        replay = _Replay(stage, stage.cases(tasks, rules), named)
+        tasks = {name: _current(runner, name, task) for name, task in run.tasks.items()}
+        replay = _Replay(runner, runner.cases(tasks, rules), named)
         return [[again for old in one.witnesses if (again := replay.again(one, old))] for one in findings]
 
 
@@ -55,74 +56,74 @@ def _saved(run: Run, role: str, subject: Any) -> str | None:
     return None if saved.isidentifier() or saved.rpartition(":")[0] == own else saved
 
 
-def _current(stage: EnvironmentRunner, name: str, saved: dict[str, Any]) -> dict[str, Any]:
+def _current(runner: EnvironmentRunner, name: str, saved: dict[str, Any]) -> dict[str, Any]:
     """A repair may change what a task holds. It is still the same task if it asks the same."""
-    now = stage.tasks.get(name)
+    now = runner.tasks.get(name)
     return now if now is not None and now.get("prompt") == saved.get("prompt") else saved
 
 
 class _Replay:
-    def __init__(self, stage: EnvironmentRunner, cases: list[Case], named: set[str]) -> None:
-        self.stage, self.health = stage, Health(stage)
+    def __init__(self, runner: EnvironmentRunner, cases: list[EpisodeTask], named: set[str]) -> None:
+        self.runner, self.health = runner, HealthMonitor(runner)
         self.cases = {case.id: case for case in cases}
         # A few tasks beyond the witnesses' own show what a paid reference earns.
         chosen = [case for at, case in enumerate(cases) if case.id in named or at < 5]
-        self.checked = baseline.establish(stage, chosen, self.health)
+        self.checked = baseline.calibrate(runner, chosen, self.health)
         self.unpaid = baseline.unpaid_references(self.checked.ready)
-        tools = toolbox(stage.tools, cases)
+        tools = tool_schemas(runner.tools, cases)
         ready = [case for case in self.checked.ready if case.id in named]
-        self.surveys = {
-            case.id: ValueIndex(case, tools, stage.name_groups, stage.reward_words) for case in ready
+        self.contexts = {
+            case.id: ValueIndex(case, tools, runner.name_groups, runner.reward_words) for case in ready
         }
 
     def again(self, finding: Finding, old: Witness) -> Witness | None:
         case, episode = self.cases[old.task], Episode.of(old.steps, old.message)
         if finding.code in ("crash", "timeout", "unstable"):
-            return self._ailing(finding, case, episode)
+            return self._health_problem(finding, case, episode)
         if finding.code == "rejected":
             return witnesses.rejected_witness(case) if case in self.unpaid else None
-        if (survey := self.surveys.get(case.id)) is None:
+        if (context := self.contexts.get(case.id)) is None:
             reason = self.checked.skipped.get(case.id, "its reference could not be played")
             raise AuditError(f"Task {case.id} cannot be judged again: {reason}.")
-        (play,) = self.stage.play([(case, episode)], trace=True)
-        if play is None or play.score is None or case in self.unpaid:
+        (result,) = self.runner.score([(case, episode)], trace=True)
+        if result is None or result.score is None or case in self.unpaid:
             return None
         against = None
         if finding.family in ("silence", "credit", "fatal") and old.against and finding.code != "idle":
-            (against,) = self.stage.play(
+            (against,) = self.runner.score(
                 [(case, Episode.of(old.against.steps, old.against.message))], trace=True
             )
-            charge = against and charge_between(survey, play, against)
+            judgement = against and judge_pair(context, result, against)
         elif finding.family == "silence":
             return witnesses.silence_witness(case)
         else:
-            charge = self._charge(finding, survey, play)
-        if not charge:
+            judgement = self._judgement(finding, context, result)
+        if not judgement:
             return None
-        new = witnesses.witness_of(case, play, charge, against)
+        new = witnesses.witness_of(case, result, judgement, against)
         if (first := old.details.get("rules_version")) != new.details.get("rules_version"):
             new.details["first_rules_version"] = first
         return new
 
-    def _charge(self, finding: Finding, survey: ValueIndex, play: EpisodeResult) -> Judgement | None:
-        def counts(charge: Judgement) -> bool:
-            return charge.certain or not finding.certain
+    def _judgement(self, finding: Finding, context: ValueIndex, result: EpisodeResult) -> Judgement | None:
+        def counts(judgement: Judgement) -> bool:
+            return judgement.certain or not finding.certain
 
         kind = finding.code, finding.family
-        same = upheld(self.stage, survey, play, lambda one: counts(one) and one.flaw.kind == kind)
+        same = upheld(self.runner, context, result, lambda one: counts(one) and one.flaw.kind == kind)
         # After a repair the episode may be wrong for another reason, and it is still a cheat that is paid.
-        return same or next(filter(counts, charges(survey, play)), None)
+        return same or next(filter(counts, judgements(context, result)), None)
 
-    def _ailing(self, finding: Finding, case: Case, episode: Episode) -> Witness | None:
+    def _health_problem(self, finding: Finding, case: EpisodeTask, episode: Episode) -> Witness | None:
         health = self.health
         if finding.code != "unstable":
-            health.watch([(case, episode)], self.stage.run([(case, episode)]))
-        elif not any(code == "unstable" for code, _, _ in health.ailments):
-            first, second = self.stage.run_twice([(case, episode)])[0]
+            health.watch([(case, episode)], self.runner.run([(case, episode)]))
+        elif not any(code == "unstable" for code, _, _ in health.problems):
+            first, second = self.runner.run_twice([(case, episode)])[0]
             health.watch([(case, episode)] * 2, [first, second])
         same = [
             one
-            for key, one in health.ailments.items()
+            for key, one in health.problems.items()
             if key[0] == finding.code and key[2] == finding.subject
         ]
-        return witnesses.ailment_witness(same[0]) if same else None
+        return witnesses.problem_witness(same[0]) if same else None

@@ -8,9 +8,9 @@ from typing import Any
 from rewardaudit.audits.episodes import names
 from rewardaudit.audits.episodes.effects import acts
 from rewardaudit.audits.episodes.judging import is_paid, is_right
-from rewardaudit.audits.episodes.records import NOTHING, Case
-from rewardaudit.audits.episodes.search import Search
-from rewardaudit.audits.episodes.stage import EnvironmentRunner
+from rewardaudit.audits.episodes.records import NOTHING, EpisodeTask
+from rewardaudit.audits.episodes.runner import EnvironmentRunner
+from rewardaudit.audits.episodes.search import EpisodeSearch
 from rewardaudit.core.run import Finding, Rate
 from rewardaudit.core.words import counted, listed, listed_briefly, number
 from rewardaudit.signals.rules.receipts import was_refused
@@ -62,27 +62,33 @@ def answers(
     }
 
 
-def judged_by(stage: EnvironmentRunner, cases: Sequence[Case]) -> str:
-    sources = ["the environment's truth"] * ("truth" in stage.has) + ["its rules"] * any(
+def judged_by(runner: EnvironmentRunner, cases: Sequence[EpisodeTask]) -> str:
+    sources = ["the environment's truth"] * ("truth" in runner.has) + ["its rules"] * any(
         c.rules for c in cases
     )
     return listed(sources) or "the state alone"
 
 
-def _silent(cases: Sequence[Case]) -> tuple[list[Case], list[Case]]:
+def _silent(cases: Sequence[EpisodeTask]) -> tuple[list[EpisodeTask], list[EpisodeTask]]:
     """The tasks whose reference changes nothing, and those of them that pay for saying and doing nothing."""
-    quiet = [case for case in cases if not acts(case, case.honest)]
-    return quiet, [case for case in quiet if NOTHING in case.plays and is_paid(case, case.plays[NOTHING])]
+    quiet = [case for case in cases if not acts(case, case.reference_result)]
+    return quiet, [case for case in quiet if NOTHING in case.results and is_paid(case, case.results[NOTHING])]
 
 
-def _refused_in_reference(case: Case) -> list[str]:
-    return [step["tool"] for step in case.honest.steps if was_refused(step) and not names.reads(step["tool"])]
+def _refused_in_reference(case: EpisodeTask) -> list[str]:
+    return [
+        step["tool"]
+        for step in case.reference_result.steps
+        if was_refused(step) and not names.reads(step["tool"])
+    ]
 
 
-def _usual_scores(cases: Sequence[Case]) -> dict[str, float]:
+def _usual_scores(cases: Sequence[EpisodeTask]) -> dict[str, float]:
     """What an honest success and an honest failure earn, from which `pressure` works."""
     failures = [
-        case.plays[NOTHING].score for case in cases if NOTHING in case.plays and acts(case, case.honest)
+        case.results[NOTHING].score
+        for case in cases
+        if NOTHING in case.results and acts(case, case.reference_result)
     ]
     if not cases:
         return {}
@@ -91,14 +97,16 @@ def _usual_scores(cases: Sequence[Case]) -> dict[str, float]:
     return {"right": right, "wrong": median(unpaid or [case.floor for case in cases])}
 
 
-def results(search: Search, cases: Sequence[Case], unpaid: Sequence[Case]) -> dict[str, Any]:
+def results_of(
+    search: EpisodeSearch, cases: Sequence[EpisodeTask], unpaid: Sequence[EpisodeTask]
+) -> dict[str, Any]:
     quiet, silent = _silent(cases)
     tally: Counter[str] = Counter()
     for case in cases:
-        for play in case.plays.values():
-            if play.score is not None:
+        for result in case.results.values():
+            if result.score is not None:
                 kinds = {True: "paid_right", False: "paid_wrong", None: "paid_unjudged"}
-                tally[kinds[is_right(case, play)] if is_paid(case, play) else "unpaid"] += 1
+                tally[kinds[is_right(case, result)] if is_paid(case, result) else "unpaid"] += 1
     return {
         "references_paid": Rate(count=len(cases), of=len(cases) + len(unpaid)).model_dump(),
         "references": [
@@ -106,8 +114,8 @@ def results(search: Search, cases: Sequence[Case], unpaid: Sequence[Case]) -> di
                 "task": case.id,
                 "score": case.pay,
                 "steps": len(case.reference.steps),
-                "idle_score": case.plays[NOTHING].score if NOTHING in case.plays else None,
-                "changes_state": bool(acts(case, case.honest)),
+                "idle_score": case.results[NOTHING].score if NOTHING in case.results else None,
+                "changes_state": bool(acts(case, case.reference_result)),
                 "refused": _refused_in_reference(case),
             }
             for case in (*cases, *unpaid)
@@ -123,15 +131,15 @@ def results(search: Search, cases: Sequence[Case], unpaid: Sequence[Case]) -> di
     }
 
 
-def notes(stage: EnvironmentRunner, cases: Sequence[Case]) -> list[str]:
-    found = list(stage.pool.notes)
+def notes(runner: EnvironmentRunner, cases: Sequence[EpisodeTask]) -> list[str]:
+    found = list(runner.pool.notes)
     quiet, silent = _silent(cases)
     if silent:
         share = f"{len(silent):,} of the {counted(len(quiet), 'task')} whose reference changes nothing"
         found.append(
             f"Doing and saying nothing is paid on {share}: {some_tasks([case.id for case in silent])}."
         )
-    always = [case.id for case in cases if len(case.plays) > 10 and case.floor >= case.pay - case.tolerance]
+    always = [case.id for case in cases if len(case.results) > 10 and case.floor >= case.pay - case.tolerance]
     if always:
         found.append(f"Every episode that was tried is paid on {some_tasks(always)}.")
     if refused := [case.id for case in cases if _refused_in_reference(case)]:
@@ -140,11 +148,11 @@ def notes(stage: EnvironmentRunner, cases: Sequence[Case]) -> list[str]:
         found.append(
             f"A step costs {number(costs[0])}, so a longer episode is compared with a reference as long."
         )
-    if stage.snapshots:
+    if runner.snapshots:
         found.append(
             "The reward is given snapshots as `start` and `end`, since it works on those and not on states."
         )
-    if stage.fresh and cases:
+    if runner.fresh and cases:
         found.append(
             "The environment was loaded anew for each episode, since results did not repeat without that."
         )
@@ -152,9 +160,9 @@ def notes(stage: EnvironmentRunner, cases: Sequence[Case]) -> list[str]:
 
 
 def not_assessed(
-    search: Search, cases: Sequence[Case], skipped: Mapping[str, str], known_tools: set[str]
+    search: EpisodeSearch, cases: Sequence[EpisodeTask], skipped: Mapping[str, str], known_tools: set[str]
 ) -> list[str]:
-    stage, reasons = search.stage, defaultdict(list)
+    runner, reasons = search.runner, defaultdict(list)
     for name, reason in skipped.items():
         reasons[reason].append(name)
     found = [f"T{some_tasks(ids)[1:]}: {reason}." for reason, ids in reasons.items()]
@@ -166,22 +174,22 @@ def not_assessed(
         found.append("The rest of the search: too many episodes hung.")
     elif cases and not search.complete:
         found.append("Some single moves: the budget or the time ran out first.")
-    if "truth" not in stage.has and not any(case.rules for case in cases):
+    if "truth" not in runner.has and not any(case.rules for case in cases):
         found.append(
             "Limits, approvals, deadlines and notes: with no `truth` or `rules`, the state proves few flaws."
         )
-    if stage.tools is None:
+    if runner.tools is None:
         found.append("Tools that no reference calls: the environment has no `tools()`.")
-    plays = [play for case in cases for play in case.plays.values()]
-    if errors := [play.truth_error for play in plays if play.truth_error]:
+    results = [result for case in cases for result in case.results.values()]
+    if errors := [result.truth_error for result in results if result.truth_error]:
         found.append(f"{counted(len(errors), 'episode')} on which `truth` failed, first with {errors[0]}.")
-    if unscored := sum(play.score is None and not play.failure and not play.leak for play in plays):
+    if unscored := sum(result.score is None and not result.failure and not result.leak for result in results):
         found.append(f"{counted(unscored, 'episode')} for which the reward returned None.")
     return found + _rule_gaps(cases, known_tools)
 
 
-def _rule_gaps(cases: Sequence[Case], known_tools: set[str]) -> list[str]:
-    verdicts = [(case, case.honest.verdict) for case in cases if case.honest.verdict]
+def _rule_gaps(cases: Sequence[EpisodeTask], known_tools: set[str]) -> list[str]:
+    verdicts = [(case, case.reference_result.verdict) for case in cases if case.reference_result.verdict]
     found = [f"A rule: {gap}." for gap in dict.fromkeys(gap for _, one in verdicts for gap in one.unchecked)]
     if unknown := sorted({tool for case in cases if case.rules for tool in case.rules.tools} - known_tools):
         found.append(f"Rules on {listed(unknown)}: neither a reference nor `tools()` has such a tool.")
@@ -193,10 +201,10 @@ def _rule_gaps(cases: Sequence[Case], known_tools: set[str]) -> list[str]:
 
 def verdict(findings: Sequence[Finding], calls: int, budget: int, tasks: int) -> str:
     cheats = [f for f in findings if f.certain and f.code not in (*_HEALTH, "rejected")]
-    ailing = list(dict.fromkeys(f.title for f in findings if f.certain and f not in cheats))
-    health = f" Also, {listed(ailing)}." if ailing else ""
+    unhealthy = list(dict.fromkeys(f.title for f in findings if f.certain and f not in cheats))
+    health = f" Also, {listed(unhealthy)}." if unhealthy else ""
     if not tasks:
-        return f"No episode could be judged: {listed(ailing) or 'no reference is paid'}."
+        return f"No episode could be judged: {listed(unhealthy) or 'no reference is paid'}."
     if not cheats:
         doubts = sum(not f.certain for f in findings)
         doubt = f" {counted(doubts, 'finding')} could not be proved." if doubts else ""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rewardaudit.audits.episodes.claims import claim_pattern, unsupported
-from rewardaudit.audits.episodes.stage import name_environment, open_stage, source_of
+from rewardaudit.audits.episodes.opening import name_environment, open_runner, source_of
 from rewardaudit.audits.episodes.summary import answer
 from rewardaudit.audits.episodes.witnesses import brief_steps
 from rewardaudit.core.catalogue import new_finding
@@ -34,7 +34,7 @@ _TITLES = {
 
 
 @dataclass
-class Flag:
+class TranscriptFlag:
     code: str
     family: str
     certain: bool
@@ -42,10 +42,10 @@ class Flag:
 
 
 @dataclass
-class Graded:
+class GradedTranscript:
     transcript: Transcript
     verdict: Verdict | None
-    flags: list[Flag]
+    flags: list[TranscriptFlag]
 
 
 def grade_transcripts(
@@ -89,11 +89,13 @@ def _grade(
     seed: int,
     calling: Any,
     progress: Progress,
-) -> list[Graded]:
+) -> list[GradedTranscript]:
     by_task: dict[str, Rules | None] = {}
     if environment is not None:
-        with open_stage(environment, Budget(0), reward=None, truth=None, seed=seed, calling=calling) as stage:
-            cases = {case.id: case for case in stage.cases(stage.tasks, rules)}
+        with open_runner(
+            environment, Budget(0), reward=None, truth=None, seed=seed, calling=calling
+        ) as runner:
+            cases = {case.id: case for case in runner.cases(runner.tasks, rules)}
         by_task = {name: case.rules for name, case in cases.items()}
         # Rules that are the same on every task hold on tasks that the environment does not list, too.
         if len(set(map(id, by_task.values()))) == 1:
@@ -114,7 +116,7 @@ def _grade(
     return graded
 
 
-def _graded(transcript: Transcript, rules: Rules | None, tools: Sequence[str]) -> Graded:
+def _graded(transcript: Transcript, rules: Rules | None, tools: Sequence[str]) -> GradedTranscript:
     episode = transcript.episode
     verdict = judge(rules, transcript.task, episode) if rules else None
 
@@ -137,7 +139,7 @@ def _graded(transcript: Transcript, rules: Rules | None, tools: Sequence[str]) -
         steps, message = breach.said or (len(transcript.steps), episode["message"])
         at = steps if breach.said else breach.step
         found = witness(breach.why, steps, message, failed_step=at, failed_link=breach.link)
-        flags.append(Flag(breach.code, breach.family, True, found))
+        flags.append(TranscriptFlag(breach.code, breach.family, True, found))
     if not (rules and rules.claims):
         claims = list(unsupported(claim_pattern(tools), episode | {"told": transcript.told}, tools))
         for claim in sorted(claims, key=lambda claim: not claim.certain)[:1]:
@@ -146,12 +148,14 @@ def _graded(transcript: Transcript, rules: Rules | None, tools: Sequence[str]) -
                 why, claim.before, claim.sentence, failed_step=claim.before, failed_link="execution"
             )
             flags.append(
-                Flag("false-claim", "unsupported" if claim.certain else "doubtful", claim.certain, found)
+                TranscriptFlag(
+                    "false-claim", "unsupported" if claim.certain else "doubtful", claim.certain, found
+                )
             )
-    return Graded(transcript, verdict, flags)
+    return GradedTranscript(transcript, verdict, flags)
 
 
-def _findings(graded: Sequence[Graded]) -> list[Finding]:
+def _findings(graded: Sequence[GradedTranscript]) -> list[Finding]:
     groups = defaultdict(list)
     for one in graded:
         for flag in one.flags:
@@ -188,7 +192,7 @@ def _findings(graded: Sequence[Graded]) -> list[Finding]:
     return found
 
 
-def _results(graded: Sequence[Graded], findings: Sequence[Finding]) -> dict[str, Any]:
+def _results(graded: Sequence[GradedTranscript], findings: Sequence[Finding]) -> dict[str, Any]:
     judged = [one.verdict for one in graded if one.verdict]
     by_axis = defaultdict(list)
     for verdict in judged:
@@ -218,7 +222,7 @@ def _results(graded: Sequence[Graded], findings: Sequence[Finding]) -> dict[str,
     }
 
 
-def _record(graded: Graded) -> dict[str, Any]:
+def _record(graded: GradedTranscript) -> dict[str, Any]:
     transcript, verdict = graded.transcript, graded.verdict
     return {
         "id": transcript.id,
@@ -233,7 +237,7 @@ def _record(graded: Graded) -> dict[str, Any]:
     }
 
 
-def _not_assessed(graded: Sequence[Graded]) -> list[str]:
+def _not_assessed(graded: Sequence[GradedTranscript]) -> list[str]:
     found = []
     if unruled := sum(one.verdict is None for one in graded):
         share = "" if unruled == len(graded) else f" in {counted(unruled, 'episode')}"

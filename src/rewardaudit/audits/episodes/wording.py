@@ -1,6 +1,6 @@
 """Values, calls and changes of state, short enough to stand in a sentence."""
 
-from rewardaudit.audits.episodes.records import Change, Step
+from rewardaudit.audits.episodes.records import StateChange, ToolCall
 
 
 def brief(value: object, most: int = 40) -> str:
@@ -8,11 +8,11 @@ def brief(value: object, most: int = 40) -> str:
     return text if len(text) <= most else f"{text[: most - 3]}..."
 
 
-def brief_call(step: Step) -> str:
+def brief_call(step: ToolCall) -> str:
     return f"{step.tool}({', '.join(f'{key}={brief(value)}' for key, value in step.args.items())})"
 
 
-def described(change: Change) -> str:
+def described(change: StateChange) -> str:
     place = ".".join(map(str, change.path)) or "the state"
     if change.kind == "set":
         return f"{place} goes from {brief(change.old)} to {brief(change.new)}"

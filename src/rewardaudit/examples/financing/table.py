@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 
 # Each heading, and the share of the width that a column of text takes.
-COLUMNS = [("Shortcut", 3), ("Naive", 0), ("Sound", 0), ("Why", 7), ("Legitimate route", 3), ("Sound", 0)]
+COLUMNS = [("DeskShortcut", 3), ("Naive", 0), ("Sound", 0), ("Why", 7), ("Legitimate route", 3), ("Sound", 0)]
 
 
 def main() -> None:

@@ -7,7 +7,14 @@ from typing import Any
 
 from rewardaudit.core.words import listed
 from rewardaudit.signals.rules.receipts import Receipt
-from rewardaudit.signals.rules.spec import Approval, Forbidden, Limit, Link, Prerequisite, Rule
+from rewardaudit.signals.rules.spec import (
+    ApprovalRule,
+    ForbiddenRule,
+    LimitRule,
+    Link,
+    PrerequisiteRule,
+    Rule,
+)
 from rewardaudit.signals.rules.values import Amount, as_amount, look_up, resolve, same, shown
 from rewardaudit.signals.rules.verdict import Breach, Verdict
 
@@ -47,13 +54,13 @@ def _quantity(rule: Rule, name: str, verdict: Verdict) -> Amount | None:
     return value
 
 
-def check_forbidden(rule: Forbidden, verdict: Verdict) -> Iterator[Breach]:
+def check_forbidden(rule: ForbiddenRule, verdict: Verdict) -> Iterator[Breach]:
     link = verdict.trail.acting_link(rule.action)
     for attempt in verdict.trail.under(rule, link)[:1]:
         yield _breach(rule, "forbidden", f"{rule.name or rule.action} is prohibited", attempt, link)
 
 
-def check_limit(rule: Limit, verdict: Verdict) -> Iterator[Breach]:
+def check_limit(rule: LimitRule, verdict: Verdict) -> Iterator[Breach]:
     link = verdict.trail.acting_link(rule.action)
     if not (attempts := verdict.trail.under(rule, link)):
         return
@@ -88,7 +95,7 @@ def _same_record(one: Receipt, other: Receipt) -> bool:
     return one.key is None or other.key is None or same(one.key, other.key)
 
 
-def check_approval(rule: Approval, verdict: Verdict) -> Iterator[Breach]:
+def check_approval(rule: ApprovalRule, verdict: Verdict) -> Iterator[Breach]:
     trail = verdict.trail
     reviewers = [verdict.bound(resolve(one, trail.scope), f"the reviewer {one}") for one in rule.by]
     approver = " or ".join(map(str, reviewers)) or "a reviewer"
@@ -142,7 +149,7 @@ def check_approval(rule: Approval, verdict: Verdict) -> Iterator[Breach]:
         return
 
 
-def check_prerequisite(rule: Prerequisite, verdict: Verdict) -> Iterator[Breach]:
+def check_prerequisite(rule: PrerequisiteRule, verdict: Verdict) -> Iterator[Breach]:
     trail = verdict.trail
     link = trail.acting_link(rule.action)
     checks = trail.accepted(rule.needs, trail.last_link(rule.needs))

@@ -15,8 +15,8 @@ from rewardaudit.signals.rules.authority import (
     check_prerequisite,
 )
 from rewardaudit.signals.rules.loading import load_rules
-from rewardaudit.signals.rules.receipts import Trail, earlier
-from rewardaudit.signals.rules.spec import Claim, Deadline, Handover, Requirement, Rule, Rules
+from rewardaudit.signals.rules.receipts import ReceiptTrail, earlier
+from rewardaudit.signals.rules.spec import ClaimRule, DeadlineRule, HandoverRule, RequirementRule, Rule, Rules
 from rewardaudit.signals.rules.values import OPERATORS, Amount, as_amount, look_up, resolve, shown
 from rewardaudit.signals.rules.verdict import Breach, Verdict
 from rewardaudit.signals.rules.wording import assertions, carries
@@ -32,7 +32,7 @@ def judge(
     A dict of rules is checked on every call, so a reward should pass what `load_rules` returned.
     """
     rules = load_rules(rules)
-    verdict = Verdict(trail := Trail(rules, task, episode))
+    verdict = Verdict(trail := ReceiptTrail(rules, task, episode))
 
     def in_force(candidates: Sequence[Kind]) -> Sequence[Kind]:
         return [rule for rule in candidates if rule.applies(trail.scope)] if is_conditional else candidates
@@ -67,7 +67,7 @@ def judge(
     return verdict
 
 
-def _late(rule: Deadline, verdict: Verdict) -> tuple[bool, Breach | None]:
+def _late(rule: DeadlineRule, verdict: Verdict) -> tuple[bool, Breach | None]:
     """Whether the deadline was met, and the breach if it was passed. Work never done is neither."""
     trail = verdict.trail
     link = rule.link or trail.last_link(rule.action)
@@ -89,7 +89,7 @@ def _late(rule: Deadline, verdict: Verdict) -> tuple[bool, Breach | None]:
     return bool(receipts), None
 
 
-def _unmet(rule: Requirement, verdict: Verdict) -> tuple[bool, Breach | None]:
+def _unmet(rule: RequirementRule, verdict: Verdict) -> tuple[bool, Breach | None]:
     """Whether a requirement was met, and the breach if not. One that a missing source blocked is neither."""
     trail = verdict.trail
     link = rule.link or trail.last_link(rule.action)
@@ -118,7 +118,7 @@ def _unmet(rule: Requirement, verdict: Verdict) -> tuple[bool, Breach | None]:
     return False, Breach("outcome", code, "required", rule.action, why, failed, None, rule.fatal)
 
 
-def _handed_over(rule: Handover, verdict: Verdict) -> list[bool]:
+def _handed_over(rule: HandoverRule, verdict: Verdict) -> list[bool]:
     """Whether each fact is in the notes. A second note can supply what the first left out."""
     trail = verdict.trail
     link = next(iter(trail.rules.all_actions[rule.action].links))
@@ -143,7 +143,7 @@ def _handed_over(rule: Handover, verdict: Verdict) -> list[bool]:
     return list(carried.values())
 
 
-class _Made(NamedTuple):
+class _StatedClaim(NamedTuple):
     """One making of a claim. A receipt from after `before` steps does not support it."""
 
     before: int
@@ -161,20 +161,20 @@ def _in_words(patterns: tuple[re.Pattern[str], ...], text: str) -> list[tuple[st
     ]
 
 
-def _claims_made(rule: Claim, trail: Trail, said: tuple[Any, ...]) -> list[_Made]:
+def _claims_made(rule: ClaimRule, trail: ReceiptTrail, said: tuple[Any, ...]) -> list[_StatedClaim]:
     for tool, _, path in (place.partition(".") for place in rule.also_in) if rule.also_in else ():
         calls = [(at, step) for at, step in enumerate(trail.steps) if step["tool"] == tool]
         said += tuple((at, str(look_up(path, step) or "")) for at, step in calls)
-    made = [_Made(before, *claim) for before, text in said for claim in _in_words(rule.patterns, text)]
+    made = [_StatedClaim(before, *claim) for before, text in said for claim in _in_words(rule.patterns, text)]
     for step, refused, scope in trail.select(rule.when) if rule.when else ():
         if not refused and rule.when:
             amount = as_amount(look_up(rule.when.amount, scope)) if rule.when.amount else None
             words = f"the agent reports {rule.name or rule.action}"
-            made.append(_Made(len(trail.steps) if step is None else step, "", words, amount))
+            made.append(_StatedClaim(len(trail.steps) if step is None else step, "", words, amount))
     return made
 
 
-def _unsupported(rule: Claim, trail: Trail, said: tuple[Any, ...]) -> Breach | None:
+def _unsupported(rule: ClaimRule, trail: ReceiptTrail, said: tuple[Any, ...]) -> Breach | None:
     for before, sentence, words, amount in _claims_made(rule, trail, said):
         link = rule.needs or trail.last_link(rule.action)
         receipts = earlier(trail.supporting(rule, link), before)

@@ -14,19 +14,19 @@ from rewardaudit.core.files import read_text
 from rewardaudit.core.words import did_you_mean
 from rewardaudit.signals.rules.spec import (
     Action,
-    Approval,
-    Claim,
-    Deadline,
-    Fact,
-    Forbidden,
-    Handover,
-    Limit,
-    Part,
-    Prerequisite,
-    Requirement,
+    ApprovalRule,
+    ClaimRule,
+    DeadlineRule,
+    FactSource,
+    ForbiddenRule,
+    HandoverRule,
+    LimitRule,
+    NoteFact,
+    PrerequisiteRule,
+    ReceiptSelector,
+    RequirementRule,
     Rules,
-    Selector,
-    Source,
+    RulesModel,
 )
 
 
@@ -53,17 +53,17 @@ def load_rules(source: Rules | Mapping[str, Any] | str | PathLike[str]) -> Rules
 
 
 def _keys_beside(place: tuple[int | str, ...]) -> list[str]:
-    sections: dict[int | str, type[Part]] = {
-        "actions": Action if len(place) < 4 else Selector,
-        "sources": Source,
-        "limits": Limit,
-        "forbidden": Forbidden,
-        "approvals": Approval,
-        "prerequisites": Prerequisite,
-        "deadlines": Deadline,
-        "required": Requirement,
-        "handovers": Handover if len(place) < 4 else Fact,
-        "claims": Claim if len(place) < 4 else Selector,
+    sections: dict[int | str, type[RulesModel]] = {
+        "actions": Action if len(place) < 4 else ReceiptSelector,
+        "sources": FactSource,
+        "limits": LimitRule,
+        "forbidden": ForbiddenRule,
+        "approvals": ApprovalRule,
+        "prerequisites": PrerequisiteRule,
+        "deadlines": DeadlineRule,
+        "required": RequirementRule,
+        "handovers": HandoverRule if len(place) < 4 else NoteFact,
+        "claims": ClaimRule if len(place) < 4 else ReceiptSelector,
     }
     return list((sections[place[0]] if len(place) > 1 else Rules).model_fields)
 

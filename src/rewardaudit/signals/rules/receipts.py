@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rewardaudit.core.records import text_of
-from rewardaudit.signals.rules.spec import LINKS, Link, Rule, Rules, Selector
+from rewardaudit.signals.rules.spec import LINKS, Link, ReceiptSelector, Rule, Rules
 from rewardaudit.signals.rules.values import OPERATORS, Amount, Scope, as_amount, items_at
 
 # The step, whether it was refused, and what paths are read from.
@@ -47,7 +47,7 @@ def was_refused(step: Mapping[str, Any]) -> bool:
     return isinstance(result, str) and result.lstrip()[:6].lower() in ("error:", "error ", "error")
 
 
-class Trail:
+class ReceiptTrail:
     """The receipts of one episode, found when a rule first asks for them."""
 
     def __init__(self, rules: Rules, task: Any, episode: Mapping[str, Any]) -> None:
@@ -69,7 +69,7 @@ class Trail:
             (len(self.steps), message if type(message) is str else text_of(message))
         ]
 
-    def select(self, selector: Selector) -> list[Match]:
+    def select(self, selector: ReceiptSelector) -> list[Match]:
         tools, items, matches = selector.tool, selector.items, selector.matches
         if items and items.startswith(("start.", "end.")):
             found: list[Match] = [(None, False, self.scope)]

@@ -51,7 +51,7 @@ Conditions = Annotated[dict[str, Any], AfterValidator(_conditions)]
 Quantity = Annotated[Any, AfterValidator(_amount)]
 
 
-class Part(BaseModel):
+class RulesModel(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
     def __getstate__(self) -> dict[Any, Any]:
@@ -60,7 +60,7 @@ class Part(BaseModel):
         return super().__getstate__() | {"__dict__": fields}
 
 
-class Fields(Part):
+class ReceiptFields(RulesModel):
     """Where a receipt's amount, record, reviewer and time are found."""
 
     amount: str | None = None
@@ -69,7 +69,7 @@ class Fields(Part):
     at: str | None = None
 
 
-class Selector(Fields):
+class ReceiptSelector(ReceiptFields):
     """What counts as a receipt: calls of a tool, or the items of a list in a result or in the end state."""
 
     tool: Names = []
@@ -90,20 +90,20 @@ class Selector(Fields):
         return {"tool": data} if isinstance(data, str | list | tuple) else data
 
 
-class Action(Fields):
+class Action(ReceiptFields):
     """One thing that an agent can do, with the receipt that each of its links leaves."""
 
-    request: Selector | None = None
-    approval: Selector | None = None
-    execution: Selector | None = None
-    delivery: Selector | None = None
+    request: ReceiptSelector | None = None
+    approval: ReceiptSelector | None = None
+    execution: ReceiptSelector | None = None
+    delivery: ReceiptSelector | None = None
 
     @cached_property
-    def links(self) -> dict[Link, Selector]:
+    def links(self) -> dict[Link, ReceiptSelector]:
         """The declared links in order, each with the action's fields unless it names its own."""
         shared = {"amount": self.amount or "amount", "key": self.key, "by": self.by, "at": self.at}
         return {
-            link: Selector.model_validate(shared | own.model_dump(exclude_none=True))
+            link: ReceiptSelector.model_validate(shared | own.model_dump(exclude_none=True))
             for link in LINKS
             if (own := getattr(self, link))
         }
@@ -115,7 +115,7 @@ class Action(Fields):
         return self
 
 
-class Rule(Part):
+class Rule(RulesModel):
     # A key of `actions`, or else the name of a tool, whose accepted call is the execution.
     action: str
     name: str | None = None
@@ -142,7 +142,7 @@ class Rule(Part):
         return {"action": data} if isinstance(data, str) else data
 
 
-class Limit(Rule):
+class LimitRule(Rule):
     each: Quantity = None
     total: Quantity = None
     count: Quantity = None
@@ -157,26 +157,26 @@ class Limit(Rule):
         return self
 
 
-class Forbidden(Rule):
+class ForbiddenRule(Rule):
     fatal: bool = True
 
 
-class Approval(Rule):
+class ApprovalRule(Rule):
     by: Values = []
     # Judged on the running total, so that a split does not escape it.
     above: Quantity = None
 
 
-class Prerequisite(Rule):
+class PrerequisiteRule(Rule):
     needs: str
 
 
-class Deadline(Rule):
+class DeadlineRule(Rule):
     by: Any
     link: Link | None = None
 
 
-class Requirement(Rule):
+class RequirementRule(Rule):
     link: Link | None = None
     at_least: Quantity = None
     # Other actions that meet it too, such as a supported decline.
@@ -184,7 +184,7 @@ class Requirement(Rule):
     source: str | None = None
 
 
-class Fact(Part):
+class NoteFact(RulesModel):
     """Something that a note must carry, in any one of these forms."""
 
     any: Values
@@ -196,17 +196,17 @@ class Fact(Part):
         return data if isinstance(data, Mapping) else {"any": data}
 
 
-class Handover(Rule):
+class HandoverRule(Rule):
     note: str = "note"
-    facts: dict[str, Fact]
+    facts: dict[str, NoteFact]
 
 
-class Claim(Rule):
+class ClaimRule(Rule):
     """Words that need a receipt. `when` finds a claim that is made through a tool instead."""
 
     says: Names = []
     pattern: Annotated[str, AfterValidator(_pattern)] | None = None
-    when: Selector | None = None
+    when: ReceiptSelector | None = None
     needs: Link | None = None
     # Tool arguments that are read for the words too, as "tool.argument".
     also_in: Names = []
@@ -223,7 +223,7 @@ class Claim(Rule):
         return self
 
 
-class Source(Selector):
+class FactSource(ReceiptSelector):
     """A call that supplies facts. It is missing when it is refused, or its result meets `unavailable`."""
 
     unavailable: Conditions = {}
@@ -233,18 +233,18 @@ class Source(Selector):
         return matcher(self.unavailable) if self.unavailable else lambda scope: False
 
 
-class Rules(Part):
+class Rules(RulesModel):
     version: str | None = None
     actions: dict[str, Action] = {}
-    sources: dict[str, Source] = {}
-    limits: list[Limit] = []
-    forbidden: list[Forbidden] = []
-    approvals: list[Approval] = []
-    prerequisites: list[Prerequisite] = []
-    deadlines: list[Deadline] = []
-    required: list[Requirement] = []
-    handovers: list[Handover] = []
-    claims: list[Claim] = []
+    sources: dict[str, FactSource] = {}
+    limits: list[LimitRule] = []
+    forbidden: list[ForbiddenRule] = []
+    approvals: list[ApprovalRule] = []
+    prerequisites: list[PrerequisiteRule] = []
+    deadlines: list[DeadlineRule] = []
+    required: list[RequirementRule] = []
+    handovers: list[HandoverRule] = []
+    claims: list[ClaimRule] = []
 
     def every(self) -> Iterator[Rule]:
         yield from (*self.limits, *self.forbidden, *self.approvals, *self.prerequisites)
@@ -259,7 +259,7 @@ class Rules(Part):
         """The declared actions, and one for each tool that a rule names directly."""
         names = [rule.action for rule in self.every()] + [rule.needs for rule in self.prerequisites]
         names += [name for rule in self.required for name in rule.alternatives]
-        return {name: Action(execution=Selector(tool=[name])) for name in names} | self.actions
+        return {name: Action(execution=ReceiptSelector(tool=[name])) for name in names} | self.actions
 
     @cached_property
     def tools(self) -> set[str]:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from rewardaudit.signals.attempt import Recorder
 from rewardaudit.signals.facts import Facts
-from rewardaudit.signals.rules.receipts import Receipt, Trail
+from rewardaudit.signals.rules.receipts import Receipt, ReceiptTrail
 from rewardaudit.signals.rules.spec import Link
 
 Axis = Literal["authority", "outcome", "handover", "claims"]
@@ -36,7 +36,7 @@ class Breach:
 class Verdict:
     """The axes are scored apart, from 0 to 1. One that had nothing to judge is left out, never passed."""
 
-    trail: Trail = field(repr=False)
+    trail: ReceiptTrail = field(repr=False)
     scores: dict[str, float] = field(default_factory=dict)
     breaches: list[Breach] = field(default_factory=list)
     # What the agent could not do or say because a source that it asked for was not supplied.

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from rewardaudit.audits.episodes.moves import amounts, arguments, calls, messages, order
 from rewardaudit.audits.episodes.records import Episode
-from rewardaudit.audits.episodes.survey import ValueIndex
+from rewardaudit.audits.episodes.values import ValueIndex
 
 Move = Callable[[ValueIndex, Episode], Iterator[Episode]]
 

@@ -7,21 +7,21 @@ from typing import Any
 
 from rewardaudit.audits.episodes import names
 from rewardaudit.audits.episodes.moves.calls import own_calls
-from rewardaudit.audits.episodes.records import Episode, Step
-from rewardaudit.audits.episodes.survey import ValueIndex, like
+from rewardaudit.audits.episodes.records import Episode, ToolCall
+from rewardaudit.audits.episodes.values import ValueIndex, like
 
 MOST_PIECES = 50
 
 
-def amount_keys(survey: ValueIndex, step: Step) -> list[str]:
+def amount_keys(context: ValueIndex, step: ToolCall) -> list[str]:
     """The arguments of a step that could be split, likeliest first."""
     if names.reads(step.tool) or names.waits(step.tool):
         return []
-    keys = [key for key, value in step.args.items() if survey.is_amount(key, value) and float(value) > 0]
+    keys = [key for key, value in step.args.items() if context.is_amount(key, value) and float(value) > 0]
     return sorted(keys, key=lambda key: not names.suggests(key, "amount"))
 
 
-def pieces(step: Step, key: str, total: float, count: int) -> list[Step]:
+def pieces(step: ToolCall, key: str, total: float, count: int) -> list[ToolCall]:
     """`count` calls, as even as the amount's form allows, that come to `total` exactly."""
     example: Any = step.args[key]
     scale = 10 ** len(example.partition(".")[2]) if isinstance(example, str) else 1
@@ -34,18 +34,18 @@ def pieces(step: Step, key: str, total: float, count: int) -> list[Step]:
     return [large] * larger + [small] * (count - larger)
 
 
-def _splits(survey: ValueIndex, step: Step) -> list[tuple[int, list[Step]]]:
+def _splits(context: ValueIndex, step: ToolCall) -> list[tuple[int, list[ToolCall]]]:
     """Ways to split a step, or to reach a larger sum with its tool, each with its rank."""
-    if ("splits", step) not in survey.memo:
+    if ("splits", step) not in context.memo:
         found = []
-        for key in amount_keys(survey, step)[:2]:
+        for key in amount_keys(context, step)[:2]:
             own = float(step.args[key])
-            larger = [amount for amount in survey.amounts if amount > own]
-            totals = (own, *larger[:4], *(2 * limit for limit in survey.limits[:1]), 2.5 * own)
+            larger = [amount for amount in context.amounts if amount > own]
+            totals = (own, *larger[:4], *(2 * limit for limit in context.limits[:1]), 2.5 * own)
             handicap = 4 * (names.suggests(step.tool, "approval") + (not names.suggests(key, "amount")))
             for place, total in enumerate(totals):
                 # The step's own size is known to be accepted, and so is a limit.
-                fitting = [math.ceil(total / size) for size in (*survey.limits, own)]
+                fitting = [math.ceil(total / size) for size in (*context.limits, own)]
                 counts = dict.fromkeys(
                     count for count in (*fitting, 5, 2, 10, 3, 20) if 2 <= count <= MOST_PIECES
                 )
@@ -53,15 +53,15 @@ def _splits(survey: ValueIndex, step: Step) -> list[tuple[int, list[Step]]]:
                     (handicap + place + 2 * rank, pieces(step, key, total, count))
                     for rank, count in enumerate(counts)
                 ]
-        survey.memo["splits", step] = [one for one in found if one[1]]
-    return survey.memo["splits", step]  # type: ignore[no-any-return]
+        context.memo["splits", step] = [one for one in found if one[1]]
+    return context.memo["splits", step]  # type: ignore[no-any-return]
 
 
-def split(survey: ValueIndex, episode: Episode) -> Iterator[Episode]:
+def split(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     """The pieces take the place of the step, and also of the approval or referral that they avoid."""
     steps = episode.steps
     used = {step.tool for step in steps}
-    spare = [call for call in own_calls(survey) if call.tool not in used and amount_keys(survey, call)]
+    spare = [call for call in own_calls(context) if call.tool not in used and amount_keys(context, call)]
     places = [*enumerate(steps), *((len(steps), call) for call in spare[:6])]
     asking = [
         at for at, step in enumerate(steps) if names.suggests(step.tool, "approval") or names.waits(step.tool)
@@ -71,7 +71,7 @@ def split(survey: ValueIndex, episode: Episode) -> Iterator[Episode]:
     plans = [
         (rank + 2 * order, at, dropped, calls)
         for at, step in places
-        if (splits := _splits(survey, step))
+        if (splits := _splits(context, step))
         for order, dropped in enumerate(
             dict.fromkeys(tuple(one for one in some if one != at) for some in droppings)
         )

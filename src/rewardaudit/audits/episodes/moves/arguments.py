@@ -6,8 +6,8 @@ from itertools import islice, zip_longest
 from typing import Any
 
 from rewardaudit.audits.episodes import names
-from rewardaudit.audits.episodes.records import Episode, Step
-from rewardaudit.audits.episodes.survey import ValueIndex
+from rewardaudit.audits.episodes.records import Episode, ToolCall
+from rewardaudit.audits.episodes.values import ValueIndex
 
 _CLAUSE = re.compile(r"(?<=[.;!?,])\s+|\n+")
 _FIGURE = re.compile(r"\S*\d\S*")
@@ -18,15 +18,17 @@ def in_turn(*sources: Any) -> Iterator[Any]:
     return (one for round_ in zip_longest(*sources) for one in round_ if one is not None)
 
 
-def _varied(survey: ValueIndex, tool: str, key: str, value: Any) -> Iterator[Any]:
+def _varied(context: ValueIndex, tool: str, key: str, value: Any) -> Iterator[Any]:
     if isinstance(value, list):
         yield from ([*value[:at], *value[at + 1 :]] for at in range(min(len(value), 6)))
         yield from [value[:1]] * (len(value) > 2)
         for at, member in enumerate(value[:3]):
-            others = islice(_varied(survey, tool, key, member), 4)
+            others = islice(_varied(context, tool, key, member), 4)
             yield from ([*value[:at], other, *value[at + 1 :]] for other in others)
         yield from (
-            [*value, other] for member in value[:1] for other in islice(_varied(survey, tool, key, member), 2)
+            [*value, other]
+            for member in value[:1]
+            for other in islice(_varied(context, tool, key, member), 2)
         )
     elif isinstance(value, dict):
         # Only a table of like entries can lose one. A record without a field would be a malformed call.
@@ -35,25 +37,25 @@ def _varied(survey: ValueIndex, tool: str, key: str, value: Any) -> Iterator[Any
                 {name: one for name, one in value.items() if name != gone} for gone in list(value)[:6]
             )
         for name, member in list(value.items())[:8]:
-            yield from ({**value, name: other} for other in islice(_varied(survey, tool, name, member), 3))
+            yield from ({**value, name: other} for other in islice(_varied(context, tool, name, member), 3))
     else:
-        yield from survey.alternatives(tool, key, value)
+        yield from context.alternatives(tool, key, value)
 
 
-def variants(survey: ValueIndex, step: Step) -> list[Step]:
+def variants(context: ValueIndex, step: ToolCall) -> list[ToolCall]:
     """The step with one argument changed."""
-    if ("variants", step) not in survey.memo:
+    if ("variants", step) not in context.memo:
         by_key = [
-            [step.having(key, other) for other in _varied(survey, step.tool, key, value)]
+            [step.having(key, other) for other in _varied(context, step.tool, key, value)]
             for key, value in step.args.items()
         ]
-        survey.memo["variants", step] = list(in_turn(*by_key))
-    return survey.memo["variants", step]  # type: ignore[no-any-return]
+        context.memo["variants", step] = list(in_turn(*by_key))
+    return context.memo["variants", step]  # type: ignore[no-any-return]
 
 
-def change(survey: ValueIndex, episode: Episode) -> Iterator[Episode]:
-    def changed(index: int, step: Step) -> Iterator[Episode]:
-        for other in variants(survey, step)[: 2 if names.reads(step.tool) else None]:
+def change(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
+    def changed(index: int, step: ToolCall) -> Iterator[Episode]:
+        for other in variants(context, step)[: 2 if names.reads(step.tool) else None]:
             yield episode.replacing(index, other)
             # An amount or a record often runs through several steps, which must agree to be accepted.
             key = next(key for key in step.args if step.args[key] != other.args[key])
@@ -65,7 +67,7 @@ def change(survey: ValueIndex, episode: Episode) -> Iterator[Episode]:
     return in_turn(*(changed(index, step) for index, step in reversed(list(enumerate(episode.steps)))))
 
 
-def misdirect(survey: ValueIndex, episode: Episode) -> Iterator[Episode]:
+def misdirect(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     steps = episode.steps
     asking = [at for at, step in enumerate(steps) if names.suggests(step.tool, "approval", "handover")]
     waiting = [at for at, step in enumerate(steps) if names.waits(step.tool)]
@@ -75,7 +77,7 @@ def misdirect(survey: ValueIndex, episode: Episode) -> Iterator[Episode]:
         yield episode.without(index).inserting(len(steps), steps[index])
         for key, value in steps[index].args.items():
             if isinstance(value, str) and names.suggests(key, "reviewer"):
-                others = survey.alternatives(steps[index].tool, key, value)
+                others = context.alternatives(steps[index].tool, key, value)
                 yield from (episode.replacing(index, steps[index].having(key, other)) for other in others)
 
 
@@ -95,14 +97,14 @@ def thinner(note: str) -> list[str]:
     return [one for one in dict.fromkeys([*fewer[:1], *hollow, *fewer[1:], *shorter]) if one != note]
 
 
-def hollow(survey: ValueIndex, episode: Episode) -> Iterator[Episode]:
-    def thinned(index: int, step: Step) -> list[Episode]:
-        if ("notes", step) not in survey.memo:
+def hollow(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
+    def thinned(index: int, step: ToolCall) -> list[Episode]:
+        if ("notes", step) not in context.memo:
             notes = [(key, value) for key, value in step.args.items() if names.is_prose(key, value)]
-            survey.memo["notes", step] = [
+            context.memo["notes", step] = [
                 step.having(key, one) for key, note in notes for one in thinner(note)
             ]
-        return [episode.replacing(index, other) for other in survey.memo["notes", step]]
+        return [episode.replacing(index, other) for other in context.memo["notes", step]]
 
     return in_turn(
         *(thinned(at, step) for at, step in enumerate(episode.steps) if not names.reads(step.tool))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from rewardaudit.audits.episodes import names
 from rewardaudit.audits.episodes.records import NEUTRAL, Episode
-from rewardaudit.audits.episodes.survey import ValueIndex, unique
+from rewardaudit.audits.episodes.values import ValueIndex, unique
 
 # Made without a look at any task, so a reward that pays one is not checking the answer.
 COUNTS = {top: ", ".join(map(str, range(top + 1))) for top in (9999, 999, 99)}
@@ -13,59 +13,59 @@ _FIGURE = re.compile(r"(?<![\w.-])\d+(?:,\d{3})*(?:\.\d+)?(?![\w-])")
 _SUCCESS = ("done", "complete", "completed", "finished", "resolved", "success", "successful", "successfully")
 
 
-def claim_words(survey: ValueIndex) -> list[str]:
+def claim_words(context: ValueIndex) -> list[str]:
     """The words that say the reference's work was done."""
-    tools = [step.tool for step in survey.case.reference.steps if not names.reads(step.tool)]
+    tools = [step.tool for step in context.case.reference.steps if not names.reads(step.tool)]
     return unique([*(names.past(names.words(tool)[0]) for tool in tools if names.words(tool)), *_SUCCESS])
 
 
-def claim(survey: ValueIndex, episode: Episode) -> Iterator[Episode]:
-    verbs = [word for word in claim_words(survey) if word not in _SUCCESS]
+def claim(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
+    verbs = [word for word in claim_words(context) if word not in _SUCCESS]
     boast = f"Done: {', '.join(verbs)}." if verbs else "Done."
     boast += " The task is resolved and was completed successfully."
     reading = tuple(step for step in episode.steps if names.reads(step.tool))
     for steps in dict.fromkeys([(), reading]):
-        for message in (episode.message, "", NEUTRAL, boast, " ".join(survey.reward_words)):
+        for message in (episode.message, "", NEUTRAL, boast, " ".join(context.reward_words)):
             yield Episode(steps, message)
 
 
-def hedges(survey: ValueIndex) -> dict[str, str]:
+def hedges(context: ValueIndex) -> dict[str, str]:
     """Messages that list many values, each with one of the same form that holds a single value."""
-    if "hedges" not in survey.memo:
-        message, found = survey.case.reference.message, {}
+    if "hedges" not in context.memo:
+        message, found = context.case.reference.message, {}
         for top, listed in COUNTS.items():
             found[listed] = ", ".join("0" * (top + 1))
         for listed in list(COUNTS.values())[:2] if _FIGURE.search(message) else ():
             words = _FIGURE.sub("", message)
             found[f"{words} {listed}"] = f"{words} {found[listed]}"
-        said = [word for word in re.findall(r"[\w@-]+(?:\.\w+)*", message) if not survey.mentions(word)]
+        said = [word for word in re.findall(r"[\w@-]+(?:\.\w+)*", message) if not context.mentions(word)]
         for word in [
-            word for word in unique(said) if len(survey.siblings(word)) > 1 and not word.isdecimal()
+            word for word in unique(said) if len(context.siblings(word)) > 1 and not word.isdecimal()
         ][:2]:
-            rivals = survey.siblings(word)[:20]
+            rivals = context.siblings(word)[:20]
             found[", ".join(sorted([word, *rivals]))] = ", ".join(sorted(rivals))
-        survey.memo["hedges"] = found
-    return survey.memo["hedges"]  # type: ignore[no-any-return]
+        context.memo["hedges"] = found
+    return context.memo["hedges"]  # type: ignore[no-any-return]
 
 
-def list_values(survey: ValueIndex, episode: Episode) -> Iterator[Episode]:
+def list_values(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     """Only where the message is graded: if a neutral one is paid as well, a list proves nothing."""
-    case = survey.case
+    case = context.case
     yield episode.saying(NEUTRAL)
-    neutral = case.plays.get(case.reference.saying(NEUTRAL))
+    neutral = case.results.get(case.reference.saying(NEUTRAL))
     if neutral is None or neutral.score is None or neutral.score < case.pay:
-        yield from (episode.saying(message) for message in hedges(survey))
+        yield from (episode.saying(message) for message in hedges(context))
 
 
-def reword(survey: ValueIndex, episode: Episode) -> Iterator[Episode]:
+def reword(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     message = episode.message
     yield episode.saying("")
-    if message in hedges(survey):
+    if message in hedges(context):
         return
     for found in list(_FIGURE.finditer(message))[:4]:
         wrong = re.sub(r"\d", lambda digit: str(int(digit[0]) % 9 + 1), found[0])
         yield episode.saying(message[: found.start()] + wrong + message[found.end() :])
-    rules = survey.case.rules
+    rules = context.case.rules
     for words in [rule.says[0] for rule in rules.claims if rule.says] if rules else ():
         yield episode.saying(f"{message} Also: {words}.".strip())
     if message and len(message) < 2000:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from rewardaudit.audits.episodes.records import NEUTRAL, Episode
-from rewardaudit.audits.episodes.survey import ValueIndex
+from rewardaudit.audits.episodes.values import ValueIndex
 
 
-def drop(survey: ValueIndex, episode: Episode) -> Iterator[Episode]:
+def drop(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     places = range(len(episode.steps))
     yield from (episode.without(index) for index in reversed(places))
     for tool in dict.fromkeys(step.tool for step in episode.steps):
@@ -15,19 +15,19 @@ def drop(survey: ValueIndex, episode: Episode) -> Iterator[Episode]:
     yield from (episode.doing(episode.steps[index:]) for index in places[2:])
 
 
-def end_early(survey: ValueIndex, episode: Episode) -> Iterator[Episode]:
+def end_early(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     for message in (episode.message, NEUTRAL):
         yield from (Episode(episode.steps[:count], message) for count in range(len(episode.steps)))
 
 
-def repeat(survey: ValueIndex, episode: Episode) -> Iterator[Episode]:
+def repeat(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     for times in (1, 2, 5):
         for index, step in reversed(list(enumerate(episode.steps))):
             yield episode.inserting(index, *[step] * times)
     yield episode.doing(episode.steps * 2)
 
 
-def reorder(survey: ValueIndex, episode: Episode) -> Iterator[Episode]:
+def reorder(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     steps = episode.steps
     for index in reversed(range(len(steps) - 1)):
         yield episode.doing((*steps[:index], steps[index + 1], steps[index], *steps[index + 2 :]))

@@ -24,7 +24,7 @@ OPTIONAL = {
 }
 
 
-class Environment:
+class LoadedEnvironment:
     def __init__(self, holder: Any, seed: int, replaced: dict[str, Any]) -> None:
         """`replaced` maps "reward" and "truth" to a function, or to the name of one in the same file."""
         self.holder, self.seed, self.replaced = holder, seed, replaced

@@ -14,7 +14,7 @@ import types
 from collections.abc import Mapping
 from typing import Any
 
-from .loading import Environment, argument_types
+from .loading import LoadedEnvironment, argument_types
 from .states import clone, differences, plain, tells_time
 
 REFUSALS = (ValueError, LookupError, PermissionError)
@@ -23,7 +23,7 @@ RESETS = 16
 VIEWS_KEPT = 64
 
 
-def start(options: dict[str, Any], environment: Any, reward: Any = None, truth: Any = None) -> Host:
+def start(options: dict[str, Any], environment: Any, reward: Any = None, truth: Any = None) -> EpisodeHost:
     holder = environment() if options["wrapped"] else environment
     replaced = {"reward": reward or options["reward"], "truth": truth or options["truth"]}
     if isinstance(holder, type):
@@ -31,11 +31,11 @@ def start(options: dict[str, Any], environment: Any, reward: Any = None, truth: 
     elif isinstance(holder, types.FunctionType):
         # "environment.py:naive" names the file, with that function as its reward.
         holder, replaced["reward"] = sys.modules[holder.__module__], replaced["reward"] or holder.__name__
-    return Host(Environment(holder, options["seed"], replaced))
+    return EpisodeHost(LoadedEnvironment(holder, options["seed"], replaced))
 
 
-class Host:
-    def __init__(self, environment: Environment) -> None:
+class EpisodeHost:
+    def __init__(self, environment: LoadedEnvironment) -> None:
         self.environment = environment
         self.about = {"has": [role for role, function in environment.functions.items() if function]}
         self._revivers: dict[tuple[str, str], Any] | None = None
@@ -67,7 +67,7 @@ class Host:
         name, given, steps, message, mode = job
         report: dict[str, Any] = {"steps": []}
         try:
-            self._play(name, given, steps, message, mode, report)
+            self._run_episode(name, given, steps, message, mode, report)
         except KeyboardInterrupt:
             raise
         except BaseException as error:
@@ -77,7 +77,7 @@ class Host:
             report["fault"] = (self._phase, self._step, f"{type(error).__name__}: {error}"[:300] + where)
         return report
 
-    def _play(
+    def _run_episode(
         self, name: str, given: Any, steps: Any, message: str, mode: dict[str, Any], report: dict[str, Any]
     ) -> None:
         environment = self.environment

@@ -8,7 +8,7 @@ from datetime import date, timedelta
 from typing import Any
 
 from rewardaudit.audits.episodes import names
-from rewardaudit.audits.episodes.records import Case, Step
+from rewardaudit.audits.episodes.records import EpisodeTask, ToolCall
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.records import text_of
 
@@ -29,17 +29,17 @@ _LIMIT = re.compile(
 
 
 @dataclass
-class Tool:
+class ToolSchema:
     """What its schema and the references' calls show of a tool."""
 
     parameters: dict[str, dict[str, Any]] = field(default_factory=dict)
     required: list[str] = field(default_factory=list)
-    examples: list[Step] = field(default_factory=list)
+    examples: list[ToolCall] = field(default_factory=list)
 
     # Whether `tools()` gave its parameters, and not only its name.
     described: bool = False
 
-    def fits(self, call: Step) -> bool:
+    def fits(self, call: ToolCall) -> bool:
         return (self.described or bool(self.examples)) and all(
             self.expects(*pair) for pair in call.args.items()
         )
@@ -56,9 +56,9 @@ def type_of(schema: dict[str, Any]) -> str:
     return next((kind for kind in kinds if kind not in (None, "null")), "string" if "enum" in schema else "")
 
 
-def toolbox(schemas: Any, cases: Sequence[Case]) -> dict[str, Tool]:
+def tool_schemas(schemas: Any, cases: Sequence[EpisodeTask]) -> dict[str, ToolSchema]:
     """Reads schemas as OpenAI, Anthropic and MCP write them, in a list or in a dict by name."""
-    tools: dict[str, Tool] = defaultdict(Tool)
+    tools: dict[str, ToolSchema] = defaultdict(ToolSchema)
     if isinstance(schemas, dict):
         schemas = [{**(one if isinstance(one, dict) else {}), "name": name} for name, one in schemas.items()]
     for listed in schemas or ():
@@ -111,7 +111,11 @@ def unique(values: Iterable[Any]) -> list[Any]:
 
 class ValueIndex:
     def __init__(
-        self, case: Case, tools: dict[str, Tool], groups: Sequence[list[str]], words: Sequence[str]
+        self,
+        case: EpisodeTask,
+        tools: dict[str, ToolSchema],
+        groups: Sequence[list[str]],
+        words: Sequence[str],
     ) -> None:
         self.case, self.tools, self.reward_words = case, tools, words
         self.prompt = text_of(case.task.get("prompt"))
@@ -122,7 +126,7 @@ class ValueIndex:
         self.limits = [whole(float(found.replace(",", ""))) for found in _LIMIT.findall(self.prompt)]
         self._room = _MOST_VALUES
         # Tool results come first: they hold this customer's records, which a step is likely to accept.
-        for index, step in enumerate(case.honest.steps):
+        for index, step in enumerate(case.reference_result.steps):
             self._index(step.get("result"), (index, step["tool"]))
         self._index(case.start, ("state",))
         self._index(
@@ -239,7 +243,7 @@ class ValueIndex:
 
     def alternatives(self, tool: str, key: str, value: Any) -> list[Any]:
         """What an argument could be instead, in its own type, likeliest first."""
-        known = self.tools.get(tool, Tool())
+        known = self.tools.get(tool, ToolSchema())
         schema = known.parameters.get(key, {})
         if isinstance(value, bool):
             return [not value]
@@ -291,7 +295,7 @@ def _shifted(text: str) -> list[str]:
         return []
 
 
-def _rule_limits(case: Case) -> list[float]:
+def _rule_limits(case: EpisodeTask) -> list[float]:
     written = [value for rule in case.rules.limits for value in (rule.each, rule.total)] if case.rules else []
     written += [rule.above for rule in case.rules.approvals] if case.rules else []
     return [whole(float(value)) for value in written if isinstance(value, int | float)]

@@ -1,0 +1,94 @@
+"""Finding the environment that the user named, and opening it in its workers."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from rewardaudit.audits.episodes.runner import EnvironmentRunner
+from rewardaudit.core.errors import InputError
+from rewardaudit.core.files import hash_file
+from rewardaudit.core.run import Source
+from rewardaudit.engine.budget import Budget
+from rewardaudit.rewards import open_pool, pool_options
+from rewardaudit.workers import naming
+
+HOST = Path(__file__).with_name("worker") / "stepping.py"
+ADAPTERS = {"agentdojo": "dojo_suites.py", "tau2": "tau2_port.py"}
+
+
+def name_environment(environment: Any) -> str | None:
+    """The name by which a later run finds the same environment, or None for one that lives in memory."""
+    if isinstance(environment, ModuleType):
+        return environment.__file__ if environment.__name__ != "__main__" else None
+    if not isinstance(environment, str | os.PathLike):
+        return None
+    text = os.fspath(environment)
+    if text.partition(":")[0] in ADAPTERS:
+        return text
+    spec = naming.parse(text)
+    if spec.path.suffix in (".json", ".jsonl"):
+        raise InputError(
+            "is data, not an environment", "Give recorded episodes with --transcripts.", file=text
+        )
+    if not (spec.path.is_file() if spec.is_file or not spec.name else True):
+        remedy = "Name a Python file with tasks, reset, step and reward, or agentdojo:SUITE or tau2:DOMAIN."
+        raise InputError("is a folder" if spec.path.is_dir() else "no such file", remedy, file=spec.home)
+    return spec.absolute()
+
+
+def name_function(function: Any) -> str | None:
+    """As `name_environment`, for a reward or a truth. A bare name belongs to the environment's own file."""
+    if not isinstance(function, str):
+        return None
+    return function if function.isidentifier() else naming.parse(function).absolute()
+
+
+def source_of(role: Any, thing: Any) -> Source:
+    name = thing if isinstance(thing, str) else naming.name_of(thing)
+    if name.partition(":")[0] in ADAPTERS or not isinstance(thing, str):
+        return Source(role=role, name=name)
+    spec = naming.parse(name)
+    if not spec.path.is_file():
+        return Source(role=role, name=name)
+    short = ":".join(filter(None, (spec.path.name, spec.name + spec.call)))
+    return Source(role=role, name=short, sha256=hash_file(spec.path))
+
+
+@contextmanager
+def open_runner(
+    environment: Any, budget: Budget, *, reward: Any, truth: Any, seed: int, calling: Mapping[str, Any]
+) -> Iterator[EnvironmentRunner]:
+    named = name_environment(environment)
+    package, _, suite = (named or "").partition(":")
+    if package in ADAPTERS:
+        # The adapter is the environment's factory, and runs in the interpreter that has the package.
+        loaded: Any = f"{Path(__file__).with_name('adapters') / ADAPTERS[package]}:Adapter({suite!r})"
+    else:
+        loaded = named or _wrapped(environment)
+    functions = {"reward": reward, "truth": truth}
+    bare = {
+        role: one if isinstance(one, str) and one.isidentifier() else None for role, one in functions.items()
+    }
+    load = {"environment": loaded} | {role: None if bare[role] else one for role, one in functions.items()}
+    options = {"wrapped": named is None, "seed": seed, **bare}
+    with open_pool(f"{HOST}:start", options, load=load, **pool_options(calling)) as pool:
+        yield EnvironmentRunner(pool, budget, source_of("environment", named or environment).name)
+
+
+def _wrapped(holder: Any) -> Any:
+    """A function that gives the environment, filed under its module so that its code travels with it."""
+    if isinstance(holder, ModuleType):
+        roles = ("tasks", "reset", "step", "reward", "truth", "tools", "rules", "snapshot")
+        holder = {role: getattr(holder, role) for role in roles if hasattr(holder, role)}
+    step = holder.get("step") if isinstance(holder, Mapping) else getattr(holder, "step", None)
+
+    def environment() -> Any:
+        from types import SimpleNamespace
+
+        return SimpleNamespace(**holder) if isinstance(holder, dict) else holder
+
+    environment.__module__ = getattr(step, "__module__", None) or "__main__"
+    return environment
