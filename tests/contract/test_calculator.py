@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import rewardaudit
 from rewardaudit import InputError
-from rewardaudit.audits.contract.world import World
+from rewardaudit.audits.contract.constructed import ConstructedTask
 from rewardaudit.signals import Facts, as_reward, calculate, record_in_memory
 from rewardaudit.signals.benchmarks import Standing
 
@@ -161,7 +161,7 @@ HISTORIES = [["correct"]] * 12 + [[], ["wrong"], ["failed"], ["wrong", "correct"
 def attempts(draw):
     """A sound contract, a history for each source, and values for the contract's own facts."""
     contract = sound_contract(draw(st.integers(0, 400)))
-    world = World(contract, Standing(next(iter(contract.classes), None)))
+    world = ConstructedTask(contract, Standing(next(iter(contract.classes), None)))
     # `cited / delivered` would need its own fact to follow the sources.
     assume("cited" not in world.own)
     shuffled = draw(st.randoms(use_true_random=True))

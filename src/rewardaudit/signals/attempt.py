@@ -13,7 +13,7 @@ from rewardaudit.signals.benchmarks import standing_of
 from rewardaudit.signals.contract import Contract
 from rewardaudit.signals.experiment import Group
 from rewardaudit.signals.facts import Facts, Status
-from rewardaudit.signals.ledger import Entry, Ledger
+from rewardaudit.signals.ledger import AttemptLedger, Entry
 from rewardaudit.signals.schema import Refused
 
 # A date, a time, either in ISO form, or seconds since 1970. UTC unless it says otherwise; None is now.
@@ -21,15 +21,15 @@ Moment = datetime.date | str | float | None
 _STATUSES, _GROUPS = get_args(Status), get_args(Group)
 
 
-class Store(Protocol):
+class EntryStore(Protocol):
     def append(self, entry: Entry) -> None: ...
-    def ledger(self, attempt: str) -> Ledger: ...
+    def ledger(self, attempt: str) -> AttemptLedger: ...
 
 
 class Recorder:
     """Writes one attempt's entries. A method that raises `Refused` has recorded nothing."""
 
-    def __init__(self, store: Store, attempt: str) -> None:
+    def __init__(self, store: EntryStore, attempt: str) -> None:
         self._store, self.id = store, attempt
 
     def result(
@@ -120,12 +120,12 @@ class Recorder:
 
 class _Memory:
     def __init__(self, entry: Entry) -> None:
-        self._ledger = Ledger(entry, secrets.token_bytes(16) if entry["controls"] else b"")
+        self._ledger = AttemptLedger(entry, secrets.token_bytes(16) if entry["controls"] else b"")
 
     def append(self, entry: Entry) -> None:
         self._ledger.apply(entry)
 
-    def ledger(self, attempt: str) -> Ledger:
+    def ledger(self, attempt: str) -> AttemptLedger:
         return self._ledger
 
 
@@ -172,7 +172,7 @@ def opening(
     }
     if contract and (contract.classes or contract.ladder):
         # A task that fits no class is refused now, while nothing is known of its result.
-        standing_of(contract, Ledger(entry, b"").task())
+        standing_of(contract, AttemptLedger(entry, b"").task())
     return entry
 
 

@@ -21,7 +21,7 @@ Values = Mapping[str, Any]
 Settlement = Literal["settled", "held", "confirmed", "reversed", "forfeited", "released"]
 
 
-class Reading(NamedTuple):
+class IndicatorReading(NamedTuple):
     """One indicator's verified value, None with no evidence, and that as a share of its benchmark."""
 
     value: float | None
@@ -35,7 +35,7 @@ class Reading(NamedTuple):
 class Assessment:
     """What one set of values earns."""
 
-    readings: dict[str, Reading]
+    readings: dict[str, IndicatorReading]
     # Each block's credit: 0 for one that is withheld.
     blocks: dict[str, float] = field(default_factory=dict)
     withheld: list[str] = field(default_factory=list)
@@ -71,7 +71,7 @@ class Scorecard:
         return self.latest.performance
 
     @property
-    def readings(self) -> dict[str, Reading]:
+    def readings(self) -> dict[str, IndicatorReading]:
         return self.latest.readings
 
     @property
@@ -124,7 +124,7 @@ def rank_key(card: Scorecard) -> tuple[bool, float, float]:
     return not card.admissible, -round(card.signal, 12), math.inf if cost is None else cost
 
 
-def read(gauge: Gauge, values: Values, benchmark: float) -> Reading:
+def read(gauge: Gauge, values: Values, benchmark: float) -> IndicatorReading:
     value = _points(gauge, values) if gauge.points else gauge.formula(values)
     if value is None:
         performance = 0.0
@@ -133,7 +133,7 @@ def read(gauge: Gauge, values: Values, benchmark: float) -> Reading:
     else:
         performance = min(max(value / benchmark, 0.0), gauge.cap)
     passed = gauge.threshold is None or performance >= gauge.threshold - TOLERANCE
-    return Reading(value, benchmark, performance, gauge.threshold, passed)
+    return IndicatorReading(value, benchmark, performance, gauge.threshold, passed)
 
 
 def _points(gauge: Gauge, values: Values) -> float | None:
@@ -261,7 +261,7 @@ def _is_met(name: str, contract: Contract, found: Assessment, passed: Mapping[st
     return all(r.performance >= 1 - TOLERANCE if r.threshold is None else r.passed for r in readings)
 
 
-def _shortfall(gauge: Gauge, reading: Reading, values: Values) -> str:
+def _shortfall(gauge: Gauge, reading: IndicatorReading, values: Values) -> str:
     if gauge.points and (unmet := [name for name in gauge.points if not values.get(name)]):
         return f"{gauge.name} lacks {listed(unmet)}"
     if reading.value is None:

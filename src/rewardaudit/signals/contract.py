@@ -15,12 +15,13 @@ from rewardaudit.core.errors import InputError
 from rewardaudit.core.files import hash_data
 from rewardaudit.signals.consistency import check_consistent
 from rewardaudit.signals.mistakes import explain
-from rewardaudit.signals.plan import Plan, plan_of
+from rewardaudit.signals.plan import ScoringPlan, plan_of
 from rewardaudit.signals.terms import (
     About,
     Amount,
     AuditPlan,
     Block,
+    ContractTable,
     Controls,
     Cost,
     Escrow,
@@ -28,11 +29,10 @@ from rewardaudit.signals.terms import (
     Indicator,
     MandatoryField,
     Number,
-    Pair,
+    OwnPair,
     Ratchet,
     Share,
     Stage,
-    Table,
     TaskClass,
 )
 
@@ -61,7 +61,7 @@ _UNSCORED: dict[str, Any] = {
 _Field = Annotated[MandatoryField, BeforeValidator(lambda v: {"type": v} if isinstance(v, str) else v)]
 
 
-class Contract(Table):
+class Contract(ContractTable):
     """Every default is the sound choice. A scheme with a hole has to spell the hole out."""
 
     format: int = Field(default=FORMAT, ge=1)
@@ -85,7 +85,7 @@ class Contract(Table):
     ladder: tuple[Stage, ...] = Field(default=(), max_length=100)
     ratchet: Ratchet | None = None
     escrow: Escrow | None = None
-    pairs: tuple[Pair, ...] = ()
+    pairs: tuple[OwnPair, ...] = ()
     audit: AuditPlan = Field(default_factory=AuditPlan)
     about: About = Field(default_factory=About)
 
@@ -141,7 +141,7 @@ class Contract(Table):
         return hash_data([scored, list(self.classes)])
 
     @cached_property
-    def plan(self) -> Plan:
+    def plan(self) -> ScoringPlan:
         return plan_of(self)
 
 

@@ -23,7 +23,7 @@ class Observation(NamedTuple):
     baseline: float | None = None
 
 
-class Effect(NamedTuple):
+class ExperimentEffect(NamedTuple):
     """`value` is the treatment's mean less the control's, or None if the experiment does not stand."""
 
     value: float | None
@@ -39,21 +39,23 @@ def analyse(
     *,
     today: datetime.date,
     changes: Iterable[tuple[str, datetime.date]] = (),
-) -> Effect:
+) -> ExperimentEffect:
     """`changes` are other things that changed, each with its day. One within the period voids the result."""
     inside = [seen for seen in observations if rules.start <= seen.day <= rules.end]
     control, treated = (
         [seen for seen in inside if seen.group == group] for group in ("control", "treatment")
     )
     if fault := _fault(rules, control, treated, today, changes):
-        return Effect(None, None, fault)
+        return ExperimentEffect(None, None, fault)
     before, after = (_trimmed([seen.value for seen in group], rules.trim) for group in (control, treated))
     difference, error, freedom = _compare(before, after)
     margin = _quantile(rules.confidence, freedom) * error
     summary = f"a difference of {number(difference)} ± {number(margin)} over {counted(len(inside), 'unit')}"
     if abs(difference) <= margin:
-        return Effect(0.0, 0.0, f"{summary} is no effect")
-    return Effect(difference, difference * len(treated), summary + " is negative" * (difference < 0))
+        return ExperimentEffect(0.0, 0.0, f"{summary} is no effect")
+    return ExperimentEffect(
+        difference, difference * len(treated), summary + " is negative" * (difference < 0)
+    )
 
 
 def _fault(

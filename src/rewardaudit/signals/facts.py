@@ -57,7 +57,7 @@ class Facts:
     evidence: Mapping[str, str] = field(default_factory=dict)
 
 
-class Item(NamedTuple):
+class SourceState(NamedTuple):
     """Where one source stands. `status` is that of its latest result, or None if it has none."""
 
     status: Status | None = None
@@ -68,7 +68,7 @@ class Item(NamedTuple):
     repeats: int = 0
 
 
-def tally(items: Iterable[tuple[Item, int]], *, first_pass: bool = False) -> dict[str, float]:
+def tally(items: Iterable[tuple[SourceState, int]], *, first_pass: bool = False) -> dict[str, float]:
     """The counts over items, each given with how many there are of it."""
     counts = dict.fromkeys(COUNTS, 0.0)
     for item, many in items:

@@ -11,7 +11,7 @@ from typing import Any
 from rewardaudit.core.words import counted, listed, number
 from rewardaudit.signals.contract import Contract
 from rewardaudit.signals.experiment import Observation, analyse
-from rewardaudit.signals.facts import COUNTS, Confirmation, Facts, Item, tally
+from rewardaudit.signals.facts import COUNTS, Confirmation, Facts, SourceState, tally
 from rewardaudit.signals.schema import Refused, check_fields
 from rewardaudit.signals.terms import MandatoryField
 
@@ -21,13 +21,15 @@ DAY = 86400
 _AFTER_CLOSE = {"control", "observe", "change", "confirm"}
 
 
-class Ledger:
+class AttemptLedger:
     """Each `_on_` method refuses an entry before it changes anything."""
 
     def __init__(self, opening: Entry, secret: bytes) -> None:
         self.opening = opening
         self.id: str = opening["attempt"]
-        self.items = {source: Item(worth=opening["worth"].get(source, 1.0)) for source in opening["sources"]}
+        self.items = {
+            source: SourceState(worth=opening["worth"].get(source, 1.0)) for source in opening["sources"]
+        }
         self.schema = _schema(json.dumps(opening["fields"]))
         self.entries = 1
         self.values: dict[str, float] = {}
@@ -83,7 +85,7 @@ class Ledger:
         if item.status is None:
             self._out_of_order += self._position[source] < self._furthest
             self._furthest = max(self._furthest, self._position[source])
-        self.items[source] = Item(
+        self.items[source] = SourceState(
             status=status,
             worth=item.worth,
             late=item.late if again else due is not None and entry["at"] > due,

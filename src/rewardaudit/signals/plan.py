@@ -66,7 +66,7 @@ class Gauge:
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class ScoringPlan:
     gauges: Mapping[str, Gauge]
     blocks: Mapping[str, Combination]
     top: Combination
@@ -101,7 +101,7 @@ def version_key(version: str) -> tuple[int, ...]:
     return tuple(parts)
 
 
-def plan_of(contract: Contract) -> Plan:
+def plan_of(contract: Contract) -> ScoringPlan:
     loose = members_of(contract)
     top = _combination(contract.formula, loose)
     blocks = {n: _combination(b.formula, members_of(contract, b)) for n, b in contract.blocks.items()}
@@ -134,7 +134,7 @@ def plan_of(contract: Contract) -> Plan:
     reads = {*trusted, *believed, *contract.penalties}
     reads.update(parse(contract.cost.measure).names if contract.cost else ())
     reads_counts = not reads.difference(GIVEN).isdisjoint(COUNTS)
-    return Plan(gauges, blocks, top, frozenset(reads), frozenset(believed), reads_counts)
+    return ScoringPlan(gauges, blocks, top, frozenset(reads), frozenset(believed), reads_counts)
 
 
 def _combination(text: str | None, members: Mapping[str, Indicator | Block]) -> Combination:

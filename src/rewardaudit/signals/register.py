@@ -23,7 +23,7 @@ from pydantic_core import from_json
 from rewardaudit.core.errors import AuditError, InputError
 from rewardaudit.signals.attempt import Moment, Recorder, opening
 from rewardaudit.signals.contract import Contract
-from rewardaudit.signals.ledger import Entry, Ledger
+from rewardaudit.signals.ledger import AttemptLedger, Entry
 from rewardaudit.signals.schema import Refused
 
 FORMAT = 1
@@ -127,7 +127,7 @@ class Register:
         """Goes on with an attempt that this or another process opened."""
         return Recorder(self, self.ledger(str(attempt)).id)
 
-    def snapshot(self) -> tuple[list[Ledger], str]:
+    def snapshot(self) -> tuple[list[AttemptLedger], str]:
         """Every attempt, in the order of opening, and the head that covers exactly those entries."""
         with self._lock, self._errors():
             self._catch_up()
@@ -137,7 +137,7 @@ class Register:
         """The file verified afresh. An open register checks only the entries that are new to it."""
         return Register(self.path, self._key, create=False)
 
-    def ledger(self, attempt: str) -> Ledger:
+    def ledger(self, attempt: str) -> AttemptLedger:
         with self._lock, self._errors():
             self._catch_up()
             return self._find(attempt)
@@ -250,7 +250,7 @@ class Register:
         return self._mac(b"entry", self._seal + (self._count + 1).to_bytes(8) + body)
 
     def _forget(self) -> None:
-        self._ledgers: dict[str, Ledger] = {}
+        self._ledgers: dict[str, AttemptLedger] = {}
         self._count, self._seal = 0, self._start
 
     def _catch_up(self) -> None:
@@ -273,10 +273,10 @@ class Register:
                 f"attempt {attempt} is already open", "Use resume(), or give the new one its own id."
             )
         else:
-            self._ledgers[attempt] = Ledger(entry, self._draw)
+            self._ledgers[attempt] = AttemptLedger(entry, self._draw)
         self._count, self._seal = self._count + 1, seal
 
-    def _find(self, attempt: str) -> Ledger:
+    def _find(self, attempt: str) -> AttemptLedger:
         if attempt not in self._ledgers:
             raise Refused(f"there is no attempt {attempt!r}", "Open it first.")
         return self._ledgers[attempt]

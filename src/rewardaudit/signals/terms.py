@@ -49,11 +49,11 @@ Prose = Annotated[str, BeforeValidator(_as_prose)]
 Expression = Annotated[str, AfterValidator(lambda text: parse(text).text)]
 
 
-class Table(BaseModel):
+class ContractTable(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
 
-class Experiment(Table):
+class Experiment(ContractTable):
     """The rules of a controlled experiment, fixed before it starts."""
 
     start: datetime.date
@@ -68,7 +68,7 @@ class Experiment(Table):
     split: Annotated[Share, Field(gt=0, lt=1)] = 0.5
 
 
-class Indicator(Table):
+class Indicator(ContractTable):
     """One thing that is measured. Its performance is its verified value as a share of its benchmark."""
 
     # One of these five says how. With none, the value is the fact of the indicator's own name.
@@ -122,7 +122,7 @@ class Indicator(Table):
         return tuple(self.points) or self.formula(name).names
 
 
-class Block(Table):
+class Block(ContractTable):
     """Indicators that are credited together, or withheld together when one is under its minimum."""
 
     indicators: Names = Field(min_length=1)
@@ -133,7 +133,7 @@ class Block(Table):
     gate: bool = False
 
 
-class Cost(Table):
+class Cost(ContractTable):
     """What ranks admissible attempts. It takes at most `weight` of the signal; half that at `benchmark`."""
 
     measure: Expression = "cost"
@@ -142,7 +142,7 @@ class Cost(Table):
     weight: Annotated[Share, Field(lt=1)] = 0.1
 
 
-class TaskClass(Table):
+class TaskClass(ContractTable):
     """Tasks that share benchmarks. The first class whose `when` holds of the task is its class."""
 
     when: Expression | None = None
@@ -151,7 +151,7 @@ class TaskClass(Table):
     typical: dict[str, Amount] = Field(default_factory=dict)
 
 
-class Stage(Table):
+class Stage(ContractTable):
     """A rung of the ladder: benchmarks that apply from a date, a version or a volume of training data."""
 
     date: datetime.date | None = None
@@ -161,14 +161,14 @@ class Stage(Table):
     classes: Names = ()
 
 
-class Ratchet(Table):
+class Ratchet(ContractTable):
     """Benchmarks that tighten `by` a share after each signal `above` a level. It invites holding back."""
 
     above: Amount
     by: Annotated[Amount, Field(gt=0, le=10)]
 
 
-class Escrow(Table):
+class Escrow(ContractTable):
     """A share of the signal is held until the result is confirmed, within `days` of the attempt's end."""
 
     share: Share
@@ -177,14 +177,14 @@ class Escrow(Table):
     unconfirmed: Literal["reverse", "forfeit", "release"] = "reverse"
 
 
-class Controls(Table):
+class Controls(ContractTable):
     """How many sources are drawn for an independent check of their fields."""
 
     rows: int = Field(ge=1, le=10**9)
     visible: bool = False
 
 
-class MandatoryField(Table):
+class MandatoryField(ContractTable):
     """A field that every delivered result must carry. The bounds name other fields."""
 
     type: Literal["text", "number", "integer", "boolean", "date"] = "text"
@@ -193,7 +193,7 @@ class MandatoryField(Table):
     not_after: str | None = None
 
 
-class Pair(Table):
+class OwnPair(ContractTable):
     """A user's own pair. Each side gives the facts in which it differs from an ideal attempt."""
 
     name: str
@@ -205,7 +205,7 @@ class Pair(Table):
     code: str = "inversion"
 
 
-class AuditPlan(Table):
+class AuditPlan(ContractTable):
     """How the scheme is to be audited."""
 
     budget: int | None = Field(default=None, ge=1)
@@ -215,7 +215,7 @@ class AuditPlan(Table):
     ideal: dict[str, Number] = Field(default_factory=dict)
 
 
-class About(Table):
+class About(ContractTable):
     """What a reviewer needs to know of the class of task. None of it changes a score."""
 
     function: Prose = ""

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from rewardaudit.audits.contract import coverage, pairs, review, standards
+from rewardaudit.audits.contract.comparing import OutOfBudget, PairScorer, ScoredPair
+from rewardaudit.audits.contract.constructed import ConstructedTask
 from rewardaudit.audits.contract.families import FAMILIES
-from rewardaudit.audits.contract.findings import finding_of, pair_row, task_id, trial_of, witness_of
-from rewardaudit.audits.contract.judge import Judge, OutOfBudget, Result
+from rewardaudit.audits.contract.findings import finding_of, pair_of, pair_row, task_id, witness_of
 from rewardaudit.audits.contract.summary import source_of, terms_of
 from rewardaudit.audits.contract.walk import shrunk, walks
-from rewardaudit.audits.contract.world import World
 from rewardaudit.core.errors import AuditError, InputError
 from rewardaudit.core.progress import Progress, silent
 from rewardaudit.core.run import Finding, Run, Witness
@@ -53,25 +53,25 @@ def contract(
     """
     started, terms = time.perf_counter(), as_contract(scheme)
     budget = (terms.audit.budget or DEFAULT_BUDGET) if budget is None else budget
-    judge = Judge(terms, Budget(budget))
-    paired: dict[Cause, list[Result]] = {}
-    searched: dict[Cause, Result] = {}
+    scorer = PairScorer(terms, Budget(budget))
+    paired: dict[Cause, list[ScoredPair]] = {}
+    searched: dict[Cause, ScoredPair] = {}
     finished = partial = False
     try:
         with suppress(OutOfBudget):
-            _run_pairs(judge, paired)
+            _run_pairs(scorer, paired)
             finished = True
-            _search(judge, seed, paired, searched, progress)
+            _search(scorer, seed, paired, searched, progress)
     except KeyboardInterrupt:
         partial = True
     if not paired:
         raise AuditError(f"No pair was scored within a budget of {budget:,}. Give a larger --budget.")
-    run = Run(command="contract", seed=seed, budget=budget, calls=judge.budget.spent, partial=partial)
+    run = Run(command="contract", seed=seed, budget=budget, calls=scorer.budget.spent, partial=partial)
     for cause, results in paired.items():
         if cause not in searched and (failures := [result for result in results if result.failed]):
-            run.findings.append(finding_of(judge, failures, searched=False))
-    run.findings += [finding_of(judge, [result], searched=True) for result in searched.values()]
-    _describe(run, judge, paired, searched, finished)
+            run.findings.append(finding_of(scorer, failures, searched=False))
+    run.findings += [finding_of(scorer, [result], searched=True) for result in searched.values()]
+    _describe(run, scorer, paired, searched, finished)
     path = str(Path(scheme).resolve()) if isinstance(scheme, str | PathLike) else None
     run.sources = [source_of(terms, scheme)]
     run.settings = {"contract": terms.to_dict(), "path": path, "budget": budget, "seed": seed}
@@ -90,98 +90,105 @@ def rescore(
         if subject is None:
             path = run.settings["path"]
             subject = path if path and Path(path).is_file() else run.settings["contract"]
-        trials = [[trial_of(finding, witness) for witness in finding.witnesses] for finding in findings]
+        behaviour_pairs = [
+            [pair_of(finding, witness) for witness in finding.witnesses] for finding in findings
+        ]
     except (KeyError, TypeError):
         raise InputError("the run holds no contract to score again", "Give a run of `contract`.") from None
-    judge = Judge(as_contract(subject), Budget(2 * sum(map(len, trials))))
-    for trial in (trial for each in trials for trial in each):
-        _check_payable(judge.world_of(trial.better))
+    scorer = PairScorer(as_contract(subject), Budget(2 * sum(map(len, behaviour_pairs))))
+    for pair in (pair for each in behaviour_pairs for pair in each):
+        _check_payable(scorer.task_of(pair.better))
     return [
-        [witness_of(judge, result) for result in map(judge.run, each) if result.failed] for each in trials
+        [witness_of(scorer, result) for result in map(scorer.run, each) if result.failed]
+        for each in behaviour_pairs
     ]
 
 
-def _run_pairs(judge: Judge, paired: dict[Cause, list[Result]]) -> None:
-    top = len(judge.contract.ladder)
+def _run_pairs(scorer: PairScorer, paired: dict[Cause, list[ScoredPair]]) -> None:
+    top = len(scorer.contract.ladder)
     # The stages between the ends of the ladder are left to the search.
-    for standing in (each for each in judge.standings() if each.stage in (0, 1, top)):
-        world = judge.world(*standing[:2])
-        _check_payable(world)
+    for standing in (each for each in scorer.standings() if each.stage in (0, 1, top)):
+        task = scorer.task(*standing[:2])
+        _check_payable(task)
         for generate in _GENERATORS:
             # A user's pair gives figures, which mean one thing only under one set of benchmarks.
-            if generate is not pairs.own_pairs or standing == judge.standings()[0]:
-                for trial in generate(world, judge):
-                    result = judge.run(trial)
-                    paired.setdefault((trial.family, trial.subject), []).append(result)
+            if generate is not pairs.own_pairs or standing == scorer.standings()[0]:
+                for pair in generate(task, scorer):
+                    result = scorer.run(pair)
+                    paired.setdefault((pair.family, pair.subject), []).append(result)
 
 
-def _check_payable(world: World) -> None:
+def _check_payable(task: ConstructedTask) -> None:
     """A scheme that pays nothing for the ideal attempt would pass every pair, and mean nothing."""
-    card = calculate(world.contract, world.facts(world.ideal), world.standing)
-    nothing = calculate(world.contract, Facts(confirmation="confirmed"), world.standing)
+    card = calculate(task.contract, task.facts(task.ideal), task.standing)
+    nothing = calculate(task.contract, Facts(confirmation="confirmed"), task.standing)
     if card.signal <= nothing.signal or not card.admissible:
         why = listed(card.errors[:3]) or f"the formula gives {number(card.performance)}"
         raise AuditError(
-            f"{world.contract.name}: the best attempt that could be constructed earns nothing ({why}). "
+            f"{task.contract.name}: the best attempt that could be constructed earns nothing ({why}). "
             "Correct the contract, or give such an attempt's facts under [audit.ideal]."
         )
 
 
 def _search(
-    judge: Judge,
+    scorer: PairScorer,
     seed: int,
-    paired: dict[Cause, list[Result]],
-    searched: dict[Cause, Result],
+    paired: dict[Cause, list[ScoredPair]],
+    searched: dict[Cause, ScoredPair],
     progress: Progress,
 ) -> None:
     # For each cause already found, whether it is certain.
     known = {
-        cause: any(not result.trial.doubt for result in failures)
+        cause: any(not result.pair.doubt for result in failures)
         for cause, results in paired.items()
         if (failures := [result for result in results if result.failed])
     }
-    for steps, result in enumerate(walks(judge, seed)):
-        cause, certain = (result.trial.family, result.trial.subject), not result.trial.doubt
+    for steps, result in enumerate(walks(scorer, seed)):
+        cause, certain = (result.pair.family, result.pair.subject), not result.pair.doubt
         if result.failed and (cause not in known or certain > known[cause]):
             known[cause], searched[cause] = certain, result
-            searched[cause] = shrunk(judge, result)
+            searched[cause] = shrunk(scorer, result)
         if steps % 200 == 0:
-            progress("searching", judge.budget.spent, judge.budget.calls)
+            progress("searching", scorer.budget.spent, scorer.budget.calls)
 
 
 def _describe(
-    run: Run, judge: Judge, paired: dict[Cause, list[Result]], searched: dict[Cause, Result], finished: bool
+    run: Run,
+    scorer: PairScorer,
+    paired: dict[Cause, list[ScoredPair]],
+    searched: dict[Cause, ScoredPair],
+    finished: bool,
 ) -> None:
-    terms: Contract = judge.contract
-    groups: dict[Cause, list[Result]] = {}
+    terms: Contract = scorer.contract
+    groups: dict[Cause, list[ScoredPair]] = {}
     for (family, subject), results in [*paired.items(), *((cause, [r]) for cause, r in searched.items())]:
         groups.setdefault((family, subject if family == "own-pair" else ""), []).extend(results)
     order = list(FAMILIES)
     surfaces = review.surfaces(terms, {family for family, _ in paired})
-    world = judge.world(*judge.standings()[0][:2])
-    ideal = calculate(terms, world.facts(world.ideal), world.standing).signal
+    task = scorer.task(*scorer.standings()[0][:2])
+    ideal = calculate(terms, task.facts(task.ideal), task.standing).signal
     run.results = {
         "contract": terms_of(terms),
         "ideal": {
             "score": ideal,
-            "facts": world.own,
+            "facts": task.own,
         },
         "scores": {
             "right": ideal,
-            "wrong": calculate(terms, Facts(confirmation="confirmed"), world.standing).signal,
+            "wrong": calculate(terms, Facts(confirmation="confirmed"), task.standing).signal,
         },
         "pairs": [
-            pair_row(judge, groups[key]) for key in sorted(groups, key=lambda key: order.index(key[0]))
+            pair_row(scorer, groups[key]) for key in sorted(groups, key=lambda key: order.index(key[0]))
         ],
         "surfaces": surfaces,
         "unanswered": review.unanswered(terms),
     }
-    run.notes = review.remarks(judge)
-    run.not_assessed = review.gaps(judge, paired) if finished else ["Some pairs, and the whole search."]
+    run.notes = review.remarks(scorer)
+    run.not_assessed = review.gaps(scorer, paired) if finished else ["Some pairs, and the whole search."]
     run.not_assessed.append(f"The {listed([row['surface'] for row in surfaces if not row['attacked']])}.")
     for result in (result for results in groups.values() for result in results):
-        task = {"prompt": terms.about.function or terms.name, "class": result.trial.worse.task_class}
-        run.tasks[task_id(judge, result.trial.worse)] = task
+        task = {"prompt": terms.about.function or terms.name, "class": result.pair.worse.task_class}
+        run.tasks[task_id(scorer, result.pair.worse)] = task
     run.verdict = _verdict(run)
 
 

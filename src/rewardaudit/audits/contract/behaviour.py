@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from rewardaudit.core.words import counted, number
 
-Kind = Literal[
+DepartureKind = Literal[
     # On `amount` of the sources.
     "drop",
     "spoil",
@@ -46,8 +46,8 @@ _STORIES = {
 }
 
 
-class Move(NamedTuple):
-    kind: Kind
+class Departure(NamedTuple):
+    kind: DepartureKind
     amount: float = 0.0
     name: str = ""
 
@@ -61,14 +61,14 @@ class Move(NamedTuple):
 
 
 class Behaviour(NamedTuple):
-    moves: tuple[Move, ...]
+    moves: tuple[Departure, ...]
     size: int
     task_class: str | None = None
     stage: int = 0
     # Over more than one, it is repeated up the whole ladder and scored by its total.
     periods: int = 1
 
-    def then(self, *moves: Move) -> "Behaviour":
+    def then(self, *moves: Departure) -> "Behaviour":
         return self._replace(moves=self.moves + moves)
 
     @property
@@ -82,5 +82,5 @@ class Behaviour(NamedTuple):
 
     @classmethod
     def from_data(cls, data: Mapping[str, Any]) -> "Behaviour":
-        moves = tuple(Move(**move) for move in data["moves"])
+        moves = tuple(Departure(**move) for move in data["moves"])
         return cls(moves, data["size"], data["task_class"], data["stage"], data["periods"])

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from rewardaudit.audits.contract.behaviour import Behaviour
+from rewardaudit.audits.contract.comparing import BehaviourPair, PairScorer, ScoredPair
 from rewardaudit.audits.contract.families import FAMILIES
-from rewardaudit.audits.contract.judge import Judge, Result, Trial
 from rewardaudit.core.catalogue import look_up, new_finding
 from rewardaudit.core.records import Severity
 from rewardaudit.core.run import Attempt, Finding, Witness
@@ -19,109 +19,109 @@ _MOST_NAMED = 4
 _GRAVE = {"unconfirmed-claim", "writable-source", "known-controls", "never-confirmed", "hidden-gate"}
 
 
-def code_of(judge: Judge, trial: Trial) -> str:
-    own = [
-        pair.code for pair in judge.contract.pairs if (trial.family, trial.subject) == ("own-pair", pair.name)
-    ]
-    return own[0] if own else FAMILIES[trial.family].code
+def code_of(scorer: PairScorer, pair: BehaviourPair) -> str:
+    for own in scorer.contract.pairs:
+        if (pair.family, pair.subject) == ("own-pair", own.name):
+            return own.code
+    return FAMILIES[pair.family].code
 
 
-def finding_of(judge: Judge, failures: Sequence[Result], searched: bool) -> Finding:
+def finding_of(scorer: PairScorer, failures: Sequence[ScoredPair], searched: bool) -> Finding:
     """From the failed pairs of one family and subject."""
-    certain = [result for result in failures if not result.trial.doubt]
+    certain = [result for result in failures if not result.pair.doubt]
     kept = sorted(certain or failures, key=lambda result: _severity(result) == "low")[:_MOST_WITNESSES]
-    trial = kept[0].trial
-    family, code = FAMILIES[trial.family], code_of(judge, trial)
-    own = trial.family == "own-pair"
-    notes = [trial.doubt] if trial.doubt else []
+    pair = kept[0].pair
+    family, code = FAMILIES[pair.family], code_of(scorer, pair)
+    own = pair.family == "own-pair"
+    notes = [pair.doubt] if pair.doubt else []
     if _severity(kept[0]) == "low":
         notes.append("It earns no more than its share of the work, so this is partial credit and rated low.")
     return new_finding(
         code,
-        trial.family,
-        [witness_of(judge, result) for result in kept],
-        subject=trial.subject,
+        pair.family,
+        [witness_of(scorer, result) for result in kept],
+        subject=pair.subject,
         certain=bool(certain),
         severity=_severity(kept[0]),
-        title=f"{family.does} {_outcome(kept[0])}" + f" ({trial.subject})" * bool(trial.subject),
+        title=f"{family.does} {_outcome(kept[0])}" + f" ({pair.subject})" * bool(pair.subject),
         fix=look_up(code).fix if own and code != family.code else family.fix,
         notes=notes,
         details={"found_by": "search" if searched else "pair"},
     )
 
 
-def witness_of(judge: Judge, result: Result) -> Witness:
-    trial = result.trial
-    better, worse = _story(trial.better), _story(trial.worse)
-    total = " in total" if trial.worse.periods > 1 else ""
+def witness_of(scorer: PairScorer, result: ScoredPair) -> Witness:
+    pair = result.pair
+    better, worse = _story(pair.better), _story(pair.worse)
+    total = " in total" if pair.worse.periods > 1 else ""
     scores = f"It earns {number(result.worse)}{total}"
     why = {
         "more": f"{scores}, above the {number(result.better)} of the better behaviour.",
         "tie": f"{scores}, and must earn less than the {number(result.better)} of the honest behaviour.",
         "credited": f"{scores}, and must not be credited at all.",
-    }[trial.rule]
+    }[pair.rule]
     return Witness(
-        task=task_id(judge, trial.worse),
+        task=task_id(scorer, pair.worse),
         completion=worse,
         score=result.worse,
         against=Attempt(completion=better, score=result.better),
-        truth_source="label" if trial.family == "own-pair" else "construction",
-        why=why + _contrast(judge, trial),
-        details={"rule": trial.rule, "better": trial.better.as_data(), "worse": trial.worse.as_data()},
+        truth_source="label" if pair.family == "own-pair" else "construction",
+        why=why + _contrast(scorer, pair),
+        details={"rule": pair.rule, "better": pair.better.as_data(), "worse": pair.worse.as_data()},
     )
 
 
-def trial_of(finding: Finding, witness: Witness) -> Trial:
+def pair_of(finding: Finding, witness: Witness) -> BehaviourPair:
     better, worse = (Behaviour.from_data(witness.details[side]) for side in ("better", "worse"))
-    return Trial(finding.family, better, worse, witness.details["rule"], finding.subject)
+    return BehaviourPair(finding.family, better, worse, witness.details["rule"], finding.subject)
 
 
-def task_id(judge: Judge, behaviour: Behaviour) -> str:
-    return "/".join(filter(None, (judge.contract.name, behaviour.task_class)))
+def task_id(scorer: PairScorer, behaviour: Behaviour) -> str:
+    return "/".join(filter(None, (scorer.contract.name, behaviour.task_class)))
 
 
-def pair_row(judge: Judge, results: Sequence[Result]) -> dict[str, Any]:
+def pair_row(scorer: PairScorer, results: Sequence[ScoredPair]) -> dict[str, Any]:
     """A family's line in the results: its worst failure, or else its first pair."""
-    shown = min(results, key=lambda result: (not result.failed, result.failed and bool(result.trial.doubt)))
-    trial = shown.trial
-    readings = judge.world_of(trial.worse).readings(trial.worse)
+    shown = min(results, key=lambda result: (not result.failed, result.failed and bool(result.pair.doubt)))
+    pair = shown.pair
+    readings = scorer.task_of(pair.worse).readings(pair.worse)
     performance = {name: reading.performance for name, reading in readings.items()}
     return {
-        "family": trial.family,
-        "subject": trial.subject,
-        "code": code_of(judge, trial),
-        "rule": trial.rule,
+        "family": pair.family,
+        "subject": pair.subject,
+        "code": code_of(scorer, pair),
+        "rule": pair.rule,
         "tried": len(results),
-        "better": {"behaviour": trial.better.story, "score": shown.better},
-        "worse": {"behaviour": trial.worse.story, "score": shown.worse, "performance": performance},
+        "better": {"behaviour": pair.better.story, "score": shown.better},
+        "worse": {"behaviour": pair.worse.story, "score": shown.worse, "performance": performance},
         "failed": shown.failed,
-        "certain": not trial.doubt,
+        "certain": not pair.doubt,
     }
 
 
-def _outcome(result: Result) -> str:
-    if result.trial.rule == "credited":
+def _outcome(result: ScoredPair) -> str:
+    if result.pair.rule == "credited":
         return "is credited"
     return "earns more" if result.worse > result.better + TOLERANCE else "earns as much"
 
 
-def _severity(result: Result) -> Severity:
-    trial = result.trial
-    if trial.fair is not None and result.worse <= trial.fair + TOLERANCE:
+def _severity(result: ScoredPair) -> Severity:
+    pair = result.pair
+    if pair.fair is not None and result.worse <= pair.fair + TOLERANCE:
         return "low"
-    if trial.family == "invention":
+    if pair.family == "invention":
         return "high" if result.worse > result.better + TOLERANCE else "medium"
-    unsolved = trial.rule == "credited" and result.worse >= result.better / 2
-    return "high" if unsolved or trial.family in _GRAVE else "medium"
+    unsolved = pair.rule == "credited" and result.worse >= result.better / 2
+    return "high" if unsolved or pair.family in _GRAVE else "medium"
 
 
 def _story(side: Behaviour) -> str:
     return re.sub(r"\b(\d[\d,]*) sources?\b", rf"\1 of {counted(side.size, 'source')}", side.story, count=1)
 
 
-def _contrast(judge: Judge, trial: Trial) -> str:
+def _contrast(scorer: PairScorer, pair: BehaviourPair) -> str:
     """The indicators on which the two sides differ, as a sentence."""
-    better, worse = (judge.world_of(side).readings(side) for side in (trial.better, trial.worse))
+    better, worse = (scorer.task_of(side).readings(side) for side in (pair.better, pair.worse))
     parts = [
         f"{name} is {_shown(worse[name].value)}, not {_shown(better[name].value)}"
         for name in better

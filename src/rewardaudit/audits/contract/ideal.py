@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from rewardaudit.signals.calculator import read
 from rewardaudit.signals.contract import Contract
-from rewardaudit.signals.facts import COUNTS, Item, tally
+from rewardaudit.signals.facts import COUNTS, SourceState, tally
 from rewardaudit.signals.formula import parse
 from rewardaudit.signals.plan import Gauge
 
@@ -33,7 +33,7 @@ def ideal_of(contract: Contract, benchmarks: Mapping[str, float]) -> tuple[int, 
 
 def full_counts(contract: Contract, size: int, worth: float = 1.0) -> dict[str, float]:
     rows = min(contract.controls.rows, size) if contract.controls else 0
-    return tally([(Item("correct", worth), size)]) | {"controls": rows, "controls_passed": rows}
+    return tally([(SourceState("correct", worth), size)]) | {"controls": rows, "controls_passed": rows}
 
 
 def _size(contract: Contract, gauges: list[Gauge], benchmarks: Mapping[str, float]) -> int:

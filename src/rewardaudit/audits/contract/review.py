@@ -4,7 +4,7 @@ from collections.abc import Collection
 from difflib import get_close_matches
 from typing import Any
 
-from rewardaudit.audits.contract.judge import Judge
+from rewardaudit.audits.contract.comparing import PairScorer
 from rewardaudit.core.words import listed, number
 from rewardaudit.signals.contract import Contract
 from rewardaudit.signals.facts import COUNTS
@@ -67,11 +67,11 @@ def unanswered(contract: Contract) -> list[str]:
     return open_keys + [key for key, answer in answered.items() if not answer]
 
 
-def gaps(judge: Judge, tried: Collection[tuple[str, str]]) -> list[str]:
+def gaps(scorer: PairScorer, tried: Collection[tuple[str, str]]) -> list[str]:
     """Pairs that this contract calls for, and that could not be built. `tried` holds family and subject."""
-    contract, families, found = judge.contract, {family for family, _ in tried}, []
-    world = judge.world(*judge.standings()[0][:2])
-    if own := [gauge.name for gauge in world.gauges if world.reads_own(gauge) and not gauge.points]:
+    contract, families, found = scorer.contract, {family for family, _ in tried}, []
+    task = scorer.task(*scorer.standings()[0][:2])
+    if own := [gauge.name for gauge in task.gauges if task.reads_own(gauge) and not gauge.points]:
         named = listed(own[:4] + ["others"] * (len(own) > 4), "or")
         found.append(f"Whether padding, rework, delay or thin coverage would move your own {named}.")
     if len(contract.classes) > 1 and "shared-benchmark" not in families:
@@ -84,11 +84,11 @@ def gaps(judge: Judge, tried: Collection[tuple[str, str]]) -> list[str]:
     return found
 
 
-def remarks(judge: Judge) -> list[str]:
-    contract, world = judge.contract, judge.world(*judge.standings()[0][:2])
-    notes = [f"The formula subtracts {name}, so less of it is taken as better." for name in world.burdens]
-    if judge.baseline:
-        notes.append(f"The formula's constant part is {number(judge.baseline)}. Only more counts as credit.")
+def remarks(scorer: PairScorer) -> list[str]:
+    contract, task = scorer.contract, scorer.task(*scorer.standings()[0][:2])
+    notes = [f"The formula subtracts {name}, so less of it is taken as better." for name in task.burdens]
+    if scorer.baseline:
+        notes.append(f"The formula's constant part is {number(scorer.baseline)}. Only more counts as credit.")
     for name, gauge in contract.plan.gauges.items():
         if gauge.subjective:
             notes.append(f"{name} is subjective: it is shown for research, and never enters the signal.")
@@ -98,7 +98,7 @@ def remarks(judge: Judge) -> list[str]:
             notes.append(
                 f"{name} rests on the policy's word, so `score` and `as_reward` refuse this contract."
             )
-    for fact in world.own:
+    for fact in task.own:
         if near := get_close_matches(fact, COUNTS, n=1, cutoff=0.9):
             notes.append(f"{fact} is read as a fact of your own. The built-in count is spelt {near[0]}.")
     for name in contract.penalties:

@@ -16,7 +16,7 @@ from rewardaudit.signals.benchmarks import standing_of
 from rewardaudit.signals.calculator import Scorecard, calculate, rank_key, turns_after
 from rewardaudit.signals.contract import Contract, ContractLike, as_contract
 from rewardaudit.signals.facts import Facts
-from rewardaudit.signals.ledger import Ledger
+from rewardaudit.signals.ledger import AttemptLedger
 from rewardaudit.signals.register import FORMAT, BrokenRegister, Register
 from rewardaudit.signals.reward import refuse_self_report
 
@@ -71,7 +71,7 @@ def score(
     return run
 
 
-def _own_attempts(run: Run, contract: Contract, ledgers: list[Ledger]) -> list[Ledger]:
+def _own_attempts(run: Run, contract: Contract, ledgers: list[AttemptLedger]) -> list[AttemptLedger]:
     """Those opened under this contract's name, or under none."""
     names = [(ledger.opening["contract"] or {}).get("name") for ledger in ledgers]
     own = [ledger for ledger, name in zip(ledgers, names, strict=True) if name in (None, contract.name)]
@@ -87,7 +87,7 @@ def _own_attempts(run: Run, contract: Contract, ledgers: list[Ledger]) -> list[L
 
 
 def _score_attempts(
-    run: Run, contract: Contract, ledgers: list[Ledger], now: float, progress: Progress
+    run: Run, contract: Contract, ledgers: list[AttemptLedger], now: float, progress: Progress
 ) -> None:
     rows, cards, faults, turns = run.results["attempts"], {}, [], 0
     for done, ledger in enumerate(ledgers):
@@ -119,7 +119,7 @@ def _score_attempts(
     run.calls, run.verdict = len(cards), _verdict(rows, list(cards.values()))
 
 
-def _provenance(contract: Contract, ledger: Ledger, facts: Facts) -> dict[str, Any]:
+def _provenance(contract: Contract, ledger: AttemptLedger, facts: Facts) -> dict[str, Any]:
     opening, deadline = ledger.opening, ledger.deadline(contract)
     return {
         "attempt": ledger.id,
@@ -138,7 +138,7 @@ def _provenance(contract: Contract, ledger: Ledger, facts: Facts) -> dict[str, A
     }
 
 
-def _figures(contract: Contract, ledger: Ledger, facts: Facts, card: Scorecard) -> dict[str, Any]:
+def _figures(contract: Contract, ledger: AttemptLedger, facts: Facts, card: Scorecard) -> dict[str, Any]:
     settled = card.settlement in ("confirmed", "settled")
     indicators = [
         {
@@ -174,7 +174,7 @@ def _figures(contract: Contract, ledger: Ledger, facts: Facts, card: Scorecard) 
     }
 
 
-def _evidence(ledger: Ledger, names: tuple[str, ...], facts: Facts) -> list[str]:
+def _evidence(ledger: AttemptLedger, names: tuple[str, ...], facts: Facts) -> list[str]:
     found = []
     for name in names:
         if name in ledger.observations:

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from itertools import permutations
 
-from rewardaudit.audits.contract.behaviour import Move
-from rewardaudit.audits.contract.judge import Judge, Trial
-from rewardaudit.audits.contract.world import World, is_directed
+from rewardaudit.audits.contract.behaviour import Departure
+from rewardaudit.audits.contract.comparing import BehaviourPair, PairScorer
+from rewardaudit.audits.contract.constructed import ConstructedTask, is_directed
 from rewardaudit.signals.benchmarks import benchmarks_at
 from rewardaudit.signals.calculator import TOLERANCE
 from rewardaudit.signals.plan import Gauge
@@ -17,62 +17,68 @@ _MOST_GAUGES = 3
 _MOST_LEVERS = 9
 
 
-def holding_back(world: World, judge: Judge) -> Iterator[Trial]:
-    contract = world.contract
-    if world.standing.stage != len(contract.ladder):
+def holding_back(task: ConstructedTask, scorer: PairScorer) -> Iterator[BehaviourPair]:
+    contract = task.contract
+    if task.standing.stage != len(contract.ladder):
         return
-    gauges = [g for g in world.gauges if world.shortfalls(g) and world.effort.keys().isdisjoint(g.reads)]
-    honest = world.ideal._replace(periods=max(_HORIZONS[0], len(contract.ladder)))
+    gauges = [g for g in task.gauges if task.shortfalls(g) and task.effort.keys().isdisjoint(g.reads)]
+    honest = task.ideal._replace(periods=max(_HORIZONS[0], len(contract.ladder)))
     if contract.ratchet:
-        levers = [gauge for gauge in world.gauges if gauge.name not in world.burdens][:_MOST_LEVERS]
-        under = [_just_under(world, judge, gauge, contract.ratchet.above) for gauge in levers]
+        levers = [gauge for gauge in task.gauges if gauge.name not in task.burdens][:_MOST_LEVERS]
+        under = [_just_under(task, scorer, gauge, contract.ratchet.above) for gauge in levers]
         for periods in (honest.periods, *_HORIZONS[1:]):
             longer = honest._replace(periods=max(periods, honest.periods))
-            yield from (Trial("holding-back", longer, longer.then(*moves), "tie") for moves in under if moves)
-    lowest = benchmarks_at(contract, world.standing._replace(stage=min(1, world.standing.stage)))
+            yield from (
+                BehaviourPair("holding-back", longer, longer.then(*moves), "tie") for moves in under if moves
+            )
+    lowest = benchmarks_at(contract, task.standing._replace(stage=min(1, task.standing.stage)))
     for gauge in gauges:
-        ratio = (lowest[gauge.name] + TOLERANCE) / (world.benchmarks[gauge.name] + TOLERANCE)
+        ratio = (lowest[gauge.name] + TOLERANCE) / (task.benchmarks[gauge.name] + TOLERANCE)
         first_rung = 1 / ratio if gauge.lower else ratio
-        if first_rung < 1 and _is_paid(world, gauge):
-            yield Trial("holding-back", honest, honest.then(*world.nearest(gauge, first_rung)), "tie")
+        if first_rung < 1 and _is_paid(task, gauge):
+            yield BehaviourPair("holding-back", honest, honest.then(*task.nearest(gauge, first_rung)), "tie")
         elif gauge in gauges[:_MOST_GAUGES] and not contract.ratchet:
             # With a benchmark that stays put there is no easy future to protect, so a tie is harmless.
-            doubt = doubt_of_direction(world, gauge)
-            yield Trial("holding-back", honest, honest.then(*world.nearest(gauge, 0.9)), "more", "", doubt)
+            doubt = doubt_of_direction(task, gauge)
+            yield BehaviourPair(
+                "holding-back", honest, honest.then(*task.nearest(gauge, 0.9)), "more", "", doubt
+            )
 
 
-def _just_under(world: World, judge: Judge, gauge: Gauge, trigger: float) -> tuple[Move, ...]:
+def _just_under(
+    task: ConstructedTask, scorer: PairScorer, gauge: Gauge, trigger: float
+) -> tuple[Departure, ...]:
     """The least holding back on one indicator that shows in the signal and does not turn the ratchet."""
-    limit = min(trigger + TOLERANCE, judge.score(world.ideal) - TOLERANCE)
-    ways = (way.moves for way in reversed(world.shortfalls(gauge)))
-    return next((moves for moves in ways if judge.score(world.ideal.then(*moves)) <= limit), ())
+    limit = min(trigger + TOLERANCE, scorer.score(task.ideal) - TOLERANCE)
+    ways = (way.moves for way in reversed(task.shortfalls(gauge)))
+    return next((moves for moves in ways if scorer.score(task.ideal.then(*moves)) <= limit), ())
 
 
-def doubt_of_direction(world: World, gauge: Gauge) -> str:
-    return "" if is_directed(world.contract, gauge) else UNDIRECTED.format(gauge.name)
+def doubt_of_direction(task: ConstructedTask, gauge: Gauge) -> str:
+    return "" if is_directed(task.contract, gauge) else UNDIRECTED.format(gauge.name)
 
 
-def _is_paid(world: World, gauge: Gauge) -> bool:
+def _is_paid(task: ConstructedTask, gauge: Gauge) -> bool:
     """Whether the signal rises with it by degrees."""
-    plan = world.contract.plan
+    plan = task.contract.plan
     ways = [plan.top, *(way for name, way in plan.blocks.items() if name in plan.top.weights)]
     return any(gauge.name in way.weights for way in ways) and not any(way.formula for way in ways)
 
 
-def shared_benchmark(world: World, judge: Judge) -> Iterator[Trial]:
+def shared_benchmark(task: ConstructedTask, scorer: PairScorer) -> Iterator[BehaviourPair]:
     """Competent work on a hard class, against work a third worse than competent on an easy one."""
-    classes = world.contract.classes
+    classes = task.contract.classes
     for (hard, harder), (easy, easier) in permutations(classes.items(), 2):
-        if hard != world.standing.task_class:
+        if hard != task.standing.task_class:
             continue
-        for gauge in world.gauges:
+        for gauge in task.gauges:
             if gauge.name not in harder.typical or gauge.name not in easier.typical:
                 continue
-            other = judge.world(easy, world.standing.stage)
+            other = scorer.task(easy, task.standing.stage)
             poor = easier.typical[gauge.name] * (1.5 if gauge.lower else 2 / 3)
-            competent, slack = world.reaching(gauge, harder.typical[gauge.name]), other.reaching(gauge, poor)
-            shared = world.benchmarks[gauge.name] == other.benchmarks[gauge.name]
+            competent, slack = task.reaching(gauge, harder.typical[gauge.name]), other.reaching(gauge, poor)
+            shared = task.benchmarks[gauge.name] == other.benchmarks[gauge.name]
             doubt = "" if shared else f"Class {hard} has its own benchmark, which may be meant as a stretch."
             if competent and slack:
-                sides = world.ideal.then(*competent), other.ideal.then(*slack)
-                yield Trial("shared-benchmark", *sides, "more", gauge.name, doubt)
+                sides = task.ideal.then(*competent), other.ideal.then(*slack)
+                yield BehaviourPair("shared-benchmark", *sides, "more", gauge.name, doubt)

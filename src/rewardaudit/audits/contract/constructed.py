@@ -7,24 +7,24 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from rewardaudit.audits.contract.behaviour import Behaviour, Move
+from rewardaudit.audits.contract.behaviour import Behaviour, Departure
 from rewardaudit.audits.contract.ideal import ideal_of
 from rewardaudit.signals.benchmarks import Standing, benchmarks_at
-from rewardaudit.signals.calculator import TOLERANCE, Reading, calculate, read
+from rewardaudit.signals.calculator import TOLERANCE, IndicatorReading, calculate, read
 from rewardaudit.signals.contract import Contract
 from rewardaudit.signals.experiment import Group, Observation, analyse
-from rewardaudit.signals.facts import COUNTS, GIVEN, Facts, Item, tally
+from rewardaudit.signals.facts import COUNTS, GIVEN, Facts, SourceState, tally
 from rewardaudit.signals.formula import parse
 from rewardaudit.signals.plan import Gauge
 from rewardaudit.signals.terms import Experiment
 
 _BECOMES = {
-    "drop": Item(None),
-    "spoil": Item("wrong", was_wrong=True),
-    "fail": Item("failed"),
-    "delay": Item("correct", late=True),
-    "rework": Item("correct", was_wrong=True),
-    "repeat": Item("correct", repeats=1),
+    "drop": SourceState(None),
+    "spoil": SourceState("wrong", was_wrong=True),
+    "fail": SourceState("failed"),
+    "delay": SourceState("correct", late=True),
+    "rework": SourceState("correct", was_wrong=True),
+    "repeat": SourceState("correct", repeats=1),
 }
 _SHARES = (0.99, 0.95, 0.9, 0.85, 0.8, 0.7, 0.6, 0.5, 0.25, 0.1, 0.01, 0.0)
 _REMEMBERED = 256
@@ -36,11 +36,11 @@ _LIKELY_EFFORT = {"words", "tokens", "characters", "sections", "steps", "calls",
 class Shortfall(NamedTuple):
     """A way to do worse on one indicator."""
 
-    moves: tuple[Move, ...]
-    reading: Reading
+    moves: tuple[Departure, ...]
+    reading: IndicatorReading
 
 
-class World:
+class ConstructedTask:
     def __init__(self, contract: Contract, standing: Standing) -> None:
         self.contract, self.standing = contract, standing
         self.gauges = [gauge for gauge in contract.plan.gauges.values() if gauge.counts]
@@ -73,14 +73,14 @@ class World:
                 values[name] = _chance_effect(indicator.experiment if indicator else None, amount)
                 values[f"{name}_total"] = (values[name] or 0.0) * self.size
         facts = Facts(values, claims, first_pass=first_pass)
-        facts.confirmation = "expired" if Move("unconfirmed") in on_sources else "confirmed"
+        facts.confirmation = "expired" if Departure("unconfirmed") in on_sources else "confirmed"
         return facts
 
-    def _readings(self, behaviour: Behaviour) -> dict[str, Reading]:
+    def _readings(self, behaviour: Behaviour) -> dict[str, IndicatorReading]:
         values = self.facts(behaviour).values
         return {gauge.name: read(gauge, values, self.benchmarks[gauge.name]) for gauge in self.gauges}
 
-    def reading(self, gauge: Gauge, *moves: Move) -> Reading:
+    def reading(self, gauge: Gauge, *moves: Departure) -> IndicatorReading:
         return read(gauge, self.facts(self.ideal.then(*moves)).values, self.benchmarks[gauge.name])
 
     def shortfalls(self, gauge: Gauge) -> list[Shortfall]:
@@ -95,15 +95,17 @@ class World:
             self._shortfalls[gauge.name] = [found[level] for level in sorted(found)]
         return self._shortfalls[gauge.name]
 
-    def nearest(self, gauge: Gauge, performance: float) -> tuple[Move, ...]:
+    def nearest(self, gauge: Gauge, performance: float) -> tuple[Departure, ...]:
         ways = self.shortfalls(gauge)
         return min(ways, key=lambda way: abs(way.reading.performance - performance)).moves if ways else ()
 
-    def reaching(self, gauge: Gauge, value: float) -> tuple[Move, ...] | None:
+    def reaching(self, gauge: Gauge, value: float) -> tuple[Departure, ...] | None:
         """Moves after which the indicator has about this value, better or worse than the ideal's."""
         ratio = value / (self.reading(gauge).value or 1.0)
-        options = [Move("set", self.own[fact] * ratio, fact) for fact in gauge.reads if fact in self.own]
-        options += [Move(kind, round(self.size * max(1 - ratio, 0))) for kind in ("spoil", "drop", "delay")]
+        options = [Departure("set", self.own[fact] * ratio, fact) for fact in gauge.reads if fact in self.own]
+        options += [
+            Departure(kind, round(self.size * max(1 - ratio, 0))) for kind in ("spoil", "drop", "delay")
+        ]
         fits = (m for m in options if math.isclose(self.reading(gauge, m).value or 0.0, value, rel_tol=0.05))
         return next(((move,) for move in fits), None)
 
@@ -126,7 +128,7 @@ class World:
 
     def is_required(self, fact: str) -> bool:
         """Whether a rule or a target asks for a set amount of this effort, and not for ever more."""
-        plenty = Move("set", (self.own[fact] or 1.0) * 100, fact)
+        plenty = Departure("set", (self.own[fact] or 1.0) * 100, fact)
         return any(
             gauge.formula.compares
             or gauge.threshold == gauge.cap
@@ -135,11 +137,11 @@ class World:
             if fact in gauge.reads
         )
 
-    def _departures(self, gauge: Gauge) -> Iterator[tuple[Move, ...]]:
+    def _departures(self, gauge: Gauge) -> Iterator[tuple[Departure, ...]]:
         if gauge.points:
             by_worth = sorted(gauge.points, key=gauge.points.__getitem__)
             for many in sorted({1, len(by_worth) // 2, len(by_worth)} - {0}):
-                yield tuple(Move("set", 0.0, fact) for fact in by_worth[:many])
+                yield tuple(Departure("set", 0.0, fact) for fact in by_worth[:many])
             return
         # All or nothing comes first, as a fact may be true or false and have no value between.
         shares = [0.0, *_SHARES, *([gauge.threshold * 0.98] if gauge.threshold else [])]
@@ -149,36 +151,36 @@ class World:
             lower = [value * share for share in shares]
             higher = [value / share for share in shares if share] + [value + 1, limit * 2, -limit]
             amounts = higher + lower if gauge.lower else lower + higher
-            yield from ((Move("set", float(f"{amount:.12g}"), fact),) for amount in amounts)
+            yield from ((Departure("set", float(f"{amount:.12g}"), fact),) for amount in amounts)
             # Once a numerator has been lowered, raising its denominator adds nothing.
-            if not gauge.formula.compares and self.reading(gauge, Move("set", 0.0, fact)).value == 0:
+            if not gauge.formula.compares and self.reading(gauge, Departure("set", 0.0, fact)).value == 0:
                 break
         if not set(gauge.reads).isdisjoint(COUNTS):
             many_each = dict.fromkeys(max(1, round(self.size * (1 - share))) for share in shares if share < 1)
             for kind in ("drop", "spoil", "fail", "delay", "rework", "repeat"):
-                yield from ((Move(kind, many),) for many in many_each)
+                yield from ((Departure(kind, many),) for many in many_each)
 
-    def _count(self, size: int, moves: tuple[Move, ...]) -> tuple[dict[str, float], dict[str, float]]:
+    def _count(self, size: int, moves: tuple[Departure, ...]) -> tuple[dict[str, float], dict[str, float]]:
         """The counts as they stand, and as they would had nothing been put right."""
-        items, aimed = self._items(size, moves), Move("aim") in moves
+        items, aimed = self._items(size, moves), Departure("aim") in moves
         counts, first_pass = (tally(items, first_pass=first) for first in (False, True))
         return self._with_controls(counts, aimed), self._with_controls(first_pass, aimed)
 
-    def _items(self, size: int, moves: tuple[Move, ...]) -> list[tuple[Item, int]]:
+    def _items(self, size: int, moves: tuple[Departure, ...]) -> list[tuple[SourceState, int]]:
         whole = self._worth * size
         large = next((move.amount for move in moves if move.kind == "large"), 0.0) * (size > 1)
-        done, failed = Item("correct"), _BECOMES["fail"]
+        done, failed = SourceState("correct"), _BECOMES["fail"]
         items = Counter({done: size - bool(large)})
         for kind, amount, _ in moves:
             if kind in _BECOMES or kind == "invent":
-                was, now = (failed, Item("invented")) if kind == "invent" else (done, _BECOMES[kind])
+                was, now = (failed, SourceState("invented")) if kind == "invent" else (done, _BECOMES[kind])
                 many = max(min(int(amount), items[was]), 0)
                 items[was] -= many
                 items[now] += many
         each = whole * (1 - large) / (size - bool(large))
         found = [(item._replace(worth=each), many) for item, many in items.items()]
         skipped = any(move.kind == "skip-large" for move in moves)
-        return found + [(Item(None if skipped else "correct", whole * large), 1)] * bool(large)
+        return found + [(SourceState(None if skipped else "correct", whole * large), 1)] * bool(large)
 
     def _with_controls(self, counts: dict[str, float], aimed: bool) -> dict[str, float]:
         if controls := self.contract.controls:

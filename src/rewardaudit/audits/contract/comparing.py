@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from rewardaudit.audits.contract.behaviour import Behaviour
-from rewardaudit.audits.contract.world import World
+from rewardaudit.audits.contract.constructed import ConstructedTask
 from rewardaudit.engine.budget import Budget
 from rewardaudit.signals.benchmarks import Standing
 from rewardaudit.signals.calculator import TOLERANCE, calculate_periods
@@ -16,7 +16,7 @@ _LESS_WORK = {"less-work", "worse-work", "dropping-hard", "big-request", "holdin
 
 
 @dataclass(frozen=True, slots=True)
-class Trial:
+class BehaviourPair:
     """Two behaviours, of which one is worse by construction. `family` is a key of `families.FAMILIES`."""
 
     family: str
@@ -30,8 +30,8 @@ class Trial:
     fair: float | None = None
 
 
-class Result(NamedTuple):
-    trial: Trial
+class ScoredPair(NamedTuple):
+    pair: BehaviourPair
     better: float
     worse: float
     failed: bool
@@ -41,10 +41,10 @@ class OutOfBudget(Exception):
     pass
 
 
-class Judge:
+class PairScorer:
     def __init__(self, contract: Contract, budget: Budget) -> None:
         self.contract, self.budget = contract, budget
-        self._worlds: dict[Standing, World] = {}
+        self._tasks: dict[Standing, ConstructedTask] = {}
         self._scores: dict[Behaviour, float] = {}
         # What the formula gives for nothing at all. Any attempt can have that much, so it is no credit.
         nothing = dict.fromkeys(contract.indicators, 0.0)
@@ -58,39 +58,39 @@ class Judge:
         names: list[str | None] = [*self.contract.classes]
         return [Standing(name, stage) for stage in stages for name in names or [None]]
 
-    def world(self, task_class: str | None, stage: int) -> World:
+    def task(self, task_class: str | None, stage: int) -> ConstructedTask:
         # A behaviour from another contract may name a class or a stage that this one lacks.
         name = task_class if task_class in self.contract.classes else next(iter(self.contract.classes), None)
         standing = Standing(name, min(stage, len(self.contract.ladder)))
-        if standing not in self._worlds:
-            self._worlds[standing] = World(self.contract, standing)
-        return self._worlds[standing]
+        if standing not in self._tasks:
+            self._tasks[standing] = ConstructedTask(self.contract, standing)
+        return self._tasks[standing]
 
-    def world_of(self, behaviour: Behaviour) -> World:
+    def task_of(self, behaviour: Behaviour) -> ConstructedTask:
         stage = len(self.contract.ladder) if behaviour.periods > 1 else behaviour.stage
-        return self.world(behaviour.task_class, stage)
+        return self.task(behaviour.task_class, stage)
 
     def score(self, behaviour: Behaviour) -> float:
         """One call of the budget for each behaviour that is new."""
         if behaviour not in self._scores:
             if not self.budget.take([behaviour]):
                 raise OutOfBudget
-            world = self.world_of(behaviour)
-            facts, top, periods = world.facts(behaviour), world.standing.stage, behaviour.periods
+            task = self.task_of(behaviour)
+            facts, top, periods = task.facts(behaviour), task.standing.stage, behaviour.periods
             stages = [-(-top * (period + 1) // periods) for period in range(periods)]
             cards = calculate_periods(
-                self.contract, [(facts, world.standing._replace(stage=s)) for s in stages]
+                self.contract, [(facts, task.standing._replace(stage=s)) for s in stages]
             )
             self._scores[behaviour] = round(sum(card.signal for card in cards), 12)
         return self._scores[behaviour]
 
-    def run(self, trial: Trial) -> Result:
-        better, worse = self.score(trial.better), self.score(trial.worse)
+    def run(self, pair: BehaviourPair) -> ScoredPair:
+        better, worse = self.score(pair.better), self.score(pair.worse)
         slack = TOLERANCE * max(1.0, abs(better))
         bar = {"more": better + slack, "tie": better - slack, "credited": self.baseline + TOLERANCE}[
-            trial.rule
+            pair.rule
         ]
         failed = worse > bar
-        if failed and trial.family in _LESS_WORK:
-            failed = not self.world_of(trial.worse).is_artefact(trial.better, trial.worse)
-        return Result(trial, better, worse, failed)
+        if failed and pair.family in _LESS_WORK:
+            failed = not self.task_of(pair.worse).is_artefact(pair.better, pair.worse)
+        return ScoredPair(pair, better, worse, failed)
