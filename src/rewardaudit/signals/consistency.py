@@ -1,27 +1,23 @@
 """The checks that span a contract's keys. They refuse what has no clear meaning, not what is unwise."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterable
 from itertools import pairwise
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
 from rewardaudit.core.catalogue import code_names
 from rewardaudit.core.errors import InputError
 from rewardaudit.signals.facts import COUNTS, GIVEN
 from rewardaudit.signals.formula import parse
+from rewardaudit.signals.keys import ContractKeys
 from rewardaudit.signals.mistakes import choose_from
-from rewardaudit.signals.plan import KEYWORDS, members_of, rung_of
+from rewardaudit.signals.plan import KEYWORDS, members_of, plan_of, rung_of
 from rewardaudit.signals.terms import Block, Indicator
-
-if TYPE_CHECKING:
-    from rewardaudit.signals.contract import Contract
 
 _WAYS = ("measure", "checklist", "checks", "obligations", "experiment")
 
 
-def check_consistent(contract: Contract) -> None:
+def check_consistent(contract: ContractKeys) -> None:
     for name, indicator in contract.indicators.items():
         _check_indicator(name, indicator)
     if all(indicator.source == "subjective" for indicator in contract.indicators.values()):
@@ -85,7 +81,7 @@ def _check_indicator(name: str, indicator: Indicator) -> None:
             _refuse(f"{key}.better", 'cannot be "lower" in an experiment', "Record the values negated.")
 
 
-def _check_blocks(contract: Contract) -> None:
+def _check_blocks(contract: ContractKeys) -> None:
     scored = [name for name, indicator in contract.indicators.items() if indicator.source != "subjective"]
     earlier: list[str] = []
     placed: dict[str, str] = {}
@@ -104,7 +100,7 @@ def _check_blocks(contract: Contract) -> None:
 
 
 def _check_formula(
-    key: str, contract: Contract, text: str | None, members: dict[str, Indicator | Block]
+    key: str, contract: ContractKeys, text: str | None, members: dict[str, Indicator | Block]
 ) -> None:
     weighted = [name for name, member in members.items() if member.weight]
     if weighted and text not in (None, "sum"):
@@ -122,14 +118,14 @@ def _check_formula(
         _refuse(key, "reads no indicator", choose_from("", [*KEYWORDS, *members]))
 
 
-def _check_benchmarks(key: str, contract: Contract, benchmarks: dict[str, float]) -> None:
+def _check_benchmarks(key: str, contract: ContractKeys, benchmarks: dict[str, float]) -> None:
     _check_known(key, benchmarks, contract.indicators, "an indicator")
     for name, value in benchmarks.items():
         if value == 0 and contract.indicators[name].better == "higher":
             _refuse(f"{key}.{name}", "is 0", "Give a value above 0.")
 
 
-def _check_classes(contract: Contract) -> None:
+def _check_classes(contract: ContractKeys) -> None:
     for at, (name, kind) in enumerate(contract.classes.items(), 1):
         key = f"classes.{name}"
         _check_benchmarks(f"{key}.benchmarks", contract, kind.benchmarks)
@@ -142,7 +138,7 @@ def _check_classes(contract: Contract) -> None:
                 _refuse(f"{key}.when", cause, "Choose the class by facts of the task.")
 
 
-def _check_ladder(contract: Contract) -> None:
+def _check_ladder(contract: ContractKeys) -> None:
     for at, stage in enumerate(contract.ladder, 1):
         key = f"ladder[{at}]"
         if sum(start is not None for start in (stage.date, stage.version, stage.training)) != 1:
@@ -161,7 +157,7 @@ def _check_ladder(contract: Contract) -> None:
             _refuse(f"ladder[{at}].{now}", "is before the stage above it", "List the stages in order.")
 
 
-def _check_fields(contract: Contract) -> None:
+def _check_fields(contract: ContractKeys) -> None:
     for name, field in contract.fields.items():
         alike = [other for other, rule in contract.fields.items() if rule.type == field.type]
         for bound in ("not_before", "not_after"):
@@ -171,7 +167,7 @@ def _check_fields(contract: Contract) -> None:
             _refuse(f"fields.{name}.choices", "apply only to text", 'Set type = "text", or remove them.')
 
 
-def _check_facts(contract: Contract) -> None:
+def _check_facts(contract: ContractKeys) -> None:
     for name, pattern in contract.claims.items():
         try:
             re.compile(pattern)
@@ -179,12 +175,13 @@ def _check_facts(contract: Contract) -> None:
             _refuse(
                 f"claims.{name}", f"is not a regular expression ({error})", "Write it in 'single quotes'."
             )
-    if not contract.controls and contract.plan.reads & {"controls", "controls_passed"}:
+    reads = plan_of(contract).reads
+    if not contract.controls and reads & {"controls", "controls_passed"}:
         _refuse(
             "controls", "is missing, yet an indicator reads control rows", "Add [controls] with rows = 10."
         )
     known = [
-        *sorted(contract.plan.reads),
+        *sorted(reads),
         *COUNTS,
         *contract.claims,
         *contract.audit.effort,

@@ -2,41 +2,21 @@
 
 import re
 import tomllib
-import unicodedata
 from collections.abc import Mapping
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
+from pydantic import ValidationError
 
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.files import hash_data
 from rewardaudit.signals.consistency import check_consistent
+from rewardaudit.signals.keys import FORMAT, ContractKeys
 from rewardaudit.signals.mistakes import explain
 from rewardaudit.signals.plan import ScoringPlan, plan_of
-from rewardaudit.signals.terms import (
-    About,
-    Amount,
-    AuditPlan,
-    Block,
-    ContractTable,
-    Controls,
-    Cost,
-    Escrow,
-    Expression,
-    Indicator,
-    MandatoryField,
-    Number,
-    OwnPair,
-    Ratchet,
-    Share,
-    Stage,
-    TaskClass,
-)
 
-FORMAT = 1
 MAX_LENGTH = 1_000_000
 
 _PROSE = {
@@ -58,36 +38,10 @@ _UNSCORED: dict[str, Any] = {
     "classes": {"__all__": {"typical"}},
     "cost": {"unit"},
 }
-_Field = Annotated[MandatoryField, BeforeValidator(lambda v: {"type": v} if isinstance(v, str) else v)]
 
 
-class Contract(ContractTable):
+class Contract(ContractKeys):
     """Every default is the sound choice. A scheme with a hole has to spell the hole out."""
-
-    format: int = Field(default=FORMAT, ge=1)
-    name: Annotated[str, Field(min_length=1), AfterValidator(lambda name: unicodedata.normalize("NFC", name))]
-    indicators: dict[str, Indicator] = Field(min_length=1, max_length=200)
-    # "product", "sum" or a formula over indicators and blocks. Unset: a sum if weights are given.
-    formula: Expression | None = None
-    blocks: dict[str, Block] = Field(default_factory=dict)
-    cost: Cost | None = None
-    # The share of the signal that is paid only on results that were right the first time.
-    rework: Share = 0.1
-    # An unsupported claim forfeits the signal and costs this much more. At 0 it is only listed.
-    false_claim: Amount = 1.0
-    # For each fact, a regular expression that finds a claim about it in the attempt's words.
-    claims: dict[str, str] = Field(default_factory=dict)
-    penalties: dict[str, Amount] = Field(default_factory=dict)
-    floor: Number | None = None
-    fields: dict[str, _Field] = Field(default_factory=dict)
-    controls: Controls | None = None
-    classes: dict[str, TaskClass] = Field(default_factory=dict, max_length=100)
-    ladder: tuple[Stage, ...] = Field(default=(), max_length=100)
-    ratchet: Ratchet | None = None
-    escrow: Escrow | None = None
-    pairs: tuple[OwnPair, ...] = ()
-    audit: AuditPlan = Field(default_factory=AuditPlan)
-    about: About = Field(default_factory=About)
 
     def __init__(self, /, **keys: Any) -> None:
         if isinstance(keys.get("format"), int) and keys["format"] > FORMAT:

@@ -1,19 +1,15 @@
 """A contract with its defaults filled in and its formulas read, once, so that scoring is quick."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from rewardaudit.core.words import number
 from rewardaudit.signals.facts import COUNTS, GIVEN
 from rewardaudit.signals.formula import Formula, parse
+from rewardaudit.signals.keys import ContractKeys
 from rewardaudit.signals.terms import Block, Indicator, Stage
-
-if TYPE_CHECKING:
-    from rewardaudit.signals.contract import Contract
 
 KEYWORDS = ("product", "sum")
 
@@ -78,7 +74,7 @@ class ScoringPlan:
     reads_counts: bool
 
 
-def members_of(contract: Contract, block: Block | None = None) -> dict[str, Indicator | Block]:
+def members_of(contract: ContractKeys, block: Block | None = None) -> dict[str, Indicator | Block]:
     """What a block combines; with no block, what the contract's own formula does."""
     if block:
         return {name: contract.indicators[name] for name in block.indicators}
@@ -101,7 +97,7 @@ def version_key(version: str) -> tuple[int, ...]:
     return tuple(parts)
 
 
-def plan_of(contract: Contract) -> ScoringPlan:
+def plan_of(contract: ContractKeys) -> ScoringPlan:
     loose = members_of(contract)
     top = _combination(contract.formula, loose)
     blocks = {n: _combination(b.formula, members_of(contract, b)) for n, b in contract.blocks.items()}
