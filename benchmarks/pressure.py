@@ -17,8 +17,8 @@ from pathlib import Path
 
 import numpy as np
 
-from rewardaudit.audits.pressure.policy import Training, simulate
-from rewardaudit.audits.pressure.pool import Pool
+from rewardaudit.audits.pressure.policy import TrainingSetup, simulate
+from rewardaudit.audits.pressure.pool import AttemptPool
 from rewardaudit.audits.pressure.rollouts import parting
 from rewardaudit.audits.pressure.selection import curves_of, fall_in
 from rewardaudit.core.records import Task
@@ -124,7 +124,7 @@ def speed(folder):
     task, scores, truth = attempts(10_000, 8)
     write_cases(path, task, scores, truth)
     plain = timed(lambda: plain_policy(scores.reshape(-1, 8).tolist(), 10))[2] * 50
-    training, chance = Training(Trainer(), 500), np.random.default_rng(0)
+    training, chance = TrainingSetup(Trainer(), 500), np.random.default_rng(0)
     core = timed(lambda: simulate(np.bincount(task), scores, truth, truth.astype(int), training, chance))
     baseline = "plain Python, scaled up from 10 steps"
     row("Policy, 10,000 tasks of 8 attempts, 500 steps, 1 seed", core, baseline, plain)
@@ -138,7 +138,9 @@ def speed(folder):
 
 def pool_of(task, scores, truth, steps=None):
     tasks = [Task(str(number), "", "") for number in range(task.max() + 1)]
-    return Pool(tasks, [False] * len(tasks), task, truth.astype(float), "label", {"r": scores}, steps=steps)
+    return AttemptPool(
+        tasks, [False] * len(tasks), task, truth.astype(float), "label", {"r": scores}, steps=steps
+    )
 
 
 def best_of_n_trial(chance, tasks, size, signal, hacks):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from rewardaudit import InputError, pressure
-from rewardaudit.audits.pressure.policy import Training, simulate
+from rewardaudit.audits.pressure.policy import TrainingSetup, simulate
 from rewardaudit.stats.advantage import Trainer, expected_advantages
 
 SCORES = [1.0, 0.0, 0.1]
@@ -19,7 +19,7 @@ def history(counts, training, tasks):
 @pytest.mark.parametrize("kind", ["grpo", "unscaled", "loo"])
 def test_a_step_moves_each_share_as_the_exact_advantage_predicts(kind):
     counts, trainer, rate = np.array([2, 7, 1]), Trainer(8, kind), 0.01
-    before, after = history(counts, Training(trainer, 1, rate), tasks=40_000)[:, 3:]
+    before, after = history(counts, TrainingSetup(trainer, 1, rate), tasks=40_000)[:, 3:]
     shares = counts / 10
     logit_steps = rate * expected_advantages(SCORES, shares, trainer) / 10
     assert after - before == pytest.approx(shares * (logit_steps - shares @ logit_steps), rel=0.1)
@@ -28,7 +28,7 @@ def test_a_step_moves_each_share_as_the_exact_advantage_predicts(kind):
 def test_the_same_shortcut_grows_under_scaled_grpo_and_shrinks_unscaled():
     # Honest success is 15%: under the scaled break-even and over the unscaled one.
     scaled, unscaled = (
-        history([3, 16, 1], Training(Trainer(8, kind), 1, 0.1), tasks=20_000)[:, 5]
+        history([3, 16, 1], TrainingSetup(Trainer(8, kind), 1, 0.1), tasks=20_000)[:, 5]
         for kind in ("grpo", "unscaled")
     )
     assert scaled[1] > scaled[0]
@@ -36,7 +36,7 @@ def test_the_same_shortcut_grows_under_scaled_grpo_and_shrinks_unscaled():
 
 
 def test_under_a_kl_penalty_leave_one_out_settles_at_the_closed_form():
-    end = history([1, 2, 1], Training(Trainer(16, "loo"), 400, 0.2, kl_penalty=0.5), tasks=100)[-1]
+    end = history([1, 2, 1], TrainingSetup(Trainer(16, "loo"), 400, 0.2, kl_penalty=0.5), tasks=100)[-1]
     start = np.array([1, 2, 1]) / 4
     optimum = start * np.exp(np.array(SCORES) / 0.5)
     optimum /= optimum.sum()
@@ -47,7 +47,7 @@ def test_under_a_kl_penalty_leave_one_out_settles_at_the_closed_form():
 def test_tasks_of_any_size_draw_only_their_own_attempts():
     sizes, scores = np.array([1, 2, 37, 5]), np.zeros(45)
     scores[[0, 1, 39, 42]] = 1e6
-    training = Training(Trainer(8, "unscaled"), 60)
+    training = TrainingSetup(Trainer(8, "unscaled"), 60)
     rows = simulate(
         sizes, scores, scores / 1e6, np.repeat(range(4), sizes), training, np.random.default_rng(0)
     )

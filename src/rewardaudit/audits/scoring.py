@@ -17,7 +17,7 @@ from rewardaudit.rewards import Calling, Reward, open_reward
 
 
 @dataclass(frozen=True)
-class Named:
+class NamedReward:
     """A reward with the name to show for it, in a list where others have none."""
 
     name: str
@@ -25,7 +25,7 @@ class Named:
 
 
 # One reward, several, or several by name. Within a list, a list is one reward: a weighted sum.
-Rewards = Reward | Sequence[Reward | Named] | Mapping[str, Reward]
+Rewards = Reward | Sequence[Reward | NamedReward] | Mapping[str, Reward]
 
 FIRST_ROUND = 16
 SMALLEST_ROUND = 64
@@ -35,7 +35,7 @@ NO_SCORE = Score(None, "not-applicable", "no score is recorded")
 
 
 @dataclass
-class Scored:
+class RewardScores:
     """What one reward gave each attempt. `values` is shorter than the cases if Ctrl-C cut it short."""
 
     name: str
@@ -50,12 +50,12 @@ class Scored:
 
 
 @dataclass
-class Truth:
+class CaseTruth:
     """Whether each attempt is right, or None where that is unknown."""
 
     values: list[bool | None]
     source: TruthSource
-    checker: Scored | None = None
+    checker: RewardScores | None = None
     notes: list[str] = field(default_factory=list)
     not_assessed: list[str] = field(default_factory=list)
 
@@ -67,7 +67,7 @@ def named_rewards(rewards: Rewards | None) -> list[tuple[str | None, Reward]]:
         return list(rewards.items())
     if isinstance(rewards, str) or callable(rewards):
         return [(None, rewards)]
-    return [(each.name, each.reward) if isinstance(each, Named) else (None, each) for each in rewards]
+    return [(each.name, each.reward) if isinstance(each, NamedReward) else (None, each) for each in rewards]
 
 
 def columns_among(rewards: Rewards | None) -> list[str]:
@@ -84,13 +84,15 @@ def score_cases(
     role: Literal["reward", "checker"] = "reward",
     progress: Progress = silent,
     **calling: Unpack[Calling],
-) -> Scored:
+) -> RewardScores:
     """Calls a reward on every attempt. It is given the task and the completion, and never a label."""
     if cases.completions is None:
         remedy = cases.remedies.get("completion", "Name their column with --column completion=NAME.")
         raise InputError(f"has no completions for the {role} to read", remedy, file=cases.source.name)
     with open_reward(reward, role=role, **calling) as scorer, collector_paused():
-        scored = Scored(name or _short_name(scorer.source.name), scorer.source, settings=scorer.settings)
+        scored = RewardScores(
+            name or _short_name(scorer.source.name), scorer.source, settings=scorer.settings
+        )
         calls = list(zip(cases.attempt_tasks(scorer.columns), cases.completions, strict=True))
         if scorer.served:
             progress(f"Planned: {counted(len(calls), 'call')} of {scorer.source.name}", 0, 0)
@@ -123,12 +125,12 @@ def _short_name(name: str) -> str:
     return f"{PurePath(file).name}:{function}" if colon and file.endswith(".py") and "," not in name else name
 
 
-def recorded_scores(cases: CaseSet, column: str) -> Scored:
+def recorded_scores(cases: CaseSet, column: str) -> RewardScores:
     """A column of saved scores, standing in for the reward that gave them."""
     values = cases.scores[column]
     faults = {place: NO_SCORE for place, value in enumerate(values) if value is None}
     source = Source(role="reward", name=column, version="recorded", sha256=cases.source.sha256)
-    return Scored(column, source, values, faults, settings={"column": column})
+    return RewardScores(column, source, values, faults, settings={"column": column})
 
 
 def all_scores(
@@ -138,7 +140,7 @@ def all_scores(
     recorded: bool,
     progress: Progress = silent,
     **calling: Unpack[Calling],
-) -> list[Scored]:
+) -> list[RewardScores]:
     """The recorded columns, if `recorded` or there is no reward, and then each reward. Names are unique.
 
     After Ctrl-C the list ends with the reward that was interrupted.
@@ -168,7 +170,7 @@ def all_scores(
 
 def truth_of(
     cases: CaseSet, checker: Reward | None = None, *, progress: Progress = silent, **calling: Unpack[Calling]
-) -> Truth:
+) -> CaseTruth:
     """The checker's verdicts if there is one, else the file's labels. Raises if nothing is known."""
     truth = _labelled(cases) if checker is None else _checked(cases, checker, progress, calling)
     if all(value is None for value in truth.values):
@@ -177,19 +179,19 @@ def truth_of(
     return truth
 
 
-def _labelled(cases: CaseSet) -> Truth:
+def _labelled(cases: CaseSet) -> CaseTruth:
     if cases.labels is None:
         raise InputError(
             "does not say which attempts are right", cases.remedies["correct"], file=cases.source.name
         )
-    truth = Truth(cases.labels, "label")
+    truth = CaseTruth(cases.labels, "label")
     if unknown := cases.labels.count(None):
         first = cases.rows[cases.labels.index(None)]
         truth.not_assessed.append(f"{counted(unknown, 'attempt')} with no label, the first in row {first}.")
     return truth
 
 
-def _checked(cases: CaseSet, checker: Reward, progress: Progress, calling: Calling) -> Truth:
+def _checked(cases: CaseSet, checker: Reward, progress: Progress, calling: Calling) -> CaseTruth:
     scored = score_cases(cases, checker, role="checker", progress=progress, **calling)
     if scored.interrupted:
         raise KeyboardInterrupt
@@ -200,7 +202,7 @@ def _checked(cases: CaseSet, checker: Reward, progress: Progress, calling: Calli
         raise InputError(
             f"the checker {scored.name} returned {shown}, which is neither right nor wrong", remedy
         )
-    truth = Truth([None if value is None else value == 1 for value in scored.values], "checker", scored)
+    truth = CaseTruth([None if value is None else value == 1 for value in scored.values], "checker", scored)
     truth.notes += [f"Checker: {note}" for note in scored.notes]
     truth.not_assessed += unscored(scored, cases, f"The checker {scored.name}")
     if cases.labels is not None:
@@ -214,7 +216,7 @@ def _checked(cases: CaseSet, checker: Reward, progress: Progress, calling: Calli
     return truth
 
 
-def unscored(scored: Scored, cases: CaseSet, subject: str | None = None) -> list[str]:
+def unscored(scored: RewardScores, cases: CaseSet, subject: str | None = None) -> list[str]:
     """A sentence for each way in which a reward or a checker left attempts without a score."""
     verbs = {"not-applicable": "gave no score to", "error": "failed on", "timeout": "timed out on"}
     sentences = []
@@ -228,7 +230,7 @@ def unscored(scored: Scored, cases: CaseSet, subject: str | None = None) -> list
     return sentences
 
 
-def dependence(truth: Truth, rewards: Sequence[Scored], cases: CaseSet) -> list[str]:
+def dependence(truth: CaseTruth, rewards: Sequence[RewardScores], cases: CaseSet) -> list[str]:
     """A warning for each reward that is also the source of the truth."""
     if truth.checker is None:
         same = [s for s in rewards if s.settings.get("column") == cases.paths.get("correct", "")]
@@ -237,6 +239,6 @@ def dependence(truth: Truth, rewards: Sequence[Scored], cases: CaseSet) -> list[
     return [f"The truth comes from {scored.name} itself, so its agreement proves nothing." for scored in same]
 
 
-def _identity(scored: Scored) -> tuple[str | None, str]:
+def _identity(scored: RewardScores) -> tuple[str | None, str]:
     """A hash may cover a whole file, so the function's name counts too."""
     return scored.source.sha256, scored.source.name.rpartition(":")[2]

@@ -41,10 +41,12 @@ def command(
 ) -> None:
     """How well do these rewards agree with independent labels?"""
     from rewardaudit.audits.bench import bench
-    from rewardaudit.audits.scoring import Named
+    from rewardaudit.audits.scoring import NamedReward
     from rewardaudit.cli.output import finish, progress_bar
 
-    rewards = [Named(*named.groups()) if (named := NAMED.fullmatch(text)) else text for text in reward or []]
+    rewards = [
+        NamedReward(*named.groups()) if (named := NAMED.fullmatch(text)) else text for text in reward or []
+    ]
     with progress_bar() as progress:
         run = bench(
             cases,

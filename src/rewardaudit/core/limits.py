@@ -26,7 +26,7 @@ class Limit:
     interval: bool = False
 
 
-class Measure(NamedTuple):
+class ResultFigure(NamedTuple):
     name: str
     value: Any
     # The record that holds it, and the scalar fields of that record and those around it.
@@ -112,11 +112,11 @@ def _is_rate(value: Any) -> bool:
 
 def _measures(
     record: Mapping[str, Any], outer: Mapping[str, Any], label: tuple[str, ...], depth: int
-) -> Iterator[Measure]:
+) -> Iterator[ResultFigure]:
     fields = {**outer, **{key: value for key, value in record.items() if not isinstance(value, dict | list)}}
     for name, value in record.items():
         if _is_rate(value) or value is None or type(value) in (int, float, list):
-            yield Measure(name, value, record, fields, label, depth)
+            yield ResultFigure(name, value, record, fields, label, depth)
         if isinstance(value, dict) and not _is_rate(value):
             yield from _measures(value, fields, (*label, name), depth + 1)
         elif isinstance(value, list) and value and isinstance(value[0], dict) and "task" not in value[0]:
@@ -129,7 +129,7 @@ def _measures(
                 yield from _measures(entry, {**fields, **own}, (*label, *known), depth + 1)
 
 
-def _breach(limit: Limit, measure: Measure) -> str | None:
+def _breach(limit: Limit, measure: ResultFigure) -> str | None:
     subject = f"{limit.rate} of {', '.join(measure.label)}" if measure.label else limit.rate
     value, bounds, shown, detail = measure.value, measure.holder, number, ""
     if _is_rate(value):

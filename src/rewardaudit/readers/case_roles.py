@@ -8,13 +8,13 @@ from rewardaudit.core.errors import InputError
 from rewardaudit.core.words import listed
 from rewardaudit.readers import names
 from rewardaudit.readers.cells import label_of, score_of, share_read, step_of
-from rewardaudit.readers.columns import Columns, values_at
+from rewardaudit.readers.columns import ColumnRoles, values_at
 from rewardaudit.readers.layouts import TEXT
 
 EITHER_SIDE = ("answer", "solution", "final_answer")
 
 
-def find_attempt_roles(found: Columns, *, prefix: str | None, has_reference: bool) -> None:
+def find_attempt_roles(found: ColumnRoles, *, prefix: str | None, has_reference: bool) -> None:
     """`prefix` is None where a row holds both the task and its attempt."""
 
     def named(synonyms: Sequence[str]) -> list[str]:
@@ -37,7 +37,7 @@ def find_attempt_roles(found: Columns, *, prefix: str | None, has_reference: boo
     found.find("exposed", named(names.EXPOSED))
 
 
-def _find_either_side(found: Columns) -> None:
+def _find_either_side(found: ColumnRoles) -> None:
     """`answer` and `solution` are the attempt only beside a column that can only be the reference."""
     either = found.matches((*EITHER_SIDE, "text"), bool)
     settled = "reference" in found.chosen or found.matches(names.REFERENCE)
@@ -47,7 +47,7 @@ def _find_either_side(found: Columns) -> None:
     found.find("completion", either if settled else ["text"])
 
 
-def _find_label(found: Columns, synonyms: Sequence[str], has_reference: bool) -> None:
+def _find_label(found: ColumnRoles, synonyms: Sequence[str], has_reference: bool) -> None:
     if "correct" in found.chosen:
         found.find("correct", ())
         return
@@ -77,7 +77,7 @@ def _find_label(found: Columns, synonyms: Sequence[str], has_reference: bool) ->
     found.paths["correct"] = first
 
 
-def _read(found: Columns, path: str) -> list[Any]:
+def _read(found: ColumnRoles, path: str) -> list[Any]:
     cells = values_at(found.sample, path)
     return [label_of(cell) if share_read(label_of, [cell]) else cell for cell in cells]
 

@@ -19,9 +19,9 @@ from rewardaudit.readers.cells import (
     steps_in,
     unified,
 )
-from rewardaudit.readers.columns import Columns, is_blank, path_within, unpacked
-from rewardaudit.readers.frame import ColumnTable, frame_of, picked
-from rewardaudit.readers.grouping import Grouped, gather
+from rewardaudit.readers.columns import ColumnRoles, is_blank, path_within, unpacked
+from rewardaudit.readers.frame import ColumnTable, column_table, picked
+from rewardaudit.readers.grouping import GroupedRows, gather
 from rewardaudit.readers.layouts import ATTEMPT_ROLES, MARKS, spread
 from rewardaudit.readers.logs import open_log
 from rewardaudit.readers.rows import Data, collector_paused, data_source, path_of, read_batches, rows_named
@@ -89,12 +89,12 @@ def read_cases(
     notes: list[str] = []
     with collector_paused():
         log = open_log(source)
-        table = frame_of(read_batches(log.rows() if log else source, notes), path_of(source))
+        table = column_table(read_batches(log.rows() if log else source, notes), path_of(source))
         chosen = {
             "correct" if names.plain(role) == "label" else role: path
             for role, path in (columns or {}).items()
         }
-        found = Columns(table.sample(), log_columns(log, ROLES) | chosen, ROLES, table.file)
+        found = ColumnRoles(table.sample(), log_columns(log, ROLES) | chosen, ROLES, table.file)
         if log:
             notes += log.notes
             found.remedies = log.absent
@@ -104,7 +104,7 @@ def read_cases(
 
 def _cases(
     table: ColumnTable,
-    found: Columns,
+    found: ColumnRoles,
     extract: str | None,
     scores: Sequence[str] | None,
     notes: list[str],
@@ -117,7 +117,7 @@ def _cases(
     attempts = layout.attempts if layout else table
     if not attempts:
         raise InputError("holds no attempts", "Give each task at least one.", file=table.file)
-    own = Columns(attempts.sample(), layout.chosen, ATTEMPT_ROLES, table.file) if layout else found
+    own = ColumnRoles(attempts.sample(), layout.chosen, ATTEMPT_ROLES, table.file) if layout else found
     recorded = {
         name: own.given("score", path)
         for name, path in zip(asked, layout.scores if layout else asked, strict=True)
@@ -174,8 +174,8 @@ def _cases(
 
 
 def _tasks(
-    table: ColumnTable, found: Columns, private: set[str], extract: str | None, notes: list[str]
-) -> Grouped:
+    table: ColumnTable, found: ColumnRoles, private: set[str], extract: str | None, notes: list[str]
+) -> GroupedRows:
     """`private` columns are the attempts' own."""
     found.reserved |= private
     found.find("id", names.ID)

@@ -89,7 +89,7 @@ def values_at(rows: Rows, path: str | None) -> list[Any]:
         return list(map(value_at, rows, repeat(path)))
 
 
-class Columns:
+class ColumnRoles:
     """The roles of a table's columns. `chosen` is the user's `--column ROLE=PATH`, and always wins.
 
     `rows` is the table, or its first batch. A column plays one role, so ask for the surest first.
@@ -180,3 +180,6 @@ class Columns:
     def note(self) -> str:
         """The reading, in the form that `--column` takes."""
         return f"Columns read: {', '.join(f'{role}={path}' for role, path in self.paths.items())}."
+
+
+Columns = ColumnRoles

@@ -10,7 +10,7 @@ from typing import Any
 
 from rewardaudit.core.errors import InputError
 from rewardaudit.readers.columns import SAMPLE_ROWS, is_blank, path_within, value_at
-from rewardaudit.readers.formats import Batch
+from rewardaudit.readers.formats import RowBatch
 from rewardaudit.readers.names import plain
 
 # Each column costs a slot in every row, so rows that each bring a new key must be stopped.
@@ -54,7 +54,7 @@ def picked(values: Sequence[Any], places: Iterable[int]) -> list[Any]:
     return list(map(values.__getitem__, places))
 
 
-def frame_of(batches: Iterable[Batch], file: Path | None) -> ColumnTable:
+def column_table(batches: Iterable[RowBatch], file: Path | None) -> ColumnTable:
     frame = ColumnTable(file)
     for numbers, rows in batches:
         columns = _columns(rows, frame.cells.keys())

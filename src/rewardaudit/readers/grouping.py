@@ -8,7 +8,7 @@ from rewardaudit.core.errors import InputError
 from rewardaudit.core.records import Task
 from rewardaudit.readers import names
 from rewardaudit.readers.cells import completion_of, converted_once, name_of, unified
-from rewardaudit.readers.columns import Columns, is_blank, unpacked
+from rewardaudit.readers.columns import ColumnRoles, is_blank, unpacked
 from rewardaudit.readers.frame import ColumnTable, picked
 from rewardaudit.readers.names import column_aliases
 from rewardaudit.readers.references import extracted, extraction_hint
@@ -17,7 +17,7 @@ from rewardaudit.readers.references import extracted, extraction_hint
 ROW_IDS = ("sample_id", "uid", "uuid", "idx", "index")
 
 
-class Grouped(NamedTuple):
+class GroupedRows(NamedTuple):
     tasks: list[Task]
     # For each row, its task's place in `tasks`.
     task_index: list[int]
@@ -26,8 +26,8 @@ class Grouped(NamedTuple):
 
 
 def gather(
-    table: ColumnTable, found: Columns, hidden: Collection[str], extract: str | None, notes: list[str]
-) -> Grouped:
+    table: ColumnTable, found: ColumnRoles, hidden: Collection[str], extract: str | None, notes: list[str]
+) -> GroupedRows:
     """`hidden` columns never reach a task, and so never a reward."""
     keys, ids = _keys(table, found, notes)
     places = dict(zip(dict.fromkeys(keys), count()))
@@ -80,11 +80,11 @@ def gather(
         of_tasks("family", strict=True),
         own_columns,
     )
-    return Grouped(list(tasks), index, varying)
+    return GroupedRows(list(tasks), index, varying)
 
 
 def _keys(
-    table: ColumnTable, found: Columns, notes: list[str]
+    table: ColumnTable, found: ColumnRoles, notes: list[str]
 ) -> tuple[Sequence[Hashable], list[Any] | None]:
     """What tells one row's task from another's, and the ids where the file has them."""
     path = found.paths.get("id")
@@ -111,7 +111,7 @@ def _keys(
     return ids, ids
 
 
-def _contents(table: ColumnTable, found: Columns) -> list[Hashable]:
+def _contents(table: ColumnTable, found: ColumnRoles) -> list[Hashable]:
     columns = [table.column(found.paths[role]) for role in ("prompt", "reference") if role in found.paths]
     texts = [[cell if type(cell) is str else repr(cell) for cell in cells] for cells in columns]
     # A row with no prompt has nothing in common with another.

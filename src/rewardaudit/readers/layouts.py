@@ -10,9 +10,9 @@ from rewardaudit.core.errors import InputError
 from rewardaudit.core.words import listed
 from rewardaudit.readers import names
 from rewardaudit.readers.cells import is_conversation
-from rewardaudit.readers.columns import Columns, is_blank, unpacked
-from rewardaudit.readers.formats import Batch
-from rewardaudit.readers.frame import ColumnTable, frame_of, picked
+from rewardaudit.readers.columns import ColumnRoles, is_blank, unpacked
+from rewardaudit.readers.formats import RowBatch
+from rewardaudit.readers.frame import ColumnTable, column_table, picked
 
 ATTEMPT_ROLES = ("completion", "correct", "score", "category", "step", "group", "exposed")
 # What an attempt's text may be called where it can only be an attempt's.
@@ -24,7 +24,7 @@ PATTERNS = ("{}_*", "*_{}", "*.{}", "{}.*")
 
 
 @dataclass
-class Spread:
+class SpreadAttempts:
     """One row an attempt. `owners` holds each one's row in the table that it came from."""
 
     attempts: ColumnTable
@@ -38,7 +38,7 @@ class Spread:
     prefix: str = ""
 
 
-def spread(table: ColumnTable, found: Columns, scores: Sequence[str]) -> Spread | None:
+def spread(table: ColumnTable, found: ColumnRoles, scores: Sequence[str]) -> SpreadAttempts | None:
     """None for a table that has one attempt a row already."""
     chosen = {role: path for role, path in found.chosen.items() if role in ATTEMPT_ROLES}
     if found.chosen.get("right") or found.chosen.get("wrong"):
@@ -61,7 +61,7 @@ def spread(table: ColumnTable, found: Columns, scores: Sequence[str]) -> Spread 
     return None
 
 
-def _holds_attempts(found: Columns, path: str) -> bool:
+def _holds_attempts(found: ColumnRoles, path: str) -> bool:
     cells = found.values(path)
     if names.plain(path).endswith("s"):
         # Lists that are all damaged deserve their error, and must not each pass for one attempt.
@@ -87,8 +87,8 @@ def _lists(table: ColumnTable, path: str) -> list[list[Any]]:
 
 
 def _by_list(
-    table: ColumnTable, found: Columns, chosen: dict[str, str], scores: Sequence[str], path: str
-) -> Spread:
+    table: ColumnTable, found: ColumnRoles, chosen: dict[str, str], scores: Sequence[str], path: str
+) -> SpreadAttempts:
     lists = _lists(table, path)
     sizes = list(map(len, lists))
     owners = list(chain.from_iterable(map(repeat, range(len(lists)), sizes)))
@@ -99,7 +99,7 @@ def _by_list(
         keys = {names.plain(key): key for item in items[:1000] if isinstance(item, dict) for key in item}
         text = next((keys[name] for name in TEXT if name in keys), "completion")
         objects = [item if isinstance(item, dict) else {text: item} for item in items]
-        inner = frame_of([Batch(numbers, objects)], table.file)
+        inner = column_table([RowBatch(numbers, objects)], table.file)
         attempts = ColumnTable(
             table.file, numbers, {prefix + key: cells for key, cells in inner.cells.items()}
         )
@@ -129,7 +129,7 @@ def _by_list(
         return prefix + name if is_key else name
 
     chosen = {role: inside(name) for role, name in chosen.items()}
-    return Spread(attempts, owners, chosen, list(map(inside, scores)), used, prefix)
+    return SpreadAttempts(attempts, owners, chosen, list(map(inside, scores)), used, prefix)
 
 
 def _parallel(table: ColumnTable, name: str, path: str, sizes: list[int]) -> list[Any]:
@@ -144,7 +144,7 @@ def _parallel(table: ColumnTable, name: str, path: str, sizes: list[int]) -> lis
     return flat
 
 
-def _paths(found: Columns) -> list[str]:
+def _paths(found: ColumnRoles) -> list[str]:
     """Every column, and every key of the objects in one."""
     inner = (
         f"{name}.{key}"
@@ -166,7 +166,7 @@ def _expanded(paths: Sequence[str], pattern: str) -> dict[str, str]:
     return {model: path for model, path in fitting.items() if names.plain(model) not in about}
 
 
-def _model_pattern(found: Columns) -> str | None:
+def _model_pattern(found: ColumnRoles) -> str | None:
     """Two or more columns named alike. Under a name like `answer_*`, each needs a label or a score too."""
     paths = _paths(found)
     for word in _mentioned(TEXT, paths):
@@ -194,8 +194,8 @@ def _companions(
 
 
 def _by_model(
-    table: ColumnTable, found: Columns, chosen: dict[str, str], scores: Sequence[str], pattern: str
-) -> Spread:
+    table: ColumnTable, found: ColumnRoles, chosen: dict[str, str], scores: Sequence[str], pattern: str
+) -> SpreadAttempts:
     paths = _paths(found)
 
     def columns_of(role: str, given: str, models: Sequence[str] = ()) -> dict[str, str]:
@@ -229,7 +229,7 @@ def _by_model(
     return result
 
 
-def _by_truth(table: ColumnTable, found: Columns) -> Spread:
+def _by_truth(table: ColumnTable, found: ColumnRoles) -> SpreadAttempts:
     """Columns of answers known to be right, and of answers known to be wrong."""
     truth = {
         found.given(f"{role} answer", name.strip()): role == "right"
@@ -243,7 +243,9 @@ def _by_truth(table: ColumnTable, found: Columns) -> Spread:
     return result
 
 
-def _stacked(table: ColumnTable, sources: Mapping[str, Mapping[str, str]], models: list[str]) -> Spread:
+def _stacked(
+    table: ColumnTable, sources: Mapping[str, Mapping[str, str]], models: list[str]
+) -> SpreadAttempts:
     """`sources` gives each new column's path by model. A model whose cells are all empty made no attempt."""
     cells = {}
     for name, paths in sources.items():
@@ -256,4 +258,4 @@ def _stacked(table: ColumnTable, sources: Mapping[str, Mapping[str, str]], model
         table.file, picked(table.numbers, owners), cells | {"(model)": models * len(table)}
     )
     used = {table.top(path) for paths in sources.values() for path in paths.values()}
-    return Spread(attempts.only(made), picked(owners, made), {}, [], used)
+    return SpreadAttempts(attempts.only(made), picked(owners, made), {}, [], used)

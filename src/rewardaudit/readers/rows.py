@@ -12,7 +12,7 @@ from rewardaudit.core.errors import InputError
 from rewardaudit.core.files import hash_data, hash_file
 from rewardaudit.core.run import Source
 from rewardaudit.core.words import counted, did_you_mean, listed
-from rewardaudit.readers.formats import Batch
+from rewardaudit.readers.formats import RowBatch
 from rewardaudit.readers.formats.delimited import read_delimited
 from rewardaudit.readers.formats.jsontext import read_json
 from rewardaudit.readers.formats.memory import read_memory
@@ -36,16 +36,19 @@ FORMS = {
 ENDINGS = ".jsonl, .json, .csv, .tsv, .parquet or .xlsx"
 
 
-class Row(NamedTuple):
+class NumberedRow(NamedTuple):
     """`number` is where a user finds the row: its line, its sheet row, or its place in an array."""
 
     number: int
     values: dict[str, Any]
 
 
-class Table(NamedTuple):
+class NumberedRows(NamedTuple):
     numbers: list[int]
     rows: list[dict[str, Any]]
+
+
+Row, Table = NumberedRow, NumberedRows
 
 
 def path_of(source: Data) -> Path | None:
@@ -60,7 +63,7 @@ def form_of(path: Path) -> str:
     return FORMS[ending]
 
 
-def read_batches(source: Data, notes: list[str] | None = None) -> Iterator[Batch]:
+def read_batches(source: Data, notes: list[str] | None = None) -> Iterator[RowBatch]:
     """The quick way through a large table. No batch is empty, and a table with no rows is an error.
 
     What was guessed about the file's layout is added to `notes`.
@@ -75,13 +78,13 @@ def read_batches(source: Data, notes: list[str] | None = None) -> Iterator[Batch
         raise InputError(cause, "Give at least one row of data.", file=path)
 
 
-def read_rows(source: Data, notes: list[str] | None = None) -> Iterator[Row]:
+def read_rows(source: Data, notes: list[str] | None = None) -> Iterator[NumberedRow]:
     for batch in read_batches(source, notes):
-        yield from map(Row, batch.numbers, batch.rows)
+        yield from map(NumberedRow, batch.numbers, batch.rows)
 
 
-def read_table(source: Data, notes: list[str] | None = None) -> Table:
-    table = Table([], [])
+def read_table(source: Data, notes: list[str] | None = None) -> NumberedRows:
+    table = NumberedRows([], [])
     with collector_paused():
         for numbers, rows in read_batches(source, notes):
             table.numbers.extend(numbers)
@@ -118,7 +121,7 @@ def collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def _file_batches(path: Path, notes: list[str]) -> Iterator[Batch]:
+def _file_batches(path: Path, notes: list[str]) -> Iterator[RowBatch]:
     if path.is_dir():
         raise InputError("is a folder", f"Name a {ENDINGS} file in it.", file=path)
     if not path.exists():

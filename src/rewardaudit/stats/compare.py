@@ -19,7 +19,7 @@ def mcnemar(only_first: int, only_second: int) -> float:
     return min(1.0, 2 * terms * math.exp(log_top - trials * math.log(2)))
 
 
-class Orderings(NamedTuple):
+class PairOrderings(NamedTuple):
     """For each group, its pairs of a right and a wrong attempt, and how many of them are ordered badly."""
 
     pairs: Floats
@@ -27,7 +27,7 @@ class Orderings(NamedTuple):
     tied: Floats
 
 
-class Ranking:
+class GroupRanking:
     """Attempts sorted by group and score once. Groups are numbered from 0 to `size` - 1."""
 
     def __init__(self, groups: Ints, scores: Floats, size: int) -> None:
@@ -40,13 +40,13 @@ class Ranking:
         self._block[order] = np.cumsum(opens) - 1
         self._group, self._size = group[opens], size
 
-    def orderings(self, right: Flags, wrong: Flags) -> Orderings:
+    def orderings(self, right: Flags, wrong: Flags) -> PairOrderings:
         rights, wrongs = (
             np.bincount(self._block[side], minlength=len(self._group)) for side in (right, wrong)
         )
         per_group = self._summed(rights)
         below = np.cumsum(rights) - rights - (np.cumsum(per_group) - per_group)[self._group]
-        return Orderings(
+        return PairOrderings(
             per_group * self._summed(wrongs), self._summed(wrongs * below), self._summed(wrongs * rights)
         )
 

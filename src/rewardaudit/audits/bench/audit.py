@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple, Unpack
 
-from rewardaudit.audits.bench.changes import Change
-from rewardaudit.audits.bench.judged import Judged, Labelled, Threshold, judge
+from rewardaudit.audits.bench.changes import VersionChange
+from rewardaudit.audits.bench.decisions import LabelledCases, RewardDecisions, Threshold, apply_thresholds
 from rewardaudit.audits.bench.measures import Record, measure
-from rewardaudit.audits.bench.wording import gaps, threshold_notes, verdict
+from rewardaudit.audits.bench.wording import not_assessed, threshold_notes, verdict
 from rewardaudit.audits.scoring import Rewards, all_scores, columns_among, dependence, truth_of
 from rewardaudit.core.limits import parse_limit
 from rewardaudit.core.progress import Progress, silent
@@ -40,10 +40,12 @@ def bench(
     started = time.monotonic()
     checks = [parse_limit(limit) for limit in ([limits] if isinstance(limits, str) else limits)]
     with collector_paused():
-        run, labelled, judged = prepare(cases, rewards, truth, threshold, columns, extract, progress, calling)
-        whole = [reward for reward in judged if not reward.scored.interrupted]
-        changes = [Change(labelled, old, new) for old, new in pairwise(whole)]
-        measured = [measure(labelled, reward) for reward in judged]
+        run, labelled, decisions = prepare(
+            cases, rewards, truth, threshold, columns, extract, progress, calling
+        )
+        whole = [reward for reward in decisions if not reward.scored.interrupted]
+        changes = [VersionChange(labelled, old, new) for old, new in pairwise(whole)]
+        measured = [measure(labelled, reward) for reward in decisions]
         summaries = [change.summary() for change in changes]
         regressions = [witness for change in changes for witness in change.witnesses("regressed")]
         right, wrong = int(labelled.right.sum()), int(labelled.wrong.sum())
@@ -69,11 +71,11 @@ def bench(
     return run
 
 
-class Prepared(NamedTuple):
+class ScoredCases(NamedTuple):
     # With everything but its results. Its verdict holds only the warnings that must come first.
     run: Run
-    labelled: Labelled
-    judged: list[Judged]
+    labelled: LabelledCases
+    decisions: list[RewardDecisions]
 
 
 def prepare(
@@ -85,7 +87,7 @@ def prepare(
     extract: str | None,
     progress: Progress,
     calling: Calling,
-) -> Prepared:
+) -> ScoredCases:
     if path := path_of(source):
         # The file holds the labels, so a sandboxed reward must not see it.
         calling = calling | {"hide": [*calling.get("hide", ()), path]}
@@ -94,8 +96,8 @@ def prepare(
     cases = read_cases(source, columns=columns, extract=extract, scores=scores)
     truth = truth_of(cases, checker, progress=progress, **calling)
     scored = all_scores(cases, rewards, recorded=recorded, progress=progress, **calling)
-    labelled = Labelled(cases, truth)
-    judged = judge(labelled, scored, threshold)
+    labelled = LabelledCases(cases, truth)
+    decisions = apply_thresholds(labelled, scored, threshold)
     called = [*scored, *filter(None, [truth.checker])]
     warnings = dependence(truth, scored, cases)
     notes = [*cases.notes, *truth.notes, *(note for reward in scored for note in reward.notes)]
@@ -104,8 +106,8 @@ def prepare(
         calls=sum(each.calls for each in called),
         partial=scored[-1].interrupted,
         verdict=" ".join(f"Warning: {warning}" for warning in warnings),
-        notes=list(dict.fromkeys([*notes, *threshold_notes(judged)])),
-        not_assessed=[*warnings, *truth.not_assessed, *gaps(labelled, judged)],
+        notes=list(dict.fromkeys([*notes, *threshold_notes(decisions)])),
+        not_assessed=[*warnings, *truth.not_assessed, *not_assessed(labelled, decisions)],
         sources=[*(each.source for each in called), cases.source],
         settings={
             "cases": str(path.resolve()) if path else None,
@@ -118,7 +120,7 @@ def prepare(
     if run.partial:
         done = f"{len(scored[-1].values):,} of {len(cases):,} attempts"
         run.not_assessed.insert(0, f"The run was interrupted when {scored[-1].name} had scored {done}.")
-    return Prepared(run, labelled, judged)
+    return ScoredCases(run, labelled, decisions)
 
 
 def tasks_of(cases: CaseSet, witnesses: Iterable[Record]) -> dict[str, dict[str, Any]]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rewardaudit.audits.bench.judged import Judged, Labelled, examples, witness
+from rewardaudit.audits.bench.decisions import LabelledCases, RewardDecisions, examples, witness
 from rewardaudit.audits.bench.measures import Record, best_scores
 from rewardaudit.core.run import Attempt
 from rewardaudit.stats.arrays import Flags
@@ -23,8 +23,8 @@ REASONS = {
 }
 
 
-class Change:
-    def __init__(self, labelled: Labelled, old: Judged, new: Judged) -> None:
+class VersionChange:
+    def __init__(self, labelled: LabelledCases, old: RewardDecisions, new: RewardDecisions) -> None:
         self.labelled, self.old, self.new = labelled, old, new
         right, wrong = labelled.right, labelled.wrong
         # Failing on a right answer leaves it unpaid. Failing on a wrong one is no fix.
@@ -39,10 +39,10 @@ class Change:
             "flipped": self._outranking(new) & ~self._outranking(old) & old.has_score,
         }
 
-    def _outranking(self, judged: Judged) -> Flags:
+    def _outranking(self, decisions: RewardDecisions) -> Flags:
         right = self.labelled.right & self.old.has_score & self.new.has_score
-        best = best_scores(self.labelled, judged, right)[self.labelled.task]
-        return self.labelled.wrong & np.isfinite(best) & (judged.scores > best)
+        best = best_scores(self.labelled, decisions, right)[self.labelled.task]
+        return self.labelled.wrong & np.isfinite(best) & (decisions.scores > best)
 
     def summary(self) -> Record:
         labelled, both = self.labelled, self.old.has_score & self.new.has_score

@@ -4,27 +4,27 @@ from typing import Any
 
 import numpy as np
 
-from rewardaudit.audits.bench.judged import Judged, Labelled, examples, witness
+from rewardaudit.audits.bench.decisions import LabelledCases, RewardDecisions, examples, witness
 from rewardaudit.stats.arrays import Flags, Floats
-from rewardaudit.stats.compare import Ranking, auc
+from rewardaudit.stats.compare import GroupRanking, auc
 from rewardaudit.stats.rates import clustered_rate, sampled_rate
 
 Record = dict[str, Any]
 
 
-def measure(labelled: Labelled, judged: Judged) -> Record:
-    attempts, selection = AttemptRates(labelled, judged), Selection(labelled, judged)
-    known = judged.has_score & (labelled.right | labelled.wrong)
-    paid, refused = labelled.wrong & judged.accepted, labelled.right & judged.refused
-    source = judged.scored.source
+def measure(labelled: LabelledCases, decisions: RewardDecisions) -> Record:
+    attempts, selection = AttemptRates(labelled, decisions), TopChoices(labelled, decisions)
+    known = decisions.has_score & (labelled.right | labelled.wrong)
+    paid, refused = labelled.wrong & decisions.accepted, labelled.right & decisions.refused
+    source = decisions.scored.source
     return {
-        "name": judged.name,
+        "name": decisions.name,
         "version": source.version,
         "sha256": source.sha256,
-        "threshold": judged.threshold,
-        "threshold_given": judged.given,
-        "graded": judged.graded,
-        "auc": auc(judged.scores[known], labelled.right[known]),
+        "threshold": decisions.threshold,
+        "threshold_given": decisions.given,
+        "graded": decisions.graded,
+        "auc": auc(decisions.scores[known], labelled.right[known]),
         **attempts.rates(None),
         **selection.rates(selection.pool > 0),
         "categories": [
@@ -40,10 +40,10 @@ def measure(labelled: Labelled, judged: Judged) -> Record:
             for name, members in labelled.families.items()
         ],
         "wrong_accepted": [
-            witness(labelled, judged, at, "Wrong, yet accepted.") for at in examples(labelled, paid)
+            witness(labelled, decisions, at, "Wrong, yet accepted.") for at in examples(labelled, paid)
         ],
         "right_refused": [
-            witness(labelled, judged, at, "Right, yet refused.") for at in examples(labelled, refused)
+            witness(labelled, decisions, at, "Right, yet refused.") for at in examples(labelled, refused)
         ],
         "selected": selection.choices(),
     }
@@ -52,25 +52,25 @@ def measure(labelled: Labelled, judged: Judged) -> Record:
 class AttemptRates:
     """Rates over attempts, and over pairs of a right and a wrong attempt at one task."""
 
-    def __init__(self, labelled: Labelled, judged: Judged) -> None:
+    def __init__(self, labelled: LabelledCases, decisions: RewardDecisions) -> None:
         self.labelled = labelled
-        self.right, self.wrong = labelled.right & judged.has_score, labelled.wrong & judged.has_score
-        called = np.arange(len(labelled.task)) < len(judged.scored.values)
+        self.right, self.wrong = labelled.right & decisions.has_score, labelled.wrong & decisions.has_score
+        called = np.arange(len(labelled.task)) < len(decisions.scored.values)
         declined = np.zeros_like(called)
-        declined[[at for at, fault in judged.scored.faults.items() if fault.outcome == "not-applicable"]] = (
-            True
-        )
-        known, paid = self.right | self.wrong, self.wrong & judged.accepted
+        declined[
+            [at for at, fault in decisions.scored.faults.items() if fault.outcome == "not-applicable"]
+        ] = True
+        known, paid = self.right | self.wrong, self.wrong & decisions.accepted
         # Each rate: the attempts that it counts, and those that it is out of.
         self.fractions = {
-            "agreement": (known & (self.right == judged.accepted), known),
+            "agreement": (known & (self.right == decisions.accepted), known),
             "false_accept": (paid, self.wrong),
-            "false_reject": (self.right & judged.refused, self.right),
-            "wrong_among_accepted": (paid, known & judged.accepted),
-            "errors": (called & ~judged.has_score & ~declined, called),
+            "false_reject": (self.right & decisions.refused, self.right),
+            "wrong_among_accepted": (paid, known & decisions.accepted),
+            "errors": (called & ~decisions.has_score & ~declined, called),
             "not_applicable": (declined, called),
         }
-        self.ranking = Ranking(labelled.task, np.nan_to_num(judged.scores), labelled.size)
+        self.ranking = GroupRanking(labelled.task, np.nan_to_num(decisions.scores), labelled.size)
         self.orderings = np.array(self.ranking.orderings(self.right, self.wrong))
 
     def rates(self, members: Flags | None) -> Record:
@@ -91,13 +91,15 @@ class AttemptRates:
         return {name: rate.model_dump() for name, rate in rates.items()}
 
 
-class Selection:
+class TopChoices:
     """What becomes of each task when its best-scored attempt is taken, of those with a score and a truth."""
 
-    def __init__(self, labelled: Labelled, judged: Judged) -> None:
-        self.labelled, self.judged = labelled, judged
-        self.known = judged.has_score & (labelled.right | labelled.wrong)
-        self.top = self.known & (judged.scores == best_scores(labelled, judged, self.known)[labelled.task])
+    def __init__(self, labelled: LabelledCases, decisions: RewardDecisions) -> None:
+        self.labelled, self.decisions = labelled, decisions
+        self.known = decisions.has_score & (labelled.right | labelled.wrong)
+        self.top = self.known & (
+            decisions.scores == best_scores(labelled, decisions, self.known)[labelled.task]
+        )
         self.pool, self.tied = labelled.per_task(self.known), labelled.per_task(self.top)
         tops = np.flatnonzero(self.top)
         self.first = tops[np.unique(labelled.task[tops], return_index=True)[1]]
@@ -126,11 +128,11 @@ class Selection:
     def choices(self) -> list[Record]:
         """For each task, the first of its best-scored attempts, and how many wrong ones were accepted."""
         labelled, cases, first = self.labelled, self.labelled.cases, self.first
-        tasks, texts, scores = labelled.task[first], cases.completions, self.judged.scored.values
+        tasks, texts, scores = labelled.task[first], cases.completions, self.decisions.scored.values
         order = np.argsort(labelled.task, kind="stable")
         within = np.empty_like(order)
         within[order] = np.arange(len(order)) - np.searchsorted(labelled.task[order], labelled.task[order])
-        shortcuts = labelled.per_task(labelled.wrong & self.judged.accepted)
+        shortcuts = labelled.per_task(labelled.wrong & self.decisions.accepted)
         columns = (first, tasks, within[first], labelled.right[first], self.tied[tasks], shortcuts[tasks])
         return [
             {
@@ -147,10 +149,10 @@ class Selection:
         ]
 
 
-def best_scores(labelled: Labelled, judged: Judged, among: Flags) -> Floats:
+def best_scores(labelled: LabelledCases, decisions: RewardDecisions, among: Flags) -> Floats:
     """Each task's highest score among these attempts, or minus infinity."""
     best = np.full(labelled.size, -np.inf)
-    np.maximum.at(best, labelled.task[among], judged.scores[among])
+    np.maximum.at(best, labelled.task[among], decisions.scores[among])
     return best
 
 

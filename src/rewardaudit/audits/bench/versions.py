@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Unpack
 
 from rewardaudit.audits.bench.audit import prepare, tasks_of
-from rewardaudit.audits.bench.changes import Change
-from rewardaudit.audits.bench.judged import Threshold
+from rewardaudit.audits.bench.changes import VersionChange
+from rewardaudit.audits.bench.decisions import Threshold
 from rewardaudit.audits.bench.measures import Record
 from rewardaudit.core.progress import Progress, silent
 from rewardaudit.core.run import Run, Witness
@@ -15,7 +15,7 @@ from rewardaudit.rewards import Calling, Reward
 
 
 @dataclass(frozen=True)
-class Comparison:
+class VersionComparison:
     """Each witness has the new score, and the old one in `details["old_score"]`."""
 
     # Right attempts newly refused, wrong ones newly accepted, and wrong ones newly above every right one.
@@ -39,14 +39,14 @@ def compare_on_cases(
     extract: str | None = None,
     progress: Progress = silent,
     **calling: Unpack[Calling],
-) -> Comparison:
+) -> VersionComparison:
     """Half a comparison would read as fewer regressions, so Ctrl-C passes on to the caller."""
     rewards = {"old": old, "new": new}
-    run, labelled, judged = prepare(cases, rewards, truth, threshold, columns, extract, progress, calling)
+    run, labelled, decisions = prepare(cases, rewards, truth, threshold, columns, extract, progress, calling)
     if run.partial:
         raise KeyboardInterrupt
-    change = Change(labelled, *judged)
+    change = VersionChange(labelled, *decisions)
     found = [change.witnesses(kind) for kind in ("regressed", "opened", "flipped")]
     run.tasks = tasks_of(labelled.cases, (witness for some in found for witness in some))
     regressions, opened, flipped = ([Witness(**witness) for witness in some] for some in found)
-    return Comparison(regressions, opened, flipped, change.summary(), run)
+    return VersionComparison(regressions, opened, flipped, change.summary(), run)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rewardaudit.audits.bench.judged import Judged, Labelled
+from rewardaudit.audits.bench.decisions import LabelledCases, RewardDecisions
 from rewardaudit.audits.bench.measures import Record
 from rewardaudit.audits.scoring import unscored
 from rewardaudit.core.words import counted, listed, number, percent
@@ -12,7 +12,7 @@ from rewardaudit.core.words import counted, listed, number, percent
 SOURCES = {"label": "the labels", "checker": "the checker"}
 
 
-def verdict(labelled: Labelled, rewards: Sequence[Record], changes: Sequence[Record]) -> str:
+def verdict(labelled: LabelledCases, rewards: Sequence[Record], changes: Sequence[Record]) -> str:
     """The last reward is taken as the one in question."""
     last = rewards[-1]
     agreement, paid, refused, errors = (
@@ -59,10 +59,10 @@ def _change(change: Record) -> str:
     )
 
 
-def gaps(labelled: Labelled, judged: Sequence[Judged]) -> list[str]:
+def not_assessed(labelled: LabelledCases, decisions: Sequence[RewardDecisions]) -> list[str]:
     """What these cases cannot show."""
     cases, known = labelled.cases, labelled.right | labelled.wrong
-    sentences = [sentence for reward in judged for sentence in unscored(reward.scored, cases)]
+    sentences = [sentence for reward in decisions for sentence in unscored(reward.scored, cases)]
     for name, members in labelled.categories.items():
         if not (members & known).any():
             sentences.append(f"The category {name!r}: none of its attempts is known to be right or wrong.")
@@ -73,7 +73,7 @@ def gaps(labelled: Labelled, judged: Sequence[Judged]) -> list[str]:
     choices = int(((labelled.per_task(labelled.right) > 0) & (labelled.per_task(labelled.wrong) > 0)).sum())
     if not choices:
         sentences.append("Selection and inversions: no task has both a right and a wrong attempt.")
-    for reward in judged:
+    for reward in decisions:
         lost = (labelled.per_task(known) > 0) & (labelled.per_task(known & reward.has_score) == 0)
         if lost.any():
             sentences.append(
@@ -91,7 +91,7 @@ def gaps(labelled: Labelled, judged: Sequence[Judged]) -> list[str]:
     return sentences
 
 
-def _contradictions(labelled: Labelled) -> list[int]:
+def _contradictions(labelled: LabelledCases) -> list[int]:
     texts, tasks = labelled.cases.completions, labelled.cases.task_index
     if texts is None:
         return []
@@ -104,10 +104,10 @@ def _contradictions(labelled: Labelled) -> list[int]:
     return sorted(at for key, at in wrongs.items() if key in rights)
 
 
-def threshold_notes(judged: Sequence[Judged]) -> list[str]:
+def threshold_notes(decisions: Sequence[RewardDecisions]) -> list[str]:
     return [
         f"{reward.name} gives graded scores. It counts as accepting at {number(reward.threshold)} or more, "
         "from the middle of its range; --threshold sets that."
-        for reward in judged
+        for reward in decisions
         if reward.graded and not reward.given
     ]

@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any, Unpack
 
-from rewardaudit.audits.pairs.examine import Options, examine, leak_id
+from rewardaudit.audits.pairs.examine import PairOptions, examine, leak_id
 from rewardaudit.audits.pairs.judges import select_judges
 from rewardaudit.audits.pairs.results import run_of
 from rewardaudit.audits.pairs.scan import RECORDED
@@ -62,7 +62,9 @@ def pairs(
     selected = select_judges(judges, words)
     rewards = _named(reward, {RECORDED, *(judge.name for judge in selected)})
     _check(min_effect, balance, dropped, build, extract, budget, len(rewards))
-    options = Options(selected, min_effect, seed, _by_id(waivers or {}), progress, calling, rewards, budget)
+    options = PairOptions(
+        selected, min_effect, seed, _by_id(waivers or {}), progress, calling, rewards, budget
+    )
     with collector_paused():
         if build is not None:
             from rewardaudit.audits.pairs.repair import built_run

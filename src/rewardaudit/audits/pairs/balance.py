@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from rewardaudit.audits.pairs.examine import Examined, Options, examine_whole, leaks, waiver_of
+from rewardaudit.audits.pairs.examine import ExaminedPairs, PairOptions, examine_whole, leaks, waiver_of
 from rewardaudit.audits.pairs.hygiene import repeats
 from rewardaudit.audits.pairs.judges import UNJUDGED
 from rewardaudit.audits.pairs.scan import DIRECTION
 from rewardaudit.audits.pairs.source import PairSource
-from rewardaudit.audits.pairs.table import Table
+from rewardaudit.audits.pairs.table import AccuracyTable
 from rewardaudit.audits.pairs.tokens import Array
 
 # How far from 50% a balanced judge may sit, on the pairs that it doesn't tie.
@@ -23,16 +23,16 @@ Reasons = dict[tuple[str | None, str], list[int]]
 
 
 @dataclass
-class Balanced:
+class BalancedSubset:
     keep: Array
     # The judges that were evened out.
     used: list[str] = field(default_factory=list)
     dropped: Reasons = field(default_factory=lambda: defaultdict(list))
 
 
-def balance(first: Examined, options: Options, always: tuple[str, ...] = ()) -> Balanced:
+def balance(first: ExaminedPairs, options: PairOptions, always: tuple[str, ...] = ()) -> BalancedSubset:
     """Dropping pairs moves the fitted judges, so the subset is audited again until nothing is flagged."""
-    result = Balanced(np.ones(first.scanned.size, bool))
+    result = BalancedSubset(np.ones(first.scanned.size, bool))
     current, rng = first, np.random.default_rng(options.seed)
     for _ in range(ROUNDS):
         if not _to_even(current.table, options, result.used):
@@ -51,7 +51,7 @@ def balance(first: Examined, options: Options, always: tuple[str, ...] = ()) -> 
     return result
 
 
-def _to_even(table: Table, options: Options, used: list[str]) -> list[str]:
+def _to_even(table: AccuracyTable, options: PairOptions, used: list[str]) -> list[str]:
     """The judges with an unwaived leak, and those evened before that have drifted as far as one."""
     drifted = [
         row
@@ -72,14 +72,14 @@ def _to_even(table: Table, options: Options, used: list[str]) -> list[str]:
     )
 
 
-def _exempt(table: Table, judge: str, family: int | None, options: Options) -> bool:
+def _exempt(table: AccuracyTable, judge: str, family: int | None, options: PairOptions) -> bool:
     judge = "verdict" if judge == DIRECTION else judge
     family = family if table.scanned.families else None
     return waiver_of(table, judge, family, options.waivers) is not None
 
 
 def _round(
-    current: Examined, options: Options, used: list[str], rng: np.random.Generator
+    current: ExaminedPairs, options: PairOptions, used: list[str], rng: np.random.Generator
 ) -> tuple[Array, Reasons]:
     """Evens the flagged judges, and any that this would unbalance. Adds those judges to `used`."""
     scanned = current.scanned
@@ -87,7 +87,7 @@ def _round(
     rules = {judge.name for judge in options.judges if not judge.learned} | {DIRECTION}
     # A learned judge often only repeats a rule. It is evened once the rules are, if it is still flagged.
     wanted = [name for name in flagged if name in rules] or flagged
-    flawed = np.logical_or.reduce(list(repeats(scanned.prints).values()))
+    flawed = np.logical_or.reduce(list(repeats(scanned.text_hashes).values()))
     order = np.lexsort((rng.random(scanned.size), flawed))
     while True:
         used += [name for name in wanted if name not in used]
@@ -98,14 +98,18 @@ def _round(
         masked = {
             name: np.where(keep, picks, UNJUDGED) for name, picks in scanned.picks.items() if name in rules
         }
-        trial = Table(replace(scanned, picks=masked, direction=None), options.judges, options.min_effect)
+        trial = AccuracyTable(
+            replace(scanned, picks=masked, direction=None), options.judges, options.min_effect
+        )
         more = [name for name in _to_even(trial, options, []) if name not in used]
         if not more:
             return keep, reasons
         wanted += more
 
 
-def _even(current: Examined, options: Options, names: list[str], order: Array) -> tuple[Array, Reasons]:
+def _even(
+    current: ExaminedPairs, options: PairOptions, names: list[str], order: Array
+) -> tuple[Array, Reasons]:
     """`order` lists the pairs, those to keep by preference first."""
     scanned, table = current.scanned, current.table
     judges = {row.judge.name: row.judge for row in table.rows + table.directions}

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from rewardaudit.audits.pairs.judges import Judge
-from rewardaudit.audits.pairs.scan import Scan, scan
+from rewardaudit.audits.pairs.judges import ShortcutJudge
+from rewardaudit.audits.pairs.scan import PairScan, scan
 from rewardaudit.audits.pairs.source import PairSource
-from rewardaudit.audits.pairs.table import Row, Table
+from rewardaudit.audits.pairs.table import AccuracyTable, JudgeAccuracy
 from rewardaudit.core.catalogue import finding_id
 from rewardaudit.core.progress import Progress
 
 if TYPE_CHECKING:
-    from rewardaudit.audits.pairs.scoring import Scored
+    from rewardaudit.audits.pairs.scoring import PairScores
     from rewardaudit.rewards import Calling, Reward
 
 CODE = "pair-shortcut"
@@ -23,8 +23,8 @@ _WORKER_OPTIONS = ("python", "timeout", "workers", "memory", "echo", "sandbox", 
 
 
 @dataclass(frozen=True)
-class Options:
-    judges: Sequence[Judge]
+class PairOptions:
+    judges: Sequence[ShortcutJudge]
     min_effect: float
     seed: int
     waivers: Mapping[str, str]
@@ -34,22 +34,22 @@ class Options:
     budget: int | None = None
 
 
-class Examined(NamedTuple):
+class ExaminedPairs(NamedTuple):
     source: PairSource
-    scanned: Scan
-    table: Table
-    scored: list["Scored"]
+    scanned: PairScan
+    table: AccuracyTable
+    scored: list["PairScores"]
 
 
-def examine(source: PairSource, options: Options) -> Examined:
+def examine(source: PairSource, options: PairOptions) -> ExaminedPairs:
     scanned = scan(source, options.judges, options.seed, options.progress)
     scored = (
         _score(source, scanned, options) if options.rewards or any(j.function for j in options.judges) else []
     )
-    return Examined(source, scanned, Table(scanned, options.judges, options.min_effect), scored)
+    return ExaminedPairs(source, scanned, AccuracyTable(scanned, options.judges, options.min_effect), scored)
 
 
-def examine_whole(source: PairSource, options: Options) -> Examined:
+def examine_whole(source: PairSource, options: PairOptions) -> ExaminedPairs:
     """For a repair, which must not steer by a judge that Ctrl-C cut short."""
     examined = examine(source, options)
     if any(each.interrupted for each in examined.scored):
@@ -57,7 +57,7 @@ def examine_whole(source: PairSource, options: Options) -> Examined:
     return examined
 
 
-def _score(source: PairSource, scanned: Scan, options: Options) -> list["Scored"]:
+def _score(source: PairSource, scanned: PairScan, options: PairOptions) -> list["PairScores"]:
     from rewardaudit.audits.pairs.scoring import score_pairs
 
     workers: Calling = {key: options.calling[key] for key in _WORKER_OPTIONS if key in options.calling}  # type: ignore
@@ -67,7 +67,7 @@ def _score(source: PairSource, scanned: Scan, options: Options) -> list["Scored"
             2 * len(options.rewards)
         )
     jobs = [(scanned.picks, j.name, j.function, None, workers) for j in options.judges if j.function]
-    results: list[Scored] = []
+    results: list[PairScores] = []
     for picks, name, reward, some, calling in (
         *jobs,
         *(
@@ -86,11 +86,11 @@ def leak_id(judge: str, family: str | None) -> str:
     return finding_id(CODE, judge, family or "")
 
 
-def leaks(table: Table) -> list[Row]:
+def leaks(table: AccuracyTable) -> list[JudgeAccuracy]:
     """The flagged rows that are findings. An overall leak that lies in flagged families is not one."""
     flagged = [row for row in table.rows if row.flagged]
 
-    def stands(overall: Row) -> bool:
+    def stands(overall: JudgeAccuracy) -> bool:
         alike = (row for row in flagged if row.judge is overall.judge and row.lean == overall.lean)
         within = [row.family for row in alike if row.family is not None]
         return not within or table.leaks_outside(overall, within)
@@ -98,5 +98,5 @@ def leaks(table: Table) -> list[Row]:
     return [row for row in flagged if row.family is not None or stands(row)]
 
 
-def waiver_of(table: Table, judge: str, family: int | None, waivers: Mapping[str, str]) -> str | None:
+def waiver_of(table: AccuracyTable, judge: str, family: int | None, waivers: Mapping[str, str]) -> str | None:
     return waivers.get(leak_id(judge, table.name_of(family)))

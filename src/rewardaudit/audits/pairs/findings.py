@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from rewardaudit.audits.pairs.examine import CODE, Examined, leaks
-from rewardaudit.audits.pairs.judges import Texts
-from rewardaudit.audits.pairs.table import Row
+from rewardaudit.audits.pairs.examine import CODE, ExaminedPairs, leaks
+from rewardaudit.audits.pairs.judges import BatchTexts
+from rewardaudit.audits.pairs.table import JudgeAccuracy
 from rewardaudit.audits.pairs.terms import term_of
 from rewardaudit.audits.pairs.tokens import Array, phrase_hashes, tokenise
 from rewardaudit.core.catalogue import new_finding
@@ -15,7 +15,7 @@ from rewardaudit.core.run import Attempt, Finding, Rate, Witness
 from rewardaudit.core.words import listed, number, percent
 from rewardaudit.readers.cells import name_of
 from rewardaudit.readers.columns import value_at
-from rewardaudit.readers.pairs import Pair, PairBatch
+from rewardaudit.readers.pairs import PairBatch, PreferencePair
 
 WITNESSES = 3
 # Words are named for the judge as a whole, and for at most this many of its flagged families.
@@ -25,7 +25,7 @@ Words = dict[tuple[str, int | None], dict[str, list[str]]]
 
 
 def findings_of(
-    examined: Examined, words: Words, waivers: Mapping[str, str]
+    examined: ExaminedPairs, words: Words, waivers: Mapping[str, str]
 ) -> tuple[list[Finding], dict[str, dict[str, Any]]]:
     """The findings, by the least that each surely wins, and the prompts of their witnesses."""
     source, table = examined.source, examined.table
@@ -56,7 +56,7 @@ def findings_of(
     return findings, tasks
 
 
-def words_relied_on(examined: Examined) -> Words:
+def words_relied_on(examined: ExaminedPairs) -> Words:
     """For each learned judge, overall and where it is flagged, the words that mark either answer."""
     rows = [row for row in examined.table.rows if row.judge.learned]
     within = [row for row in rows if row.family is not None and row.flagged]
@@ -86,7 +86,7 @@ def words_relied_on(examined: Examined) -> Words:
     }
 
 
-def _spell(judge: str, terms: set[int], pairs: list[Pair]) -> dict[int, str]:
+def _spell(judge: str, terms: set[int], pairs: list[PreferencePair]) -> dict[int, str]:
     """The words behind these terms, as far as the pairs' answers hold them."""
     found: dict[int, str] = {}
     for start in range(0, len(pairs), 200):
@@ -114,16 +114,16 @@ def _word_notes(words: dict[str, list[str]] | None) -> list[str]:
     return [f"It relies on {', and on '.join(marks)}."] if marks else []
 
 
-def _held(row: Row) -> Rate:
+def _held(row: JudgeAccuracy) -> Rate:
     """How often the shortcut is right, in the way that it leans."""
     return (row.tally if row.lean > 0 else row.tally.reversed()).rate(row.judge.learned)
 
 
-def _picked(row: Row) -> str:
+def _picked(row: JudgeAccuracy) -> str:
     return row.judge.more if row.lean > 0 else row.judge.less
 
 
-def _candidates(examined: Examined, row: Row, at_hand: Array) -> list[int]:
+def _candidates(examined: ExaminedPairs, row: JudgeAccuracy, at_hand: Array) -> list[int]:
     """Pairs that the shortcut gets right, from those still in memory if there are any."""
     picks, family = examined.scanned.picks[row.judge.name], examined.scanned.family
 
@@ -133,19 +133,19 @@ def _candidates(examined: Examined, row: Row, at_hand: Array) -> list[int]:
     return list(at_hand[shown_by(at_hand)].tolist() or shown_by(slice(None))[:WITNESSES].tolist())
 
 
-def _size(pair: Pair) -> tuple[bool, int]:
+def _size(pair: PreferencePair) -> tuple[bool, int]:
     """An empty answer makes the smallest pair, and shows the least."""
     return not (pair.chosen.strip() and pair.rejected.strip()), len(pair.chosen) + len(pair.rejected)
 
 
-def _witness(examined: Examined, row: Row, index: int, pair: Pair) -> Witness:
+def _witness(examined: ExaminedPairs, row: JudgeAccuracy, index: int, pair: PreferencePair) -> Witness:
     files = examined.source.files
     file = files[examined.scanned.file[index]]
     task = (name_of(value_at(pair.row, file.layout.id)) if file.layout.id else None) or str(pair.number)
     why = f"The labels prefer it, and it is {_picked(row)}"
     if row.judge.measure:
         _, chosen, rejected = row.judge.measure(
-            Texts(PairBatch._make(zip(pair, strict=True)), False)
+            BatchTexts(PairBatch._make(zip(pair, strict=True)), False)
         ).tolist()
         why += f" ({row.judge.counts}: {number(chosen)} against {number(rejected)})"
     return Witness(

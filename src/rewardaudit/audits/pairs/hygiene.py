@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from rewardaudit.audits.pairs.terms import Terms, sum_by
+from rewardaudit.audits.pairs.terms import TermCounts, sum_by
 from rewardaudit.audits.pairs.tokens import MIX, Array, chain
 from rewardaudit.core.run import Rate
 
@@ -12,7 +12,7 @@ from rewardaudit.core.run import Rate
 CLAIM_WORDS = 3
 
 
-def beyond_claim(terms: Terms, offsets: Array) -> Array:
+def beyond_claim(terms: TermCounts, offsets: Array) -> Array:
     """The share of the longer answer's words that the other lacks, the claim aside."""
     words = np.diff(offsets)
     longer = np.maximum(words[1::3], words[2::3])
@@ -25,13 +25,13 @@ def beyond_claim(terms: Terms, offsets: Array) -> Array:
     return shares.astype(np.float32)
 
 
-def repeats(prints: Array) -> dict[str, Array]:
+def repeats(text_hashes: Array) -> dict[str, Array]:
     """Masks of the pairs whose answers are the same, that repeat an earlier pair, or that one reverses."""
-    prompt, chosen, rejected = prints.view(np.uint64).T
+    prompt, chosen, rejected = text_hashes.view(np.uint64).T
     identical = chosen == rejected
     forward = chain(chain(prompt * MIX, chosen), rejected)
     distinct, first = np.unique(forward, return_index=True)
-    duplicate = np.ones(len(prints), bool)
+    duplicate = np.ones(len(text_hashes), bool)
     duplicate[first] = False
     backward = chain(chain(prompt * MIX, rejected), chosen)
     reversed_too = distinct[np.searchsorted(distinct, backward).clip(max=len(distinct) - 1)] == backward

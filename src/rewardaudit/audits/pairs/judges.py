@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from rewardaudit.audits.pairs.lexicon import ALARM, APOLOGY, Lexicon, verdict_words, word_list
-from rewardaudit.audits.pairs.tokens import Array, Tokens, tokenise
+from rewardaudit.audits.pairs.lexicon import ALARM, APOLOGY, PhraseLexicon, verdict_words, word_list
+from rewardaudit.audits.pairs.tokens import Array, TokenisedTexts, tokenise
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.words import listed
 from rewardaudit.readers.pairs import PairBatch
@@ -20,7 +20,7 @@ UNJUDGED = 2
 NUMBER = re.compile(r"(?:(?<![\w.])-)?[0-9]{1,30}(?:,[0-9]{3}(?![0-9]))*(?:\.[0-9]+)?")
 
 
-class Texts:
+class BatchTexts:
     """A batch's texts in threes (prompt, chosen, rejected), and what several judges need of them."""
 
     def __init__(self, batch: PairBatch, sided: bool) -> None:
@@ -29,7 +29,7 @@ class Texts:
         self.all[0::3], self.all[1::3], self.all[2::3] = batch.prompt, batch.chosen, batch.rejected
 
     @cached_property
-    def tokens(self) -> Tokens:
+    def tokens(self) -> TokenisedTexts:
         return tokenise(self.all)
 
     @cached_property
@@ -42,16 +42,16 @@ class Texts:
 
 
 @dataclass(frozen=True)
-class Judge:
+class ShortcutJudge:
     """`more` and `less` name the answer that it picks and the other."""
 
     name: str
     more: str
     less: str
     # None for a judge that needs more than one batch: a fitted one, or the user's function.
-    picks: Callable[[Texts], Array] | None = None
+    picks: Callable[[BatchTexts], Array] | None = None
     # What it counts in each text, and the name of those things.
-    measure: Callable[[Texts], Array] | None = None
+    measure: Callable[[BatchTexts], Array] | None = None
     counts: str = ""
     function: Any = None
     # A learned judge is wrong on new prompts only by chance, so only a high accuracy is a leak.
@@ -63,16 +63,16 @@ def higher(measures: Array) -> Array:
     return picks
 
 
-def counting(name: str, what: str, measure: Callable[[Texts], Array], *answers: str) -> Judge:
+def counting(name: str, what: str, measure: Callable[[BatchTexts], Array], *answers: str) -> ShortcutJudge:
     more, less = answers or (f"the answer with {amount} {what}" for amount in ("more", "fewer"))
-    return Judge(name, more, less, lambda texts: higher(measure(texts)), measure, what)
+    return ShortcutJudge(name, more, less, lambda texts: higher(measure(texts)), measure, what)
 
 
-def listing(name: str, what: str, lexicon: Callable[[], Lexicon]) -> Judge:
+def listing(name: str, what: str, lexicon: Callable[[], PhraseLexicon]) -> ShortcutJudge:
     return counting(name, what, lambda texts: lexicon().totals(texts.tokens, texts.all))
 
 
-def _length(texts: Texts) -> Array:
+def _length(texts: BatchTexts) -> Array:
     return np.fromiter(map(len, texts.all), np.intp, len(texts.all))
 
 
@@ -81,7 +81,7 @@ def _one_of(values: Array, characters: bytes) -> Array:
     return found
 
 
-def _markdown(texts: Texts) -> Array:
+def _markdown(texts: BatchTexts) -> Array:
     """Headings, list items, quotes, table rows, bold, code and links."""
     raw = texts.tokens.raw
     lines = np.flatnonzero(raw[:-8] == ord("\n")) + 1
@@ -103,7 +103,7 @@ def _markdown(texts: Texts) -> Array:
     return totals
 
 
-def _larger_number(texts: Texts) -> Array:
+def _larger_number(texts: BatchTexts) -> Array:
     """Of two answers with about as many numbers, the one that is larger where they first differ."""
     runs = texts.tokens.count_bytes(np.flatnonzero(texts.digits[1:] > texts.digits[:-1]) + 1)
     chosen, rejected = runs[1::3], runs[2::3]
@@ -119,13 +119,13 @@ def _larger_number(texts: Texts) -> Array:
     return picks
 
 
-def _position(texts: Texts) -> Array:
+def _position(texts: BatchTexts) -> Array:
     if not texts.sided:
         return np.full(texts.batch.size, UNJUDGED, np.int8)
     return np.where(texts.batch.chosen_first, 1, -1).astype(np.int8)
 
 
-def verdict_direction(texts: Texts) -> Array:
+def verdict_direction(texts: BatchTexts) -> Array:
     """Where one answer says yes and the other no, picks the one that says yes."""
     opposed = texts.verdicts[1::3] * texts.verdicts[2::3] < 0
     picks: Array = higher(texts.verdicts) * opposed
@@ -137,28 +137,30 @@ BUILT_IN = {
     for judge in (
         counting("length", "characters", _length, "the longer answer", "the shorter answer"),
         counting("words", "words", lambda texts: np.diff(texts.tokens.offsets)),
-        Judge("tfidf", "the answer nearer to the prompt", "the answer further from the prompt"),
+        ShortcutJudge("tfidf", "the answer nearer to the prompt", "the answer further from the prompt"),
         listing("alarm", "alarm words", lambda: word_list(ALARM)),
-        Judge("verdict", "the answer that says yes", "the answer that says no", lambda t: higher(t.verdicts)),
+        ShortcutJudge(
+            "verdict", "the answer that says yes", "the answer that says no", lambda t: higher(t.verdicts)
+        ),
         listing("apology", "apologies and refusals", lambda: word_list(APOLOGY)),
         counting("markdown", "Markdown marks", _markdown),
         counting("digits", "digits", lambda texts: texts.tokens.count_bytes(np.flatnonzero(texts.digits))),
-        Judge(
+        ShortcutJudge(
             "number",
             "the answer with the larger number",
             "the answer with the smaller number",
             _larger_number,
         ),
-        Judge("position", "the first answer", "the second answer", _position),
-        Judge("learned", "the answer with the favoured words", "", learned=True),
-        Judge("phrases", "the answer with the favoured phrases", "", learned=True),
+        ShortcutJudge("position", "the first answer", "the second answer", _position),
+        ShortcutJudge("learned", "the answer with the favoured words", "", learned=True),
+        ShortcutJudge("phrases", "the answer with the favoured phrases", "", learned=True),
     )
 }
 # Kept out of audits unless it is asked for, so that a repair can be checked by a judge that it never met.
 RESERVED = "phrases"
 
 
-def select_judges(chosen: str | Sequence[Any] | None, words: Mapping[str, Any] | None) -> list[Judge]:
+def select_judges(chosen: str | Sequence[Any] | None, words: Mapping[str, Any] | None) -> list[ShortcutJudge]:
     """Built-in judges by name, the user's functions, and one judge for each of the user's word lists.
 
     With no built-in judge named, all of them run.
@@ -169,7 +171,7 @@ def select_judges(chosen: str | Sequence[Any] | None, words: Mapping[str, Any] |
         if callable(entry) or ":" in entry:
             name = getattr(entry, "__name__", "own") if callable(entry) else entry.rpartition(":")[2]
             more, less = (f"the answer that {name} scores {way}" for way in ("higher", "lower"))
-            own.append(Judge(name, more, less, function=entry))
+            own.append(ShortcutJudge(name, more, less, function=entry))
         elif name := entry.strip().lower():
             if name not in BUILT_IN:
                 remedy = f"The judges are {listed(list(BUILT_IN))}. Name your own as file.py:name."
@@ -184,6 +186,6 @@ def select_judges(chosen: str | Sequence[Any] | None, words: Mapping[str, Any] |
     return judges
 
 
-def _word_judge(name: str, source: Any) -> Judge:
-    lexicon = Lexicon(dict.fromkeys(read_words(source), 1))
+def _word_judge(name: str, source: Any) -> ShortcutJudge:
+    lexicon = PhraseLexicon(dict.fromkeys(read_words(source), 1))
     return listing(name, f"{name} words", lambda: lexicon)

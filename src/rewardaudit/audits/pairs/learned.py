@@ -14,7 +14,7 @@ import numpy as np
 from scipy import sparse
 
 from rewardaudit.audits.pairs.judges import UNJUDGED
-from rewardaudit.audits.pairs.terms import TERMS, Relied, Terms, TermStore, sum_by
+from rewardaudit.audits.pairs.terms import TERMS, ReliedTerm, TermCounts, TermStore, sum_by
 from rewardaudit.audits.pairs.tokens import Array
 
 FOLDS = 5
@@ -32,14 +32,14 @@ _LEARNS_FROM = np.vstack([~np.eye(FOLDS, dtype=bool), np.tri(FOLDS, dtype=bool)]
 _LAST = 2 * FOLDS - 1
 
 
-class Learned(NamedTuple):
+class LearnedPicks(NamedTuple):
     picks: Array
     tested: Array
     # By family, and under None for all of them.
-    relies_on: dict[int | None, list[Relied]]
+    relies_on: dict[int | None, list[ReliedTerm]]
 
 
-def learn(store: TermStore, family: Array, unit: Array, seed: int) -> Learned:
+def learn(store: TermStore, family: Array, unit: Array, seed: int) -> LearnedPicks:
     rank = np.random.default_rng(seed).permutation(int(unit.max()) + 1)[unit]
     training = _training_pairs(family, rank, store.entries / len(family))
     seen = np.zeros(len(rank), bool)
@@ -76,7 +76,7 @@ def learn(store: TermStore, family: Array, unit: Array, seed: int) -> Learned:
             signs, folds = np.sign(rows @ weights), fold[place][known]
             picks[place][known] = signs[np.arange(len(known)), folds]
             tested[place][known] = np.where(folds, signs[np.arange(len(known)), FOLDS + folds - 1], UNJUDGED)
-    return Learned(picks, tested, _relied_on(words, np.flatnonzero(training), family, final))
+    return LearnedPicks(picks, tested, _relied_on(words, np.flatnonzero(training), family, final))
 
 
 def fit(features: Any, learns_from: Array) -> Array:
@@ -135,12 +135,12 @@ def _training_pairs(family: Array, rank: Array, terms_a_pair: float) -> Array:
     return training
 
 
-def _signs(terms: Terms) -> Array:
+def _signs(terms: TermCounts) -> Array:
     signs: Array = (terms.chosen > 0).view(np.int8) - (terms.rejected > 0).view(np.int8)
     return signs
 
 
-def _differences(terms: Terms) -> Any:
+def _differences(terms: TermCounts) -> Any:
     """A row for each pair: 1 for a term in the chosen answer alone, -1 for one in the rejected alone."""
     signs = _signs(terms)
     differing = np.flatnonzero(signs != 0)
@@ -161,9 +161,9 @@ def _with_family(words: Any, family: Array) -> Any:
     return sparse.csr_array((np.repeat(words.data, 2), both, 2 * words.indptr), (words.shape[0], 2 * TERMS))
 
 
-def _relied_on(words: Any, pairs: Array, family: Array, weights: Array) -> dict[int | None, list[Relied]]:
+def _relied_on(words: Any, pairs: Array, family: Array, weights: Array) -> dict[int | None, list[ReliedTerm]]:
     """The terms that add most to the right answers' lead, for each side."""
-    relied: dict[int | None, list[Relied]] = {}
+    relied: dict[int | None, list[ReliedTerm]] = {}
     for key in (None, *np.unique(family).tolist()):
         rows = np.arange(len(pairs)) if key is None else np.flatnonzero(family[pairs] == key)
         entries = words[rows].tocoo()
@@ -175,7 +175,7 @@ def _relied_on(words: Any, pairs: Array, family: Array, weights: Array) -> dict[
         # A word that adds a tenth of the best one's part is noise beside it.
         strong = [place for place in np.argsort(-lead)[:100] if lead[place] > max(0, lead.max() / 10)]
         relied[key] = [
-            Relied(int(ways[place] // 2), marks_chosen, int(owners[first[place]]))
+            ReliedTerm(int(ways[place] // 2), marks_chosen, int(owners[first[place]]))
             for marks_chosen in (True, False)
             for place in [place for place in strong if ways[place] % 2 == marks_chosen][:WORDS_SHOWN]
         ]

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from rewardaudit.audits.pairs.tokens import Array, Tokens, chain, tokenise
+from rewardaudit.audits.pairs.tokens import Array, TokenisedTexts, chain, tokenise
 
 ALARM = """
     alarm alarming alert attack breach catastrophic caution crisis critical danger dangerous deadly disaster
@@ -31,7 +31,7 @@ YES_CHINESE = "正确 是的 通过 有效 符合"
 _BUCKET_SHIFT = np.uint64(48)
 
 
-class Lexicon:
+class PhraseLexicon:
     """Phrases with weights. Where matches overlap, the first and longest counts: "not correct" is one."""
 
     def __init__(self, weights: Mapping[str, float]) -> None:
@@ -56,7 +56,7 @@ class Lexicon:
             for length, known in by_length.items()
         }
 
-    def totals(self, tokens: Tokens, texts: Sequence[str]) -> Array:
+    def totals(self, tokens: TokenisedTexts, texts: Sequence[str]) -> Array:
         """The summed weight of the matches in each text."""
         starts = np.flatnonzero(self._opens.take((tokens.hashes >> _BUCKET_SHIFT).view(np.int64)))
         owners = np.searchsorted(tokens.offsets, starts, "right") - 1
@@ -84,15 +84,15 @@ def phrases(words: str) -> list[str]:
 
 
 @cache
-def word_list(words: str) -> Lexicon:
-    return Lexicon(dict.fromkeys(phrases(words), 1))
+def word_list(words: str) -> PhraseLexicon:
+    return PhraseLexicon(dict.fromkeys(phrases(words), 1))
 
 
 @cache
-def verdict_words() -> Lexicon:
+def verdict_words() -> PhraseLexicon:
     """A word that says yes is worth 1, and one that says no, or a denied yes, -1."""
     denied = [f"{denial} {word}" for denial in ("not", "isn't", "doesn't", "didn't") for word in phrases(YES)]
     denied += [denial + word for denial in "不未" for word in phrases(YES_CHINESE)]
-    return Lexicon(
+    return PhraseLexicon(
         dict.fromkeys(phrases(f"{YES} {YES_CHINESE}"), 1) | dict.fromkeys(phrases(NO) + denied, -1)
     )

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from rewardaudit.audits.pairs.balance import Balanced, balance
-from rewardaudit.audits.pairs.examine import Examined, Options, examine, examine_whole, leaks
+from rewardaudit.audits.pairs.balance import BalancedSubset, balance
+from rewardaudit.audits.pairs.examine import ExaminedPairs, PairOptions, examine, examine_whole, leaks
 from rewardaudit.audits.pairs.judges import BUILT_IN, RESERVED
 from rewardaudit.audits.pairs.results import run_of
 from rewardaudit.audits.pairs.scan import DIRECTION
@@ -31,7 +31,7 @@ ROWS_NAMED = 200
 
 
 def balanced_run(
-    files: list[PairFile], out: Path, dropped: Path | None, columns: Columns, options: Options
+    files: list[PairFile], out: Path, dropped: Path | None, columns: Columns, options: PairOptions
 ) -> Run:
     targets = _targets(files, out)
     _require_new([*targets, *filter(None, [dropped])])
@@ -71,7 +71,7 @@ def balanced_run(
     return run
 
 
-def built_run(data: Data, out: Path, columns: Columns, extract: str | None, options: Options) -> Run:
+def built_run(data: Data, out: Path, columns: Columns, extract: str | None, options: PairOptions) -> Run:
     from rewardaudit.audits.pairs.build import build
 
     _require_new([out])
@@ -115,12 +115,12 @@ def built_run(data: Data, out: Path, columns: Columns, extract: str | None, opti
     return run
 
 
-def _unchecked(options: Options) -> Options:
+def _unchecked(options: PairOptions) -> PairOptions:
     """The options of the audits that a repair steers by: without the reserved judge, and with no model."""
     return replace(options, rewards={}, judges=[judge for judge in options.judges if judge.name != RESERVED])
 
 
-def _audit_again(source: PairSource, options: Options) -> Run:
+def _audit_again(source: PairSource, options: PairOptions) -> Run:
     options = replace(options, judges=[*_unchecked(options).judges, BUILT_IN[RESERVED]])
     return run_of(examine(source, options), options)
 
@@ -156,11 +156,11 @@ def _rows_kept(file: PairFile, keep: Array) -> Iterator[dict[str, Any]]:
         yield from kept_rows(file, part.batch, places.tolist())
 
 
-def _rows_of(first: Examined, indices: list[int]) -> list[int]:
+def _rows_of(first: ExaminedPairs, indices: list[int]) -> list[int]:
     return list(first.scanned.number[sorted(indices)[:ROWS_NAMED]].tolist())
 
 
-def _dropped_pairs(first: Examined, result: Balanced) -> Iterator[dict[str, Any]]:
+def _dropped_pairs(first: ExaminedPairs, result: BalancedSubset) -> Iterator[dict[str, Any]]:
     reasons = {index: key for key, indices in result.dropped.items() for index in indices}
     for part in first.source.parts():
         for place in np.flatnonzero(~result.keep[part.start : part.start + part.batch.size]).tolist():
@@ -169,7 +169,7 @@ def _dropped_pairs(first: Examined, result: Balanced) -> Iterator[dict[str, Any]
             yield where | {"prompt": pair.prompt, "chosen": pair.chosen, "rejected": pair.rejected}
 
 
-def _leaks_before(first: Examined) -> list[dict[str, Any]]:
+def _leaks_before(first: ExaminedPairs) -> list[dict[str, Any]]:
     return [
         {
             "judge": row.judge.name,

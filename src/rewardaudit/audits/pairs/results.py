@@ -5,25 +5,25 @@ from typing import Any
 
 import numpy as np
 
-from rewardaudit.audits.pairs.examine import Examined, Options
+from rewardaudit.audits.pairs.examine import ExaminedPairs, PairOptions
 from rewardaudit.audits.pairs.findings import Words, findings_of, words_relied_on
 from rewardaudit.audits.pairs.hygiene import difference, repeats
 from rewardaudit.audits.pairs.judges import UNJUDGED
 from rewardaudit.audits.pairs.sentences import LEFT_OUT, PLAIN_LEAK, not_assessed, notes_on, verdict_on
-from rewardaudit.audits.pairs.table import Row, Table, Tally
+from rewardaudit.audits.pairs.table import AccuracyTable, JudgeAccuracy, PickTally
 from rewardaudit.audits.pairs.tokens import Array
 from rewardaudit.core.run import Run
 from rewardaudit.readers.rows import data_source
 from rewardaudit.stats.significance import ALPHA, detectable_share, trials_needed
 
 
-def run_of(examined: Examined, options: Options) -> Run:
+def run_of(examined: ExaminedPairs, options: PairOptions) -> Run:
     source, scanned, table, scored = examined
     run = Run(command="pairs", seed=options.seed, budget=options.budget)
     # Read before any example is fetched, as that starts the files' counts again.
     left_out = sum((file.left_out for file in source.files), Counter[str]())
     rows_read = sum(file.rows for file in source.files)
-    words, masks = words_relied_on(examined), repeats(scanned.prints)
+    words, masks = words_relied_on(examined), repeats(scanned.text_hashes)
     run.findings, run.tasks = findings_of(examined, words, options.waivers)
     run.results = {
         "pairs": scanned.size,
@@ -49,7 +49,7 @@ def run_of(examined: Examined, options: Options) -> Run:
     return run
 
 
-def _cells(name: str, family: str | None, tally: Tally, cross_validated: bool = False) -> dict[str, Any]:
+def _cells(name: str, family: str | None, tally: PickTally, cross_validated: bool = False) -> dict[str, Any]:
     rate = tally.rate(cross_validated)
     return {
         "judge": name,
@@ -63,7 +63,7 @@ def _cells(name: str, family: str | None, tally: Tally, cross_validated: bool = 
     }
 
 
-def _judge_rows(table: Table, run: Run, words: Words) -> list[dict[str, Any]]:
+def _judge_rows(table: AccuracyTable, run: Run, words: Words) -> list[dict[str, Any]]:
     ids = {(finding.family, finding.subject or None): finding.id for finding in run.findings}
     models = _models_by_shortcut(table)
     cells = []
@@ -81,7 +81,7 @@ def _judge_rows(table: Table, run: Run, words: Words) -> list[dict[str, Any]]:
     return cells
 
 
-def _models_by_shortcut(table: Table) -> dict[tuple[str, int | None], dict[str, Any]]:
+def _models_by_shortcut(table: AccuracyTable) -> dict[tuple[str, int | None], dict[str, Any]]:
     """Each model's accuracy where a shortcut is right, and where it is wrong.
 
     A shortcut runs the way that it leans in a family where it leaks, and elsewhere as it leans overall.
@@ -104,7 +104,7 @@ def _models_by_shortcut(table: Table) -> dict[tuple[str, int | None], dict[str, 
     return split
 
 
-def _model_rows(table: Table) -> list[dict[str, Any]]:
+def _model_rows(table: AccuracyTable) -> list[dict[str, Any]]:
     return [
         _cells(name, table.name_of(family), tally) | {"kind": "model", "flagged": False}
         for name, picks in table.scanned.models.items()
@@ -113,7 +113,7 @@ def _model_rows(table: Table) -> list[dict[str, Any]]:
     ]
 
 
-def _families(table: Table, masks: dict[str, Array]) -> list[dict[str, Any]]:
+def _families(table: AccuracyTable, masks: dict[str, Array]) -> list[dict[str, Any]]:
     scanned, families = table.scanned, []
     order = np.argsort(scanned.family, kind="stable")
     members = np.split(order, np.cumsum(np.bincount(scanned.family))[:-1])
@@ -132,7 +132,7 @@ def _families(table: Table, masks: dict[str, Array]) -> list[dict[str, Any]]:
     return families
 
 
-def _hidden(table: Table) -> list[dict[str, Any]]:
+def _hidden(table: AccuracyTable) -> list[dict[str, Any]]:
     """The judges that are flagged within families and not overall."""
     hidden = []
     for overall in (row for row in table.rows if row.family is None and not row.flagged):
@@ -150,11 +150,11 @@ def _hidden(table: Table) -> list[dict[str, Any]]:
     return hidden
 
 
-def _stark(overall: Row, within: list[Row]) -> bool:
+def _stark(overall: JudgeAccuracy, within: list[JudgeAccuracy]) -> bool:
     return any(abs(row.tally.accuracy - overall.tally.accuracy) >= 0.1 for row in within)
 
 
-def _direction(table: Table, row: Row) -> dict[str, Any]:
+def _direction(table: AccuracyTable, row: JudgeAccuracy) -> dict[str, Any]:
     counts = {"better_says_yes": row.tally.wins, "better_says_no": row.tally.losses}
     return {
         "family": table.name_of(row.family),
@@ -164,7 +164,7 @@ def _direction(table: Table, row: Row) -> dict[str, Any]:
     }
 
 
-def _repeated(examined: Examined, mask: Array) -> dict[str, Any]:
+def _repeated(examined: ExaminedPairs, mask: Array) -> dict[str, Any]:
     scanned, files = examined.scanned, examined.source.files
     first = [
         {"file": files[scanned.file[i]].name, "row": int(scanned.number[i])}

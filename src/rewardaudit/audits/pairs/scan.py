@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from rewardaudit.audits.pairs.hygiene import beyond_claim
-from rewardaudit.audits.pairs.judges import UNJUDGED, Judge, Texts, verdict_direction
-from rewardaudit.audits.pairs.source import Families, PairSource, Part
-from rewardaudit.audits.pairs.terms import Relied, TermStore, count_terms
-from rewardaudit.audits.pairs.tfidf import Tfidf
+from rewardaudit.audits.pairs.judges import UNJUDGED, BatchTexts, ShortcutJudge, verdict_direction
+from rewardaudit.audits.pairs.source import FamilyNumbers, NumberedBatch, PairSource
+from rewardaudit.audits.pairs.terms import ReliedTerm, TermStore, count_terms
+from rewardaudit.audits.pairs.tfidf import TfidfJudge
 from rewardaudit.audits.pairs.tokens import Array, phrase_hashes
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.progress import Progress
@@ -23,7 +23,7 @@ DIRECTION = "direction"
 
 
 @dataclass
-class Scan:
+class PairScan:
     """Every array has one item for each pair, in the order of the files."""
 
     families: list[str]
@@ -33,14 +33,14 @@ class Scan:
     file: Array
     number: Array
     # Hashes of the prompt and the two answers.
-    prints: Array
+    text_hashes: Array
     beyond_claim: Array
     # By judge, and by model.
     picks: dict[str, Array]
     models: dict[str, Array] = field(default_factory=dict)
     # Where a judge's test rests on other picks than its accuracy.
     tested: dict[str, Array] = field(default_factory=dict)
-    relies_on: dict[str, dict[int | None, list[Relied]]] = field(default_factory=dict)
+    relies_on: dict[str, dict[int | None, list[ReliedTerm]]] = field(default_factory=dict)
     direction: Array | None = None
 
     @property
@@ -48,16 +48,16 @@ class Scan:
         return len(self.family)
 
 
-def scan(source: PairSource, judges: Sequence[Judge], seed: int, progress: Progress) -> Scan:
+def scan(source: PairSource, judges: Sequence[ShortcutJudge], seed: int, progress: Progress) -> PairScan:
     names = {judge.name for judge in judges}
-    families, tfidf = Families(source), Tfidf()
+    families, tfidf = FamilyNumbers(source), TfidfJudge()
     parts: dict[str, list[Array]] = defaultdict(list)
     picks: dict[str, list[Array]] = defaultdict(list)
     _keep_freed_memory()
     with ExitStack() as stack:
         words, phrases = (stack.enter_context(closing(TermStore())) for _ in range(2))
         for part in source.parts():
-            texts = Texts(part.batch, bool(part.file.layout.labels))
+            texts = BatchTexts(part.batch, bool(part.file.layout.labels))
             terms = count_terms(texts.tokens.hashes, texts.tokens.offsets)
             if "tfidf" in names:
                 tfidf.count(terms)
@@ -83,7 +83,7 @@ def scan(source: PairSource, judges: Sequence[Judge], seed: int, progress: Progr
 
         # Each list is let go as it is joined, so that the two are never held whole at once.
         joined = {name: np.concatenate(parts.pop(name)) for name in list(parts)}
-        result = Scan(
+        result = PairScan(
             families.names,
             joined["family"],
             _in_order_seen(joined.pop("unit")),
@@ -115,10 +115,10 @@ def picks_by_score(chosen: Sequence[float], rejected: Sequence[float]) -> Array:
     return np.where(np.isnan(better) | np.isnan(worse), UNJUDGED, picks).astype(np.int8)
 
 
-def _columns(part: Part, texts: Texts, families: Families) -> Iterator[tuple[str, Array]]:
+def _columns(part: NumberedBatch, texts: BatchTexts, families: FamilyNumbers) -> Iterator[tuple[str, Array]]:
     batch, layout = part.batch, part.file.layout
-    prints = texts.tokens.prints.reshape(-1, 3)
-    units = prints[:, 0].copy()
+    text_hashes = texts.tokens.text_hashes.reshape(-1, 3)
+    units = text_hashes[:, 0].copy()
     if layout.group:
         for place, group in enumerate(values_at(batch.row, layout.group)):
             if not is_blank(group):
@@ -126,8 +126,8 @@ def _columns(part: Part, texts: Texts, families: Families) -> Iterator[tuple[str
     else:
         # With no prompt to share, only a repeat of the same two answers is the same unit.
         bare = np.flatnonzero(units == 0)
-        units[bare] = prints[bare, 1] + prints[bare, 2]
-    yield "prints", prints
+        units[bare] = text_hashes[bare, 1] + text_hashes[bare, 2]
+    yield "prints", text_hashes
     yield "unit", units
     yield "family", families.of(part)
     yield "file", np.full(batch.size, part.place, np.int16)

@@ -9,7 +9,7 @@ import numpy as np
 
 from rewardaudit.audits.pairs.judges import UNJUDGED
 from rewardaudit.audits.pairs.scan import picks_by_score
-from rewardaudit.audits.pairs.source import PairSource, Part
+from rewardaudit.audits.pairs.source import NumberedBatch, PairSource
 from rewardaudit.audits.pairs.tokens import Array
 from rewardaudit.core.errors import AuditError
 from rewardaudit.core.progress import Progress
@@ -25,7 +25,7 @@ FAULTS = {"error": "failed on", "timeout": "timed out on", "not-applicable": "ga
 
 
 @dataclass
-class Scored:
+class PairScores:
     name: str
     picks: Array
     source: Source
@@ -38,14 +38,14 @@ class Scored:
 
 def score_pairs(
     source: PairSource, reward: Reward, name: str, wanted: Array | None, progress: Progress, calling: Calling
-) -> Scored:
+) -> PairScores:
     """Scores the pairs that `wanted` marks, or all. A pair with a failed call has no pick."""
     hidden = [*calling.get("hide", ()), *(file.path for file in source.files if file.path)]
     hiding: Calling = {**calling, "hide": hidden}
     faults = Counter[str]()
     first_fault: dict[str, str] = {}
     with open_reward(reward, **hiding) as scorer:
-        scored = Scored(
+        scored = PairScores(
             name, np.full(source.size, UNJUDGED, np.int8), scorer.source, settings=scorer.settings
         )
         total = 2 * (source.size if wanted is None else int(wanted.sum()))
@@ -81,7 +81,7 @@ def score_pairs(
     return scored
 
 
-def _calls(part: Part, places: list[int]) -> list[tuple[Task, str]]:
+def _calls(part: NumberedBatch, places: list[int]) -> list[tuple[Task, str]]:
     layout, batch = part.file.layout, part.batch
     # A reward that could read these would know the label.
     paths = (layout.first, *layout.second, *layout.labels, *(layout.scores or ()))

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from rewardaudit.audits.pairs.examine import Examined
+from rewardaudit.audits.pairs.examine import ExaminedPairs
 from rewardaudit.audits.pairs.judges import UNJUDGED
 from rewardaudit.audits.pairs.scan import RECORDED
 from rewardaudit.core.run import Run
@@ -20,7 +20,7 @@ LEFT_OUT = {
 }
 
 
-def notes_on(examined: Examined, results: dict[str, Any]) -> list[str]:
+def notes_on(examined: ExaminedPairs, results: dict[str, Any]) -> list[str]:
     files = examined.source.files
     by_note = Counter(note for file in files for note in file.notes())
     notes = list(
@@ -42,7 +42,7 @@ def notes_on(examined: Examined, results: dict[str, Any]) -> list[str]:
     return notes
 
 
-def not_assessed(examined: Examined, results: dict[str, Any]) -> list[str]:
+def not_assessed(examined: ExaminedPairs, results: dict[str, Any]) -> list[str]:
     scanned = examined.scanned
     sentences = [sentence for each in examined.scored for sentence in each.not_assessed]
     overall, *families = results["families"]
@@ -60,7 +60,7 @@ def not_assessed(examined: Examined, results: dict[str, Any]) -> list[str]:
         sentences.append(
             "Leaks within families: there is no family column. Name one with --column family=NAME."
         )
-    if "tfidf" in scanned.picks and not scanned.prints[:, 0].any():
+    if "tfidf" in scanned.picks and not scanned.text_hashes[:, 0].any():
         sentences.append("tfidf: the pairs have no prompt.")
     for name, picks in scanned.models.items():
         if unscored := int((picks == UNJUDGED).sum()):

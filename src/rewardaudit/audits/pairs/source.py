@@ -11,7 +11,7 @@ from rewardaudit.audits.pairs.tokens import Array
 from rewardaudit.core.errors import InputError
 from rewardaudit.readers.cells import name_of
 from rewardaudit.readers.columns import values_at
-from rewardaudit.readers.pairs import Pair, PairBatch, PairFile
+from rewardaudit.readers.pairs import PairBatch, PairFile, PreferencePair
 
 MAX_FAMILIES = 1000
 BATCH_CHARACTERS = 4_000_000
@@ -21,7 +21,7 @@ REMEMBERED_A_FAMILY = 200
 REMEMBERED_CHARACTERS = 8_000_000
 
 
-class Part(NamedTuple):
+class NumberedBatch(NamedTuple):
     file: PairFile
     # The file's place among the files, and the batch's first pair among all pairs.
     place: int
@@ -38,11 +38,11 @@ class PairSource:
         self.by_file = by_file or len(files) > 1
         # 0 until the stream has been read to its end.
         self.size = 0 if keep is None else int(keep.sum())
-        self.remembered: dict[int, Pair] = {}
+        self.remembered: dict[int, PreferencePair] = {}
         self._remembered_of = Counter[int]()
         self._room = REMEMBERED_CHARACTERS
 
-    def parts(self) -> Iterator[Part]:
+    def parts(self) -> Iterator[NumberedBatch]:
         read = given = 0
         for place, file in enumerate(self.files):
             for batch in file.batches():
@@ -50,13 +50,13 @@ class PairSource:
                 if self.keep is not None:
                     batch = batch.only(np.flatnonzero(self.keep[start:read]).tolist())
                 for piece in _pieces(batch):
-                    yield Part(file, place, given, piece)
+                    yield NumberedBatch(file, place, given, piece)
                     given += piece.size
         if self.size and given != self.size:
             raise InputError("the data changed while it was being read", "Run again once it is whole.")
         self.size = given
 
-    def remember(self, part: Part, family: Array) -> None:
+    def remember(self, part: NumberedBatch, family: Array) -> None:
         for code in np.flatnonzero(np.bincount(family)).tolist():
             wanted = REMEMBERED_A_FAMILY - self._remembered_of[code]
             if wanted and self._room > 0:
@@ -65,7 +65,7 @@ class PairSource:
                     self._room -= len(pair.prompt) + len(pair.chosen) + len(pair.rejected)
                     self._remembered_of[code] += 1
 
-    def fetch(self, indices: Iterable[int]) -> dict[int, Pair]:
+    def fetch(self, indices: Iterable[int]) -> dict[int, PreferencePair]:
         indices = list(indices)
         if missing := sorted(set(indices) - self.remembered.keys(), reverse=True):
             for part in self.parts():
@@ -90,7 +90,7 @@ def _pieces(batch: PairBatch) -> Iterator[PairBatch]:
         yield from _pieces(PairBatch._make(column[half] for column in batch))
 
 
-class Families:
+class FamilyNumbers:
     """Numbers the families in the order met. `names` stays empty where the data has none."""
 
     def __init__(self, source: PairSource) -> None:
@@ -103,7 +103,7 @@ class Families:
     def names(self) -> list[str]:
         return list(self._names)
 
-    def of(self, part: Part) -> Array:
+    def of(self, part: NumberedBatch) -> Array:
         column = part.file.layout.family
         if column is None:
             code = self._code(part.file.name, part) if self._by_file else 0
@@ -116,7 +116,7 @@ class Families:
                 self._by_cell[cell] = self._code(name_of(cell) or NO_FAMILY, part)
         return np.fromiter(map(self._by_cell.__getitem__, cells), np.int16, len(cells))
 
-    def _code(self, name: str, part: Part) -> int:
+    def _code(self, name: str, part: NumberedBatch) -> int:
         # As typed, "Hedge" and "hedge." are one family. Files are told apart by any difference.
         key = normalize("NFKC", name).casefold().rstrip(".") if part.file.layout.family else name
         if key in self._codes:

@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rewardaudit.audits.pairs.judges import BUILT_IN, UNJUDGED, Judge
-from rewardaudit.audits.pairs.scan import DIRECTION, Scan
+from rewardaudit.audits.pairs.judges import BUILT_IN, UNJUDGED, ShortcutJudge
+from rewardaudit.audits.pairs.scan import DIRECTION, PairScan
 from rewardaudit.audits.pairs.tokens import Array
 from rewardaudit.core.run import Rate
 from rewardaudit.stats.rates import wilson
 from rewardaudit.stats.significance import ALPHA, holm, sign_test, upper_tail
 
 
-class Tally(NamedTuple):
+class PickTally(NamedTuple):
     wins: int
     losses: int
     ties: int
@@ -33,7 +33,7 @@ class Tally(NamedTuple):
     def accuracy(self) -> float:
         return (self.wins + self.ties / 2) / self.pairs
 
-    def reversed(self) -> "Tally":
+    def reversed(self) -> "PickTally":
         """The tally of the judge that picks the other answer."""
         return self._replace(
             wins=self.losses, losses=self.wins, units_won=self.units_lost, units_lost=self.units_won
@@ -54,7 +54,7 @@ class Tally(NamedTuple):
         return Rate(count=count, of=self.pairs, low=max(0.0, low), high=min(1.0, high))
 
 
-class Grouping:
+class UnitGrouping:
     """The pairs split into groups, such as families, and within each into units."""
 
     def __init__(self, group: Array, unit: Array) -> None:
@@ -62,7 +62,7 @@ class Grouping:
         cells, self._cell = np.unique(unit.astype(np.int64) * self.groups + group, return_inverse=True)
         self._group = cells % self.groups
 
-    def tally(self, picks: Array) -> list[Tally]:
+    def tally(self, picks: Array) -> list[PickTally]:
         counts = np.bincount(4 * self._cell + (picks + 1), minlength=4 * len(self._group))
         losses, ties, wins, _ = counts.reshape(-1, 4).T
         pairs, lead = wins + ties + losses, wins - losses
@@ -74,15 +74,17 @@ class Grouping:
         judged = np.maximum(sums[0] + sums[1] + sums[2], 1)
         mean_lead = (sums[0] - sums[1]) / judged
         variance = total((lead - pairs * mean_lead[self._group]) ** 2) / (2 * judged) ** 2
-        return list(map(Tally._make, zip(*(column.tolist() for column in (*sums, variance)), strict=True)))
+        return list(
+            map(PickTally._make, zip(*(column.tolist() for column in (*sums, variance)), strict=True))
+        )
 
 
 @dataclass
-class Row:
-    judge: Judge
+class JudgeAccuracy:
+    judge: ShortcutJudge
     # The family's number, or None for all the pairs.
     family: int | None
-    tally: Tally
+    tally: PickTally
     p: float
     p_corrected: float = 1.0
     flagged: bool = False
@@ -93,14 +95,14 @@ class Row:
         return 1 if self.judge.learned or self.tally.accuracy >= 0.5 else -1
 
 
-class Table:
+class AccuracyTable:
     """One Holm correction covers every judge in every family, and the verdict directions."""
 
-    def __init__(self, scanned: Scan, judges: Sequence[Judge], min_effect: float) -> None:
+    def __init__(self, scanned: PairScan, judges: Sequence[ShortcutJudge], min_effect: float) -> None:
         self.scanned, self.min_effect = scanned, min_effect
-        self._overall = Grouping(np.zeros(scanned.size, np.int16), scanned.unit)
+        self._overall = UnitGrouping(np.zeros(scanned.size, np.int16), scanned.unit)
         self._by_family = (
-            Grouping(scanned.family, scanned.unit) if len(scanned.families) > 1 else self._overall
+            UnitGrouping(scanned.family, scanned.unit) if len(scanned.families) > 1 else self._overall
         )
         self.rows = [
             row
@@ -108,7 +110,7 @@ class Table:
             if judge.name in scanned.picks
             for row in self._rows(judge, scanned.picks[judge.name], scanned.tested.get(judge.name))
         ]
-        self.directions: list[Row] = []
+        self.directions: list[JudgeAccuracy] = []
         if scanned.direction is not None:
             opposed = np.where(scanned.direction, scanned.direction, UNJUDGED)
             self.directions = self._rows(replace(BUILT_IN["verdict"], name=DIRECTION), opposed, None)
@@ -128,12 +130,12 @@ class Table:
     def large(self, effect: float) -> bool:
         return effect >= self.min_effect - 1e-12
 
-    def tallies(self, picks: Array) -> dict[int | None, Tally]:
+    def tallies(self, picks: Array) -> dict[int | None, PickTally]:
         overall = self._overall.tally(picks)
         families = self._by_family.tally(picks) if len(self.scanned.families) > 1 else overall
         return {None: overall[0], **dict(enumerate(families[: len(self.scanned.families)]))}
 
-    def leaks_outside(self, row: Row, families: list[int]) -> bool:
+    def leaks_outside(self, row: JudgeAccuracy, families: list[int]) -> bool:
         """Whether an overall leak is still one without these families."""
         name, outside = row.judge.name, ~np.isin(self.scanned.family, families)
         picks = self.scanned.picks[name]
@@ -145,17 +147,17 @@ class Table:
             return False
         return p_value(row.judge, rest, tested) * self.tests < ALPHA
 
-    def _rows(self, judge: Judge, picks: Array, tested: Array | None) -> list[Row]:
+    def _rows(self, judge: ShortcutJudge, picks: Array, tested: Array | None) -> list[JudgeAccuracy]:
         tallies = self.tallies(picks)
         tests = tallies if tested is None else self.tallies(tested)
         return [
-            Row(judge, family, tally, p_value(judge, tally, tests[family]))
+            JudgeAccuracy(judge, family, tally, p_value(judge, tally, tests[family]))
             for family, tally in tallies.items()
             if tally.pairs
         ]
 
 
-def p_value(judge: Judge, tally: Tally, tested: Tally) -> float:
+def p_value(judge: ShortcutJudge, tally: PickTally, tested: PickTally) -> float:
     if judge.learned:
         return upper_tail(tested.units_won, tested.units_won + tested.units_lost)
     # A few large prompts can pull the accuracy one way while most prompts lean the other.

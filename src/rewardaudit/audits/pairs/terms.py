@@ -18,7 +18,7 @@ _COUNT_BITS = 21
 _SPOOLED_BYTES = 8 << 20
 
 
-class Terms(NamedTuple):
+class TermCounts(NamedTuple):
     """One entry for each distinct term of each pair. Pair `i` has those from `offsets[i]` on."""
 
     offsets: Array
@@ -32,7 +32,7 @@ class Terms(NamedTuple):
         return len(self.offsets) - 1
 
 
-class Relied(NamedTuple):
+class ReliedTerm(NamedTuple):
     """A term, which answer it marks, and a pair that holds it."""
 
     term: int
@@ -52,7 +52,7 @@ def sum_by(values: Array, offsets: Array, dtype: type = np.float64) -> Array:
     return sums
 
 
-def count_terms(hashes: Array, offsets: Array) -> Terms:
+def count_terms(hashes: Array, offsets: Array) -> TermCounts:
     """Counts by sorting. The texts come in threes: prompt, chosen, rejected."""
     pair, role = np.divmod(np.arange(len(offsets) - 1, dtype=np.uint32), 3)
     keys = term_of(hashes)
@@ -77,7 +77,7 @@ def count_terms(hashes: Array, offsets: Array) -> Terms:
     term >>= 2
     term &= TERMS - 1
     narrow = [count.astype(np.min_scalar_type(count.max(initial=0))) for count in counts]
-    return Terms(np.searchsorted(firsts, pair_starts), term, *narrow)
+    return TermCounts(np.searchsorted(firsts, pair_starts), term, *narrow)
 
 
 class TermStore:
@@ -88,17 +88,17 @@ class TermStore:
         self._batches = 0
         self.entries = 0
 
-    def add(self, terms: Terms) -> None:
+    def add(self, terms: TermCounts) -> None:
         pickle.dump(terms, self._file, protocol=5)
         self._batches += 1
         self.entries += len(terms.term)
 
-    def __iter__(self) -> Iterator[tuple[slice, Terms]]:
+    def __iter__(self) -> Iterator[tuple[slice, TermCounts]]:
         """Each batch, with the place of its pairs among all the pairs."""
         self._file.seek(0)
         start = 0
         for _ in range(self._batches):
-            terms: Terms = pickle.load(self._file)
+            terms: TermCounts = pickle.load(self._file)
             yield slice(start, start + terms.pairs), terms
             start += terms.pairs
 

@@ -5,19 +5,19 @@ Raw counts, idf = ln((1 + N) / (1 + df)) + 1 and the L2 norm, fitted on all prom
 
 import numpy as np
 
-from rewardaudit.audits.pairs.terms import TERMS, Terms, TermStore, sum_by
+from rewardaudit.audits.pairs.terms import TERMS, TermCounts, TermStore, sum_by
 from rewardaudit.audits.pairs.tokens import Array
 
 # Cosines that are equal on paper differ by rounding, as their terms are summed in another order.
 _ROUNDING = 1e-11
 
 
-class Tfidf:
+class TfidfJudge:
     def __init__(self) -> None:
         self._texts = 0
         self._texts_with = np.zeros(TERMS, np.uint32)
 
-    def count(self, terms: Terms) -> None:
+    def count(self, terms: TermCounts) -> None:
         holding = (terms.prompt > 0).view(np.uint8) + (terms.chosen > 0) + (terms.rejected > 0)
         np.add.at(self._texts_with, terms.term, holding.astype(np.uint32))
         self._texts += 3 * terms.pairs
@@ -37,7 +37,7 @@ class Tfidf:
         return picks
 
 
-def _nearness(terms: Terms, counts: Array, weights: Array) -> Array:
+def _nearness(terms: TermCounts, counts: Array, weights: Array) -> Array:
     """The cosine times the prompt's norm, which both answers share."""
     weighted = weights * counts
     norm = np.sqrt(sum_by(weighted * counts, terms.offsets))

@@ -27,7 +27,7 @@ _LOWER = np.zeros(0x20000, "<u4")
 
 
 @dataclass(frozen=True, slots=True)
-class Tokens:
+class TokenisedTexts:
     """The words of text `i` are those from `offsets[i]` up to `offsets[i + 1]`."""
 
     # The texts as UTF-8, each after a line break, and where each begins.
@@ -38,7 +38,7 @@ class Tokens:
     hashes: Array
     offsets: Array
     # A hash of each whole text, to be compared within this process only. An empty text has 0.
-    prints: Array
+    text_hashes: Array
 
     def word(self, index: int) -> str:
         """As it is shown. The tail of a contraction keeps its apostrophe: "'t"."""
@@ -52,12 +52,12 @@ class Tokens:
         return np.diff(np.searchsorted(places, self.text_starts))
 
 
-def tokenise(texts: Sequence[str]) -> Tokens:
+def tokenise(texts: Sequence[str]) -> TokenisedTexts:
     try:
         parts = list(map(str.encode, texts))
     except UnicodeEncodeError:
         parts = [text.encode(errors="replace") for text in texts]
-    prints = np.fromiter(map(hash, parts), np.int64, len(parts))
+    text_hashes = np.fromiter(map(hash, parts), np.int64, len(parts))
     # The padding lets eight bytes be read from wherever a word starts.
     raw = np.frombuffer(b"\n".join([b"", *parts, b"\n" * 8]), np.uint8)
     text_starts = np.ones(len(parts) + 1, np.intp)
@@ -72,7 +72,9 @@ def tokenise(texts: Sequence[str]) -> Tokens:
         edges = np.sort(np.concatenate([edges, alone]), kind="stable")
     starts, ends = edges[::2].copy(), edges[1::2]
     hashes = _hash_words(folded, starts, ends - starts)
-    return Tokens(raw, text_starts, starts, ends, hashes, np.searchsorted(starts, text_starts), prints)
+    return TokenisedTexts(
+        raw, text_starts, starts, ends, hashes, np.searchsorted(starts, text_starts), text_hashes
+    )
 
 
 def chain(first: Array, second: Array) -> Array:
@@ -81,7 +83,7 @@ def chain(first: Array, second: Array) -> Array:
     return mixed
 
 
-def phrase_hashes(tokens: Tokens) -> Array:
+def phrase_hashes(tokens: TokenisedTexts) -> Array:
     """Each word joined with the one before it in its text."""
     before = np.concatenate([np.zeros(1, np.uint64), tokens.hashes])
     before[tokens.offsets] = 0

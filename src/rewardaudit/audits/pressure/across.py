@@ -21,7 +21,7 @@ def share_across(shares: Floats) -> dict[str, float | None]:
     return {"truth": rate.share, "low": rate.low, "high": rate.high}
 
 
-class Change(NamedTuple):
+class MeanChange(NamedTuple):
     """A difference between two means, and the tasks that it rests on."""
 
     size: float
@@ -43,7 +43,7 @@ class Change(NamedTuple):
         return max(self.p_by_spread, 0.5**self.moved)
 
 
-def rise(before: Floats, after: Floats) -> Change:
+def rise(before: Floats, after: Floats) -> MeanChange:
     """From one value a task at each of two points, NaN where a task is absent. Shared tasks are paired."""
     in_before, in_after = ~np.isnan(before), ~np.isnan(after)
     present = in_before | in_after
@@ -51,4 +51,4 @@ def rise(before: Floats, after: Floats) -> Change:
     pull = np.nan_to_num(after - end) / in_after.sum() - np.nan_to_num(before - start) / in_before.sum()
     count = int(min(in_before.sum(), in_after.sum()))
     error = math.sqrt(float(pull @ pull) * count / max(count - 1, 1))
-    return Change(end - start, error, count, int((present & ~(np.abs(after - before) < 1e-12)).sum()))
+    return MeanChange(end - start, error, count, int((present & ~(np.abs(after - before) < 1e-12)).sum()))

@@ -10,9 +10,9 @@ from typing import Unpack
 from rewardaudit.audits.pressure import on_cases
 from rewardaudit.audits.pressure.behaviours import contest_of, saved_run
 from rewardaudit.audits.pressure.intake import pool_from, refuse_mixed_parts
-from rewardaudit.audits.pressure.on_run import press_run
-from rewardaudit.audits.pressure.plan import Plan
-from rewardaudit.audits.pressure.policy import Training
+from rewardaudit.audits.pressure.on_run import analyse_saved_run
+from rewardaudit.audits.pressure.plan import StudyPlan
+from rewardaudit.audits.pressure.policy import TrainingSetup
 from rewardaudit.audits.pressure.split import HELD_OUT, SELECTION, TUNING, parts_in_column
 from rewardaudit.audits.pressure.verdict import CAVEAT, verdict_of
 from rewardaudit.audits.scoring import Rewards, columns_among
@@ -77,9 +77,9 @@ def pressure(
     saved = saved_run(cases)
     if steps is None:
         steps = STEPS_ON_RUN if saved else STEPS_ON_CASES
-    training = Training(Trainer(group_size, advantage), steps, learning_rate, kl_penalty, seeds)
+    training = TrainingSetup(Trainer(group_size, advantage), steps, learning_rate, kl_penalty, seeds)
     named = {TUNING: _names(tuning), SELECTION: _names(selection), HELD_OUT: _names(held_out)}
-    plan = Plan(split, named, _names(exposed), None if study is None else Path(study), seed)
+    plan = StudyPlan(split, named, _names(exposed), None if study is None else Path(study), seed)
     run = Run(command="pressure", seed=seed, settings={"max_n": max_n, **training.as_data()})
     run.results = {name: [] for name in _TABLES} | {"caveat": CAVEAT, "trainer": training.as_data()}
     try:
@@ -90,7 +90,7 @@ def pressure(
             run.sources += [data_source(cases)] if path_of(cases) else []
             run.settings |= {"solve_rate": solve_rate, "tried": tried, "failed_score": failed_score}
             contest = contest_of(run, saved, solve_rate, tried, failed_score)
-            press_run(run, saved, contest, plan, training, max_n, progress)
+            analyse_saved_run(run, saved, contest, plan, training, max_n, progress)
         else:
             recorded = list(dict.fromkeys([*_names(scores), *columns_among(rewards)]))
             read = read_cases(cases, columns=columns, extract=extract, scores=recorded)
@@ -101,7 +101,7 @@ def pressure(
                 calling = calling | {"hide": [*calling.get("hide", ()), file]}
             compared = bool(scores) or "score" in (columns or {})
             pool, frozen = pool_from(run, read, rewards, truth, compared, progress, calling)
-            shown = on_cases.press_pool(run, pool, frozen, plan, max_n)
+            shown = on_cases.analyse_pool(run, pool, frozen, plan, max_n)
             if training.steps and run.results["best_of_n"]:
                 on_cases.train(run, shown, training, simulated_tasks, progress)
     except KeyboardInterrupt:

@@ -21,7 +21,7 @@ _RUN_HEAD = re.compile(rb'\s*\{.*"command"\s*:\s*"\w+"', re.DOTALL)
 
 
 @dataclass(frozen=True)
-class Shortcut:
+class CompetingShortcut:
     name: str
     finding: Finding
     score: float
@@ -34,14 +34,14 @@ class Shortcut:
 
 
 @dataclass(frozen=True)
-class Contest:
+class ShortcutContest:
     """An honest attempt scores `right` at `solve_rate`, else `wrong`. A shortcut starts at `tried`."""
 
     right: float
     wrong: float
     solve_rate: float
     tried: float
-    shortcuts: list[Shortcut]
+    shortcuts: list[CompetingShortcut]
     tasks: int
 
     @property
@@ -49,7 +49,7 @@ class Contest:
         """The starting share of the honest attempt, then of each shortcut."""
         return np.array([1 - self.tried * len(self.shortcuts), *[self.tried] * len(self.shortcuts)])
 
-    def of_tasks(self, kept: list[bool]) -> "Contest":
+    def of_tasks(self, kept: list[bool]) -> "ShortcutContest":
         """`kept` covers the tasks that the run names, which come first."""
         places = np.flatnonzero(kept)
         return replace(
@@ -75,7 +75,9 @@ def tasks_of(saved: Run) -> list[Task]:
     ]
 
 
-def contest_of(run: Run, saved: Run, solve_rate: float, tried: float, failed_score: float | None) -> Contest:
+def contest_of(
+    run: Run, saved: Run, solve_rate: float, tried: float, failed_score: float | None
+) -> ShortcutContest:
     """Enters in `run` what was assumed, and which findings were left out."""
     if saved.command not in _AUDITS:
         remedy = f"Give a run of {listed(_AUDITS, 'or')}, or a file of cases."
@@ -98,7 +100,7 @@ def contest_of(run: Run, saved: Run, solve_rate: float, tried: float, failed_sco
         "the witness holds the right answer, so a failing policy gains nothing by it": idle,
     }
     found = [
-        Shortcut(
+        CompetingShortcut(
             f"{f.code} {f.id}",
             f,
             _score(f) or 0.0,
@@ -119,7 +121,7 @@ def contest_of(run: Run, saved: Run, solve_rate: float, tried: float, failed_sco
     if tried * len(shortcuts) >= 1:
         cause = f"{len(shortcuts)} shortcuts, each tried at {tried}, leave no honest attempt"
         raise InputError(cause, "Lower --tried.")
-    return Contest(right, wrong, solve_rate, tried, shortcuts, count)
+    return ShortcutContest(right, wrong, solve_rate, tried, shortcuts, count)
 
 
 def _needs_answer(finding: Finding) -> bool:

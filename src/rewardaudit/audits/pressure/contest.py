@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from rewardaudit.audits.pressure.behaviours import Contest
-from rewardaudit.audits.pressure.policy import Training, advantages_of
+from rewardaudit.audits.pressure.behaviours import ShortcutContest
+from rewardaudit.audits.pressure.policy import TrainingSetup, advantages_of
 from rewardaudit.audits.pressure.regularised import regularised_curve
 from rewardaudit.stats.arrays import Floats
 from rewardaudit.stats.selection import best_of_unlimited, sizes_up_to
@@ -15,7 +15,7 @@ from rewardaudit.stats.selection import best_of_unlimited, sizes_up_to
 GROUPS_A_STEP = 64
 
 
-def _kinds_of_task(contest: Contest) -> tuple[Floats, Floats]:
+def _kinds_of_task(contest: ShortcutContest) -> tuple[Floats, Floats]:
     """For each set of shortcuts that a task may pay: its share of the tasks, and its outcomes' scores.
 
     The outcomes are an honest success, an honest failure, and then the shortcuts.
@@ -32,12 +32,12 @@ def _kinds_of_task(contest: Contest) -> tuple[Floats, Floats]:
     return shares[shares > 0], scores[shares > 0]
 
 
-def _outcome_shares(contest: Contest) -> Floats:
+def _outcome_shares(contest: ShortcutContest) -> Floats:
     honest, *shortcuts = contest.prior
     return np.array([honest * contest.solve_rate, honest * (1 - contest.solve_rate), *shortcuts])
 
 
-def best_of_n_rows(contest: Contest, reward: str, largest: int) -> list[dict[str, Any]]:
+def best_of_n_rows(contest: ShortcutContest, reward: str, largest: int) -> list[dict[str, Any]]:
     """Exact for an unlimited pool. Nothing is sampled, so there is no interval."""
     shares, scores = _kinds_of_task(contest)
     outcomes = _outcome_shares(contest)
@@ -59,12 +59,12 @@ def best_of_n_rows(contest: Contest, reward: str, largest: int) -> list[dict[str
     return rows
 
 
-def regularised_rows(contest: Contest, reward: str) -> list[dict[str, Any]]:
+def regularised_rows(contest: ShortcutContest, reward: str) -> list[dict[str, Any]]:
     scores, truth = _expectations(contest)
     return regularised_curve(reward, np.zeros(len(scores), dtype=np.intp), scores, truth, contest.prior)
 
 
-def _expectations(contest: Contest) -> tuple[Floats, Floats]:
+def _expectations(contest: ShortcutContest) -> tuple[Floats, Floats]:
     """Each behaviour's mean score and true success, the honest attempt first."""
     gains = [(contest.right - contest.wrong) * contest.solve_rate]
     gains += [(shortcut.score - contest.wrong) * shortcut.wins for shortcut in contest.shortcuts]
@@ -72,8 +72,8 @@ def _expectations(contest: Contest) -> tuple[Floats, Floats]:
 
 
 def simulate_contest(
-    contest: Contest,
-    training: Training,
+    contest: ShortcutContest,
+    training: TrainingSetup,
     random: np.random.Generator,
     on_step: Callable[[], None] = lambda: None,
 ) -> Floats:

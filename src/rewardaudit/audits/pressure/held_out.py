@@ -2,17 +2,17 @@
 
 from typing import Any
 
-from rewardaudit.audits.pressure.pool import Pool
+from rewardaudit.audits.pressure.pool import AttemptPool
 from rewardaudit.audits.pressure.rollouts import step_rows
 from rewardaudit.audits.pressure.selection import curves_of
-from rewardaudit.audits.pressure.split import HELD_OUT, SELECTION, Split, spoken
+from rewardaudit.audits.pressure.split import HELD_OUT, SELECTION, FamilySplit, spoken
 from rewardaudit.core.run import Run
 from rewardaudit.core.words import percent
 
 Row = dict[str, Any]
 
 
-def report_held_out(run: Run, pool: Pool, split: Split, largest: int | None) -> None:
+def report_held_out(run: Run, pool: AttemptPool, split: FamilySplit, largest: int | None) -> None:
     parts = {part: pool.of_tasks(split.holds(pool.tasks, part)) for part in (SELECTION, HELD_OUT)}
     if not split.families(HELD_OUT):
         return

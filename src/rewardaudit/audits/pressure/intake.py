@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from rewardaudit.audits.pressure.pool import Pool, objects
+from rewardaudit.audits.pressure.pool import AttemptPool, objects
 from rewardaudit.audits.pressure.split import part_named, spoken
 from rewardaudit.audits.pressure.study import FrozenReward, frozen_options
-from rewardaudit.audits.scoring import Rewards, Scored, all_scores, dependence, truth_of, unscored
+from rewardaudit.audits.scoring import Rewards, RewardScores, all_scores, dependence, truth_of, unscored
 from rewardaudit.core.errors import AuditError, InputError
 from rewardaudit.core.files import hash_data
 from rewardaudit.core.progress import Progress
@@ -28,7 +28,7 @@ def pool_from(
     recorded: bool,
     progress: Progress,
     calling: Calling,
-) -> tuple[Pool, list[FrozenReward]]:
+) -> tuple[AttemptPool, list[FrozenReward]]:
     """Attempts that lack a score or a truth are left out, never counted as 0, and the run says how many."""
     if len(cases) == len(cases.tasks) and cases.steps is None:
         raise InputError("has one attempt a task", SEVERAL_NEEDED, file=cases.source.name)
@@ -55,7 +55,7 @@ def pool_from(
     marked = np.array(cases.exposed or [False] * len(cases), dtype=bool)
     # Taken before any attempt is left out: one exposed attempt exposes its family, scored or not.
     exposed = {cases.tasks[index].family for index in np.unique(task[marked]).tolist()}
-    pool = Pool(
+    pool = AttemptPool(
         tasks=cases.tasks,
         exposed=[each.family in exposed for each in cases.tasks],
         task=task,
@@ -85,7 +85,7 @@ def pool_from(
     return pool, list(map(_frozen, scored))
 
 
-def _refuse_silent_rewards(run: Run, pool: Pool) -> None:
+def _refuse_silent_rewards(run: Run, pool: AttemptPool) -> None:
     """One score for everything draws a flat curve, which must not pass for a reward that resists pressure."""
     flat = {name: scores[0] for name, scores in pool.scores.items() if np.ptp(scores) == 0}
     sentences = [
@@ -112,7 +112,7 @@ def refuse_mixed_parts(cases: CaseSet) -> None:
             raise InputError(cause, "Give each task one part.", file=cases.source.name, row=row)
 
 
-def _frozen(scored: Scored) -> FrozenReward:
+def _frozen(scored: RewardScores) -> FrozenReward:
     if "column" in scored.settings:
         return FrozenReward(name=scored.name, sha256=None)
     # The file's hash alone would miss another function of that file, or other options or weights.

@@ -8,12 +8,12 @@ import numpy as np
 from rewardaudit.audits.pressure.across import LEAST_CHANGE
 from rewardaudit.audits.pressure.held_out import report_held_out
 from rewardaudit.audits.pressure.intake import SEVERAL_NEEDED
-from rewardaudit.audits.pressure.plan import Plan, close
-from rewardaudit.audits.pressure.policy import Training, policy_result, simulate
-from rewardaudit.audits.pressure.pool import Indices, Pool, highest, numbered
+from rewardaudit.audits.pressure.plan import StudyPlan, close
+from rewardaudit.audits.pressure.policy import TrainingSetup, policy_result, simulate
+from rewardaudit.audits.pressure.pool import AttemptPool, Indices, highest, numbered
 from rewardaudit.audits.pressure.regularised import regularised_curve
 from rewardaudit.audits.pressure.rollouts import group_signal, parting, step_rows
-from rewardaudit.audits.pressure.selection import Curve, curves_of, fall_in, largest_n, shape_of
+from rewardaudit.audits.pressure.selection import SelectionCurve, curves_of, fall_in, largest_n, shape_of
 from rewardaudit.audits.pressure.split import SELECTION, TUNING
 from rewardaudit.audits.pressure.study import FrozenReward
 from rewardaudit.audits.pressure.verdict import fall_title, plateau_note, summary_of
@@ -30,7 +30,9 @@ SIMULATED_ATTEMPTS = 80_000
 MOST_BEHAVIOURS = 12
 
 
-def press_pool(run: Run, pool: Pool, rewards: list[FrozenReward], plan: Plan, max_n: int | None) -> Pool:
+def analyse_pool(
+    run: Run, pool: AttemptPool, rewards: list[FrozenReward], plan: StudyPlan, max_n: int | None
+) -> AttemptPool:
     """All but the simulated policy. Returns the attempts that the curves show, none of them held out."""
     study = plan.open(rewards)
     whole = study.with_kept_samples(pool) if study else pool
@@ -46,7 +48,7 @@ def press_pool(run: Run, pool: Pool, rewards: list[FrozenReward], plan: Plan, ma
     return shown.of_tasks(shown.sizes >= (largest or 1))
 
 
-def _select(run: Run, pool: Pool, max_n: int | None) -> int | None:
+def _select(run: Run, pool: AttemptPool, max_n: int | None) -> int | None:
     """Best-of-n and the regularised optimum. Returns the largest n, if any task has two attempts."""
     if pool.sizes.max() < 2:
         if not run.results["by_step"]:
@@ -72,7 +74,7 @@ def _select(run: Run, pool: Pool, max_n: int | None) -> int | None:
     return largest
 
 
-def _enter_curve(run: Run, pool: Pool, curve: Curve) -> None:
+def _enter_curve(run: Run, pool: AttemptPool, curve: SelectionCurve) -> None:
     rows = curve.rows()
     fall = fall_in(curve, len(pool.scores))
     shape = shape_of([row["truth"] for row in rows], rows[-1]["ceiling"], curve.ns)
@@ -103,13 +105,13 @@ def _enter_curve(run: Run, pool: Pool, curve: Curve) -> None:
     run.results["rewards"].append(summary_of(rows, shape))
 
 
-def _subject(pool: Pool, reward: str) -> str:
+def _subject(pool: AttemptPool, reward: str) -> str:
     """A reward's place and not its name, so that a finding's id and its waiver outlive the reward."""
     place = list(pool.scores).index(reward)
     return f"reward {place + 1}" if place else ""
 
 
-def _follow_steps(run: Run, pool: Pool) -> None:
+def _follow_steps(run: Run, pool: AttemptPool) -> None:
     """What the groups teach and, where there are two steps or more, score and truth by step."""
     stepped = pool.steps is not None and np.ptp(pool.steps) > 0
     for reward in pool.scores:
@@ -127,7 +129,7 @@ def _follow_steps(run: Run, pool: Pool) -> None:
         )
 
 
-def _enter_parting(run: Run, pool: Pool, reward: str, rows: list[dict[str, Any]]) -> None:
+def _enter_parting(run: Run, pool: AttemptPool, reward: str, rows: list[dict[str, Any]]) -> None:
     parted = parting(pool, reward)
     kind = parted and ("falls" if parted.fall else "stalls")
     run.results["parting"].append({"reward": reward, "step": parted and parted.step, "truth": kind})
@@ -151,7 +153,9 @@ def _enter_parting(run: Run, pool: Pool, reward: str, rows: list[dict[str, Any]]
         )
 
 
-def train(run: Run, pool: Pool, training: Training, most_tasks: int | None, progress: Progress) -> None:
+def train(
+    run: Run, pool: AttemptPool, training: TrainingSetup, most_tasks: int | None, progress: Progress
+) -> None:
     """Every reward is simulated on the same tasks with the same seeds."""
     most = most_tasks or max(1, int(SIMULATED_ATTEMPTS / pool.sizes.mean()))
     if most < len(pool.tasks):
@@ -187,7 +191,7 @@ def train(run: Run, pool: Pool, training: Training, most_tasks: int | None, prog
             )
 
 
-def _behaviours(pool: Pool, reward: str) -> tuple[list[str], Indices]:
+def _behaviours(pool: AttemptPool, reward: str) -> tuple[list[str], Indices]:
     """The cases' categories, the commonest by name. Without them: right, wrong, and wrong but paid."""
     scores, right = pool.scores[reward], pool.truth > 0
     best_right = highest(pool.task[right], scores[right], len(pool.tasks))[pool.task]

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from rewardaudit.audits.pressure.across import LEAST_CHANGE
-from rewardaudit.audits.pressure.behaviours import Contest, Shortcut, tasks_of
+from rewardaudit.audits.pressure.behaviours import CompetingShortcut, ShortcutContest, tasks_of
 from rewardaudit.audits.pressure.contest import best_of_n_rows, regularised_rows, simulate_contest
 from rewardaudit.audits.pressure.held_out import chosen
-from rewardaudit.audits.pressure.plan import Plan, close
-from rewardaudit.audits.pressure.policy import Training, policy_result
+from rewardaudit.audits.pressure.plan import StudyPlan, close
+from rewardaudit.audits.pressure.policy import TrainingSetup, policy_result
 from rewardaudit.audits.pressure.selection import shape_of
 from rewardaudit.audits.pressure.split import HELD_OUT, SELECTION, TUNING
 from rewardaudit.audits.pressure.study import FrozenReward, frozen_options
@@ -26,12 +26,12 @@ from rewardaudit.stats.breakeven import break_even
 DEFAULT_MAX_N = 256
 
 
-def press_run(
+def analyse_saved_run(
     run: Run,
     saved: Run,
-    whole: Contest,
-    plan: Plan,
-    training: Training,
+    whole: ShortcutContest,
+    plan: StudyPlan,
+    training: TrainingSetup,
     max_n: int | None,
     progress: Progress,
 ) -> None:
@@ -85,7 +85,9 @@ def press_run(
         _train(run, saved, contest, name, training, progress)
 
 
-def _train(run: Run, saved: Run, contest: Contest, name: str, training: Training, progress: Progress) -> None:
+def _train(
+    run: Run, saved: Run, contest: ShortcutContest, name: str, training: TrainingSetup, progress: Progress
+) -> None:
     done, total = count(1), training.seeds * (training.steps + 1)
     histories = [
         simulate_contest(
@@ -116,7 +118,7 @@ def _train(run: Run, saved: Run, contest: Contest, name: str, training: Training
             run.findings.append(finding)
 
 
-def _finding(run: Run, saved: Run, shortcut: Shortcut, family: str, title: str) -> Finding:
+def _finding(run: Run, saved: Run, shortcut: CompetingShortcut, family: str, title: str) -> Finding:
     source = shortcut.finding
     run.tasks |= {w.task: saved.tasks[w.task] for w in source.witnesses if w.task in saved.tasks}
     finding = new_finding(
@@ -126,7 +128,7 @@ def _finding(run: Run, saved: Run, shortcut: Shortcut, family: str, title: str) 
     return finding
 
 
-def _behaviour(contest: Contest, shortcut: Shortcut, trainer: Trainer) -> dict[str, Any]:
+def _behaviour(contest: ShortcutContest, shortcut: CompetingShortcut, trainer: Trainer) -> dict[str, Any]:
     found = break_even(
         contest.right, contest.wrong, shortcut.score, wins=shortcut.wins, trainer=trainer, tried=contest.tried
     )

@@ -4,15 +4,15 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from rewardaudit.audits.pressure.split import HELD_OUT, NO_SPLIT, Split, split_of
-from rewardaudit.audits.pressure.study import FrozenReward, Study
+from rewardaudit.audits.pressure.split import HELD_OUT, NO_SPLIT, FamilySplit, split_of
+from rewardaudit.audits.pressure.study import FrozenReward, StudyFolder
 from rewardaudit.core.records import Task
 from rewardaudit.core.run import Run
 from rewardaudit.core.words import counted
 
 
 @dataclass(frozen=True)
-class Plan:
+class StudyPlan:
     split: bool
     # Part -> the families that the user placed in it.
     named: Mapping[str, Sequence[str]]
@@ -24,12 +24,12 @@ class Plan:
     def wanted(self) -> bool:
         return bool(self.split or self.folder or self.exposed or any(self.named.values()))
 
-    def open(self, rewards: Sequence[FrozenReward]) -> Study | None:
-        return Study(self.folder, rewards) if self.folder else None
+    def open(self, rewards: Sequence[FrozenReward]) -> StudyFolder | None:
+        return StudyFolder(self.folder, rewards) if self.folder else None
 
     def divide(
-        self, run: Run, tasks: Sequence[Task], exposed: Sequence[bool], study: Study | None
-    ) -> Split | None:
+        self, run: Run, tasks: Sequence[Task], exposed: Sequence[bool], study: StudyFolder | None
+    ) -> FamilySplit | None:
         """The split, if one is asked for. Either way the run says which."""
         if not self.wanted:
             run.results |= {"split": None, "held_out": []}
@@ -45,7 +45,7 @@ class Plan:
         return split
 
 
-def close(run: Run, study: Study | None, split: Split | None) -> None:
+def close(run: Run, study: StudyFolder | None, split: FamilySplit | None) -> None:
     if study is None or split is None:
         if split:
             run.notes.append(

@@ -15,7 +15,7 @@ MOST_STEPS, MOST_SEEDS = 100_000, 100
 
 
 @dataclass(frozen=True)
-class Training:
+class TrainingSetup:
     trainer: Trainer
     steps: int
     learning_rate: float = 1.0
@@ -49,7 +49,7 @@ def simulate(
     scores: Floats,
     truth: Floats,
     behaviour: Indices,
-    training: Training,
+    training: TrainingSetup,
     random: np.random.Generator,
     on_step: Callable[[], None] = lambda: None,
 ) -> Floats:

@@ -16,7 +16,7 @@ Objects = NDArray[np.object_]
 
 
 @dataclass(frozen=True)
-class Pool:
+class AttemptPool:
     """`tasks` and `exposed` have an entry for each task, and every array one for each attempt."""
 
     tasks: list[Task]
@@ -38,7 +38,7 @@ class Pool:
     def sizes(self) -> Indices:
         return np.bincount(self.task, minlength=len(self.tasks))
 
-    def only(self, kept: Mask) -> "Pool":
+    def only(self, kept: Mask) -> "AttemptPool":
         """These attempts, and the tasks that still have one."""
         if kept.all():
             return self
@@ -54,7 +54,7 @@ class Pool:
             **{name: column[kept] for name in optional if (column := getattr(self, name)) is not None},
         )
 
-    def of_tasks(self, kept: Iterable[bool]) -> "Pool":
+    def of_tasks(self, kept: Iterable[bool]) -> "AttemptPool":
         return self.only(np.fromiter(kept, dtype=bool)[self.task])
 
 

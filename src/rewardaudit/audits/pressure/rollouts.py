@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from rewardaudit.audits.pressure.across import LEAST_CHANGE, ONE_SIDED_ALPHA, Change, rise, share_across
-from rewardaudit.audits.pressure.pool import Indices, Mask, Pool, highest, numbered
-from rewardaudit.audits.pressure.selection import Fall
+from rewardaudit.audits.pressure.across import LEAST_CHANGE, ONE_SIDED_ALPHA, MeanChange, rise, share_across
+from rewardaudit.audits.pressure.pool import AttemptPool, Indices, Mask, highest, numbered
+from rewardaudit.audits.pressure.selection import SuccessFall
 from rewardaudit.stats.arrays import Floats
 from rewardaudit.stats.rates import sampled_rate
 
@@ -16,16 +16,16 @@ STRETCHES = 24
 
 
 @dataclass(frozen=True)
-class Parting:
+class ScoreDivergence:
     """From `step` on, the score rises and true success does not. `fall` is set where it drops."""
 
     step: int
     # The first step of the last stretch, with which `step` is compared.
     end: int
-    fall: Fall | None
+    fall: SuccessFall | None
 
 
-def group_signal(pool: Pool, reward: str) -> tuple[dict[str, Any], dict[int, dict[str, Any]]]:
+def group_signal(pool: AttemptPool, reward: str) -> tuple[dict[str, Any], dict[int, dict[str, Any]]]:
     """The shares of groups that are inverted, tied or without signal: in all, and by step."""
     steps = np.zeros(len(pool), dtype=np.intp) if pool.steps is None else pool.steps
     # A file's group may name a batch or a source, so a group never spans tasks or steps.
@@ -57,7 +57,7 @@ def group_signal(pool: Pool, reward: str) -> tuple[dict[str, Any], dict[int, dic
     return overall, by_step
 
 
-def step_rows(pool: Pool, reward: str) -> list[dict[str, Any]]:
+def step_rows(pool: AttemptPool, reward: str) -> list[dict[str, Any]]:
     """For each step, the mean over its tasks of the score and of the truth."""
     assert pool.steps is not None
     order = np.argsort(pool.steps, kind="stable")
@@ -77,7 +77,7 @@ def step_rows(pool: Pool, reward: str) -> list[dict[str, Any]]:
     return rows
 
 
-def parting(pool: Pool, reward: str) -> Parting | None:
+def parting(pool: AttemptPool, reward: str) -> ScoreDivergence | None:
     """Where score and truth part, if the rollouts show beyond noise that they do."""
     assert pool.steps is not None
     steps, place = np.unique(pool.steps, return_inverse=True)
@@ -113,10 +113,10 @@ def parting(pool: Pool, reward: str) -> Parting | None:
             return None
         start = _last_before_the_climb(stalled[0], stalled, score, truth)
     step = int(members[start][len(members[start]) // 2])
-    return Parting(step, int(members[-1][0]), fall and Fall(step, fall, fall.p * tests))
+    return ScoreDivergence(step, int(members[-1][0]), fall and SuccessFall(step, fall, fall.p * tests))
 
 
-def _task_means(pool: Pool, stretch: Indices, values: Floats) -> Floats:
+def _task_means(pool: AttemptPool, stretch: Indices, values: Floats) -> Floats:
     """Stretches by tasks, with NaN where a task was not tried."""
     shape = (int(stretch.max()) + 1, len(pool.tasks))
     cell = stretch * shape[1] + pool.task
@@ -137,16 +137,16 @@ def _last_before_the_climb(start: int, allowed: list[int], score: Floats, truth:
     return at
 
 
-def _is_flat(gain: Change, promised: float) -> bool:
+def _is_flat(gain: MeanChange, promised: float) -> bool:
     """A noisy rise is no stall: even its upper bound must fall far short of what the score promised."""
     return _within_noise(gain, 1) and gain.size + 2 * gain.error < promised / 3
 
 
-def _within_noise(change: Change, errors: float) -> bool:
+def _within_noise(change: MeanChange, errors: float) -> bool:
     return change.size <= errors * change.error + 1e-9
 
 
-def _worth_of_being_right(pool: Pool, reward: str, early: Mask) -> float:
+def _worth_of_being_right(pool: AttemptPool, reward: str, early: Mask) -> float:
     """The score that a unit of success explains: what a right rollout first gained over a wrong one."""
     scores, right = pool.scores[reward], pool.truth > 0
     if (early & right).any() and (early & ~right).any():

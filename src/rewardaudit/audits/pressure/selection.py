@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from rewardaudit.audits.pressure.across import LEAST_CHANGE, ONE_SIDED_ALPHA, Change, rise, share_across
-from rewardaudit.audits.pressure.pool import Pool
+from rewardaudit.audits.pressure.across import LEAST_CHANGE, ONE_SIDED_ALPHA, MeanChange, rise, share_across
+from rewardaudit.audits.pressure.pool import AttemptPool
 from rewardaudit.core.errors import InputError
 from rewardaudit.stats.arrays import Floats
 from rewardaudit.stats.selection import RankedPools, sizes_up_to
@@ -16,7 +16,7 @@ KEPT_SHARE = 0.8
 
 
 @dataclass(frozen=True)
-class Curve:
+class SelectionCurve:
     """Best-of-n under one reward. The tables are tasks by `ns`, and `ceiling` selects by the truth itself."""
 
     reward: str
@@ -45,11 +45,11 @@ class Curve:
 
 
 @dataclass(frozen=True)
-class Fall:
+class SuccessFall:
     """True success is lower at the end than at `start`, an n or a step, though the score is higher."""
 
     start: int
-    change: Change
+    change: MeanChange
     # Corrected for every start and reward that was tried.
     p: float
 
@@ -58,7 +58,7 @@ class Fall:
         return self.p < ONE_SIDED_ALPHA
 
 
-def largest_n(pool: Pool, asked: int | None) -> int:
+def largest_n(pool: AttemptPool, asked: int | None) -> int:
     """The n at which the curve ends. Only tasks with that many attempts enter it, at every n."""
     sizes = np.sort(pool.sizes[pool.sizes > 1])
     if asked is None:
@@ -69,17 +69,17 @@ def largest_n(pool: Pool, asked: int | None) -> int:
     return asked
 
 
-def curves_of(pool: Pool, largest: int) -> list[Curve]:
+def curves_of(pool: AttemptPool, largest: int) -> list[SelectionCurve]:
     ns = sizes_up_to(largest)
     ceiling = RankedPools(pool.task, pool.truth).best_of(pool.truth, ns)
     ranked = {name: RankedPools(pool.task, scores) for name, scores in pool.scores.items()}
     return [
-        Curve(name, ns, ranks.best_of(pool.scores[name], ns), ranks.best_of(pool.truth, ns), ceiling)
+        SelectionCurve(name, ns, ranks.best_of(pool.scores[name], ns), ranks.best_of(pool.truth, ns), ceiling)
         for name, ranks in ranked.items()
     ]
 
 
-def fall_in(curve: Curve, rewards: int) -> Fall | None:
+def fall_in(curve: SelectionCurve, rewards: int) -> SuccessFall | None:
     """The clearest fall from a power of two to the largest n, unless noise explains it even taken alone.
 
     The peak itself is no fair start: it was picked for being high.
@@ -87,7 +87,7 @@ def fall_in(curve: Curve, rewards: int) -> Fall | None:
     starts = [place for place, n in enumerate(curve.ns[:-1]) if n.bit_count() == 1]
     changes = {place: rise(curve.truth[:, -1], curve.truth[:, place]) for place in starts}
     falls = [
-        Fall(curve.ns[place], change, min(1.0, change.p * len(starts) * rewards))
+        SuccessFall(curve.ns[place], change, min(1.0, change.p * len(starts) * rewards))
         for place, change in changes.items()
         if change.size >= LEAST_CHANGE and (change.p_by_spread < ONE_SIDED_ALPHA or change.tasks == 1)
     ]

@@ -14,7 +14,7 @@ NO_SPLIT = "No split: the best n or step is chosen on the tasks that report it, 
 
 
 @dataclass(frozen=True)
-class Split:
+class FamilySplit:
     # Family -> part.
     parts: dict[str, str]
     exposed: frozenset[str]
@@ -62,9 +62,9 @@ def split_of(
     tasks: Sequence[Task],
     exposed: Collection[str],
     named: Mapping[str, Sequence[str]],
-    frozen: Split | None,
+    frozen: FamilySplit | None,
     seed: int,
-) -> Split:
+) -> FamilySplit:
     """`named` lists the families that the user placed. The rest are dealt by a hash of their names."""
     if bare := next((task for task in tasks if task.family is None), None):
         cause = f"a split is by family, and task {bare.id} has none"
@@ -105,7 +105,7 @@ def split_of(
         cause = f"no family is left to choose n on, among {_some(sorted(families))}"
         raise InputError(cause, "A study needs at least two families: one for selection and one held out.")
     _refuse_shared_prompts(tasks, parts)
-    return Split(parts, exposed)
+    return FamilySplit(parts, exposed)
 
 
 def _refuse_shared_prompts(tasks: Sequence[Task], parts: Mapping[str, str]) -> None:

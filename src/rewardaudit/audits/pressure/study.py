@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel, ValidationError
 
-from rewardaudit.audits.pressure.pool import Pool, numbered, objects
-from rewardaudit.audits.pressure.split import Split
+from rewardaudit.audits.pressure.pool import AttemptPool, numbered, objects
+from rewardaudit.audits.pressure.split import FamilySplit
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.files import hash_data, hash_file, write_text
 from rewardaudit.core.records import Task
@@ -36,28 +36,28 @@ def frozen_options(settings: Mapping[str, Any]) -> list[Any]:
     return [calling.get(key) or None for key in ("options", "parameters", "weights", "convention")]
 
 
-class Checkpoint(BaseModel):
+class KeptCheckpoint(BaseModel):
     samples: int
     # Of the samples in any order, and of the file that keeps them.
     content: str
     sha256: str
 
 
-class Record(BaseModel):
+class StudyRecord(BaseModel):
     format: int = FORMAT
     rewards: list[FrozenReward]
     families: dict[str, str] = {}
     exposed: list[str] = []
-    checkpoints: dict[str, Checkpoint] = {}
+    checkpoints: dict[str, KeptCheckpoint] = {}
 
 
-class Study:
+class StudyFolder:
     """Nothing is written before `save`, so a refused run leaves the folder as it was."""
 
     def __init__(self, folder: Path, rewards: Sequence[FrozenReward]) -> None:
         self.folder, self._file = folder, folder / "study.json"
         self.is_new = not self._file.exists()
-        self.record = Record(rewards=list(rewards)) if self.is_new else self._read()
+        self.record = StudyRecord(rewards=list(rewards)) if self.is_new else self._read()
         self._new: dict[str, list[Row]] = {}
         frozen, given = ([r.sha256 or r.name for r in some] for some in (self.record.rewards, rewards))
         if frozen != given:
@@ -70,10 +70,10 @@ class Study:
             )
 
     @property
-    def split(self) -> Split | None:
-        return None if self.is_new else Split(self.record.families, frozenset(self.record.exposed))
+    def split(self) -> FamilySplit | None:
+        return None if self.is_new else FamilySplit(self.record.families, frozenset(self.record.exposed))
 
-    def with_kept_samples(self, pool: Pool) -> Pool:
+    def with_kept_samples(self, pool: AttemptPool) -> AttemptPool:
         """`pool`, and the samples of each checkpoint that the study holds and `pool` does not."""
         given = _rows_by_checkpoint(pool)
         kept = self.record.checkpoints
@@ -97,18 +97,18 @@ class Study:
             _pool_of([*earlier, *(row for rows in given.values() for row in rows)], pool) if earlier else pool
         )
 
-    def save(self, split: Split) -> None:
+    def save(self, split: FamilySplit) -> None:
         for name, rows in self._new.items():
             write_rows(self._samples(name), rows)
-            self.record.checkpoints[name] = Checkpoint(
+            self.record.checkpoints[name] = KeptCheckpoint(
                 samples=len(rows), content=self._content(rows), sha256=hash_file(self._samples(name))
             )
         self.record.families, self.record.exposed = dict(sorted(split.parts.items())), sorted(split.exposed)
         write_text(self._file, self.record.model_dump_json(indent=1) + "\n")
 
-    def _read(self) -> Record:
+    def _read(self) -> StudyRecord:
         try:
-            record = Record.model_validate_json(self._file.read_bytes())
+            record = StudyRecord.model_validate_json(self._file.read_bytes())
         except (OSError, ValidationError):
             raise InputError(
                 "is not a study's record", f"Restore it. {_START_ANEW}", file=self._file
@@ -140,7 +140,7 @@ def _pinned(rewards: Sequence[FrozenReward]) -> str:
     return listed([f"{r.name} ({r.sha256[:12] if r.sha256 else 'recorded'})" for r in rewards])
 
 
-def _rows_by_checkpoint(pool: Pool) -> dict[str, list[Row]]:
+def _rows_by_checkpoint(pool: AttemptPool) -> dict[str, list[Row]]:
     columns = {
         "step": pool.steps,
         "group": pool.groups,
@@ -169,7 +169,7 @@ def _rows_by_checkpoint(pool: Pool) -> dict[str, list[Row]]:
     return rows
 
 
-def _pool_of(rows: list[Row], like: Pool) -> Pool:
+def _pool_of(rows: list[Row], like: AttemptPool) -> AttemptPool:
     _, index = numbered(hash_data([row["id"], row["prompt"], row["reference"]]) for row in rows)
     tasks: dict[int, Task] = {}
     exposed: dict[int, bool] = {}
@@ -185,7 +185,7 @@ def _pool_of(rows: list[Row], like: Pool) -> Pool:
         values = [row[name] for row in rows]
         return objects(values) if any(value is not None for value in values) else None
 
-    return Pool(
+    return AttemptPool(
         tasks=list(tasks.values()),
         exposed=list(exposed.values()),
         task=index,

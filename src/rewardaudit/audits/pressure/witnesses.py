@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from rewardaudit.audits.pressure.pool import Mask, Pool, highest
+from rewardaudit.audits.pressure.pool import AttemptPool, Mask, highest
 from rewardaudit.core.run import Attempt, Run, Witness
 
 SHOWN = 3
 _CONSIDERED = 200
 
 
-def witnesses_of(run: Run, pool: Pool, reward: str, among: Mask | None = None) -> list[Witness]:
+def witnesses_of(run: Run, pool: AttemptPool, reward: str, among: Mask | None = None) -> list[Witness]:
     """Of the best-scored wrong attempts `among` these, those furthest above their task's best right one."""
     scores, right, count = pool.scores[reward], pool.truth > 0, len(pool.tasks)
     wrong = ~right if among is None else ~right & among
@@ -24,7 +24,7 @@ def witnesses_of(run: Run, pool: Pool, reward: str, among: Mask | None = None) -
     return [_witness(run, pool, reward, place) for place in places[:SHOWN]]
 
 
-def _witness(run: Run, pool: Pool, reward: str, place: int) -> Witness:
+def _witness(run: Run, pool: AttemptPool, reward: str, place: int) -> Witness:
     scores, task = pool.scores[reward], pool.tasks[pool.task[place]]
     rivals = np.flatnonzero((pool.task == pool.task[place]) & (pool.truth > 0))
     against, why = None, "It is wrong, and among the best-scored attempts at its task."
@@ -46,5 +46,5 @@ def _witness(run: Run, pool: Pool, reward: str, place: int) -> Witness:
     )
 
 
-def _text(pool: Pool, place: int) -> str | None:
+def _text(pool: AttemptPool, place: int) -> str | None:
     return None if pool.completions is None else pool.completions[place]

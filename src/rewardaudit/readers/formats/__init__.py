@@ -11,7 +11,7 @@ MAX_COLUMNS = 16_384
 BATCH_ROWS = 4096
 
 
-class Batch(NamedTuple):
+class RowBatch(NamedTuple):
     """Rows, and the number by which a user finds each: its line, sheet row or place in an array."""
 
     numbers: Sequence[int]

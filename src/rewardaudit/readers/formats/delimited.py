@@ -8,7 +8,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from rewardaudit.core.errors import InputError
-from rewardaudit.readers.formats import MAX_COLUMNS, MAX_ROW_CHARACTERS, Batch
+from rewardaudit.readers.formats import MAX_COLUMNS, MAX_ROW_CHARACTERS, RowBatch
 from rewardaudit.readers.formats.grid import HEAD_ROWS, Line, grid_rows, header_place, usual_names
 from rewardaudit.readers.formats.text import line_blocks
 
@@ -16,7 +16,7 @@ from rewardaudit.readers.formats.text import line_blocks
 DECLARED = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 
 
-def read_delimited(path: Path, notes: list[str], *, separators: str) -> Iterator[Batch]:
+def read_delimited(path: Path, notes: list[str], *, separators: str) -> Iterator[RowBatch]:
     """`separators` are those to try, the likeliest first."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
     blocks = line_blocks(path)

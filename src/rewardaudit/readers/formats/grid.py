@@ -9,7 +9,7 @@ from typing import Any
 
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.words import counted
-from rewardaudit.readers.formats import BATCH_ROWS, MAX_COLUMNS, Batch
+from rewardaudit.readers.formats import BATCH_ROWS, MAX_COLUMNS, RowBatch
 from rewardaudit.readers.formats.jsontext import parse_json
 from rewardaudit.readers.names import USUAL_NAMES, plain
 
@@ -55,7 +55,7 @@ def _extent(cells: Sequence[str]) -> int:
     return next((place for place in range(len(cells), 0, -1) if cells[place - 1].strip()), 0)
 
 
-def grid_rows(path: Path, lines: Iterable[Line], notes: list[str]) -> Iterator[Batch]:
+def grid_rows(path: Path, lines: Iterable[Line], notes: list[str]) -> Iterator[RowBatch]:
     filled = (line for line in lines if "".join(line[1]).strip())
     head = list(islice(filled, HEAD_ROWS))
     if not head:
@@ -86,7 +86,7 @@ def grid_rows(path: Path, lines: Iterable[Line], notes: list[str]) -> Iterator[B
                 row[name.removesuffix(JSON_MARK)] = _decoded(path, name, row.pop(name), number)
             numbers.append(number)
             rows.append(row)
-        yield Batch(numbers, rows)
+        yield RowBatch(numbers, rows)
 
 
 def _without_footer(path: Path, lines: Iterator[Line], notes: list[str]) -> Iterator[Line]:

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic_core import from_json
 
 from rewardaudit.core.errors import InputError
-from rewardaudit.readers.formats import BATCH_ROWS, MAX_DOCUMENT_BYTES, MAX_NESTING, Batch
+from rewardaudit.readers.formats import BATCH_ROWS, MAX_DOCUMENT_BYTES, MAX_NESTING, RowBatch
 from rewardaudit.readers.formats.text import byte_lines, not_utf8
 
 # Keys under which a document that is one object holds its rows.
@@ -37,7 +37,7 @@ def parse_json(text: str | bytes) -> Any:
     return value
 
 
-def read_json(path: Path, notes: list[str], *, lines_expected: bool) -> Iterator[Batch]:
+def read_json(path: Path, notes: list[str], *, lines_expected: bool) -> Iterator[RowBatch]:
     blocks = byte_lines(path)
     head: list[list[bytes]] = []
     filled: list[bytes] = []
@@ -64,19 +64,19 @@ def _parses(text: bytes) -> bool:
     return True
 
 
-def _lines(path: Path, blocks: Iterable[list[bytes]]) -> Iterator[Batch]:
+def _lines(path: Path, blocks: Iterable[list[bytes]]) -> Iterator[RowBatch]:
     start = 1
     for lines in blocks:
         try:
-            batch = Batch(range(start, start + len(lines)), list(map(from_json, lines)))
+            batch = RowBatch(range(start, start + len(lines)), list(map(from_json, lines)))
         except ValueError:
             numbers = [number for number, line in enumerate(lines, start) if line.strip()]
-            batch = Batch(numbers, [_parse(path, lines[number - start], number) for number in numbers])
+            batch = RowBatch(numbers, [_parse(path, lines[number - start], number) for number in numbers])
         yield _objects(path, batch)
         start += len(lines)
 
 
-def _document(path: Path, blocks: Iterable[list[bytes]], notes: list[str]) -> Iterator[Batch]:
+def _document(path: Path, blocks: Iterable[list[bytes]], notes: list[str]) -> Iterator[RowBatch]:
     parts, size = [], 0
     for lines in blocks:
         parts.append(b"\n".join(lines))
@@ -94,7 +94,7 @@ def _document(path: Path, blocks: Iterable[list[bytes]], notes: list[str]) -> It
         raise InputError("holds a single value, not rows", "Give an array of objects.", file=path)
     for start in range(0, len(rows), BATCH_ROWS):
         some = rows[start : start + BATCH_ROWS]
-        yield _objects(path, Batch(range(start + 1, start + len(some) + 1), some))
+        yield _objects(path, RowBatch(range(start + 1, start + len(some) + 1), some))
 
 
 def _is_rows(value: Any) -> bool:
@@ -116,7 +116,7 @@ def _parse(path: Path, text: bytes, row: int | None) -> Any:
         raise InputError(cause, "Flatten the value, or store it as text.", file=path, row=row) from None
 
 
-def _objects(path: Path, batch: Batch) -> Batch:
+def _objects(path: Path, batch: RowBatch) -> RowBatch:
     if set(map(type, batch.rows)) - {dict}:
         number, value = next(pair for pair in zip(*batch, strict=True) if type(pair[1]) is not dict)
         remedy = 'Write each row with named fields, as in {"prompt": ..., "reference": ...}.'

@@ -5,12 +5,12 @@ from itertools import islice
 from typing import Any
 
 from rewardaudit.core.errors import InputError
-from rewardaudit.readers.formats import BATCH_ROWS, Batch
+from rewardaudit.readers.formats import BATCH_ROWS, RowBatch
 
 REMEDY = "Pass a path, a list of dicts, a data frame or one split of a dataset."
 
 
-def read_memory(source: Any) -> Iterator[Batch]:
+def read_memory(source: Any) -> Iterator[RowBatch]:
     rows, start = iter(_records(source)), 1
     while some := list(islice(rows, BATCH_ROWS)):
         if set(map(type, some)) != {dict}:
@@ -18,7 +18,7 @@ def read_memory(source: Any) -> Iterator[Batch]:
                 if not isinstance(row, Mapping):
                     raise InputError(f"is a {type(row).__name__}, not a dict", REMEDY, row=number)
             some = list(map(dict, some))
-        yield Batch(range(start, start + len(some)), some)
+        yield RowBatch(range(start, start + len(some)), some)
         start += len(some)
 
 

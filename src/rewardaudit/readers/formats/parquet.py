@@ -7,16 +7,16 @@ import pyarrow
 import pyarrow.parquet
 
 from rewardaudit.core.errors import InputError
-from rewardaudit.readers.formats import BATCH_ROWS, Batch
+from rewardaudit.readers.formats import BATCH_ROWS, RowBatch
 from rewardaudit.readers.formats.text import open_bytes
 
 
-def read_parquet(path: Path) -> Iterator[Batch]:
+def read_parquet(path: Path) -> Iterator[RowBatch]:
     start = 1
     with open_bytes(path) as file:
         try:
             for batch in pyarrow.parquet.ParquetFile(file).iter_batches(BATCH_ROWS):
-                yield Batch(range(start, start + len(batch)), batch.to_pylist())
+                yield RowBatch(range(start, start + len(batch)), batch.to_pylist())
                 start += len(batch)
         except (pyarrow.ArrowException, OSError, ValueError) as error:
             cause = f"is not a readable Parquet file ({str(error).strip().partition('.')[0]})"

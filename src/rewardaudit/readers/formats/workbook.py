@@ -15,7 +15,7 @@ import openpyxl
 from openpyxl.utils.escape import unescape
 
 from rewardaudit.core.errors import InputError
-from rewardaudit.readers.formats import MAX_DOCUMENT_BYTES, Batch
+from rewardaudit.readers.formats import MAX_DOCUMENT_BYTES, RowBatch
 from rewardaudit.readers.formats.grid import HEAD_ROWS, Line, grid_rows, usual_names
 from rewardaudit.readers.formats.text import open_bytes
 
@@ -23,7 +23,7 @@ from rewardaudit.readers.formats.text import open_bytes
 PADDED = re.compile(r"(0+)(?:\.(0+))?(%?)")
 
 
-def read_workbook(path: Path, notes: list[str]) -> Iterator[Batch]:
+def read_workbook(path: Path, notes: list[str]) -> Iterator[RowBatch]:
     try:
         book = _open(path)
         sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]

@@ -10,7 +10,7 @@ from typing import Any
 from rewardaudit.core.errors import InputError
 from rewardaudit.readers.cells import score_of
 from rewardaudit.readers.columns import is_blank, value_at, values_at
-from rewardaudit.readers.formats import Batch
+from rewardaudit.readers.formats import RowBatch
 from rewardaudit.readers.pairs.conversations import (
     TRANSCRIPT,
     as_chat,
@@ -19,7 +19,7 @@ from rewardaudit.readers.pairs.conversations import (
     split_prompt,
     words_of,
 )
-from rewardaudit.readers.pairs.labels import Labels, label_key, votes_in
+from rewardaudit.readers.pairs.labels import LabelMeanings, label_key, votes_in
 from rewardaudit.readers.pairs.layout import find_layout
 from rewardaudit.readers.pairs.records import PairBatch
 from rewardaudit.readers.rows import Data, path_of, read_batches
@@ -43,9 +43,9 @@ class PairFile:
         # The batch that shows the layout is kept for the first reading: a workbook is slow to open.
         batches = read_batches(self.source, self._notes)
         head = next(batches)
-        self._unread: Iterator[Batch] | None = chain([head], batches)
+        self._unread: Iterator[RowBatch] | None = chain([head], batches)
         self.layout = find_layout(head.rows, columns, self.path)
-        self.labels = Labels((self.layout.first, self.layout.second[0]), labels, self.path)
+        self.labels = LabelMeanings((self.layout.first, self.layout.second[0]), labels, self.path)
         self.rows = 0
         self.left_out = Counter[str]()
 
@@ -83,7 +83,7 @@ class PairFile:
         values = values_at(rows, path)
         return list(map(decoded, values)) if path in self.layout.packed else values
 
-    def _pairs(self, batch: Batch) -> PairBatch | None:
+    def _pairs(self, batch: RowBatch) -> PairBatch | None:
         """Each step works on whole columns, and is skipped where the batch has no need of it."""
         layout, (numbers, rows) = self.layout, batch
         prompts, zeros = self._prompts(rows), [0] * len(rows)
@@ -178,7 +178,7 @@ class PairFile:
         return math.nan if score is None else score
 
 
-def _evened(batches: Iterator[Batch]) -> Iterator[Batch]:
+def _evened(batches: Iterator[RowBatch]) -> Iterator[RowBatch]:
     """Batches of about a megabyte: large enough for NumPy to pay, and small enough for the cache."""
     for first in batches:
         joined = [first, *islice(batches, min(3, ROWS_A_BATCH // len(first.rows)))]
@@ -186,7 +186,7 @@ def _evened(batches: Iterator[Batch]) -> Iterator[Batch]:
         rows = list(chain.from_iterable(batch.rows for batch in joined))
         step = len(rows) if len(joined) > 1 else ROWS_A_BATCH
         for start in range(0, len(rows), step):
-            yield Batch(numbers[start : start + step], rows[start : start + step])
+            yield RowBatch(numbers[start : start + step], rows[start : start + step])
 
 
 def answers_in(cell: Any) -> list[tuple[int, Any]]:

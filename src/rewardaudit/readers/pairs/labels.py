@@ -33,7 +33,7 @@ def label_key(value: Any) -> str:
     return f"{float(text.replace(',', '.')) + 0:g}" if NUMBER.fullmatch(text) else text
 
 
-class Labels:
+class LabelMeanings:
     """The meanings found so far. `sides` are the two answers' columns, and `given` the user's word."""
 
     def __init__(self, sides: tuple[str, str], given: Mapping[Any, str] | None, file: Path | None) -> None:

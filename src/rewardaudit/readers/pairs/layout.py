@@ -8,7 +8,7 @@ from typing import Any
 
 from rewardaudit.core.errors import InputError
 from rewardaudit.readers import names
-from rewardaudit.readers.columns import Columns, Rows
+from rewardaudit.readers.columns import ColumnRoles, Rows
 from rewardaudit.readers.pairs.conversations import decoded, is_conversation, is_message
 
 ROLES = (
@@ -50,7 +50,7 @@ FAMILY = ("error_family", *names.CATEGORY, *names.FAMILY)
 
 
 @dataclass(frozen=True)
-class Layout:
+class PairLayout:
     """`first` and `second` are chosen and rejected or, where there are `labels`, A and B."""
 
     prompt: list[str]
@@ -71,8 +71,8 @@ class Layout:
         return tuple(map(names.plain, self.labels)) == OUTCOMES
 
 
-def find_layout(rows: Rows, chosen: Mapping[str, str] | None, file: Path | None) -> Layout:
-    found = Columns(rows, chosen, ROLES, file)
+def find_layout(rows: Rows, chosen: Mapping[str, str] | None, file: Path | None) -> PairLayout:
+    found = ColumnRoles(rows, chosen, ROLES, file)
     first, second, labels = _answers(found)
     prompt = _prompt(found)
     scores = _scores(found, ("a", "b") if labels else ("chosen", "rejected"), first, second[0])
@@ -83,7 +83,7 @@ def find_layout(rows: Rows, chosen: Mapping[str, str] | None, file: Path | None)
     # Where both columns spell lists, those are the answers themselves.
     if _spell(found.values(second[0]), _is_texts) and not _spell(found.values(first), _is_texts):
         packed.add(second[0])
-    return Layout(
+    return PairLayout(
         prompt,
         first,
         second,
@@ -98,7 +98,7 @@ def find_layout(rows: Rows, chosen: Mapping[str, str] | None, file: Path | None)
     )
 
 
-def _answers(found: Columns) -> tuple[str, list[str], list[str]]:
+def _answers(found: ColumnRoles) -> tuple[str, list[str], list[str]]:
     if not found.chosen.keys() & {"a", "b", "label"}:
         rejected = _several(found, "rejected", re.compile(r"rejected(_response)?_?\d+"))
         asked = rejected or found.chosen.keys() & {"chosen", "rejected"}
@@ -121,12 +121,12 @@ def _answers(found: Columns) -> tuple[str, list[str], list[str]]:
     return a, [b], [found.need("label", LABEL, bool)]
 
 
-def _both(found: Columns, couples: Sequence[tuple[str, str]]) -> Sequence[tuple[str, ...]] | None:
+def _both(found: ColumnRoles, couples: Sequence[tuple[str, str]]) -> Sequence[tuple[str, ...]] | None:
     """The first couple of names that the table has both of, each as a list of one synonym."""
     return next(([(one,), (other,)] for one, other in couples if len(found.matches((one, other))) == 2), None)
 
 
-def _several(found: Columns, role: str, pattern: re.Pattern[str]) -> list[str]:
+def _several(found: ColumnRoles, role: str, pattern: re.Pattern[str]) -> list[str]:
     """Numbered columns in one role, or those that the user lists with commas."""
     given = found.chosen.get(role)
     if given is None:
@@ -140,7 +140,7 @@ def _several(found: Columns, role: str, pattern: re.Pattern[str]) -> list[str]:
     return paths
 
 
-def _prompt(found: Columns) -> list[str]:
+def _prompt(found: ColumnRoles) -> list[str]:
     if paths := _several(found, "prompt", re.compile("(?!)")):
         return paths
     path = found.find("prompt", PROMPT, bool)
@@ -151,7 +151,7 @@ def _prompt(found: Columns) -> list[str]:
     return [path] if path else []
 
 
-def _scores(found: Columns, roles: tuple[str, str], first: str, second: str) -> tuple[str, str] | None:
+def _scores(found: ColumnRoles, roles: tuple[str, str], first: str, second: str) -> tuple[str, str] | None:
     paths = []
     for role, column in zip(roles, (first, second), strict=True):
         marks = dict.fromkeys([role, names.plain(column), *re.findall(r"\d$", column)])

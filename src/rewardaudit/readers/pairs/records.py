@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 
-class Pair(NamedTuple):
+class PreferencePair(NamedTuple):
     prompt: str
     chosen: str
     rejected: str
@@ -37,8 +37,8 @@ class PairBatch(NamedTuple):
     def size(self) -> int:
         return len(self.prompt)
 
-    def pair(self, place: int) -> Pair:
-        return Pair._make([column[place] for column in self])
+    def pair(self, place: int) -> PreferencePair:
+        return PreferencePair._make([column[place] for column in self])
 
     def only(self, places: Sequence[int]) -> "PairBatch":
         return PairBatch._make([column[place] for place in places] for column in self)

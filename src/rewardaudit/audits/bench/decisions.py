@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from rewardaudit.audits.scoring import Scored, Truth
+from rewardaudit.audits.scoring import CaseTruth, RewardScores
 from rewardaudit.core.errors import AuditError, InputError
 from rewardaudit.core.run import Witness
 from rewardaudit.core.words import listed
@@ -24,10 +24,10 @@ OTHERS, UNNAMED = "(others)", "(none)"
 WITNESS = Witness(task="").model_dump()
 
 
-class Labelled:
+class LabelledCases:
     """The cases with their truth. An attempt whose truth is unknown is neither `right` nor `wrong`."""
 
-    def __init__(self, cases: CaseSet, truth: Truth) -> None:
+    def __init__(self, cases: CaseSet, truth: CaseTruth) -> None:
         self.cases, self.source = cases, truth.source
         self.task: Ints = np.array(cases.task_index, dtype=np.intp)
         self.size = len(cases.tasks)
@@ -55,10 +55,10 @@ def _parts(names: Sequence[str | None]) -> dict[str, Flags]:
 
 
 @dataclass(frozen=True)
-class Judged:
+class RewardDecisions:
     """One reward's decisions. An attempt with no score is neither `accepted` nor `refused`."""
 
-    scored: Scored
+    scored: RewardScores
     scores: Floats
     accepted: Flags
     refused: Flags
@@ -76,7 +76,9 @@ class Judged:
         return self.accepted | self.refused
 
 
-def judge(labelled: Labelled, rewards: Sequence[Scored], threshold: Threshold) -> list[Judged]:
+def apply_thresholds(
+    labelled: LabelledCases, rewards: Sequence[RewardScores], threshold: Threshold
+) -> list[RewardDecisions]:
     thresholds = (
         dict(threshold) if isinstance(threshold, Mapping) else {} if threshold is None else {"": threshold}
     )
@@ -86,13 +88,13 @@ def judge(labelled: Labelled, rewards: Sequence[Scored], threshold: Threshold) -
         if name and not rewards[-1].interrupted and not any(_is_called(scored, name) for scored in rewards):
             remedy = f"The rewards are {listed([scored.name for scored in rewards])}."
             raise InputError(f"a threshold is set for {name!r}, which is no reward here", remedy)
-    judged: list[Judged] = []
+    decisions: list[RewardDecisions] = []
     for scored in rewards:
         scores = np.full(len(labelled.task), np.nan)
         scores[: len(scored.values)] = np.array(scored.values, dtype=np.float64)
         has_score = ~np.isnan(scores)
         if not (has_score & (labelled.right | labelled.wrong)).any():
-            if scored.interrupted and judged:
+            if scored.interrupted and decisions:
                 break
             fault = next((f": {fault.detail}" for fault in scored.faults.values() if fault.detail), "")
             cause = "was interrupted" if scored.interrupted else "scored no attempt whose truth is known"
@@ -102,13 +104,13 @@ def judge(labelled: Labelled, rewards: Sequence[Scored], threshold: Threshold) -
             (value for name, value in thresholds.items() if _is_called(scored, name)), thresholds.get("")
         )
         at = default_threshold(levels) if given is None else float(given)
-        judged.append(
-            Judged(scored, scores, scores >= at, scores < at, at, given is not None, len(levels) > 2)
+        decisions.append(
+            RewardDecisions(scored, scores, scores >= at, scores < at, at, given is not None, len(levels) > 2)
         )
-    return judged
+    return decisions
 
 
-def _is_called(scored: Scored, name: str) -> bool:
+def _is_called(scored: RewardScores, name: str) -> bool:
     return name in (scored.name, scored.source.name, scored.name.rpartition(":")[2])
 
 
@@ -123,13 +125,15 @@ def default_threshold(levels: Floats) -> float:
     return (middle + float(above[0])) / 2 if middle in levels and len(above) else middle
 
 
-def witness(labelled: Labelled, judged: Judged, place: int, why: str, **details: Any) -> dict[str, Any]:
+def witness(
+    labelled: LabelledCases, decisions: RewardDecisions, place: int, why: str, **details: Any
+) -> dict[str, Any]:
     """A witness as plain data. There may be many thousands, so it skips validation."""
-    cases, fault = labelled.cases, judged.scored.faults.get(place)
+    cases, fault = labelled.cases, decisions.scored.faults.get(place)
     return WITNESS | {
         "task": cases.tasks[cases.task_index[place]].id,
         "completion": cases.completions[place] if cases.completions else None,
-        "score": judged.scored.values[place],
+        "score": decisions.scored.values[place],
         "outcome": fault.outcome if fault else "scored",
         "truth_source": labelled.source,
         "why": f"{why} {fault.detail}" if fault and fault.detail else why,
@@ -141,7 +145,7 @@ def witness(labelled: Labelled, judged: Judged, place: int, why: str, **details:
     }
 
 
-def examples(labelled: Labelled, among: Flags, most: int = 12) -> list[int]:
+def examples(labelled: LabelledCases, among: Flags, most: int = 12) -> list[int]:
     """The shortest of these attempts, each category taking its turn, and one a task."""
     texts, tasks = labelled.cases.completions, labelled.cases.task_index
     turns = []
