@@ -180,6 +180,3 @@ class ColumnRoles:
     def note(self) -> str:
         """The reading, in the form that `--column` takes."""
         return f"Columns read: {', '.join(f'{role}={path}' for role, path in self.paths.items())}."
-
-
-Columns = ColumnRoles

@@ -48,7 +48,7 @@ class NumberedRows(NamedTuple):
     rows: list[dict[str, Any]]
 
 
-Row, Table = NumberedRow, NumberedRows
+Row = NumberedRow
 
 
 def path_of(source: Data) -> Path | None:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from rewardaudit.core.errors import InputError
@@ -10,11 +10,12 @@ from rewardaudit.core.records import Task, text_of
 from rewardaudit.core.run import Source
 from rewardaudit.readers import names
 from rewardaudit.readers.cells import name_of, unified
-from rewardaudit.readers.columns import Columns, is_blank, unpacked, values_at
+from rewardaudit.readers.columns import ColumnRoles, is_blank, unpacked, values_at
 from rewardaudit.readers.logs import Log, open_log
 from rewardaudit.readers.names import column_aliases
 from rewardaudit.readers.references import extracted, extraction_hint
-from rewardaudit.readers.rows import Data, Table, data_source, path_of, read_table, rows_named
+from rewardaudit.readers.rows import Data, NumberedRows, data_source, path_of, read_table, rows_named
+from rewardaudit.readers.tally import RowTally
 
 ROLES = ("id", "prompt", "reference", "good", "family", "options")
 
@@ -24,6 +25,7 @@ class TaskSet:
     tasks: list[Task]
     notes: list[str]
     source: Source
+    tally: RowTally = field(default_factory=RowTally)
 
 
 def read_tasks(
@@ -36,7 +38,7 @@ def read_tasks(
     file = path_of(source)
     log = open_log(source)
     numbers, rows = read_table(log.rows() if log else source, notes)
-    found = Columns(rows, log_columns(log, ROLES) | dict(columns or {}), ROLES, file)
+    found = ColumnRoles(rows, log_columns(log, ROLES) | dict(columns or {}), ROLES, file)
     if log:
         notes += log.notes
         found.remedies = log.absent
@@ -72,7 +74,9 @@ def read_tasks(
         raise InputError(cause, "Name another with --column reference=NAME.", file=file)
     if left_out:
         notes.append(f"Left out, with no reference: {rows_named(left_out)}.")
-    return TaskSet(tasks, notes, log.source if log else data_source(source, rows))
+    remedy = "Fill in the others, take them out, or name the right column with --column reference=NAME."
+    tally = RowTally(len(rows), len(left_out), "a reference", remedy)
+    return TaskSet(tasks, notes, log.source if log else data_source(source, rows), tally)
 
 
 def log_columns(log: Log | None, roles: Sequence[str]) -> dict[str, str]:
@@ -81,15 +85,17 @@ def log_columns(log: Log | None, roles: Sequence[str]) -> dict[str, str]:
     return {role: path for role, path in known.items() if role in roles}
 
 
-def _first_of_each(numbers: list[int], rows: list[dict[str, Any]], id_path: str | None) -> Table:
+def _first_of_each(numbers: list[int], rows: list[dict[str, Any]], id_path: str | None) -> NumberedRows:
     """A log repeats a task once for each rollout."""
     firsts: dict[str | int, int] = {}
     for place, task_id in enumerate(values_at(rows, id_path)):
         firsts.setdefault(name_of(task_id) or place, place)
-    return Table([numbers[place] for place in firsts.values()], [rows[place] for place in firsts.values()])
+    return NumberedRows(
+        [numbers[place] for place in firsts.values()], [rows[place] for place in firsts.values()]
+    )
 
 
-def _reference_column(found: Columns) -> str:
+def _reference_column(found: ColumnRoles) -> str:
     synonyms = (*names.REFERENCE, *names.ANSWER, "output", "response", "completion")
     # Beside attempts, a `correct` or `label` of true and false is their label, and no reference.
     if found.matches(names.COMPLETION):
