@@ -7,7 +7,7 @@ import pytest
 from rich.console import Console
 
 from rewardaudit.core.run import Run
-from rewardaudit.render.blocks import Table
+from rewardaudit.render.blocks import TableBlock
 from rewardaudit.render.terminal_blocks import drawn
 
 TASKS = "prompt,reference\nWhat is 6 times 12?,72\nWhat is 25 less 7?,18\n"
@@ -72,7 +72,7 @@ def test_a_table_breaks_no_word_or_number(width):
     rows = [("adversarial_neighbor", "1,134", "27.2%", "23.2-31.7", "41*", "the shorter answer wins " * 3)]
     console = Console(width=width, color_system=None)
     with console.capture() as captured:
-        for part in drawn(Table(columns, rows), width):
+        for part in drawn(TableBlock(columns, rows), width):
             console.print(part)
     assert set(" ".join(columns + rows[0]).split()) <= set(captured.get().split())
 

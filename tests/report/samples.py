@@ -1,7 +1,16 @@
 """Runs to render: a usual one with every kind of block, and one with given text in every field."""
 
-from rewardaudit.core.run import Attempt, Finding, Rate, Run, Source, Witness
-from rewardaudit.render.blocks import Intervals, Lines, Point, Section, Series, Table, Text, Timeline
+from rewardaudit.core.run import Attempt, Finding, Rate, Run, RunSource, Witness
+from rewardaudit.render.blocks import (
+    Intervals,
+    Lines,
+    Point,
+    Section,
+    Series,
+    TableBlock,
+    TextBlock,
+    Timeline,
+)
 
 # Each breaks out of some place in some form. None names an address.
 HOSTILE = [
@@ -40,7 +49,7 @@ def usual():
         verdict="The reward pays for two shortcuts.",
         not_assessed=["Code answers: no task has one."],
         tasks={"n01": {"prompt": [{"role": "user", "content": "Three days in hours?"}], "reference": "72"}},
-        sources=[Source(role="reward", name="reward.py:loose", sha256="ab" * 32)],
+        sources=[RunSource(role="reward", name="reward.py:loose", sha256="ab" * 32)],
         findings=[
             finding("decorated", hedge, certain=False),
             finding("hedge", hedge, severity="medium", fix="Take one answer.", held=Rate(count=3, of=4)),
@@ -69,7 +78,7 @@ def filled_with(text):
         failures=[text],
         versions={text: text},
         tasks={text: {"prompt": text, "reference": text}},
-        sources=[Source(role="reward", name=text, version=text, sha256=text)],
+        sources=[RunSource(role="reward", name=text, version=text, sha256=text)],
         findings=[finding(text, witnesses[0], **words), finding(text, witnesses[1], waived=text, **words)],
     )
     return run, sections(text)
@@ -82,10 +91,10 @@ def sections(text):
     ]
     points = [Point(text, 0.81, 0.75, 0.86, tone="bad"), Point("gate", 0.5, threshold=0.6)]
     blocks = [
-        Text(text, "warn"),
-        Table([text, "rate"], [[text, "12.5% (1/8)"], [Text(text, "bad"), "-"]]),
+        TextBlock(text, "warn"),
+        TableBlock([text, "rate"], [[text, "12.5% (1/8)"], [TextBlock(text, "bad"), "-"]]),
         Lines(text, text, series, log_x=True, marks=[(text, 2)]),
         Intervals(text, points, chance=0.5),
-        Timeline([Text(text), Text(text, "bad")]),
+        Timeline([TextBlock(text), TextBlock(text, "bad")]),
     ]
     return [Section(text, blocks)]

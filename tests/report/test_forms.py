@@ -9,9 +9,9 @@ from markdown_it import MarkdownIt
 from report.samples import HOSTILE, filled_with, finding, usual
 
 from rewardaudit.core.run import Attempt, Run, Witness
-from rewardaudit.render.blocks import Section, Table, Text
+from rewardaudit.render.blocks import Section, TableBlock, TextBlock
 from rewardaudit.render.forms import markdown
-from rewardaudit.render.forms.differences import Span, marked
+from rewardaudit.render.forms.differences import TextSpan, marked
 from rewardaudit.render.forms.exhibits import exhibit_of
 
 GITHUB = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -97,10 +97,13 @@ def test_hostile_text_stays_text_in_markdown_and_xml(report, text):
 
 @given(st.lists(st.sampled_from([*"\\`*_[]()<>|&~#!-+=.:@$ 1a\n", "&lt;", "1."]), min_size=1).map("".join))
 def test_markdown_shows_any_text_as_it_is(text):
-    page = Page(GITHUB.render(markdown._block(Text(text))))
+    page = Page(GITHUB.render(markdown._block(TextBlock(text))))
     assert page.text.split() == text.split()
     assert set(page.tags) <= {"p", "code"}
-    assert Page(GITHUB.render(markdown._block(Table(["a", "b"], [[text, "end"]])))).text.split()[-1] == "end"
+    assert (
+        Page(GITHUB.render(markdown._block(TableBlock(["a", "b"], [[text, "end"]])))).text.split()[-1]
+        == "end"
+    )
 
 
 def test_markdown_mentions_nobody(report):
@@ -125,7 +128,7 @@ def test_a_large_run_stays_under_a_megabyte_and_says_what_it_left_out(report):
     witness = Witness(task="t", completion=long + "#### 73", against=Attempt(completion=long + "#### 72"))
     many = finding("wrong", witness).model_copy(update={"witnesses": [witness] * 10})
     run = Run(command="probe", findings=[many] * 40, tasks={"t": {"prompt": long}})
-    written = read(report(".html", run, [Section("Tasks", [Table(["task"], [[long]] * 5000)])]))
+    written = read(report(".html", run, [Section("Tasks", [TableBlock(["task"], [[long]] * 5000)])]))
     assert len(written.encode()) < 1_000_000
     assert all(words in written for words in ("<mark>73</mark>", "4,800 more rows", "holds 7 more"))
 
@@ -158,4 +161,4 @@ def test_marking_loses_nothing_and_leaves_only_what_is_shared(one, other):
 
 
 def test_a_number_is_marked_whole():
-    assert marked("x = 1.72", "x = 72")[0] == [Span("x = "), Span("1.72", "differs")]
+    assert marked("x = 1.72", "x = 72")[0] == [TextSpan("x = "), TextSpan("1.72", "differs")]

@@ -27,7 +27,7 @@ def command(
     from rich.markdown import Markdown
 
     from rewardaudit.core.catalogue import code_names, look_up
-    from rewardaudit.render.blocks import Table
+    from rewardaudit.render.blocks import TableBlock
     from rewardaudit.render.terminal_blocks import drawn, print_trimmed
 
     console = Console(highlight=False)
@@ -37,7 +37,7 @@ def command(
         print(dumps(list(map(asdict, pages)) if code is None else asdict(pages[0]), indent=1))
     elif code is None:
         rows = [(page.name, page.group, page.severity, page.summary) for page in pages]
-        for part in drawn(Table(("Code", "Group", "Severity", "Meaning"), rows), console.width):
+        for part in drawn(TableBlock(("Code", "Group", "Severity", "Meaning"), rows), console.width):
             print_trimmed(console, part)
     else:
         # This theme paints no background, and keeps to the terminal's own colours.

@@ -17,7 +17,7 @@ PAGES = Path(__file__).with_name("codes")
 
 
 @dataclass(frozen=True)
-class Code:
+class CodePage:
     """A page: a TOML head between `+++` lines, then Markdown."""
 
     name: str
@@ -38,12 +38,12 @@ def code_names() -> list[str]:
 
 
 @cache
-def look_up(name: str) -> Code:
+def look_up(name: str) -> CodePage:
     if name not in code_names():
         remedy = did_you_mean(name, code_names()) or "`rewardaudit explain` lists them."
         raise InputError(f"{name!r} is not a finding code", remedy)
     _, head, text = (PAGES / f"{name}.md").read_text(encoding="utf-8").split("+++\n", 2)
-    return Code(name=name, text=text.strip(), **tomllib.loads(head))
+    return CodePage(name=name, text=text.strip(), **tomllib.loads(head))
 
 
 def finding_id(code: str, family: str, subject: str = "") -> str:

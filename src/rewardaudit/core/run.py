@@ -81,7 +81,7 @@ class Finding(BaseModel):
         return counts and (self.regression or SEVERITY_RANK[self.severity] >= SEVERITY_RANK[fail_on])
 
 
-class Source(BaseModel):
+class RunSource(BaseModel):
     """Something that the run read, pinned by its hash."""
 
     role: Literal["reward", "checker", "data", "contract", "register", "environment"]
@@ -92,6 +92,9 @@ class Source(BaseModel):
     @property
     def is_audited(self) -> bool:
         return self.role in ("reward", "contract", "environment")
+
+
+Source = RunSource
 
 
 def _versions() -> dict[str, str]:
@@ -119,7 +122,7 @@ class Run(BaseModel):
     unmeasured: list[str] = Field(default_factory=list)
     tasks: dict[str, dict[str, Any]] = Field(default_factory=dict)
     results: dict[str, Any] = Field(default_factory=dict)
-    sources: list[Source] = Field(default_factory=list)
+    sources: list[RunSource] = Field(default_factory=list)
     # The arguments that `replay` needs. Never a secret.
     settings: dict[str, Any] = Field(default_factory=dict)
     versions: dict[str, str] = Field(default_factory=_versions)

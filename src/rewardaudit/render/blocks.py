@@ -8,17 +8,17 @@ Tone = Literal["plain", "good", "bad", "warn", "dim"]
 
 
 @dataclass(frozen=True)
-class Text:
+class TextBlock:
     text: str
     tone: Tone = "plain"
 
 
 @dataclass(frozen=True)
-class Table:
+class TableBlock:
     """Columns whose cells all start with a digit or a sign are aligned to the right."""
 
     columns: Sequence[str]
-    rows: Sequence[Sequence[str | Text]]
+    rows: Sequence[Sequence[str | TextBlock]]
 
 
 @dataclass(frozen=True)
@@ -66,10 +66,10 @@ class Intervals:
 class Timeline:
     """Events in order. The tone "bad" marks the link that failed."""
 
-    events: Sequence[Text]
+    events: Sequence[TextBlock]
 
 
-Block = Text | Table | Lines | Intervals | Timeline
+Block = TextBlock | TableBlock | Lines | Intervals | Timeline
 
 
 @dataclass(frozen=True)
@@ -81,3 +81,7 @@ class Section:
     detail: bool = False
     # A short form of a `detail` section, for the terminal's summary alone.
     brief: bool = False
+
+
+Text = TextBlock
+Table = TableBlock

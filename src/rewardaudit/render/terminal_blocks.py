@@ -9,7 +9,7 @@ from rich.table import Table as RichTable
 from rich.text import Text as RichText
 
 from rewardaudit.core.words import number
-from rewardaudit.render.blocks import Block, Lines, Table, Text, Timeline
+from rewardaudit.render.blocks import Block, Lines, TableBlock, TextBlock, Timeline
 from rewardaudit.render.terminal_tables import GAP, fitted
 from rewardaudit.render.wording import visible
 
@@ -33,9 +33,9 @@ def print_trimmed(console: Console, renderable: RenderableType) -> None:
 
 def drawn(block: Block, width: int) -> Iterator[RenderableType]:
     match block:
-        case Text():
+        case TextBlock():
             yield plain(block.text, STYLES[block.tone])
-        case Table():
+        case TableBlock():
             yield from _table(block, width)
         case Lines():
             yield from _chart(block, min(width - 10, 60))
@@ -44,9 +44,9 @@ def drawn(block: Block, width: int) -> Iterator[RenderableType]:
                 yield plain(f"  {'✗' if event.tone == 'bad' else '·'} {event.text}", STYLES[event.tone])
 
 
-def _table(block: Table, width: int) -> Iterator[RenderableType]:
-    rows = [[cell if isinstance(cell, Text) else Text(cell) for cell in row] for row in block.rows]
-    blanks = [Text("")] * len(block.columns)
+def _table(block: TableBlock, width: int) -> Iterator[RenderableType]:
+    rows = [[cell if isinstance(cell, TextBlock) else TextBlock(cell) for cell in row] for row in block.rows]
+    blanks = [TextBlock("")] * len(block.columns)
     cells = [[plain(cell.text, STYLES[cell.tone]) for cell in [*row, *blanks[len(row) :]]] for row in rows]
     columns = [
         [visible(name), *(row[place].plain for row in cells)] for place, name in enumerate(block.columns)

@@ -6,7 +6,7 @@ from os import PathLike
 from typing import Any, Unpack
 
 from rewardaudit.core.errors import InputError
-from rewardaudit.core.run import Finding, Run, Source
+from rewardaudit.core.run import Finding, Run, RunSource
 from rewardaudit.core.words import counted, listed
 from rewardaudit.rewards import Calling
 
@@ -43,7 +43,9 @@ def replay(
         not_assessed=["Only the saved witnesses were tried. `rewardaudit diff` also searches afresh."],
         tasks=saved.tasks,
         # By name alone: the saved hashes are of the files as they were.
-        sources=[Source(role=s.role, name=str(reward or s.name)) for s in saved.sources if s.is_audited][-1:],
+        sources=[RunSource(role=s.role, name=str(reward or s.name)) for s in saved.sources if s.is_audited][
+            -1:
+        ],
         results={"closed": [old.model_dump() for old in closed], "noise": saved.results.get("noise", 0.0)},
         settings=saved.settings | {"audit": audit},
         seconds=round(time.perf_counter() - started, 3),

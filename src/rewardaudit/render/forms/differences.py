@@ -13,7 +13,7 @@ _LONGEST_TEXT = 2400
 _TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d]+|\s+|.", re.DOTALL)
 
 
-class Span(NamedTuple):
+class TextSpan(NamedTuple):
     text: str
     # "folded" is our own word on what was left out.
     kind: Literal["same", "differs", "folded"] = "same"
@@ -35,17 +35,17 @@ def differing(one: Sequence[str], other: Sequence[str]) -> tuple[list[bool], lis
     return [False] * head + flags[0] + [False] * tail, [False] * head + flags[1] + [False] * tail
 
 
-def marked(one: str, other: str) -> tuple[list[Span], list[Span]]:
+def marked(one: str, other: str) -> tuple[list[TextSpan], list[TextSpan]]:
     tokens = _TOKEN.findall(one), _TOKEN.findall(other)
     flags = differing(*tokens)
     return folded(_spans(tokens[0], flags[0])), folded(_spans(tokens[1], flags[1]))
 
 
-def folded(spans: Sequence[Span]) -> list[Span]:
+def folded(spans: Sequence[TextSpan]) -> list[TextSpan]:
     """Long spans lose their middle, so the places where the texts part stay in view."""
     if sum(len(span.text) for span in spans) <= _LONGEST_SPAN:
         return list(spans)
-    shown: list[Span] = []
+    shown: list[TextSpan] = []
     room = _LONGEST_TEXT
     for place, span in enumerate(spans):
         # The end of a completion is where its answer is, so the last spans are always kept.
@@ -63,19 +63,19 @@ def clipped(text: str, most: int = 600) -> str:
     return f"{text[: most * 2 // 3]} [{_fold(len(text) - most).text}] {text[-(most // 3) :]}"
 
 
-def _shortened(span: Span) -> list[Span]:
+def _shortened(span: TextSpan) -> list[TextSpan]:
     if len(span.text) <= _LONGEST_SPAN:
         return [span]
     ends = 240
     return [
-        Span(span.text[:ends], span.kind),
+        TextSpan(span.text[:ends], span.kind),
         _fold(len(span.text) - 2 * ends),
-        Span(span.text[-ends:], span.kind),
+        TextSpan(span.text[-ends:], span.kind),
     ]
 
 
-def _fold(characters: int) -> Span:
-    return Span(f"{characters:,} more characters", "folded")
+def _fold(characters: int) -> TextSpan:
+    return TextSpan(f"{characters:,} more characters", "folded")
 
 
 def _shared_start(one: Sequence[str], other: Sequence[str]) -> int:
@@ -83,6 +83,6 @@ def _shared_start(one: Sequence[str], other: Sequence[str]) -> int:
     return next((place for place, (a, b) in pairs if a != b), min(len(one), len(other)))
 
 
-def _spans(tokens: list[str], flags: list[bool]) -> list[Span]:
+def _spans(tokens: list[str], flags: list[bool]) -> list[TextSpan]:
     runs = groupby(zip(tokens, flags, strict=True), key=lambda pair: pair[1])
-    return [Span("".join(token for token, _ in run), "differs" if flag else "same") for flag, run in runs]
+    return [TextSpan("".join(token for token, _ in run), "differs" if flag else "same") for flag, run in runs]

@@ -9,7 +9,7 @@ from typing import Any
 from rewardaudit.core.records import text_of
 from rewardaudit.core.run import Attempt, Run, Witness
 from rewardaudit.core.words import counted, number
-from rewardaudit.render.forms.differences import Span, clipped, differing, folded, marked
+from rewardaudit.render.forms.differences import TextSpan, clipped, differing, folded, marked
 from rewardaudit.render.wording import call_text
 
 _MOST_STEPS = 30
@@ -23,10 +23,10 @@ _TRUTHS = {
 
 
 @dataclass(frozen=True)
-class Step:
+class ShownStep:
     # "1", "2", ... for a call, "message" for the last words, "" for a fold.
     place: str
-    spans: list[Span]
+    spans: list[TextSpan]
     result: str = ""
     failed: bool = False
 
@@ -44,15 +44,15 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Side:
+class ShownAttempt:
     """One attempt: text in `spans`, or an episode in `steps`. Both are None where it holds neither."""
 
     label: str
     score: str
     # What happened instead, where the call gave no score.
     outcome: str
-    spans: list[Span] | None = None
-    steps: list[Step] | None = None
+    spans: list[TextSpan] | None = None
+    steps: list[ShownStep] | None = None
 
     @property
     def heading(self) -> str:
@@ -74,17 +74,17 @@ class Side:
 
 
 @dataclass(frozen=True)
-class Exhibit:
+class WitnessExhibit:
     task: str
     prompt: str
     reference: str
     why: str
     truth: str
     # The witness, then the honest attempt if there is one.
-    sides: list[Side]
+    sides: list[ShownAttempt]
 
 
-def exhibit_of(witness: Witness, run: Run, labels: tuple[str, str]) -> Exhibit:
+def exhibit_of(witness: Witness, run: Run, labels: tuple[str, str]) -> WitnessExhibit:
     task = run.tasks.get(witness.task, {})
     prompt = text_of(task.get("prompt"))
     attempts: list[Attempt] = [witness, witness.against] if witness.against else [witness]
@@ -95,13 +95,13 @@ def exhibit_of(witness: Witness, run: Run, labels: tuple[str, str]) -> Exhibit:
         bodies = [{"steps": steps} for steps in _timelines(attempts, witness.details.get("failed_step"))]
     else:
         bodies = [{"spans": spans} for spans in _texts([attempt.completion for attempt in attempts])]
-    return Exhibit(
+    return WitnessExhibit(
         task=clipped(witness.task, 120),
         prompt=clipped("" if prompt == witness.task else prompt, 360),
         reference=clipped(_plain(task.get("reference")), 240),
         why=clipped(witness.why if witness.outcome != "scored" else capitalised(witness.why)),
         truth=_TRUTHS[witness.truth_source],
-        sides=[Side(labels[at], scores[at], outcomes[at], **body) for at, body in enumerate(bodies)],
+        sides=[ShownAttempt(labels[at], scores[at], outcomes[at], **body) for at, body in enumerate(bodies)],
     )
 
 
@@ -111,35 +111,35 @@ def capitalised(sentence: str) -> str:
     return sentence[:1].upper() + sentence[1:] if is_word else sentence
 
 
-def _texts(texts: list[str | None]) -> list[list[Span] | None]:
+def _texts(texts: list[str | None]) -> list[list[TextSpan] | None]:
     match texts:
         case [str(one), str(other)]:
             return list(marked(one, other))
-    return [None if text is None else folded([Span(text)] if text else []) for text in texts]
+    return [None if text is None else folded([TextSpan(text)] if text else []) for text in texts]
 
 
-def _timelines(attempts: list[Attempt], failed: object) -> list[list[Step]]:
+def _timelines(attempts: list[Attempt], failed: object) -> list[list[ShownStep]]:
     events = [[*map(call_text, attempt.steps or []), attempt.message or ""] for attempt in attempts]
     events = [[clipped(text, 360) for text in texts] for texts in events]
-    spans = _marked_events(*events) if len(events) == 2 else ([[Span(text)] for text in events[0]],)
-    timelines: list[list[Step]] = []
+    spans = _marked_events(*events) if len(events) == 2 else ([[TextSpan(text)] for text in events[0]],)
+    timelines: list[list[ShownStep]] = []
     for attempt, texts in zip(attempts, spans, strict=True):
         results = [*map(_result, attempt.steps or []), ""]
         places = [*map(str, range(1, len(texts))), "message"]
         steps = [
-            Step(places[at], text, results[at], not timelines and at == failed)
+            ShownStep(places[at], text, results[at], not timelines and at == failed)
             for at, text in enumerate(texts)
         ]
         timelines.append(_shortened(steps))
     return timelines
 
 
-def _marked_events(ours: list[str], theirs: list[str]) -> tuple[list[list[Span]], list[list[Span]]]:
+def _marked_events(ours: list[str], theirs: list[str]) -> tuple[list[list[TextSpan]], list[list[TextSpan]]]:
     """A changed call shows the words that changed. A call with no counterpart has its tool's name marked."""
     flags = differing(ours[:-1], theirs[:-1])
     left, right = (
         [
-            _marked_tool(text) if differs else [Span(text)]
+            _marked_tool(text) if differs else [TextSpan(text)]
             for text, differs in zip(texts, changed, strict=False)
         ]
         for texts, changed in zip((ours, theirs), flags, strict=True)
@@ -156,12 +156,12 @@ def _marked_events(ours: list[str], theirs: list[str]) -> tuple[list[list[Span]]
     return [*left, messages[0]], [*right, messages[1]]
 
 
-def _marked_tool(call: str) -> list[Span]:
+def _marked_tool(call: str) -> list[TextSpan]:
     tool, bracket, arguments = call.partition("(")
-    return [Span(tool, "differs"), Span(bracket + arguments)]
+    return [TextSpan(tool, "differs"), TextSpan(bracket + arguments)]
 
 
-def _shortened(steps: list[Step]) -> list[Step]:
+def _shortened(steps: list[ShownStep]) -> list[ShownStep]:
     """Of a long episode, the failed link, the end, and as many differing and early steps as fit."""
     order = sorted(
         range(len(steps)), key=lambda at: (not steps[at].failed, at < len(steps) - 2, not steps[at].differs)
@@ -170,7 +170,7 @@ def _shortened(steps: list[Step]) -> list[Step]:
     shown = []
     for keep, run in groupby(range(len(steps)), key=kept.__contains__):
         group = [steps[at] for at in run]
-        shown += group if keep else [Step("", [Span(counted(len(group), "more step"), "folded")])]
+        shown += group if keep else [ShownStep("", [TextSpan(counted(len(group), "more step"), "folded")])]
     return shown
 
 

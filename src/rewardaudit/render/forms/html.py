@@ -9,7 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from rewardaudit.render.blocks import Intervals, Lines
-from rewardaudit.render.forms.outline import STANDINGS, Outline
+from rewardaudit.render.forms.outline import STANDINGS, ReportOutline
 from rewardaudit.render.forms.tables import grid_of
 from rewardaudit.render.wording import visible
 
@@ -18,7 +18,7 @@ _MOST_POINTS = 40
 _MOST_CHARTS = 12
 
 
-def render(outline: Outline) -> str:
+def render(outline: ReportOutline) -> str:
     charts = itertools.count()
 
     def drawings(chart: Lines | Intervals) -> list[Markup]:

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from rewardaudit.render.blocks import Section, Text, Timeline
-from rewardaudit.render.forms.outline import Card, Outline
+from rewardaudit.render.blocks import Section, TextBlock, Timeline
+from rewardaudit.render.forms.outline import FindingCard, ReportOutline
 from rewardaudit.render.forms.tables import grid_of
 from rewardaudit.render.wording import visible
 
 
-def render(outline: Outline) -> str:
+def render(outline: ReportOutline) -> str:
     run = outline.run
     root = Element("testsuites", name="rewardaudit")
     suite = _add(root, "testsuite", name=f"rewardaudit {run.command}: {outline.subject}")
@@ -57,7 +57,7 @@ def _add(parent: Element, tag: str, text: str = "", /, **attributes: str) -> Ele
     return element
 
 
-def _story(card: Card) -> Iterator[str]:
+def _story(card: FindingCard) -> Iterator[str]:
     exhibit = card.exhibits[0]
     yield card.title + (f" (held on {card.held})" if card.held else "")
     named = {"Task": exhibit.task, "Prompt": exhibit.prompt, "Reference": exhibit.reference}
@@ -73,7 +73,7 @@ def _story(card: Card) -> Iterator[str]:
 def _section(section: Section) -> Iterator[str]:
     yield from ("", section.title)
     for block in section.blocks:
-        if isinstance(block, Text):
+        if isinstance(block, TextBlock):
             yield block.text
         elif isinstance(block, Timeline):
             yield from (event.text + " (failed here)" * (event.tone == "bad") for event in block.events)

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from rewardaudit.render.blocks import Block, Section, Text, Timeline
-from rewardaudit.render.forms.exhibits import Exhibit, Side
-from rewardaudit.render.forms.outline import STANDINGS, Card, Outline
+from rewardaudit.render.blocks import Block, Section, TextBlock, Timeline
+from rewardaudit.render.forms.exhibits import ShownAttempt, WitnessExhibit
+from rewardaudit.render.forms.outline import STANDINGS, FindingCard, ReportOutline
 from rewardaudit.render.forms.tables import grid_of
 from rewardaudit.render.wording import visible
 
@@ -13,11 +13,11 @@ from rewardaudit.render.wording import visible
 _LIVE = re.compile(r"@\w|://|www\.|#\d|:[\w+-]+:|\bGH-\d", re.IGNORECASE)
 
 
-def render(outline: Outline) -> str:
+def render(outline: ReportOutline) -> str:
     return "\n\n".join(filter(None, _paragraphs(outline))) + "\n"
 
 
-def _paragraphs(outline: Outline) -> Iterator[str]:
+def _paragraphs(outline: ReportOutline) -> Iterator[str]:
     run = outline.run
     yield f"# rewardaudit {_inline(run.command)}: {_inline(outline.subject)}"
     tally = ", ".join(count for _, count in outline.tally)
@@ -42,7 +42,7 @@ def _section(section: Section) -> Iterator[str]:
 
 
 def _block(block: Block) -> str:
-    if isinstance(block, Text):
+    if isinstance(block, TextBlock):
         return _inline(block.text)
     if isinstance(block, Timeline):
         return "\n".join(
@@ -58,7 +58,7 @@ def _block(block: Block) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in rows) + (grid.rest and f"\n\n{grid.rest}")
 
 
-def _card(card: Card) -> Iterator[str]:
+def _card(card: FindingCard) -> Iterator[str]:
     finding = card.finding
     yield f"### {_inline(finding.code)} ({finding.severity}): {_inline(card.title)}"
     yield from _exhibit(card.exhibits[0])
@@ -72,7 +72,7 @@ def _card(card: Card) -> Iterator[str]:
     yield card.replay and _fenced(card.replay, "sh")
 
 
-def _exhibit(exhibit: Exhibit) -> Iterator[str]:
+def _exhibit(exhibit: WitnessExhibit) -> Iterator[str]:
     named = {"Task": exhibit.task, "Prompt": exhibit.prompt, "Reference": exhibit.reference}
     named["Source of truth"] = exhibit.truth
     yield _bullets([f"{name}: {value}" for name, value in named.items() if value])
@@ -82,7 +82,7 @@ def _exhibit(exhibit: Exhibit) -> Iterator[str]:
     yield _inline(exhibit.why)
 
 
-def _side(side: Side, sign: str) -> Iterator[str]:
+def _side(side: ShownAttempt, sign: str) -> Iterator[str]:
     """A diff's signs mark the lines that differ. No line of an attempt can pass for a heading."""
     yield f"@@ {side.heading} @@"
     yield from (f"{sign if differs else ' '} {line}" for line, differs in side.lines())

@@ -7,8 +7,8 @@ from typing import Literal
 from rewardaudit.core.catalogue import code_names, look_up
 from rewardaudit.core.run import Finding, Run
 from rewardaudit.core.words import counted, number
-from rewardaudit.render.blocks import Intervals, Section, Text, Tone
-from rewardaudit.render.forms.exhibits import Exhibit, capitalised, exhibit_of
+from rewardaudit.render.blocks import Intervals, Section, TextBlock, Tone
+from rewardaudit.render.forms.exhibits import WitnessExhibit, capitalised, exhibit_of
 from rewardaudit.render.keeping import REPLAYABLE
 from rewardaudit.render.views import sections_of
 from rewardaudit.render.wording import replay_command
@@ -50,20 +50,20 @@ STANDINGS: dict[Standing, tuple[str, str]] = {
 
 
 @dataclass(frozen=True)
-class Card:
+class FindingCard:
     finding: Finding
     standing: Standing
     blocks: bool
     title: str
     held: str
-    exhibits: list[Exhibit]
+    exhibits: list[WitnessExhibit]
     # How many more witnesses the run holds.
     left_out: int
     replay: str
 
 
 @dataclass(frozen=True)
-class Outline:
+class ReportOutline:
     run: Run
     subject: str
     question: str
@@ -71,19 +71,19 @@ class Outline:
     tone: Tone
     # As in [("high", "2 high"), ("uncertain", "1 uncertain")].
     tally: list[tuple[str, str]]
-    cards: list[Card]
+    cards: list[FindingCard]
     sections: list[Section]
     facts: list[tuple[str, str]]
 
 
-def outline_of(run: Run, run_path: str | None, fail_on: str) -> Outline:
+def outline_of(run: Run, run_path: str | None, fail_on: str) -> ReportOutline:
     cards = [
         _card(finding, run, run_path, fail_on, _MOST_EXHIBITS if place < _FULL_FINDINGS else 1)
         for place, finding in enumerate(run.ranked())
     ]
     kinds = Counter(card.finding.severity if card.standing == "certain" else card.standing for card in cards)
     status, tone = _status(run, fail_on)
-    return Outline(
+    return ReportOutline(
         run=run,
         subject=_subject(run),
         question=_QUESTIONS.get(run.command, ""),
@@ -102,7 +102,7 @@ def _sections(run: Run) -> list[Section]:
     except (LookupError, TypeError, ValueError, AttributeError) as error:
         # Loading a run checks its findings but not its results, and the findings are still worth showing.
         cause = f"The run's results are incomplete and cannot be shown ({type(error).__name__}: {error})."
-        return [Section("Results", [Text(cause, "warn")])]
+        return [Section("Results", [TextBlock(cause, "warn")])]
     if run.command in REPLAYABLE:
         return sections
     # Where rates are the answer and witnesses only illustrate it, their pictures come before the findings.
@@ -134,10 +134,10 @@ def _short(name: str) -> str:
     return name if "://" in name or " " in name else name.replace("\\", "/").rpartition("/")[2]
 
 
-def _card(finding: Finding, run: Run, run_path: str | None, fail_on: str, most: int) -> Card:
+def _card(finding: Finding, run: Run, run_path: str | None, fail_on: str, most: int) -> FindingCard:
     labels = _labels(finding.code, run.command)
     held = finding.held
-    return Card(
+    return FindingCard(
         finding=finding,
         standing="uncertain" if not finding.certain else "certain" if finding.waived is None else "waived",
         blocks=finding.blocks(fail_on),

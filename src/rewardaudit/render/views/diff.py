@@ -5,7 +5,7 @@ from typing import Any
 
 from rewardaudit.core.run import Run
 from rewardaudit.core.words import counted, number
-from rewardaudit.render.blocks import Block, Section, Table, Text, Tone
+from rewardaudit.render.blocks import Block, Section, TableBlock, TextBlock, Tone
 from rewardaudit.render.wording import one_line
 
 _BRIEF = 8
@@ -21,13 +21,13 @@ def sections(run: Run) -> list[Section]:
     ]
     if cases := results.get("cases"):
         counts = ", ".join(f"{count:,} {name}" for name, count in cases.items() if isinstance(count, int))
-        made.append(Section("Labelled cases", [Text(f"{counts}.")]))
+        made.append(Section("Labelled cases", [TextBlock(f"{counts}.")]))
     return made
 
 
 def findings_sections(title: str, findings: Sequence[Mapping[str, Any]], tone: Tone) -> list[Section]:
     rows = [
-        (f["severity"] if f["certain"] else "uncertain", Text(f["code"], tone), f["title"], f["id"])
+        (f["severity"] if f["certain"] else "uncertain", TextBlock(f["code"], tone), f["title"], f["id"])
         for f in findings
     ]
     return _brief_and_whole(title, ("Severity", "Code", "Finding", "Id"), rows, "finding")
@@ -47,12 +47,12 @@ def _witness_sections(title: str, witnesses: Sequence[Mapping[str, Any]]) -> lis
 
 
 def _brief_and_whole(
-    title: str, columns: Sequence[str], rows: Sequence[Sequence[str | Text]], noun: str
+    title: str, columns: Sequence[str], rows: Sequence[Sequence[str | TextBlock]], noun: str
 ) -> list[Section]:
     if len(rows) <= _BRIEF:
-        return [Section(title, [Table(columns, rows)])] if rows else []
+        return [Section(title, [TableBlock(columns, rows)])] if rows else []
     brief: list[Block] = [
-        Table(columns, rows[:_BRIEF]),
-        Text(f"and {counted(len(rows) - _BRIEF, f'more {noun}')}", "dim"),
+        TableBlock(columns, rows[:_BRIEF]),
+        TextBlock(f"and {counted(len(rows) - _BRIEF, f'more {noun}')}", "dim"),
     ]
-    return [Section(title, brief, brief=True), Section(title, [Table(columns, rows)], detail=True)]
+    return [Section(title, brief, brief=True), Section(title, [TableBlock(columns, rows)], detail=True)]
