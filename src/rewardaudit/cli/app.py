@@ -13,14 +13,10 @@ from rewardaudit import __version__
 from rewardaudit.cli.flags import expand_groups
 from rewardaudit.cli.help import GroupedHelp
 from rewardaudit.cli.streams import STAND_INS, outliving_reader
+from rewardaudit.core.commands import COMMANDS
 from rewardaudit.core.errors import AuditError
 from rewardaudit.render.wording import visible
 
-# Each is a module of this package with a function `command`, whose docstring is its help.
-COMMANDS = (
-    *("demo", "probe", "bench", "diff", "pairs", "pressure", "score", "contract", "episodes"),
-    *("replay", "report", "explain"),
-)
 _INTERRUPTED = 130
 
 app = typer.Typer(

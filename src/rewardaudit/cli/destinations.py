@@ -1,45 +1,25 @@
-"""Checks on the files that a command will write. They come first, so that no work or input is lost."""
+"""Which of a command's arguments are outputs, for the guard that keeps them off its inputs."""
 
-import os
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
-from rewardaudit.core.errors import InputError
+from rewardaudit.core.destinations import check_destinations, is_same_file
 
-_WRITTEN = {"out": "--out", "every_task": "--every-task"}
-# A resumed run holds all of the one that it continues, so it may take its place.
-_REPLACEABLE = ("resume", "out")
+# The parameters that name a file to write. Every other argument is taken for an input.
+_WRITTEN = ("out", "every_task", "balance", "dropped", "build")
+# These hold free text, or a folder that is no data.
+_NEVER_READ = ("extract", "python")
 
 
-def check_destinations(values: Mapping[str, Any]) -> None:
+def check_arguments(values: Mapping[str, Any]) -> None:
     """`values` are a command's arguments and flags, by name."""
-    named = [
-        (name, path)
-        for name, value in values.items()
-        for path in (value if isinstance(value, list | tuple) else [value])
-        if isinstance(path, Path)
-    ]
-    for name, path in named:
-        if name not in _WRITTEN:
-            continue
-        for other, used in named:
-            if other != name and (other, name) != _REPLACEABLE and _same(path, used):
-                cause = "is the run itself" if other == "run" else "is a file that this command already uses"
-                raise InputError(cause, f"Give {_WRITTEN[name]} another name.", file=path)
-        _check_writable(path)
-
-
-def _same(one: Path, other: Path) -> bool:
-    if os.path.exists(one) and os.path.exists(other):
-        return one.samefile(other)
-    return os.path.realpath(one) == os.path.realpath(other)
-
-
-def _check_writable(path: Path) -> None:
-    if os.path.isdir(path):
-        raise InputError("is a folder", "Name a file.", file=path)
-    folder = next(parent for parent in path.absolute().parents if os.path.exists(parent))
-    if not (folder.is_dir() and os.access(folder, os.W_OK)):
-        fault = "is read-only" if folder.is_dir() else "is not a folder"
-        raise InputError(f"cannot be written ({folder} {fault})", "Choose another path.", file=path)
+    inputs = {name: value for name, value in values.items() if name not in (*_WRITTEN, *_NEVER_READ)}
+    outputs = {f"--{name.replace('_', '-')}": values.get(name) for name in _WRITTEN}
+    # With several files this is a folder, and `pairs` checks each file that it writes there.
+    if values.get("balance") and values["balance"].is_dir():
+        del outputs["--balance"]
+    # A resumed run holds all of the one that it continues, so it may take its place.
+    resumed = values.get("resume")
+    if resumed and any(is_same_file(resumed, path) for path in values.get("out") or []):
+        del inputs["resume"]
+    check_destinations(outputs, inputs.values())

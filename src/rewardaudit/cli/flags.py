@@ -13,7 +13,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from rewardaudit.cli.defaults import use_settings
-from rewardaudit.cli.destinations import check_destinations
+from rewardaudit.cli.destinations import check_arguments
 from rewardaudit.core.errors import InputError
 from rewardaudit.render import ENDINGS
 
@@ -106,7 +106,7 @@ def expand_groups(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def expanded(**values: Any) -> None:
-        check_destinations(values)
+        check_arguments(values)
         for name, group in groups.items():
             values[name] = group(
                 **{field.name: values.pop(field.name) for field in dataclasses.fields(group)}

@@ -11,12 +11,14 @@ from rich import progress as bars
 from rich.console import Console
 
 from rewardaudit.cli.flags import CASE_ENDINGS, OutputFlags
+from rewardaudit.core.commands import is_replayable
+from rewardaudit.core.earned import conclude
 from rewardaudit.core.progress import Progress
 from rewardaudit.core.run import Run
 from rewardaudit.core.settings import load_settings
 from rewardaudit.core.waivers import apply_gate
 from rewardaudit.render import ENDINGS
-from rewardaudit.render.keeping import REPLAYABLE, keep
+from rewardaudit.render.keeping import keep
 from rewardaudit.render.terminal import show
 from rewardaudit.render.wording import visible
 
@@ -45,9 +47,10 @@ def progress_bar() -> Iterator[Progress]:
 def finish(run: Run, output: OutputFlags, saved: str | None = None) -> NoReturn:
     """`saved` is a run file that already holds these findings, for the replay commands to name."""
     apply_gate(run, load_settings(output.config))
+    conclude(run)
     paths = output.out or []
     saved = next((str(path) for path in paths if path.suffix.lower() == ".json"), saved)
-    if saved is None and not output.json and (run.partial or (run.findings and run.command in REPLAYABLE)):
+    if saved is None and not output.json and (run.partial or (run.findings and is_replayable(run.command))):
         saved = keep(run)
     # Shown first, so that a path that cannot be written does not lose the result.
     if output.json:

@@ -27,7 +27,7 @@ def command(
     ] = "medium",
 ) -> None:
     """Turn a saved run into a report: HTML, Markdown or JUnit."""
-    from rewardaudit.cli.destinations import check_destinations
+    from rewardaudit.cli.destinations import check_arguments
     from rewardaudit.cli.output import write_output
     from rewardaudit.core.run import Run
     from rewardaudit.render.wording import visible
@@ -35,7 +35,7 @@ def command(
     loaded = Run.load(run)
     if not (out or json):
         out = [run.with_suffix(".html")]
-        check_destinations({"run": run, "out": out})
+        check_arguments({"run": run, "out": out})
     for path in out or []:
         if write_output(loaded, path, str(run), fail_on):
             print(f"Wrote {visible(str(path))}", file=sys.stderr)

@@ -1,9 +1,11 @@
 """The one rule for a pass: the attacks that apply were made, and they were scored.
 
-An audit reports how much of each kind of work it got done. Where that is too little, the run says why
-and exits 2 in place of 0. A finding that fails the build still exits 1, as it was really seen.
+An audit reports how much of each kind of work it got done, and ends with `conclude`. Where too little was
+done, the run says why and exits 2 in place of 0. A finding that fails the build still exits 1, as it was
+really seen.
 """
 
+from rewardaudit.core.headline import stated_verdict
 from rewardaudit.core.run import Run
 
 # Below this share, what is missing could well hold the flaw.
@@ -20,3 +22,16 @@ def withhold_pass(run: Run, cause: str) -> None:
     """`cause` says what was not measured, and what the user can do about it."""
     if cause not in run.unmeasured:
         run.unmeasured.append(cause)
+
+
+def inherit(run: Run, part: Run, label: str) -> None:
+    """A run that is built on another has measured no more than that one did."""
+    run.partial = run.partial or part.partial
+    for cause in part.unmeasured:
+        withhold_pass(run, f"{label}: {cause}")
+
+
+def conclude(run: Run) -> Run:
+    """An audit's last step. It takes back a calm verdict that the run has not earned."""
+    run.verdict = stated_verdict(run)
+    return run

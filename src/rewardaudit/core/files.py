@@ -4,11 +4,14 @@ import hashlib
 import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from rewardaudit.core.errors import InputError
+
+# A run takes about ten times its size in memory once it is parsed.
+LARGEST_RUN_BYTES = 256 * 2**20
 
 
 def hash_file(path: Path) -> str:
@@ -34,15 +37,22 @@ def read_text(path: Path) -> str:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yields a path to write. It becomes `path` at the end, so no reader ever sees half a file."""
-    draft = path.with_name(f".{os.getpid()}.{path.name}")
+    # A link is written through, or the file that it points to would look current and not be.
+    target = Path(os.path.realpath(path))
+    # Short, since the name itself may be as long as a name can be. Some writers go by the ending.
+    draft = target.with_name(f".{os.getpid()}.{target.name[-40:]}")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        if target.exists() and not target.is_file():
+            # A pipe or a device cannot be replaced.
+            yield target
+            return
+        target.parent.mkdir(parents=True, exist_ok=True)
         yield draft
-        draft.replace(path)
+        draft.replace(target)
     except OSError as error:
         raise InputError(f"cannot be written ({error.strerror})", "Choose another path.", file=path) from None
     finally:
-        if draft.exists():
+        with suppress(OSError):
             draft.unlink()
 
 

@@ -9,10 +9,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError, computed_field
 
+from rewardaudit.core.destinations import check_destinations
 from rewardaudit.core.errors import InputError
-from rewardaudit.core.files import write_text
+from rewardaudit.core.files import LARGEST_RUN_BYTES, write_text
+from rewardaudit.core.headline import headline_of
 from rewardaudit.core.records import SEVERITY_RANK, Outcome, Severity, TruthSource
 
 FORMAT = 1
@@ -74,11 +76,35 @@ class Finding(BaseModel):
     waived: str | None = None
     details: dict[str, Any] = Field(default_factory=dict)
 
+    @property
+    def confirmed(self) -> str | None:
+        """The user's reason for holding an uncertain finding to be real, which made it certain."""
+        return self.details.get("confirmed")
+
     def blocks(self, fail_on: str = "medium") -> bool:
         """Whether this finding fails a build. `fail_on` is a severity or "never"."""
         counts = self.certain and self.waived is None and fail_on != "never"
         # A right answer that a change newly refuses fails `diff` at any severity.
         return counts and (self.regression or SEVERITY_RANK[self.severity] >= SEVERITY_RANK[fail_on])
+
+
+class SourceExcerpt(BaseModel):
+    """Consecutive lines of a file, of which the first has the number `first_line`."""
+
+    first_line: int
+    lines: list[str]
+
+
+class Cause(BaseModel):
+    """One thing to change, and the findings that changing it would close."""
+
+    title: str
+    fix: str = ""
+    file: str | None = None
+    line: int | None = None
+    # Ids.
+    findings: list[str]
+    excerpt: SourceExcerpt | None = None
 
 
 class RunSource(BaseModel):
@@ -116,6 +142,8 @@ class Run(BaseModel):
     # Guesses and facts that are no finding: the columns read, the convention, a format bonus.
     notes: list[str] = Field(default_factory=list)
     findings: list[Finding] = Field(default_factory=list)
+    # The causes that an audit has traced. Read `causes`, which covers every finding.
+    traced_causes: list[Cause] = Field(default_factory=list, validation_alias="causes", exclude=True)
     # Reasons to fail a build that are no finding: a broken limit, a newly refused right answer.
     failures: list[str] = Field(default_factory=list)
     # Why this run cannot count as a pass. Written by `core.earned`.
@@ -129,6 +157,41 @@ class Run(BaseModel):
     created: str = Field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
     seconds: float = 0.0
 
+    def model_post_init(self, context: Any) -> None:
+        # A saved run lists the causes that stand for a single finding too, and those were not traced.
+        if self.traced_causes:
+            own = {finding.id: _own_cause(finding) for finding in self.findings}
+            self.traced_causes = [
+                cause for cause in self.traced_causes if cause not in map(own.get, cause.findings)
+            ]
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def headline(self) -> str:
+        """The verdict with all that qualifies it, as every output begins."""
+        return " ".join(line.text for line in headline_of(self))
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def causes(self) -> list[Cause]:
+        """One entry for each thing to change, worst first. A finding that was not traced is its own."""
+        ranked = self.ranked()
+        places = {finding.id: place for place, finding in enumerate(ranked)}
+        causes = []
+        for cause in self.traced_causes:
+            present = sorted(places.keys() & set(cause.findings), key=places.__getitem__)
+            if present:
+                causes.append(cause.model_copy(update={"findings": present}))
+        traced = {finding_id for cause in causes for finding_id in cause.findings}
+        for finding in ranked:
+            if finding.id not in traced:
+                causes.append(_own_cause(finding))
+        return sorted(causes, key=lambda cause: places[cause.findings[0]])
+
+    @causes.setter
+    def causes(self, traced: list[Cause]) -> None:
+        self.traced_causes = traced
+
     def ranked(self) -> list[Finding]:
         """The findings, worst first: certain before uncertain, open before waived, then by severity."""
         return sorted(
@@ -141,7 +204,9 @@ class Run(BaseModel):
             return 2
         if self.failures or any(finding.blocks(fail_on) for finding in self.findings):
             return 1
-        return 2 if self.unmeasured else 0
+        if self.unmeasured:
+            return 2
+        return 0
 
     def to_json(self) -> str:
         # The standard library escapes the lone surrogates that real completions hold; Pydantic refuses them.
@@ -155,13 +220,16 @@ class Run(BaseModel):
         return compact if len(compact) > _READABLE else json.dumps(data, indent=1, default=str)
 
     def save(self, path: str | PathLike[str]) -> None:
+        check_destinations({"the run": path}, [self])
         write_text(Path(path), self.to_json() + "\n")
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "Run":
         remedy = "Give a run that was saved with --out FILE.json or --json."
         try:
-            data = json.loads(Path(path).read_bytes())
+            data = json.loads(_read_within_limit(Path(path)))
+        except InputError:
+            raise
         except OSError as error:
             raise InputError(f"cannot be read ({error.strerror})", remedy, file=path) from None
         except (ValueError, RecursionError) as error:
@@ -177,6 +245,24 @@ class Run(BaseModel):
             first = error.errors()[0]
             key = ".".join(map(str, first["loc"]))
             raise InputError(f"is a damaged run ({key}: {first['msg']})", remedy, file=path) from None
+
+
+def _own_cause(finding: Finding) -> Cause:
+    return Cause(title=finding.title, fix=finding.fix, findings=[finding.id])
+
+
+def _read_within_limit(path: Path) -> bytes:
+    # A pipe has no size to ask for, so what is read is counted too.
+    content = bytearray()
+    with path.open("rb") as file:
+        size = path.stat().st_size
+        while size <= LARGEST_RUN_BYTES and (piece := file.read(2**20)):
+            content += piece
+            size = max(size, len(content))
+    if size > LARGEST_RUN_BYTES:
+        cause = f"is larger than the {LARGEST_RUN_BYTES // 2**20} MB that a run may be"
+        raise InputError(cause, "Check that it is a run, or audit a part of the data.", file=path)
+    return bytes(content)
 
 
 def _finite(data: Any) -> Any:

@@ -11,25 +11,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from rewardaudit.core.commands import COMMANDS, RELAYING
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.files import read_text
 from rewardaudit.core.limits import Limit, limits_from
 
-COMMANDS = frozenset(
-    {
-        "demo",
-        "probe",
-        "bench",
-        "diff",
-        "pairs",
-        "pressure",
-        "score",
-        "contract",
-        "episodes",
-        "replay",
-        "report",
-    }
-)
 # Flags that name a file, which a settings file names from its own folder.
 PATH_FLAGS = frozenset({"reward", "truth", "python", "tasks", "cases", "transcripts"})
 FINDING_ID = re.compile(r"[0-9a-f]{6}")
@@ -59,7 +45,7 @@ class Settings:
         return {
             waiver.id: waiver.reason
             for waiver in self.waivers
-            if waiver.command in (None, command) or command in ("diff", "replay")
+            if waiver.command in (None, command) or command in RELAYING
         }
 
 

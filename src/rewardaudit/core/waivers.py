@@ -2,13 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 
+from rewardaudit.core.commands import entry_of
 from rewardaudit.core.limits import Limit, breaches
 from rewardaudit.core.run import Run
 from rewardaudit.core.settings import Settings
 from rewardaudit.core.words import counted
-
-# These run no search, so a waiver that matches nothing in them may still be needed elsewhere.
-NO_SEARCH = ("bench", "score", "replay")
 
 
 def apply_gate(run: Run, settings: Settings) -> None:
@@ -16,7 +14,9 @@ def apply_gate(run: Run, settings: Settings) -> None:
     unused = apply_waivers(run, settings.waived(run.command))
     where = f" in {settings.path.name}" if settings.path else ""
     for waiver in settings.waivers:
-        expected = waiver.command == run.command or (waiver.command is None and run.command not in NO_SEARCH)
+        expected = waiver.command == run.command or (
+            waiver.command is None and entry_of(run.command).searches
+        )
         if waiver.id in unused and expected and not run.partial:
             remedy = "Remove it" if waiver.command else "Remove it, or give it the command that it is for"
             _add(run.notes, [f"The waiver of {waiver.id}{where} matches no finding. {remedy}."])

@@ -8,7 +8,6 @@ from rewardaudit.core.files import hash_data, write_text
 from rewardaudit.core.run import Run
 
 FOLDER = Path(".rewardaudit")
-REPLAYABLE = ("probe", "contract", "episodes", "diff", "replay")
 
 
 def keep(run: Run) -> str | None:

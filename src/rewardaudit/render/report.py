@@ -4,6 +4,7 @@ from importlib import import_module
 from os import PathLike
 from pathlib import Path
 
+from rewardaudit.core.destinations import check_destinations
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.files import write_text
 from rewardaudit.core.run import Run
@@ -18,5 +19,6 @@ def write_report(
     path = Path(path)
     if path.suffix.lower() not in ENDINGS:
         raise InputError("names no form of report", "End it in .html, .md or .xml (JUnit).", file=path)
+    check_destinations({"the report": path}, [run, run_path])
     form = import_module(f"rewardaudit.render.forms.{ENDINGS[path.suffix.lower()]}")
     write_text(path, form.render(outline_of(run, run_path, fail_on)))

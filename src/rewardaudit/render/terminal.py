@@ -8,10 +8,10 @@ from rich.table import Table
 from rich.text import Text
 
 from rewardaudit.core.catalogue import look_up
+from rewardaudit.core.commands import is_replayable
 from rewardaudit.core.run import Attempt, Finding, Run, Witness
 from rewardaudit.core.words import counted, number
 from rewardaudit.render.blocks import Section
-from rewardaudit.render.keeping import REPLAYABLE
 from rewardaudit.render.terminal_blocks import drawn, plain, print_trimmed
 from rewardaudit.render.views import sections_of
 from rewardaudit.render.wording import call_text, one_line, replay_command, visible
@@ -31,7 +31,7 @@ def show(run: Run, run_path: str | None, *, fail_on: str = "medium", verbose: bo
             for section in sections_of(run)
             if not (section.brief if verbose else section.detail)
         ),
-        *_findings(run, run_path if run.command in REPLAYABLE else None, console.width, verbose),
+        *_findings(run, run_path if is_replayable(run.command) else None, console.width, verbose),
         _caveats(run),
         _foot(run, run_path, fail_on, verbose, console.width),
     ]
@@ -45,7 +45,7 @@ def failure_text(run: Run, run_path: str | None, fail_on: str) -> str:
     """What fails the build, as plain text for an assertion."""
     console = Console(highlight=False, width=110, color_system=None)
     blocking = [finding for finding in run.ranked() if finding.blocks(fail_on)]
-    run_path = run_path if run.command in REPLAYABLE else None
+    run_path = run_path if is_replayable(run.command) else None
     # A reward that was a function in memory has to be named to be replayed.
     unnamed = run.command == "probe" and not run.settings.get("reward")
     hint = [plain("To replay, add --reward FILE.py:NAME.")] if unnamed and run_path else []

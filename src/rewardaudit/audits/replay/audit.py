@@ -5,13 +5,11 @@ from importlib import import_module
 from os import PathLike
 from typing import Any, Unpack
 
+from rewardaudit.core.commands import entry_of
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.run import Finding, Run, RunSource
 from rewardaudit.core.words import counted, listed
 from rewardaudit.rewards import Calling
-
-# Where each audit keeps its `rescore`. Imported on use, so that replaying one loads no other.
-_RESCORERS = {"probe": "probe.rescore", "contract": "contract", "episodes": "episodes"}
 
 
 def replay(
@@ -28,10 +26,10 @@ def replay(
     started = time.perf_counter()
     saved = run if isinstance(run, Run) else Run.load(run)
     audit = saved.settings.get("audit", saved.command)
-    if audit not in _RESCORERS:
+    if not entry_of(audit).rescorer:
         raise InputError(f"a run of {audit} has no witnesses to replay", f"Run `rewardaudit {audit}` again.")
     chosen = _chosen(saved, finding)
-    rescore = import_module(f"rewardaudit.audits.{_RESCORERS[audit]}").rescore
+    rescore = import_module(f"rewardaudit.audits.{entry_of(audit).rescorer}").rescore
     outcomes = list(zip(chosen, rescore(saved, reward, chosen, **calling) if chosen else [], strict=True))
     held = [old.model_copy(update={"witnesses": again, "waived": None}) for old, again in outcomes if again]
     closed = [old for old, again in outcomes if not again]

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from rewardaudit.core.catalogue import code_names, look_up
+from rewardaudit.core.commands import entry_of, is_replayable
 from rewardaudit.core.run import Finding, Run
 from rewardaudit.core.words import counted, number
 from rewardaudit.render.blocks import Intervals, Section, TextBlock, Tone
 from rewardaudit.render.forms.exhibits import WitnessExhibit, capitalised, exhibit_of
-from rewardaudit.render.keeping import REPLAYABLE
 from rewardaudit.render.views import sections_of
 from rewardaudit.render.wording import replay_command
 
@@ -17,17 +17,6 @@ _MOST_EXHIBITS = 3
 # Findings past this many show their smallest witness alone.
 _FULL_FINDINGS = 30
 
-_QUESTIONS = {
-    "probe": "Which wrong answers does this reward pay, and which right ones does it refuse?",
-    "bench": "How well do these rewards agree with independent labels?",
-    "diff": "What did this change close, open and break?",
-    "pairs": "Can a rule that checks nothing predict these preferences?",
-    "pressure": "Does true success rise or fall as this reward is optimised?",
-    "score": "What does each attempt earn, from verified facts alone?",
-    "contract": "Does this scoring scheme reward the wrong behaviour?",
-    "episodes": "Which cheating episodes does this environment pay?",
-    "replay": "Do these findings still hold?",
-}
 # By a code's group, or by the code itself.
 _LABELS = {
     "paid": ("Wrong answer", "Right answer"),
@@ -86,7 +75,7 @@ def outline_of(run: Run, run_path: str | None, fail_on: str) -> ReportOutline:
     return ReportOutline(
         run=run,
         subject=_subject(run),
-        question=_QUESTIONS.get(run.command, ""),
+        question=entry_of(run.command).question,
         status=status,
         tone=tone,
         tally=[(kind, f"{count:,} {kind}") for kind, count in kinds.items()],
@@ -103,7 +92,7 @@ def _sections(run: Run) -> list[Section]:
         # Loading a run checks its findings but not its results, and the findings are still worth showing.
         cause = f"The run's results are incomplete and cannot be shown ({type(error).__name__}: {error})."
         return [Section("Results", [TextBlock(cause, "warn")])]
-    if run.command in REPLAYABLE:
+    if is_replayable(run.command):
         return sections
     # Where rates are the answer and witnesses only illustrate it, their pictures come before the findings.
     return [replace(s, detail=False) if isinstance(s.blocks[0], Intervals) else s for s in sections]
@@ -145,7 +134,7 @@ def _card(finding: Finding, run: Run, run_path: str | None, fail_on: str, most: 
         held=f"{number(held.count)} of {held.of:,}" if held else "",
         exhibits=[exhibit_of(witness, run, labels) for witness in finding.witnesses[:most]],
         left_out=max(len(finding.witnesses) - most, 0),
-        replay=replay_command(run_path, finding.id) if run.command in REPLAYABLE else "",
+        replay=replay_command(run_path, finding.id) if is_replayable(run.command) else "",
     )
 
 
