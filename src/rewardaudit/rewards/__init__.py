@@ -3,6 +3,18 @@
 from rewardaudit.rewards.calling import Calling, Scorer, open_pool, pool_options
 from rewardaudit.rewards.opening import open_reward
 from rewardaudit.workers.naming import Reward
-from rewardaudit.workers.pool import Fault, Pool
+from rewardaudit.workers.pool import Fault, WorkerPool
 
-__all__ = ["Calling", "Fault", "Pool", "Reward", "Scorer", "open_pool", "open_reward", "pool_options"]
+Pool = WorkerPool
+
+__all__ = [
+    "Calling",
+    "Fault",
+    "Pool",
+    "Reward",
+    "Scorer",
+    "WorkerPool",
+    "open_pool",
+    "open_reward",
+    "pool_options",
+]

@@ -7,7 +7,7 @@ from typing import Any, Protocol, Unpack, cast
 from rewardaudit.core.records import Score, Task
 from rewardaudit.core.run import Source
 from rewardaudit.rewards.served import Serving
-from rewardaudit.workers.pool import Pool
+from rewardaudit.workers.pool import WorkerPool
 
 
 class Calling(Serving, total=False):
@@ -72,17 +72,17 @@ class Scorer(Protocol):
 
 
 def pool_options(calling: Mapping[str, Any]) -> dict[str, Any]:
-    """Those of `calling` that `Pool` takes."""
+    """Those of `calling` that `WorkerPool` takes."""
     keys = ("python", "workers", "timeout", "memory", "sandbox", "hide", "expose", "echo", "isolate")
     return {key: calling[key] for key in keys if calling.get(key) is not None}
 
 
 def open_pool(
     handler: str, argument: Any = None, *, load: Mapping[str, Any], **calling: Unpack[Calling]
-) -> Pool:
+) -> WorkerPool:
     """A pool on this machine, or its like on the Ray cluster that `calling` names."""
     if (address := calling.get("ray")) is None:
-        return Pool(handler, argument, load=load, **pool_options(calling))
+        return WorkerPool(handler, argument, load=load, **pool_options(calling))
     from rewardaudit.workers.cluster import RayPool
 
-    return cast(Pool, RayPool(address, handler, argument, load=load, **pool_options(calling)))
+    return cast(WorkerPool, RayPool(address, handler, argument, load=load, **pool_options(calling)))

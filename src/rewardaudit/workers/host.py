@@ -21,7 +21,7 @@ BOOT = Path(__file__).parent / "runtime" / "boot.py"
 STARTUP_SECONDS = 300.0
 
 
-class Launch(NamedTuple):
+class LaunchCommand(NamedTuple):
     """How to start the interpreter."""
 
     command: list[str]
@@ -56,8 +56,8 @@ def ending(status: int | None) -> str:
     return f"was killed by {name}{causes.get(name, '')}"
 
 
-class Host:
-    def __init__(self, launch: Launch, order: dict[str, Any], label: str) -> None:
+class WorkerHost:
+    def __init__(self, launch: LaunchCommand, order: dict[str, Any], label: str) -> None:
         began = time.monotonic()
         self.closed = False
         self._lifeline, far_lifeline = socket.socketpair()
@@ -99,7 +99,7 @@ class Host:
         self.obstacle: str = answer["obstacle"]
         self.load_seconds = time.monotonic() - began
 
-    def _answer(self, label: str, launch: Launch, log: Any) -> dict[str, Any]:
+    def _answer(self, label: str, launch: LaunchCommand, log: Any) -> dict[str, Any]:
         try:
             answer: dict[str, Any] = wire.receive_reply(self._control)
         except EOFError as error:
@@ -163,10 +163,10 @@ class Host:
             self._process.wait()
 
 
-class Worker:
+class WorkerProcess:
     """One process that makes calls, and the run of items that it owes results for."""
 
-    def __init__(self, host: Host, preload: list[str]) -> None:
+    def __init__(self, host: WorkerHost, preload: list[str]) -> None:
         self.host = host
         # `first` is the position that the slot's index counts from.
         self.first = self.next = self.stop = 0

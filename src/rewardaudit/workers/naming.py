@@ -23,7 +23,7 @@ _SPEC = re.compile(rf"(?P<home>.+?)(?:::?{_NAME})?", re.DOTALL)
 _URL = re.compile(r"https?://", re.IGNORECASE)
 
 
-class Spec(NamedTuple):
+class RewardName(NamedTuple):
     """`home:name(call)`, where `home` is a file or a module, and the rest is optional."""
 
     home: str
@@ -43,11 +43,11 @@ class Spec(NamedTuple):
         return f"{home}:{self.name}{self.call}" if self.name else home
 
 
-def parse(text: str) -> Spec:
+def parse(text: str) -> RewardName:
     match = _SPEC.fullmatch(text.strip())
     if not match:
         raise InputError("no reward was named", _FORM)
-    return Spec(match["home"], match["name"] or "", match["call"] or "")
+    return RewardName(match["home"], match["name"] or "", match["call"] or "")
 
 
 def members(reward: Any) -> list[Any]:
@@ -117,7 +117,7 @@ def recipe(thing: Any) -> dict[str, Any]:
     return {**home, "label": spec.home, "name": spec.name, "arguments": _arguments(spec)}
 
 
-def _arguments(spec: Spec) -> tuple[list[Any], dict[str, Any]] | None:
+def _arguments(spec: RewardName) -> tuple[list[Any], dict[str, Any]] | None:
     if not spec.call:
         return None
     try:

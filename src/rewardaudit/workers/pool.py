@@ -18,7 +18,7 @@ from typing import Any, Literal, NamedTuple, Self
 
 from rewardaudit.core.errors import AuditError, InputError
 from rewardaudit.workers import machine, naming
-from rewardaudit.workers.host import Host, Launch, Worker, ending, find_python
+from rewardaudit.workers.host import LaunchCommand, WorkerHost, WorkerProcess, ending, find_python
 from rewardaudit.workers.runtime import wire
 from rewardaudit.workers.runtime.wire import IDLE, INDEX, STARTED, clock
 
@@ -62,7 +62,7 @@ class _Job:
         return Fault("timeout", f"no result within {self.timeout:g} s")
 
 
-class Pool:
+class WorkerPool:
     """Workers that each hold `start(argument, **loaded)`, where `handler` is "file.py:start".
 
     The handler's file uses the standard library alone. `load` names the user's objects, as rewards
@@ -113,7 +113,7 @@ class Pool:
         }
         # A fixed hash seed keeps the order of sets the same from run to run.
         environment = {"PYTHONHASHSEED": "0", **os.environ, "PYTHONUNBUFFERED": "1" if echo else ""}
-        self._launch = Launch([find_python(python)], environment)
+        self._launch = LaunchCommand([find_python(python)], environment)
         self.notes: list[str] = []
         if sandbox:
             from rewardaudit.workers.sandbox import confine
@@ -121,8 +121,8 @@ class Pool:
             self._launch, isolation = confine(self._launch, self._order, hide, expose)
             self.notes.append(isolation)
 
-        self._hosts: list[Host] = []
-        self._workers: list[Worker] = []
+        self._hosts: list[WorkerHost] = []
+        self._workers: list[WorkerProcess] = []
         self._close = weakref.finalize(self, _close, self._hosts, self._workers, os.getpid())
         first = self._new_host()
         self.about = first.about
@@ -181,18 +181,18 @@ class Pool:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _new_host(self) -> Host:
+    def _new_host(self) -> WorkerHost:
         self._hosts[:] = [host for host in self._hosts if not host.closed]
-        self._hosts.append(Host(self._launch, self._order, self._label))
+        self._hosts.append(WorkerHost(self._launch, self._order, self._label))
         return self._hosts[-1]
 
-    def _new_worker(self) -> Worker:
+    def _new_worker(self) -> WorkerProcess:
         taken = [worker.host for worker in self._workers]
         for _ in range(3):
             free = (host for host in self._hosts if not (host.closed or (host.obstacle and host in taken)))
             host = next(free, None) or self._new_host()
             try:
-                self._workers.append(Worker(host, [] if host.obstacle else self._preload or []))
+                self._workers.append(WorkerProcess(host, [] if host.obstacle else self._preload or []))
             except (EOFError, OSError):
                 # A call killed the host, or what was preloaded made it unfit to fork.
                 self._preload = None
@@ -246,7 +246,7 @@ class Pool:
     def _take(
         self,
         job: _Job,
-        worker: Worker,
+        worker: WorkerProcess,
         results: list[Any],
         faults: dict[int, tuple[str, str]],
         seconds: float,
@@ -272,7 +272,7 @@ class Pool:
         if imported and self._preload is not None:
             self._preload = list(dict.fromkeys([*self._preload, *imported]))
 
-    def _replace(self, job: _Job, worker: Worker, overdue: float | None) -> None:
+    def _replace(self, job: _Job, worker: WorkerProcess, overdue: float | None) -> None:
         """Ends a worker that has died, or whose slot showed `overdue` past the deadline."""
         self._workers.remove(worker)
         lost_with_host = worker.host.closed
@@ -293,7 +293,7 @@ class Pool:
         job.put_back(worker.next, culprit)
 
 
-def _close(hosts: list[Host], workers: list[Worker], owner: int) -> None:
+def _close(hosts: list[WorkerHost], workers: list[WorkerProcess], owner: int) -> None:
     if os.getpid() != owner:
         return
     for host in hosts:

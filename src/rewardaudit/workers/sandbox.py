@@ -11,7 +11,7 @@ from typing import Any
 
 from rewardaudit.core.errors import AuditError, InputError
 from rewardaudit.core.words import listed
-from rewardaudit.workers.host import BOOT, Launch
+from rewardaudit.workers.host import BOOT, LaunchCommand
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/sys/devices/system/cpu")
 _SETTINGS = ("ld.so.cache", "alternatives", "passwd", "group", "localtime", "hosts", "nsswitch.conf")
@@ -28,7 +28,9 @@ print(json.dumps([python, sys.prefix, sys.base_prefix, *filter(None, sys.path)])
 Paths = Sequence[str | os.PathLike[str]]
 
 
-def confine(launch: Launch, order: dict[str, Any], hide: Paths, expose: Paths) -> tuple[Launch, str]:
+def confine(
+    launch: LaunchCommand, order: dict[str, Any], hide: Paths, expose: Paths
+) -> tuple[LaunchCommand, str]:
     """The same launch inside a sandbox, and a sentence on the isolation in force."""
     program = shutil.which("bwrap")
     if not program:
@@ -66,7 +68,9 @@ def confine(launch: Launch, order: dict[str, Any], hide: Paths, expose: Paths) -
         f"They could read {listed([*readable, *map(str, expose)])}"
         + (f", but not {hidden}." if hidden else ".")
     )
-    return Launch(arguments, environment, _SCRATCH, " In the sandbox, a folder may need --expose."), isolation
+    return LaunchCommand(
+        arguments, environment, _SCRATCH, " In the sandbox, a folder may need --expose."
+    ), isolation
 
 
 def _try_out(program: str) -> None:
@@ -79,7 +83,7 @@ def _try_out(program: str) -> None:
         )
 
 
-def _interpreter(launch: Launch) -> list[str]:
+def _interpreter(launch: LaunchCommand) -> list[str]:
     """The real program behind a wrapper such as pyenv's, and the places that it imports from."""
     command = [*launch.command, "-c", _WHERE]
     try:

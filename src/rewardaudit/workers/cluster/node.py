@@ -13,18 +13,20 @@ from pathlib import Path
 from typing import Any
 
 
-class Node:
+class NodeActor:
     """Each method returns a dict, with "problem" in it where a local pool would raise AuditError."""
 
     def open(self, parcel: dict[str, Any]) -> dict[str, Any]:
         self.home = Path(tempfile.mkdtemp(prefix="rewardaudit-node-"))
         order = _moved(parcel["pool"], _unpack(parcel, self.home))
         from rewardaudit.core.errors import AuditError
-        from rewardaudit.workers.pool import Pool
+        from rewardaudit.workers.pool import WorkerPool
 
         try:
             handler = ":".join(order["handler"])
-            self.pool = Pool(handler, order["argument"], load=order["load"], workers=1, **parcel["options"])
+            self.pool = WorkerPool(
+                handler, order["argument"], load=order["load"], workers=1, **parcel["options"]
+            )
         except AuditError as error:
             return {"problem": str(error)}
         return {"about": self.pool.about, "notes": self.pool.notes, "timeout": self.pool.timeout}

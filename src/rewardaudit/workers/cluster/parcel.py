@@ -13,7 +13,7 @@ LARGEST = 50 << 20
 
 
 def pack(handler: str, argument: Any, load: Mapping[str, Any], options: Mapping[str, Any]) -> dict[str, Any]:
-    """All that `node.Node` needs to open a pool, as plain data."""
+    """All that `node.NodeActor` needs to open a pool, as plain data."""
     package = Path(__file__).parents[2]
     own = {path: path.relative_to(package.parent) for path in package.rglob("*.py")}
     recipes = {key: None if thing is None else naming.recipe(thing) for key, thing in load.items()}

@@ -24,7 +24,7 @@ _STRIKES = 3
 
 
 class RayPool:
-    """Takes the arguments of `Pool` after the cluster's address, and gives the same results."""
+    """Takes the arguments of `WorkerPool` after the cluster's address, and gives the same results."""
 
     _open: ClassVar[list["RayPool"]] = []
 
@@ -58,7 +58,7 @@ class RayPool:
             self.workers: int = workers or (first.workers if first else min(max(free, 1), _MOST_WORKERS))
             self._open.append(self)
             ray.cloudpickle.register_pickle_by_value(node)
-            self._actor = ray.remote(num_cpus=0 if first else 1, scheduling_strategy="SPREAD")(node.Node)
+            self._actor = ray.remote(num_cpus=0 if first else 1, scheduling_strategy="SPREAD")(node.NodeActor)
             self._parcel = ray.put(parcel)
             for _ in range(self.workers):
                 self._start()
@@ -73,7 +73,7 @@ class RayPool:
         self.notes: list[str] = self._opening + self._opened["notes"]
 
     def map(self, items: Sequence[Any], **options: Any) -> list[Any]:
-        """Each item's result or `Fault`, in order. `options` are those of `Pool.map`."""
+        """Each item's result or `Fault`, in order. `options` are those of `WorkerPool.map`."""
         results: list[Any] = [None] * len(items)
         waiting = deque([(0, len(items))] if items else [])
         strikes: Counter[int] = Counter()
