@@ -8,8 +8,9 @@ from rewardaudit.core.errors import InputError
 from rewardaudit.core.words import listed
 from rewardaudit.readers import names
 from rewardaudit.readers.cells import label_of, score_of, share_read, step_of
-from rewardaudit.readers.columns import ColumnRoles, values_at
+from rewardaudit.readers.columns import ColumnRoles, unpacked, values_at
 from rewardaudit.readers.layouts import TEXT
+from rewardaudit.readers.messages import REPLYING_ROLES, speaker_of, turns_before_reply
 
 EITHER_SIDE = ("answer", "solution", "final_answer")
 
@@ -24,6 +25,8 @@ def find_attempt_roles(found: ColumnRoles, *, prefix: str | None, has_reference:
         found.find("completion", named(TEXT))
     elif "completion" in found.chosen or found.matches(names.COMPLETION):
         found.find("completion", found.matches(names.COMPLETION, bool) or names.COMPLETION)
+    elif conversations := found.matches(names.CONVERSATION, _end_with_replies):
+        found.paths["completion"] = conversations[0]
     else:
         _find_either_side(found)
     _find_label(found, named(names.LABEL), has_reference)
@@ -80,6 +83,14 @@ def _find_label(found: ColumnRoles, synonyms: Sequence[str], has_reference: bool
 def _read(found: ColumnRoles, path: str) -> list[Any]:
     cells = values_at(found.sample, path)
     return [label_of(cell) if share_read(label_of, [cell]) else cell for cell in cells]
+
+
+def _end_with_replies(cells: list[Any]) -> bool:
+    """Whether these are whole conversations. A prompt ends with the user's turn."""
+    for cell in map(unpacked, cells):
+        if turns_before_reply(cell) is None or speaker_of(cell[-1]) not in REPLYING_ROLES:
+            return False
+    return bool(cells)
 
 
 def _are_scores(cells: list[Any]) -> bool:

@@ -11,7 +11,6 @@ from rewardaudit.core.words import counted
 from rewardaudit.readers import names
 from rewardaudit.readers.case_roles import find_attempt_roles
 from rewardaudit.readers.cells import (
-    completion_of,
     converted_once,
     labels_in,
     name_of,
@@ -20,11 +19,13 @@ from rewardaudit.readers.cells import (
     unified,
 )
 from rewardaudit.readers.columns import ColumnRoles, is_blank, path_within, unpacked
+from rewardaudit.readers.completions import AttemptTexts, attempt_texts
 from rewardaudit.readers.frame import ColumnTable, column_table, picked
-from rewardaudit.readers.grouping import GroupedRows, gather
-from rewardaudit.readers.layouts import ATTEMPT_ROLES, MARKS, spread
+from rewardaudit.readers.grouping import EARLIER_TURNS, GroupedRows, gather
+from rewardaudit.readers.layouts import ATTEMPT_ROLES, MARKS, SpreadAttempts, spread
 from rewardaudit.readers.logs import open_log
 from rewardaudit.readers.rows import Data, collector_paused, data_source, path_of, read_batches, rows_named
+from rewardaudit.readers.tally import RowTally
 from rewardaudit.readers.tasks import ROLES as TASK_ROLES
 from rewardaudit.readers.tasks import log_columns
 
@@ -57,6 +58,9 @@ class CaseSet:
     varying: dict[str, list[Any]] = field(default_factory=dict)
     # Role -> what to do when the file has no such column, where that is more than naming one.
     remedies: Mapping[str, str] = field(default_factory=dict)
+    # Each attempt's own prompt, where the attempts are whole conversations.
+    prompts: list[Any] | None = None
+    tally: RowTally = field(default_factory=RowTally)
 
     def __len__(self) -> int:
         return len(self.task_index)
@@ -64,6 +68,9 @@ class CaseSet:
     def attempt_tasks(self, wanted: Collection[str] | None = ()) -> list[Task]:
         """Each attempt's task, with that attempt's own values in the `wanted` columns (None for all)."""
         tasks = picked(self.tasks, self.task_index)
+        if self.prompts:
+            both = zip(tasks, self.prompts, strict=True)
+            tasks = [replace(task, prompt=prompt or task.prompt) for task, prompt in both]
         own = {name: cells for name, cells in self.varying.items() if wanted is None or name in wanted}
         if not own:
             return tasks
@@ -138,6 +145,16 @@ def _cases(
         raise own.missing("completion")
 
     private = {own.paths[role] for role in ATTEMPT_ROLES if role in own.paths} | own.reserved
+    found.reserved |= layout.used if layout else private
+    written = AttemptTexts()
+    if "completion" in own.paths:
+        from_list = layout is not None and "(model)" not in attempts.cells
+        written = attempt_texts(attempts, own.paths["completion"], from_list=from_list)
+    if written.missing:
+        notes.append(
+            f"Read as an empty attempt, with no {own.paths['completion']}: {rows_named(written.missing)}."
+        )
+    supplied = written.prompts is not None and _supply_prompts(table, found, written.prompts, layout)
     tasks, index, varying = _tasks(table, found, layout.used if layout else private, extract, notes)
     if layout:
         varying = {name: picked(cells, layout.owners) for name, cells in varying.items()}
@@ -158,7 +175,7 @@ def _cases(
         tasks=tasks,
         task_index=index,
         rows=attempts.numbers,
-        completions=_completions(attempts, paths["completion"], notes) if "completion" in paths else None,
+        completions=written.texts,
         labels=labels_in(attempts, paths["correct"]) if "correct" in paths else None,
         scores={name: scores_in(attempts, path) for name, path in recorded.items()},
         categories=unified(attempts.column(paths["category"])) if "category" in paths else None,
@@ -170,6 +187,9 @@ def _cases(
         source=origin,
         varying=varying,
         remedies={"correct": NO_LABELS, **found.remedies},
+        prompts=written.prompts if supplied else None,
+        # A recorded score stands for an attempt whose text was not kept.
+        tally=_tally(table, attempts, [] if recorded else written.missing),
     )
 
 
@@ -177,7 +197,6 @@ def _tasks(
     table: ColumnTable, found: ColumnRoles, private: set[str], extract: str | None, notes: list[str]
 ) -> GroupedRows:
     """`private` columns are the attempts' own."""
-    found.reserved |= private
     found.find("id", names.ID)
     found.find("prompt", names.PROMPT)
     found.find("reference", (*REFERENCES, "correct", "label", "truth"), bool)
@@ -185,7 +204,7 @@ def _tasks(
     found.find("family", names.FAMILY)
     found.find("options", names.OPTIONS)
     # Whatever might tell a reward the truth is kept from it, whether or not it was read as the label.
-    hidden = private | set(found.matches(MARKS))
+    hidden = {*private, *found.matches(MARKS), EARLIER_TURNS}
     grouped = gather(_without(table, hidden), found, hidden, extract, notes)
     if "reference" in found.paths and (
         bare := [task.id for task in grouped.tasks if is_blank(task.reference)]
@@ -231,10 +250,24 @@ def _attempted(tasks: list[Task], index: list[int], notes: list[str]) -> tuple[l
     return picked(tasks, kept), [places[old] for old in index]
 
 
-def _completions(attempts: ColumnTable, path: str, notes: list[str]) -> list[str]:
-    cells = attempts.column(path)
-    if set(map(type, cells)) == {str}:
-        return cells
-    if absent := [number for number, cell in zip(attempts.numbers, cells, strict=True) if cell is None]:
-        notes.append(f"Read as an empty attempt, with no {path}: {rows_named(absent)}.")
-    return list(map(completion_of, cells))
+def _tally(table: ColumnTable, attempts: ColumnTable, missing: list[int]) -> RowTally:
+    if attempts is table and not missing:
+        return RowTally(len(table))
+    attempted = set(attempts.numbers).difference(missing)
+    rows = len(set(table.numbers))
+    remedy = "Fill in the others, take them out, or name the right column with --column completion=NAME."
+    return RowTally(rows, rows - len(attempted), "an attempt", remedy)
+
+
+def _supply_prompts(
+    table: ColumnTable, found: ColumnRoles, prompts: list[Any], layout: SpreadAttempts | None
+) -> bool:
+    """Makes the conversations' earlier turns the prompt, unless the file has a column for it."""
+    if "prompt" in found.chosen or found.matches(names.PROMPT, bool):
+        return False
+    if layout:
+        first_of_row = dict(zip(reversed(layout.owners), reversed(prompts), strict=True))
+        prompts = [first_of_row.get(place) for place in range(len(table))]
+    table.cells[EARLIER_TURNS] = prompts
+    found.paths["prompt"] = EARLIER_TURNS
+    return True

@@ -9,9 +9,9 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from rewardaudit.core.errors import InputError
-from rewardaudit.core.records import text_of
 from rewardaudit.readers.columns import is_blank
 from rewardaudit.readers.frame import ColumnTable
+from rewardaudit.readers.messages import is_one_reply, last_reply
 
 # With the words that Excel writes for true and false in German, French, Spanish and a few more.
 RIGHT = (
@@ -82,19 +82,11 @@ def completion_of(cell: Any) -> str:
         return cell
     if is_blank(cell):
         return ""
-    if is_conversation(cell):
-        said = [turn for turn in cell if turn.get("role", turn.get("from")) in ("assistant", "gpt", "model")]
-        return text_of((said or cell)[-1])
-    if is_conversation([cell]):
-        return text_of(cell)
-    return json.dumps(cell, ensure_ascii=False) if isinstance(cell, dict | list | bool) else str(cell)
-
-
-def is_conversation(cell: Any) -> bool:
-    turns = cell if isinstance(cell, list) else []
-    return bool(turns) and all(
-        isinstance(turn, dict) and ("role" in turn or "from" in turn) for turn in turns
-    )
+    if is_one_reply(cell):
+        return last_reply(cell)
+    if isinstance(cell, dict | list | bool):
+        return json.dumps(cell, ensure_ascii=False)
+    return str(cell)
 
 
 def name_of(value: Any) -> str | None:

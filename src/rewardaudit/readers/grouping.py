@@ -15,6 +15,8 @@ from rewardaudit.readers.references import extracted, extraction_hint
 
 # Ids that are as often an attempt's own as its task's.
 ROW_IDS = ("sample_id", "uid", "uuid", "idx", "index")
+# The name under which the turns before a reply stand as its prompt. They may differ within a task.
+EARLIER_TURNS = "(earlier turns)"
 
 
 class GroupedRows(NamedTuple):
@@ -71,10 +73,11 @@ def gather(
         own_columns = [
             own | own.pop("columns") if isinstance(own["columns"], dict) else own for own in own_columns
         ]
+    prompts = of_tasks("prompt", strict=found.paths.get("prompt") != EARLIER_TURNS)
     tasks = map(
         Task,
         picked(ids, firsts) if ids else map(str, count(1)),
-        ["" if prompt is None else prompt for prompt in of_tasks("prompt", strict=True)],
+        ["" if prompt is None else prompt for prompt in prompts],
         references,
         [None if is_blank(good) else completion_of(good) for good in of_tasks("good")],
         of_tasks("family", strict=True),

@@ -7,12 +7,13 @@ from itertools import chain, repeat
 from typing import Any
 
 from rewardaudit.core.errors import InputError
-from rewardaudit.core.words import listed
+from rewardaudit.core.words import listed, listed_briefly
 from rewardaudit.readers import names
-from rewardaudit.readers.cells import is_conversation
 from rewardaudit.readers.columns import ColumnRoles, is_blank, unpacked
 from rewardaudit.readers.formats import RowBatch
 from rewardaudit.readers.frame import ColumnTable, column_table, picked
+from rewardaudit.readers.messages import is_conversation, is_one_reply, messages_returned, speaker_of
+from rewardaudit.readers.rows import form_of
 
 ATTEMPT_ROLES = ("completion", "correct", "score", "category", "step", "group", "exposed")
 # What an attempt's text may be called where it can only be an attempt's.
@@ -55,10 +56,45 @@ def spread(table: ColumnTable, found: ColumnRoles, scores: Sequence[str]) -> Spr
         path = found.locate(given) or next(iter(found.matches(("candidates", *names.COMPLETION))), None)
     if path and given != "" and _holds_attempts(found, path):
         return _by_list(table, found, chosen, scores, path)
-    if given is None and not (path and any(not isinstance(cell, dict) for cell in found.values(path))):
-        pattern = _model_pattern(found)
-        return _by_model(table, found, chosen, scores, pattern) if pattern else None
-    return None
+    if given is not None or (path and any(map(_is_attempt, found.values(path)))):
+        return None
+    pattern = _model_pattern(found)
+    if pattern is None or _settle_fields(found, pattern):
+        return None
+    return _by_model(table, found, chosen, scores, pattern)
+
+
+def _is_attempt(cell: Any) -> bool:
+    """Any other object may hold an attempt for each model."""
+    return not isinstance(cell, dict) or is_one_reply(cell)
+
+
+def _settle_fields(found: ColumnRoles, pattern: str) -> bool:
+    """Whether columns named alike are the fields of one reply. If so, its text becomes the completion."""
+    paths = _paths(found)
+    models = _expanded(paths, pattern)
+    if _companions(paths, pattern, models, MARKS):
+        return False
+    texts = [path for model, path in models.items() if names.plain(model) in names.REPLY_FIELDS]
+    if len(texts) == 1:
+        found.chosen["completion"] = texts[0]
+        return True
+    holder = pattern.removesuffix(".*")
+    is_one_object = holder != pattern and not holder.endswith("s")
+    kinds = {_is_text(cell) for path in models.values() for cell in found.values(path)[:1]}
+    if is_one_object or len(kinds) > 1:
+        cause = (
+            f"{listed_briefly(list(models.values()), 3)} could be one attempt's fields, or an attempt each"
+        )
+        remedy = (
+            f"Name the attempt with --column completion=NAME, or all with --column 'completion={pattern}'."
+        )
+        raise InputError(cause, remedy, file=found.file)
+    return False
+
+
+def _is_text(cell: Any) -> bool:
+    return isinstance(cell, str) or is_one_reply(cell)
 
 
 def _holds_attempts(found: ColumnRoles, path: str) -> bool:
@@ -68,7 +104,7 @@ def _holds_attempts(found: ColumnRoles, path: str) -> bool:
         bracketed = bool(cells) and all(isinstance(cell, str) and cell.startswith("[") for cell in cells)
         cells = [unpacked(cell) for cell in cells]
         return (bracketed or any(isinstance(cell, list) for cell in cells)) and not all(
-            is_conversation(cell) and len({turn.get("role") for turn in cell}) > 1 for cell in cells
+            is_conversation(cell) and len(set(map(speaker_of, cell))) > 1 for cell in cells
         )
     # Under a singular name, text that spells a list is an answer, unless lists of labels stand beside it.
     beside = found.matches(MARKS, bool)
@@ -94,7 +130,7 @@ def _by_list(
     owners = list(chain.from_iterable(map(repeat, range(len(lists)), sizes)))
     items, numbers = list(chain.from_iterable(lists)), picked(table.numbers, owners)
     prefix = f"{path}."
-    has_objects = any(isinstance(item, dict) for item in items)
+    has_objects = any(isinstance(item, dict) and messages_returned(item) is None for item in items)
     if has_objects:
         keys = {names.plain(key): key for item in items[:1000] if isinstance(item, dict) for key in item}
         text = next((keys[name] for name in TEXT if name in keys), "completion")
@@ -238,9 +274,41 @@ def _by_truth(table: ColumnTable, found: ColumnRoles) -> SpreadAttempts:
     }
     pattern = ",".join(truth)
     result = _stacked(table, {pattern: {path: path for path in truth}}, list(truth))
+    _spread_replies(result, found, list(truth))
     result.attempts.cells["(column)"] = [truth[path] for path in result.attempts.cells["(model)"]]
     result.chosen = {"completion": pattern, "correct": "(column)", "category": "(model)"}
     return result
+
+
+def _spread_replies(stacked: SpreadAttempts, found: ColumnRoles, paths: list[str]) -> None:
+    """Makes an attempt of each reply in a list, as `pairs` does."""
+    name = ",".join(paths)
+    spelled = [path for path in paths if _spells_replies(found, path)]
+    places, replies = [], []
+    cells = stacked.attempts.cells
+    for place, (cell, path) in enumerate(zip(cells[name], cells["(model)"], strict=True)):
+        value = unpacked(cell) if path in spelled else cell
+        several = value if is_list_of_replies(value) or value == [] else [value]
+        places += [place] * len(several)
+        replies += several
+    stacked.attempts = stacked.attempts.only(places)
+    stacked.attempts.cells[name] = replies
+    stacked.owners = picked(stacked.owners, places)
+
+
+def _spells_replies(found: ColumnRoles, path: str) -> bool:
+    """CSV has only text to hold a list in. Beside a reference that is a list, the list is the answer."""
+    if found.file is None or form_of(found.file) not in ("csv", "tsv", "xlsx"):
+        return False
+    for reference in found.matches((*names.REFERENCE, "answer")):
+        if any(isinstance(unpacked(cell), list) for cell in found.values(reference)):
+            return False
+    return all(is_list_of_replies(unpacked(cell)) for cell in found.values(path))
+
+
+def is_list_of_replies(cell: Any) -> bool:
+    """A list of anything else, such as numbers, is one answer."""
+    return isinstance(cell, list) and bool(cell) and not is_conversation(cell) and all(map(_is_text, cell))
 
 
 def _stacked(

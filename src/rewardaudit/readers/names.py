@@ -13,7 +13,13 @@ ID = _names(
     "task_id problem_id question_id prompt_id id unique_id instance_id sample_id example_id "
     "qid uid uuid idx index extra_info.index"
 )
-PROMPT = _names("prompt question problem query instruction input messages problem_statement")
+PROMPT = _names(
+    "prompt question problem query instruction input messages problem_statement responses_create_params.input"
+)
+# A whole conversation, whose last reply is the attempt.
+CONVERSATION = _names("messages conversation conversations chat dialogue")
+# Beside `response_text`, a `response_id` is a fact about that reply, and no other model's.
+REPLY_FIELDS = _names("text content message")
 # These can only mean the reference.
 REFERENCE = _names(
     "reference ground_truth reward_model.ground_truth groundtruth reference_answer gold gold_answer "

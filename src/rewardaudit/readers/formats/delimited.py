@@ -14,6 +14,7 @@ from rewardaudit.readers.formats.text import line_blocks
 
 # The line with which a file tells Excel its separator.
 DECLARED = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
+QUOTED = re.compile(r' *"(?:[^"]++|"")*+"')
 
 
 def read_delimited(path: Path, notes: list[str], *, separators: str) -> Iterator[RowBatch]:
@@ -28,7 +29,28 @@ def read_delimited(path: Path, notes: list[str], *, separators: str) -> Iterator
     # A header typed as "id, prompt, answer" shows that the spaces belong to the separator.
     spaced = len(headers[separator]) > 1 and all(name.startswith(" ") for name in headers[separator][1:])
     lines = chain(head, chain.from_iterable(blocks))
-    yield from grid_rows(path, _records(path, lines, separator, spaced), notes)
+    if separator == "\t" and _quotes_are_text(path, len(headers[separator])):
+        records: Iterator[Line] = enumerate((line.rstrip("\r\n").split("\t") for line in lines), 1)
+    else:
+        records = _records(path, lines, separator, spaced)
+    yield from grid_rows(path, records, notes)
+
+
+def _quotes_are_text(path: Path, width: int) -> bool:
+    """Whether this is plain TSV, which has no quoting, and not CSV with tabs.
+
+    It is if some cell has a quote where no CSV writer would leave one, and no quotes hold a tab or a
+    line break, which would show as a line of another width.
+    """
+    stray = False
+    for line in chain.from_iterable(line_blocks(path)):
+        if '"' not in line:
+            continue
+        cells = line.rstrip("\r\n").split("\t")
+        if len(cells) != width or width < 2:
+            return False
+        stray = stray or any('"' in cell and not QUOTED.fullmatch(cell) for cell in cells)
+    return stray
 
 
 def _header(head: list[str], separator: str) -> list[str]:

@@ -8,21 +8,13 @@ from typing import Any
 
 from rewardaudit.core.records import text_of
 from rewardaudit.readers.columns import unpacked
+from rewardaudit.readers.messages import is_conversation, is_message, last_reply, messages_returned
 
 _LISTS = (list, tuple)
-SHAREGPT_ROLES = {"human": "user", "gpt": "assistant", "observation": "tool"}
 TRANSCRIPT = re.compile(r"\s*(Human|User):")
 REPLY_OPENS = re.compile(r"\n(?:Assistant|GPT|AI):")
 # The start of a word, or of a character of a script that has no spaces.
 WORD_TAIL = re.compile(r"[0-9A-Za-z\u00c0-\u052f]*")
-
-
-def is_message(value: Any) -> bool:
-    return isinstance(value, dict) and ("role" in value or ("from" in value and "value" in value))
-
-
-def is_conversation(value: Any) -> bool:
-    return isinstance(value, _LISTS) and bool(value) and is_message(value[0])
 
 
 def decoded(cell: Any) -> Any:
@@ -41,6 +33,8 @@ def words_of(content: Any) -> str:
     if isinstance(content, str):
         return content
     if isinstance(content, _LISTS):
+        if is_conversation(content) and not is_message(content[0]):
+            return last_reply(content)
         return words_of(content[0]) if len(content) == 1 else "\n".join(map(words_of, content))
     if not isinstance(content, dict):
         return text_of(content)
@@ -50,19 +44,9 @@ def words_of(content: Any) -> str:
         return text
     if is_message(content) or content.keys() & {"content", "text"}:
         return text_of(content)
+    if (returned := messages_returned(content)) is not None:
+        return words_of(returned)
     return json.dumps(content, ensure_ascii=False, default=str)
-
-
-def as_chat(prompt: Any) -> Any:
-    """ShareGPT's `from` and `value` as the `role` and `content` that rewards expect."""
-    if not is_conversation(prompt) or "role" in prompt[0]:
-        return prompt
-    return [
-        {"role": SHAREGPT_ROLES.get(str(turn["from"]), turn["from"]), "content": turn.get("value")}
-        if isinstance(turn, dict) and "from" in turn
-        else turn
-        for turn in prompt
-    ]
 
 
 def split_prompt(prompt: Any, chosen: Any, rejected: Any) -> tuple[Any, Any, Any]:

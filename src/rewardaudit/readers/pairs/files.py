@@ -11,11 +11,10 @@ from rewardaudit.core.errors import InputError
 from rewardaudit.readers.cells import score_of
 from rewardaudit.readers.columns import is_blank, value_at, values_at
 from rewardaudit.readers.formats import RowBatch
+from rewardaudit.readers.messages import as_chat, is_conversation
 from rewardaudit.readers.pairs.conversations import (
     TRANSCRIPT,
-    as_chat,
     decoded,
-    is_conversation,
     split_prompt,
     words_of,
 )

@@ -9,7 +9,8 @@ from typing import Any
 from rewardaudit.core.errors import InputError
 from rewardaudit.readers import names
 from rewardaudit.readers.columns import ColumnRoles, Rows
-from rewardaudit.readers.pairs.conversations import decoded, is_conversation, is_message
+from rewardaudit.readers.messages import is_one_reply
+from rewardaudit.readers.pairs.conversations import decoded
 
 ROLES = (
     *("prompt", "chosen", "rejected", "a", "b", "label", "family", "group", "id", "reference"),
@@ -79,7 +80,7 @@ def find_layout(rows: Rows, chosen: Mapping[str, str] | None, file: Path | None)
     family = found.find("family", ("family",), _are_names) or found.find("family", FAMILY, _are_few_names)
     group, row_id = found.find("group", ()), found.find("id", ("id", *names.ID), _are_names)
     reference = found.find("reference", (*names.REFERENCE, "answer"))
-    packed = {path for path in (*prompt, first, *second) if _spell(found.values(path), _is_chat)}
+    packed = {path for path in (*prompt, first, *second) if _spell(found.values(path), is_one_reply)}
     # Where both columns spell lists, those are the answers themselves.
     if _spell(found.values(second[0]), _is_texts) and not _spell(found.values(first), _is_texts):
         packed.add(second[0])
@@ -184,9 +185,5 @@ def _spell(values: list[Any], fits: Any) -> bool:
     return bool(values) and all(isinstance(value, str) and fits(decoded(value)) for value in values)
 
 
-def _is_chat(value: Any) -> bool:
-    return is_message(value) or is_conversation(value)
-
-
 def _is_texts(value: Any) -> bool:
-    return isinstance(value, list) and all(isinstance(item, str) or _is_chat(item) for item in value)
+    return isinstance(value, list) and all(isinstance(item, str) or is_one_reply(item) for item in value)

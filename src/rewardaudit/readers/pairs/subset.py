@@ -7,7 +7,8 @@ from itertools import groupby
 from typing import Any
 
 from rewardaudit.core.errors import InputError
-from rewardaudit.readers.pairs.conversations import decoded, is_conversation
+from rewardaudit.readers.messages import is_conversation
+from rewardaudit.readers.pairs.conversations import decoded
 from rewardaudit.readers.pairs.files import PairFile
 from rewardaudit.readers.pairs.records import PairBatch
 from rewardaudit.readers.rows import form_of
