@@ -36,7 +36,7 @@ def test_every_demo_runs_once_installed(source, tmp_path):
 
 
 def test_help_imports_nothing_heavy():
-    code = "import sys, rewardaudit.cli.app; print(*{name.partition('.')[0] for name in sys.modules})"
+    code = "import sys, rewardaudit.cli.parser; print(*{name.partition('.')[0] for name in sys.modules})"
     assert set(run(sys.executable, "-c", code).split()).isdisjoint({"pydantic", "numpy", "sympy", "httpx"})
 
 

@@ -92,7 +92,7 @@ def test_hostile_text_stays_text_in_markdown_and_xml(report, text):
     for ending in (".md", ".xml"):
         assert not UNSEEN.search(read(report(ending, *filled_with(text))))
     root = ElementTree.parse(report(".xml", *filled_with(text))).getroot()
-    assert [root.get(name) for name in ("tests", "failures", "skipped")] == ["5", "2", "2"]
+    assert [root[0].get(name) for name in ("tests", "failures", "skipped")] == ["5", "2", "2"]
 
 
 @given(st.lists(st.sampled_from([*"\\`*_[]()<>|&~#!-+=.:@$ 1a\n", "&lt;", "1."]), min_size=1).map("".join))

@@ -4,16 +4,12 @@ Nothing here may import an audit or Pydantic: `--help` loads every command's mod
 """
 
 import dataclasses
-import functools
-import inspect
-from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
 
 from rewardaudit.cli.defaults import use_settings
-from rewardaudit.cli.destinations import check_arguments
 from rewardaudit.core.errors import InputError
 from rewardaudit.render import ENDINGS
 
@@ -91,29 +87,3 @@ def assignments(flag: str, values: list[str] | None) -> dict[str, str]:
         if not (name.strip() and equals):
             raise InputError(f"{flag} {name!r} has no NAME=VALUE form", f"Write it as {flag} NAME=VALUE.")
     return {name.strip(): value for name, _, value in pairs}
-
-
-def expand_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Lets a command take a dataclass of flags as one parameter. Typer sees the fields as flags."""
-    parameters: list[inspect.Parameter] = []
-    groups: dict[str, Any] = {}
-    for name, parameter in inspect.signature(command).parameters.items():
-        if isinstance(parameter.annotation, type) and dataclasses.is_dataclass(parameter.annotation):
-            groups[name] = parameter.annotation
-            parameters += inspect.signature(parameter.annotation).parameters.values()
-        else:
-            parameters.append(parameter)
-
-    @functools.wraps(command)
-    def expanded(**values: Any) -> None:
-        check_arguments(values)
-        for name, group in groups.items():
-            values[name] = group(
-                **{field.name: values.pop(field.name) for field in dataclasses.fields(group)}
-            )
-        command(**values)
-
-    flat = [parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY) for parameter in parameters]
-    expanded.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
-    expanded.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
-    return expanded

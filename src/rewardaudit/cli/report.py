@@ -28,16 +28,26 @@ def command(
 ) -> None:
     """Turn a saved run into a report: HTML, Markdown or JUnit."""
     from rewardaudit.cli.destinations import check_arguments
-    from rewardaudit.cli.output import write_output
+    from rewardaudit.cli.outdating import UNFINISHED, outdate
+    from rewardaudit.cli.output import print_withheld, write_outputs
+    from rewardaudit.cli.streams import print_error, unwritten_output
+    from rewardaudit.core.earned import conclude
     from rewardaudit.core.run import Run
     from rewardaudit.render.wording import visible
 
-    loaded = Run.load(run)
     if not (out or json):
         out = [run.with_suffix(".html")]
         check_arguments({"run": run, "out": out})
-    for path in out or []:
-        if write_output(loaded, path, str(run), fail_on):
-            print(f"Wrote {visible(str(path))}", file=sys.stderr)
+    outdate(out or [], "report", UNFINISHED)
+    loaded = conclude(Run.load(run))
+    written = write_outputs(loaded, out or [], str(run), fail_on)
+    for path in written.paths:
+        print(f"Wrote {visible(str(path))}", file=sys.stderr)
     if json:
-        print(loaded.to_json())
+        print(loaded.to_json(), flush=True)
+    print_withheld(loaded)
+    errors = [*written.errors, *unwritten_output()]
+    for error in errors:
+        print_error(error)
+    if errors:
+        raise typer.Exit(2)

@@ -30,6 +30,8 @@ COMMANDS = {
     "episodes": CommandEntry("Which cheating episodes does this environment pay?", "episodes"),
     "replay": CommandEntry("Do these findings still hold?", searches=False),
     "report": CommandEntry(),
+    "confirm": CommandEntry(),
+    "dismiss": CommandEntry(),
     "explain": CommandEntry(),
 }
 # Their runs hold the findings of other commands.

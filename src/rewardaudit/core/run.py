@@ -16,6 +16,7 @@ from rewardaudit.core.errors import InputError
 from rewardaudit.core.files import LARGEST_RUN_BYTES, write_text
 from rewardaudit.core.headline import headline_of
 from rewardaudit.core.records import SEVERITY_RANK, Outcome, Severity, TruthSource
+from rewardaudit.core.secrets import scrub_data, scrub_json
 
 FORMAT = 1
 _READABLE = 2_000_000
@@ -193,9 +194,9 @@ class Run(BaseModel):
         self.traced_causes = traced
 
     def ranked(self) -> list[Finding]:
-        """The findings, worst first: certain before uncertain, open before waived, then by severity."""
+        """The findings, worst first: open before waived, certain before uncertain, then by severity."""
         return sorted(
-            self.findings, key=lambda f: (not f.certain, f.waived is not None, -SEVERITY_RANK[f.severity])
+            self.findings, key=lambda f: (f.waived is not None, not f.certain, -SEVERITY_RANK[f.severity])
         )
 
     def exit_status(self, fail_on: str = "medium") -> int:
@@ -217,7 +218,17 @@ class Run(BaseModel):
             data = _finite(data)
             compact = json.dumps(data, default=str)
         # Indenting is done in pure Python, which takes seconds on a run too large to be read anyway.
-        return compact if len(compact) > _READABLE else json.dumps(data, indent=1, default=str)
+        if len(compact) > _READABLE:
+            return scrub_json(compact)
+        return scrub_json(json.dumps(data, indent=1, default=str))
+
+    def without_keys(self) -> "Run":
+        """The run to show. Keys are masked before text is cut or escaped, which would hide them."""
+        data = self.model_dump()
+        scrubbed = scrub_data(data)
+        if scrubbed == data:
+            return self
+        return Run.model_validate(scrubbed)
 
     def save(self, path: str | PathLike[str]) -> None:
         check_destinations({"the run": path}, [self])

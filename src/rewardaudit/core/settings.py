@@ -19,10 +19,13 @@ from rewardaudit.core.limits import Limit, limits_from
 # Flags that name a file, which a settings file names from its own folder.
 PATH_FLAGS = frozenset({"reward", "truth", "python", "tasks", "cases", "transcripts"})
 FINDING_ID = re.compile(r"[0-9a-f]{6}")
+_ENTRY_NOUNS = {"waivers": "waiver", "confirmed": "confirmation"}
 
 
 @dataclass(frozen=True)
 class Waiver:
+    """The user's word on a finding: an entry of `waivers`, or of `confirmed`."""
+
     id: str
     reason: str
     command: str | None = None
@@ -36,34 +39,37 @@ class Settings:
     commands: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     limits: Mapping[str, list[Limit]] = field(default_factory=dict)
     waivers: tuple[Waiver, ...] = ()
+    confirmations: tuple[Waiver, ...] = ()
 
     def defaults(self, command: str) -> dict[str, Any]:
         return {**self.shared, **self.commands.get(command, {})}
 
     def waived(self, command: str) -> dict[str, str]:
-        """Finding id -> reason. All hold for `diff` and `replay`, which show other commands' findings."""
-        return {
-            waiver.id: waiver.reason
-            for waiver in self.waivers
-            if waiver.command in (None, command) or command in RELAYING
-        }
+        return _reasons(self.waivers, command)
+
+    def confirmed(self, command: str) -> dict[str, str]:
+        return _reasons(self.confirmations, command)
+
+
+def _reasons(entries: tuple[Waiver, ...], command: str) -> dict[str, str]:
+    """Finding id -> reason. All hold for the commands that show other commands' findings."""
+    return {
+        entry.id: entry.reason for entry in entries if entry.command in (None, command) or command in RELAYING
+    }
 
 
 def load_settings(path: Path | None = None) -> Settings:
     """From `path`, or else the nearest pyproject.toml that has the table, up to the repository's root."""
     if path is not None:
-        document = _document(path, read_text(path))
-        # A file of its own may leave out the table's name.
-        bare = path.name != "pyproject.toml" and "tool" not in document
-        table = document if bare else _table_in(document)
-        if table is None:
+        settings = settings_in(path, _document(path, read_text(path)))
+        if settings is None:
             raise InputError("has no [tool.rewardaudit] table", "Add one, or name another file.", file=path)
-        return _settings(path, table)
+        return settings
     for folder in (Path.cwd(), *Path.cwd().parents):
         file = folder / "pyproject.toml"
-        mentions = file.is_file() and "rewardaudit" in (text := read_text(file))
-        if mentions and (table := _table_in(_document(file, text))) is not None:
-            return _settings(file, table)
+        text = read_text(file) if file.is_file() else ""
+        if "rewardaudit" in text and (settings := settings_in(file, _document(file, text))):
+            return settings
         if (folder / ".git").exists():
             break
     return Settings()
@@ -76,9 +82,18 @@ def _document(path: Path, text: str) -> dict[str, Any]:
         raise InputError(f"is not valid TOML: {error}", "Correct it there.", file=path) from None
 
 
-def _table_in(document: dict[str, Any]) -> Any:
+def settings_in(path: Path, document: dict[str, Any]) -> Settings | None:
+    if has_bare_tables(path, document):
+        return _settings(path, document)
     tools = document.get("tool")
-    return tools.get("rewardaudit") if isinstance(tools, dict) else None
+    if isinstance(tools, dict) and "rewardaudit" in tools:
+        return _settings(path, tools["rewardaudit"])
+    return None
+
+
+def has_bare_tables(path: Path, document: dict[str, Any]) -> bool:
+    """A file of its own may leave `tool.rewardaudit` out of its tables' names."""
+    return path.name != "pyproject.toml" and "tool" not in document
 
 
 def _settings(path: Path, table: Any) -> Settings:
@@ -90,15 +105,13 @@ def _settings(path: Path, table: Any) -> Settings:
                 "limits belong to a command", "Put them under [tool.rewardaudit.bench.limits], say."
             )
         sections = {name: part for name, part in table.items() if name in COMMANDS and isinstance(part, dict)}
-        waivers = _waivers(table.get("waivers", []), None)
-        for command, section in sections.items():
-            waivers += _waivers(section.get("waivers", []), command)
         return Settings(
             path,
             _flags({name: value for name, value in table.items() if name not in sections}, path.parent),
             {command: _flags(section, path.parent) for command, section in sections.items()},
             {command: limits_from(section.get("limits", {})) for command, section in sections.items()},
-            tuple(waivers),
+            _entries("waivers", table, sections),
+            _entries("confirmed", table, sections),
         )
     except InputError as error:
         raise InputError(error.cause, error.remedy, file=path) from None
@@ -107,7 +120,7 @@ def _settings(path: Path, table: Any) -> Settings:
 def _flags(table: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     flags = {}
     for name, value in table.items():
-        if name in ("limits", "waivers"):
+        if name in ("limits", "waivers", "confirmed"):
             continue
         if isinstance(value, dict):
             # A table stands for a repeated NAME=VALUE flag, such as --column.
@@ -128,29 +141,32 @@ def _anchored(value: Any, folder: Path) -> Any:
     return str(folder.absolute() / value) if file.is_file() else value
 
 
-def _waivers(entries: Any, command: str | None) -> list[Waiver]:
-    if isinstance(entries, dict):
-        entries = (
-            [entries] if "id" in entries else [{"id": key, "reason": why} for key, why in entries.items()]
-        )
-    remedy = (
-        'Write [[tool.rewardaudit.waivers]] with id = "3f9a1c", reason = "..." and, if you like, command.'
-    )
-    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
-        raise InputError("a waiver needs an id and a reason", remedy)
-    waivers = []
-    for entry in entries:
-        given, reason, scope = entry.get("id"), entry.get("reason"), entry.get("command", command)
-        for key in entry.keys() - {"id", "reason", "command"}:
-            raise InputError(f"a waiver has the unknown key {key!r}", remedy)
-        if not isinstance(given, str) or not FINDING_ID.fullmatch(given.strip().lower()):
-            cause = f"the waiver's id {given!r} is not a finding's id"
-            raise InputError(cause, "Copy the six characters shown beside the finding, in quotes.")
-        if not isinstance(reason, str) or not reason.strip():
-            raise InputError(
-                f"the waiver of {given} has no reason", 'Say why it is acceptable: reason = "...".'
-            )
-        if scope is not None and (not isinstance(scope, str) or scope not in COMMANDS):
-            raise InputError(f"the waiver of {given} names {scope!r}, which is not a command", remedy)
-        waivers.append(Waiver(given.strip().lower(), reason.strip(), scope))
-    return waivers
+def _entries(key: str, table: Mapping[str, Any], sections: Mapping[str, Any]) -> tuple[Waiver, ...]:
+    """The waivers or the confirmations, both those for every command and those in a command's table."""
+    entries = []
+    for command, section in ((None, table), *sections.items()):
+        given = section.get(key, [])
+        if isinstance(given, dict) and "id" not in given:
+            given = [{"id": finding_id, "reason": reason} for finding_id, reason in given.items()]
+        if not isinstance(given, list):
+            given = [given]
+        entries += [_entry(key, entry, command) for entry in given]
+    return tuple(entries)
+
+
+def _entry(key: str, entry: Any, command: str | None) -> Waiver:
+    noun = _ENTRY_NOUNS[key]
+    remedy = f'Write [[tool.rewardaudit.{key}]] with id = "3f9a1c", reason = "..." and, if you like, command.'
+    if not isinstance(entry, dict):
+        raise InputError(f"a {noun} needs an id and a reason", remedy)
+    for unknown in entry.keys() - {"id", "reason", "command"}:
+        raise InputError(f"a {noun} has the unknown key {unknown!r}", remedy)
+    given, reason, scope = entry.get("id"), entry.get("reason"), entry.get("command", command)
+    if not isinstance(given, str) or not FINDING_ID.fullmatch(given.strip().lower()):
+        cause = f"the {noun}'s id {given!r} is not a finding's id"
+        raise InputError(cause, "Copy the six characters shown beside the finding, in quotes.")
+    if not isinstance(reason, str) or not reason.strip():
+        raise InputError(f"the {noun} of {given} has no reason", 'Say why: reason = "...".')
+    if scope is not None and (not isinstance(scope, str) or scope not in COMMANDS):
+        raise InputError(f"the {noun} of {given} names {scope!r}, which is not a command", remedy)
+    return Waiver(given.strip().lower(), reason.strip(), scope)

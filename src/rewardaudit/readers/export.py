@@ -14,7 +14,7 @@ CONTROL = "control"
 
 def write_cases(run: Run, path: str | PathLike[str]) -> int:
     """Returns the number of cases. With none, nothing is written, so an earlier export is not lost."""
-    rows = cases_of(run)
+    rows = cases_of(run.without_keys())
     if rows:
         write_rows(path, rows, exact=True)
     return len(rows)

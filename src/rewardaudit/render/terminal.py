@@ -9,20 +9,35 @@ from rich.text import Text
 
 from rewardaudit.core.catalogue import look_up
 from rewardaudit.core.commands import is_replayable
+from rewardaudit.core.headline import LineKind, headline_of, worst_if_uncertain
 from rewardaudit.core.run import Attempt, Finding, Run, Witness
 from rewardaudit.core.words import counted, number
 from rewardaudit.render.blocks import Section
+from rewardaudit.render.standing import Standing, settling_commands, standing_of
 from rewardaudit.render.terminal_blocks import drawn, plain, print_trimmed
 from rewardaudit.render.views import sections_of
 from rewardaudit.render.wording import call_text, one_line, replay_command, visible
 
 _SEVERITY_STYLES = {"high": "bold red", "medium": "bold yellow", "low": "cyan"}
+_HEADLINE_STYLES = {
+    LineKind.VERDICT: "bold",
+    LineKind.WITHHELD: "bold yellow",
+    LineKind.CAUSE: "yellow",
+    LineKind.DOUBT: "bold yellow",
+    LineKind.FAILURE: "bold red",
+}
 _AGAINST = {"paid": "right answer", "refused": "paid form"}
 _IN_FULL = 2
-_IN_A_LINE = 14
+# The title of each list of further findings, and how many it shows.
+_IN_A_LINE = {
+    Standing.CERTAIN: ("", 14),
+    Standing.UNCERTAIN: ("Uncertain, so they fail no build until you confirm them", 3),
+    Standing.WAIVED: ("Waived", 3),
+}
 
 
 def show(run: Run, run_path: str | None, *, fail_on: str = "medium", verbose: bool = False) -> None:
+    run = run.without_keys()
     console = Console(highlight=False)
     parts = [
         _head(run),
@@ -35,7 +50,7 @@ def show(run: Run, run_path: str | None, *, fail_on: str = "medium", verbose: bo
         _caveats(run),
         _foot(run, run_path, fail_on, verbose, console.width),
     ]
-    if run.command == "contract" and not any(finding.certain for finding in run.findings):
+    if run.command == "contract" and not run.findings and run.exit_status(fail_on) == 0:
         # An audit of a scheme ends on the one assurance that it can give.
         parts.append(parts.pop(0))
     _print(console, parts)
@@ -43,6 +58,7 @@ def show(run: Run, run_path: str | None, *, fail_on: str = "medium", verbose: bo
 
 def failure_text(run: Run, run_path: str | None, fail_on: str) -> str:
     """What fails the build, as plain text for an assertion."""
+    run = run.without_keys()
     console = Console(highlight=False, width=110, color_system=None)
     blocking = [finding for finding in run.ranked() if finding.blocks(fail_on)]
     run_path = run_path if is_replayable(run.command) else None
@@ -69,10 +85,10 @@ def _print(console: Console, parts: Sequence[Iterable[RenderableType]]) -> None:
 
 
 def _head(run: Run) -> Iterator[RenderableType]:
-    if run.verdict:
-        yield plain(run.verdict, "bold")
-    if run.partial:
-        yield plain("Interrupted: this is part of a run.", "yellow")
+    for line in headline_of(run):
+        yield plain(line.text, _HEADLINE_STYLES[line.kind])
+    for command in settling_commands(run):
+        yield _unbroken(f"  {command}")
     for failure in run.failures[:10]:
         yield plain(f"Fails: {failure}", "red")
     if len(run.failures) > 10:
@@ -88,19 +104,22 @@ def _findings(
     run: Run, run_path: str | None, width: int, verbose: bool
 ) -> Iterator[Iterator[RenderableType]]:
     ranked = run.ranked()
-    sure = [finding for finding in ranked if finding.certain and finding.waived is None]
-    in_full = ranked if verbose else sure[:_IN_FULL]
+    in_full = ranked if verbose else _worst(run)
     for finding in in_full:
         yield _card(finding, run_path, width)
-    rest = [finding for finding in ranked if finding not in in_full]
-    groups = {
-        "": [finding for finding in rest if finding in sure],
-        "Uncertain, so they never fail a build": [finding for finding in rest if not finding.certain],
-        "Waived": [finding for finding in rest if finding.certain and finding.waived is not None],
-    }
-    for title, findings in groups.items():
-        if findings:
-            yield _rows(title, findings, width, _IN_A_LINE if not title else 3)
+    for standing, (title, most) in _IN_A_LINE.items():
+        rest = [finding for finding in ranked if standing_of(finding) is standing and finding not in in_full]
+        if rest:
+            yield _rows(title, rest, width, most)
+
+
+def _worst(run: Run) -> list[Finding]:
+    """An uncertain finding that the headline names is shown in full, so that the user can settle it."""
+    certain = [finding for finding in run.ranked() if standing_of(finding) is Standing.CERTAIN]
+    doubted = worst_if_uncertain(run)
+    if doubted:
+        return [doubted, *certain[: _IN_FULL - 1]]
+    return certain[:_IN_FULL]
 
 
 def _card(finding: Finding, run_path: str | None, width: int) -> Iterator[RenderableType]:
@@ -117,10 +136,8 @@ def _card(finding: Finding, run_path: str | None, width: int) -> Iterator[Render
         lines.append(plain(other, "dim"))
     yield from lines
     sentences = [f"Task {one_line(witness.task, 40)}: {witness.why}" if witness.why else "", *finding.notes]
-    sentences += [
-        f"Waived: {finding.waived}" if finding.waived else "",
-        finding.fix and f"Fix: {finding.fix}",
-    ]
+    labelled = {"Confirmed": finding.confirmed, "Waived": finding.waived, "Fix": finding.fix}
+    sentences += [f"{label}: {text}" for label, text in labelled.items() if text]
     for sentence in filter(None, sentences):
         yield plain(
             textwrap.fill(
@@ -128,9 +145,13 @@ def _card(finding: Finding, run_path: str | None, width: int) -> Iterator[Render
             )
         )
     if run_path:
-        command = plain(f"  {replay_command(run_path, finding.id)}", "dim")
-        command.no_wrap = True
-        yield command
+        yield _unbroken(f"  {replay_command(run_path, finding.id)}")
+
+
+def _unbroken(command: str) -> Text:
+    line = plain(command, "dim")
+    line.no_wrap = True
+    return line
 
 
 def _rows(title: str, findings: Sequence[Finding], width: int, most: int) -> Iterator[RenderableType]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from rewardaudit.core.headline import INTERRUPTED
 from rewardaudit.render.blocks import Section, TextBlock, Timeline
 from rewardaudit.render.forms.outline import FindingCard, ReportOutline
 from rewardaudit.render.forms.tables import grid_of
@@ -22,7 +23,10 @@ def render(outline: ReportOutline) -> str:
 
     ending = case("run", "the audit ran to its end")
     if run.partial:
-        _add(ending, "error", run.verdict, message=outline.status, type="interrupted")
+        _add(ending, "error", run.headline, message=INTERRUPTED, type="interrupted")
+    if run.unmeasured:
+        measured = case("run", "enough was measured for a pass")
+        _add(measured, "error", run.headline, message=" ".join(run.unmeasured), type="inconclusive")
     for failure in run.failures:
         _add(case("gate", failure), "failure", failure, message=failure, type="gate")
     for card in outline.cards:
@@ -39,12 +43,14 @@ def render(outline: ReportOutline) -> str:
     for gap in run.not_assessed:
         _add(case("not-assessed", gap), "skipped", message=f"not assessed: {gap}")
     results = (line for section in outline.sections for line in _section(section))
-    _add(suite, "system-out", "\n".join([run.verdict, *run.notes, *results]))
+    _add(suite, "system-out", "\n".join([run.headline, *run.notes, *results]))
 
-    counts = {"tests": "testcase", "failures": "*/failure", "errors": "*/error", "skipped": "*/skipped"}
+    counts = {"tests": "testcase", "failures": "*/failure", "errors": "*/error"}
     for element in (root, suite):
         element.attrib |= {name: str(len(suite.findall(path))) for name, path in counts.items()}
         element.set("time", f"{run.seconds:.3f}")
+    # The schema, junit-10.xsd, allows this count on a suite and not on the root.
+    suite.set("skipped", str(len(suite.findall("*/skipped"))))
     indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n'
 
@@ -76,9 +82,15 @@ def _section(section: Section) -> Iterator[str]:
         if isinstance(block, TextBlock):
             yield block.text
         elif isinstance(block, Timeline):
-            yield from (event.text + " (failed here)" * (event.tone == "bad") for event in block.events)
+            yield from (_event_line(event) for event in block.events)
         else:
             grid = grid_of(block)
             yield " | ".join(grid.columns)
             yield from (" | ".join(cell.text for cell in row) for row in grid.rows)
             yield grid.rest
+
+
+def _event_line(event: TextBlock) -> str:
+    if event.tone == "bad":
+        return f"{event.text} (failed here)"
+    return event.text

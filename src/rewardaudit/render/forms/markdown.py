@@ -22,10 +22,12 @@ def _paragraphs(outline: ReportOutline) -> Iterator[str]:
     yield f"# rewardaudit {_inline(run.command)}: {_inline(outline.subject)}"
     tally = ", ".join(count for _, count in outline.tally)
     yield f"**{outline.status}.**" + (f" Findings: {tally}." if tally else "")
-    yield _inline(run.verdict)
+    yield from map(_inline, outline.answer)
+    if outline.settling:
+        yield _fenced("\n".join(outline.settling), "sh")
     yield _bullets(run.failures)
     yield "## Not assessed"
-    yield _bullets(run.not_assessed) or "The run lists no gap."
+    yield _bullets(run.not_assessed) or outline.if_no_gap
     yield from (part for section in outline.sections if not section.detail for part in _section(section))
     for standing, (title, meaning) in STANDINGS.items():
         if cards := [card for card in outline.cards if card.standing == standing]:
@@ -63,6 +65,8 @@ def _card(card: FindingCard) -> Iterator[str]:
     yield f"### {_inline(finding.code)} ({finding.severity}): {_inline(card.title)}"
     yield from _exhibit(card.exhibits[0])
     yield _bullets(finding.notes)
+    if finding.confirmed is not None:
+        yield f"**Confirmed:** {_inline(finding.confirmed)}"
     if finding.waived is not None:
         yield f"**Waived:** {_inline(finding.waived)}"
     yield finding.fix and f"**Fix:** {_inline(finding.fix)}"

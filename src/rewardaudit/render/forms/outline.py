@@ -2,14 +2,15 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
-from typing import Literal
 
 from rewardaudit.core.catalogue import code_names, look_up
 from rewardaudit.core.commands import entry_of, is_replayable
+from rewardaudit.core.headline import headline_of, withheld_because, worst_if_uncertain
 from rewardaudit.core.run import Finding, Run
 from rewardaudit.core.words import counted, number
 from rewardaudit.render.blocks import Intervals, Section, TextBlock, Tone
 from rewardaudit.render.forms.exhibits import WitnessExhibit, capitalised, exhibit_of
+from rewardaudit.render.standing import Standing, settling_commands, standing_of
 from rewardaudit.render.views import sections_of
 from rewardaudit.render.wording import replay_command
 
@@ -30,11 +31,13 @@ _LABELS = {
     "incentive": ("Shortcut", "Honest work"),
 }
 
-Standing = Literal["certain", "uncertain", "waived"]
-STANDINGS: dict[Standing, tuple[str, str]] = {
-    "certain": ("Findings", ""),
-    "uncertain": ("Uncertain findings", "The tasks do not settle these. They never fail a build."),
-    "waived": ("Waived findings", "A waiver accepts these, so they fail no build."),
+STANDINGS = {
+    Standing.CERTAIN: ("Findings", ""),
+    Standing.UNCERTAIN: (
+        "Uncertain findings",
+        "The tasks do not settle these. They fail no build until you confirm them.",
+    ),
+    Standing.WAIVED: ("Waived findings", "A waiver accepts these, so they fail no build."),
 }
 
 
@@ -58,6 +61,12 @@ class ReportOutline:
     question: str
     status: str
     tone: Tone
+    # The rest of the headline, after the status.
+    answer: list[str]
+    # The commands that confirm or dismiss the worst finding, where it is uncertain.
+    settling: list[str]
+    # What stands in place of an empty list of things not assessed.
+    if_no_gap: str
     # As in [("high", "2 high"), ("uncertain", "1 uncertain")].
     tally: list[tuple[str, str]]
     cards: list[FindingCard]
@@ -66,6 +75,7 @@ class ReportOutline:
 
 
 def outline_of(run: Run, run_path: str | None, fail_on: str) -> ReportOutline:
+    run = run.without_keys()
     cards = [
         _card(finding, run, run_path, fail_on, _MOST_EXHIBITS if place < _FULL_FINDINGS else 1)
         for place, finding in enumerate(run.ranked())
@@ -78,6 +88,9 @@ def outline_of(run: Run, run_path: str | None, fail_on: str) -> ReportOutline:
         question=entry_of(run.command).question,
         status=status,
         tone=tone,
+        answer=[line.text for line in headline_of(run) if line.text.rstrip(".") != status],
+        if_no_gap="See above." if withheld_because(run) else "The run lists no gap.",
+        settling=settling_commands(run),
         tally=[(kind, f"{count:,} {kind}") for kind, count in kinds.items()],
         cards=cards,
         sections=_sections(run),
@@ -99,11 +112,14 @@ def _sections(run: Run) -> list[Section]:
 
 
 def _status(run: Run, fail_on: str) -> tuple[str, Tone]:
-    # A search proves presence only, so the best that can be said is that nothing blocks.
-    if run.partial:
-        return "Interrupted: this is part of a run", "warn"
-    if run.exit_status(fail_on):
+    exit_status = run.exit_status(fail_on)
+    if exit_status == 2:
+        return withheld_because(run).rstrip("."), "warn"
+    if exit_status == 1:
         return "Fails the build", "bad"
+    if worst_if_uncertain(run):
+        return "The worst finding is uncertain, and fails no build until you confirm it", "warn"
+    # A search proves presence only, so the best that can be said is that nothing blocks.
     return "Nothing here fails the build", "plain"
 
 
@@ -114,9 +130,9 @@ def _subject(run: Run) -> str:
     names = [name for name in names if not any(other.startswith(name + ":") for other in names)]
     if len(names) > 3:
         names[2:] = [f"{len(names) - 2} more"]
-    return (" → " if run.command == "diff" and len(names) == 2 else ", ").join(
-        names
-    ) or run.command.capitalize()
+    if run.command == "diff" and len(names) == 2:
+        return " → ".join(names)
+    return ", ".join(names) or run.command.capitalize()
 
 
 def _short(name: str) -> str:
@@ -128,7 +144,7 @@ def _card(finding: Finding, run: Run, run_path: str | None, fail_on: str, most: 
     held = finding.held
     return FindingCard(
         finding=finding,
-        standing="uncertain" if not finding.certain else "certain" if finding.waived is None else "waived",
+        standing=standing_of(finding),
         blocks=finding.blocks(fail_on),
         title=capitalised(finding.title) or finding.code,
         held=f"{number(held.count)} of {held.of:,}" if held else "",

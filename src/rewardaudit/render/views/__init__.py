@@ -12,6 +12,9 @@ from rewardaudit.render.blocks import Section
 
 
 def sections_of(run: Run) -> list[Section]:
+    # A run that was stopped at its start has nothing for a view to read.
+    if not run.results:
+        return []
     module = f"{__name__}.{run.command}"
     if not run.command.isidentifier() or find_spec(module) is None:
         return []
