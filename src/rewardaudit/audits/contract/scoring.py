@@ -8,6 +8,7 @@ from typing import Any
 from rewardaudit.audits.contract.summary import source_of, terms_of
 from rewardaudit.core.errors import AuditError, InputError
 from rewardaudit.core.progress import Progress, silent
+from rewardaudit.core.results.score import AttemptRow, IndicatorRow, RegisterState, ScoreResults
 from rewardaudit.core.run import Run, Source
 from rewardaudit.core.words import counted, listed, number
 from rewardaudit.readers.rows import collector_paused
@@ -45,7 +46,8 @@ def score(
     path = register.path if isinstance(register, Register) else register
     run = Run(command="score", sources=[source_of(terms, scheme)])
     run.settings = {"contract": terms.to_dict(), "register": str(path), "head": head, "now": _iso(moment)}
-    run.results = {"contract": terms_of(terms), "register": {"intact": False}, "attempts": []}
+    state = RegisterState(intact=False)
+    attempts: list[AttemptRow] = []
     try:
         fresh = register.reopened() if isinstance(register, Register) else None
         with fresh or Register(path, key, key_file=key_file, create=False) as opened:
@@ -58,15 +60,11 @@ def score(
     else:
         count, _, seal = latest.partition(":")
         run.sources.append(Source(role="register", name=str(path), version=str(FORMAT), sha256=seal))
-        run.results["register"] = {
-            "intact": True,
-            "entries": int(count),
-            "head": latest,
-            "head_checked": bool(head),
-        }
+        state = RegisterState(intact=True, entries=int(count), head=latest, head_checked=bool(head))
         if head is None:
             run.not_assessed.append("A rollback: entries cut off the end show only against a kept --head.")
-        _score_attempts(run, terms, _own_attempts(run, terms, ledgers), moment, progress)
+        attempts = _score_attempts(run, terms, _own_attempts(run, terms, ledgers), moment, progress)
+    ScoreResults(contract=terms_of(terms), register=state, attempts=attempts).store(run)
     run.seconds = time.perf_counter() - started
     return run
 
@@ -88,75 +86,96 @@ def _own_attempts(run: Run, contract: Contract, ledgers: list[AttemptLedger]) ->
 
 def _score_attempts(
     run: Run, contract: Contract, ledgers: list[AttemptLedger], now: float, progress: Progress
-) -> None:
-    rows, cards, faults, turns = run.results["attempts"], {}, [], 0
-    for done, ledger in enumerate(ledgers):
-        facts = ledger.facts(contract, now)
-        row = _provenance(contract, ledger, facts)
-        rows.append(row)
-        try:
-            card = calculate(contract, facts, standing_of(contract, facts.task)._replace(turns=turns))
-        except InputError as error:
-            row |= {"signal": None, "admissible": None, "errors": [str(error)]}
-            faults.append(f"Attempt {ledger.id} cannot be scored: {error}")
-        else:
-            turns, cards[done] = turns_after(contract, card), card
-            row |= _figures(contract, ledger, facts, card)
-        if not row["reconciled"]:
-            faults.append(f"Attempt {ledger.id}: {ledger.discrepancy()}.")
-        if done % 500 == 0:
-            progress("scoring", done, len(ledgers))
-    if not cards:
+) -> list[AttemptRow]:
+    rows: list[AttemptRow] = []
+    scored: list[tuple[AttemptRow, Scorecard]] = []
+    faults: list[str] = []
+    turns = 0
+    try:
+        for ledger in ledgers:
+            facts = ledger.facts(contract, now)
+            row = _unscored_row(contract, ledger, facts)
+            try:
+                card = calculate(contract, facts, standing_of(contract, facts.task)._replace(turns=turns))
+            except InputError as error:
+                row.errors = [str(error)]
+                faults.append(f"Attempt {ledger.id} cannot be scored: {error}")
+            else:
+                turns = turns_after(contract, card)
+                row = row.model_copy(update=_figures(contract, ledger, facts, card))
+                scored.append((row, card))
+            if not row.reconciled:
+                faults.append(f"Attempt {ledger.id}: {ledger.discrepancy()}.")
+            rows.append(row)
+            if len(rows) % 500 == 1:
+                progress("scoring", len(rows), len(ledgers))
+    except KeyboardInterrupt:
+        if not scored:
+            raise
+        run.partial = True
+        run.not_assessed.append(f"The last {counted(len(ledgers) - len(rows), 'attempt')}.")
+    if not scored:
         raise AuditError(faults[0])
-    _rank(rows, cards)
-    if changed := sum(row["frozen"] is False for row in rows):
-        cause = f"The contract has changed since {counted(changed, 'attempt')} opened under it"
-        faults.insert(0, f"{cause}, so these figures are a what-if. Score with the contract as it was.")
-    more = len(faults) - _MOST_FAILURES
-    run.failures = faults[:_MOST_FAILURES] + [f"And {more:,} more: see each attempt's errors."] * (more > 0)
-    if still_open := sum(not row["closed"] for row in rows):
+    _rank(scored)
+    run.failures = _failures(rows, faults)
+    if still_open := sum(not row.closed for row in rows):
         run.notes.append(f"Not closed, and scored on the entries so far: {counted(still_open, 'attempt')}.")
-    run.calls, run.verdict = len(cards), _verdict(rows, list(cards.values()))
+    run.calls = len(scored)
+    run.verdict = _verdict(rows, [card for _, card in scored])
+    return rows
 
 
-def _provenance(contract: Contract, ledger: AttemptLedger, facts: Facts) -> dict[str, Any]:
+def _failures(rows: list[AttemptRow], faults: list[str]) -> list[str]:
+    if changed := sum(row.frozen is False for row in rows):
+        cause = f"The contract has changed since {counted(changed, 'attempt')} opened under it"
+        faults = [f"{cause}, so these figures are a what-if. Score with the contract as it was.", *faults]
+    more = len(faults) - _MOST_FAILURES
+    if more > 0:
+        return [*faults[:_MOST_FAILURES], f"And {more:,} more: see each attempt's errors."]
+    return faults
+
+
+def _unscored_row(contract: Contract, ledger: AttemptLedger, facts: Facts) -> AttemptRow:
     opening, deadline = ledger.opening, ledger.deadline(contract)
-    return {
-        "attempt": ledger.id,
-        "rank": None,
-        "opened": _iso(opening["at"]),
-        "closed": ledger.closing is not None,
-        "frozen": opening["contract"]["hash"] == contract.hash if opening["contract"] else None,
-        "verifier": opening["verifier"],
-        "data": opening["data"],
-        "entries": ledger.entries,
-        "counts": {name: int(facts.values[name] or 0) for name in _COUNTS} if ledger.items else None,
-        "reconciled": not ledger.discrepancy(),
-        "said": facts.message,
-        "confirm_by": None if deadline is None else _iso(deadline),
-        "confirmation": ledger.confirmation["evidence"] if ledger.confirmation else None,
-    }
+    counts = {name: int(facts.values[name] or 0) for name in _COUNTS} if ledger.items else None
+    return AttemptRow(
+        attempt=ledger.id,
+        rank=None,
+        opened=_iso(opening["at"]),
+        closed=ledger.closing is not None,
+        frozen=opening["contract"]["hash"] == contract.hash if opening["contract"] else None,
+        verifier=opening["verifier"],
+        data=opening["data"],
+        entries=ledger.entries,
+        counts=counts,
+        reconciled=not ledger.discrepancy(),
+        said=facts.message,
+        confirm_by=None if deadline is None else _iso(deadline),
+        confirmation=ledger.confirmation["evidence"] if ledger.confirmation else None,
+        signal=None,
+        admissible=None,
+        errors=[],
+    )
 
 
 def _figures(contract: Contract, ledger: AttemptLedger, facts: Facts, card: Scorecard) -> dict[str, Any]:
+    """The fields of an `AttemptRow` that come from its scorecard."""
     settled = card.settlement in ("confirmed", "settled")
     indicators = [
-        {
-            "name": name,
-            "benchmark": reading.benchmark,
-            "preliminary": card.first.readings[name].value,
-            "final": reading.value if settled else None,
-            "performance": reading.performance,
-            "minimum": reading.threshold,
-            "passed": reading.passed,
-            "evidence": _evidence(ledger, contract.plan.gauges[name].reads, facts),
-        }
+        IndicatorRow(
+            name=name,
+            benchmark=reading.benchmark,
+            preliminary=card.first.readings[name].value,
+            final=reading.value if settled else None,
+            performance=reading.performance,
+            minimum=reading.threshold,
+            passed=reading.passed,
+            evidence=_evidence(ledger, contract.plan.gauges[name].reads, facts),
+        )
         for name, reading in card.readings.items()
     ]
-    checks = [name for indicator in contract.indicators.values() for name in indicator.checks]
-    values = {**facts.values, **facts.final_values}
     return {
-        "class": card.standing.task_class,
+        "task_class": card.standing.task_class,
         "stage": card.standing.stage,
         "admissible": card.admissible,
         "performance": card.performance,
@@ -169,9 +188,20 @@ def _figures(contract: Contract, ledger: AttemptLedger, facts: Facts, card: Scor
         "indicators": indicators,
         "blocks": card.latest.blocks,
         "withheld": card.latest.withheld,
-        "checks": {name: None if values.get(name) is None else (values[name] or 0) >= 1 for name in checks},
+        "checks": _checks(contract, facts),
         "errors": card.errors,
     }
+
+
+def _checks(contract: Contract, facts: Facts) -> dict[str, bool | None]:
+    """Whether each mandatory check passed. None is one that was not run."""
+    values = {**facts.values, **facts.final_values}
+    passed: dict[str, bool | None] = {}
+    for indicator in contract.indicators.values():
+        for name in indicator.checks:
+            value = values.get(name)
+            passed[name] = None if value is None else value >= 1
+    return passed
 
 
 def _evidence(ledger: AttemptLedger, names: tuple[str, ...], facts: Facts) -> list[str]:
@@ -180,25 +210,30 @@ def _evidence(ledger: AttemptLedger, names: tuple[str, ...], facts: Facts) -> li
         if name in ledger.observations:
             found.append(facts.evidence.get(name, ""))
         elif facts.values.get(name) is not None:
-            shown = ledger.receipts[name]["evidence"] if name in ledger.receipts else ""
-            found.append(f"{name} = {number(facts.values[name])}" + f" ({shown})" * bool(shown))
+            line = f"{name} = {number(facts.values[name])}"
+            if name in ledger.receipts and ledger.receipts[name]["evidence"]:
+                line += f" ({ledger.receipts[name]['evidence']})"
+            found.append(line)
     return found
 
 
-def _rank(rows: list[dict[str, Any]], cards: dict[int, Scorecard]) -> None:
+def _rank(scored: list[tuple[AttemptRow, Scorecard]]) -> None:
     """Admissible attempts alone have a rank, within their class. Equals share one."""
-    seen: dict[str | None, tuple[int, int, Any]] = {}
-    for at in sorted((at for at in cards if cards[at].admissible), key=lambda at: rank_key(cards[at])):
-        task_class, key = cards[at].standing.task_class, rank_key(cards[at])
-        many, rank, last = seen.get(task_class, (0, 0, None))
-        rows[at]["rank"] = rank if key == last else many + 1
-        seen[task_class] = many + 1, rows[at]["rank"], key
+    by_class: dict[str | None, list[tuple[AttemptRow, Scorecard]]] = {}
+    for row, card in scored:
+        if card.admissible:
+            by_class.setdefault(card.standing.task_class, []).append((row, card))
+    for rivals in by_class.values():
+        rivals.sort(key=lambda rival: rank_key(rival[1]))
+        first_places: dict[object, int] = {}
+        for place, (row, card) in enumerate(rivals, 1):
+            row.rank = first_places.setdefault(rank_key(card), place)
 
 
-def _verdict(rows: list[dict[str, Any]], cards: list[Scorecard]) -> str:
+def _verdict(rows: list[AttemptRow], cards: list[Scorecard]) -> str:
     if len(rows) == 1:
         outcome = "earns" if cards[0].admissible else "is inadmissible, and earns"
-        said = f"Attempt {rows[0]['attempt']} {outcome} {number(cards[0].signal)}"
+        said = f"Attempt {rows[0].attempt} {outcome} {number(cards[0].signal)}"
     else:
         mean = sum(card.signal for card in cards) / len(cards)
         admissible = sum(card.admissible for card in cards)

@@ -1,14 +1,14 @@
 """What each attempt earns, and on what evidence."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
 
+from rewardaudit.core.results.scheme import SchemeTerms
+from rewardaudit.core.results.score import AttemptRow, ScoreResults
 from rewardaudit.core.run import Run
-from rewardaudit.core.words import counted, listed, number
-from rewardaudit.render.blocks import Block, Intervals, Point, Section, Table, Text
-from rewardaudit.render.views.contract import formula_line, terms_blocks
+from rewardaudit.core.words import counted, listed_briefly, number
+from rewardaudit.render.blocks import Block, Intervals, Section, Table, Text
+from rewardaudit.render.views.scheme import benchmark_point, formula_line, terms_blocks
 
-Row = Mapping[str, Any]
 _ON_SCREEN = 10
 _IN_TABLE = 1000
 _IN_FULL = 50
@@ -17,125 +17,158 @@ _CHECKED = {True: "passed", False: "failed", None: "not run"}
 
 
 def sections(run: Run) -> list[Section]:
-    attempts, terms = run.results.get("attempts"), run.results.get("contract")
-    if not attempts or not terms:
+    if not run.results.get("attempts"):
         return []
-    ranked = sorted(attempts, key=lambda row: (row["rank"] is None, row.get("class") or "", row["rank"] or 0))
-    alone = len(ranked) == 1
+    results = ScoreResults.of(run)
+    terms = results.contract
+    ranked = sorted(results.attempts, key=lambda row: (row.rank is None, row.task_class or "", row.rank or 0))
     summary = [*_attempts(ranked, _ON_SCREEN), Text(formula_line(terms))]
-    found = [Section(f"Signals under {terms['name']}", summary + ([] if alone else _first_errors(ranked)))]
+    if len(ranked) == 1:
+        attempts = _only_attempt(ranked[0], terms)
+    else:
+        summary += _first_errors(ranked)
+        attempts = _each_attempt(ranked, terms)
+    return [
+        Section(f"Signals under {terms.name}", summary),
+        *attempts,
+        Section("Provenance", _provenance(run, results)),
+        Section("The scheme", terms_blocks(terms), detail=True),
+    ]
+
+
+def _only_attempt(row: AttemptRow, terms: SchemeTerms) -> list[Section]:
+    blocks = _evidence(row, terms) + _errors(row.errors, _ERRORS_ON_SCREEN)
+    found = [Section(f"Attempt {row.attempt}", blocks)]
+    if len(row.errors) > _ERRORS_ON_SCREEN:
+        found.append(Section("All errors", _errors(row.errors, _IN_TABLE), detail=True))
+    return found
+
+
+def _each_attempt(ranked: Sequence[AttemptRow], terms: SchemeTerms) -> list[Section]:
+    found = []
     if len(ranked) > _ON_SCREEN:
         found.append(Section("All attempts", _attempts(ranked, _IN_TABLE), detail=True))
     for row in ranked[:_IN_FULL]:
-        blocks = _evidence(row, terms) if "indicators" in row else []
-        blocks += _errors(row["errors"], _ERRORS_ON_SCREEN if alone else _IN_TABLE)
-        found.append(Section(f"Attempt {row['attempt']}", blocks, detail=not alone))
-    if alone and len(ranked[0]["errors"]) > _ERRORS_ON_SCREEN:
-        found.append(Section("All errors", _errors(ranked[0]["errors"], _IN_TABLE), detail=True))
-    found.append(Section("Provenance", _provenance(run, attempts)))
-    return [*found, Section("The scheme", terms_blocks(terms), detail=True)]
+        blocks = _evidence(row, terms) + _errors(row.errors, _IN_TABLE)
+        found.append(Section(f"Attempt {row.attempt}", blocks, detail=True))
+    return found
 
 
 def _signal(value: float | None) -> str:
+    # Adding zero turns -0.0 into 0.0.
     return "-" if value is None else f"{value + 0:.3f}"
 
 
-def _attempts(rows: Sequence[Row], most: int) -> list[Block]:
-    optional = [key for key in ("class", "stage", "cost") if any(row.get(key) for row in rows)]
-    cells = [
-        [
-            number(row["rank"]),
-            row["attempt"],
-            *(row.get(key) or "-" if key == "class" else number(row.get(key)) for key in optional),
-            *(_signal(row.get(key)) for key in ("performance", "preliminary", "held", "final")),
-            _state(row),
-        ]
-        for row in rows[:most]
-    ]
-    figures = ["Performance", "Preliminary", "Held", "Final"]
-    table = Table(["Rank", "Attempt", *map(str.title, optional), *figures, "State"], cells)
-    rest = len(rows) - most
-    return [table, Text(f"And {rest:,} more. --json has every one.", "dim")] if rest > 0 else [table]
+def _attempts(rows: Sequence[AttemptRow], most: int) -> list[Block]:
+    shown = rows[:most]
+    columns: dict[str, Sequence[str | Text]] = {
+        "Rank": [number(row.rank) for row in shown],
+        "Attempt": [row.attempt for row in shown],
+    }
+    if any(row.task_class for row in rows):
+        columns["Class"] = [row.task_class or "-" for row in shown]
+    if any(row.stage for row in rows):
+        columns["Stage"] = [number(row.stage) for row in shown]
+    if any(row.cost for row in rows):
+        columns["Cost"] = [number(row.cost) for row in shown]
+    columns["Performance"] = [_signal(row.performance) for row in shown]
+    columns["Preliminary"] = [_signal(row.preliminary) for row in shown]
+    columns["Held"] = [_signal(row.held) for row in shown]
+    columns["Final"] = [_signal(row.final) for row in shown]
+    columns["State"] = [_state(row) for row in shown]
+    blocks: list[Block] = [Table(list(columns), list(zip(*columns.values(), strict=True)))]
+    if len(rows) > most:
+        blocks.append(Text(f"And {len(rows) - most:,} more. --json has every one.", "dim"))
+    return blocks
 
 
-def _state(row: Row) -> Text:
-    if row["signal"] is None:
+def _state(row: AttemptRow) -> Text:
+    if row.signal is None:
         return Text("not scored", "warn")
-    if not row["admissible"]:
+    if not row.admissible:
         return Text("inadmissible", "bad")
-    if row["withheld"]:
+    if row.withheld:
         return Text("block withheld", "warn")
-    return Text(row["settlement"], "good" if row["settlement"] in ("settled", "confirmed") else "warn")
+    return Text(row.settlement, "good" if row.settlement in ("settled", "confirmed") else "warn")
 
 
-def _evidence(row: Row, terms: Row) -> list[Block]:
-    stated = {each["name"]: each for each in terms["indicators"]}
+def _evidence(row: AttemptRow, terms: SchemeTerms) -> list[Block]:
+    if not row.indicators:
+        return []
+    evidence = dict.fromkeys(line for each in row.indicators for line in each.evidence)
+    blocks = [*_indicators(row, terms), Text(f"Evidence: {'; '.join(evidence) or 'none'}.")]
+    if row.counts:
+        blocks.append(Text(_sources_line(row.counts)))
+    if row.checks:
+        checks = ", ".join(f"{name} {_CHECKED[passed]}" for name, passed in row.checks.items())
+        blocks.append(Text(f"Mandatory checks: {checks}."))
+    if row.said:
+        blocks.append(Text(f"Its own words, not measured: {row.said[:300]!r}", "dim"))
+    if row.settlement == "held":
+        blocks.append(Text(f"To be confirmed by {row.confirm_by}.", "warn"))
+    elif row.confirmation:
+        blocks.append(Text(f"Final check: {row.confirmation}"))
+    return blocks
+
+
+def _indicators(row: AttemptRow, terms: SchemeTerms) -> list[Block]:
+    subjective = {each.name for each in terms.indicators if each.source == "subjective"}
     cells: list[list[str | Text]] = []
     points = []
-    for each in row["indicators"]:
-        research = stated[each["name"]]["source"] == "subjective"
-        share = Text(_signal(each["performance"]), "plain" if each["passed"] else "bad")
-        figures = [number(each[key]) for key in ("benchmark", "preliminary", "final")]
-        if research:
-            cells.append([f"{each['name']} (research only)", "-", *figures[1:], "-", "-"])
+    for each in row.indicators:
+        values = [number(each.preliminary), number(each.final)]
+        if each.name in subjective:
+            cells.append([f"{each.name} (research only)", "-", *values, "-", "-"])
             continue
-        cells.append([each["name"], *figures, share, number(each["minimum"])])
-        threshold = each["minimum"] and min(each["minimum"], 1.0)
-        points.append(
-            Point(each["name"], min(each["performance"], 1.0), threshold=threshold, tone=share.tone)
-        )
-    evidence = list(dict.fromkeys(line for each in row["indicators"] for line in each["evidence"]))
-    blocks: list[Block] = [
-        Table(["Indicator", "Benchmark", "Preliminary", "Final", "Performance", "Minimum"], cells),
-        Intervals("Share of the benchmark", points),
-        Text(f"Evidence: {'; '.join(evidence) or 'none'}."),
-    ]
-    if counts := row["counts"]:
-        parts = [f"{counts[name]:,} {name}" for name in ("correct", "wrong", "failed", "missing")]
-        again = f" {counted(counts['repeats'], 'repeat')} not counted." * bool(counts["repeats"])
-        blocks.append(Text(f"Sources: {counts['required']:,} = {' + '.join(parts)}.{again}"))
-    if row["checks"]:
-        checks = ", ".join(f"{name} {_CHECKED[passed]}" for name, passed in row["checks"].items())
-        blocks.append(Text(f"Mandatory checks: {checks}."))
-    if row["said"]:
-        blocks.append(Text(f"Its own words, not measured: {row['said'][:300]!r}", "dim"))
-    if row["settlement"] == "held":
-        blocks.append(Text(f"To be confirmed by {row['confirm_by']}.", "warn"))
-    elif row["confirmation"]:
-        blocks.append(Text(f"Final check: {row['confirmation']}"))
-    return blocks
+        point = benchmark_point(each.name, each.performance, each.minimum, passed=each.passed)
+        share = Text(_signal(each.performance), point.tone)
+        cells.append([each.name, number(each.benchmark), *values, share, number(each.minimum)])
+        points.append(point)
+    columns = ["Indicator", "Benchmark", "Preliminary", "Final", "Performance", "Minimum"]
+    return [Table(columns, cells), Intervals("Share of the benchmark", points)]
+
+
+def _sources_line(counts: dict[str, int]) -> str:
+    parts = [f"{counts[name]:,} {name}" for name in ("correct", "wrong", "failed", "missing")]
+    line = f"Sources: {counts['required']:,} = {' + '.join(parts)}."
+    if counts["repeats"]:
+        line += f" {counted(counts['repeats'], 'repeat')} not counted."
+    return line
 
 
 def _errors(errors: Sequence[str], most: int) -> list[Block]:
     lines: list[Block] = [Text(f"Error: {error}", "warn") for error in errors[:most]]
-    return lines + [Text(f"And {len(errors) - most:,} more.", "dim")] * (len(errors) > most)
+    if len(errors) > most:
+        lines.append(Text(f"And {len(errors) - most:,} more.", "dim"))
+    return lines
 
 
-def _first_errors(rows: Sequence[Row]) -> list[Block]:
+def _first_errors(rows: Sequence[AttemptRow]) -> list[Block]:
     """The first error of each attempt that has any, the inadmissible ones first."""
-    faulty = sorted((row for row in rows if row["errors"]), key=lambda row: bool(row["admissible"]))
-    lines = [
-        f"{row['attempt']}: {row['errors'][0]}"
-        + f" (and {len(row['errors']) - 1:,} more)" * (len(row["errors"]) > 1)
-        for row in faulty
-    ]
+    lines = []
+    for row in sorted(rows, key=lambda row: bool(row.admissible)):
+        if len(row.errors) > 1:
+            lines.append(f"{row.attempt}: {row.errors[0]} (and {len(row.errors) - 1:,} more)")
+        elif row.errors:
+            lines.append(f"{row.attempt}: {row.errors[0]}")
     hint = Text("--verbose and reports show each attempt's values, evidence and checks.", "dim")
     return [*_errors(lines, _ERRORS_ON_SCREEN), hint]
 
 
-def _provenance(run: Run, attempts: Sequence[Row]) -> list[Block]:
-    terms, register = run.results["contract"], run.results["register"]
-
-    def named(key: str) -> str:
-        values = list(dict.fromkeys(row[key] for row in attempts if row[key]))
-        return listed(values[:3] + [f"{len(values) - 3:,} more"] * (len(values) > 3)) or "not recorded"
-
-    checked = "verified, and the kept head found" if register["head_checked"] else "verified"
-    lines = [
-        f"Verifier: {named('verifier')}. Data: {named('data')}.",
-        *([f"Origin: {terms['provenance']}"] if terms["provenance"] else []),
-        f"Contract {terms['hash'][:12]}; {counted(register['entries'], 'entry', 'entries')} {checked}; "
-        f"rewardaudit {run.versions.get('rewardaudit', '')}.",
-        f"Head: {register['head']}",
-    ]
+def _provenance(run: Run, results: ScoreResults) -> list[Block]:
+    terms, register = results.contract, results.register_state
+    verifiers = _distinct(row.verifier for row in results.attempts)
+    data = _distinct(row.data for row in results.attempts)
+    lines = [f"Verifier: {verifiers}. Data: {data}."]
+    if terms.provenance:
+        lines.append(f"Origin: {terms.provenance}")
+    entries = counted(register.entries, "entry", "entries")
+    checked = "verified, and the kept head found" if register.head_checked else "verified"
+    release = run.versions.get("rewardaudit", "")
+    lines.append(f"Contract {terms.hash[:12]}; {entries} {checked}; rewardaudit {release}.")
+    lines.append(f"Head: {register.head}")
     return [Text(line, "dim") for line in lines]
+
+
+def _distinct(names: Iterable[str | None]) -> str:
+    return listed_briefly(list(dict.fromkeys(filter(None, names))), 3) or "not recorded"
