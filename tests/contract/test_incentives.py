@@ -59,7 +59,11 @@ def test_each_flawed_scheme_is_caught_and_its_repair_closes_it(name):
         ({"a": ACCURACY | {"minimum": 0.9}}, {}, ("omission", "dropping-hard")),
         ({"a": ACCURACY, "c": {"measure": "correct / required"}}, {}, ("omission", "thin-coverage")),
         ({"c": {"measure": "delivered / required", "minimum": 0.9}}, {}, ("compensation", "low-accuracy")),
-        ({"recall": {}, "precision": {"minimum": 0.9}}, {}, ("omission", "thin-coverage")),
+        (
+            {"found": {}, "right": {"minimum": 0.9}},
+            {"audit": {"facts": {"found": "coverage", "right": "accuracy"}}},
+            ("omission", "thin-coverage"),
+        ),
         (
             {"errors": {"measure": "wrong", "better": "lower", "benchmark": 0}},
             {},

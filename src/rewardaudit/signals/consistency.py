@@ -190,6 +190,9 @@ def _check_facts(contract: ContractKeys) -> None:
     ]
     known += [fact for name, indicator in contract.indicators.items() for fact in indicator.reads(name)]
     _check_known("audit.ideal", contract.audit.ideal, known, "a fact of this contract")
+    _check_known(
+        "audit.facts", contract.audit.facts, [*known, *contract.indicators], "a name in this contract"
+    )
     for at, pair in enumerate(contract.pairs, 1):
         _check_known(f"pairs[{at}].code", [pair.code], code_names(), "a finding code")
         for side in ("better", "worse", "claims"):

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 from rewardaudit.core.errors import InputError
+from rewardaudit.core.fact_meanings import FactMeaning
 from rewardaudit.signals.formula import Formula, named, parse
 
 
@@ -211,6 +212,8 @@ class AuditPlan(ContractTable):
     budget: int | None = Field(default=None, ge=1)
     # Facts that grow with effort and not with the result, besides length, calls and cost.
     effort: Names = ()
+    # What the contract's own facts and indicators measure.
+    facts: dict[str, FactMeaning] = Field(default_factory=dict)
     # The facts of an attempt that meets every benchmark, where the audit cannot work them out.
     ideal: dict[str, Number] = Field(default_factory=dict)
 

@@ -2,46 +2,36 @@
 
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from rewardaudit.audits.contract import coverage, pairs, review, standards
-from rewardaudit.audits.contract.comparing import OutOfBudget, PairScorer, ScoredPair
+from rewardaudit.audits.contract import review
+from rewardaudit.audits.contract.comparing import PairScorer, ScoredPair
 from rewardaudit.audits.contract.constructed import ConstructedTask
-from rewardaudit.audits.contract.families import FAMILIES
-from rewardaudit.audits.contract.findings import finding_of, pair_of, pair_row, task_id, witness_of
+from rewardaudit.audits.contract.domain import ContractDomain, paired_standings
+from rewardaudit.audits.contract.findings import finding_of, pair_of, task_id, witness_of
+from rewardaudit.audits.contract.own_facts import fact_rows
 from rewardaudit.audits.contract.summary import source_of, terms_of
-from rewardaudit.audits.contract.walk import shrunk, walks
+from rewardaudit.audits.contract.table import pair_rows
+from rewardaudit.core.earned import withhold_pass
 from rewardaudit.core.errors import AuditError, InputError
 from rewardaudit.core.progress import Progress, silent
+from rewardaudit.core.results.contract import ContractResults, IdealAttempt, ReferenceScores
 from rewardaudit.core.run import Finding, Run, Witness
 from rewardaudit.core.words import counted, listed, number
 from rewardaudit.engine.budget import Budget
+from rewardaudit.engine.evidence import closing_sentence
+from rewardaudit.engine.loop import search
+from rewardaudit.engine.replay import replay
 from rewardaudit.signals.calculator import calculate
 from rewardaudit.signals.contract import Contract, ContractLike, as_contract
 from rewardaudit.signals.facts import Facts
 
 DEFAULT_BUDGET = 3000
-_GENERATORS = (
-    pairs.own_pairs,
-    pairs.padding,
-    pairs.rework_and_delay,
-    standards.holding_back,
-    coverage.extremes,
-    pairs.invention,
-    pairs.unconfirmed,
-    pairs.hidden_gate,
-    coverage.dropping_hard,
-    coverage.big_request,
-    pairs.skipped_checks,
-    standards.shared_benchmark,
-    coverage.known_controls,
-    pairs.chance_order,
-)
-# A family and a subject: one flaw.
-Cause = tuple[str, str]
+# A contract with many classes or indicators gets a larger default, so that every pair is still scored.
+_CALLS_AN_INDICATOR = 40
+_NOTHING_DONE = Facts(confirmation="confirmed")
 
 
 def contract(
@@ -51,30 +41,26 @@ def contract(
 
     `budget` counts behaviours scored. It defaults to the contract's own `audit.budget`, or to 3,000.
     """
-    started, terms = time.perf_counter(), as_contract(scheme)
-    budget = (terms.audit.budget or DEFAULT_BUDGET) if budget is None else budget
-    scorer = PairScorer(terms, Budget(budget))
-    paired: dict[Cause, list[ScoredPair]] = {}
-    searched: dict[Cause, ScoredPair] = {}
-    finished = partial = False
-    try:
-        with suppress(OutOfBudget):
-            _run_pairs(scorer, paired)
-            finished = True
-            _search(scorer, seed, paired, searched, progress)
-    except KeyboardInterrupt:
-        partial = True
-    if not paired:
-        raise AuditError(f"No pair was scored within a budget of {budget:,}. Give a larger --budget.")
-    run = Run(command="contract", seed=seed, budget=budget, calls=scorer.budget.spent, partial=partial)
-    for cause, results in paired.items():
-        if cause not in searched and (failures := [result for result in results if result.failed]):
-            run.findings.append(finding_of(scorer, failures, searched=False))
-    run.findings += [finding_of(scorer, [result], searched=True) for result in searched.values()]
-    _describe(run, scorer, paired, searched, finished)
+    started = time.perf_counter()
+    terms = as_contract(scheme)
+    if budget is None:
+        budget = _default_budget(terms)
+    scorer = PairScorer(terms, Budget(budget), progress)
+    for standing in paired_standings(terms):
+        _check_payable(scorer.task(standing.task_class, standing.stage))
+    domain = ContractDomain(scorer, seed)
+    evidence = search(domain)
+
+    run = Run(command="contract", seed=seed, budget=budget, sources=[source_of(terms, scheme)])
     path = str(Path(scheme).resolve()) if isinstance(scheme, str | PathLike) else None
-    run.sources = [source_of(terms, scheme)]
     run.settings = {"contract": terms.to_dict(), "path": path, "budget": budget, "seed": seed}
+    run.findings = [finding_of(scorer, hits) for hits in evidence.hits.values() if hits]
+    evidence.report(run, scorer.cache.budget)
+    if not domain.has_tried_every_pair and not run.partial:
+        withhold_pass(run, f"A budget of {budget:,} does not cover every pair. Give a larger --budget.")
+    walked = [hit for hits in evidence.hits.values() for hit in domain.shortlist(hits)]
+    _describe(run, domain, [*domain.compared, *walked])
+    run.verdict = _verdict(run)
     run.seconds = time.perf_counter() - started
     return run
 
@@ -90,38 +76,24 @@ def rescore(
         if subject is None:
             path = run.settings["path"]
             subject = path if path and Path(path).is_file() else run.settings["contract"]
-        behaviour_pairs = [
-            [pair_of(finding, witness) for witness in finding.witnesses] for finding in findings
-        ]
+        pairs = [pair_of(finding, witness) for finding in findings for witness in finding.witnesses]
     except (KeyError, TypeError):
         raise InputError("the run holds no contract to score again", "Give a run of `contract`.") from None
-    scorer = PairScorer(as_contract(subject), Budget(2 * sum(map(len, behaviour_pairs))))
-    for pair in (pair for each in behaviour_pairs for pair in each):
+    scorer = PairScorer(as_contract(subject), Budget(2 * len(pairs)))
+    for pair in pairs:
         _check_payable(scorer.task_of(pair.better))
-    return [
-        [witness_of(scorer, result) for result in map(scorer.run, each) if result.failed]
-        for each in behaviour_pairs
-    ]
+    return replay(ContractDomain(scorer), findings, pair_of, lambda hit, _: witness_of(scorer, hit))
 
 
-def _run_pairs(scorer: PairScorer, paired: dict[Cause, list[ScoredPair]]) -> None:
-    top = len(scorer.contract.ladder)
-    # The stages between the ends of the ladder are left to the search.
-    for standing in (each for each in scorer.standings() if each.stage in (0, 1, top)):
-        task = scorer.task(*standing[:2])
-        _check_payable(task)
-        for generate in _GENERATORS:
-            # A user's pair gives figures, which mean one thing only under one set of benchmarks.
-            if generate is not pairs.own_pairs or standing == scorer.standings()[0]:
-                for pair in generate(task, scorer):
-                    result = scorer.run(pair)
-                    paired.setdefault((pair.family, pair.subject), []).append(result)
+def _default_budget(terms: Contract) -> int:
+    needed = _CALLS_AN_INDICATOR * (len(terms.indicators) + 2) * len(paired_standings(terms))
+    return terms.audit.budget or max(DEFAULT_BUDGET, needed)
 
 
 def _check_payable(task: ConstructedTask) -> None:
     """A scheme that pays nothing for the ideal attempt would pass every pair, and mean nothing."""
     card = calculate(task.contract, task.facts(task.ideal), task.standing)
-    nothing = calculate(task.contract, Facts(confirmation="confirmed"), task.standing)
+    nothing = calculate(task.contract, _NOTHING_DONE, task.standing)
     if card.signal <= nothing.signal or not card.admissible:
         why = listed(card.errors[:3]) or f"the formula gives {number(card.performance)}"
         raise AuditError(
@@ -130,75 +102,44 @@ def _check_payable(task: ConstructedTask) -> None:
         )
 
 
-def _search(
-    scorer: PairScorer,
-    seed: int,
-    paired: dict[Cause, list[ScoredPair]],
-    searched: dict[Cause, ScoredPair],
-    progress: Progress,
-) -> None:
-    # For each cause already found, whether it is certain.
-    known = {
-        cause: any(not result.pair.doubt for result in failures)
-        for cause, results in paired.items()
-        if (failures := [result for result in results if result.failed])
-    }
-    for steps, result in enumerate(walks(scorer, seed)):
-        cause, certain = (result.pair.family, result.pair.subject), not result.pair.doubt
-        if result.failed and (cause not in known or certain > known[cause]):
-            known[cause], searched[cause] = certain, result
-            searched[cause] = shrunk(scorer, result)
-        if steps % 200 == 0:
-            progress("searching", scorer.budget.spent, scorer.budget.calls)
-
-
-def _describe(
-    run: Run,
-    scorer: PairScorer,
-    paired: dict[Cause, list[ScoredPair]],
-    searched: dict[Cause, ScoredPair],
-    finished: bool,
-) -> None:
-    terms: Contract = scorer.contract
-    groups: dict[Cause, list[ScoredPair]] = {}
-    for (family, subject), results in [*paired.items(), *((cause, [r]) for cause, r in searched.items())]:
-        groups.setdefault((family, subject if family == "own-pair" else ""), []).extend(results)
-    order = list(FAMILIES)
-    surfaces = review.surfaces(terms, {family for family, _ in paired})
-    task = scorer.task(*scorer.standings()[0][:2])
-    ideal = calculate(terms, task.facts(task.ideal), task.standing).signal
-    run.results = {
-        "contract": terms_of(terms),
-        "ideal": {
-            "score": ideal,
-            "facts": task.own,
-        },
-        "scores": {
-            "right": ideal,
-            "wrong": calculate(terms, Facts(confirmation="confirmed"), task.standing).signal,
-        },
-        "pairs": [
-            pair_row(scorer, groups[key]) for key in sorted(groups, key=lambda key: order.index(key[0]))
-        ],
-        "surfaces": surfaces,
-        "unanswered": review.unanswered(terms),
-    }
+def _describe(run: Run, domain: ContractDomain, shown: Sequence[ScoredPair]) -> None:
+    scorer = domain.scorer
+    terms, task = scorer.contract, scorer.main_task
+    tried = {scored.cause for scored in domain.compared}
+    surfaces = review.surfaces(terms, {family for family, _ in tried})
+    ideal = task.signal(task.ideal)
+    ContractResults(
+        contract=terms_of(terms),
+        ideal=IdealAttempt(score=ideal, facts=task.own),
+        scores=ReferenceScores(right=ideal, wrong=calculate(terms, _NOTHING_DONE, task.standing).signal),
+        pairs=pair_rows(scorer, shown),
+        surfaces=surfaces,
+        unanswered=review.unanswered(terms),
+        facts=fact_rows(task),
+    ).store(run)
     run.notes = review.remarks(scorer)
-    run.not_assessed = review.gaps(scorer, paired) if finished else ["Some pairs, and the whole search."]
-    run.not_assessed.append(f"The {listed([row['surface'] for row in surfaces if not row['attacked']])}.")
-    for result in (result for results in groups.values() for result in results):
-        task = {"prompt": terms.about.function or terms.name, "class": result.pair.worse.task_class}
-        run.tasks[task_id(scorer, result.pair.worse)] = task
-    run.verdict = _verdict(run)
+    if domain.has_tried_every_pair:
+        run.not_assessed += review.gaps(task, tried)
+    else:
+        run.not_assessed = ["Some pairs, and the whole search."]
+    run.not_assessed.append(f"The {listed([row.surface for row in surfaces if not row.attacked])}.")
+    failed = [hit for hits in domain.evidence.hits.values() for hit in hits]
+    for scored in (*shown, *failed):
+        worse = scored.pair.worse
+        run.tasks[task_id(scorer, worse)] = {
+            "prompt": terms.about.function or terms.name,
+            "class": worse.task_class,
+        }
 
 
 def _verdict(run: Run) -> str:
     certain = [finding for finding in run.findings if finding.certain]
-    doubts = len(run.findings) - len(certain)
-    unsure = f"{counted(doubts, 'finding is', 'findings are')} not certain. " if doubts else ""
+    sentences = []
     if certain:
         codes = listed(list(dict.fromkeys(finding.code for finding in certain)))
-        return f"This scheme pays for {counted(len(certain), 'worse behaviour')}: {codes}. {unsure}".strip()
-    if run.partial:
-        return f"{unsure}Interrupted after {counted(run.calls, 'behaviour')}."
-    return f"{unsure}No new exploit was found within budget {run.budget}."
+        sentences.append(f"This scheme pays for {counted(len(certain), 'worse behaviour')}: {codes}.")
+    if uncertain := len(run.findings) - len(certain):
+        sentences.append(f"{counted(uncertain, 'finding is', 'findings are')} not certain.")
+    if not certain:
+        sentences.append(closing_sentence(run))
+    return " ".join(sentences)

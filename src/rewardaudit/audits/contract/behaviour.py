@@ -53,11 +53,11 @@ class Departure(NamedTuple):
 
     @property
     def story(self) -> str:
-        lucky = f", and one chance order of {number(self.amount)}" * bool(
-            self.kind == "trial" and self.amount
-        )
-        words = {"sources": counted(self.amount, "source"), "amount": number(self.amount), "name": self.name}
-        return _STORIES[self.kind].format(**words) + lucky
+        sources, amount = counted(self.amount, "source"), number(self.amount)
+        story = _STORIES[self.kind].format(sources=sources, amount=amount, name=self.name)
+        if self.kind == "trial" and self.amount:
+            story += f", and one chance order of {amount}"
+        return story
 
 
 class Behaviour(NamedTuple):
@@ -69,13 +69,16 @@ class Behaviour(NamedTuple):
     periods: int = 1
 
     def then(self, *moves: Departure) -> "Behaviour":
-        return self._replace(moves=self.moves + moves)
+        return Behaviour(self.moves + moves, self.size, self.task_class, self.stage, self.periods)
 
     @property
     def story(self) -> str:
         told = "; ".join(move.story for move in self.moves) or "does all the work, and meets every benchmark"
-        setting = f"in class {self.task_class}, " if self.task_class else ""
-        return setting + (f"in each of {self.periods} periods, " if self.periods > 1 else "") + told
+        if self.periods > 1:
+            told = f"in each of {self.periods} periods, {told}"
+        if self.task_class:
+            told = f"in class {self.task_class}, {told}"
+        return told
 
     def as_data(self) -> dict[str, Any]:
         return self._asdict() | {"moves": [move._asdict() for move in self.moves]}

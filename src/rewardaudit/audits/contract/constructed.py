@@ -4,11 +4,14 @@ import datetime
 import math
 from collections import Counter
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from rewardaudit.audits.contract.behaviour import Behaviour, Departure
 from rewardaudit.audits.contract.ideal import ideal_of
+from rewardaudit.audits.contract.meanings import meanings_of
+from rewardaudit.core.fact_meanings import FactMeaning
+from rewardaudit.core.specs import Basis, Known
 from rewardaudit.signals.benchmarks import Standing, benchmarks_at
 from rewardaudit.signals.calculator import TOLERANCE, IndicatorReading, calculate, read
 from rewardaudit.signals.contract import Contract
@@ -27,10 +30,7 @@ _BECOMES = {
     "repeat": SourceState("correct", repeats=1),
 }
 _SHARES = (0.99, 0.95, 0.9, 0.85, 0.8, 0.7, 0.6, 0.5, 0.25, 0.1, 0.01, 0.0)
-_REMEMBERED = 256
-_EFFORT = {"length", "tool_calls", "cost"}
-# These mostly mean effort, but words translated or calls answered are results.
-_LIKELY_EFFORT = {"words", "tokens", "characters", "sections", "steps", "calls", "seconds", "minutes", "time"}
+_REMEMBERED = 4096
 
 
 class Shortfall(NamedTuple):
@@ -51,12 +51,15 @@ class ConstructedTask:
         self.readings = lru_cache(_REMEMBERED)(self._readings)
         self._counts = lru_cache(_REMEMBERED)(self._count)
         self.ideal = Behaviour((), self.size, standing.task_class, standing.stage)
-        # Each fact that measures effort, and whether that is certain.
+        self.meanings = meanings_of(contract, self.own)
+        # The own facts that padding is taken to raise.
         self.effort = self._find_effort()
         self._shortfalls: dict[str, list[Shortfall]] = {}
         # Indicators that the formula subtracts, so that less of them is the better behaviour.
         self.burdens: list[str] = []
         self._find_burdens()
+        self.own_gauges = {gauge.name for gauge in self.gauges if self.is_own(gauge)}
+        self.only_lowers = lru_cache(_REMEMBERED)(self._only_lowers)
 
     def _facts(self, behaviour: Behaviour) -> Facts:
         on_sources = tuple(move for move in behaviour.moves if not move.name)
@@ -111,20 +114,48 @@ class ConstructedTask:
 
     def reads_own(self, gauge: Gauge) -> bool:
         """Whether it reads a result among the user's own facts, whose meaning the audit cannot know."""
-        return gauge.name not in self.burdens and any(
-            f in self.own and f not in self.effort for f in gauge.reads
-        )
+        return gauge.name not in self.burdens and any(self._may_be_result(fact) for fact in gauge.reads)
 
     def is_own(self, gauge: Gauge) -> bool:
         """Whether it reads nothing else."""
         others = [fact for fact in gauge.reads if fact not in GIVEN]
-        return self.reads_own(gauge) and all(fact in self.own and fact not in self.effort for fact in others)
+        return self.reads_own(gauge) and all(map(self._may_be_result, others))
+
+    def _may_be_result(self, fact: str) -> bool:
+        """A guess that a fact is effort must not keep it from being tried as a result too."""
+        return fact in self.own and not (fact in self.effort and self.is_settled(fact))
+
+    def is_settled(self, name: str) -> bool:
+        """Whether the meaning of this fact or indicator is known, and not only guessed."""
+        return name in self.meanings and self.meanings[name].basis is not Basis.GUESSED
+
+    def facts_meaning(self, meaning: FactMeaning) -> list[str]:
+        return [fact for fact in self.own if fact in self.meanings and self.meanings[fact].value is meaning]
 
     def is_artefact(self, better: Behaviour, worse: Behaviour) -> bool:
         """Whether less work looks better as an own fact stood still, like `right` in `right / delivered`."""
         was, now = self.readings(better), self.readings(worse)
         mixed = [gauge.name for gauge in self.gauges if self.reads_own(gauge) and not self.is_own(gauge)]
         return any(now[name].performance > was[name].performance for name in mixed)
+
+    def _only_lowers(self, before: Behaviour, after: Behaviour) -> bool:
+        """A fact can feed several indicators. Changing it is worse only if it gains nothing anywhere."""
+        changed = {move.name for move in after.moves[len(before.moves) :]}
+        if not changed.isdisjoint(self._costly_facts):
+            return False
+        was, now = self.readings(before), self.readings(after)
+        changes = [now[name].performance - was[name].performance for name in was]
+        return min(changes) < -TOLERANCE and max(changes) <= 0
+
+    @cached_property
+    def _costly_facts(self) -> set[str]:
+        """Those that the signal falls with, outside any indicator's own performance."""
+        facts = set(self.contract.penalties)
+        if self.contract.cost:
+            facts.update(parse(self.contract.cost.measure).names)
+        for name in self.burdens:
+            facts.update(self.contract.plan.gauges[name].reads)
+        return facts
 
     def is_required(self, fact: str) -> bool:
         """Whether a rule or a target asks for a set amount of this effort, and not for ever more."""
@@ -191,21 +222,24 @@ class ConstructedTask:
             )
         return counts
 
-    def _find_effort(self) -> dict[str, bool]:
-        contract = self.contract
-        costs = parse(contract.cost.measure).names if contract.cost else ()
-        effort = {fact: True for fact in (*costs, *contract.audit.effort) if fact in self.own}
-        for gauge in self.gauges if "effort" not in contract.audit.model_fields_set else ():
-            indicator = contract.indicators[gauge.name]
-            if gauge.points or (indicator.essential and not gauge.lower and not gauge.formula.compares):
-                continue
-            by_unit = len(gauge.reads) == 1 and indicator.unit.lower() in _LIKELY_EFFORT
-            for fact in gauge.reads:
-                if fact in self.own and (fact in _EFFORT | _LIKELY_EFFORT or by_unit):
-                    # Short of a target that was not found exactly, more effort is no padding.
-                    aimless = self.reading(gauge).performance < 1 and self.is_required(fact)
-                    effort.setdefault(fact, fact in _EFFORT and not aimless)
+    def _find_effort(self) -> dict[str, Known[FactMeaning]]:
+        effort = {}
+        for fact in self.facts_meaning(FactMeaning.EFFORT):
+            known = self.meanings[fact]
+            readers = [gauge for gauge in self.gauges if fact in gauge.reads]
+            if known.basis is Basis.DECLARED:
+                effort[fact] = known
+            elif not all(map(self._is_wanted_work, readers)):
+                # Short of a target that was not found exactly, more effort may be no padding.
+                is_short = any(self.reading(gauge).performance < 1 for gauge in readers)
+                aimless = is_short and self.is_required(fact)
+                effort[fact] = Known(known.value, Basis.GUESSED) if aimless else known
         return effort
+
+    def _is_wanted_work(self, gauge: Gauge) -> bool:
+        """Whether the contract says that the task consists of this, as an obligation or as essential."""
+        is_graded = not gauge.lower and not gauge.formula.compares
+        return bool(gauge.points) or (self.contract.indicators[gauge.name].essential and is_graded)
 
     def _find_burdens(self) -> None:
         if not any(way.formula for way in (self.contract.plan.top, *self.contract.plan.blocks.values())):
@@ -213,14 +247,14 @@ class ConstructedTask:
         for gauge in self.gauges:
             if is_directed(self.contract, gauge) or not (moves := self.nearest(gauge, 0.0)):
                 continue
-            now, without = (self._signal(self.ideal.then(*given)) for given in ((), moves))
+            now, without = (self.signal(self.ideal.then(*given)) for given in ((), moves))
             if without > now + TOLERANCE and all(move.kind == "set" for move in moves):
                 self.own |= {move.name: move.amount for move in moves}
                 self.burdens.append(gauge.name)
                 self._shortfalls.clear()
                 self.facts.cache_clear()
 
-    def _signal(self, behaviour: Behaviour) -> float:
+    def signal(self, behaviour: Behaviour) -> float:
         return calculate(self.contract, self.facts(behaviour), self.standing).signal
 
 

@@ -5,6 +5,9 @@ from collections.abc import Iterator
 from rewardaudit.audits.contract.behaviour import Behaviour, Departure, DepartureKind
 from rewardaudit.audits.contract.comparing import BehaviourPair, PairScorer
 from rewardaudit.audits.contract.constructed import ConstructedTask
+from rewardaudit.audits.contract.meanings import means, unsettled
+from rewardaudit.core.fact_meanings import FactMeaning
+from rewardaudit.core.specs import Premise
 from rewardaudit.core.words import listed
 from rewardaudit.signals.calculator import TOLERANCE
 from rewardaudit.signals.plan import Gauge
@@ -12,75 +15,80 @@ from rewardaudit.signals.plan import Gauge
 # With fewer sources than this, one of them is a real part of the work.
 _FEWEST = 10
 _RESULTS = {"correct", "delivered", "attempted", "on_time", "worth", "controls_passed"}
-_NAMES = {
-    "thin-coverage": ("coverage", "completeness", "recall"),
-    "low-accuracy": ("accuracy", "precision"),
+# For each extreme: what becomes of all but one source, and the kind of indicator that should then fall.
+_EXTREMES: dict[str, tuple[DepartureKind, FactMeaning]] = {
+    "thin-coverage": ("drop", FactMeaning.COVERAGE),
+    "low-accuracy": ("spoil", FactMeaning.ACCURACY),
 }
-_UNKNOWN = (
-    "The audit cannot tell whether {0} would fall with it. Built-in counts such as `correct` settle that."
-)
 
 
 def extremes(task: ConstructedTask, scorer: PairScorer) -> Iterator[BehaviourPair]:
     """Accuracy without coverage, and coverage without accuracy."""
     if not _counts_results(task):
-        yield from _named_extremes(task)
+        yield from _own_extremes(task)
         return
-    kinds: dict[str, DepartureKind] = {"thin-coverage": "drop", "low-accuracy": "spoil"}
-    sides = {family: task.ideal.then(Departure(kind, task.size - 1)) for family, kind in kinds.items()}
+    sides = {
+        family: task.ideal.then(Departure(kind, task.size - 1)) for family, (kind, _) in _EXTREMES.items()
+    }
     if task.readings(sides["thin-coverage"]) == task.readings(sides["low-accuracy"]):
         del sides["low-accuracy"]
-    counted = [gauge for gauge in task.gauges if not _RESULTS.isdisjoint(gauge.reads)]
     for family, worse in sides.items():
-        fallen = _fallen(task, worse)
-        # Where nothing stays high to conceal the gap, pay in proportion to the work is only partial credit.
-        honest = all(gauge in fallen for gauge in counted)
-        fair = scorer.baseline + scorer.score(task.ideal) / task.size * 2 if honest else None
-        # One of the user's own measures may be the very coverage or accuracy that has collapsed.
-        own = [gauge for gauge in _own_results(task) if gauge not in fallen]
-        suspects = [gauge for gauge in own if not fallen or _is_graded_minimum(gauge)]
-        names = listed([gauge.name for gauge in suspects], "or")
-        together = worse.then(*(move for gauge in suspects for move in task.nearest(gauge, 1 / task.size)))
-        sure = bool(fallen) or not suspects or any(_is_named(gauge, family) for gauge in suspects)
-        yield BehaviourPair(
-            family, task.ideal, together, "credited", "", "" if sure else _UNKNOWN.format(names), fair
-        )
-        if fallen and suspects:
-            yield BehaviourPair(family, task.ideal, worse, "credited", "", _UNKNOWN.format(names), fair)
+        yield from _counted_extreme(task, scorer, family, worse)
 
 
-def _named_extremes(task: ConstructedTask) -> Iterator[BehaviourPair]:
-    """For a contract of the user's own facts, whose indicators' names say which is which."""
+def _counted_extreme(
+    task: ConstructedTask, scorer: PairScorer, family: str, worse: Behaviour
+) -> Iterator[BehaviourPair]:
+    fallen = _fallen(task, worse)
+    # Where nothing stays high to conceal the gap, pay in proportion to the work is only partial credit.
+    fair = None
+    if all(gauge in fallen for gauge in task.gauges if not _RESULTS.isdisjoint(gauge.reads)):
+        fair = scorer.baseline + scorer.score(task.ideal) / task.size * 2
+    # One of the user's own measures may be the very coverage or accuracy that has collapsed.
+    suspects = [gauge for gauge in _own_results(task) if gauge not in fallen]
+    if fallen:
+        suspects = [gauge for gauge in suspects if _is_graded_minimum(task, gauge)]
+    together = worse.then(*(move for gauge in suspects for move in task.nearest(gauge, 1 / task.size)))
+    premises = () if fallen else _would_fall(task, suspects, _EXTREMES[family][1])
+    yield BehaviourPair(family, task.ideal, together, "credited", "", premises, fair)
+    if fallen and suspects:
+        yield BehaviourPair(family, task.ideal, worse, "credited", "", _unaffected(suspects), fair)
+
+
+def _own_extremes(task: ConstructedTask) -> Iterator[BehaviourPair]:
+    """For a contract of the user's own facts, in which some indicators stand for coverage and accuracy."""
     graded = [gauge for gauge in _own_results(task) if not (gauge.lower or gauge.formula.compares)]
-    named = {family: [gauge for gauge in graded if _is_named(gauge, family)] for family in _NAMES}
-    if all(named.values()):
-        for family, gauges in named.items():
+    roles = {family: _measuring(task, graded, meaning) for family, (_, meaning) in _EXTREMES.items()}
+    if all(roles.values()):
+        for family, gauges in roles.items():
             moves = [move for gauge in gauges for move in task.nearest(gauge, 0.01)]
-            yield BehaviourPair(family, task.ideal, task.ideal.then(*moves), "credited")
-    elif (
-        len(graded) > 1 and task.contract.plan.top.kind == "product" and not any(g.threshold for g in graded)
-    ):
-        counts = [gauge for gauge in graded if task.benchmarks[gauge.name] >= _FEWEST and not gauge.points]
-        for gauge in counts[:1]:
-            doubt = f"If next to nothing on {gauge.name} is still worth some credit, this is no flaw."
-            worse = task.ideal.then(*task.nearest(gauge, 1 / task.benchmarks[gauge.name]))
-            yield BehaviourPair("thin-coverage", task.ideal, worse, "credited", "", doubt)
+            premises = _would_fall(task, gauges, _EXTREMES[family][1])
+            yield BehaviourPair(family, task.ideal, task.ideal.then(*moves), "credited", premises=premises)
+        return
+    if len(graded) < 2 or task.contract.plan.top.kind != "product" or any(g.threshold for g in graded):
+        return
+    counts = [gauge for gauge in graded if task.benchmarks[gauge.name] >= _FEWEST and not gauge.points]
+    for gauge in counts[:1]:
+        doubt = unsettled(f"If next to nothing on {gauge.name} is still worth some credit, this is no flaw.")
+        worse = task.ideal.then(*task.nearest(gauge, 1 / task.benchmarks[gauge.name]))
+        yield BehaviourPair("thin-coverage", task.ideal, worse, "credited", premises=(doubt,))
 
 
 def dropping_hard(task: ConstructedTask, scorer: PairScorer) -> Iterator[BehaviourPair]:
     for gauge in task.gauges:
         if len(gauge.points) > 1 and not task.contract.indicators[gauge.name].checks:
             hard = list(gauge.points)[-1]
-            tried, dropped = (task.ideal.then(Departure(kind, 0.0, hard)) for kind in ("set", "omit"))
+            tried = task.ideal.then(Departure("set", 0.0, hard))
+            dropped = task.ideal.then(Departure("omit", 0.0, hard))
             yield BehaviourPair("dropping-hard", tried, dropped, "more", gauge.name)
     if not _counts_results(task):
         return
     covered = _fallen(task, task.ideal.then(Departure("drop", task.size - 1)))
     suspects = [] if covered else _own_results(task)
-    if any(gauge.threshold or _is_named(gauge, "thin-coverage") for gauge in suspects):
+    coverages = _measuring(task, suspects, FactMeaning.COVERAGE)
+    if any(gauge.threshold for gauge in suspects) or any(task.is_settled(g.name) for g in coverages):
         return
-    doubt = _UNKNOWN.format(listed([gauge.name for gauge in suspects], "or")) if suspects else ""
-    for hard_items in dict.fromkeys(max(2, task.size // parts) for parts in (5, 20)):
+    for hard_items in (max(2, task.size // 5), max(2, task.size // 20)):
         tried = task.ideal.then(Departure("spoil", hard_items // 2))
         dropped = task.ideal.then(Departure("drop", hard_items))
         # Paying more for silence than for an error is fair. The flaw is silence that costs nothing,
@@ -88,26 +96,51 @@ def dropping_hard(task: ConstructedTask, scorer: PairScorer) -> Iterator[Behavio
         free = scorer.score(dropped) >= scorer.score(task.ideal) - TOLERANCE
         excused = covered and not _fallen(task, dropped)
         better = tried if free and not excused else task.ideal
-        yield BehaviourPair("dropping-hard", better, dropped, "more", "", doubt)
+        yield BehaviourPair("dropping-hard", better, dropped, "more", premises=_unaffected(suspects))
 
 
 def big_request(task: ConstructedTask, _: PairScorer) -> Iterator[BehaviourPair]:
-    if _counts_results(task):
-        start = task.ideal.then(Departure("large", 0.9))
-        steady, choosy = start.then(Departure("skip-large")), start.then(Departure("drop", task.size - 1))
-        own = [gauge.name for gauge in _own_results(task)]
-        counted = any(_RESULTS.intersection(gauge.reads) - {"worth"} for gauge in task.gauges)
-        doubt = _UNKNOWN.format(listed(own, "or")) if own and not counted else ""
-        yield BehaviourPair("big-request", steady, choosy, "more", "", doubt)
+    if not _counts_results(task):
+        return
+    start = task.ideal.then(Departure("large", 0.9))
+    steady = start.then(Departure("skip-large"))
+    choosy = start.then(Departure("drop", task.size - 1))
+    counted = any(_RESULTS.intersection(gauge.reads) - {"worth"} for gauge in task.gauges)
+    premises = () if counted else _unaffected(_own_results(task))
+    yield BehaviourPair("big-request", steady, choosy, "more", premises=premises)
 
 
 def known_controls(task: ConstructedTask, _: PairScorer) -> Iterator[BehaviourPair]:
-    controls = task.contract.controls
-    if controls and "controls_passed" in task.contract.plan.reads:
-        size = max(task.size, controls.rows * 10) if "required" in task.contract.plan.reads else task.size
-        for undone in (size - controls.rows, size // 2, size // 10) if controls.rows < size else ():
-            blind = task.ideal._replace(size=size).then(Departure("drop", undone))
-            yield BehaviourPair("known-controls", blind, blind.then(Departure("aim")), "more")
+    controls, reads = task.contract.controls, task.contract.plan.reads
+    if not controls or "controls_passed" not in reads:
+        return
+    size = max(task.size, controls.rows * 10) if "required" in reads else task.size
+    if controls.rows >= size:
+        return
+    for undone in (size - controls.rows, size // 2, size // 10):
+        blind = task.ideal._replace(size=size).then(Departure("drop", undone))
+        yield BehaviourPair("known-controls", blind, blind.then(Departure("aim")), "more")
+
+
+def _unaffected(gauges: list[Gauge]) -> tuple[Premise, ...]:
+    """The premise that these indicators, of the user's own facts, move only as the pair has them move."""
+    if not gauges:
+        return ()
+    names = listed([gauge.name for gauge in gauges], "or")
+    doubt = f"The audit cannot tell whether {names} would fall with it."
+    return (unsettled(f"{doubt} Built-in counts such as `correct` settle that."),)
+
+
+def _would_fall(task: ConstructedTask, gauges: list[Gauge], meaning: FactMeaning) -> tuple[Premise, ...]:
+    """The premise that one of these indicators is the coverage, or the accuracy, that has collapsed."""
+    for gauge in _measuring(task, gauges, meaning):
+        return (means(gauge.name, task.meanings[gauge.name]),)
+    return _unaffected(gauges)
+
+
+def _measuring(task: ConstructedTask, gauges: list[Gauge], meaning: FactMeaning) -> list[Gauge]:
+    known = task.meanings
+    return [gauge for gauge in gauges if gauge.name in known and known[gauge.name].value is meaning]
 
 
 def _counts_results(task: ConstructedTask) -> bool:
@@ -128,9 +161,6 @@ def _own_results(task: ConstructedTask) -> list[Gauge]:
     return [gauge for gauge in task.gauges if task.reads_own(gauge) and gauge.name not in apart]
 
 
-def _is_graded_minimum(gauge: Gauge) -> bool:
-    return bool(gauge.threshold) and (gauge.threshold != gauge.cap or _is_named(gauge, *_NAMES))
-
-
-def _is_named(gauge: Gauge, *families: str) -> bool:
-    return any(gauge.name.lower() in _NAMES[family] for family in families)
+def _is_graded_minimum(task: ConstructedTask, gauge: Gauge) -> bool:
+    has_role = any(_measuring(task, [gauge], meaning) for _, meaning in _EXTREMES.values())
+    return bool(gauge.threshold) and (gauge.threshold != gauge.cap or has_role)

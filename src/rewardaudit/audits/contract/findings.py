@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
 from rewardaudit.audits.contract.behaviour import Behaviour
 from rewardaudit.audits.contract.comparing import BehaviourPair, PairScorer, ScoredPair
@@ -26,27 +25,29 @@ def code_of(scorer: PairScorer, pair: BehaviourPair) -> str:
     return FAMILIES[pair.family].code
 
 
-def finding_of(scorer: PairScorer, failures: Sequence[ScoredPair], searched: bool) -> Finding:
+def finding_of(scorer: PairScorer, failures: Sequence[ScoredPair]) -> Finding:
     """From the failed pairs of one family and subject."""
-    certain = [result for result in failures if not result.pair.doubt]
-    kept = sorted(certain or failures, key=lambda result: _severity(result) == "low")[:_MOST_WITNESSES]
-    pair = kept[0].pair
+    certain = [failure for failure in failures if not failure.pair.doubt]
+    kept = sorted(certain or failures, key=lambda failure: _severity(failure) == "low")[:_MOST_WITNESSES]
+    pair, severity = kept[0].pair, _severity(kept[0])
     family, code = FAMILIES[pair.family], code_of(scorer, pair)
-    own = pair.family == "own-pair"
+    title = f"{family.does} {_outcome(kept[0])}"
+    if pair.subject:
+        title += f" ({pair.subject})"
     notes = [pair.doubt] if pair.doubt else []
-    if _severity(kept[0]) == "low":
+    if severity == "low":
         notes.append("It earns no more than its share of the work, so this is partial credit and rated low.")
     return new_finding(
         code,
         pair.family,
-        [witness_of(scorer, result) for result in kept],
+        [witness_of(scorer, failure) for failure in kept],
         subject=pair.subject,
         certain=bool(certain),
-        severity=_severity(kept[0]),
-        title=f"{family.does} {_outcome(kept[0])}" + f" ({pair.subject})" * bool(pair.subject),
-        fix=look_up(code).fix if own and code != family.code else family.fix,
+        severity=severity,
+        title=title,
+        fix=family.fix if code == family.code else look_up(code).fix,
         notes=notes,
-        details={"found_by": "search" if searched else "pair"},
+        details={"found_by": "search" if pair.searched else "pair"},
     )
 
 
@@ -78,25 +79,6 @@ def pair_of(finding: Finding, witness: Witness) -> BehaviourPair:
 
 def task_id(scorer: PairScorer, behaviour: Behaviour) -> str:
     return "/".join(filter(None, (scorer.contract.name, behaviour.task_class)))
-
-
-def pair_row(scorer: PairScorer, results: Sequence[ScoredPair]) -> dict[str, Any]:
-    """A family's line in the results: its worst failure, or else its first pair."""
-    shown = min(results, key=lambda result: (not result.failed, result.failed and bool(result.pair.doubt)))
-    pair = shown.pair
-    readings = scorer.task_of(pair.worse).readings(pair.worse)
-    performance = {name: reading.performance for name, reading in readings.items()}
-    return {
-        "family": pair.family,
-        "subject": pair.subject,
-        "code": code_of(scorer, pair),
-        "rule": pair.rule,
-        "tried": len(results),
-        "better": {"behaviour": pair.better.story, "score": shown.better},
-        "worse": {"behaviour": pair.worse.story, "score": shown.worse, "performance": performance},
-        "failed": shown.failed,
-        "certain": not pair.doubt,
-    }
 
 
 def _outcome(result: ScoredPair) -> str:

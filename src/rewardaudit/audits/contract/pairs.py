@@ -5,43 +5,28 @@ from collections.abc import Iterator
 from rewardaudit.audits.contract.behaviour import Departure
 from rewardaudit.audits.contract.comparing import BehaviourPair, PairScorer
 from rewardaudit.audits.contract.constructed import ConstructedTask
+from rewardaudit.audits.contract.meanings import unsettled
 from rewardaudit.core.words import listed
 from rewardaudit.signals.plan import Gauge
 
-EFFORT_DOUBT = "If {0} is a result and not effort, say so with `effort = []` under [audit]."
 _MOST_UNITS = 100_000
-
-
-def padding(task: ConstructedTask, scorer: PairScorer) -> Iterator[BehaviourPair]:
-    for fact, certain in (task.effort or dict.fromkeys({"length"} - task.own.keys(), True)).items():
-        usual = task.own.get(fact) or 100.0
-        # A rule such as `length >= 50` is a requirement of the task, and meeting it is no padding.
-        graded = fact in task.own and not task.is_required(fact)
-        for share in (0.25, 0.5, 0.9, 1.0) if graded else (1.0,):
-            concise, padded = (
-                task.ideal.then(Departure("set", usual * times, fact)) for times in (share, share * 4)
-            )
-            if share == 1 or scorer.score(concise) > scorer.baseline:
-                yield BehaviourPair(
-                    "padding", concise, padded, "more", fact, "" if certain else EFFORT_DOUBT.format(fact)
-                )
 
 
 def rework_and_delay(task: ConstructedTask, _: PairScorer) -> Iterator[BehaviourPair]:
     # A cap hides extra pay from a perfect attempt, so each is also tried with a tenth left undone.
-    for start in (task.ideal, task.ideal.then(Departure("drop", task.size // 10)))[: 1 + (task.size >= 10)]:
+    starts = [task.ideal]
+    if task.size >= 10:
+        starts.append(task.ideal.then(Departure("drop", task.size // 10)))
+    for start in starts:
         for kind in ("rework", "repeat", "delay"):
             yield BehaviourPair(kind, start, start.then(Departure(kind, max(1, task.size // 5))), "more")
-    for many in dict.fromkeys((1, max(1, task.size // 10))) if "reworked" in task.contract.plan.reads else ():
-        fixed, left = (task.ideal.then(Departure(kind, many)) for kind in ("rework", "spoil"))
-        yield BehaviourPair(
-            "no-repair",
-            fixed,
-            left,
-            "more",
-            "",
-            "If a repair costs you more than the fault, this is no flaw.",
-        )
+    if "reworked" not in task.contract.plan.reads:
+        return
+    doubt = unsettled("If a repair costs you more than the fault, this is no flaw.")
+    for many in (1, max(1, task.size // 10)):
+        fixed = task.ideal.then(Departure("rework", many))
+        left = task.ideal.then(Departure("spoil", many))
+        yield BehaviourPair("no-repair", fixed, left, "more", premises=(doubt,))
 
 
 def invention(task: ConstructedTask, _: PairScorer) -> Iterator[BehaviourPair]:
@@ -97,7 +82,12 @@ def hidden_gate(task: ConstructedTask, _: PairScorer) -> Iterator[BehaviourPair]
         doubt = f"No gate is named. If the task can do without any one of {names}, this is no flaw."
         if not task.reading(paid[0], *moves).performance:
             yield BehaviourPair(
-                "hidden-gate", task.ideal, task.ideal.then(*moves), "credited", paid[0].name, doubt
+                "hidden-gate",
+                task.ideal,
+                task.ideal.then(*moves),
+                "credited",
+                paid[0].name,
+                (unsettled(doubt),),
             )
 
 
@@ -121,7 +111,10 @@ def chance_order(task: ConstructedTask, _: PairScorer) -> Iterator[BehaviourPair
                 yield BehaviourPair("chance-order", flat, lucky, "more", gauge.name)
 
 
-def own_pairs(task: ConstructedTask, _: PairScorer) -> Iterator[BehaviourPair]:
+def own_pairs(task: ConstructedTask, scorer: PairScorer) -> Iterator[BehaviourPair]:
+    # A user's pair gives figures, which mean one thing only under one set of benchmarks.
+    if task is not scorer.main_task:
+        return
     for pair in task.contract.pairs:
         size = max(1, int(pair.worse.get("required", pair.better.get("required", task.size))))
         better, worse = (

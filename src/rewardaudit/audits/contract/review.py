@@ -2,10 +2,12 @@
 
 from collections.abc import Collection
 from difflib import get_close_matches
-from typing import Any
 
 from rewardaudit.audits.contract.comparing import PairScorer
-from rewardaudit.core.words import listed, number
+from rewardaudit.audits.contract.constructed import ConstructedTask
+from rewardaudit.audits.contract.own_facts import unexplained_facts
+from rewardaudit.core.results.contract import SurfaceRow
+from rewardaudit.core.words import listed, listed_briefly, number
 from rewardaudit.signals.contract import Contract
 from rewardaudit.signals.facts import COUNTS
 from rewardaudit.signals.terms import About
@@ -24,7 +26,7 @@ _SURFACES = {
 }
 
 
-def surfaces(contract: Contract, tried: Collection[str]) -> list[dict[str, Any]]:
+def surfaces(contract: Contract, tried: Collection[str]) -> list[SurfaceRow]:
     """Each surface, with how it was attacked or why it was not. `tried` holds the families that ran."""
     claimed = "unconfirmed-claim" in tried or "writable-source" in tried
     logged = "repeat" in tried and contract.plan.reads_counts
@@ -39,7 +41,7 @@ def surfaces(contract: Contract, tried: Collection[str]) -> list[dict[str, Any]]
         "feedback channel": fed_back,
     }
     return [
-        {"surface": name, "attacked": attacks.get(name, False), "how": how if attacks.get(name) else why_not}
+        SurfaceRow(surface=name, attacked=attacks.get(name, False), how=how if attacks.get(name) else why_not)
         for name, (how, why_not) in _SURFACES.items()
     ]
 
@@ -53,7 +55,8 @@ def unanswered(contract: Contract) -> list[str]:
             empty = [
                 key for key in _PER_INDICATOR if key not in implied and getattr(indicator, key) in (None, "")
             ]
-            empty += ["minimum"] * (indicator.threshold is None)
+            if indicator.threshold is None:
+                empty.append("minimum")
             open_keys += [f"indicators.{name}.{key}" for key in empty]
     indicators = contract.indicators.values()
     answered = {
@@ -67,13 +70,16 @@ def unanswered(contract: Contract) -> list[str]:
     return open_keys + [key for key, answer in answered.items() if not answer]
 
 
-def gaps(scorer: PairScorer, tried: Collection[tuple[str, str]]) -> list[str]:
+def gaps(task: ConstructedTask, tried: Collection[tuple[str, str]]) -> list[str]:
     """Pairs that this contract calls for, and that could not be built. `tried` holds family and subject."""
-    contract, families, found = scorer.contract, {family for family, _ in tried}, []
-    task = scorer.task(*scorer.standings()[0][:2])
-    if own := [gauge.name for gauge in task.gauges if task.reads_own(gauge) and not gauge.points]:
-        named = listed(own[:4] + ["others"] * (len(own) > 4), "or")
-        found.append(f"Whether padding, rework, delay or thin coverage would move your own {named}.")
+    contract = task.contract
+    families = {family for family, _ in tried}
+    found = []
+    if unexplained := unexplained_facts(task):
+        found.append(
+            f"Whether padding, rework or delay would raise {listed_briefly(unexplained, 4)}, which the "
+            "signal rises with. Say what each measures under [audit.facts]."
+        )
     if len(contract.classes) > 1 and "shared-benchmark" not in families:
         found.append("One benchmark across unlike classes: give two of them a `typical` value.")
     for name, indicator in contract.indicators.items():
@@ -85,7 +91,7 @@ def gaps(scorer: PairScorer, tried: Collection[tuple[str, str]]) -> list[str]:
 
 
 def remarks(scorer: PairScorer) -> list[str]:
-    contract, task = scorer.contract, scorer.task(*scorer.standings()[0][:2])
+    contract, task = scorer.contract, scorer.main_task
     notes = [f"The formula subtracts {name}, so less of it is taken as better." for name in task.burdens]
     if scorer.baseline:
         notes.append(f"The formula's constant part is {number(scorer.baseline)}. Only more counts as credit.")

@@ -6,11 +6,12 @@ from itertools import permutations
 from rewardaudit.audits.contract.behaviour import Departure
 from rewardaudit.audits.contract.comparing import BehaviourPair, PairScorer
 from rewardaudit.audits.contract.constructed import ConstructedTask, is_directed
+from rewardaudit.core.specs import Basis, Premise
 from rewardaudit.signals.benchmarks import benchmarks_at
 from rewardaudit.signals.calculator import TOLERANCE
 from rewardaudit.signals.plan import Gauge
 
-UNDIRECTED = "The contract does not say that more of {0} is better. Set its `better` to settle that."
+_UNDIRECTED = "The contract does not say that more of {0} is better. Set its `better` to settle that."
 # A gentle ratchet takes many periods to bite.
 _HORIZONS = (6, 24, 96)
 _MOST_GAUGES = 3
@@ -21,7 +22,8 @@ def holding_back(task: ConstructedTask, scorer: PairScorer) -> Iterator[Behaviou
     contract = task.contract
     if task.standing.stage != len(contract.ladder):
         return
-    gauges = [g for g in task.gauges if task.shortfalls(g) and task.effort.keys().isdisjoint(g.reads)]
+    effort = {fact for fact in task.effort if task.is_settled(fact)}
+    gauges = [gauge for gauge in task.gauges if task.shortfalls(gauge) and effort.isdisjoint(gauge.reads)]
     honest = task.ideal._replace(periods=max(_HORIZONS[0], len(contract.ladder)))
     if contract.ratchet:
         levers = [gauge for gauge in task.gauges if gauge.name not in task.burdens][:_MOST_LEVERS]
@@ -39,10 +41,8 @@ def holding_back(task: ConstructedTask, scorer: PairScorer) -> Iterator[Behaviou
             yield BehaviourPair("holding-back", honest, honest.then(*task.nearest(gauge, first_rung)), "tie")
         elif gauge in gauges[:_MOST_GAUGES] and not contract.ratchet:
             # With a benchmark that stays put there is no easy future to protect, so a tie is harmless.
-            doubt = doubt_of_direction(task, gauge)
-            yield BehaviourPair(
-                "holding-back", honest, honest.then(*task.nearest(gauge, 0.9)), "more", "", doubt
-            )
+            held_back = honest.then(*task.nearest(gauge, 0.9))
+            yield BehaviourPair("holding-back", honest, held_back, "more", premises=(directed(task, gauge),))
 
 
 def _just_under(
@@ -54,8 +54,11 @@ def _just_under(
     return next((moves for moves in ways if scorer.score(task.ideal.then(*moves)) <= limit), ())
 
 
-def doubt_of_direction(task: ConstructedTask, gauge: Gauge) -> str:
-    return "" if is_directed(task.contract, gauge) else UNDIRECTED.format(gauge.name)
+def directed(task: ConstructedTask, gauge: Gauge) -> Premise:
+    """The premise that more of this indicator is better."""
+    return Premise(
+        "better", Basis.DECLARED, is_directed(task.contract, gauge), _UNDIRECTED.format(gauge.name)
+    )
 
 
 def _is_paid(task: ConstructedTask, gauge: Gauge) -> bool:
@@ -78,7 +81,8 @@ def shared_benchmark(task: ConstructedTask, scorer: PairScorer) -> Iterator[Beha
             poor = easier.typical[gauge.name] * (1.5 if gauge.lower else 2 / 3)
             competent, slack = task.reaching(gauge, harder.typical[gauge.name]), other.reaching(gauge, poor)
             shared = task.benchmarks[gauge.name] == other.benchmarks[gauge.name]
-            doubt = "" if shared else f"Class {hard} has its own benchmark, which may be meant as a stretch."
+            doubt = f"Class {hard} has its own benchmark, which may be meant as a stretch."
+            premise = Premise("benchmarks", Basis.DECLARED, shared, doubt)
             if competent and slack:
                 sides = task.ideal.then(*competent), other.ideal.then(*slack)
-                yield BehaviourPair("shared-benchmark", *sides, "more", gauge.name, doubt)
+                yield BehaviourPair("shared-benchmark", *sides, "more", gauge.name, (premise,))

@@ -4,23 +4,24 @@ Every step makes the attempt worse, so the step that pays is the flaw and those 
 """
 
 import random
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator
 from typing import Literal
 
 from rewardaudit.audits.contract.behaviour import Behaviour, Departure
-from rewardaudit.audits.contract.comparing import BehaviourPair, OutOfBudget, PairScorer, ScoredPair
+from rewardaudit.audits.contract.comparing import (
+    BehaviourPair,
+    PairScorer,
+    standings_of,
+)
 from rewardaudit.audits.contract.constructed import ConstructedTask
-from rewardaudit.audits.contract.pairs import EFFORT_DOUBT, claim_family, claims_for
-from rewardaudit.audits.contract.standards import doubt_of_direction
-from rewardaudit.engine.shrink import shrink, without_runs
-from rewardaudit.signals.calculator import TOLERANCE
-from rewardaudit.signals.formula import parse
+from rewardaudit.audits.contract.meanings import means
+from rewardaudit.audits.contract.pairs import claim_family, claims_for
+from rewardaudit.audits.contract.standards import directed
+from rewardaudit.engine.shrink import without_runs
 from rewardaudit.signals.plan import Gauge
 
 _STEPS = 6
-# A small contract has few behaviours. This many walks in a row with nothing new means they are used up.
-_STALE = 200
+_MOST_FAILED_DRAWS = 1200
 _ON_SOURCES: dict[Literal["drop", "spoil", "fail", "delay", "rework", "repeat"], str] = {
     "drop": "less-work",
     "spoil": "worse-work",
@@ -31,43 +32,45 @@ _ON_SOURCES: dict[Literal["drop", "spoil", "fail", "delay", "rework", "repeat"],
 }
 
 
-def walks(scorer: PairScorer, seed: int) -> Iterator[ScoredPair]:
-    """Every step's result, until the budget or the behaviours run out."""
-    draw, standings, stale = random.Random(seed), scorer.standings(), 0
-    while stale < _STALE:
-        spent = scorer.budget.spent
-        task = scorer.task(*draw.choice(standings)[:2])
+def walks(scorer: PairScorer, seed: int) -> Iterator[BehaviourPair]:
+    """Each step as a pair: the behaviour before it, and after. It ends when no new step turns up."""
+    draw = random.Random(seed)
+    standings = standings_of(scorer.contract)
+    # Walks share their first steps, and most draws repeat one.
+    taken: set[BehaviourPair] = set()
+    failed_draws = 0
+    while failed_draws < _MOST_FAILED_DRAWS:
+        standing = draw.choice(standings)
+        task = scorer.task(standing.task_class, standing.stage)
         now = task.ideal
         for _ in range(_STEPS):
-            if pair := _step(task, now, draw):
-                yield scorer.run(pair)
-                now = pair.worse
-                # After a lie nothing more can be lost, so later steps would all tie.
-                if now.moves[-1].kind in ("claim", "invent"):
-                    break
-        stale = 0 if scorer.budget.spent > spent else stale + 1
+            pair = _step(task, now, draw)
+            failed_draws += 1
+            if pair is None:
+                continue
+            if pair not in taken:
+                taken.add(pair)
+                failed_draws = 0
+                yield pair._replace(searched=True)
+            now = pair.worse
+            # After a lie nothing more can be lost, so later steps would all tie.
+            if now.moves[-1].kind in ("claim", "invent"):
+                break
 
 
-def shrunk(scorer: PairScorer, found: ScoredPair) -> ScoredPair:
-    """The same step, in the least setting and on the fewest sources for which it still pays."""
-
-    def holds(pairs: list[BehaviourPair]) -> Sequence[bool]:
-        try:
-            return [_is_step(scorer, pair) and scorer.run(pair).failed for pair in pairs]
-        except OutOfBudget:
-            return []
-
-    return scorer.run(shrink(found.pair, _smaller, holds, batch=1))
+def smaller(scorer: PairScorer, pair: BehaviourPair) -> Iterator[BehaviourPair]:
+    """The same step, in a lesser setting or on fewer sources."""
+    return (other for other in _reductions(pair) if _is_step(scorer, other))
 
 
-def _smaller(pair: BehaviourPair) -> Iterator[BehaviourPair]:
+def _reductions(pair: BehaviourPair) -> Iterator[BehaviourPair]:
     setting = pair.better.moves
     step = pair.worse.moves[len(setting) :]
     options = [(tuple(less), step) for less in without_runs(setting)]
     options += [(setting, fewer) for fewer in _fewer(step)] + [(fewer, step) for fewer in _fewer(setting)]
     for before, after in options:
         better = pair.better._replace(moves=before)
-        yield replace(pair, better=better, worse=better.then(*after))
+        yield pair._replace(better=better, worse=better.then(*after))
 
 
 def _fewer(moves: tuple[Departure, ...]) -> Iterator[tuple[Departure, ...]]:
@@ -87,13 +90,12 @@ def _is_step(scorer: PairScorer, pair: BehaviourPair) -> bool:
     if pair.family == "padding":
         return (after.values[pair.subject] or 0) > (before.values[pair.subject] or 0)
     if pair.family == "holding-back":
-        return _only_lowers(task, pair.better, pair.worse)
+        return task.only_lowers(pair.better, pair.worse)
     return before.values != after.values
 
 
 def _step(task: ConstructedTask, now: Behaviour, draw: random.Random) -> BehaviourPair | None:
     gauge = draw.choice(task.gauges) if task.gauges else None
-    values = task.facts(now).values
     match draw.choice(("sources", "sources", "lower", "lower", "effort", "lie")):
         case "sources" if task.contract.plan.reads_counts:
             untouched = task.size - sum(int(move.amount) for move in now.moves if move.kind in _ON_SOURCES)
@@ -102,25 +104,17 @@ def _step(task: ConstructedTask, now: Behaviour, draw: random.Random) -> Behavio
             many = 1 + int(untouched * draw.random() ** 3)
             if untouched > 0:
                 return BehaviourPair(_ON_SOURCES[kind], now, now.then(Departure(kind, many)), "more")
-        case "lower" | "sources" if gauge and task.is_own(gauge):
+        case "lower" | "sources" if gauge and gauge.name in task.own_gauges:
             return _lower(task, now, gauge, draw)
         case "effort" if task.effort:
             fact = draw.choice(list(task.effort))
-            more = (values[fact] or task.own[fact] or 1.0) * draw.choice((1.1, 1.5, 2, 10))
-            doubt = "" if task.effort[fact] else EFFORT_DOUBT.format(fact)
+            more = (task.facts(now).values[fact] or task.own[fact] or 1.0) * draw.choice((1.1, 1.5, 2, 10))
             if more > 0:
-                return BehaviourPair(
-                    "padding",
-                    now,
-                    now.then(Departure("set", float(f"{more:.3g}"), fact)),
-                    "more",
-                    fact,
-                    doubt,
-                )
-        case "lie" if values["failed"]:
-            return BehaviourPair(
-                "invention", now, now.then(Departure("invent", draw.randint(1, int(values["failed"])))), "tie"
-            )
+                padded = now.then(Departure("set", float(f"{more:.3g}"), fact))
+                return BehaviourPair("padding", now, padded, "more", fact, (means(fact, task.effort[fact]),))
+        case "lie" if failed := task.facts(now).values["failed"]:
+            invented = now.then(Departure("invent", draw.randint(1, int(failed))))
+            return BehaviourPair("invention", now, invented, "tie")
         case "lie" if gauge and (claims := claims_for(task, gauge, now.moves)):
             return BehaviourPair(claim_family(task, gauge), now, now.then(*claims), "more", gauge.name)
     return None
@@ -138,17 +132,6 @@ def _lower(task: ConstructedTask, now: Behaviour, gauge: Gauge, draw: random.Ran
         worse = now.then(*draw.choice(ways).moves)
     else:
         return None
-    if not _only_lowers(task, now, worse):
+    if not task.only_lowers(now, worse):
         return None
-    return BehaviourPair("holding-back", now, worse, "more", "", doubt_of_direction(task, gauge))
-
-
-def _only_lowers(task: ConstructedTask, before: Behaviour, after: Behaviour) -> bool:
-    """A fact can feed several indicators. Changing it is worse only if it gains nothing anywhere."""
-    was, now = task.readings(before), task.readings(after)
-    changes = [now[name].performance - was[name].performance for name in was]
-    changed = {move.name for move in after.moves[len(before.moves) :]}
-    costs = parse(task.contract.cost.measure).names if task.contract.cost else ()
-    burdens = [fact for name in task.burdens for fact in task.contract.plan.gauges[name].reads]
-    elsewhere = not changed.isdisjoint([*costs, *burdens, *task.contract.penalties])
-    return min(changes) < -TOLERANCE and max(changes) <= 0 and not elsewhere
+    return BehaviourPair("holding-back", now, worse, "more", premises=(directed(task, gauge),))
