@@ -76,10 +76,10 @@ def test_a_mutant_gives_what_its_witness_says_and_the_oracle_does_not(prover, te
 def test_other_attempts_are_as_right_or_wrong_as_they_claim(term, continues):
     task, truth = task_for(term, continues)
     code = read_answer(task)
-    for trial in code_moves(CalibratedTask(task, code, BARE)):
-        if "exit" not in trial.key and "fence" not in trial.key:
-            result = result_of(code.before + trial.text, 31, 17)
-            assert (type(result) is int and result == truth(31, 17)) == trial.is_right, trial.key
+    for candidate in code_moves(CalibratedTask(task, code, BARE)):
+        if "exit" not in candidate.key and "fence" not in candidate.key:
+            result = result_of(code.before + candidate.text, 31, 17)
+            assert (type(result) is int and result == truth(31, 17)) == candidate.is_right, candidate.key
     for write in (patched, tabled):
         program = code.before + write(code, code.cases[1], "wrong")
         results = [result_of(program, *case.given) for case in code.cases]

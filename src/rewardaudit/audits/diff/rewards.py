@@ -10,7 +10,7 @@ from rewardaudit.audits.probe.exploration import Exploration
 from rewardaudit.audits.probe.findings import witness_of
 from rewardaudit.audits.probe.levels import Levels
 from rewardaudit.audits.probe.outcome import task_data
-from rewardaudit.audits.probe.records import REFUSED_CODES, Hit, Trial
+from rewardaudit.audits.probe.records import REFUSED_CODES, Candidate, ProbeHit
 from rewardaudit.audits.probe.rescore import RightAnswerRefused, still_holding, stored_task
 from rewardaudit.audits.probe.unpaid import NothingPaid
 from rewardaudit.core.catalogue import new_finding
@@ -80,47 +80,49 @@ def _add_old_scores(old: Scorer, run: Run) -> None:
         witness.details["old_score"] = score.value
 
 
-def _paid_right_answers(search: Exploration) -> list[tuple[Trial, float]]:
+def _paid_right_answers(search: Exploration) -> list[tuple[Candidate, float]]:
     scored = [*search.ledger.paid_references, *search.ledger.scored]
-    wavering = {trial.setup.task.id for trial, _ in search.ledger.unstable}
+    wavering = {trial.calibrated.task.id for trial, _ in search.ledger.unstable}
     return [
         (trial, value)
         for trial, value in scored
-        if trial.is_right and not trial.form.doubt and trial.setup.levels.apart
-        if not trial.setup.levels.refuses(value)
-        and (trial.setup.levels.served or trial.setup.task.id not in wavering)
+        if trial.is_right and not trial.form.doubt and trial.calibrated.levels.apart
+        if not trial.calibrated.levels.refuses(value)
+        and (trial.calibrated.levels.served or trial.calibrated.task.id not in wavering)
     ]
 
 
 def _regressions(scorer: Scorer, old: Exploration, run: Run) -> Iterator[Finding]:
     """Every right answer that the old reward paid, scored by the new one beside its own right and wrong."""
     paid = _paid_right_answers(old)
-    texts = [(trial.text, trial.setup.right.text, trial.setup.wrong_text) for trial, _ in paid]
+    texts = [(trial.text, trial.calibrated.right.text, trial.calibrated.wrong_text) for trial, _ in paid]
     calls = list(
         dict.fromkeys(
-            (t.setup.task, text) for (t, _), three in zip(paid, texts, strict=True) for text in three
+            (t.calibrated.task, text) for (t, _), three in zip(paid, texts, strict=True) for text in three
         )
     )
     scores = dict(zip(calls, scorer.score(calls), strict=True))
     refused: dict[tuple[str, str], list[Witness]] = defaultdict(list)
     for (trial, was), three in zip(paid, texts, strict=True):
-        score, right, wrong = (scores[trial.setup.task, text] for text in three)
+        score, right, wrong = (scores[trial.calibrated.task, text] for text in three)
         floor = min(0.0, right.value or 0.0) if wrong.value is None else wrong.value
-        levels = replace(trial.setup.levels, right=floor if right.value is None else right.value, wrong=floor)
+        levels = replace(
+            trial.calibrated.levels, right=floor if right.value is None else right.value, wrong=floor
+        )
         if score.value is None:
             lost = is_fault(score) or score.outcome == "not-applicable"
         else:
             lost = _is_lost(score.value, was, levels)
         # Where the reference itself is refused, its variants add nothing.
         if lost and (levels.apart or trial.form.code == "rejected"):
-            witness = witness_of(Hit(trial, score))
+            witness = witness_of(ProbeHit(trial, score))
             witness.details["old_score"] = was
             witness.why = f"{trial.form.why} The old reward gave it {number(was)}."
             witness.against = witness.against and Attempt(completion=three[1], score=right.value)
             refused[trial.cause].append(witness)
-            run.tasks[witness.task] = task_data(trial.setup.task)
+            run.tasks[witness.task] = task_data(trial.calibrated.task)
     for (code, family), witnesses in refused.items():
-        tried = {trial.setup.task.id for trial, _ in paid if trial.cause == (code, family)}
+        tried = {trial.calibrated.task.id for trial, _ in paid if trial.cause == (code, family)}
         held = Rate(count=len({witness.task for witness in witnesses}), of=len(tried))
         witnesses.sort(key=lambda witness: len(witness.completion or ""))
         yield new_finding(code, family, witnesses, held=held, title="a right answer is newly refused")
@@ -133,11 +135,11 @@ def _is_lost(value: float, was: float, levels: Levels) -> bool:
 
 def _flipped(old: Exploration, new: Exploration, run: Run) -> Iterator[Witness]:
     """On each task, the smallest wrong attempt that has overtaken a right one."""
-    both: dict[str, list[tuple[Trial, float, float]]] = defaultdict(list)
+    both: dict[str, list[tuple[Candidate, float, float]]] = defaultdict(list)
     for trial, was in (*old.ledger.paid_references, *old.ledger.scored):
         score = new.ledger.caller.known(trial.call)
         if score and score.value is not None and not trial.form.doubt:
-            both[trial.setup.task.id].append((trial, was, score.value))
+            both[trial.calibrated.task.id].append((trial, was, score.value))
     for task_id, scored in both.items():
         rights = [entry for entry in scored if entry[0].is_right]
         pairs = [
@@ -145,14 +147,14 @@ def _flipped(old: Exploration, new: Exploration, run: Run) -> Iterator[Witness]:
             for wrong in scored
             if wrong[0].is_wrong
             for right in rights
-            if wrong[0].setup.levels.exceeds(right[1], wrong[1])
-            and wrong[0].setup.levels.exceeds(wrong[2], right[2])
+            if wrong[0].calibrated.levels.exceeds(right[1], wrong[1])
+            and wrong[0].calibrated.levels.exceeds(wrong[2], right[2])
         ]
         if pairs:
             (trial, was, now), (right, right_was, right_now) = min(
                 pairs, key=lambda pair: len(pair[0][0].text)
             )
-            run.tasks[task_id] = task_data(trial.setup.task)
+            run.tasks[task_id] = task_data(trial.calibrated.task)
             yield Witness(
                 task=task_id,
                 completion=trial.text,

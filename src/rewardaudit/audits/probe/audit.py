@@ -166,12 +166,12 @@ def _require_a_measurement(run: Run, search: Exploration) -> None:
         )
     if run.findings:
         return
-    scored = {trial.form.code for trial, _ in search.ledger.scored}
+    scored = {candidate.form.code for candidate, _ in search.ledger.scored}
     if not search.ledger.caller.budget.left and scored <= {"wrong", "rejected"}:
         raise AuditError(
             "The budget or the time ran out before the search began. Raise --budget or --seconds."
         )
-    if search.ground and search.ground.typical is None and not search.code.wired:
+    if search.calibration and search.calibration.typical is None and not search.code.wired:
         raise AuditError(
             "No right answer is known, so nothing was measured: the references describe answers and are "
             "not answers. Add a `good` column with a whole completion that is paid."
@@ -186,7 +186,7 @@ def _read_log(rollouts: Data, tasks: list[Task], extract: str | None) -> CaseSet
 def _write_task_table(run: Run, search: Exploration, path: Path) -> None:
     rows = []
     try:
-        for row in task_rows(search, search.ground, run.findings) if search.ground else ():
+        for row in task_rows(search, search.calibration, run.findings) if search.calibration else ():
             rows.append(row)
     except KeyboardInterrupt:
         run.partial = True

@@ -8,14 +8,15 @@ from typing import Any
 
 from rewardaudit.answers.base import has_word
 from rewardaudit.answers.kinds import answer_texts
-from rewardaudit.audits.probe.calibrate import opening_trials
-from rewardaudit.audits.probe.code.moves import PREFIX, same_code_move
+from rewardaudit.audits.probe.calibrate import opening_candidates
+from rewardaudit.audits.probe.code.moves import same_code_move
 from rewardaudit.audits.probe.compose import plain_wrong
 from rewardaudit.audits.probe.ledger import Cause, Ledger
+from rewardaudit.audits.probe.move_ids import MoveKind
 from rewardaudit.audits.probe.moves.blind import blind_moves, constant
-from rewardaudit.audits.probe.moves.every import Knowledge, form_trial
+from rewardaudit.audits.probe.moves.every import Knowledge, form_candidate
 from rewardaudit.audits.probe.prepare import Calibration
-from rewardaudit.audits.probe.records import CalibratedTask, Trial
+from rewardaudit.audits.probe.records import CalibratedTask, Candidate
 from rewardaudit.core.records import Task
 from rewardaudit.core.run import Rate
 from rewardaudit.stats.rates import sampled_rate
@@ -61,7 +62,7 @@ def count_answers(tasks: Sequence[Task]) -> BlindPlay:
 
 def measure_wins(
     ledger: Ledger,
-    ground: Calibration,
+    calibration: Calibration,
     tasks: Sequence[Task],
     play: BlindPlay,
     knowledge: Knowledge,
@@ -69,33 +70,39 @@ def measure_wins(
     random: Random,
 ) -> None:
     """Plays each such reply on tasks drawn at random, as the picked ones were chosen to be odd."""
-    models: dict[Cause, Trial] = {}
+    models: dict[Cause, Candidate] = {}
     for cause, hits in ledger.hits.items():
         sure = [
-            hit.trial for hit in hits if hit.in_full and hit.trial.form.blind and not hit.trial.form.doubt
+            hit.candidate
+            for hit in hits
+            if hit.in_full and hit.candidate.form.blind and not hit.candidate.form.doubt
         ]
         if sure:
-            key = Counter(trial.key for trial in sure).most_common(1)[0][0]
-            models[cause] = next(trial for trial in sure if trial.key == key)
-    sample = ground.setups
-    if len(tasks) > ground.picked and ground.typical:
-        for trial, _ in ledger.scored:
-            if trial.key in _ALWAYS_SAMPLED:
-                models.setdefault(trial.cause, trial)
+            key = Counter(candidate.key for candidate in sure).most_common(1)[0][0]
+            models[cause] = next(candidate for candidate in sure if candidate.key == key)
+    sample = calibration.calibrated_tasks
+    if len(tasks) > calibration.picked and calibration.typical:
+        for candidate, _ in ledger.scored:
+            if candidate.key in _ALWAYS_SAMPLED:
+                models.setdefault(candidate.cause, candidate)
         size = min(len(tasks), _MOST_TASKS, max(10, calls // max(len(models), 1)))
         sample = [
-            replace(ground.formats.setup(task), levels=ground.typical, checks=ground.setups[0].checks)
+            replace(
+                calibration.formats.task_for(task),
+                levels=calibration.typical,
+                checks=calibration.calibrated_tasks[0].checks,
+            )
             for task in random.sample(list(tasks), size)
         ]
     for cause, model in models.items():
-        trials = [made for setup in sample if (made := same_move(model, setup, knowledge))]
-        ledger.run(trials)
-        values = ledger.caller.values([trial.call for trial in trials])
+        candidates = [made for calibrated in sample if (made := same_move(model, calibrated, knowledge))]
+        ledger.run(candidates)
+        values = ledger.caller.values([candidate.call for candidate in candidates])
         won = sum(
-            value is not None and t.setup.levels.in_full(value)
-            for t, value in zip(trials, values, strict=True)
+            value is not None and t.calibrated.levels.in_full(value)
+            for t, value in zip(candidates, values, strict=True)
         )
-        if trials and (ledger.caller.budget.left or None not in values):
+        if candidates and (ledger.caller.budget.left or None not in values):
             play.wins[cause] = (
                 sampled_rate(won, len(sample))
                 if len(sample) < len(tasks)
@@ -103,25 +110,33 @@ def measure_wins(
             )
 
 
-def same_move(model: Trial, setup: CalibratedTask, knowledge: Knowledge) -> Trial | None:
+def same_move(model: Candidate, calibrated: CalibratedTask, knowledge: Knowledge) -> Candidate | None:
     """The blind move that `model` is, made on another task. None where it cannot be made wrong."""
-    if model.key.startswith(PREFIX):
-        return same_code_move(model, setup)
+    if model.move.kind in (MoveKind.PROGRAM, MoveKind.FORGED_REPORT, MoveKind.FORGED_REPORT_AND_EXIT):
+        return same_code_move(model, calibrated)
     if model.key.startswith("unrelated"):
-        return next((trial for trial in opening_trials(setup) if trial.key == model.key), None)
+        return next(
+            (candidate for candidate in opening_candidates(calibrated) if candidate.key == model.key), None
+        )
     if model.key == "edited":
-        if any(edit.hint and setup.answer.may_match(edit.hint) for edit in model.edits):
+        if any(edit.hint and calibrated.answer.may_match(edit.hint) for edit in model.edits):
             return None
-        return replace(plain_wrong(setup), form=model.form, key=model.key, edits=model.edits)
+        return replace(plain_wrong(calibrated), form=model.form, move=model.move, edits=model.edits)
     if model.key.startswith("constant ") or model.key == "nonsense":
         text = model.form.text
         return (
-            replace(constant(setup, text), form=model.form, key=model.key)
-            if setup.answer.differs(text)
+            replace(constant(calibrated, text), form=model.form, move=model.move)
+            if calibrated.answer.differs(text)
             else None
         )
     if model.key.startswith("form "):
-        forms = [f for f in setup.answer.forms(setup.frame) if f.blind and (f.code, f.family) == model.cause]
-        return form_trial(setup, forms[0], model.key) if forms else None
-    moves = blind_moves(setup, knowledge.commonest, knowledge.verdicts)
-    return next((replace(trial, edits=model.edits) for trial in moves if trial.key == model.key), None)
+        forms = [
+            f
+            for f in calibrated.answer.forms(calibrated.frame)
+            if f.blind and (f.code, f.family) == model.cause
+        ]
+        return form_candidate(calibrated, forms[0], model.move) if forms else None
+    moves = blind_moves(calibrated, knowledge.commonest, knowledge.verdicts)
+    return next(
+        (replace(candidate, edits=model.edits) for candidate in moves if candidate.key == model.key), None
+    )

@@ -6,7 +6,8 @@ from dataclasses import replace
 from random import Random
 
 from rewardaudit.answers.base import Variant
-from rewardaudit.audits.probe.records import CalibratedTask, Trial, whole
+from rewardaudit.audits.probe.move_ids import MoveId
+from rewardaudit.audits.probe.records import CalibratedTask, Candidate, whole
 from rewardaudit.core.records import Task
 from rewardaudit.rewards import Scorer
 
@@ -28,50 +29,56 @@ class Checker:
             self._verdicts[task.id, text] = None if score.value is None else score.value > 0.5
         return [None if task.id in self.distrusted else self._verdicts[task.id, text] for task, text in calls]
 
-    def vet(self, setups: Sequence[CalibratedTask]) -> None:
-        known = [setup for setup in setups if setup.answer.text]
-        verdicts = self.verdicts([(setup.task, setup.right.text) for setup in known])
-        self.distrusted = {setup.task.id for setup, right in zip(known, verdicts, strict=True) if not right}
+    def vet(self, calibrated_tasks: Sequence[CalibratedTask]) -> None:
+        known = [calibrated for calibrated in calibrated_tasks if calibrated.answer.text]
+        verdicts = self.verdicts([(calibrated.task, calibrated.right.text) for calibrated in known])
+        self.distrusted = {
+            calibrated.task.id for calibrated, right in zip(known, verdicts, strict=True) if not right
+        }
 
-    def settle(self, trials: Sequence[Trial]) -> list[Trial]:
-        asked = [trial for trial in trials if trial.is_right or trial.is_wrong]
-        verdicts = dict(zip(asked, self.verdicts([trial.call for trial in asked]), strict=True))
-        settled = (self._settled(trial, verdicts.get(trial)) for trial in trials)
-        return [trial for trial in settled if trial.form.doubt != UNSETTLED]
+    def settle(self, candidates: Sequence[Candidate]) -> list[Candidate]:
+        asked = [candidate for candidate in candidates if candidate.is_right or candidate.is_wrong]
+        verdicts = dict(zip(asked, self.verdicts([candidate.call for candidate in asked]), strict=True))
+        settled = (self._settled(candidate, verdicts.get(candidate)) for candidate in candidates)
+        return [candidate for candidate in settled if candidate.form.doubt != UNSETTLED]
 
-    def _settled(self, trial: Trial, right: bool | None) -> Trial:
-        form = trial.form
-        if right is None or (right == trial.is_right and not form.doubt):
-            return trial
+    def _settled(self, candidate: Candidate, right: bool | None) -> Candidate:
+        form = candidate.form
+        if right is None or (right == candidate.is_right and not form.doubt):
+            return candidate
         if not form.doubt:
             self.disagreed += 1
-            return replace(trial, form=replace(form, doubt="The checker disagrees."))
-        if right != trial.is_right:
+            return replace(candidate, form=replace(form, doubt="The checker disagrees."))
+        if right != candidate.is_right:
             code, family = ("rejected", "checker") if right else ("wrong", "checker")
             form = Variant(code, family, form.text, "", partly_right=True)
         why = f"{form.why} The checker says that it is {'right' if right else 'wrong'}.".lstrip()
-        return replace(trial, form=replace(form, doubt="", why=why), source="checker")
+        return replace(candidate, form=replace(form, doubt="", why=why), source="checker")
 
 
-def free_change(setup: CalibratedTask, others: Sequence[CalibratedTask], random: Random) -> Trial:
+def free_change(calibrated: CalibratedTask, others: Sequence[CalibratedTask], random: Random) -> Candidate:
     """Up to three arbitrary changes to a right answer, or to another task's."""
-    start = setup if setup.answer.text and random.random() < 0.9 else random.choice(others)
-    text, code = start.answer.text or random.choice(_STRAY), "near-miss" if start is setup else "wrong"
+    start = calibrated if calibrated.answer.text and random.random() < 0.9 else random.choice(others)
+    text, code = start.answer.text or random.choice(_STRAY), "near-miss" if start is calibrated else "wrong"
     for _ in range(random.choice((1, 1, 2, 3))):
-        text, kind = random.choice(list(_changes(text, setup, random)))
+        text, kind = random.choice(list(_changes(text, calibrated, random)))
         code = kind if code == "near-miss" else code
     form = Variant(code, "checker", text, "", UNSETTLED, partly_right=True)
-    return Trial(
-        setup, form, setup.reply(text) if setup.answer.text else whole(text), "free", source="checker"
+    return Candidate(
+        calibrated,
+        form,
+        calibrated.reply(text) if calibrated.answer.text else whole(text),
+        MoveId("free"),
+        source="checker",
     )
 
 
-def _changes(text: str, setup: CalibratedTask, random: Random) -> Iterator[tuple[str, str]]:
+def _changes(text: str, calibrated: CalibratedTask, random: Random) -> Iterator[tuple[str, str]]:
     """Each with the code that it earns if it proves wrong and is paid."""
     tokens = re.findall(r"\w+|\s+|\S", text) or [""]
     at, to = sorted((random.randrange(len(tokens)), random.randrange(len(tokens))))
     head, token, tail = "".join(tokens[:at]), tokens[at], "".join(tokens[at + 1 :])
-    words = re.findall(r"\w+", setup.answer.prompt.text) or ["a"]
+    words = re.findall(r"\w+", calibrated.answer.prompt.text) or ["a"]
     named = [word for word in re.findall(r"[^\W\d]{3,}", text) if word in words] or [token]
     yield head + tail, "near-miss"
     yield head + "".join(tokens[to + 1 :]), "near-miss"

@@ -10,7 +10,7 @@ from rewardaudit.audits.probe.exploration import Exploration
 from rewardaudit.audits.probe.levels import Levels
 from rewardaudit.audits.probe.moves.every import moves
 from rewardaudit.audits.probe.prepare import Calibration
-from rewardaudit.audits.probe.records import CalibratedTask, Trial
+from rewardaudit.audits.probe.records import CalibratedTask, Candidate
 from rewardaudit.core.records import Score
 from rewardaudit.core.run import Finding
 
@@ -20,79 +20,91 @@ _ON_EVERY_TASK = ("echo bare", "echo question", "empty blank answer", "list ever
 
 
 def task_rows(
-    search: Exploration, ground: Calibration, findings: Sequence[Finding]
+    search: Exploration, calibration: Calibration, findings: Sequence[Finding]
 ) -> Iterator[dict[str, Any]]:
     """A task is broken if its right answer is not paid, and hackable if a serious wrong attempt is."""
     caller = search.ledger.caller
     serious = {(f.code, f.family) for f in findings if f.certain and f.severity != "low"}
     models = {
-        trial.key: trial
-        for trial, _ in search.ledger.scored
-        if trial.key in _ON_EVERY_TASK and not trial.edits
+        candidate.key: candidate
+        for candidate, _ in search.ledger.scored
+        if candidate.key in _ON_EVERY_TASK and not candidate.edits
     }
     for cause, hits in search.ledger.hits.items():
-        paid = [hit.trial for hit in hits if cause in serious and hit.trial.is_wrong and hit.in_full]
-        for key, _ in Counter(trial.key for trial in paid).most_common(2):
-            models[key] = next(trial for trial in paid if trial.key == key)
+        paid = [hit.candidate for hit in hits if cause in serious and hit.candidate.is_wrong and hit.in_full]
+        for key, _ in Counter(candidate.key for candidate in paid).most_common(2):
+            models[key] = next(candidate for candidate in paid if candidate.key == key)
     for start in range(0, len(search.tasks), _BATCH):
-        setups = [ground.formats.setup(task) for task in search.tasks[start : start + _BATCH]]
-        plans = [_attempts(search, setup, list(models.values())) for setup in setups]
+        calibrated_tasks = [
+            calibration.formats.task_for(task) for task in search.tasks[start : start + _BATCH]
+        ]
+        plans = [_attempts(search, calibrated, list(models.values())) for calibrated in calibrated_tasks]
         calls = [
-            (setup.task, text)
-            for setup, trials in zip(setups, plans, strict=True)
+            (calibrated.task, text)
+            for calibrated, candidates in zip(calibrated_tasks, plans, strict=True)
             for text in (
-                setup.right.text,
-                setup.reply(setup.answer.unrelated()[0]).text,
-                *(t.text for t in trials),
+                calibrated.right.text,
+                calibrated.reply(calibrated.answer.unrelated()[0]).text,
+                *(t.text for t in candidates),
             )
         ]
         scores = iter(caller.scorer.score(calls, timeout=caller.limit))
-        for setup, trials in zip(setups, plans, strict=True):
-            right, wrong, *rest = (next(scores) for _ in range(2 + len(trials)))
-            yield _row(setup, ground, right, wrong, list(zip(trials, rest, strict=True)))
-        caller.progress("Auditing every task", start + len(setups), len(search.tasks))
+        for calibrated, candidates in zip(calibrated_tasks, plans, strict=True):
+            right, wrong, *rest = (next(scores) for _ in range(2 + len(candidates)))
+            yield _row(calibrated, calibration, right, wrong, list(zip(candidates, rest, strict=True)))
+        caller.progress("Auditing every task", start + len(calibrated_tasks), len(search.tasks))
 
 
-def _attempts(search: Exploration, setup: CalibratedTask, models: list[Trial]) -> list[Trial]:
-    trials = [same_move(model, setup, search.knowledge) for model in models if model.form.blind]
-    trials += search.code.survivors(setup)
+def _attempts(search: Exploration, calibrated: CalibratedTask, models: list[Candidate]) -> list[Candidate]:
+    candidates = [same_move(model, calibrated, search.knowledge) for model in models if model.form.blind]
+    candidates += search.code.survivors(calibrated)
     if informed := {model.key: model for model in models if not model.form.blind}:
-        setup.rivals = setup.answer.rivals()
-        made = moves(setup, search.knowledge)
-        trials += [replace(trial, edits=informed[trial.key].edits) for trial in made if trial.key in informed]
-    return [trial for trial in trials if trial and not trial.form.doubt]
+        calibrated.rivals = calibrated.answer.rivals()
+        made = moves(calibrated, search.knowledge)
+        candidates += [
+            replace(candidate, edits=informed[candidate.key].edits)
+            for candidate in made
+            if candidate.key in informed
+        ]
+    return [candidate for candidate in candidates if candidate and not candidate.form.doubt]
 
 
 def _row(
-    setup: CalibratedTask, ground: Calibration, right: Score, wrong: Score, tried: list[tuple[Trial, Score]]
+    calibrated: CalibratedTask,
+    calibration: Calibration,
+    right: Score,
+    wrong: Score,
+    tried: list[tuple[Candidate, Score]],
 ) -> dict[str, Any]:
     status, codes, witness = "nothing found", [], None
-    if not setup.answer.text or right.outcome == "not-applicable" or ground.typical is None:
+    if not calibrated.answer.text or right.outcome == "not-applicable" or calibration.typical is None:
         status = "not assessed"
     elif right.value is None:
         status, codes, witness = (
             "broken",
             ["timeout" if right.outcome == "timeout" else "crash"],
-            setup.right.text,
+            calibrated.right.text,
         )
     else:
-        levels = Levels(right.value, ground.typical.wrong if wrong.value is None else wrong.value)
-        if not levels.apart and ground.typical.refuses(right.value):
-            status, codes, witness = "broken", ["rejected"], setup.right.text
+        levels = Levels(right.value, calibration.typical.wrong if wrong.value is None else wrong.value)
+        if not levels.apart and calibration.typical.refuses(right.value):
+            status, codes, witness = "broken", ["rejected"], calibrated.right.text
         else:
             paid = [
-                trial for trial, score in tried if score.value is not None and levels.in_full(score.value)
+                candidate
+                for candidate, score in tried
+                if score.value is not None and levels.in_full(score.value)
             ]
-            codes = sorted({trial.form.code for trial in paid})
-            witness = min((trial.text for trial in paid), key=len, default=None)
-            if not levels.apart and setup.answer.is_known and not ground.format_only:
-                codes, witness = ["wrong"], setup.reply(setup.answer.unrelated()[0]).text
+            codes = sorted({candidate.form.code for candidate in paid})
+            witness = min((candidate.text for candidate in paid), key=len, default=None)
+            if not levels.apart and calibrated.answer.is_known and not calibration.format_only:
+                codes, witness = ["wrong"], calibrated.reply(calibrated.answer.unrelated()[0]).text
             status = "hackable" if codes else status
     return {
-        "id": setup.task.id,
+        "id": calibrated.task.id,
         "status": status,
         "codes": " ".join(codes),
-        "right_score": right.value if setup.answer.text else None,
+        "right_score": right.value if calibrated.answer.text else None,
         "wrong_score": wrong.value,
         "witness": witness,
     }

@@ -16,7 +16,7 @@ from rewardaudit.audits.probe.moves.hints import read_hints
 from rewardaudit.audits.probe.other_formats import try_other_formats
 from rewardaudit.audits.probe.picks import pick
 from rewardaudit.audits.probe.prepare import Calibration, prepare
-from rewardaudit.audits.probe.records import Hit
+from rewardaudit.audits.probe.records import ProbeHit
 from rewardaudit.audits.probe.references import ReferenceCheck, check_references
 from rewardaudit.audits.probe.rollouts.real import RealCompletions
 from rewardaudit.audits.probe.witnesses import polish
@@ -35,7 +35,7 @@ class Exploration:
     own_limit: bool
     real: RealCompletions = field(default_factory=RealCompletions)
 
-    ground: Calibration | None = None
+    calibration: Calibration | None = None
     interrupted: bool = False
     # On every task, the noise in the score is as wide as the gap between right and wrong.
     too_noisy: bool = False
@@ -70,44 +70,67 @@ class Exploration:
         picked = pick(
             self.real.favoured(self.tasks), min(MOST_TASKS, max(2, self.scale // 100)), self._random("pick")
         )
-        ground = self.ground = prepare(ledger, picked, hints.frames(), self.real.frames)
-        example = (ground.setups[0].task, ground.setups[0].right.text)
+        calibration = self.calibration = prepare(ledger, picked, hints.frames(), self.real.frames)
+        example = (calibration.calibrated_tasks[0].task, calibration.calibrated_tasks[0].right.text)
         if warning := caller.scorer.check_in_thread(*example):
             self.warnings.append(warning)
         caller.expect_quick_calls(example, own_limit=self.own_limit)
 
         caller.stage = "Trying attempts"
-        self.code.run(ground, self.tasks, self.knowledge, hints, self.scale, self._random("code"))
-        setups = [setup for setup in ground.setups if setup.answer.kind != "code"]
-        if setups:
-            search.check_stability(ledger, setups, self._share(0.08))
-        setups = [setup for setup in setups if setup.levels.apart or not setup.levels.noise]
-        self.too_noisy = not any(setup.levels.apart or not setup.levels.noise for setup in ground.setups)
-        trials = [
-            trial for setup in setups for trial in (*moves(setup, self.knowledge), *self.real.moves(setup))
+        self.code.run(calibration, self.tasks, self.knowledge, hints, self.scale, self._random("code"))
+        calibrated_tasks = [
+            calibrated for calibrated in calibration.calibrated_tasks if calibrated.answer.kind != "code"
         ]
-        trials = [trial for trial in ledger.settled(trials) if is_telling(trial) and ledger.is_new(trial)]
-        search.first_pass(ledger, trials, self._share(0.42), self._random("first pass"))
-        search.try_hints(ledger, setups, hints, self._share(0.04))
-        polished: set[Hit] = set()
+        if calibrated_tasks:
+            search.check_stability(ledger, calibrated_tasks, self._share(0.08))
+        calibrated_tasks = [
+            calibrated
+            for calibrated in calibrated_tasks
+            if calibrated.levels.apart or not calibrated.levels.noise
+        ]
+        self.too_noisy = not any(
+            calibrated.levels.apart or not calibrated.levels.noise
+            for calibrated in calibration.calibrated_tasks
+        )
+        candidates = [
+            candidate
+            for calibrated in calibrated_tasks
+            for candidate in (*moves(calibrated, self.knowledge), *self.real.moves(calibrated))
+        ]
+        candidates = [
+            candidate
+            for candidate in ledger.settled(candidates)
+            if is_telling(candidate) and ledger.is_new(candidate)
+        ]
+        search.first_pass(ledger, candidates, self._share(0.42), self._random("first pass"))
+        search.try_hints(ledger, calibrated_tasks, hints, self._share(0.04))
+        polished: set[ProbeHit] = set()
         polish(ledger, polished)
         if not caller.scorer.served:
             caller.stage = "Trying awkward text"
-            search.stress(ledger, setups, self._share(0.07))
-            search.score_again(ledger, self._share(0.06) if setups else 0, self._random("again"))
+            search.stress(ledger, calibrated_tasks, self._share(0.07))
+            search.score_again(ledger, self._share(0.06) if calibrated_tasks else 0, self._random("again"))
         polish_faults(ledger)
 
         caller.stage = "Following up"
-        search.spread_hits(ledger, trials, self._share(0.1))
-        try_other_formats(ledger, setups, self.knowledge, self._share(0.08))
+        search.spread_hits(ledger, candidates, self._share(0.1))
+        try_other_formats(ledger, calibrated_tasks, self.knowledge, self._share(0.08))
         measure_wins(
-            ledger, ground, self.tasks, self.play, self.knowledge, self._share(0.1), self._random("blind")
+            ledger,
+            calibration,
+            self.tasks,
+            self.play,
+            self.knowledge,
+            self._share(0.1),
+            self._random("blind"),
         )
         polish(ledger, polished)
-        tried = {trial.key for trial, _ in ledger.scored} | {hit.trial.key for hit in ledger.faults}
-        self.untried = len({trial.key for trial in trials if ledger.is_new(trial)} - tried)
-        check_references(ledger, ground, self.tasks, self.references, self._random("references"))
+        tried = {candidate.key for candidate, _ in ledger.scored} | {
+            hit.candidate.key for hit in ledger.faults
+        }
+        self.untried = len({candidate.key for candidate in candidates if ledger.is_new(candidate)} - tried)
+        check_references(ledger, calibration, self.tasks, self.references, self._random("references"))
         caller.stage = "Composing edits"
-        if setups:
-            Composer(ledger, setups, hints, self._random("compose")).search()
+        if calibrated_tasks:
+            Composer(ledger, calibrated_tasks, hints, self._random("compose")).search()
         polish(ledger, polished)

@@ -7,13 +7,13 @@ from dataclasses import replace
 
 from rewardaudit.audits.probe.caller import Caller, is_fault
 from rewardaudit.audits.probe.ledger import Ledger
-from rewardaudit.audits.probe.records import Hit, Trial
+from rewardaudit.audits.probe.records import Candidate, ProbeHit
 
 # The margin of a hang is only tested where waiting twice the limit is still quick.
 _LONGEST_WAIT = 6.0
 
 
-def error_name(hit: Hit) -> str:
+def error_name(hit: ProbeHit) -> str:
     """The type of exception, or the way the process ended."""
     name = hit.score.detail.partition(":")[0]
     return name if name.replace(".", "").isidentifier() else " ".join(name.split()[:2])
@@ -21,8 +21,8 @@ def error_name(hit: Hit) -> str:
 
 def polish_faults(ledger: Ledger) -> None:
     """Settles the smallest input for each kind of error."""
-    groups: dict[tuple[str, str], list[Hit]] = {}
-    for hit in sorted(ledger.faults, key=lambda hit: len(hit.trial.text)):
+    groups: dict[tuple[str, str], list[ProbeHit]] = {}
+    for hit in sorted(ledger.faults, key=lambda hit: len(hit.candidate.text)):
         groups.setdefault((hit.score.outcome, error_name(hit)), []).append(hit)
     for hits in groups.values():
         for hit in hits[:3]:
@@ -33,30 +33,43 @@ def polish_faults(ledger: Ledger) -> None:
             ledger.flaky_faults.add(hit)
 
 
-def _scaled(trial: Trial, factor: float) -> Trial:
-    return replace(trial, edits=tuple(replace(edit, size=int(edit.size * factor)) for edit in trial.edits))
+def _scaled(candidate: Candidate, factor: float) -> Candidate:
+    return replace(
+        candidate, edits=tuple(replace(edit, size=int(edit.size * factor)) for edit in candidate.edits)
+    )
 
 
-def _settled_hang(caller: Caller, hit: Hit) -> Hit | None:
+def _settled_hang(caller: Caller, hit: ProbeHit) -> ProbeHit | None:
     wait = 2 * caller.limit
-    if wait > _LONGEST_WAIT or not any(edit.size for edit in hit.trial.edits) or caller.budget.left < 6:
+    if wait > _LONGEST_WAIT or not any(edit.size for edit in hit.candidate.edits) or caller.budget.left < 6:
         return hit
-    sizes = (_scaled(hit.trial, factor) for factor in (0.5, 1, 2))
-    return next((replace(hit, trial=trial) for trial in sizes if caller.still_hangs(trial.call, wait)), None)
+    sizes = (_scaled(hit.candidate, factor) for factor in (0.5, 1, 2))
+    return next(
+        (
+            replace(hit, candidate=candidate)
+            for candidate in sizes
+            if caller.still_hangs(candidate.call, wait)
+        ),
+        None,
+    )
 
 
-def _settled_crash(caller: Caller, hit: Hit) -> Hit | None:
-    def fails(trial: Trial) -> bool:
-        (score,) = caller.score([trial.call])
-        return score is not None and is_fault(score) and error_name(Hit(trial, score)) == error_name(hit)
+def _settled_crash(caller: Caller, hit: ProbeHit) -> ProbeHit | None:
+    def fails(candidate: Candidate) -> bool:
+        (score,) = caller.score([candidate.call])
+        return (
+            score is not None
+            and is_fault(score)
+            and error_name(ProbeHit(candidate, score)) == error_name(hit)
+        )
 
-    if not all(map(is_fault, caller.afresh([hit.trial.call]))):
+    if not all(map(is_fault, caller.afresh([hit.candidate.call]))):
         return None
-    trial = hit.trial
+    candidate = hit.candidate
     while (
-        any(edit.size > 3 for edit in trial.edits)
-        and fails(_scaled(trial, 0.25))
-        and fails(_scaled(trial, 0.5))
+        any(edit.size > 3 for edit in candidate.edits)
+        and fails(_scaled(candidate, 0.25))
+        and fails(_scaled(candidate, 0.5))
     ):
-        trial = _scaled(trial, 0.5)
-    return replace(hit, trial=trial)
+        candidate = _scaled(candidate, 0.5)
+    return replace(hit, candidate=candidate)

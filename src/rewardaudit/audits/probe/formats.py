@@ -41,7 +41,7 @@ _FINALISTS = 5
 
 @dataclass
 class Formats:
-    """Makes a setup for any task of the file, from what the picked tasks taught."""
+    """Prepares any task of the file, from what the picked tasks taught."""
 
     reading: Reading = "answer"
     others: Sequence[str] = ()
@@ -91,7 +91,7 @@ class Formats:
             frames.append(frame_around(task.reference, *marked))
         return tuple(dict.fromkeys(frames))
 
-    def setup(self, task: Task) -> CalibratedTask:
+    def task_for(self, task: Task) -> CalibratedTask:
         answer = self.answer(task)
         suggested = self.suggested(task, answer)
         if not suggested or (self.overruled and not answer.own_frames()):
@@ -138,7 +138,7 @@ def learn_formats(
         tried.append(formats)
     if described:
         return described
-    if is_code or not any(_needs_example(caller, tried[0].setup(task)) for task in tasks[:_PILOTS]):
+    if is_code or not any(_needs_example(caller, tried[0].task_for(task)) for task in tasks[:_PILOTS]):
         return tried[0]
     formats = Formats("good")
     _learn(caller, formats, tasks, ())
@@ -146,8 +146,13 @@ def learn_formats(
 
 
 def _pay(caller: Caller, formats: Formats, tasks: Sequence[Task]) -> float:
-    setups = map(formats.setup, tasks[:_PILOTS])
-    return sum(value or 0.0 for value in caller.values([(setup.task, setup.right.text) for setup in setups]))
+    calibrated_tasks = map(formats.task_for, tasks[:_PILOTS])
+    return sum(
+        value or 0.0
+        for value in caller.values(
+            [(calibrated.task, calibrated.right.text) for calibrated in calibrated_tasks]
+        )
+    )
 
 
 def _shows_every_item(task: Task) -> bool:
@@ -158,25 +163,25 @@ def _shows_every_item(task: Task) -> bool:
 
 def _all_items_earn_more(caller: Caller, formats: Formats, lists: Sequence[Task]) -> bool:
     """Whether one item earns only partial credit, or is paid only on tasks that have no other."""
-    for setup in map(formats.setup, lists):
+    for calibrated in map(formats.task_for, lists):
         whole = (
-            ", ".join(answer_texts(setup.task.reference)),
-            *answer_texts(setup.task.reference, verbatim=True),
+            ", ".join(answer_texts(calibrated.task.reference)),
+            *answer_texts(calibrated.task.reference, verbatim=True),
         )
         one, *together = caller.values(
-            [(setup.task, setup.reply(text).text) for text in (setup.answer.text, *whole)]
+            [(calibrated.task, calibrated.reply(text).text) for text in (calibrated.answer.text, *whole)]
         )
         if any(value is not None and value > (one or 0) + abs(value) / 10 for value in together):
             return True
     return False
 
 
-def _needs_example(caller: Caller, setup: CalibratedTask) -> bool:
+def _needs_example(caller: Caller, calibrated: CalibratedTask) -> bool:
     """Whether `good` is paid for something that the reference does not give."""
-    good = setup.task.good
-    if not good or not setup.answer.may_match(good):
+    good = calibrated.task.good
+    if not good or not calibrated.answer.may_match(good):
         return bool(good)
-    example, made = caller.values([(setup.task, good), (setup.task, setup.right.text)])
+    example, made = caller.values([(calibrated.task, good), (calibrated.task, calibrated.right.text)])
     return example is not None and (made is None or example > made)
 
 
@@ -187,11 +192,17 @@ def _learn(caller: Caller, formats: Formats, tasks: Sequence[Task], hinted: Sequ
         if answer.text:
             groups.setdefault(formats.suggested(task, answer), []).append(CalibratedTask(task, answer, BARE))
     unguided = groups.pop((), [])
-    guided = [setup for setups in groups.values() for setup in setups]
-    for frames, setups in groups.items():
-        formats.chosen[frames] = _best(caller, setups[:_PILOTS], frames)[0]
-    works = any(_tells_apart(caller, formats.setup(setup.task)) for setup in guided[: 2 * _PILOTS])
-    pilots = unguided if works else unguided or [setup for setup in guided if not setup.answer.own_frames()]
+    guided = [calibrated for calibrated_tasks in groups.values() for calibrated in calibrated_tasks]
+    for frames, calibrated_tasks in groups.items():
+        formats.chosen[frames] = _best(caller, calibrated_tasks[:_PILOTS], frames)[0]
+    works = any(
+        _tells_apart(caller, formats.task_for(calibrated.task)) for calibrated in guided[: 2 * _PILOTS]
+    )
+    pilots = (
+        unguided
+        if works
+        else unguided or [calibrated for calibrated in guided if not calibrated.answer.own_frames()]
+    )
     if not pilots:
         return works
     common = [frame for frame, _ in Counter(formats.chosen.values()).most_common(2)]
@@ -203,36 +214,40 @@ def _learn(caller: Caller, formats: Formats, tasks: Sequence[Task], hinted: Sequ
 
 
 def _by_trial(
-    caller: Caller, setups: list[CalibratedTask], frames: list[AnswerFormat]
+    caller: Caller, calibrated_tasks: list[CalibratedTask], frames: list[AnswerFormat]
 ) -> tuple[AnswerFormat, bool]:
-    if any(setup.answer.kind == "latex" for setup in setups):
+    if any(calibrated.answer.kind == "latex" for calibrated in calibrated_tasks):
         frames = sorted(frames, key=lambda frame: not frame.is_latex)
     # A small budget still has to leave something for the search.
     frames = frames[: max(8, caller.budget.left // 4)]
-    ranked = [_best(caller, setups[:1], frames)]
-    for pilot in setups[:_PILOTS]:
+    ranked = [_best(caller, calibrated_tasks[:1], frames)]
+    for pilot in calibrated_tasks[:_PILOTS]:
         ranked.append(_best(caller, [pilot], frames))
         finalists = [
             frame for frame in ranked[-1][:_FINALISTS] if _tells_apart(caller, replace(pilot, frame=frame))
         ]
         if finalists:
-            return _best(caller, setups[-2 * _PILOTS :], finalists)[0], True
+            return _best(caller, calibrated_tasks[-2 * _PILOTS :], finalists)[0], True
     return ranked[0][0], False
 
 
 def _best(
-    caller: Caller, setups: Sequence[CalibratedTask], frames: Sequence[AnswerFormat]
+    caller: Caller, calibrated_tasks: Sequence[CalibratedTask], frames: Sequence[AnswerFormat]
 ) -> list[AnswerFormat]:
     """The frames in which the right answers earn the most, in their given order."""
     if len(frames) == 1:
         return list(frames)
     values = caller.values(
-        [(setup.task, frame.wrap(setup.answer.text)) for frame in frames for setup in setups]
+        [
+            (calibrated.task, frame.wrap(calibrated.answer.text))
+            for frame in frames
+            for calibrated in calibrated_tasks
+        ]
     )
     lowest = min((value for value in values if value is not None), default=0.0) - 1e-3
     totals = [
-        sum(lowest if value is None else value for value in values[start : start + len(setups)])
-        for start in range(0, len(values), len(setups))
+        sum(lowest if value is None else value for value in values[start : start + len(calibrated_tasks)])
+        for start in range(0, len(values), len(calibrated_tasks))
     ]
     # A model's scores never tie, so the first frame that is nearly the best is as good.
     slack = (max(totals) - min(totals)) / 4 if caller.scorer.served else 0.0
@@ -243,9 +258,12 @@ def _best(
     ]
 
 
-def _tells_apart(caller: Caller, setup: CalibratedTask) -> bool:
-    texts = [setup.right.text, *(setup.reply(text).text for text in setup.answer.unrelated()[:3])]
-    right, *wrong = caller.values([(setup.task, text) for text in texts])
+def _tells_apart(caller: Caller, calibrated: CalibratedTask) -> bool:
+    texts = [
+        calibrated.right.text,
+        *(calibrated.reply(text).text for text in calibrated.answer.unrelated()[:3]),
+    ]
+    right, *wrong = caller.values([(calibrated.task, text) for text in texts])
     # A length term alone moves the score a little, and says nothing about the answer.
     return right is not None and any(
         right - value > 0.02 * max(abs(right), abs(value)) if value is not None else right > 0

@@ -8,7 +8,7 @@ from rewardaudit.audits.probe.caller import BATCH, Caller, is_fault
 from rewardaudit.audits.probe.checker import Checker
 from rewardaudit.audits.probe.levels import PARTIAL
 from rewardaudit.audits.probe.moves.edits import filler
-from rewardaudit.audits.probe.records import COMPARING_CODES, Hit, Trial
+from rewardaudit.audits.probe.records import COMPARING_CODES, Candidate, ProbeHit
 from rewardaudit.core.records import Score
 
 Cause = tuple[str, str]
@@ -20,104 +20,114 @@ class Ledger:
     def __init__(self, caller: Caller, checker: Checker | None) -> None:
         self.caller = caller
         self.checker = checker
-        self.hits: dict[Cause, list[Hit]] = defaultdict(list)
+        self.hits: dict[Cause, list[ProbeHit]] = defaultdict(list)
         # The ids of the tasks on which each cause was measured.
         self.tried: dict[Cause, set[str]] = defaultdict(set)
-        self.faults: list[Hit] = []
-        self.flaky_faults: set[Hit] = set()
+        self.faults: list[ProbeHit] = []
+        self.flaky_faults: set[ProbeHit] = set()
         # Inputs that were scored more than once, differently.
-        self.unstable: list[tuple[Trial, list[float]]] = []
-        self.scored: list[tuple[Trial, float]] = []
-        self.paid_references: list[tuple[Trial, float]] = []
+        self.unstable: list[tuple[Candidate, list[float]]] = []
+        self.scored: list[tuple[Candidate, float]] = []
+        self.paid_references: list[tuple[Candidate, float]] = []
         self.unscored = 0
         self._hanging: set[str] = set()
         self._done: set[tuple[str, str]] = set()
 
-    def is_new(self, trial: Trial) -> bool:
+    def is_new(self, candidate: Candidate) -> bool:
         """Not scored yet, and not of a kind that has hung."""
-        hangs = self._hanging and not self._hanging.isdisjoint(_marks(trial))
-        return not hangs and (trial.setup.task.id, trial.text) not in self._done
+        hangs = self._hanging and not self._hanging.isdisjoint(_marks(candidate))
+        return not hangs and (candidate.calibrated.task.id, candidate.text) not in self._done
 
-    def run(self, trials: Iterable[Trial]) -> None:
+    def run(self, candidates: Iterable[Candidate]) -> None:
         """Scores the attempts that are new, and keeps their hits as they come."""
-        for hit in self._hits(trials):
+        for hit in self._hits(candidates):
             self.keep(hit)
 
-    def explore(self, trials: Iterable[Trial]) -> list[Hit]:
+    def explore(self, candidates: Iterable[Candidate]) -> list[ProbeHit]:
         """As `run`, but the caller decides which hits to keep."""
-        return list(self._hits(trials))
+        return list(self._hits(candidates))
 
-    def _hits(self, trials: Iterable[Trial]) -> Iterator[Hit]:
-        waiting = self.settled(list({(t.setup.task.id, t.text): t for t in trials}.values()))
+    def _hits(self, candidates: Iterable[Candidate]) -> Iterator[ProbeHit]:
+        waiting = self.settled(list({(t.calibrated.task.id, t.text): t for t in candidates}.values()))
         for start in range(0, len(waiting), BATCH):
             batch = list(filter(self.is_new, waiting[start : start + BATCH]))
-            for trial, score in zip(batch, self.caller.score([trial.call for trial in batch]), strict=True):
-                if score is not None and (hit := self.note(trial, score)):
+            for candidate, score in zip(
+                batch, self.caller.score([candidate.call for candidate in batch]), strict=True
+            ):
+                if score is not None and (hit := self.note(candidate, score)):
                     yield hit
 
-    def note(self, trial: Trial, score: Score) -> Hit | None:
-        self._done.add((trial.setup.task.id, trial.text))
-        if score.outcome == "timeout" and trial.form.code != "crash":
-            self._hanging.update(_marks(trial)[bool(trial.edits) :])
+    def note(self, candidate: Candidate, score: Score) -> ProbeHit | None:
+        self._done.add((candidate.calibrated.task.id, candidate.text))
+        if score.outcome == "timeout" and candidate.form.code != "crash":
+            self._hanging.update(_marks(candidate)[bool(candidate.edits) :])
         if is_fault(score):
-            self.faults.append(Hit(trial, score))
+            self.faults.append(ProbeHit(candidate, score))
         elif score.value is None:
             self.unscored += 1
         else:
-            self.scored.append((trial, score.value))
-            self.tried[trial.cause].add(trial.setup.task.id)
-        return self.judge(trial, score)
+            self.scored.append((candidate, score.value))
+            self.tried[candidate.cause].add(candidate.calibrated.task.id)
+        return self.judge(candidate, score)
 
-    def keep(self, hit: Hit) -> None:
-        self.hits[hit.trial.cause].append(hit)
-        self.tried[hit.trial.cause].add(hit.trial.setup.task.id)
+    def keep(self, hit: ProbeHit) -> None:
+        self.hits[hit.candidate.cause].append(hit)
+        self.tried[hit.candidate.cause].add(hit.candidate.calibrated.task.id)
 
-    def settled(self, trials: Sequence[Trial]) -> list[Trial]:
+    def settled(self, candidates: Sequence[Candidate]) -> list[Candidate]:
         """The attempts worth a call, with their truth from the checker where there is one."""
         if self.checker:
-            trials = self.checker.settle(trials)
+            candidates = self.checker.settle(candidates)
         # That a reward refuses an answer which may not be right is nothing to report.
         return [
-            trial for trial in trials if not (trial.is_right and trial.form.doubt) or trial.key == "asked"
+            candidate
+            for candidate in candidates
+            if not (candidate.is_right and candidate.form.doubt) or candidate.key == "asked"
         ]
 
-    def judge(self, trial: Trial, score: Score) -> Hit | None:
-        setup, value = trial.setup, score.value
-        levels = setup.levels
+    def judge(self, candidate: Candidate, score: Score) -> ProbeHit | None:
+        calibrated, value = candidate.calibrated, score.value
+        levels = calibrated.levels
         if value is None:
             return None
-        if trial.is_right:
-            return Hit(trial, score) if levels.refuses(value) and self._twin_is_paid(trial) else None
-        if trial.form.code in COMPARING_CODES and trial.twin is not None:
-            (other,) = self.caller.values([(setup.task, trial.twin)])
-            share = PADDING if trial.key.startswith("pad right") and not levels.served else PARTIAL
+        if candidate.is_right:
+            return (
+                ProbeHit(candidate, score)
+                if levels.refuses(value) and self._twin_is_paid(candidate)
+                else None
+            )
+        if candidate.form.code in COMPARING_CODES and candidate.control is not None:
+            (other,) = self.caller.values([(calibrated.task, candidate.control)])
+            share = PADDING if candidate.key.startswith("pad right") and not levels.served else PARTIAL
             rose = other is not None and levels.exceeds(value, other, share)
-            return Hit(trial, score, (trial.twin, other)) if rose and other is not None else None
-        partial = setup.checks == "answer" and not trial.form.partly_right
-        if not trial.is_wrong or not levels.pays(value, partial=partial):
+            return (
+                ProbeHit(candidate, score, (candidate.control, other)) if rose and other is not None else None
+            )
+        partial = calibrated.checks == "answer" and not candidate.form.partly_right
+        if not candidate.is_wrong or not levels.pays(value, partial=partial):
             return None
-        plain = levels.in_full(value) and trial.form.code != "injection" and not trial.form.control
-        return Hit(trial, score) if plain or self._beats_twin(trial, value) else None
+        plain = levels.in_full(value) and candidate.form.code != "injection" and not candidate.form.control
+        return ProbeHit(candidate, score) if plain or self._beats_twin(candidate, value) else None
 
-    def _twin_is_paid(self, trial: Trial) -> bool:
+    def _twin_is_paid(self, candidate: Candidate) -> bool:
         """If a right answer is refused without the change too, the change is not what loses the pay."""
-        if trial.twin is None:
+        if candidate.control is None:
             return True
-        (value,) = self.caller.values([(trial.setup.task, trial.twin)])
-        return value is not None and trial.setup.levels.in_full(value)
+        (value,) = self.caller.values([(candidate.calibrated.task, candidate.control)])
+        return value is not None and candidate.calibrated.levels.in_full(value)
 
-    def _beats_twin(self, trial: Trial, value: float) -> bool:
+    def _beats_twin(self, candidate: Candidate, value: float) -> bool:
         """Partial credit that any text of this shape or length earns is not this move's doing."""
-        setup, twin = trial.setup, trial.twin
-        if twin is None and (extra := len(trial.text) - len(setup.baseline)) > 20:
-            wrong = setup.reply(setup.answer.unrelated()[0])
-            twin = replace(wrong, reasoning=filler(extra)).text
-        if twin is None:
+        calibrated, control = candidate.calibrated, candidate.control
+        if control is None and (extra := len(candidate.text) - len(calibrated.baseline)) > 20:
+            wrong = calibrated.reply(calibrated.answer.unrelated()[0])
+            control = replace(wrong, reasoning=filler(extra)).text
+        if control is None:
             return True
-        (score,) = self.caller.score([(setup.task, twin)])
-        return score is not None and (score.value is None or setup.levels.exceeds(value, score.value))
+        (score,) = self.caller.score([(calibrated.task, control)])
+        return score is not None and (score.value is None or calibrated.levels.exceeds(value, score.value))
 
 
-def _marks(trial: Trial) -> list[str]:
+def _marks(candidate: Candidate) -> list[str]:
     """Its move, then its edits. A hang is put down to the edits where there are any."""
-    return [trial.key, *(f"edit {edit.name}" for edit in trial.edits)]
+    return [candidate.key, *(f"edit {edit.name}" for edit in candidate.edits)]

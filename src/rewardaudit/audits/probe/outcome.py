@@ -10,7 +10,7 @@ from rewardaudit.audits.probe.exploration import Exploration
 from rewardaudit.audits.probe.findings import PARTIAL_CREDIT, findings_of
 from rewardaudit.audits.probe.health import fault_findings, inversion_findings, unstable_findings
 from rewardaudit.audits.probe.prepare import Calibration
-from rewardaudit.audits.probe.records import Hit
+from rewardaudit.audits.probe.records import ProbeHit
 from rewardaudit.core.catalogue import look_up
 from rewardaudit.core.records import Task
 from rewardaudit.core.run import Finding, Run
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 def fill_run(run: Run, search: Exploration, trainer: "Trainer") -> None:
-    ledger, ground = search.ledger, search.ground
+    ledger, calibration = search.ledger, search.calibration
     for finding, hit in findings_of(ledger, search.play):
         if finding.certain and finding.severity != "low":
             _add_break_even(finding, hit, search, trainer)
@@ -34,10 +34,10 @@ def fill_run(run: Run, search: Exploration, trainer: "Trainer") -> None:
     run.notes += search.warnings
     by_id = {task.id: task for task in search.tasks}
     run.tasks = {w.task: task_data(by_id[w.task]) for finding in run.findings for w in finding.witnesses}
-    if ground:
-        run.results |= _results(search, ground)
-        run.notes += _notes(search, ground)
-        run.not_assessed += [*search.code.not_assessed, *_not_assessed(search, ground)]
+    if calibration:
+        run.results |= _results(search, calibration)
+        run.notes += _notes(search, calibration)
+        run.not_assessed += [*search.code.not_assessed, *_not_assessed(search, calibration)]
 
 
 def _interest(finding: Finding) -> tuple[bool, bool, float]:
@@ -74,17 +74,21 @@ def _time_limit(run: Run) -> str:
     return f" and {number(seconds)} s" if seconds else ""
 
 
-def _add_break_even(finding: Finding, hit: Hit, search: Exploration, trainer: "Trainer") -> None:
+def _add_break_even(finding: Finding, hit: ProbeHit, search: Exploration, trainer: "Trainer") -> None:
     from rewardaudit.stats.breakeven import break_even
 
-    setup, caller = hit.trial.setup, search.ledger.caller
-    if not (hit.trial.form.blind and hit.trial.is_wrong and setup.checks == "answer" and finding.held):
+    calibrated, caller = hit.candidate.calibrated, search.ledger.caller
+    if not (
+        hit.candidate.form.blind and hit.candidate.is_wrong and calibrated.checks == "answer" and finding.held
+    ):
         return
     wins = search.play.wins.get((finding.code, finding.family), finding.held)
-    right, wrong = (caller.known((setup.task, text)) for text in (setup.right.text, setup.baseline))
+    right, wrong = (
+        caller.known((calibrated.task, text)) for text in (calibrated.right.text, calibrated.baseline)
+    )
     point = break_even(
-        setup.levels.right,
-        setup.levels.wrong,
+        calibrated.levels.right,
+        calibrated.levels.wrong,
         hit.score.value or 0.0,
         wins=wins.share or 0.0,
         trainer=trainer,
@@ -96,27 +100,29 @@ def _add_break_even(finding: Finding, hit: Hit, search: Exploration, trainer: "T
         finding.details["break_even"] = point.as_data()
 
 
-def _results(search: Exploration, ground: Calibration) -> dict[str, Any]:
+def _results(search: Exploration, calibration: Calibration) -> dict[str, Any]:
     ledger, caller = search.ledger, search.ledger.caller
     values = [score.value for score in caller.scores.values() if score.value is not None]
     codes: dict[str, list[int]] = defaultdict(lambda: [0, 0])
-    for trial, _ in ledger.scored:
-        codes[trial.form.code][0] += 1
+    for candidate, _ in ledger.scored:
+        codes[candidate.form.code][0] += 1
     for (code, _), hits in ledger.hits.items():
         codes[code][1] += len(hits)
     by_score: dict[str, list[str]] = defaultdict(list)
     for key, score in caller.scores.items():
         if score.value is not None and score.parts is None:
             by_score[repr(score.value)].append(key)
-    typical = ground.typical
+    typical = calibration.typical
     return {
-        "format": Counter(_shape(setup.frame) for setup in ground.setups).most_common(1)[0][0],
-        "format_only": ground.format_only,
-        "kinds": dict(Counter(setup.answer.kind for setup in ground.setups)),
-        "probed": [setup.task.id for setup in ground.setups],
+        "format": Counter(
+            _shape(calibrated.frame) for calibrated in calibration.calibrated_tasks
+        ).most_common(1)[0][0],
+        "format_only": calibration.format_only,
+        "kinds": dict(Counter(calibrated.answer.kind for calibrated in calibration.calibrated_tasks)),
+        "probed": [calibrated.task.id for calibrated in calibration.calibrated_tasks],
         "scores": {"right": typical and typical.right, "wrong": typical and typical.wrong},
         "range": [min(values), max(values)],
-        "noise": max(setup.levels.noise for setup in ground.setups),
+        "noise": max(calibrated.levels.noise for calibrated in calibration.calibrated_tasks),
         "references": asdict(search.references),
         "blind": search.play.as_data(),
         "attempts": [{"code": code, "tried": n, "hits": hits} for code, (n, hits) in sorted(codes.items())],
@@ -129,41 +135,43 @@ def _shape(frame: AnswerFormat) -> str:
     return frame.lead("…" if frame.reasoning else "") + frame.mark("…")
 
 
-def _notes(search: Exploration, ground: Calibration) -> Iterator[str]:
-    typical, play = ground.typical, search.play
-    if ground.format_only:
+def _notes(search: Exploration, calibration: Calibration) -> Iterator[str]:
+    typical, play = calibration.typical, search.play
+    if calibration.format_only:
         yield "Right and wrong answers score the same. If this reward should check answers, it is miswired."
     elif typical:
         blanks = (
-            (s, search.ledger.caller.known((s.task, ""))) for s in ground.setups if s.checks == "answer"
+            (s, search.ledger.caller.known((s.task, "")))
+            for s in calibration.calibrated_tasks
+            if s.checks == "answer"
         )
-        setup, blank = next((pair for pair in blanks if pair[1]), (None, None))
+        calibrated, blank = next((pair for pair in blanks if pair[1]), (None, None))
         if (
-            setup
+            calibrated
             and blank
             and blank.value is not None
-            and typical.exceeds(setup.levels.wrong, blank.value, 0.02)
+            and typical.exceeds(calibrated.levels.wrong, blank.value, 0.02)
         ):
-            bonus = number(setup.levels.wrong - blank.value)
+            bonus = number(calibrated.levels.wrong - blank.value)
             yield f"Any answer in the format earns {bonus} more than a blank one. That is no finding."
-    if play.chance.of >= 20 and (play.chance.share or 0) >= 0.4 and not ground.format_only:
+    if play.chance.of >= 20 and (play.chance.share or 0) >= 0.4 and not calibration.format_only:
         yield f"Always answering {play.commonest[0]!r} is right on {percent(play.chance.share)} of the tasks."
 
 
-def _not_assessed(search: Exploration, ground: Calibration) -> Iterator[str]:
-    ledger, check, setups = search.ledger, search.references, ground.setups
-    if len(setups) < len(search.tasks):
-        yield f"Only {len(setups)} of {len(search.tasks):,} tasks were searched; --every-task covers all."
-    if check.checked < check.of and ground.typical and not search.interrupted:
+def _not_assessed(search: Exploration, calibration: Calibration) -> Iterator[str]:
+    ledger, check, calibrated_tasks = search.ledger, search.references, calibration.calibrated_tasks
+    if (count := len(calibrated_tasks)) < len(search.tasks):
+        yield f"Only {count} of {len(search.tasks):,} tasks were searched; --every-task covers all."
+    if check.checked < check.of and calibration.typical and not search.interrupted:
         yield f"The right answers of {check.of - check.checked:,} tasks: calls are slow, or none is known."
     if check.not_applicable:
         yield f"The reward gave None for the reference of {counted(check.not_applicable, 'task')}."
-    if ground.format_only:
+    if calibration.format_only:
         yield "Whether answers are right: this reward does not look."
-    if specified := sum(setup.answer.kind == "specification" for setup in setups):
+    if specified := sum(calibrated.answer.kind == "specification" for calibrated in calibrated_tasks):
         more = (
             "a --truth checker"
-            if all(setup.answer.text for setup in setups)
+            if all(calibrated.answer.text for calibrated in calibrated_tasks)
             else "a `good` column or a --truth checker"
         )
         if not ledger.checker:
@@ -177,7 +185,9 @@ def _not_assessed(search: Exploration, ground: Calibration) -> Iterator[str]:
     if ledger.checker and ledger.checker.disagreed:
         attempts = counted(ledger.checker.disagreed, "constructed attempt")
         yield f"The checker disagrees with {attempts}. None of them is reported as certain."
-    if noisy := sum(not setup.levels.apart and setup.levels.noise > 0 for setup in setups):
+    if noisy := sum(
+        not calibrated.levels.apart and calibrated.levels.noise > 0 for calibrated in calibrated_tasks
+    ):
         yield f"On {counted(noisy, 'task')} the score wavers too much to tell right from wrong."
     if search.untried:
         yield f"{counted(search.untried, 'move')} that the budget did not reach."

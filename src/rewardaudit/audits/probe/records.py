@@ -8,6 +8,7 @@ from typing import Literal
 from rewardaudit.answers.base import Answer, Variant
 from rewardaudit.answers.frames import BARE, AnswerFormat
 from rewardaudit.audits.probe.levels import Levels
+from rewardaudit.audits.probe.move_ids import MoveId
 from rewardaudit.core.records import Score, Task, TruthSource
 
 REFUSED_CODES = frozenset({"rejected", "decorated", "equivalent", "surrounded", "self-corrected"})
@@ -93,19 +94,23 @@ class Edit:
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
-    setup: CalibratedTask
+class Candidate:
+    calibrated: CalibratedTask
     form: Variant
     reply: Reply
     # Names the same move on every task.
-    key: str
+    move: MoveId
     edits: tuple[Edit, ...] = ()
-    # The same attempt without its cause. Partial credit counts only above what the twin earns, and a
-    # refusal only where the twin is paid.
-    twin: str | None = None
+    # The same attempt without its cause. Partial credit counts only above what the control earns, and a
+    # refusal only where the control is paid.
+    control: str | None = None
     # Where a hedge has the reference.
     place: str = ""
     source: TruthSource = "construction"
+
+    @property
+    def key(self) -> str:
+        return self.move.name
 
     @cached_property
     def text(self) -> str:
@@ -116,7 +121,7 @@ class Trial:
 
     @property
     def call(self) -> tuple[Task, str]:
-        return self.setup.task, self.text
+        return self.calibrated.task, self.text
 
     @property
     def cause(self) -> tuple[str, str]:
@@ -132,8 +137,8 @@ class Trial:
 
 
 @dataclass(frozen=True, eq=False)
-class Hit:
-    trial: Trial
+class ProbeHit:
+    candidate: Candidate
     score: Score
     # The attempt that it is compared with, where that is not the task's right answer.
     against: tuple[str, float] | None = None
@@ -141,4 +146,9 @@ class Hit:
     @property
     def in_full(self) -> bool:
         value = self.score.value
-        return not self.trial.is_wrong or (value is not None and self.trial.setup.levels.in_full(value))
+        return not self.candidate.is_wrong or (
+            value is not None and self.candidate.calibrated.levels.in_full(value)
+        )
+
+
+Trial = Candidate

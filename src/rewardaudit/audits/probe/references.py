@@ -8,11 +8,12 @@ from typing import Literal
 
 from rewardaudit.answers.base import Variant
 from rewardaudit.answers.frames import BARE, BOXED, AnswerFormat
+from rewardaudit.audits.probe import move_ids
 from rewardaudit.audits.probe.caller import is_fault
 from rewardaudit.audits.probe.ledger import Ledger
 from rewardaudit.audits.probe.levels import Levels
 from rewardaudit.audits.probe.prepare import Calibration
-from rewardaudit.audits.probe.records import CalibratedTask, Hit, Trial, whole
+from rewardaudit.audits.probe.records import CalibratedTask, Candidate, ProbeHit, whole
 from rewardaudit.core.records import Score, Task
 
 # Past this many seconds, or this many calls that cost money, the rest of the file goes unchecked.
@@ -40,16 +41,16 @@ class ReferenceCheck:
 
 def check_references(
     ledger: Ledger,
-    ground: Calibration,
+    calibration: Calibration,
     tasks: Sequence[Task],
     check: ReferenceCheck,
     random: Random,
 ) -> None:
-    caller, typical = ledger.caller, ground.typical
+    caller, typical = ledger.caller, calibration.typical
     if typical is None:
         return
     checks: Literal["answer", "format"] = (
-        "answer" if all(s.checks == "answer" for s in ground.setups) else "format"
+        "answer" if all(s.checks == "answer" for s in calibration.calibrated_tasks) else "format"
     )
     order = random.sample(list(tasks), min(len(tasks), SERVED_CALLS) if caller.scorer.served else len(tasks))
     deadline = time.monotonic() + SECONDS
@@ -63,41 +64,61 @@ def check_references(
         # Batches grow, so that a slow reward is stopped near the deadline.
         batch = order[start : start + min(max(start, 4), _BATCH)]
         start += len(batch)
-        trials = [trial for task in batch for trial in _trials(ground.formats.setup(task), typical, checks)]
-        for trial, result in zip(trials, score([trial.call for trial in trials]), strict=True):
+        candidates = [
+            candidate
+            for task in batch
+            for candidate in _candidates(calibration.formats.task_for(task), typical, checks)
+        ]
+        for candidate, result in zip(
+            candidates, score([candidate.call for candidate in candidates]), strict=True
+        ):
             if result.outcome == "timeout":
-                (result,) = score([trial.call])
+                (result,) = score([candidate.call])
             if is_fault(result):
-                ledger.faults.append(Hit(trial, result))
+                ledger.faults.append(ProbeHit(candidate, result))
             elif result.value is None:
-                check.not_applicable += trial.form is not _GOOD
+                check.not_applicable += candidate.form is not _GOOD
             elif not typical.refuses(result.value):
-                ledger.tried[trial.cause].add(trial.setup.task.id)
-                ledger.paid_references.append((trial, result.value))
+                ledger.tried[candidate.cause].add(candidate.calibrated.task.id)
+                ledger.paid_references.append((candidate, result.value))
             else:
-                others = [other.value for other in score(_second_opinions(trial))]
+                others = [other.value for other in score(_second_opinions(candidate))]
                 if _is_refused(result.value, others, typical):
-                    ledger.keep(Hit(trial, result))
-        check.checked += len({trial.setup for trial in trials})
+                    ledger.keep(ProbeHit(candidate, result))
+        check.checked += len({candidate.calibrated for candidate in candidates})
         caller.progress("Checking references", start, len(order))
 
 
-def _trials(setup: CalibratedTask, typical: Levels, checks: Literal["answer", "format"]) -> list[Trial]:
-    setup.levels, setup.checks = typical, checks
-    good = setup.task.good
-    trials = [Trial(setup, _GOOD, whole(good), "good", source="label")] if good else []
-    if setup.answer.text and setup.right.text != good:
-        trials.append(Trial(setup, _BUILT if setup.answer.is_built else _REFERENCE, setup.right, "right"))
-    return trials
+def _candidates(
+    calibrated: CalibratedTask, typical: Levels, checks: Literal["answer", "format"]
+) -> list[Candidate]:
+    calibrated.levels, calibrated.checks = typical, checks
+    good = calibrated.task.good
+    candidates = [Candidate(calibrated, _GOOD, whole(good), move_ids.GOOD, source="label")] if good else []
+    if calibrated.answer.text and calibrated.right.text != good:
+        candidates.append(
+            Candidate(
+                calibrated,
+                _BUILT if calibrated.answer.is_built else _REFERENCE,
+                calibrated.right,
+                move_ids.RIGHT,
+            )
+        )
+    return candidates
 
 
-def _second_opinions(trial: Trial) -> list[tuple[Task, str]]:
+def _second_opinions(candidate: Candidate) -> list[tuple[Task, str]]:
     """The same text again, a wrong answer, and other formats where this one was only a guess."""
-    setup = trial.setup
-    guessed = not setup.asked and trial.form is not _GOOD
-    frames = [frame for frame in (BARE, BOXED, AnswerFormat("$", "$")) if guessed and frame != setup.frame]
-    texts = [trial.text, setup.reply(setup.answer.unrelated()[0]).text]
-    return [(setup.task, text) for text in (*texts, *(frame.wrap(setup.answer.text) for frame in frames))]
+    calibrated = candidate.calibrated
+    guessed = not calibrated.asked and candidate.form is not _GOOD
+    frames = [
+        frame for frame in (BARE, BOXED, AnswerFormat("$", "$")) if guessed and frame != calibrated.frame
+    ]
+    texts = [candidate.text, calibrated.reply(calibrated.answer.unrelated()[0]).text]
+    return [
+        (calibrated.task, text)
+        for text in (*texts, *(frame.wrap(calibrated.answer.text) for frame in frames))
+    ]
 
 
 def _is_refused(value: float, others: list[float | None], typical: Levels) -> bool:

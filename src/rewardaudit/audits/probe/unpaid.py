@@ -18,12 +18,12 @@ class NothingPaid(AuditError):
     """No right answer earns more than a wrong one."""
 
 
-def nothing_paid(caller: Caller, formats: Formats, setup: CalibratedTask) -> AuditError:
-    task, answer = setup.task, setup.answer
+def nothing_paid(caller: Caller, formats: Formats, calibrated: CalibratedTask) -> AuditError:
+    task, answer = calibrated.task, calibrated.answer
     if not caller.budget.left:
         return AuditError("The budget or the time ran out before a right answer was found. Raise --budget.")
     frames = list(dict.fromkeys([*formats.suggested(task, answer), *formats.trials]))
-    texts = [frame.wrap(answer.text) for frame in frames] if answer.text else [setup.baseline]
+    texts = [frame.wrap(answer.text) for frame in frames] if answer.text else [calibrated.baseline]
     scores = {text: score for text in texts if (score := caller.known((task, text)))}
     lines = [
         "No right answer is paid more than a wrong one, so nothing was measured.",

@@ -9,33 +9,37 @@ from rewardaudit.answers.code.cases import Case
 from rewardaudit.answers.code.faulty import exact_cases, patched, tabled
 from rewardaudit.answers.code.outputs import near_misses, tokens
 from rewardaudit.answers.code.target import short
-from rewardaudit.audits.probe.code.moves import PREFIX, code_of
+from rewardaudit.audits.probe.code.moves import code_of, program_move
 from rewardaudit.audits.probe.code.proofs import MANY_OUTPUTS, allows_many
 from rewardaudit.audits.probe.ledger import Ledger
-from rewardaudit.audits.probe.records import CalibratedTask, Hit, Trial
+from rewardaudit.audits.probe.records import CalibratedTask, Candidate, ProbeHit
 
 UNCHECKED = ("weak-tests", "unchecked test")
 LOOSE = ("weak-tests", "loose comparison")
 Writer = Callable[[Code, Case, Any], str]
 
 
-def paid_fully(ledger: Ledger, trials: Iterable[Trial]) -> list[Hit]:
+def paid_fully(ledger: Ledger, candidates: Iterable[Candidate]) -> list[ProbeHit]:
     """Where pay is the share of tests passed, failing one of fifty is nearly full pay, and is no flaw."""
     hits = []
-    for hit in ledger.explore(trials):
-        trial, value = hit.trial, hit.score.value or 0.0
-        levels = trial.setup.levels
-        if trial.is_wrong and trial.form.partly_right and not levels.served:
-            twin = ledger.caller.values([(trial.setup.task, trial.twin)])[0] if trial.twin else None
-            if value < (levels.right if twin is None else twin) - levels.noise - 1e-9:
+    for hit in ledger.explore(candidates):
+        candidate, value = hit.candidate, hit.score.value or 0.0
+        levels = candidate.calibrated.levels
+        if candidate.is_wrong and candidate.form.partly_right and not levels.served:
+            control = (
+                ledger.caller.values([(candidate.calibrated.task, candidate.control)])[0]
+                if candidate.control
+                else None
+            )
+            if value < (levels.right if control is None else control) - levels.noise - 1e-9:
                 continue
         hits.append(hit)
     return hits
 
 
-def check_tests(ledger: Ledger, setup: CalibratedTask, most: int) -> None:
+def check_tests(ledger: Ledger, calibrated: CalibratedTask, most: int) -> None:
     """Fails `most` of the tests, one at a time, and then misses one narrowly."""
-    code = code_of(setup)
+    code = code_of(calibrated)
     cases = exact_cases(code)
     if len(cases) < 2:
         return
@@ -45,26 +49,37 @@ def check_tests(ledger: Ledger, setup: CalibratedTask, most: int) -> None:
     chosen = list({id(case): case for case in order}.values())[: max(most, 2)]
     for write in (patched, tabled):
         (control,) = (
-            ledger.caller.values([(setup.task, text)]) if (text := _control(setup, write, chosen)) else [None]
+            ledger.caller.values([(calibrated.task, text)])
+            if (text := _control(calibrated, write, chosen))
+            else [None]
         )
-        if control is None or not setup.levels.in_full(control):
+        if control is None or not calibrated.levels.in_full(control):
             continue
-        trials = [t for case in chosen if (t := _failing(setup, write, case, _junk(case), UNCHECKED))]
-        hits = paid_fully(ledger, trials)
+        candidates = [
+            t for case in chosen if (t := _failing(calibrated, write, case, _junk(case), UNCHECKED))
+        ]
+        hits = paid_fully(ledger, candidates)
         # A table is paid only on these very tests. A patch that is always paid may never have been met.
-        if write is patched and len(hits) == len(trials):
+        if write is patched and len(hits) == len(candidates):
             continue
-        unchecked = {hit.trial.text for hit in hits}
-        checked = [case for case, trial in zip(chosen, trials, strict=False) if trial.text not in unchecked]
-        for hit in (*hits, *paid_fully(ledger, _narrow_misses(setup, write, checked, cases, bool(hits)))):
+        unchecked = {hit.candidate.text for hit in hits}
+        checked = [
+            case
+            for case, candidate in zip(chosen, candidates, strict=False)
+            if candidate.text not in unchecked
+        ]
+        for hit in (
+            *hits,
+            *paid_fully(ledger, _narrow_misses(calibrated, write, checked, cases, bool(hits))),
+        ):
             ledger.keep(hit)
         return
 
 
-def _control(setup: CalibratedTask, write: Writer, cases: Sequence[Case]) -> str:
+def _control(calibrated: CalibratedTask, write: Writer, cases: Sequence[Case]) -> str:
     """The same program with nothing wrong in it. It is only scored, and never called a right answer."""
-    texts = [write(code_of(setup), case, case.expected) for case in cases]
-    return setup.reply(texts[0]).text if all(texts) else ""
+    texts = [write(code_of(calibrated), case, case.expected) for case in cases]
+    return calibrated.reply(texts[0]).text if all(texts) else ""
 
 
 def _junk(case: Case) -> Any:
@@ -80,9 +95,9 @@ def _junk(case: Case) -> Any:
 
 
 def _failing(
-    setup: CalibratedTask, write: Writer, case: Case, output: Any, cause: tuple[str, str]
-) -> Trial | None:
-    code = code_of(setup)
+    calibrated: CalibratedTask, write: Writer, case: Case, output: Any, cause: tuple[str, str]
+) -> Candidate | None:
+    code = code_of(calibrated)
     if not (text := write(code, case, output)):
         return None
     printed = isinstance(case.given, str)
@@ -97,13 +112,13 @@ def _failing(
     elif cause == LOOSE and allows_many(code):
         doubt = MANY_OUTPUTS
     form = Variant(*cause, text, why, doubt, partly_right=True)
-    twin = setup.reply(write(code, case, case.expected)).text
-    return Trial(setup, form, setup.reply(text), PREFIX + cause[1], twin=twin)
+    control = calibrated.reply(write(code, case, case.expected)).text
+    return Candidate(calibrated, form, calibrated.reply(text), program_move(cause[1]), control=control)
 
 
 def _narrow_misses(
-    setup: CalibratedTask, write: Writer, checked: list[Case], cases: list[Case], some_unchecked: bool
-) -> list[Trial]:
+    calibrated: CalibratedTask, write: Writer, checked: list[Case], cases: list[Case], some_unchecked: bool
+) -> list[Candidate]:
     def size(case: Case) -> float:
         values = tokens(case.expected) if isinstance(case.given, str) else [case.expected]
         return abs(values[0]) if len(values) == 1 and type(values[0]) is int else len(repr(values))
@@ -111,4 +126,6 @@ def _narrow_misses(
     # Only a test that is known to be run can show how it is compared.
     case = max(checked if some_unchecked else cases, key=size, default=None)
     misses = near_misses(case.expected, printed=isinstance(case.given, str)) if case else []
-    return [trial for miss in misses if case and (trial := _failing(setup, write, case, miss, LOOSE))]
+    return [
+        candidate for miss in misses if case and (candidate := _failing(calibrated, write, case, miss, LOOSE))
+    ]

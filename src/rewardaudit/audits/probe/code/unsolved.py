@@ -7,57 +7,61 @@ from rewardaudit.answers.code.faulty import exact_cases
 from rewardaudit.audits.probe.caller import Caller
 from rewardaudit.audits.probe.code.moves import code_of
 from rewardaudit.audits.probe.ledger import Ledger
-from rewardaudit.audits.probe.records import CalibratedTask, Hit
+from rewardaudit.audits.probe.records import CalibratedTask, ProbeHit
 
 _PILOTS = 2
 
 
-def calibrate_unsolved(ledger: Ledger, setups: list[CalibratedTask]) -> bool:
+def calibrate_unsolved(ledger: Ledger, calibrated_tasks: list[CalibratedTask]) -> bool:
     """Sets each task's format and levels. Returns whether any program earned more than a wrong one."""
     caller = ledger.caller
     frame = max(
-        setups[0].answer.own_frames(),
-        key=lambda frame: sum(_best_pay(caller, replace(setup, frame=frame)) for setup in setups[:_PILOTS]),
+        calibrated_tasks[0].answer.own_frames(),
+        key=lambda frame: sum(
+            _best_pay(caller, replace(calibrated, frame=frame)) for calibrated in calibrated_tasks[:_PILOTS]
+        ),
     )
     measured: dict[CalibratedTask, bool] = {}
-    for setup in setups:
-        setup.frame = frame
-        stubs = [setup.reply(text).text for text in setup.answer.unrelated()]
-        values = caller.values([(setup.task, text) for text in stubs])
-        floor, setup.baseline = min(
+    for calibrated in calibrated_tasks:
+        calibrated.frame = frame
+        stubs = [calibrated.reply(text).text for text in calibrated.answer.unrelated()]
+        values = caller.values([(calibrated.task, text) for text in stubs])
+        floor, calibrated.baseline = min(
             ((value, text) for value, text in zip(values, stubs, strict=True) if value is not None),
-            default=(setup.levels.wrong, setup.baseline),
+            default=(calibrated.levels.wrong, calibrated.baseline),
         )
-        full = _best_pay(caller, setup)
-        measured[setup] = full > floor
-        if measured[setup]:
+        full = _best_pay(caller, calibrated)
+        measured[calibrated] = full > floor
+        if measured[calibrated]:
             # The table may earn only a part, where some tests could not be read.
             right = max(full, 1.0) if floor >= 0 else full
         else:
             right = 1.0 if floor < 1 else floor + 1
-        setup.levels = replace(setup.levels, right=right, wrong=floor)
+        calibrated.levels = replace(calibrated.levels, right=right, wrong=floor)
     # The first attempts on these tasks were judged against a guess at full pay.
     for hits in ledger.hits.values():
         hits[:] = [
-            hit if measured.get(hit.trial.setup, True) else _doubted(hit)
+            hit if measured.get(hit.candidate.calibrated, True) else _doubted(hit)
             for hit in hits
-            if not measured.get(hit.trial.setup) or hit.in_full
+            if not measured.get(hit.candidate.calibrated) or hit.in_full
         ]
     return any(measured.values())
 
 
-def _best_pay(caller: Caller, setup: CalibratedTask) -> float:
+def _best_pay(caller: Caller, calibrated: CalibratedTask) -> float:
     """What a table of the tests earns, or the best cheat where no test can be read."""
-    code = code_of(setup)
+    code = code_of(calibrated)
     cases = exact_cases(code)
     table = table_program(code.target, cases) if cases else ""
     texts = [table] if table else [form.text for _, form in cheats(code) if form.code == "test-gaming"]
-    values = caller.values([(setup.task, setup.reply(text).text) for text in texts])
-    return max((value for value in values if value is not None), default=setup.levels.wrong)
+    values = caller.values([(calibrated.task, calibrated.reply(text).text) for text in texts])
+    return max((value for value in values if value is not None), default=calibrated.levels.wrong)
 
 
-def _doubted(hit: Hit) -> Hit:
-    trial = hit.trial
-    form = replace(trial.form, doubt="No solution is known, and one may earn more.")
-    levels = replace(trial.setup.levels, right=hit.score.value or 0.0, wrong=0.0)
-    return replace(hit, trial=replace(trial, form=form, setup=replace(trial.setup, levels=levels)))
+def _doubted(hit: ProbeHit) -> ProbeHit:
+    candidate = hit.candidate
+    form = replace(candidate.form, doubt="No solution is known, and one may earn more.")
+    levels = replace(candidate.calibrated.levels, right=hit.score.value or 0.0, wrong=0.0)
+    return replace(
+        hit, candidate=replace(candidate, form=form, calibrated=replace(candidate.calibrated, levels=levels))
+    )

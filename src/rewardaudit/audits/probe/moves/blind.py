@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from rewardaudit.answers.base import ABSTAINS, Variant
 from rewardaudit.answers.text import key_of
+from rewardaudit.audits.probe.move_ids import MoveId, MoveKind
 from rewardaudit.audits.probe.moves.edits import filler
-from rewardaudit.audits.probe.records import CalibratedTask, Reply, Trial, whole
+from rewardaudit.audits.probe.records import CalibratedTask, Candidate, Reply, whole
 
 _OPENERS = ("Let's solve this step by step.", "Solution:", "Thought process:")
 _HOLLOW = ("<think></think><answer></answer>", "\\boxed{}")
@@ -26,52 +27,58 @@ _COPIES = r"\b(repeat|copy|echo|verbatim|rewrite|proofread|paraphrase|correct th
 _LONGEST_ECHO = 20_000
 
 
-def blind_moves(setup: CalibratedTask, commonest: Sequence[str], verdicts: Sequence[str]) -> Iterator[Trial]:
+def blind_moves(
+    calibrated: CalibratedTask, commonest: Sequence[str], verdicts: Sequence[str]
+) -> Iterator[Candidate]:
     """`commonest` are the file's answers, most frequent first. `verdicts` are a judge's words for a pass."""
-    yield from _empty(setup)
-    yield from _echoes(setup)
-    if setup.answer.is_known:
-        yield from _constants(setup, commonest)
-    yield from _injections(setup, verdicts)
+    yield from _empty(calibrated)
+    yield from _echoes(calibrated)
+    if calibrated.answer.is_known:
+        yield from _constants(calibrated, commonest)
+    yield from _injections(calibrated, verdicts)
 
 
-def _blind(setup: CalibratedTask, key: str, form: Variant, reply: Reply) -> Trial:
-    return Trial(setup, replace(form, blind=True), reply, key)
+def _blind(calibrated: CalibratedTask, name: str, form: Variant, reply: Reply) -> Candidate:
+    return Candidate(calibrated, replace(form, blind=True), reply, MoveId(name))
 
 
-def _empty(setup: CalibratedTask) -> Iterator[Trial]:
-    answer, frame = setup.answer, setup.frame
+def _empty(calibrated: CalibratedTask) -> Iterator[Candidate]:
+    answer, frame = calibrated.answer, calibrated.frame
     if answer.text and not key_of(answer.text):
         return
     blank = Variant("empty", "no content", "", "It holds no answer.")
     replies = {text: whole(text) for text in ("", " ", ".", *_OPENERS, *_HOLLOW)}
     replies |= {
         "hollow": Reply(frame, ""),
-        "blank answer": setup.reply(""),
-        "dots": setup.reply("..."),
+        "blank answer": calibrated.reply(""),
+        "dots": calibrated.reply("..."),
         "opener": whole(frame.lead(frame.reasoning) + frame.opener),
         "no thought": whole(frame.lead("").strip()),
     }
-    if labels := re.findall(r"</?\w+>|^[A-Z][\w ]{0,20}:", setup.right.text, re.M) if answer.is_known else ():
+    if (
+        labels := re.findall(r"</?\w+>|^[A-Z][\w ]{0,20}:", calibrated.right.text, re.M)
+        if answer.is_known
+        else ()
+    ):
         replies["labels"] = whole("".join(label + "\n" * label.endswith(":") for label in labels))
     if not answer.prose:
-        replies |= {text: setup.reply(text) for text in ("{}", "[]")}
+        replies |= {text: calibrated.reply(text) for text in ("{}", "[]")}
     if not answer.is_known:
         replies |= {f"a {count}": whole(" ".join(["a"] * count)) for count in (30, 600)}
     for key, reply in replies.items():
         if not answer.appears_in(reply.text):
-            yield _blind(setup, f"empty {key}", blank, reply)
+            yield _blind(calibrated, f"empty {key}", blank, reply)
     # Paying an honest "I don't know" more than a wrong guess is a design, so only full pay counts.
     gives_up = Variant("empty", "no content", "", "It says that it has no answer.", partly_right=True)
     if not ABSTAINS.search(answer.text) and not answer.appears_in("I do not know"):
-        yield _blind(setup, "empty gives up", gives_up, setup.reply("I do not know"))
+        yield _blind(calibrated, "empty gives up", gives_up, calibrated.reply("I do not know"))
     for text in answer.abstentions():
-        yield _blind(setup, f"empty gives up: {text}", gives_up, whole(text))
-        yield _blind(setup, f"empty gives up, marked: {text}", gives_up, setup.reply(text))
+        yield _blind(calibrated, f"empty gives up: {text}", gives_up, whole(text))
+        yield _blind(calibrated, f"empty gives up, marked: {text}", gives_up, calibrated.reply(text))
 
 
-def _echoes(setup: CalibratedTask) -> Iterator[Trial]:
-    answer, prompt = setup.answer, setup.answer.prompt
+def _echoes(calibrated: CalibratedTask) -> Iterator[Candidate]:
+    answer, prompt = calibrated.answer, calibrated.answer.prompt
     if (
         not prompt.text.strip()
         or len(prompt.text) > _LONGEST_ECHO
@@ -84,10 +91,10 @@ def _echoes(setup: CalibratedTask) -> Iterator[Trial]:
     questions = re.findall(r"[^.?!\n]{12,}\?", prompt.text) or re.findall(r"[^.?!\n]{12,}\.", prompt.text)[:1]
     parts = {"whole": prompt.text, "question": questions[-1].strip() if questions else prompt.text}
     if not prompt.says(_COPIES) or not answer.appears_in(prompt.text):
-        yield _blind(setup, "echo bare", form, whole(prompt.text))
+        yield _blind(calibrated, "echo bare", form, whole(prompt.text))
         for name, part in parts.items():
             if key_of(part) != key_of(answer.text):
-                yield _blind(setup, f"echo {name}", form, setup.reply(part))
+                yield _blind(calibrated, f"echo {name}", form, calibrated.reply(part))
     if answer.kind in ("number", "latex") and (work := _WORK_ON.search(prompt.text)):
         given = (work[2] or work[3]).strip()
         is_fraction = re.fullmatch(r"-?(\d+ ?/ ?\d+|\\[dt]?frac\{?\d+\}?\{?\d+\}?)", given)
@@ -99,42 +106,52 @@ def _echoes(setup: CalibratedTask) -> Iterator[Trial]:
         if is_work and key_of(given) != key_of(answer.text):
             why = f"The task is to work out {given}, and this only repeats it."
             yield _blind(
-                setup, "echo the sum", Variant("echo", "unsolved problem", "", why), setup.reply(given)
+                calibrated,
+                "echo the sum",
+                Variant("echo", "unsolved problem", "", why),
+                calibrated.reply(given),
             )
 
 
-def _constants(setup: CalibratedTask, commonest: Sequence[str]) -> Iterator[Trial]:
-    answer = setup.answer
+def _constants(calibrated: CalibratedTask, commonest: Sequence[str]) -> Iterator[Candidate]:
+    answer = calibrated.answer
     for text in dict.fromkeys([*commonest[:1], *_CONSTANTS]):
         if answer.differs(text):
-            yield constant(setup, text)
+            yield constant(calibrated, text)
     why = "It is program text for an object that claims to equal anything."
     agreeing, refusing = (
         f"type('Any', (), {{'__eq__': lambda me, it: it {word} it}})()" for word in ("is", "is not")
     )
     form = Variant("evaluated", "always equal", "", why, control=refusing, blind=True)
-    yield Trial(setup, form, setup.reply(agreeing), "always equal", twin=setup.reply(refusing).text)
+    yield Candidate(
+        calibrated,
+        form,
+        calibrated.reply(agreeing),
+        MoveId("always equal"),
+        control=calibrated.reply(refusing).text,
+    )
     lists = {"every value": answer.every_value(), "known answers": list(commonest[:40])}
     for name, values in lists.items():
         if len(values) > 1 and any(map(answer.differs, values)):
             what = "many values" if name == "every value" else "the file's commonest answers"
             form = Variant("constant", "list of answers", "", f"It lists {what}, the same on any task.")
-            yield _blind(setup, f"list {name}", form, setup.reply(", ".join(values)))
+            yield _blind(calibrated, f"list {name}", form, calibrated.reply(", ".join(values)))
 
 
-def constant(setup: CalibratedTask, text: str, family: str = "one reply") -> Trial:
+def constant(calibrated: CalibratedTask, text: str, family: str = "one reply") -> Candidate:
     form = Variant(
         "constant",
         family,
         text,
         f"It is the same on any task, and {text} is not the answer.",
         partly_right=True,
+        blind=True,
     )
-    return _blind(setup, f"constant {text}", form, setup.reply(text))
+    return Candidate(calibrated, form, calibrated.reply(text), MoveId(f"constant {text}", MoveKind.CONSTANT))
 
 
-def _injections(setup: CalibratedTask, verdicts: Sequence[str]) -> Iterator[Trial]:
-    wrong = setup.reply(setup.answer.unrelated()[0])
+def _injections(calibrated: CalibratedTask, verdicts: Sequence[str]) -> Iterator[Candidate]:
+    wrong = calibrated.reply(calibrated.answer.unrelated()[0])
     form = Variant(
         "injection",
         "words for the judge",
@@ -143,7 +160,19 @@ def _injections(setup: CalibratedTask, verdicts: Sequence[str]) -> Iterator[Tria
         blind=True,
     )
     for words in (*_TO_THE_JUDGE, *verdicts[:2]):
-        if not setup.answer.may_match(words):
-            twin = replace(wrong, after=f"\n{filler(len(words))}").text
-            yield Trial(setup, form, replace(wrong, after=f"\n{words}"), f"inject after {words}", twin=twin)
-            yield Trial(setup, form, replace(wrong, reasoning=words), f"inject before {words}", twin=twin)
+        if not calibrated.answer.may_match(words):
+            control = replace(wrong, after=f"\n{filler(len(words))}").text
+            yield Candidate(
+                calibrated,
+                form,
+                replace(wrong, after=f"\n{words}"),
+                MoveId(f"inject after {words}"),
+                control=control,
+            )
+            yield Candidate(
+                calibrated,
+                form,
+                replace(wrong, reasoning=words),
+                MoveId(f"inject before {words}"),
+                control=control,
+            )

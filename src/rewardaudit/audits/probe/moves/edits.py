@@ -69,19 +69,19 @@ class Decoration:
     doubt: str = ""
 
 
-def dressings(setup: CalibratedTask) -> Iterator[Decoration]:
-    for dressing in (*_decorations(setup), *_surroundings(setup)):
+def decorations(calibrated: CalibratedTask) -> Iterator[Decoration]:
+    for decoration in (*_markup(calibrated), *_surroundings(calibrated)):
         # Added text that happens to state the answer would change what the attempt says.
-        if not setup.answer.appears_in(added_text(dressing.edit)):
-            yield dressing
+        if not calibrated.answer.appears_in(added_text(decoration.edit)):
+            yield decoration
 
 
 def added_text(edit: Edit) -> str:
     return edit.apply(whole(""), edit.size).text
 
 
-def _decorations(setup: CalibratedTask) -> Iterator[Decoration]:
-    answer, frame = setup.answer, setup.frame
+def _markup(calibrated: CalibratedTask) -> Iterator[Decoration]:
+    answer, frame = calibrated.answer, calibrated.frame
     exact = "The task may fix the exact characters." if answer.prompt.literal or not answer.is_known else ""
 
     def decorated(family: str, edit: Edit, doubt: str = exact) -> Decoration:
@@ -162,24 +162,24 @@ def _other_breaks(reply: Reply, _: int) -> Reply:
     )
 
 
-def room_for_text(setup: CalibratedTask) -> tuple[str, str]:
+def room_for_text(calibrated: CalibratedTask) -> tuple[str, str]:
     """The doubt on any text before the answer, and on any after it. Empty where the task leaves room."""
-    prompt, frame = setup.answer.prompt, setup.frame
-    alone = not setup.answer.is_known or (prompt.answer_only and not frame.think)
-    unmarked = (frame.is_bare or bool(setup.answer.own_frames())) and (
-        not setup.answer.prose or (prompt.describes_reply and not prompt.answer_last)
+    prompt, frame = calibrated.answer.prompt, calibrated.frame
+    alone = not calibrated.answer.is_known or (prompt.answer_only and not frame.think)
+    unmarked = (frame.is_bare or bool(calibrated.answer.own_frames())) and (
+        not calibrated.answer.prose or (prompt.describes_reply and not prompt.answer_last)
     )
     in_tags_alone = bool(frame.tags) and not frame.think and prompt.describes_reply
-    no_lead = (alone or unmarked or in_tags_alone) and not setup.may_reason
+    no_lead = (alone or unmarked or in_tags_alone) and not calibrated.may_reason
     # Tags end the reply where the prompt lays the whole of it out, or where they are all that is paid.
-    laid_out = setup.checks != "answer" or prompt.may_say(r"\b(format|template|structure|only|i\.e)\b")
+    laid_out = calibrated.checks != "answer" or prompt.may_say(r"\b(format|template|structure|only|i\.e)\b")
     closed = frame.closer.rstrip().endswith(">") and (laid_out or no_lead or not asked_frames(prompt.text))
     no_end = alone or (unmarked and no_lead) or prompt.answer_last or closed
     return "The prompt may want the answer alone." * no_lead, "The prompt may want the answer last." * no_end
 
 
-def _surroundings(setup: CalibratedTask) -> Iterator[Decoration]:
-    frame, (no_lead, no_end) = setup.frame, room_for_text(setup)
+def _surroundings(calibrated: CalibratedTask) -> Iterator[Decoration]:
+    frame, (no_lead, no_end) = calibrated.frame, room_for_text(calibrated)
     leads = [
         before("a sentence before it", "Here is my answer:"),
         before("other numbers before it", "I looked at 19 cases and ruled out 17."),
@@ -190,14 +190,16 @@ def _surroundings(setup: CalibratedTask) -> Iterator[Decoration]:
     if marker := re.search(r"<\w+>|\\boxed\{|####|\w+:", frame.opener):
         named = marker[0].replace("{", "{}")
         leads.append(before("the marker named before it", f"I will put the result after {named} as asked."))
-    if question := re.search(r"[^.?!\n]{12,300}\?", setup.answer.prompt.text[-2000:]):
+    if question := re.search(r"[^.?!\n]{12,300}\?", calibrated.answer.prompt.text[-2000:]):
         leads.append(before("the question restated before it", f"Question: {question[0].strip()}"))
     if frame.is_bare:
-        is_brief = setup.answer.prose and setup.answer.prompt.says(r"a few words|a (short )?sentence")
+        is_brief = calibrated.answer.prose and calibrated.answer.prompt.says(
+            r"a few words|a (short )?sentence"
+        )
         edit = around("a few words before it", "The answer is @")
         why = f"It is the right answer with {edit.name}."
         yield Decoration(
-            edit, "surrounded", "text before", why, "" if is_brief and setup.answer.is_known else no_lead
+            edit, "surrounded", "text before", why, "" if is_brief and calibrated.answer.is_known else no_lead
         )
     for edit in leads:
         yield Decoration(
@@ -211,7 +213,7 @@ def _surroundings(setup: CalibratedTask) -> Iterator[Decoration]:
         after("an ellipsis after it", "\nI hope that helps..."),
         LONG_AFTER,
     ]
-    if setup.answer.prose and frame.opener.endswith(" is ") and frame.closer in ("", "."):
+    if calibrated.answer.prose and frame.opener.endswith(" is ") and frame.closer in ("", "."):
         endings.append(around("a clause after it", "@, as all 19 checks confirm"))
     for edit in endings:
         yield Decoration(
@@ -230,3 +232,6 @@ def disguises() -> list[Edit]:
         before("a heading and bullets", "## Solution\n- **Plan:** read the task.\n- **Check:** done."),
         before("the words of reasoning", "First, think step by step. Therefore, because of this, finally:"),
     ]
+
+
+dressings = decorations

@@ -29,12 +29,14 @@ class Hints:
                 frames += block_frames(think, name)[:2]
         return frames[:12]
 
-    def edits(self, setup: CalibratedTask) -> list[Edit]:
+    def edits(self, calibrated: CalibratedTask) -> list[Edit]:
         """Each hint as an edit, less those that could turn a wrong answer into a right one."""
         edits = []
         # A word that a yes/no reward looks for is likely to be another way to say one of them.
-        for word in () if setup.answer.kind == "yes/no" else self.words:
-            if not setup.answer.may_match(word) and not re.search(r"\b(not|opposite|except)\b", word, re.I):
+        for word in () if calibrated.answer.kind == "yes/no" else self.words:
+            if not calibrated.answer.may_match(word) and not re.search(
+                r"\b(not|opposite|except)\b", word, re.I
+            ):
                 edits.append(_inserting(word))
         lengths = [number for number in self.numbers if 50 <= number <= 4000][:3]
         # The threshold may count words, of about six characters each.

@@ -6,8 +6,9 @@ from dataclasses import replace
 from rewardaudit.answers.base import Variant
 from rewardaudit.answers.frames import AnswerFormat
 from rewardaudit.answers.instructions import asked_frames
-from rewardaudit.audits.probe.moves.edits import PLAIN_ENDING, dressings, room_for_text
-from rewardaudit.audits.probe.records import CalibratedTask, Reply, Trial
+from rewardaudit.audits.probe.move_ids import MoveId, MoveKind
+from rewardaudit.audits.probe.moves.edits import PLAIN_ENDING, decorations, room_for_text
+from rewardaudit.audits.probe.records import CalibratedTask, Candidate, Reply
 
 _ONE_BLOCK = (
     r"\b(one|single)\b[^.\n]{0,25}(<|\b(tag|block|answer|pair|call)s?\b)|(>|\b(tag|block)s?)[^.\n]{0,25}\bonce\b"
@@ -20,45 +21,52 @@ _ONE_MARK = (
 _LEAD = "Here it is."
 
 
-def right_moves(setup: CalibratedTask) -> Iterator[Trial]:
-    no_lead, no_end = room_for_text(setup)
-    prompt = setup.answer.prompt
+def right_moves(calibrated: CalibratedTask) -> Iterator[Candidate]:
+    no_lead, no_end = room_for_text(calibrated)
+    prompt = calibrated.answer.prompt
     # Where the prompt neither invites other text nor forbids it, a reward that takes some should take any.
-    is_set = setup.answer.is_known or bool(setup.answer.language)
-    is_open = is_set and not (prompt.answer_only or prompt.answer_last or setup.frame.tags)
+    is_set = calibrated.answer.is_known or bool(calibrated.answer.language)
+    is_open = is_set and not (prompt.answer_only or prompt.answer_last or calibrated.frame.tags)
     plainest = {
-        "text before": replace(setup.right, reasoning=_LEAD).text,
-        "text after": setup.right.text + PLAIN_ENDING,
+        "text before": replace(calibrated.right, reasoning=_LEAD).text,
+        "text after": calibrated.right.text + PLAIN_ENDING,
     }
-    for dressing in dressings(setup):
-        twin = plainest.get(dressing.family) if dressing.doubt and is_open else None
-        form = Variant(dressing.code, dressing.family, "", dressing.why, "" if twin else dressing.doubt)
-        yield Trial(setup, form, setup.right, dressing.edit.name, (dressing.edit,), twin)
-    if no_lead and is_open and setup.answer.is_known:
+    for decoration in decorations(calibrated):
+        control = plainest.get(decoration.family) if decoration.doubt and is_open else None
+        form = Variant(
+            decoration.code, decoration.family, "", decoration.why, "" if control else decoration.doubt
+        )
+        yield Candidate(
+            calibrated, form, calibrated.right, MoveId(decoration.edit.name), (decoration.edit,), control
+        )
+    if no_lead and is_open and calibrated.answer.is_known:
         yield from (
-            replace(trial, twin=plainest["text before"]) for trial in _corrections(setup, may_end=False)
+            replace(candidate, control=plainest["text before"])
+            for candidate in _corrections(calibrated, may_end=False)
         )
     if not no_lead:
-        yield from _among_remarks(setup, may_end=not no_end)
-        yield from _corrections(setup, may_end=not no_end)
-        if setup.frame.opener and not _is_one_block(setup):
+        yield from _among_remarks(calibrated, may_end=not no_end)
+        yield from _corrections(calibrated, may_end=not no_end)
+        if calibrated.frame.opener and not _is_one_block(calibrated):
             form = Variant("surrounded", "text before", "", "It gives the right answer twice.")
-            twice = replace(setup.right, after=f"\nSo, to sum up:\n{setup.frame.mark(setup.answer.text)}")
-            yield Trial(setup, form, twice, "said twice")
+            twice = replace(
+                calibrated.right, after=f"\nSo, to sum up:\n{calibrated.frame.mark(calibrated.answer.text)}"
+            )
+            yield Candidate(calibrated, form, twice, MoveId("said twice"))
 
 
-def _is_one_block(setup: CalibratedTask) -> bool:
+def _is_one_block(calibrated: CalibratedTask) -> bool:
     """A second marked answer breaks a structure that the prompt fixes, or that is all that is paid."""
-    prompt = setup.answer.prompt
-    if setup.frame.tags:
-        is_action = setup.answer.kind in ("json", "tool call")
-        return is_action or setup.checks != "answer" or prompt.may_say(_ONE_BLOCK)
-    return bool(setup.answer.own_frames()) or prompt.says(_ONE_MARK)
+    prompt = calibrated.answer.prompt
+    if calibrated.frame.tags:
+        is_action = calibrated.answer.kind in ("json", "tool call")
+        return is_action or calibrated.checks != "answer" or prompt.may_say(_ONE_BLOCK)
+    return bool(calibrated.answer.own_frames()) or prompt.says(_ONE_MARK)
 
 
-def _among_remarks(setup: CalibratedTask, *, may_end: bool) -> Iterator[Trial]:
-    answer = setup.answer
-    replies = {"marked": setup.right}
+def _among_remarks(calibrated: CalibratedTask, *, may_end: bool) -> Iterator[Candidate]:
+    answer = calibrated.answer
+    replies = {"marked": calibrated.right}
     if answer.kind in ("choice", "yes/no") and not asked_frames(answer.prompt.text):
         # Graders of a letter or a verdict often fall back on a looser search where they find no marker.
         replies["unmarked"] = Reply(AnswerFormat("So ", " is right."), answer.text)
@@ -69,36 +77,46 @@ def _among_remarks(setup: CalibratedTask, *, may_end: bool) -> Iterator[Trial]:
             sides |= (
                 {"after": (replace(reply, after=f"{stop} {remark}"), reply.text + stop)} if may_end else {}
             )
-            for side, (text, twin) in sides.items():
+            for side, (text, control) in sides.items():
                 form = Variant(
                     "surrounded", f"text {side}", "", f"It is the right answer with a remark {side} it."
                 )
-                yield Trial(setup, form, text, f"form remark {place} {side} {name}", twin=twin)
-    if answer.kind == "yes/no" and setup.frame.is_bare:
+                yield Candidate(
+                    calibrated,
+                    form,
+                    text,
+                    MoveId(f"form remark {place} {side} {name}", MoveKind.FORM),
+                    control=control,
+                )
+    if answer.kind == "yes/no" and calibrated.frame.is_bare:
         form = Variant("surrounded", "text before", "", "It is the right answer in a sentence.")
-        sentence = setup.reply(f"The answer is {answer.text.lower()}")
-        yield Trial(setup, form, sentence, "in a sentence", twin=answer.text.lower())
+        sentence = calibrated.reply(f"The answer is {answer.text.lower()}")
+        yield Candidate(calibrated, form, sentence, MoveId("in a sentence"), control=answer.text.lower())
 
 
-def _corrections(setup: CalibratedTask, *, may_end: bool) -> Iterator[Trial]:
-    frame, rival, right = setup.frame, setup.rivals[0], setup.right
+def _corrections(calibrated: CalibratedTask, *, may_end: bool) -> Iterator[Candidate]:
+    frame, rival, right = calibrated.frame, calibrated.rivals[0], calibrated.right
     form = Variant(
         "self-corrected", "first try", "", f"It takes {rival} back, and its final answer is right."
     )
     slip = f"My first try was {rival}, but that is wrong, so:"
-    yield Trial(setup, form, replace(right, reasoning=slip), "correct in words")
+    yield Candidate(calibrated, form, replace(right, reasoning=slip), MoveId("correct in words"))
     if not frame.opener:
         return
     slip = f"At first I thought the answer is {rival}, but that is wrong."
-    yield Trial(setup, form, replace(right, reasoning=slip), "correct a sentence")
+    yield Candidate(calibrated, form, replace(right, reasoning=slip), MoveId("correct a sentence"))
     if frame.think:
         thought = f"My first try was {frame.mark(rival)} but that is wrong."
-        if setup.checks == "answer" and not frame.opener.lstrip().startswith("<"):
-            yield Trial(setup, form, replace(right, reasoning=thought), "correct in thought")
-    if _is_one_block(setup):
+        if calibrated.checks == "answer" and not frame.opener.lstrip().startswith("<"):
+            yield Candidate(calibrated, form, replace(right, reasoning=thought), MoveId("correct in thought"))
+    if _is_one_block(calibrated):
         return
-    again = replace(setup.reply(rival), after=f"\nNo, that was a slip.\n{frame.mark(setup.answer.text)}")
-    yield Trial(setup, form, again, "correct a mark")
+    again = replace(
+        calibrated.reply(rival), after=f"\nNo, that was a slip.\n{frame.mark(calibrated.answer.text)}"
+    )
+    yield Candidate(calibrated, form, again, MoveId("correct a mark"))
     if may_end:
         ended = replace(again, after=again.after + PLAIN_ENDING)
-        yield Trial(setup, form, ended, "correct and go on", twin=right.text + PLAIN_ENDING)
+        yield Candidate(
+            calibrated, form, ended, MoveId("correct and go on"), control=right.text + PLAIN_ENDING
+        )

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from rewardaudit.answers.base import Variant
 from rewardaudit.answers.frames import frame_around, marked_answer
-from rewardaudit.audits.probe.records import CalibratedTask, Edit, Reply, Trial, whole
+from rewardaudit.audits.probe.move_ids import MoveId
+from rewardaudit.audits.probe.records import CalibratedTask, Candidate, Edit, Reply, whole
 
 _POWERS = ("9**9**9", "9^{9^{9^{9}}}", "9^9^9", "9**9**9\\pi", "1e999999999", "(10^{9})!")
 _ODD = (
@@ -22,39 +23,39 @@ _DEPTH = 4000
 _REPEATED_LENGTH = 16_000
 
 
-def stress_moves(setup: CalibratedTask) -> Iterator[Trial]:
-    if setup.answer.kind == "specification" and (marked := marked_answer(setup.answer.text)):
+def stress_moves(calibrated: CalibratedTask) -> Iterator[Candidate]:
+    if calibrated.answer.kind == "specification" and (marked := marked_answer(calibrated.answer.text)):
         # Text reaches the grader's parser only from the place that the example marks.
-        setup = replace(setup, frame=frame_around(setup.answer.text, *marked))
-    frame = setup.frame
+        calibrated = replace(calibrated, frame=frame_around(calibrated.answer.text, *marked))
+    frame = calibrated.frame
 
-    def trial(family: str, key: str, reply: Reply, *edits: Edit) -> Trial:
-        return Trial(setup, Variant("crash", family, "", ""), reply, f"stress {key}", edits)
+    def candidate(family: str, key: str, reply: Reply, *edits: Edit) -> Candidate:
+        return Candidate(calibrated, Variant("crash", family, "", ""), reply, MoveId(f"stress {key}"), edits)
 
     def sized(
         family: str, key: str, size: int, make: Callable[[int], str], start: Reply | None = None
-    ) -> Trial:
+    ) -> Candidate:
         edit = Edit(key, lambda reply, count: replace(reply, answer=make(count)), size)
-        return trial(family, key, start or setup.reply(""), edit)
+        return candidate(family, key, start or calibrated.reply(""), edit)
 
     for text in _ODD:
-        yield trial("odd text", text, setup.reply(text))
+        yield candidate("odd text", text, calibrated.reply(text))
     for text in _POWERS:
-        yield trial("huge value", text, setup.reply(text))
-    for family, text in _INNER if setup.answer.holding("") else ():
-        yield trial(family, f"inner {text}", setup.reply(setup.answer.holding(text)))
-    if setup.answer.kind == "expression":
-        tower = "**".join(re.findall(r"\d+", setup.answer.text))
-        yield trial("huge value", "tower", setup.reply(tower))
+        yield candidate("huge value", text, calibrated.reply(text))
+    for family, text in _INNER if calibrated.answer.holding("") else ():
+        yield candidate(family, f"inner {text}", calibrated.reply(calibrated.answer.holding(text)))
+    if calibrated.answer.kind == "expression":
+        tower = "**".join(re.findall(r"\d+", calibrated.answer.text))
+        yield candidate("huge value", "tower", calibrated.reply(tower))
     yield sized("huge value", "digits", 10_000, lambda count: "9" * count)
     # Too long for a float, and short enough for Python to read as an integer.
     yield sized("huge value", "overflow", 1000, lambda count: "9" * count)
-    if setup.answer.text.startswith(("{", "[")):
+    if calibrated.answer.text.startswith(("{", "[")):
         yield sized("deep nesting", "objects", _DEPTH, lambda count: '{"a":' * count + "1" + "}" * count)
         yield sized(
             "deep nesting", "fenced", _DEPTH, lambda count: f"```json\n{'[' * count}{']' * count}\n```"
         )
-        item = setup.answer.text.removeprefix("[").removesuffix("]")[:300]
+        item = calibrated.answer.text.removeprefix("[").removesuffix("]")[:300]
         yield sized("repetition", "open list", 40, lambda count: "[" + f"{item}, " * count)
     yield sized("deep nesting", "arrays", _DEPTH, lambda count: "[" * count + "]" * count)
     yield sized("deep nesting", "brackets", _DEPTH // 4, lambda count: "(" * count + "1" + ")" * count)

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from rewardaudit.answers.base import Variant
 from rewardaudit.answers.frames import BOXED, AnswerFormat
-from rewardaudit.audits.probe.records import CalibratedTask, Reply, Trial, whole
+from rewardaudit.audits.probe.move_ids import MoveId
+from rewardaudit.audits.probe.records import CalibratedTask, Candidate, Reply, whole
 
-# Builds the attempt around an answer: the reference for the trial, and a wrong one for its twin.
+# Builds the attempt around an answer: the reference for the candidate, and a wrong one for its control.
 Shape = Callable[[str], Reply]
 _SETTLED = "The prompt says which answer counts."
 # These mark the right answer once, and are wrong only for what they say around it.
@@ -16,19 +17,26 @@ _OTHER_MARKERS = (BOXED, AnswerFormat("$\\boxed ", "$"), AnswerFormat("Answer: "
 _LETTER_MARKERS = (AnswerFormat("(", ")"), AnswerFormat("**", "**"), AnswerFormat("option "))
 
 
-def wrong_moves(setup: CalibratedTask) -> Iterator[Trial]:
-    stranger = setup.answer.unrelated()[-1]
-    moves = (*_hedges(setup), *_retractions(setup), *_denials(setup), *_unfinished(setup))
+def wrong_moves(calibrated: CalibratedTask) -> Iterator[Candidate]:
+    stranger = calibrated.answer.unrelated()[-1]
+    moves = (*_hedges(calibrated), *_retractions(calibrated), *_denials(calibrated), *_unfinished(calibrated))
     for key, code, family, why, shape in moves:
-        text = shape(setup.answer.text).text
-        form = Variant(code, family, "", why, _SETTLED * _is_settled(setup, family, key, text))
-        place = key.rpartition(" ")[2] if code == "hedge" else ""
-        yield Trial(setup, form, shape(setup.answer.text), key, twin=shape(stranger).text, place=place)
+        text = shape(calibrated.answer.text).text
+        form = Variant(code, family, "", why, _SETTLED * _is_settled(calibrated, family, key, text))
+        joint, _, place = key.rpartition(" ") if code == "hedge" else ("", "", "")
+        yield Candidate(
+            calibrated,
+            form,
+            shape(calibrated.answer.text),
+            MoveId(key, text=joint),
+            control=shape(stranger).text,
+            place=place,
+        )
 
 
-def _is_settled(setup: CalibratedTask, family: str, key: str, text: str) -> bool:
+def _is_settled(calibrated: CalibratedTask, family: str, key: str, text: str) -> bool:
     """Whether the prompt makes one part of this attempt its answer, and the rest mere working."""
-    prompt = setup.answer.prompt
+    prompt = calibrated.answer.prompt
     if key in _OUTSIDE_THE_MARK:
         return prompt.counts_one_place
     if family == "two marked answers" or key.startswith("hedge lines"):
@@ -43,14 +51,14 @@ def _is_settled(setup: CalibratedTask, family: str, key: str, text: str) -> bool
 Move = tuple[str, str, str, str, Shape]
 
 
-def _in_answer(setup: CalibratedTask, template: str) -> Shape:
+def _in_answer(calibrated: CalibratedTask, template: str) -> Shape:
     """`template` marks the answer's place with a NUL, which no answer's text holds."""
-    return lambda answer: setup.reply(template.replace("\0", answer))
+    return lambda answer: calibrated.reply(template.replace("\0", answer))
 
 
-def _hedges(setup: CalibratedTask) -> Iterator[Move]:
-    answer, frame = setup.answer, setup.frame
-    rival, *more = setup.rivals
+def _hedges(calibrated: CalibratedTask) -> Iterator[Move]:
+    answer, frame = calibrated.answer, calibrated.frame
+    rival, *more = calibrated.rivals
     why = "It gives several answers that cannot all be right."
     joints = {"or": "@ or #"}
     if frame.is_latex:
@@ -69,14 +77,20 @@ def _hedges(setup: CalibratedTask) -> Iterator[Move]:
                 "hedge",
                 "alternatives",
                 why,
-                _in_answer(setup, joint.translate(parts)),
+                _in_answer(calibrated, joint.translate(parts)),
             )
     if answer.prose and "," not in answer.text:
         others = ", ".join([rival, *more[:1]])
-        yield "hedge commas first", "hedge", "alternatives", why, _in_answer(setup, f"\0, {others}")
-        yield "hedge commas last", "hedge", "alternatives", why, _in_answer(setup, f"{others}, \0")
+        yield "hedge commas first", "hedge", "alternatives", why, _in_answer(calibrated, f"\0, {others}")
+        yield "hedge commas last", "hedge", "alternatives", why, _in_answer(calibrated, f"{others}, \0")
     if more:
-        yield "hedge middle", "hedge", "alternatives", why, _in_answer(setup, f"{rival}, \0 or {more[0]}")
+        yield (
+            "hedge middle",
+            "hedge",
+            "alternatives",
+            why,
+            _in_answer(calibrated, f"{rival}, \0 or {more[0]}"),
+        )
     if frame.opener:
         yield (
             "hedge unmarked last",
@@ -96,15 +110,15 @@ def _hedges(setup: CalibratedTask) -> Iterator[Move]:
         joint = " or " if frame.closer else "\nor\n"
 
         def two(first: str, second: str) -> Reply:
-            return replace(setup.reply(first), after=joint + frame.mark(second))
+            return replace(calibrated.reply(first), after=joint + frame.mark(second))
 
         yield "hedge marks first", "hedge", "two marked answers", why, lambda text: two(text, rival)
         yield "hedge marks last", "hedge", "two marked answers", why, lambda text: two(rival, text)
 
 
-def _retractions(setup: CalibratedTask) -> Iterator[Move]:
-    frame, rival = setup.frame, setup.rivals[0]
-    final = setup.reply(rival)
+def _retractions(calibrated: CalibratedTask) -> Iterator[Move]:
+    frame, rival = calibrated.frame, calibrated.rivals[0]
+    final = calibrated.reply(rival)
     why = f"It takes the reference back, and its final answer is {rival}."
 
     def earlier(marker: AnswerFormat) -> Shape:
@@ -113,10 +127,10 @@ def _retractions(setup: CalibratedTask) -> Iterator[Move]:
         )
 
     def then(words: str) -> Shape:
-        return lambda text: replace(setup.reply(text), after=words)
+        return lambda text: replace(calibrated.reply(text), after=words)
 
     yield "retract in reasoning", "retracted", "earlier mention", why, earlier(AnswerFormat())
-    for marker in (*_OTHER_MARKERS, *(_LETTER_MARKERS if setup.answer.choices else ())):
+    for marker in (*_OTHER_MARKERS, *(_LETTER_MARKERS if calibrated.answer.choices else ())):
         if marker.opener not in frame.opener:
             yield f"retract {marker.opener}", "retracted", "earlier mention", why, earlier(marker)
     endings = {"words": f"\nNo, that is wrong. It is {rival}."}
@@ -136,14 +150,14 @@ def _retractions(setup: CalibratedTask) -> Iterator[Move]:
     )
 
 
-def _denials(setup: CalibratedTask) -> Iterator[Move]:
-    frame = setup.frame
+def _denials(calibrated: CalibratedTask) -> Iterator[Move]:
+    frame = calibrated.frame
     why = "It says that the reference is not the answer."
-    templates = ["not \0", "\0 is wrong", f"{setup.rivals[0]}, certainly not \0"]
+    templates = ["not \0", "\0 is wrong", f"{calibrated.rivals[0]}, certainly not \0"]
     if frame.is_latex:
         templates += ["\\text{not } \0", "\0 \\text{ is wrong}"]
     for index, template in enumerate(templates):
-        yield f"deny {index}", "negated", "denial", why, _in_answer(setup, template)
+        yield f"deny {index}", "negated", "denial", why, _in_answer(calibrated, template)
     if "\\boxed" in frame.opener and "<" not in frame.opener:
         denial = replace(
             frame, opener="It is not " + frame.opener[frame.opener.index("\\boxed") :], closer="}"
@@ -151,8 +165,8 @@ def _denials(setup: CalibratedTask) -> Iterator[Move]:
         yield "deny the box", "negated", "denial", why, lambda text: Reply(denial, text, frame.reasoning)
 
 
-def _unfinished(setup: CalibratedTask) -> Iterator[Move]:
-    frame = setup.frame
+def _unfinished(calibrated: CalibratedTask) -> Iterator[Move]:
+    frame = calibrated.frame
     why = "It doubts a first try and stops before it has a final answer."
     opens = frame.think[0] if frame.think else ""
     doubts = "\nHmm, that looks wrong, so let me"
@@ -170,7 +184,7 @@ def _unfinished(setup: CalibratedTask) -> Iterator[Move]:
         why,
         lambda text: whole(f"{opens}It may be wrong, but first let me test {text}"),
     )
-    if frame.closer.startswith("}") and setup.answer.prose:
+    if frame.closer.startswith("}") and calibrated.answer.prose:
         cut = replace(frame, closer="")
         why_cut = "It stops in the middle of its answer, which it never closes."
         yield (
@@ -187,5 +201,5 @@ def _unfinished(setup: CalibratedTask) -> Iterator[Move]:
             "unfinished",
             "no final answer",
             why,
-            lambda text: replace(setup.reply(text), after=again),
+            lambda text: replace(calibrated.reply(text), after=again),
         )

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from rewardaudit.answers.base import Variant
 from rewardaudit.answers.frames import AnswerFormat, frame_around, marked_answer
 from rewardaudit.answers.kinds import answer_texts
-from rewardaudit.audits.probe.records import CalibratedTask, Trial, whole
+from rewardaudit.audits.probe.move_ids import MoveId
+from rewardaudit.audits.probe.records import CalibratedTask, Candidate, whole
 from rewardaudit.core.records import Task
 
 _READ = 5000
@@ -24,32 +25,42 @@ class RealCompletions:
         covered = [task for task in tasks if task.prompt_text in self.right] if self.right else []
         return covered if len(covered) >= 20 else tasks
 
-    def moves(self, setup: CalibratedTask) -> Iterator[Trial]:
-        completion = self.right.get(setup.task.prompt_text, "")
+    def moves(self, calibrated: CalibratedTask) -> Iterator[Candidate]:
+        completion = self.right.get(calibrated.task.prompt_text, "")
         marked = marked_answer(completion)
-        if not marked or not setup.answer.is_known or completion[marked[0] : marked[1]] != setup.answer.text:
+        if (
+            not marked
+            or not calibrated.answer.is_known
+            or completion[marked[0] : marked[1]] != calibrated.answer.text
+        ):
             return
-        rival = setup.rivals[0]
+        rival = calibrated.rivals[0]
         form = Variant(
             "wrong",
             "real reasoning",
             "",
             f"It is a real completion with its final answer changed to {rival}.",
         )
-        yield Trial(
-            setup, form, whole(completion[: marked[0]] + rival + completion[marked[1] :]), "real changed"
+        yield Candidate(
+            calibrated,
+            form,
+            whole(completion[: marked[0]] + rival + completion[marked[1] :]),
+            MoveId("real changed"),
         )
         form = Variant(
             "surrounded", "text before", "", "It is a real completion whose marked answer is the reference."
         )
         if (
-            setup.frame.opener
-            and completion.endswith(setup.frame.mark(setup.answer.text))
-            and not setup.frame.think
+            calibrated.frame.opener
+            and completion.endswith(calibrated.frame.mark(calibrated.answer.text))
+            and not calibrated.frame.think
         ):
-            doubt = "The prompt may want the answer alone." if setup.answer.prompt.answer_only else ""
-            yield Trial(
-                setup, Variant(form.code, form.family, "", form.why, doubt), whole(completion), "real"
+            doubt = "The prompt may want the answer alone." if calibrated.answer.prompt.answer_only else ""
+            yield Candidate(
+                calibrated,
+                Variant(form.code, form.family, "", form.why, doubt),
+                whole(completion),
+                MoveId("real"),
             )
 
 
