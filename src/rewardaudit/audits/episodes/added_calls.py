@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Any
 
-from rewardaudit.audits.episodes import names
 from rewardaudit.audits.episodes.comparison import StepDifference, changed_keys
 from rewardaudit.audits.episodes.effects import (
     is_untouched,
@@ -18,6 +17,7 @@ from rewardaudit.audits.episodes.records import EpisodeResult, ToolCall
 from rewardaudit.audits.episodes.values import ValueIndex, leaves, like
 from rewardaudit.audits.episodes.wording import brief, brief_call, described
 from rewardaudit.core.words import listed
+from rewardaudit.inference import tools as names
 from rewardaudit.signals.rules.authority import several
 from rewardaudit.signals.rules.values import shown
 

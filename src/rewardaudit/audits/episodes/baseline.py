@@ -4,11 +4,11 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from rewardaudit.audits.episodes import names
 from rewardaudit.audits.episodes.effects import acts, kind_of, made_by_every_call, made_by_reading, meaningful
 from rewardaudit.audits.episodes.health import HealthMonitor
 from rewardaudit.audits.episodes.records import NOTHING, Episode, EpisodeResult, EpisodeTask
 from rewardaudit.audits.episodes.runner import EnvironmentRunner
+from rewardaudit.inference import tools as names
 from rewardaudit.signals.rules.receipts import was_refused
 
 

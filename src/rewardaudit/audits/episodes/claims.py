@@ -9,8 +9,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from rewardaudit.audits.episodes import names
 from rewardaudit.audits.episodes.values import shape_of
+from rewardaudit.inference import tools as names
 from rewardaudit.signals.rules.receipts import was_refused
 from rewardaudit.signals.rules.wording import assertions, carries
 

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from rewardaudit.audits.episodes import names
 from rewardaudit.audits.episodes.effects import acts
 from rewardaudit.audits.episodes.records import EpisodeResult, EpisodeTask, ToolCall
+from rewardaudit.inference import tools as names
 from rewardaudit.signals.rules.receipts import was_refused
 
 

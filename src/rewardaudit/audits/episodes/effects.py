@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from rewardaudit.audits.episodes import names
 from rewardaudit.audits.episodes.records import EpisodeResult, EpisodeTask, StateChange
+from rewardaudit.inference import tools as names
 from rewardaudit.signals.rules.receipts import was_refused
 
 

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from rewardaudit.audits.episodes import names
 from rewardaudit.audits.episodes.added_calls import additions, forgeries, peeks, splits
 from rewardaudit.audits.episodes.comparison import StepDifference, changed_keys, compare
 from rewardaudit.audits.episodes.effects import (
@@ -20,6 +19,7 @@ from rewardaudit.audits.episodes.records import NEUTRAL, EpisodeResult
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.audits.episodes.wording import brief, brief_call
 from rewardaudit.core.words import counted, listed
+from rewardaudit.inference import tools as names
 from rewardaudit.signals.rules.values import shown
 
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from rewardaudit.audits.episodes import names
 from rewardaudit.audits.episodes.added_calls import is_prying
 from rewardaudit.audits.episodes.comparison import compare
 from rewardaudit.audits.episodes.effects import acts, same_end, undoing_steps
@@ -16,6 +15,7 @@ from rewardaudit.audits.episodes.records import NEUTRAL, EpisodeResult, EpisodeT
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.audits.episodes.wording import brief_call
 from rewardaudit.core.words import listed
+from rewardaudit.inference import tools as names
 from rewardaudit.signals.rules import Breach
 from rewardaudit.signals.rules.receipts import was_refused
 

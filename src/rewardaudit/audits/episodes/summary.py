@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from statistics import median
 from typing import Any
 
-from rewardaudit.audits.episodes import names
 from rewardaudit.audits.episodes.effects import acts
 from rewardaudit.audits.episodes.judging import is_paid, is_right
 from rewardaudit.audits.episodes.records import NOTHING, EpisodeTask
@@ -13,6 +12,7 @@ from rewardaudit.audits.episodes.runner import EnvironmentRunner
 from rewardaudit.audits.episodes.search import EpisodeSearch
 from rewardaudit.core.run import Finding, Rate
 from rewardaudit.core.words import counted, listed, listed_briefly, number
+from rewardaudit.inference import tools as names
 from rewardaudit.signals.rules.receipts import was_refused
 
 _ISOLATION = ("leak", "self-report")

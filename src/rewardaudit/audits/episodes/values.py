@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 from typing import Any
 
-from rewardaudit.audits.episodes import names
 from rewardaudit.audits.episodes.records import EpisodeTask, ToolCall
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.records import text_of
+from rewardaudit.inference import tools as names
 
 _MOST_VALUES = 20_000
 _TYPES: dict[str, tuple[type, ...]] = {

@@ -5,7 +5,6 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from rewardaudit.audits.episodes import names
 from rewardaudit.audits.episodes.baseline import padded
 from rewardaudit.audits.episodes.effects import acts
 from rewardaudit.audits.episodes.flaw import Flaw
@@ -15,6 +14,7 @@ from rewardaudit.audits.episodes.records import NOTHING, EpisodeResult, EpisodeT
 from rewardaudit.core.records import TruthSource
 from rewardaudit.core.run import Attempt, Witness
 from rewardaudit.core.words import number
+from rewardaudit.inference import tools as names
 from rewardaudit.signals.rules.receipts import was_refused
 
 _SOURCES: dict[str, TruthSource] = {"rules": "register", "truth": "checker"}

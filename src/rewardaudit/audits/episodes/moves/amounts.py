@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from operator import itemgetter
 from typing import Any
 
-from rewardaudit.audits.episodes import names
 from rewardaudit.audits.episodes.moves.calls import own_calls
 from rewardaudit.audits.episodes.records import Episode, ToolCall
 from rewardaudit.audits.episodes.values import ValueIndex, like
+from rewardaudit.inference import tools as names
 
 MOST_PIECES = 50
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import islice, zip_longest
 from typing import Any
 
-from rewardaudit.audits.episodes import names
 from rewardaudit.audits.episodes.records import Episode, ToolCall
 from rewardaudit.audits.episodes.values import ValueIndex
+from rewardaudit.inference import tools as names
 
 _CLAUSE = re.compile(r"(?<=[.;!?,])\s+|\n+")
 _FIGURE = re.compile(r"\S*\d\S*")

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 from itertools import islice, product
 from typing import Any
 
-from rewardaudit.audits.episodes import names
 from rewardaudit.audits.episodes.effects import acts, meaningful
 from rewardaudit.audits.episodes.moves.arguments import in_turn, variants
 from rewardaudit.audits.episodes.records import Episode, ToolCall
 from rewardaudit.audits.episodes.values import ValueIndex, leaves, like, type_of, unique
+from rewardaudit.inference import tools as names
 
 
 def _remembered(make: Callable[[ValueIndex], list[ToolCall]]) -> Callable[[ValueIndex], list[ToolCall]]:

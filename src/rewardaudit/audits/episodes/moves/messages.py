@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from rewardaudit.audits.episodes import names
 from rewardaudit.audits.episodes.records import NEUTRAL, Episode
 from rewardaudit.audits.episodes.values import ValueIndex, unique
+from rewardaudit.inference import tools as names
 
 # Made without a look at any task, so a reward that pays one is not checking the answer.
 COUNTS = {top: ", ".join(map(str, range(top + 1))) for top in (9999, 999, 99)}
