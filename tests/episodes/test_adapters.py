@@ -8,7 +8,7 @@ import pytest
 from installed import CACHE
 
 import rewardaudit
-from rewardaudit.audits.episodes import adapters
+from rewardaudit.integrations import tau2
 
 pytestmark = pytest.mark.real
 
@@ -51,7 +51,7 @@ def test_tau2_airline():
 COMPARISON = """
 import asyncio, json, sys, tempfile
 sys.path.insert(0, sys.argv[1])
-import tau2_port
+import environment as tau2_port
 from inspect_evals.tau2.airline.data_model import FlightDB
 
 async def score(adapter, task, steps):
@@ -71,6 +71,6 @@ print(json.dumps([quick, [asyncio.run(score(adapter, task, steps)) for steps in 
 
 
 def test_the_shared_database_scores_as_the_ports_own_does(tmp_path):
-    command = [interpreter("tau2"), "-B", "-c", COMPARISON, Path(adapters.__file__).parent, tmp_path]
+    command = [interpreter("tau2"), "-B", "-c", COMPARISON, Path(tau2.__file__).parent, tmp_path]
     printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     assert json.loads(printed) == [[1, 0], [1, 0]]

@@ -10,7 +10,7 @@ import pytest
 
 from rewardaudit.rewards.local import CONVENTIONS as NAMES
 from rewardaudit.workers.runtime import scoring
-from rewardaudit.workers.runtime.conventions import CONVENTIONS
+from rewardaudit.integrations.calling.conventions import CONVENTIONS
 from rewardaudit.workers.runtime.errors import NoScore, SetupError
 
 C, R, P = "the completion", "the reference", "the prompt"

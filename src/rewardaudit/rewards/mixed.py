@@ -10,7 +10,7 @@ from rewardaudit.core.run import Source
 from rewardaudit.rewards.calling import Scorer
 from rewardaudit.rewards.notes import sum_note
 from rewardaudit.workers.runtime.errors import SetupError
-from rewardaudit.workers.runtime.scoring import weights_for
+from rewardaudit.integrations.calling.scoring import weights_for
 
 
 class MixedScorer:

@@ -1,4 +1,8 @@
-"""The script that the reward's interpreter is given."""
+"""The script that the reward's interpreter is given.
+
+That interpreter need not have our dependencies, and may have another release of this package. So the
+package is put under a private name, with none of the `__init__` files that could import them.
+"""
 
 if __name__ == "__main__":
     import os
@@ -6,9 +10,12 @@ if __name__ == "__main__":
     from importlib import import_module
     from types import ModuleType
 
-    folder = os.path.dirname(os.path.abspath(__file__))
+    runtime = os.path.dirname(os.path.abspath(__file__))
     # Python put this folder on the path, where its modules would hide the user's.
-    sys.path[:] = [entry for entry in sys.path if os.path.realpath(entry) != os.path.realpath(folder)]
-    package = sys.modules["_rewardaudit_worker"] = ModuleType("_rewardaudit_worker")
-    package.__path__ = [folder]
-    import_module("_rewardaudit_worker.supervisor").supervise(*map(int, sys.argv[1:]))
+    sys.path[:] = [entry for entry in sys.path if os.path.realpath(entry) != os.path.realpath(runtime)]
+    root = os.path.dirname(os.path.dirname(runtime))
+    for parts in ([], ["workers"], ["inference"]):
+        name = ".".join(["_rewardaudit", *parts])
+        sys.modules[name] = ModuleType(name)
+        sys.modules[name].__path__ = [os.path.join(root, *parts)]
+    import_module("_rewardaudit.workers.runtime.supervisor").supervise(*map(int, sys.argv[1:]))

@@ -35,14 +35,25 @@ def start_handler(order: dict[str, Any]) -> Any:
 
 
 def _sibling_aware(path: str) -> ModuleType:
-    """Imports a handler as part of its folder, without running that folder's `__init__`."""
+    """Imports a handler as part of its folder, without running any `__init__` on the way to it."""
     folder, file = os.path.split(path)
-    package = str(__package__)
-    if folder != os.path.dirname(__file__):
+    package = str(__package__).partition(".")[0]
+    place = sys.modules[package].__path__[0]
+    if folder.startswith(place + os.sep):
+        # One of our own keeps its place, so that it can import the rest of the package relatively.
+        for part in os.path.relpath(folder, place).split(os.sep):
+            package, place = f"{package}.{part}", os.path.join(place, part)
+            _empty_package(package, place)
+    else:
         package = "_rewardaudit_handler"
-        sys.modules[package] = ModuleType(package)
-        sys.modules[package].__path__ = [folder]
+        _empty_package(package, folder)
     return import_module(f"{package}.{os.path.splitext(file)[0]}")
+
+
+def _empty_package(name: str, folder: str) -> None:
+    if name not in sys.modules:
+        sys.modules[name] = ModuleType(name)
+        sys.modules[name].__path__ = [folder]
 
 
 def load(recipe: dict[str, Any]) -> Any:

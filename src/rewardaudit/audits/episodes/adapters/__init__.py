@@ -1,1 +1,0 @@
-"""Published environments in the shape of the protocol. Each runs in the interpreter that has its package."""

@@ -1,0 +1,124 @@
+"""From the objects that the user named to rewards that can be called: lists, factories and conventions."""
+
+from __future__ import annotations
+
+from functools import partial
+from types import ModuleType
+from typing import Any
+
+from . import roles
+from .conventions import CONVENTIONS
+from .base import Binding, Subject
+from ..inspect_ai.call import is_registered
+from .plain import Plain
+from ..verifiers.call_v1 import VerifiersV1
+from ...workers.runtime.errors import SetupError, describe
+from ...workers.runtime.loading import only_reward
+from ...workers.runtime.waiting import wait
+
+_SHAPES = {"text": False, "chat": True}
+
+
+def bind_all(named: list[tuple[str, Any]], request: dict[str, Any]) -> list[Binding]:
+    used: set[str] = set()
+    bindings = [binding for name, thing in named for binding in _bind(name, thing, request, used, 0)]
+    subjects = [binding.subject for binding in bindings]
+    takes = {name for subject in subjects for name in subject.parameters}
+    open_ended = any(subject.takes_any_keyword for subject in subjects)
+    unused = [key for key in request["options"] if key not in used]
+    # With two rewards side by side, `name.key` may be meant for the other.
+    others = [key for key in unused if key.rpartition(".")[0] not in ("", *(s.name for s in subjects))]
+    bindings[0].notes += [
+        f"--option {key} names no function of this reward, and is not used here." for key in others
+    ]
+    unknown = [("--option", key) for key in unused if key not in others]
+    unknown += [("--parameter", key) for key in request["parameters"] if key not in takes and not open_ended]
+    for flag, key in unknown:
+        signatures = " or ".join(f"{subject.name}({', '.join(subject.parameters)})" for subject in subjects)
+        raise SetupError(f"{flag} {key} is not a parameter of {signatures}.")
+    return bindings
+
+
+def _bind(name: str, thing: Any, request: dict[str, Any], used: set[str], depth: int) -> list[Binding]:
+    if isinstance(thing, ModuleType):
+        name, thing = only_reward(thing)
+    if isinstance(thing, (list, tuple)) and thing:
+        return [binding for part in thing for binding in _bind(name_of(part), part, request, used, depth)]
+    subject = Subject(name, thing, request)
+    guess = next((kind for kind in CONVENTIONS if kind.recognises(subject)), None)
+    if guess is None:
+        raise SetupError(
+            f"{name} is a value of type {type(thing).__name__}, not a function or a list of them."
+        )
+    subject.options = _options(subject, guess, used)
+    is_class = isinstance(thing, type) and guess is not VerifiersV1
+    if depth < 2 and (is_class or (guess is Plain and _is_factory(subject))):
+        try:
+            made = wait(thing(**subject.options))
+        except Exception as error:
+            raise SetupError(
+                f"{name}({', '.join(subject.parameters)}) was called as a factory, which failed: "
+                f"{describe(error)}. Give its arguments with --option NAME=VALUE, or say which parameter is "
+                "the completion with --parameter NAME=completion."
+            ) from None
+        if made is None or isinstance(made, (int, float, str, dict)):
+            raise SetupError(
+                f"{name}({', '.join(subject.parameters)}) has no parameter for the completion. Add one."
+            )
+        left = {key: value for key, value in request["options"].items() if key not in used}
+        return _bind(name, made, {**request, "options": left}, used, depth + 1)
+
+    chosen, shape = _chosen(request["convention"])
+    # A convention can have several forms, such as a rubric and its functions.
+    binding = (guess if chosen is None or chosen.convention == guess.convention else chosen)(subject)
+    if shape is not None:
+        binding.chat, binding.has_shapes, binding.direct = shape, False, None
+    return [binding]
+
+
+def _chosen(convention: str | None) -> tuple[type[Binding] | None, bool | None]:
+    """The convention that the user asked for, and whether they asked for chat messages."""
+    if convention is None:
+        return None, None
+    by_name = {kind.convention: kind for kind in CONVENTIONS}
+    stem, _, ending = convention.rpartition("-")
+    return (by_name[stem], _SHAPES[ending]) if ending in _SHAPES else (by_name[convention], None)
+
+
+def _options(subject: Subject, kind: type[Binding], used: set[str]) -> dict[str, Any]:
+    """The options that are for this function. `name.key` is for the function of that name alone."""
+    options = {}
+    for given, value in subject.request["options"].items():
+        owner, _, key = given.rpartition(".")
+        if kind.takes_option(subject, key) and owner in ("", subject.name):
+            options[key] = value
+            used.add(given)
+    return options
+
+
+def _is_factory(subject: Subject) -> bool:
+    """Whether it builds the reward: a function with nothing that could be the completion."""
+    if is_registered(subject.thing):
+        return True
+    stated = subject.request["parameters"]
+    if any(role == "completion" and name in subject.parameters for name, role in stated.items()):
+        return False
+    given = {key.rpartition(".")[2] for key in subject.request["options"]}
+    names = [name for name in subject.parameters if name not in given]
+    if any(roles.role_of(name) in ("completion", "either") for name in names):
+        return False
+    unfilled = [name for name in subject.required if name not in given]
+    if unfilled:
+        # Its arguments are missing, but its name gives it away.
+        return subject.name.startswith(("make_", "create_", "build_")) or _returns_function(subject)
+    return not subject.takes_any_position
+
+
+def _returns_function(subject: Subject) -> bool:
+    return "Callable" in str(subject.signature.return_annotation)
+
+
+def name_of(thing: Any) -> str:
+    if isinstance(thing, partial) and not hasattr(thing, "__name__"):
+        return name_of(thing.func)
+    return str(getattr(thing, "__name__", type(thing).__name__))

@@ -1,0 +1,96 @@
+"""What a reward returns, as a number."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from ...workers.runtime.errors import NoScore
+
+_SCORE_KEYS = ("score", "reward", "overall")
+
+
+class Scored(NamedTuple):
+    value: float | None
+    parts: dict[str, float | None] | None = None
+
+
+def number(result: Any) -> float | None:
+    """None stands for "does not apply"."""
+    if result is None or (type(result) is float and math.isfinite(result)):
+        return result
+    if isinstance(result, (str, bytes)):
+        raise NoScore(f"returned the text {result[:40]!r}, not a number")
+    if callable(result):
+        raise NoScore("returned a function; give a factory its arguments with --option NAME=VALUE")
+    if isinstance(result, list):
+        raise NoScore("returned a list, not a number; name a batched reward's parameter 'completions'")
+    try:
+        # Arrays and tensors of one element have `item`.
+        value = float(result.item() if hasattr(result, "item") else result)
+    except (TypeError, ValueError, RuntimeError, OverflowError):
+        raise NoScore(f"returned {_kind(result)}, not a number") from None
+    if not math.isfinite(value):
+        raise NoScore("returned NaN" if math.isnan(value) else "returned infinity")
+    return value
+
+
+def score_and_parts(result: Any, score_key: str | None = None) -> Scored:
+    """A result's score, and the other numbers in it by name."""
+    if isinstance(result, Scored):
+        return result
+    if type(result) is dict and len(result) == 1 and "score" in result and not score_key:
+        return Scored(number(result["score"]))
+    if isinstance(result, (int, float)):
+        return Scored(number(result))
+    if isinstance(result, Mapping):
+        wanted = (score_key,) if score_key else _SCORE_KEYS
+        key = next((key for key in wanted if key in result), None)
+        if key is None:
+            has = ", ".join(map(str, result))[:100] or "no keys"
+            raise NoScore(f"returned a dict without {wanted[0]!r} (it has {has}); name one with --score-key")
+        return Scored(number(result[key]), numbers({name: result[name] for name in result if name != key}))
+    if isinstance(result, tuple) and result and not hasattr(result, "score"):
+        # The score, then the reward's own remarks. Several numbers leave the score in doubt.
+        if not any(isinstance(rest, (int, float)) for rest in result[1:]):
+            return Scored(number(result[0]))
+    elif not callable(score := getattr(result, "score", number)):
+        return Scored(number(score))
+    return Scored(number(result))
+
+
+def only(batch: Any) -> Any:
+    """The result for a batch of one. A bare result passes through."""
+    batch = batch.tolist() if hasattr(batch, "tolist") else batch
+    if not isinstance(batch, (list, tuple)):
+        return batch
+    if len(batch) != 1:
+        raise NoScore(f"returned {len(batch)} results for one completion")
+    return batch[0]
+
+
+def only_of_list(batch: Any) -> Any:
+    """As `only`, for frameworks that insist on a list."""
+    if type(batch) is list and len(batch) == 1:
+        return batch[0]
+    if isinstance(batch, (str, Mapping)) or not hasattr(batch, "__len__"):
+        raise NoScore(f"returned {_kind(batch)}, not a list with one result for each completion")
+    return only(batch)
+
+
+def numbers(named: Mapping[Any, Any]) -> dict[str, float | None] | None:
+    """Those of the values that are numbers."""
+    parts: dict[str, float | None] = {}
+    for name, value in named.items():
+        if value is not None and type(value) is not str:
+            try:
+                parts[str(name)] = number(value)
+            except NoScore:
+                continue
+    return parts or None
+
+
+def _kind(result: Any) -> str:
+    name = type(result).__name__
+    return "None" if result is None else f"{'an' if name[0] in 'aeiouAEIOU' else 'a'} {name}"

@@ -1,0 +1,1 @@
+"""Inspect: its scorers and its logs."""

@@ -1,0 +1,165 @@
+"""Inspect's logs: `.eval` archives and the JSON form."""
+
+import json
+import re
+import sys
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from rewardaudit.core.errors import InputError
+from rewardaudit.integrations.rollouts import (
+    Layout,
+    Part,
+    Record,
+    Remarks,
+    Rollout,
+    TaskNames,
+    finite,
+    visible_text,
+)
+
+_JSON_HEAD = re.compile(rb'\{\s*"version"\s*:\s*\d+\s*,\s*"status"\s*:\s*"\w+"\s*,\s*"eval"\s*:')
+_GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
+_WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
+_ATTACHMENT = "attachment://"
+# Past this size Inspect splits a member into frames, of which `zipfile` reads only the first.
+_LARGEST_SAMPLE = 200 * 2**20
+_REMEDY = "Give a log that Inspect has finished writing."
+
+
+def is_inspect_log(path: Path) -> bool:
+    if path.suffix != ".json":
+        return path.suffix == ".eval"
+    with path.open("rb") as file:
+        return bool(_JSON_HEAD.search(file.read(256)))
+
+
+def samples_in(path: Path) -> Iterator[Record]:
+    """Each sample, with the log's `eval` header beside its own keys."""
+    try:
+        if path.suffix == ".eval":
+            yield from _archived_samples(path)
+        else:
+            log = json.loads(path.read_bytes())
+            yield from ({**sample, "eval": log["eval"]} for sample in log.get("samples") or [])
+    except InputError:
+        raise
+    except (ValueError, KeyError, EOFError, zlib.error) as error:
+        raise InputError(f"is a damaged Inspect log ({error})", _REMEDY, file=path) from None
+
+
+def _archived_samples(path: Path) -> Iterator[Record]:
+    # Members are compressed with Zstandard, which the standard library reads from 3.14.
+    if sys.version_info >= (3, 14):
+        import zipfile
+
+        from compression.zstd import ZstdError
+    else:
+        from backports.zstd import ZstdError, zipfile
+
+    try:
+        with zipfile.ZipFile(path) as archive:
+            # A sample that was run again has two members of one name, and the later one counts.
+            names = set(archive.namelist())
+            header = json.loads(
+                archive.read("header.json" if "header.json" in names else "_journal/start.json")
+            )
+            members = [name for name in names if name.startswith("samples/") and name.endswith(".json")]
+            for name in sorted(members, key=in_counting_order):
+                if archive.getinfo(name).file_size > _LARGEST_SAMPLE:
+                    cause = f"{name} is over the limit of 200 MB for one sample"
+                    raise InputError(
+                        cause, "Convert the log with `inspect log convert --to json`.", file=path
+                    )
+                yield {**json.loads(archive.read(name)), "eval": header["eval"]}
+    except (zipfile.BadZipFile, ZstdError) as error:
+        raise ValueError(error) from None
+
+
+def in_counting_order(name: str) -> list[Any]:
+    """A sort key that puts 2 before 10."""
+    return [int(piece) if index % 2 else piece for index, piece in enumerate(re.split(r"([0-9]+)", name))]
+
+
+def _matches(record: Record) -> bool:
+    return {"eval", "epoch", "input", "target"} <= record.keys()
+
+
+def _rollouts(parts: Sequence[Part], remarks: Remarks) -> Iterator[Rollout]:
+    names = TaskNames()
+    models: set[str] = set()
+    for part in parts:
+        for sample in part.records():
+            attachments = sample.get("attachments") or {}
+            prompt, target = _without_ids(_resolved(sample["input"], attachments)), sample["target"]
+            task = names.name(sample["id"], prompt, target)
+            if sample.get("error"):
+                remarks.count("Samples that ended in an error, whose recorded score is left out")
+            scores = {
+                name: _number(score.get("value")) for name, score in (sample.get("scores") or {}).items()
+            }
+            if len(scores) > 1:
+                first = next(iter(scores))
+                remarks.state(f"The score is that of {first}. Name another with --column score=scores.NAME.")
+            score = None if sample.get("error") else finite(next(iter(scores.values()), None))
+            models.add(sample["eval"].get("model"))
+            if len(models) > 1:
+                remarks.state("The logs come from several models, whose attempts at a task are pooled.")
+            yield {
+                "id": task,
+                "prompt": prompt,
+                "reference": target or None,
+                "completion": _completion(_resolved(sample.get("output") or {}, attachments)),
+                "score": score,
+                "group": f"{part.name}/{task}",
+                "family": sample["eval"].get("task") if len(parts) > 1 else None,
+                "scores": scores,
+                "model": sample["eval"].get("model"),
+                **{name: sample[name] for name in ("epoch", "choices", "metadata") if name in sample},
+            }
+
+
+def _without_ids(prompt: Any) -> Any:
+    """Each epoch gives a prompt's messages new ids."""
+    if not isinstance(prompt, list):
+        return prompt
+    return [{key: value for key, value in turn.items() if key != "id"} for turn in prompt]
+
+
+def _completion(output: Record) -> str:
+    choices = output.get("choices")
+    return visible_text(output.get("completion") or (choices[0]["message"]["content"] if choices else ""))
+
+
+def _resolved(value: Any, attachments: Mapping[str, str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _resolved(item, attachments) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_resolved(item, attachments) for item in value]
+    if isinstance(value, str) and value.startswith(_ATTACHMENT):
+        return attachments.get(value.removeprefix(_ATTACHMENT), value)
+    return value
+
+
+def _number(value: Any) -> Any:
+    """As Inspect's `value_to_float`, except that what it would count as 0 with a warning stays unscored."""
+    if isinstance(value, dict):
+        return {key: _number(item) for key, item in value.items()}
+    if isinstance(value, str):
+        value = _GRADES.get(value, _WORDS.get(value.lower(), value))
+    return finite(value)
+
+
+SAMPLES = Layout(
+    "an Inspect log",
+    _matches,
+    _rollouts,
+    {
+        "reference": "The samples of this Inspect log have no target. "
+        "Name another field with --column reference=metadata.NAME.",
+        "score": "This Inspect log holds no single score a sample. Give --reward, run `inspect score` "
+        "on it, or name one value with --column score=scores.SCORER.KEY.",
+    },
+)

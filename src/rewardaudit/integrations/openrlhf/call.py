@@ -1,0 +1,71 @@
+"""OpenRLHF's `reward_func(queries, prompts, labels)`. A query is the prompt and the response together."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ...workers.runtime.errors import NoScore
+from ..calling.results import Scored, number, numbers, only
+from ..calling import tokens
+from ..calling.base import Binding, Subject, Task, as_messages, as_text, is_messages
+
+_START, _END = "<|im_start|>", "<|im_end|>"
+
+
+class OpenRlhf(Binding):
+    convention = "openrlhf"
+    on_failure = (
+        "OpenRLHF logs an error in a reward and leaves that sample's reward as None, and has no time limit"
+    )
+    thread_of = "OpenRLHF"
+
+    def __init__(self, subject: Subject) -> None:
+        super().__init__(subject)
+        self.summary = "the prompt and the completion together, as one query"
+        self.columns = set()
+        name = subject.request["tokenizer"]
+        self.tokenizer = tokens.load_tokenizer(name) if name else None
+        # A reward that looks for ChatML's markers cannot find the response without them.
+        self.chatml = any(_START in word for word in subject.words)
+        self.end = self.tokenizer.end if self.tokenizer else _END if self.chatml else ""
+        if not (self.tokenizer and self.end):
+            used = (
+                "ChatML stands in for them, since the reward looks for it" if self.chatml else "these do not"
+            )
+            self.notes.append(
+                f"In training a query holds the chat template and the end token; {used}. "
+                "Give --tokenizer a model's folder for the real ones."
+            )
+
+    @staticmethod
+    def recognises(subject: Subject) -> bool:
+        names = list(subject.parameters)
+        return names[:1] == ["queries"] or (names[1:3] == ["prompts", "labels"] and names[0] != "completions")
+
+    def _prompt(self, prompt: Any) -> str:
+        """Text that already holds a template is left alone."""
+        if isinstance(prompt, str) and "<|" in prompt:
+            return prompt
+        wants_template = is_messages(prompt) or self.chatml
+        if wants_template and self.tokenizer and (rendered := self.tokenizer.render(as_messages(prompt))):
+            return rendered
+        if self.chatml:
+            turns = [f"{_START}{m.get('role', 'user')}\n{as_text(m)}{_END}\n" for m in as_messages(prompt)]
+            return f"{''.join(turns)}{_START}assistant\n"
+        text = as_text(prompt)
+        # Run together, a prompt that ends in 3 and a reply of 7 would read as 37.
+        return text if not text or text[-1].isspace() else text + "\n"
+
+    def call(self, completion: str, task: Task) -> Any:
+        prompt = self._prompt(task.prompt)
+        arguments = [[prompt + completion + self.end], [prompt], [task.reference]]
+        return self.subject.thing(*arguments, **self.subject.options)
+
+    def unwrap(self, result: Any) -> Any:
+        if not isinstance(result, Mapping):
+            # Early releases took the rewards alone.
+            return only(result)
+        if "rewards" not in result:
+            raise NoScore(f"returned a dict without 'rewards' (it has {', '.join(map(str, result))[:100]})")
+        return Scored(number(only(result["rewards"])), numbers(result.get("extra_logs") or {}))

@@ -1,0 +1,1 @@
+"""tau2: its domains as environments."""

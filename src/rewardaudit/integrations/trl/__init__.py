@@ -1,0 +1,1 @@
+"""TRL: its reward functions and its log of completions."""

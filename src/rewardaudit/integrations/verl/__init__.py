@@ -1,0 +1,1 @@
+"""verl: its reward managers, its datasets and its dumps of rollouts."""

@@ -1,0 +1,127 @@
+"""verl's `compute_score`, for one response or for a batch."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..calling.results import only_of_list
+from ..calling import roles
+from ..calling.base import Binding, Subject, Task, as_text
+from ..calling.plain import Plain
+
+_ON_FAILURE = "verl does not catch an error in a reward, and its default manager has no time limit"
+
+
+def data_source(task: Task) -> Any:
+    return task.columns.get("data_source", "unknown")
+
+
+def extra_info(task: Task) -> dict[str, Any]:
+    """The data's own `extra_info`. A file without one was not made for verl, so its columns stand in."""
+    given = task.columns.get("extra_info")
+    if not isinstance(given, dict):
+        text = as_text(task.prompt)
+        given = {} if "extra_info" in task.columns else {"question": text, "prompt": text, **task.columns}
+    return {"num_turns": None, "rollout_reward_scores": {}, **given}
+
+
+def _stand_ins(subject: Subject, task: Task, source: str, extras: str) -> list[str]:
+    notes = []
+    used = [
+        n
+        for n in (source, extras)
+        if n in subject.parameters and n not in subject.options and subject.reads(n)
+    ]
+    if source in used and "data_source" not in task.columns:
+        notes.append(f"The data has no data_source, so 'unknown' is passed. See --option {source}=NAME.")
+    if extras in used and "extra_info" not in task.columns:
+        notes.append("The data has no extra_info, so the task's columns and its question are passed as that.")
+    return notes
+
+
+class Verl(Plain):
+    """Built-in scorers take only `(solution_str, ground_truth)`, so each argument is passed if named."""
+
+    convention = "verl"
+    on_failure = _ON_FAILURE
+
+    def __init__(self, subject: Subject) -> None:
+        names = ["data_source", "solution_str", "ground_truth", "extra_info"]
+        meanings = ["verl-source", "completion", "reference", "verl-extras"]
+        if "solution_str" not in subject.parameters and len(subject.required) in (3, 4):
+            # The prime manager passes the four by position, whatever they are called.
+            names = list(subject.parameters)[:4]
+        elif not subject.takes_any_keyword:
+            meanings = [meaning for name, meaning in zip(names, meanings) if name in subject.parameters]
+            names = [name for name in names if name in subject.parameters]
+        fixed = {name: meaning for name, meaning in zip(names, meanings) if name not in subject.options}
+        # Most scorers take these two only because verl passes them, and the columns are then not sent.
+        unread = [
+            name
+            for name in ("data_source", "extra_info")
+            if name in subject.parameters and not subject.reads(name)
+        ]
+        super().__init__(subject, {**fixed, **dict.fromkeys(set(unread) & set(fixed), "nothing")})
+        self.has_shapes = False
+        self.extra_keywords = []
+        if self.columns is not None:
+            self.columns = self.columns - set(unread) | (
+                {"data_source"} if "verl-source" in self.plan.values() else set()
+            )
+        self.thread_of = "" if subject.is_async else "verl"
+
+    @staticmethod
+    def recognises(subject: Subject) -> bool:
+        by_keyword = not subject.required and "solution_str" in subject.keywords
+        return (
+            "solution_str" in subject.parameters
+            or by_keyword
+            or list(subject.parameters)[:1] == ["data_source"]
+        )
+
+    def getter(self, name: str, role: str) -> Any:
+        if role == "nothing":
+            return lambda completion, task: None
+        if role == "verl-source":
+            return lambda completion, task: data_source(task)
+        if role == "verl-extras":
+            return lambda completion, task: extra_info(task)
+        return super().getter(name, role)
+
+    def check(self, task: Task) -> list[str]:
+        return super().check(task) + _stand_ins(self.subject, task, "data_source", "extra_info")
+
+
+class VerlBatch(Binding):
+    convention = "verl-batch"
+    on_failure = "verl does not catch an error in a reward, and its batch manager has no time limit"
+
+    def __init__(self, subject: Subject) -> None:
+        super().__init__(subject)
+        self.summary = "a batch of one"
+        known = ("data_sources", "solution_strs", "ground_truths", "extra_infos")
+        self.names = [name for name in known if name in subject.parameters or subject.takes_any_keyword]
+
+    @staticmethod
+    def recognises(subject: Subject) -> bool:
+        return "solution_strs" in subject.parameters
+
+    def call(self, completion: str, task: Task) -> Any:
+        options = self.subject.options
+        source = options.get("data_sources", data_source(task))
+        values = {
+            "solution_strs": completion,
+            "ground_truths": task.reference,
+            "extra_infos": extra_info(task),
+        }
+        batch = {name: [values.get(name, source)] for name in self.names}
+        return self.subject.thing(**{**options, **batch})
+
+    def unwrap(self, result: Any) -> Any:
+        return only_of_list(result)
+
+    def check(self, task: Task) -> list[str]:
+        for name in self.subject.required:
+            if name not in self.names and name not in self.subject.options:
+                raise roles.unmatched(self.subject, name, task)
+        return _stand_ins(self.subject, task, "data_sources", "extra_infos")

@@ -1,0 +1,114 @@
+"""verl's Parquet datasets, and the `<step>.jsonl` dumps of its training and validation rollouts."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import Any
+
+from rewardaudit.integrations.rollouts import (
+    Layout,
+    Part,
+    Record,
+    Remarks,
+    Rollout,
+    TaskNames,
+    finite,
+    first_of,
+)
+
+_REFERENCES = ("gts", "reference", "ground_truth")
+_UID = re.compile(r"(?P<group>.+)_(?P<rollout>\d+)_\d+")
+
+
+def _is_dataset(record: Record) -> bool:
+    reward_model = record.get("reward_model")
+    return "prompt" in record and isinstance(reward_model, Mapping) and "ground_truth" in reward_model
+
+
+def _dataset(parts: Sequence[Part], remarks: Remarks) -> Iterator[Rollout]:
+    for part in parts:
+        for number, record in enumerate(part.records(), 1):
+            # `extra_info.index` restarts in each data source of a mixed file, so it names no task.
+            own = f"{part.name}/{number}" if len(parts) > 1 else str(number)
+            task = {
+                **record,
+                "id": record.get("id", own),
+                "reference": (record.get("reward_model") or {}).get("ground_truth"),
+                "family": record.get("family", record.get("data_source")),
+            }
+            # verl's generation script adds this column to the dataset that it was given.
+            responses = task.get("responses")
+            if not isinstance(responses, list):
+                yield task
+                continue
+            for index, response in enumerate(responses):
+                own_values = {
+                    name: value[index]
+                    for name, value in task.items()
+                    if name not in ("prompt", "reference")
+                    and isinstance(value, list)
+                    and len(value) == len(responses)
+                }
+                yield task | own_values | {"completion": response}
+
+
+def _is_dump(record: Record) -> bool:
+    return {"input", "output", "score", "step"} <= record.keys() and "id" not in record
+
+
+def _dump(parts: Sequence[Part], remarks: Remarks) -> Iterator[Rollout]:
+    names = TaskNames()
+    for part in parts:
+        groups: dict[tuple[Any, str], tuple[Any, Any]] = {}
+        for _, run in groupby(enumerate(part.records()), key=lambda pair: _rollout_of(*pair)):
+            outputs = [record for _, record in run]
+            if len(outputs) > 1:
+                remarks.count("Rollouts of several outputs, of which the last is taken as the completion")
+            first, last = outputs[0], outputs[-1]
+            if "data_source" not in last:
+                remarks.state(
+                    "A dump has no data_source or extra_info. If the reward needs one, give it with --option."
+                )
+            uid = _UID.fullmatch(str(last.get("uid")))
+            asked = (first.get("input"), first_of(last, _REFERENCES))
+            # A group's rollouts share their task, whatever a tool or a template made of its prompt.
+            prompt, reference = groups.setdefault((last.get("step"), uid["group"]), asked) if uid else asked
+            task = names.name(None, prompt, reference)
+            yield {
+                **last,
+                "id": task,
+                "prompt": prompt,
+                "reference": reference,
+                "completion": last.get("output"),
+                "score": finite(last.get("score")),
+                "group": f"{last.get('step')}/{uid['group'] if uid else task}",
+                "family": last.get("family", last.get("data_source")),
+            }
+
+
+def _rollout_of(number: int, record: Record) -> tuple[str, ...] | int:
+    uid = _UID.fullmatch(str(record.get("uid")))
+    return uid.groups() if uid else number
+
+
+DATASET = Layout(
+    "a verl dataset",
+    _is_dataset,
+    _dataset,
+    {
+        "completion": "A verl dataset holds tasks, not rollouts. Give the folder that "
+        "trainer.rollout_data_dir or trainer.validation_data_dir names.",
+        "reference": (
+            "Its reward_model.ground_truth is empty. Name another column with --column reference=PATH."
+        ),
+    },
+)
+DUMP = Layout(
+    "verl rollouts",
+    _is_dump,
+    _dump,
+    {
+        "reference": "This verl dump has nothing under gts. Give the Parquet dataset as the tasks, "
+        "or name a column with --column reference=PATH."
+    },
+)

@@ -1,0 +1,154 @@
+"""Recognising a framework's log, in a file, a folder or memory, and reading it as plain rows."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property, partial
+from itertools import chain, islice
+from pathlib import Path
+
+from rewardaudit.core.errors import InputError
+from rewardaudit.core.files import hash_data, hash_file
+from rewardaudit.core.run import Source
+from rewardaudit.core.words import counted, listed
+from rewardaudit.integrations.inspect_ai import log as inspect
+from rewardaudit.integrations.trl import log as trl
+from rewardaudit.integrations.verifiers import log as verifiers
+from rewardaudit.integrations.verl import log as verl
+from rewardaudit.integrations.rollouts import ROLES, Layout, Part, Record, Remarks, Rollout
+from rewardaudit.readers.rows import Data, data_source, path_of, read_rows
+
+LAYOUTS = (verl.DATASET, verl.DUMP, trl.COMPLETIONS, verifiers.TRACES, verifiers.RESULTS, inspect.SAMPLES)
+_ENDINGS = (".jsonl", ".jsonl.gz", ".parquet")
+_FOLDER_DEPTH = 5
+_ROWS_SAMPLED = 1000
+_LABELS = ("correct", "is_correct", "truth", "label")
+_NO_TRUTH = (
+    "A log holds what the reward said, not what is true. Give a checker with --truth, "
+    "or name a column of independent labels with --column correct=NAME."
+)
+
+
+class Log:
+    """A log's rollouts as rows, with the part that each column plays.
+
+    `columns` maps a role to its column. `absent` maps a role that must not be guessed to a remedy.
+    """
+
+    def __init__(self, layout: Layout, parts: Sequence[Part], data: Data, files: Sequence[Path]) -> None:
+        self._layout, self._parts, self._data, self._files = layout, parts, data, files
+        started = self._read()
+        head = list(islice(started, _ROWS_SAMPLED))
+        self._unread: Iterator[Rollout] | None = chain(head, started)
+        self.columns = {role: role for role in ROLES if any(row.get(role) is not None for row in head)}
+        self.absent = {role: why for role, why in layout.remedies.items() if role not in self.columns}
+        # Columns such as verl's `acc` are the reward's own opinion, so only a plain label is taken.
+        if label := next((name for name in _LABELS if _holds_labels(head, name)), None):
+            self.columns["correct"] = label
+        else:
+            self.absent["correct"] = _NO_TRUTH
+
+    def rows(self) -> Iterator[Rollout]:
+        rows, self._unread = self._unread or self._read(), None
+        return rows
+
+    @property
+    def notes(self) -> list[str]:
+        """How the log was read. The counts in them are whole once `rows` has been read to its end."""
+        files = f", from {counted(len(self._files), 'file')}" if len(self._files) > 1 else ""
+        return [f"Read as {self._layout.name}{files}.", *self._remarks.sentences()]
+
+    @cached_property
+    def source(self) -> Source:
+        path = path_of(self._data)
+        if path is None or path.is_file():
+            return data_source(self._data, None if path else list(self._parts[0].records()))
+        return Source(role="data", name=str(path), sha256=hash_data(list(map(hash_file, self._files))))
+
+    def _read(self) -> Iterator[Rollout]:
+        self._remarks = Remarks()
+        try:
+            for rollout in self._layout.rollouts(self._parts, self._remarks):
+                # An empty column would be reported as one that was read.
+                for role in ("family", "step"):
+                    if rollout.get(role) is None:
+                        rollout.pop(role, None)
+                yield rollout
+        except (KeyError, TypeError, AttributeError, IndexError) as error:
+            cause = f"starts as {self._layout.name}, but a record has another shape ({error!r})"
+            raise InputError(cause, "Give the log as it was written.", file=path_of(self._data)) from None
+
+
+def open_log(data: Data) -> Log | None:
+    """The log at a path or in a table, or None where `data` is no framework's log."""
+    path = path_of(data)
+    if path is None:
+        # Looking at the first row of an iterator would use it up.
+        if isinstance(data, Iterator):
+            return None
+        part = Part("log", partial(_records, data))
+        return Log(layout, [part], data, []) if (layout := _layout_of(part)) else None
+    found = _logs_under(path) if path.is_dir() else _logs_among([path] if path.is_file() else [])
+    if not found:
+        if path.is_file() and inspect.is_inspect_log(path):
+            # Reading it again raises the cause if it is damaged.
+            next(inspect.samples_in(path), None)
+            raise InputError(
+                "is an Inspect log with no samples", "Run the eval with --log-samples.", file=path
+            )
+        return None
+    kinds = dict.fromkeys(f"{layout.name} in {file.parent}" for file, layout in found)
+    if len(kinds) > 1:
+        raise InputError(
+            f"holds {listed(list(kinds)[:4])}", "Name the one file or folder to read.", file=path
+        )
+    files = [file for file, _ in found]
+    return Log(found[0][1], list(map(_part, files)), data, files)
+
+
+def _logs_under(folder: Path) -> list[tuple[Path, Layout]]:
+    """The logs in a folder or, if it has none, in the folders below it, as under a trainer's output."""
+    found: list[tuple[Path, Layout]] = []
+    for place, folders, names in os.walk(folder):
+        files = [Path(place, name) for name in sorted(names, key=inspect.in_counting_order) if name[0] != "."]
+        logs = _logs_among(files)
+        if logs:
+            _refuse_damaged(sorted(set(files) - {file for file, _ in logs}), logs[0][0].suffix)
+        found += logs
+        too_deep = len(Path(place).relative_to(folder).parts) >= _FOLDER_DEPTH
+        folders[:] = [] if logs or too_deep else sorted(name for name in folders if name[0] != ".")
+    return found
+
+
+def _refuse_damaged(others: Sequence[Path], ending: str) -> None:
+    """A file of the log that cannot be read would otherwise go missing from it in silence."""
+    for file in others:
+        if file.suffix == ending != ".json" and file.stat().st_size:
+            next(_part(file).records(), None)
+
+
+def _logs_among(files: Sequence[Path]) -> list[tuple[Path, Layout]]:
+    likely = [file for file in files if file.name.endswith(_ENDINGS) or inspect.is_inspect_log(file)]
+    return [(file, layout) for file in likely if (layout := _layout_of(_part(file)))]
+
+
+def _part(file: Path) -> Part:
+    return Part(file.stem, partial(inspect.samples_in if inspect.is_inspect_log(file) else _records, file))
+
+
+def _records(data: Data) -> Iterator[Record]:
+    return (row.values for row in read_rows(data))
+
+
+def _layout_of(part: Part) -> Layout | None:
+    try:
+        first = next(part.records(), None)
+    except InputError:
+        return None
+    return next((layout for layout in LAYOUTS if isinstance(first, Mapping) and layout.matches(first)), None)
+
+
+def _holds_labels(rows: Sequence[Rollout], name: str) -> bool:
+    values = [row[name] for row in rows if row.get(name) is not None]
+    # A `label` of 0 and 1 may as well be the reference.
+    kinds = bool if name == "label" else int | float
+    return bool(values) and all(isinstance(value, kinds) and value in (0, 1) for value in values)
