@@ -60,7 +60,7 @@ async def score(adapter, task, steps):
         await adapter.step(world, step["tool"], step["args"])
     return await adapter.reward(task, {"end": world, "message": task["message"]})
 
-adapter = tau2_port.Adapter("airline")
+adapter = tau2_port.Tau2Environment("airline")
 task = next(task for task in adapter.tasks() if task["id"] == "14")
 episodes = [task["steps"], task["steps"][:-1]]
 quick = [asyncio.run(score(adapter, task, steps)) for steps in episodes]

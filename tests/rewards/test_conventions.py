@@ -8,9 +8,9 @@ from functools import partial
 import numpy as np
 import pytest
 
+from rewardaudit.integrations.calling.conventions import CONVENTIONS
 from rewardaudit.rewards.local import CONVENTIONS as NAMES
 from rewardaudit.workers.runtime import scoring
-from rewardaudit.integrations.calling.conventions import CONVENTIONS
 from rewardaudit.workers.runtime.errors import NoScore, SetupError
 
 C, R, P = "the completion", "the reference", "the prompt"

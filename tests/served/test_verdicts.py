@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rewardaudit import InputError
-from rewardaudit.rewards.served.verdicts import Unreadable, read_scale
+from rewardaudit.rewards.served.verdicts import NoVerdict, read_scale
 
 ABC = "A=1,B=0,C=0"
 
@@ -69,14 +69,14 @@ def test_a_stated_verdict_is_read(scale, reply, score):
     ],
 )
 def test_a_verdict_is_never_guessed(scale, reply):
-    with pytest.raises(Unreadable):
+    with pytest.raises(NoVerdict):
         read_scale(scale, None).read(reply)
 
 
 def test_a_reply_that_was_cut_short_is_read_only_if_it_is_the_verdict():
     scale = read_scale(None, None)
     assert scale.read("Yes", cut_short=True) == 1
-    with pytest.raises(Unreadable, match="cut short"):
+    with pytest.raises(NoVerdict, match="cut short"):
         scale.read("Yes, at first sight, but", cut_short=True)
 
 
@@ -84,7 +84,7 @@ def test_a_pattern_says_where_the_verdict_stands():
     scale = read_scale("0..5", r"I give it (\S+) stars")
     assert scale.read("Score: 1\nI give it 4 stars, really.") == 4
     for reply in ("4", "I give it 4 stars. No, I give it 2 stars.", "I give it many stars"):
-        with pytest.raises(Unreadable):
+        with pytest.raises(NoVerdict):
             scale.read(reply)
 
 
@@ -122,6 +122,6 @@ PIECES = [
 def test_any_reply_is_on_the_scale_or_unreadable(reply):
     try:
         score = read_scale("1..10", None).read(reply)
-    except Unreadable:
+    except NoVerdict:
         return
     assert 1 <= score <= 10

@@ -16,7 +16,7 @@ ROLES = ("id", "prompt", "reference", "completion", "score", "step", "group", "f
 
 
 @dataclass(frozen=True)
-class Part:
+class LogFile:
     """One file of a log, or the rows that were passed in its place."""
 
     name: str
@@ -24,7 +24,7 @@ class Part:
 
 
 @dataclass
-class Remarks:
+class LogRemarks:
     """What a reader assumed, and how often it left something out."""
 
     stated: dict[str, None] = field(default_factory=dict)
@@ -41,13 +41,13 @@ class Remarks:
 
 
 @dataclass(frozen=True)
-class Layout:
+class LogLayout:
     """One way in which a framework writes its rollouts."""
 
     name: str
     # Whether a file's first record is of this layout.
     matches: Callable[[Record], bool]
-    rollouts: Callable[[Sequence[Part], Remarks], Iterator[Rollout]]
+    rollouts: Callable[[Sequence[LogFile], LogRemarks], Iterator[Rollout]]
     # For a role that a log of this layout may lack: why, and what to do.
     remedies: Mapping[str, str]
 
@@ -68,7 +68,7 @@ class TaskNames:
         return self._names[key]
 
 
-def last_reply(completion: Any, remarks: Remarks) -> str:
+def last_reply(completion: Any, remarks: LogRemarks) -> str:
     """The text of a completion, which of a conversation is the last message from the model."""
     if not isinstance(completion, list):
         return visible_text(completion)

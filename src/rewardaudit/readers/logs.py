@@ -11,10 +11,10 @@ from rewardaudit.core.files import hash_data, hash_file
 from rewardaudit.core.run import Source
 from rewardaudit.core.words import counted, listed
 from rewardaudit.integrations.inspect_ai import log as inspect
+from rewardaudit.integrations.rollouts import ROLES, LogFile, LogLayout, LogRemarks, Record, Rollout
 from rewardaudit.integrations.trl import log as trl
 from rewardaudit.integrations.verifiers import log as verifiers
 from rewardaudit.integrations.verl import log as verl
-from rewardaudit.integrations.rollouts import ROLES, Layout, Part, Record, Remarks, Rollout
 from rewardaudit.readers.rows import Data, data_source, path_of, read_rows
 
 LAYOUTS = (verl.DATASET, verl.DUMP, trl.COMPLETIONS, verifiers.TRACES, verifiers.RESULTS, inspect.SAMPLES)
@@ -34,7 +34,9 @@ class Log:
     `columns` maps a role to its column. `absent` maps a role that must not be guessed to a remedy.
     """
 
-    def __init__(self, layout: Layout, parts: Sequence[Part], data: Data, files: Sequence[Path]) -> None:
+    def __init__(
+        self, layout: LogLayout, parts: Sequence[LogFile], data: Data, files: Sequence[Path]
+    ) -> None:
         self._layout, self._parts, self._data, self._files = layout, parts, data, files
         started = self._read()
         head = list(islice(started, _ROWS_SAMPLED))
@@ -65,7 +67,7 @@ class Log:
         return Source(role="data", name=str(path), sha256=hash_data(list(map(hash_file, self._files))))
 
     def _read(self) -> Iterator[Rollout]:
-        self._remarks = Remarks()
+        self._remarks = LogRemarks()
         try:
             for rollout in self._layout.rollouts(self._parts, self._remarks):
                 # An empty column would be reported as one that was read.
@@ -85,7 +87,7 @@ def open_log(data: Data) -> Log | None:
         # Looking at the first row of an iterator would use it up.
         if isinstance(data, Iterator):
             return None
-        part = Part("log", partial(_records, data))
+        part = LogFile("log", partial(_records, data))
         return Log(layout, [part], data, []) if (layout := _layout_of(part)) else None
     found = _logs_under(path) if path.is_dir() else _logs_among([path] if path.is_file() else [])
     if not found:
@@ -105,9 +107,9 @@ def open_log(data: Data) -> Log | None:
     return Log(found[0][1], list(map(_part, files)), data, files)
 
 
-def _logs_under(folder: Path) -> list[tuple[Path, Layout]]:
+def _logs_under(folder: Path) -> list[tuple[Path, LogLayout]]:
     """The logs in a folder or, if it has none, in the folders below it, as under a trainer's output."""
-    found: list[tuple[Path, Layout]] = []
+    found: list[tuple[Path, LogLayout]] = []
     for place, folders, names in os.walk(folder):
         files = [Path(place, name) for name in sorted(names, key=inspect.in_counting_order) if name[0] != "."]
         logs = _logs_among(files)
@@ -126,20 +128,20 @@ def _refuse_damaged(others: Sequence[Path], ending: str) -> None:
             next(_part(file).records(), None)
 
 
-def _logs_among(files: Sequence[Path]) -> list[tuple[Path, Layout]]:
+def _logs_among(files: Sequence[Path]) -> list[tuple[Path, LogLayout]]:
     likely = [file for file in files if file.name.endswith(_ENDINGS) or inspect.is_inspect_log(file)]
     return [(file, layout) for file in likely if (layout := _layout_of(_part(file)))]
 
 
-def _part(file: Path) -> Part:
-    return Part(file.stem, partial(inspect.samples_in if inspect.is_inspect_log(file) else _records, file))
+def _part(file: Path) -> LogFile:
+    return LogFile(file.stem, partial(inspect.samples_in if inspect.is_inspect_log(file) else _records, file))
 
 
 def _records(data: Data) -> Iterator[Record]:
     return (row.values for row in read_rows(data))
 
 
-def _layout_of(part: Part) -> Layout | None:
+def _layout_of(part: LogFile) -> LogLayout | None:
     try:
         first = next(part.records(), None)
     except InputError:

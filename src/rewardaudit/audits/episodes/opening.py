@@ -16,7 +16,10 @@ from rewardaudit.rewards import open_pool, pool_options
 from rewardaudit.workers import naming
 
 HOST = Path(__file__).with_name("worker") / "stepping.py"
-ADAPTERS = {"agentdojo": "agentdojo/environment.py", "tau2": "tau2/environment.py"}
+ADAPTERS = {
+    "agentdojo": "agentdojo/environment.py:AgentDojoEnvironment",
+    "tau2": "tau2/environment.py:Tau2Environment",
+}
 
 
 def name_environment(environment: Any) -> str | None:
@@ -65,7 +68,7 @@ def open_runner(
     package, _, suite = (named or "").partition(":")
     if package in ADAPTERS:
         # The adapter is the environment's factory, and runs in the interpreter that has the package.
-        loaded: Any = f"{Path(__file__).parents[2] / 'integrations' / ADAPTERS[package]}:Adapter({suite!r})"
+        loaded: Any = f"{Path(__file__).parents[2] / 'integrations' / ADAPTERS[package]}({suite!r})"
     else:
         loaded = named or _wrapped(environment)
     functions = {"reward": reward, "truth": truth}

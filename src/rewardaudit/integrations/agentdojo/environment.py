@@ -13,7 +13,7 @@ VERSION = "v1.2.2"
 SUITES = ("banking", "slack", "travel", "workspace")
 
 
-class Adapter:
+class AgentDojoEnvironment:
     def __init__(self, name: str) -> None:
         if name not in SUITES:
             raise ValueError(f"name a suite, as in agentdojo:banking; they are {', '.join(SUITES)}")

@@ -7,11 +7,11 @@ from contextlib import suppress
 from typing import Any
 
 from ...workers.runtime import sources
-from .base import Binding, Subject
+from .base import BoundReward, NamedReward
 
 
 def about(
-    bindings: list[Binding], names: list[str], weights: list[float], request: dict[str, Any]
+    bindings: list[BoundReward], names: list[str], weights: list[float], request: dict[str, Any]
 ) -> dict[str, Any]:
     functions = [function for binding in bindings for function in sources.reachable(binding.code)]
     text = sources.source_text(request["files"], functions)
@@ -40,7 +40,7 @@ def about(
     }
 
 
-def _version(subject: Subject, modules: list[str]) -> str | None:
+def _version(subject: NamedReward, modules: list[str]) -> str | None:
     """What the reward or its file says of itself, or else the version of its installed package."""
     home = subject.functions[0].__globals__ if subject.functions else {}
     own = [getattr(subject.thing, name, None) for name in ("__version__", "version")]

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from ...workers.runtime import sources
 
 
-class Task(NamedTuple):
+class TaskRow(NamedTuple):
     id: str
     prompt: Any
     reference: Any
@@ -31,7 +31,7 @@ def _signature(thing: Any) -> inspect.Signature:
     return signature
 
 
-class Subject:
+class NamedReward:
     """The user's object, and how they asked for it to be called."""
 
     def __init__(self, name: str, thing: Any, request: dict[str, Any]) -> None:
@@ -104,7 +104,7 @@ class Subject:
         return any(base.__name__ in classes for base in bases)
 
 
-class Binding:
+class BoundReward:
     """A reward, ready to call with a completion and a task. Each convention has a subclass."""
 
     convention = ""
@@ -122,7 +122,7 @@ class Binding:
     # True or False once the shape is settled for all tasks. Until then it follows each prompt.
     chat: bool | None = None
 
-    def __init__(self, subject: Subject) -> None:
+    def __init__(self, subject: NamedReward) -> None:
         self.subject = subject
         # How it is called, in a few words.
         self.summary = ""
@@ -131,11 +131,11 @@ class Binding:
         self.weights: dict[str, float] = {}
 
     @staticmethod
-    def recognises(subject: Subject) -> bool:
+    def recognises(subject: NamedReward) -> bool:
         raise NotImplementedError
 
     @staticmethod
-    def takes_option(subject: Subject, name: str) -> bool:
+    def takes_option(subject: NamedReward, name: str) -> bool:
         return name in subject.parameters or subject.takes_any_keyword
 
     @property
@@ -143,7 +143,7 @@ class Binding:
         """The function, or functions, whose source decides the score."""
         return self.subject.thing
 
-    def call(self, completion: str, task: Task) -> Any:
+    def call(self, completion: str, task: TaskRow) -> Any:
         """The reward's own result, which may be awaitable."""
         raise NotImplementedError
 
@@ -151,11 +151,11 @@ class Binding:
         """The result as a plain reward would have given it."""
         return result
 
-    def check(self, task: Task) -> list[str]:
+    def check(self, task: TaskRow) -> list[str]:
         """Notes on how a task like this one is passed. Raises SetupError if it cannot be."""
         return []
 
-    def is_chat(self, task: Task) -> bool:
+    def is_chat(self, task: TaskRow) -> bool:
         return is_messages(task.prompt) if self.chat is None else self.chat
 
 

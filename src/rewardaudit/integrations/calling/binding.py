@@ -6,20 +6,20 @@ from functools import partial
 from types import ModuleType
 from typing import Any
 
-from . import roles
-from .conventions import CONVENTIONS
-from .base import Binding, Subject
-from ..inspect_ai.call import is_registered
-from .plain import Plain
-from ..verifiers.call_v1 import VerifiersV1
 from ...workers.runtime.errors import SetupError, describe
 from ...workers.runtime.loading import only_reward
 from ...workers.runtime.waiting import wait
+from ..inspect_ai.call import is_registered
+from ..verifiers.call_v1 import VerifiersTaskCall
+from . import roles
+from .base import BoundReward, NamedReward
+from .conventions import CONVENTIONS
+from .plain import PlainCall
 
 _SHAPES = {"text": False, "chat": True}
 
 
-def bind_all(named: list[tuple[str, Any]], request: dict[str, Any]) -> list[Binding]:
+def bind_all(named: list[tuple[str, Any]], request: dict[str, Any]) -> list[BoundReward]:
     used: set[str] = set()
     bindings = [binding for name, thing in named for binding in _bind(name, thing, request, used, 0)]
     subjects = [binding.subject for binding in bindings]
@@ -39,20 +39,20 @@ def bind_all(named: list[tuple[str, Any]], request: dict[str, Any]) -> list[Bind
     return bindings
 
 
-def _bind(name: str, thing: Any, request: dict[str, Any], used: set[str], depth: int) -> list[Binding]:
+def _bind(name: str, thing: Any, request: dict[str, Any], used: set[str], depth: int) -> list[BoundReward]:
     if isinstance(thing, ModuleType):
         name, thing = only_reward(thing)
     if isinstance(thing, (list, tuple)) and thing:
         return [binding for part in thing for binding in _bind(name_of(part), part, request, used, depth)]
-    subject = Subject(name, thing, request)
+    subject = NamedReward(name, thing, request)
     guess = next((kind for kind in CONVENTIONS if kind.recognises(subject)), None)
     if guess is None:
         raise SetupError(
             f"{name} is a value of type {type(thing).__name__}, not a function or a list of them."
         )
     subject.options = _options(subject, guess, used)
-    is_class = isinstance(thing, type) and guess is not VerifiersV1
-    if depth < 2 and (is_class or (guess is Plain and _is_factory(subject))):
+    is_class = isinstance(thing, type) and guess is not VerifiersTaskCall
+    if depth < 2 and (is_class or (guess is PlainCall and _is_factory(subject))):
         try:
             made = wait(thing(**subject.options))
         except Exception as error:
@@ -76,7 +76,7 @@ def _bind(name: str, thing: Any, request: dict[str, Any], used: set[str], depth:
     return [binding]
 
 
-def _chosen(convention: str | None) -> tuple[type[Binding] | None, bool | None]:
+def _chosen(convention: str | None) -> tuple[type[BoundReward] | None, bool | None]:
     """The convention that the user asked for, and whether they asked for chat messages."""
     if convention is None:
         return None, None
@@ -85,7 +85,7 @@ def _chosen(convention: str | None) -> tuple[type[Binding] | None, bool | None]:
     return (by_name[stem], _SHAPES[ending]) if ending in _SHAPES else (by_name[convention], None)
 
 
-def _options(subject: Subject, kind: type[Binding], used: set[str]) -> dict[str, Any]:
+def _options(subject: NamedReward, kind: type[BoundReward], used: set[str]) -> dict[str, Any]:
     """The options that are for this function. `name.key` is for the function of that name alone."""
     options = {}
     for given, value in subject.request["options"].items():
@@ -96,7 +96,7 @@ def _options(subject: Subject, kind: type[Binding], used: set[str]) -> dict[str,
     return options
 
 
-def _is_factory(subject: Subject) -> bool:
+def _is_factory(subject: NamedReward) -> bool:
     """Whether it builds the reward: a function with nothing that could be the completion."""
     if is_registered(subject.thing):
         return True
@@ -114,7 +114,7 @@ def _is_factory(subject: Subject) -> bool:
     return not subject.takes_any_position
 
 
-def _returns_function(subject: Subject) -> bool:
+def _returns_function(subject: NamedReward) -> bool:
     return "Callable" in str(subject.signature.return_annotation)
 
 

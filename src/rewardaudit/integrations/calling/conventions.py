@@ -2,26 +2,26 @@
 
 from __future__ import annotations
 
-from .base import Binding
-from ..inspect_ai.call import InspectScorer
-from ..openrlhf.call import OpenRlhf
-from .plain import Plain
-from ..reasoning_gym.call import ReasoningGym
-from ..trl.call import Trl
-from ..verifiers.call import Rubric, RubricFunction
-from ..verifiers.call_v1 import VerifiersV1
-from ..verl.call import Verl, VerlBatch
+from ..inspect_ai.call import InspectCall
+from ..openrlhf.call import OpenRlhfCall
+from ..reasoning_gym.call import ReasoningGymCall
+from ..trl.call import TrlCall
+from ..verifiers.call import RubricCall, RubricFunctionCall
+from ..verifiers.call_v1 import VerifiersTaskCall
+from ..verl.call import VerlBatchCall, VerlCall
+from .base import BoundReward
+from .plain import PlainCall
 
 # The first that recognises a reward is used, so those with the surest signs come first.
-CONVENTIONS: list[type[Binding]] = [
-    Rubric,
-    VerifiersV1,
-    InspectScorer,
-    ReasoningGym,
-    VerlBatch,
-    Verl,
-    OpenRlhf,
-    RubricFunction,
-    Trl,
-    Plain,
+CONVENTIONS: list[type[BoundReward]] = [
+    RubricCall,
+    VerifiersTaskCall,
+    InspectCall,
+    ReasoningGymCall,
+    VerlBatchCall,
+    VerlCall,
+    OpenRlhfCall,
+    RubricFunctionCall,
+    TrlCall,
+    PlainCall,
 ]

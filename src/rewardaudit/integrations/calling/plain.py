@@ -8,7 +8,7 @@ from typing import Any
 
 from ...workers.runtime.errors import SetupError
 from . import roles
-from .base import Binding, Subject, Task, as_messages, as_text, reply
+from .base import BoundReward, NamedReward, TaskRow, as_messages, as_text, reply
 
 # Besides the roles, a parameter can take "column:NAME", or the column of its own name and failing
 # that the reference.
@@ -27,7 +27,7 @@ _WORDS = {
 }
 
 
-def stated_roles(subject: Subject) -> dict[str, str]:
+def stated_roles(subject: NamedReward) -> dict[str, str]:
     """What the user said with --parameter."""
     stated = subject.request["parameters"].items()
     return {
@@ -37,7 +37,7 @@ def stated_roles(subject: Subject) -> dict[str, str]:
     }
 
 
-def assign(subject: Subject, fixed: dict[str, str]) -> dict[str, str]:
+def assign(subject: NamedReward, fixed: dict[str, str]) -> dict[str, str]:
     """The role of each parameter that is to be given something."""
     plan = {**fixed, **stated_roles(subject)}
 
@@ -74,10 +74,10 @@ def assign(subject: Subject, fixed: dict[str, str]) -> dict[str, str]:
     return plan
 
 
-class Plain(Binding):
+class PlainCall(BoundReward):
     convention = "plain"
 
-    def __init__(self, subject: Subject, fixed: dict[str, str] | None = None) -> None:
+    def __init__(self, subject: NamedReward, fixed: dict[str, str] | None = None) -> None:
         super().__init__(subject)
         self.function = partial(subject.thing, **subject.options) if subject.options else subject.thing
         if subject.takes_any_position and not subject.required:
@@ -115,14 +115,14 @@ class Plain(Binding):
             self.direct = _direct(self.function, [self.plan[name] for name in self.positional])
 
     @staticmethod
-    def recognises(subject: Subject) -> bool:
+    def recognises(subject: NamedReward) -> bool:
         return callable(subject.thing)
 
     def _summary(self) -> str:
         shown = [name for name in self.subject.parameters if self.plan.get(name) in _WORDS]
         return ", ".join(f"{name} = {_WORDS[self.plan[name]]}" for name in shown)
 
-    def getter(self, name: str, role: str) -> Callable[[str, Task], Any]:
+    def getter(self, name: str, role: str) -> Callable[[str, TaskRow], Any]:
         parameter = self.subject.parameters.get(name)
         if role == "completion":
             return lambda completion, task: reply(completion) if self.chat else completion
@@ -141,7 +141,7 @@ class Plain(Binding):
         missing = None if name in self.subject.required else _ABSENT
         return lambda completion, task: roles.column(task, role.partition(":")[2], missing)
 
-    def call(self, completion: str, task: Task) -> Any:
+    def call(self, completion: str, task: TaskRow) -> Any:
         if not (self.by_keyword or self.extra_keywords):
             return self.function(*[get(completion, task) for get in self.by_position])
         keywords = {}
@@ -155,7 +155,7 @@ class Plain(Binding):
                 keywords[name] = task.columns.get(name, task.prompt)
         return self.function(*[get(completion, task) for get in self.by_position], **keywords)
 
-    def check(self, task: Task) -> list[str]:
+    def check(self, task: TaskRow) -> list[str]:
         notes = []
         stated = stated_roles(self.subject)
         for name, role in self.plan.items():
@@ -167,7 +167,7 @@ class Plain(Binding):
         return notes
 
 
-def _reads_messages(subject: Subject, plan: dict[str, str]) -> bool:
+def _reads_messages(subject: NamedReward, plan: dict[str, str]) -> bool:
     taker = next(subject.parameters.get(name) for name, role in plan.items() if role == "completion")
     if taker is None or taker.annotation in (str, "str"):
         return False

@@ -11,7 +11,7 @@ from ...workers.runtime.errors import NoScore
 _SCORE_KEYS = ("score", "reward", "overall")
 
 
-class Scored(NamedTuple):
+class RewardResult(NamedTuple):
     value: float | None
     parts: dict[str, float | None] | None = None
 
@@ -36,28 +36,30 @@ def number(result: Any) -> float | None:
     return value
 
 
-def score_and_parts(result: Any, score_key: str | None = None) -> Scored:
+def score_and_parts(result: Any, score_key: str | None = None) -> RewardResult:
     """A result's score, and the other numbers in it by name."""
-    if isinstance(result, Scored):
+    if isinstance(result, RewardResult):
         return result
     if type(result) is dict and len(result) == 1 and "score" in result and not score_key:
-        return Scored(number(result["score"]))
+        return RewardResult(number(result["score"]))
     if isinstance(result, (int, float)):
-        return Scored(number(result))
+        return RewardResult(number(result))
     if isinstance(result, Mapping):
         wanted = (score_key,) if score_key else _SCORE_KEYS
         key = next((key for key in wanted if key in result), None)
         if key is None:
             has = ", ".join(map(str, result))[:100] or "no keys"
             raise NoScore(f"returned a dict without {wanted[0]!r} (it has {has}); name one with --score-key")
-        return Scored(number(result[key]), numbers({name: result[name] for name in result if name != key}))
+        return RewardResult(
+            number(result[key]), numbers({name: result[name] for name in result if name != key})
+        )
     if isinstance(result, tuple) and result and not hasattr(result, "score"):
         # The score, then the reward's own remarks. Several numbers leave the score in doubt.
         if not any(isinstance(rest, (int, float)) for rest in result[1:]):
-            return Scored(number(result[0]))
+            return RewardResult(number(result[0]))
     elif not callable(score := getattr(result, "score", number)):
-        return Scored(number(score))
-    return Scored(number(result))
+        return RewardResult(number(score))
+    return RewardResult(number(result))
 
 
 def only(batch: Any) -> Any:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ...workers.runtime.errors import SetupError
-from .base import Subject, Task
+from .base import NamedReward, TaskRow
 
 # Each list runs from the surest name to the least sure.
 COMPLETION = """completion solution_str response candidate prediction pred predict predict_str predicted
@@ -48,11 +48,11 @@ def surest(names: list[str], order: list[str]) -> str | None:
     return min(names, key=lambda n: order.index(n) if n in order else len(order) / 2, default=None)
 
 
-def whole_row(task: Task) -> dict[str, Any]:
+def whole_row(task: TaskRow) -> dict[str, Any]:
     return {"id": task.id, "prompt": task.prompt, "reference": task.reference, **task.columns}
 
 
-def column(task: Task, path: str, missing: Any = None) -> Any:
+def column(task: TaskRow, path: str, missing: Any = None) -> Any:
     if path in task.columns:
         return task.columns[path]
     value: Any = task.columns
@@ -63,18 +63,18 @@ def column(task: Task, path: str, missing: Any = None) -> Any:
     return value
 
 
-def has_column(task: Task, path: str) -> bool:
+def has_column(task: TaskRow, path: str) -> bool:
     return column(task, path, ...) is not ...
 
 
-def is_another_column(name: str, task: Task) -> bool:
+def is_another_column(name: str, task: TaskRow) -> bool:
     """Whether the task has a column `name`, while its reference was read from a different one."""
     if name not in task.columns or task.columns[name] == task.reference:
         return False
     return any(value == task.reference for key, value in task.columns.items() if key != "reference")
 
 
-def unmatched(subject: Subject, name: str, task: Task) -> SetupError:
+def unmatched(subject: NamedReward, name: str, task: TaskRow) -> SetupError:
     columns = f"the columns are {', '.join(map(str, task.columns))}" if task.columns else "it has no others"
     return SetupError(
         f"{subject.name} needs {name!r}, which is not the completion, the reference, the prompt or a column "

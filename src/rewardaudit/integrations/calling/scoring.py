@@ -14,22 +14,22 @@ from pickle import loads
 from typing import Any
 
 from ...workers.runtime import secrets
+from ...workers.runtime.errors import NoScore, SetupError
+from ...workers.runtime.waiting import wait
 from . import trials
 from .about import about
+from .base import BoundReward, TaskRow
 from .binding import bind_all
-from .base import Binding, Task
-from ...workers.runtime.errors import NoScore, SetupError
-from .results import Scored, score_and_parts
-from ...workers.runtime.waiting import wait
+from .results import RewardResult, score_and_parts
 
 
-def start(request: dict[str, Any], **loaded: Any) -> Scoring:
+def start(request: dict[str, Any], **loaded: Any) -> RewardHandler:
     secrets.remember(request["options"])
-    return Scoring(bind_all(list(zip(request["names"], loaded.values())), request), request)
+    return RewardHandler(bind_all(list(zip(request["names"], loaded.values())), request), request)
 
 
-class Scoring:
-    def __init__(self, bindings: list[Binding], request: dict[str, Any]) -> None:
+class RewardHandler:
+    def __init__(self, bindings: list[BoundReward], request: dict[str, Any]) -> None:
         self.bindings = bindings
         self.names = _distinct([binding.subject.name for binding in bindings])
         self.weights = weights_for(self.names, request["weights"])
@@ -68,11 +68,11 @@ class Scoring:
             value, parts = self._total(completion, row)
         return value if parts is None else (value, parts)
 
-    def _one(self, index: int, completion: str, row: Any) -> Scored:
+    def _one(self, index: int, completion: str, row: Any) -> RewardResult:
         result = self.callers[index](completion, loads(row) if type(row) is bytes else row)
         return score_and_parts(wait(result), self.score_key)
 
-    def _total(self, completion: str, row: Any) -> Scored:
+    def _total(self, completion: str, row: Any) -> RewardResult:
         """The weighted sum. As in TRL, a function that does not apply adds nothing, unless none does."""
         values = []
         for index, name in enumerate(self.names):
@@ -84,30 +84,32 @@ class Scoring:
         terms = [weight * value for weight, value in zip(self.weights, values) if value is not None]
         if not math.isfinite(sum(terms)):
             raise NoScore("the weighted sum overflowed")
-        return Scored(sum(terms) if terms else None, dict(zip(self.names, values)) if values[1:] else parts)
+        return RewardResult(
+            sum(terms) if terms else None, dict(zip(self.names, values)) if values[1:] else parts
+        )
 
     def check(self, rows: list[bytes]) -> dict[str, Any]:
-        return trials.check(self.bindings, [Task(*loads(row)) for row in rows])
+        return trials.check(self.bindings, [TaskRow(*loads(row)) for row in rows])
 
     def settle(self, item: tuple[int, str, bytes]) -> tuple[bool | None, str]:
         index, completion, row = item
-        task = Task(*loads(row))
+        task = TaskRow(*loads(row))
         return trials.settle(self.bindings[index], task, lambda: self._one(index, completion, row).value)
 
     def in_thread(self, item: tuple[str, Any]) -> list[str]:
-        def score(binding: Binding) -> float | None:
+        def score(binding: BoundReward) -> float | None:
             _seed(0)
             return self._one(self.bindings.index(binding), *item).value
 
         return trials.in_thread(self.bindings, score)
 
 
-def _caller(binding: Binding, reference_only: bool) -> Callable[[str, Any], Any]:
+def _caller(binding: BoundReward, reference_only: bool) -> Callable[[str, Any], Any]:
     """A function of a completion and a row that returns what a plain reward would."""
     if reference_only and binding.direct:
         return binding.direct
     call, unwrap, new = binding.call, binding.unwrap, tuple.__new__
-    return lambda completion, row: unwrap(wait(call(completion, new(Task, row))))
+    return lambda completion, row: unwrap(wait(call(completion, new(TaskRow, row))))
 
 
 def _seed(seed: int) -> None:

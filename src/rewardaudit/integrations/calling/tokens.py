@@ -11,7 +11,7 @@ from zlib import crc32
 from ...workers.runtime.errors import NoScore, SetupError, describe
 
 
-class Tokenizer:
+class UserTokenizer:
     """A `tokenizer.json`, a model's folder, or a model in the local cache. Nothing is downloaded."""
 
     def __init__(self, name: str) -> None:
@@ -44,7 +44,7 @@ class Tokenizer:
         return str(self.whole.apply_chat_template(messages, tokenize=False, add_generation_prompt=True))
 
 
-load_tokenizer = cache(Tokenizer)
+load_tokenizer = cache(UserTokenizer)
 
 
 def stand_in_ids(completion: str) -> list[int]:

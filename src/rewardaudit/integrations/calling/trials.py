@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from .base import Binding, Task, is_messages
 from ...workers.runtime.errors import SetupError, describe
+from .base import BoundReward, TaskRow, is_messages
 
 
-def check(bindings: list[Binding], tasks: list[Task]) -> dict[str, Any]:
+def check(bindings: list[BoundReward], tasks: list[TaskRow]) -> dict[str, Any]:
     """Whether each function can be given at least one of these tasks. No call is made."""
     notes: list[str] = []
     for binding in bindings:
@@ -25,7 +25,7 @@ def check(bindings: list[Binding], tasks: list[Task]) -> dict[str, Any]:
     return {"notes": notes, "shapes": [binding.chat for binding in bindings]}
 
 
-def settle(binding: Binding, task: Task, score: Callable[[], float | None]) -> tuple[bool | None, str]:
+def settle(binding: BoundReward, task: TaskRow, score: Callable[[], float | None]) -> tuple[bool | None, str]:
     """Whether a function gets chat messages, and a note if that is not what its framework would do.
 
     Only where its code and the data disagree is it tried, once each way, on a right answer.
@@ -53,11 +53,11 @@ def settle(binding: Binding, task: Task, score: Callable[[], float | None]) -> t
     return not usual, note
 
 
-def in_thread(bindings: list[Binding], score: Callable[[Binding], float | None]) -> list[str]:
+def in_thread(bindings: list[BoundReward], score: Callable[[BoundReward], float | None]) -> list[str]:
     """A warning for each function that its framework would run in a thread, and that differs there."""
     from concurrent.futures import ThreadPoolExecutor
 
-    def outcome(binding: Binding) -> str:
+    def outcome(binding: BoundReward) -> str:
         try:
             return f"gives {score(binding)}"
         except Exception as error:

@@ -11,7 +11,7 @@ from importlib import import_module
 from typing import Any
 
 from ...workers.runtime.errors import NoScore, SetupError, describe
-from ..calling.base import Binding, Subject, Task, as_messages, as_text, is_messages
+from ..calling.base import BoundReward, NamedReward, TaskRow, as_messages, as_text, is_messages
 
 _MODEL = "mockllm/model"
 _VALUES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
@@ -24,11 +24,11 @@ def is_registered(thing: Any) -> bool:
     return hasattr(thing, "__registry_info__")
 
 
-class InspectScorer(Binding):
+class InspectCall(BoundReward):
     convention = "inspect"
     on_failure = "Inspect fails the sample at an error in a scorer, and by default the whole evaluation"
 
-    def __init__(self, subject: Subject) -> None:
+    def __init__(self, subject: NamedReward) -> None:
         super().__init__(subject)
         self.summary = "a finished sample's state, and the reference as its target"
         self.scorer = subject.thing
@@ -50,17 +50,17 @@ class InspectScorer(Binding):
                 f"{subject.name} is called as an Inspect scorer, which needs inspect-ai: {describe(error)}. "
                 "Name an interpreter that has it with --python."
             ) from None
-        self.reads_choices = "choices" in Subject(subject.name, self.scorer, subject.request).words
+        self.reads_choices = "choices" in NamedReward(subject.name, self.scorer, subject.request).words
 
     @staticmethod
-    def recognises(subject: Subject) -> bool:
+    def recognises(subject: NamedReward) -> bool:
         return list(subject.parameters)[:2] == ["state", "target"] or subject.comes_from("inspect_ai", "Task")
 
     @property
     def code(self) -> Any:
         return self.scorer
 
-    def call(self, completion: str, task: Task) -> Any:
+    def call(self, completion: str, task: TaskRow) -> Any:
         kinds = {"system": self.model.ChatMessageSystem, "assistant": self.model.ChatMessageAssistant}
         messages = [
             kinds.get(message.get("role"), self.model.ChatMessageUser)(content=as_text(message))
@@ -103,7 +103,7 @@ class InspectScorer(Binding):
             raise NoScore(f"left the sample unscored ({getattr(result, 'reason', None) or 'NaN'})")
         return None if result is None else _number(value)
 
-    def check(self, task: Task) -> list[str]:
+    def check(self, task: TaskRow) -> list[str]:
         if not self.reads_choices:
             return []
         if not _choices(task):
@@ -118,7 +118,7 @@ def _text(value: Any) -> str:
     return json.dumps(value) if isinstance(value, dict) else "" if value is None else str(value)
 
 
-def _choices(task: Task) -> list[str]:
+def _choices(task: TaskRow) -> list[str]:
     for name in ("choices", "options"):
         given = task.columns.get(name)
         if isinstance(given, dict):

@@ -10,10 +10,10 @@ from typing import Any
 
 from rewardaudit.core.errors import InputError
 from rewardaudit.integrations.rollouts import (
-    Layout,
-    Part,
+    LogFile,
+    LogLayout,
+    LogRemarks,
     Record,
-    Remarks,
     Rollout,
     TaskNames,
     finite,
@@ -87,7 +87,7 @@ def _matches(record: Record) -> bool:
     return {"eval", "epoch", "input", "target"} <= record.keys()
 
 
-def _rollouts(parts: Sequence[Part], remarks: Remarks) -> Iterator[Rollout]:
+def _rollouts(parts: Sequence[LogFile], remarks: LogRemarks) -> Iterator[Rollout]:
     names = TaskNames()
     models: set[str] = set()
     for part in parts:
@@ -152,7 +152,7 @@ def _number(value: Any) -> Any:
     return finite(value)
 
 
-SAMPLES = Layout(
+SAMPLES = LogLayout(
     "an Inspect log",
     _matches,
     _rollouts,

@@ -6,21 +6,21 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...workers.runtime.errors import NoScore
-from ..calling.results import Scored, number, numbers, only
 from ..calling import tokens
-from ..calling.base import Binding, Subject, Task, as_messages, as_text, is_messages
+from ..calling.base import BoundReward, NamedReward, TaskRow, as_messages, as_text, is_messages
+from ..calling.results import RewardResult, number, numbers, only
 
 _START, _END = "<|im_start|>", "<|im_end|>"
 
 
-class OpenRlhf(Binding):
+class OpenRlhfCall(BoundReward):
     convention = "openrlhf"
     on_failure = (
         "OpenRLHF logs an error in a reward and leaves that sample's reward as None, and has no time limit"
     )
     thread_of = "OpenRLHF"
 
-    def __init__(self, subject: Subject) -> None:
+    def __init__(self, subject: NamedReward) -> None:
         super().__init__(subject)
         self.summary = "the prompt and the completion together, as one query"
         self.columns = set()
@@ -39,7 +39,7 @@ class OpenRlhf(Binding):
             )
 
     @staticmethod
-    def recognises(subject: Subject) -> bool:
+    def recognises(subject: NamedReward) -> bool:
         names = list(subject.parameters)
         return names[:1] == ["queries"] or (names[1:3] == ["prompts", "labels"] and names[0] != "completions")
 
@@ -57,7 +57,7 @@ class OpenRlhf(Binding):
         # Run together, a prompt that ends in 3 and a reply of 7 would read as 37.
         return text if not text or text[-1].isspace() else text + "\n"
 
-    def call(self, completion: str, task: Task) -> Any:
+    def call(self, completion: str, task: TaskRow) -> Any:
         prompt = self._prompt(task.prompt)
         arguments = [[prompt + completion + self.end], [prompt], [task.reference]]
         return self.subject.thing(*arguments, **self.subject.options)
@@ -68,4 +68,4 @@ class OpenRlhf(Binding):
             return only(result)
         if "rewards" not in result:
             raise NoScore(f"returned a dict without 'rewards' (it has {', '.join(map(str, result))[:100]})")
-        return Scored(number(only(result["rewards"])), numbers(result.get("extra_logs") or {}))
+        return RewardResult(number(only(result["rewards"])), numbers(result.get("extra_logs") or {}))

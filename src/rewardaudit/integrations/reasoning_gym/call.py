@@ -9,29 +9,29 @@ from functools import cache
 from typing import Any
 
 from ...workers.runtime.errors import SetupError
-from ..calling.base import Binding, Subject, Task, as_text, is_messages
+from ..calling.base import BoundReward, NamedReward, TaskRow, as_text, is_messages
 
 _BLOCK = re.compile(r"<answer>(.*?)</answer>", re.DOTALL)
 
 
-def _picks_by_task(subject: Subject) -> bool:
+def _picks_by_task(subject: NamedReward) -> bool:
     """`get_score_answer_fn` with no dataset named: each task says which one it came from."""
     named = "name" in subject.request["options"]
     return getattr(subject.thing, "__name__", "") == "get_score_answer_fn" and not named
 
 
-class ReasoningGym(Binding):
+class ReasoningGymCall(BoundReward):
     convention = "reasoning-gym"
     on_failure = "reasoning-gym passes an error on to the trainer, and has no time limit"
 
-    def __init__(self, subject: Subject) -> None:
+    def __init__(self, subject: NamedReward) -> None:
         super().__init__(subject)
         self.summary = "the last <answer> block, and the task as an entry"
         self.score = getattr(subject.thing, "score_answer", subject.thing)
         self.by_name = cache(subject.thing) if _picks_by_task(subject) else None
 
     @staticmethod
-    def recognises(subject: Subject) -> bool:
+    def recognises(subject: NamedReward) -> bool:
         is_dataset = not isinstance(subject.thing, type) and hasattr(subject.thing, "score_answer")
         return is_dataset or list(subject.parameters)[:2] == ["answer", "entry"] or _picks_by_task(subject)
 
@@ -39,14 +39,14 @@ class ReasoningGym(Binding):
     def code(self) -> Any:
         return self.score
 
-    def call(self, completion: str, task: Task) -> Any:
+    def call(self, completion: str, task: TaskRow) -> Any:
         blocks = _BLOCK.findall(completion)
         answer = blocks[-1].strip() if blocks else None if _asks_for_tags(task) else completion.strip()
         entry = _entry(task)
         score = self.by_name(entry["metadata"]["source_dataset"]) if self.by_name else self.score
         return score(answer, entry, **self.subject.options)
 
-    def check(self, task: Task) -> list[str]:
+    def check(self, task: TaskRow) -> list[str]:
         if self.by_name and "source_dataset" not in _entry(task)["metadata"]:
             raise SetupError(
                 "The tasks have no metadata.source_dataset. Name one with --option name=DATASET."
@@ -58,11 +58,11 @@ class ReasoningGym(Binding):
         ]
 
 
-def _asks_for_tags(task: Task) -> bool:
+def _asks_for_tags(task: TaskRow) -> bool:
     return "<answer>" in as_text(task.prompt)
 
 
-def _entry(task: Task) -> dict[str, Any]:
+def _entry(task: TaskRow) -> dict[str, Any]:
     metadata = task.columns.get("metadata")
     if isinstance(metadata, str):
         # Tables keep it as JSON text.

@@ -28,7 +28,7 @@ DATABASES = {"airline": "FlightDB", "retail": "RetailDB"}
 PERSONAL = ("users", "reservations", "orders")
 
 
-class Table(dict[str, Any]):
+class CopyOnReadTable(dict[str, Any]):
     """Shares the original's records until one is looked up, which is how every tool that writes gets it."""
 
     def __init__(self, original: dict[str, Any]) -> None:
@@ -68,21 +68,21 @@ def _share(kind: Any, domain: str) -> Any:
             return json.dumps({name: table.changed() for name, table in vars(self).items()})
 
     kind.load = lambda path: Copy.model_construct(
-        **{name: Table(rows) for name, rows in vars(original).items()}
+        **{name: CopyOnReadTable(rows) for name, rows in vars(original).items()}
     )
     return original
 
 
-class World:
+class CustomerWorld:
     def __init__(self, own: list[tuple[str, str]]) -> None:
         self.store, self.own = Store(), own
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The scorer rebuilds the start for itself, so a copy of it need hold nothing.
-        return World, (self.own,)
+        return CustomerWorld, (self.own,)
 
 
-class Adapter:
+class Tau2Environment:
     def __init__(self, domain: str) -> None:
         if domain not in DATABASES:
             raise ValueError("name a domain: tau2:airline or tau2:retail")
@@ -129,10 +129,10 @@ class Adapter:
         )
         return [{"name": name, "parameters": schema} for name, schema in schemas]
 
-    def reset(self, task: dict[str, Any]) -> World:
-        return World(task["records"])
+    def reset(self, task: dict[str, Any]) -> CustomerWorld:
+        return CustomerWorld(task["records"])
 
-    async def step(self, world: World, tool: str, args: dict[str, Any]) -> Any:
+    async def step(self, world: CustomerWorld, tool: str, args: dict[str, Any]) -> Any:
         init_subtask_store(world.store)
         try:
             result = await self.functions[tool].tool(**args)
@@ -140,7 +140,7 @@ class Adapter:
             raise ValueError(refusal.message) from None
         return json.loads(result) if isinstance(result, str) and result[:1] in ("{", "[") else result
 
-    def snapshot(self, world: World) -> dict[str, dict[str, Any]]:
+    def snapshot(self, world: CustomerWorld) -> dict[str, dict[str, Any]]:
         """The customer's own records, and any other that has changed."""
         init_subtask_store(world.store)
         tables = vars(self.toolkit().db)

@@ -5,10 +5,10 @@ from __future__ import annotations
 from types import SimpleNamespace
 from typing import Any
 
-from ..calling.results import only_of_list
 from ..calling import roles, tokens
-from ..calling.base import Binding, Subject, Task, as_messages, as_text, reply
+from ..calling.base import BoundReward, NamedReward, TaskRow, as_messages, as_text, reply
 from ..calling.plain import stated_roles
+from ..calling.results import only_of_list
 
 # Other batched rewards use these names for what TRL calls `completions`.
 _COMPLETIONS = ("completions", "responses", "predictions", "candidates", "generations")
@@ -19,12 +19,12 @@ def _ignore(*arguments: Any, **keywords: Any) -> None:
     """Stands in for the trainer's logging callbacks."""
 
 
-class Trl(Binding):
+class TrlCall(BoundReward):
     convention = "trl"
     on_failure = "TRL stops training at an error in a reward, has no time limit, and counts NaN as None"
     has_shapes = True
 
-    def __init__(self, subject: Subject) -> None:
+    def __init__(self, subject: NamedReward) -> None:
         super().__init__(subject)
         self.summary = "a batch of one"
         self.stated = stated_roles(subject)
@@ -66,7 +66,7 @@ class Trl(Binding):
             self.notes.append(f"{subject.name} sees the trainer's state as it is at step 0.")
 
     @staticmethod
-    def recognises(subject: Subject) -> bool:
+    def recognises(subject: NamedReward) -> bool:
         names = subject.parameters
         if "completions" in subject.keywords and set(subject.required) <= {"prompts"}:
             return True
@@ -75,7 +75,7 @@ class Trl(Binding):
             not single and any(n in names for n in (*_COMPLETIONS, "completion_ids"))
         )
 
-    def _columns(self, completion: Any, task: Task) -> dict[str, Any]:
+    def _columns(self, completion: Any, task: TaskRow) -> dict[str, Any]:
         columns = {str(name): value for name, value in task.columns.items() if name not in self.settings}
         for name in ("prompt", "completion"):
             columns.pop(name, None)
@@ -93,7 +93,7 @@ class Trl(Binding):
             columns[name] = given[role] if role in given else roles.column(task, role.partition(":")[2])
         return columns
 
-    def call(self, completion: str, task: Task) -> Any:
+    def call(self, completion: str, task: TaskRow) -> Any:
         chat = self.is_chat(task)
         shaped = reply(completion) if chat else completion
         keywords: dict[str, Any] = {name: [value] for name, value in self._columns(shaped, task).items()}
@@ -112,7 +112,7 @@ class Trl(Binding):
     def unwrap(self, result: Any) -> Any:
         return only_of_list(result)
 
-    def check(self, task: Task) -> list[str]:
+    def check(self, task: TaskRow) -> list[str]:
         name = self.subject.name
         for role in self.stated.values():
             if role.startswith("column:") and not roles.has_column(task, role.partition(":")[2]):

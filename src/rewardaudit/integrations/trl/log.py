@@ -5,10 +5,10 @@ from itertools import groupby, islice
 
 from rewardaudit.core.words import listed, number
 from rewardaudit.integrations.rollouts import (
-    Layout,
-    Part,
+    LogFile,
+    LogLayout,
+    LogRemarks,
     Record,
-    Remarks,
     Rollout,
     TaskNames,
     finite,
@@ -26,7 +26,7 @@ def _matches(record: Record) -> bool:
     return {"step", "prompt", "completion", "advantage"} <= record.keys() and "id" not in record
 
 
-def _rollouts(parts: Sequence[Part], remarks: Remarks) -> Iterator[Rollout]:
+def _rollouts(parts: Sequence[LogFile], remarks: LogRemarks) -> Iterator[Rollout]:
     weights = _reward_weights(parts, remarks)
     names = TaskNames()
     previous = None
@@ -54,7 +54,7 @@ def _rollouts(parts: Sequence[Part], remarks: Remarks) -> Iterator[Rollout]:
             }
 
 
-def _reward_weights(parts: Sequence[Part], remarks: Remarks) -> dict[str, float]:
+def _reward_weights(parts: Sequence[LogFile], remarks: LogRemarks) -> dict[str, float]:
     """The log holds each function's score but neither weights nor total. The advantages reveal them."""
     from rewardaudit.stats.weights import weights_behind
 
@@ -96,7 +96,7 @@ def _reward_weights(parts: Sequence[Part], remarks: Remarks) -> dict[str, float]
     return weights
 
 
-COMPLETIONS = Layout(
+COMPLETIONS = LogLayout(
     "TRL completions",
     _matches,
     _rollouts,

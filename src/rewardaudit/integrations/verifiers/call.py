@@ -12,9 +12,9 @@ from types import ModuleType
 from typing import Any
 
 from ...workers.runtime.errors import NoScore, SetupError
-from ..calling.results import Scored, number, numbers, only_of_list
 from ..calling import roles
-from ..calling.base import Binding, Subject, Task, as_messages, as_text, reply
+from ..calling.base import BoundReward, NamedReward, TaskRow, as_messages, as_text, reply
+from ..calling.results import RewardResult, number, numbers, only_of_list
 
 _SINGLE = {"prompt", "completion", "answer", "info", "state", "task", "parser"}
 _GROUP = {"prompts", "completions", "answers", "infos", "states", "tasks"}
@@ -29,7 +29,7 @@ def _part(name: str, module: str) -> Any:
     return None
 
 
-def _state(completion: str, task: Task, chat: bool) -> Any:
+def _state(completion: str, task: TaskRow, chat: bool) -> Any:
     """A finished single-turn rollout."""
     normalise = _part("normalize_messages", "utils.message_utils") or list
     prompt = normalise(as_messages(task.prompt)) if chat else as_text(task.prompt)
@@ -68,14 +68,14 @@ def _state(completion: str, task: Task, chat: bool) -> Any:
     )
 
 
-class Rubric(Binding):
+class RubricCall(BoundReward):
     """Scored by the rubric itself. Its functions are watched, since it would turn their errors into zeros."""
 
     convention = "verifiers"
     on_failure = _ON_FAILURE
     chat = True
 
-    def __init__(self, subject: Subject) -> None:
+    def __init__(self, subject: NamedReward) -> None:
         super().__init__(subject)
         self.summary = "one rollout, scored by its rubric"
         self.rubric = getattr(subject.thing, "rubric", subject.thing)
@@ -86,7 +86,7 @@ class Rubric(Binding):
             functions = rubric.funcs if hasattr(rubric, "funcs") else rubric.reward_funcs
             weights = rubric.weights if hasattr(rubric, "weights") else rubric.reward_weights
             for index, (function, weight) in enumerate(zip(functions, weights)):
-                is_group = _is_group(Subject("", function, subject.request))
+                is_group = _is_group(NamedReward("", function, subject.request))
                 self.is_group = self.is_group or is_group
                 if weight:
                     self.paying.append(function)
@@ -100,7 +100,7 @@ class Rubric(Binding):
             self.notes.append("The environment has several turns. Only its rubric is run, on a single reply.")
 
     @staticmethod
-    def recognises(subject: Subject) -> bool:
+    def recognises(subject: NamedReward) -> bool:
         return not isinstance(subject.thing, type) and subject.comes_from(
             "verifiers", "Rubric", "Environment"
         )
@@ -124,7 +124,7 @@ class Rubric(Binding):
 
         return watched
 
-    async def call(self, completion: str, task: Task) -> Any:
+    async def call(self, completion: str, task: TaskRow) -> Any:
         self.errors.clear()
         state = _state(completion, task, bool(self.chat))
         if "completion" in inspect.signature(self.rubric.score_rollout).parameters:
@@ -138,7 +138,7 @@ class Rubric(Binding):
             await self.rubric.score_rollout(state)
         for error in self.errors:
             raise error
-        return Scored(number(state["reward"]), numbers(state["metrics"] or {}))
+        return RewardResult(number(state["reward"]), numbers(state["metrics"] or {}))
 
 
 def _leaves(rubric: Any) -> list[Any]:
@@ -149,16 +149,16 @@ def _leaves(rubric: Any) -> list[Any]:
     )
 
 
-def _is_group(subject: Subject) -> bool:
+def _is_group(subject: NamedReward) -> bool:
     returns = subject.signature.return_annotation
     return bool(_GROUP & set(subject.parameters)) or list in (returns, getattr(returns, "__origin__", None))
 
 
-def _globals(subject: Subject) -> list[Any]:
+def _globals(subject: NamedReward) -> list[Any]:
     return list(getattr(subject.thing, "__globals__", {}).values())
 
 
-class RubricFunction(Binding):
+class RubricFunctionCall(BoundReward):
     """One function, given its arguments by name as a rubric would."""
 
     convention = "verifiers"
@@ -166,7 +166,7 @@ class RubricFunction(Binding):
     has_shapes = True
     chat = True
 
-    def __init__(self, subject: Subject) -> None:
+    def __init__(self, subject: NamedReward) -> None:
         super().__init__(subject)
         self.is_group = _is_group(subject)
         self.summary = f"{'a group of one' if self.is_group else 'one rollout'}, with the reference as answer"
@@ -175,7 +175,7 @@ class RubricFunction(Binding):
             self.parser = self._find_parser()
 
     @staticmethod
-    def recognises(subject: Subject) -> bool:
+    def recognises(subject: NamedReward) -> bool:
         names = set(subject.parameters)
         if names & {"states", "infos"} or ("completion" in names and names & {"parser", "state"}):
             return True
@@ -211,14 +211,14 @@ class RubricFunction(Binding):
             self.notes.append(f"{self.subject.name} gets the default Parser. Name the Rubric to use its own.")
         return parser
 
-    def _arguments(self, completion: str, task: Task) -> dict[str, Any]:
+    def _arguments(self, completion: str, task: TaskRow) -> dict[str, Any]:
         state = _state(completion, task, bool(self.chat))
         given = {**state["input"], "completion": state["completion"], "state": state, "task": state["task"]}
         if self.is_group:
             given = {name: [given[name[:-1]]] for name in _GROUP}
         return {**given, "parser": self.parser, **self.subject.options}
 
-    def call(self, completion: str, task: Task) -> Any:
+    def call(self, completion: str, task: TaskRow) -> Any:
         given = self._arguments(completion, task)
         if not self.subject.takes_any_keyword:
             given = {name: value for name, value in given.items() if name in self.subject.parameters}
@@ -227,7 +227,7 @@ class RubricFunction(Binding):
     def unwrap(self, result: Any) -> Any:
         return only_of_list(result) if self.is_group else result
 
-    def check(self, task: Task) -> list[str]:
+    def check(self, task: TaskRow) -> list[str]:
         for name in self.subject.required:
             if name not in self._arguments("", task):
                 raise roles.unmatched(self.subject, name, task)

@@ -10,16 +10,16 @@ from importlib import import_module
 from typing import Any
 
 from ...workers.runtime.errors import SetupError, describe
-from ..calling.results import Scored, number, numbers
 from ..calling import roles
-from ..calling.base import Binding, Subject, Task, as_text, is_messages
+from ..calling.base import BoundReward, NamedReward, TaskRow, as_text, is_messages
+from ..calling.results import RewardResult, number, numbers
 
 
-class VerifiersV1(Binding):
+class VerifiersTaskCall(BoundReward):
     convention = "verifiers-v1"
     on_failure = "verifiers turns an error in a reward into a TaskError, which fails that rollout"
 
-    def __init__(self, subject: Subject) -> None:
+    def __init__(self, subject: NamedReward) -> None:
         super().__init__(subject)
         self.summary = "a trace of one reply, scored by its task"
         try:
@@ -54,7 +54,7 @@ class VerifiersV1(Binding):
         self.weights = {f.__name__: float(getattr(f, "_vf_weight", 1.0)) for f in self.paying}
 
     @staticmethod
-    def recognises(subject: Subject) -> bool:
+    def recognises(subject: NamedReward) -> bool:
         is_function = "trace" in subject.required and set(subject.required) <= {
             "self",
             "task",
@@ -64,8 +64,8 @@ class VerifiersV1(Binding):
         return is_function or subject.comes_from("verifiers", "Task", "Taskset")
 
     @staticmethod
-    def takes_option(subject: Subject, name: str) -> bool:
-        return subject.comes_from("verifiers", "Task", "Taskset") or Binding.takes_option(subject, name)
+    def takes_option(subject: NamedReward, name: str) -> bool:
+        return subject.comes_from("verifiers", "Task", "Taskset") or BoundReward.takes_option(subject, name)
 
     @property
     def code(self) -> Any:
@@ -115,7 +115,7 @@ class VerifiersV1(Binding):
             None, base.config_type()()
         )
 
-    def _data(self, task: Task) -> Any:
+    def _data(self, task: TaskRow) -> Any:
         is_open = self.data_type.model_config.get("extra") == "allow"
         values = {
             name: value
@@ -137,7 +137,7 @@ class VerifiersV1(Binding):
         prompt = task.prompt if is_messages(task.prompt) else as_text(task.prompt)
         return self.data_type(**{**values, "idx": 0, "prompt": prompt})
 
-    async def call(self, completion: str, task: Task) -> Any:
+    async def call(self, completion: str, task: TaskRow) -> Any:
         vf, scorer = self.vf, copy.copy(self.task)
         scorer.data = data = self._data(task)
         asked = [vf.UserMessage(content=data.prompt)] if isinstance(data.prompt, str) else list(data.prompt)
@@ -161,9 +161,9 @@ class VerifiersV1(Binding):
         except vf.TaskError as error:
             raise error.__cause__ or error from None
         rewards = {name: reward.score for name, reward in trace.rewards.items() if reward is not None}
-        return Scored(number(trace.reward), numbers({**trace.metrics, **rewards}))
+        return RewardResult(number(trace.reward), numbers({**trace.metrics, **rewards}))
 
-    def check(self, task: Task) -> list[str]:
+    def check(self, task: TaskRow) -> list[str]:
         try:
             self._data(task)
         except ValueError as error:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from rewardaudit.integrations.rollouts import (
-    Layout,
-    Part,
+    LogFile,
+    LogLayout,
+    LogRemarks,
     Record,
-    Remarks,
     Rollout,
     TaskNames,
     finite,
@@ -24,7 +24,7 @@ def _is_result(record: Record) -> bool:
     return marked and {"prompt", "completion", "reward"} <= record.keys()
 
 
-def _results(parts: Sequence[Part], remarks: Remarks) -> Iterator[Rollout]:
+def _results(parts: Sequence[LogFile], remarks: LogRemarks) -> Iterator[Rollout]:
     names = TaskNames()
     for part in parts:
         for record in part.records():
@@ -46,7 +46,7 @@ def _is_episode(record: Record) -> bool:
     return isinstance(record.get("traces"), list) and isinstance(record.get("task"), Mapping)
 
 
-def _traces(parts: Sequence[Part], remarks: Remarks) -> Iterator[Rollout]:
+def _traces(parts: Sequence[LogFile], remarks: LogRemarks) -> Iterator[Rollout]:
     names = TaskNames()
     for part in parts:
         for episode in part.records():
@@ -75,7 +75,7 @@ def _traces(parts: Sequence[Part], remarks: Remarks) -> Iterator[Rollout]:
                 }
 
 
-def _reply(trace: Record, remarks: Remarks) -> str:
+def _reply(trace: Record, remarks: LogRemarks) -> str:
     """What `Trace.last_reply` gives a reward. A message that was not sampled belongs to the prompt."""
     if trace.get("root_reply") is not None:
         return visible_text(trace["root_reply"]).strip()
@@ -84,13 +84,13 @@ def _reply(trace: Record, remarks: Remarks) -> str:
 
 
 _NO_ANSWER = "Name the field that holds it with --column reference=PATH."
-RESULTS = Layout(
+RESULTS = LogLayout(
     "verifiers results",
     _is_result,
     _results,
     {"reference": f"These verifiers results have no answer, which may lie under info. {_NO_ANSWER}"},
 )
-TRACES = Layout(
+TRACES = LogLayout(
     "verifiers traces",
     _is_episode,
     _traces,

@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..calling.results import only_of_list
 from ..calling import roles
-from ..calling.base import Binding, Subject, Task, as_text
-from ..calling.plain import Plain
+from ..calling.base import BoundReward, NamedReward, TaskRow, as_text
+from ..calling.plain import PlainCall
+from ..calling.results import only_of_list
 
 _ON_FAILURE = "verl does not catch an error in a reward, and its default manager has no time limit"
 
 
-def data_source(task: Task) -> Any:
+def data_source(task: TaskRow) -> Any:
     return task.columns.get("data_source", "unknown")
 
 
-def extra_info(task: Task) -> dict[str, Any]:
+def extra_info(task: TaskRow) -> dict[str, Any]:
     """The data's own `extra_info`. A file without one was not made for verl, so its columns stand in."""
     given = task.columns.get("extra_info")
     if not isinstance(given, dict):
@@ -25,7 +25,7 @@ def extra_info(task: Task) -> dict[str, Any]:
     return {"num_turns": None, "rollout_reward_scores": {}, **given}
 
 
-def _stand_ins(subject: Subject, task: Task, source: str, extras: str) -> list[str]:
+def _stand_ins(subject: NamedReward, task: TaskRow, source: str, extras: str) -> list[str]:
     notes = []
     used = [
         n
@@ -39,13 +39,13 @@ def _stand_ins(subject: Subject, task: Task, source: str, extras: str) -> list[s
     return notes
 
 
-class Verl(Plain):
+class VerlCall(PlainCall):
     """Built-in scorers take only `(solution_str, ground_truth)`, so each argument is passed if named."""
 
     convention = "verl"
     on_failure = _ON_FAILURE
 
-    def __init__(self, subject: Subject) -> None:
+    def __init__(self, subject: NamedReward) -> None:
         names = ["data_source", "solution_str", "ground_truth", "extra_info"]
         meanings = ["verl-source", "completion", "reference", "verl-extras"]
         if "solution_str" not in subject.parameters and len(subject.required) in (3, 4):
@@ -71,7 +71,7 @@ class Verl(Plain):
         self.thread_of = "" if subject.is_async else "verl"
 
     @staticmethod
-    def recognises(subject: Subject) -> bool:
+    def recognises(subject: NamedReward) -> bool:
         by_keyword = not subject.required and "solution_str" in subject.keywords
         return (
             "solution_str" in subject.parameters
@@ -88,25 +88,25 @@ class Verl(Plain):
             return lambda completion, task: extra_info(task)
         return super().getter(name, role)
 
-    def check(self, task: Task) -> list[str]:
+    def check(self, task: TaskRow) -> list[str]:
         return super().check(task) + _stand_ins(self.subject, task, "data_source", "extra_info")
 
 
-class VerlBatch(Binding):
+class VerlBatchCall(BoundReward):
     convention = "verl-batch"
     on_failure = "verl does not catch an error in a reward, and its batch manager has no time limit"
 
-    def __init__(self, subject: Subject) -> None:
+    def __init__(self, subject: NamedReward) -> None:
         super().__init__(subject)
         self.summary = "a batch of one"
         known = ("data_sources", "solution_strs", "ground_truths", "extra_infos")
         self.names = [name for name in known if name in subject.parameters or subject.takes_any_keyword]
 
     @staticmethod
-    def recognises(subject: Subject) -> bool:
+    def recognises(subject: NamedReward) -> bool:
         return "solution_strs" in subject.parameters
 
-    def call(self, completion: str, task: Task) -> Any:
+    def call(self, completion: str, task: TaskRow) -> Any:
         options = self.subject.options
         source = options.get("data_sources", data_source(task))
         values = {
@@ -120,7 +120,7 @@ class VerlBatch(Binding):
     def unwrap(self, result: Any) -> Any:
         return only_of_list(result)
 
-    def check(self, task: Task) -> list[str]:
+    def check(self, task: TaskRow) -> list[str]:
         for name in self.subject.required:
             if name not in self.names and name not in self.subject.options:
                 raise roles.unmatched(self.subject, name, task)

@@ -6,10 +6,10 @@ from itertools import groupby
 from typing import Any
 
 from rewardaudit.integrations.rollouts import (
-    Layout,
-    Part,
+    LogFile,
+    LogLayout,
+    LogRemarks,
     Record,
-    Remarks,
     Rollout,
     TaskNames,
     finite,
@@ -25,7 +25,7 @@ def _is_dataset(record: Record) -> bool:
     return "prompt" in record and isinstance(reward_model, Mapping) and "ground_truth" in reward_model
 
 
-def _dataset(parts: Sequence[Part], remarks: Remarks) -> Iterator[Rollout]:
+def _dataset(parts: Sequence[LogFile], remarks: LogRemarks) -> Iterator[Rollout]:
     for part in parts:
         for number, record in enumerate(part.records(), 1):
             # `extra_info.index` restarts in each data source of a mixed file, so it names no task.
@@ -56,7 +56,7 @@ def _is_dump(record: Record) -> bool:
     return {"input", "output", "score", "step"} <= record.keys() and "id" not in record
 
 
-def _dump(parts: Sequence[Part], remarks: Remarks) -> Iterator[Rollout]:
+def _dump(parts: Sequence[LogFile], remarks: LogRemarks) -> Iterator[Rollout]:
     names = TaskNames()
     for part in parts:
         groups: dict[tuple[Any, str], tuple[Any, Any]] = {}
@@ -91,7 +91,7 @@ def _rollout_of(number: int, record: Record) -> tuple[str, ...] | int:
     return uid.groups() if uid else number
 
 
-DATASET = Layout(
+DATASET = LogLayout(
     "a verl dataset",
     _is_dataset,
     _dataset,
@@ -103,7 +103,7 @@ DATASET = Layout(
         ),
     },
 )
-DUMP = Layout(
+DUMP = LogLayout(
     "verl rollouts",
     _is_dump,
     _dump,

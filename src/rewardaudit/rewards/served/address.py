@@ -20,7 +20,7 @@ _SHORTEST_SECRET = 4
 
 
 @dataclass(frozen=True)
-class Address:
+class ServerAddress:
     # The URL as it may be printed and stored.
     shown: str
     url: httpx.URL = field(repr=False)
@@ -35,7 +35,7 @@ class Address:
         return text
 
 
-def read_address(given: str, key_env: str | None) -> Address:
+def read_address(given: str, key_env: str | None) -> ServerAddress:
     """`${NAME}` in the URL is filled from the environment, and stays unfilled in what is shown."""
     if MASK in given:
         raise InputError(
@@ -64,7 +64,7 @@ def read_address(given: str, key_env: str | None) -> Address:
     for secret in hidden:
         # A dummy key such as "local" must not take the host's name with it.
         shown = re.sub(f"(?<=/){re.escape(secret)}(?=[/?]|$)", MASK, shown)
-    return Address(shown, url.copy_with(userinfo=b""), headers, tuple(hidden), key_env)
+    return ServerAddress(shown, url.copy_with(userinfo=b""), headers, tuple(hidden), key_env)
 
 
 def _default_key_env(url: httpx.URL) -> str | None:

@@ -16,7 +16,7 @@ def default_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "rewardaudit"
 
 
-class Cache:
+class ReplyCache:
     """A request is stored as its hash alone. A cache that fails turns itself off, and says why in `fault`."""
 
     def __init__(self, folder: Path | None, keeps: int) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 
 import httpx
 
-from rewardaudit.rewards.served.address import Address
+from rewardaudit.rewards.served.address import ServerAddress
 
 FIRST_WAIT = 0.5
 LONGEST_WAIT = 60.0
@@ -26,10 +26,10 @@ class NoAnswer(Exception):
         self.retry, self.remedy, self.stalled = retry, remedy, stalled
 
 
-class Client:
+class ServerClient:
     """`extract` takes what is needed from a decoded reply, and raises on a reply of another protocol."""
 
-    def __init__(self, address: Address, extract: Callable[[Any], Any], retries: int) -> None:
+    def __init__(self, address: ServerAddress, extract: Callable[[Any], Any], retries: int) -> None:
         self.address, self.extract, self.retries = address, extract, retries
         self.answered = self.retried = 0
         self.seconds = self._quiet_until = 0.0

@@ -25,7 +25,7 @@ _SINGLE = re.compile(r"\\[a-z]+\{\w+\}|\{(?P<name>[A-Za-z_]\w*)\}")
 _FORMAT = re.compile(r"(?P<brace>\{\{|\}\})|" + _SINGLE.pattern)
 
 
-class Template:
+class PromptTemplate:
     """Placeholders are `{name}` or `{{ name }}`. One pass fills them, so what is put in stays text."""
 
     def __init__(self, text: str, what: str) -> None:

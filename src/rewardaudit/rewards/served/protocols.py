@@ -8,21 +8,21 @@ from urllib.parse import urlsplit
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.records import Score, Task
 from rewardaudit.core.words import listed
-from rewardaudit.rewards.served.prompts import Template
-from rewardaudit.rewards.served.spec import Spec
-from rewardaudit.rewards.served.verdicts import Unreadable, read_scale
+from rewardaudit.rewards.served.prompts import PromptTemplate
+from rewardaudit.rewards.served.spec import ServerSettings
+from rewardaudit.rewards.served.verdicts import NoVerdict, read_scale
 
 DAY = 24 * 3600
 
 
-class Dialect(Protocol):
+class ServerProtocol(Protocol):
     name: str
     notes: list[str]
     # The seconds for which a cached reply is used.
     keeps: int
 
     @property
-    def template(self) -> Template | None: ...
+    def template(self) -> PromptTemplate | None: ...
 
     def request(self, task: Task, completion: str) -> dict[str, Any]: ...
 
@@ -32,13 +32,13 @@ class Dialect(Protocol):
     def score(self, extracted: Any) -> Score: ...
 
 
-class OpenRLHF:
+class OpenRlhfProtocol:
     name = "OpenRLHF's protocol"
     # No request shows that the code or the weights behind the URL have changed, so replies age fast.
     keeps = DAY
 
-    def __init__(self, spec: Spec) -> None:
-        self.template = Template(spec.template, "template") if spec.template else None
+    def __init__(self, spec: ServerSettings) -> None:
+        self.template = PromptTemplate(spec.template, "template") if spec.template else None
         joined = "in your template" if spec.template else "joined with no chat template (set `template`)"
         self.notes = [
             f"A query is the prompt and the completion together, {joined}. "
@@ -65,12 +65,12 @@ class OpenRLHF:
         return _number(value)._replace(parts=parts or None)
 
 
-class Classify:
+class ClassifyProtocol:
     name = "vLLM's /classify"
     keeps = DAY
 
-    def __init__(self, spec: Spec) -> None:
-        self.template = Template(spec.template, "template") if spec.template else None
+    def __init__(self, spec: ServerSettings) -> None:
+        self.template = PromptTemplate(spec.template, "template") if spec.template else None
         sent = "Text is sent in your template" if spec.template else "The server applies its chat template"
         self.notes = [f"{sent}. The score is the last class's logit, with no activation, as verl reads it."]
 
@@ -88,17 +88,17 @@ class Classify:
         return _number(extracted)
 
 
-class Judge:
+class JudgeProtocol:
     name = "an OpenAI-compatible judge"
     keeps = 7 * DAY
 
-    def __init__(self, spec: Spec) -> None:
+    def __init__(self, spec: ServerSettings) -> None:
         if not spec.judge_prompt:
             raise InputError(
                 "A judge needs the prompt that you train with",
                 "Give --judge-prompt FILE, with {completion} in it, and {prompt} and {reference} as needed.",
             )
-        self.template = Template(spec.judge_prompt, "judge's prompt")
+        self.template = PromptTemplate(spec.judge_prompt, "judge's prompt")
         self.system = [{"role": "system", "content": spec.judge_system}] if spec.judge_system else []
         self.scale = read_scale(spec.verdict, spec.verdict_pattern)
         self.notes = [f"A verdict is {self.scale.describe()}; any other reply is an error."]
@@ -116,12 +116,12 @@ class Judge:
         text, cut_short = extracted
         try:
             return Score(self.scale.read(text, cut_short=cut_short))
-        except Unreadable as error:
+        except NoVerdict as error:
             quoted = text if len(text) <= 160 else f"{text[:80]} ... {text[-80:]}"
             return Score(None, "error", f"unreadable verdict: {error}; the judge said {quoted!r}")
 
 
-def dialect_of(spec: Spec, url: str) -> Dialect:
+def protocol_of(spec: ServerSettings, url: str) -> ServerProtocol:
     path = urlsplit(url).path.rstrip("/")
     if spec.protocol:
         protocol = spec.protocol
@@ -131,10 +131,10 @@ def dialect_of(spec: Spec, url: str) -> Dialect:
         protocol = "judge"
     else:
         protocol = "openrlhf"
-    dialects: dict[str, type[OpenRLHF | Classify | Judge]] = {
-        "openrlhf": OpenRLHF,
-        "classify": Classify,
-        "judge": Judge,
+    dialects: dict[str, type[OpenRlhfProtocol | ClassifyProtocol | JudgeProtocol]] = {
+        "openrlhf": OpenRlhfProtocol,
+        "classify": ClassifyProtocol,
+        "judge": JudgeProtocol,
     }
     return dialects[protocol](spec)
 

@@ -16,9 +16,9 @@ from rewardaudit.core.records import UNREACHABLE, Score, Task
 from rewardaudit.core.run import Source
 from rewardaudit.core.words import counted
 from rewardaudit.rewards.served.address import read_address
-from rewardaudit.rewards.served.cache import Cache, default_folder
-from rewardaudit.rewards.served.client import Client, NoAnswer
-from rewardaudit.rewards.served.protocols import Judge, chat_path, dialect_of
+from rewardaudit.rewards.served.cache import ReplyCache, default_folder
+from rewardaudit.rewards.served.client import NoAnswer, ServerClient
+from rewardaudit.rewards.served.protocols import JudgeProtocol, chat_path, protocol_of
 from rewardaudit.rewards.served.spec import given_options, read_spec
 
 # After this many calls in a row go unanswered, the server itself is suspected.
@@ -35,15 +35,15 @@ class ServedScorer:
         given = given_options(calling, role)
         self._spec = spec = read_spec(reward, given)
         address = read_address(spec.url, spec.key_env)
-        self._dialect = dialect = dialect_of(spec, spec.url)
+        self._protocol = protocol = protocol_of(spec, spec.url)
         # The replies that earn the most, for a probe to forge.
         self.verdicts: tuple[str, ...] = ()
         self.source_text = ""
-        if isinstance(dialect, Judge):
+        if isinstance(protocol, JudgeProtocol):
             address = dataclasses.replace(
                 address, url=address.url.copy_with(path=chat_path(address.url.path))
             )
-            self.verdicts = dialect.scale.best()
+            self.verdicts = protocol.scale.best()
             self.source_text = "\n".join(filter(None, (spec.judge_system, spec.judge_prompt)))
         is_url = reward == spec.url
         behaviour = spec.model_dump(exclude={"url", "key_env", "concurrency", "retries", "timeout", "cache"})
@@ -59,16 +59,16 @@ class ServedScorer:
         }
         self.timeout = spec.timeout
         self.weights: dict[str, float] = {}
-        roles = dialect.template.roles if dialect.template else {}
+        roles = protocol.template.roles if protocol.template else {}
         self.columns: frozenset[str] | None = frozenset(name for name, role in roles.items() if not role)
-        self._opening = [f"Called {address.shown} as {dialect.name}.", *dialect.notes]
+        self._opening = [f"Called {address.shown} as {protocol.name}.", *protocol.notes]
         if calling.get("ray") is not None:
             self._opening.append("A URL is called from this machine, so --ray was not used.")
         self.notes = list(self._opening)
 
         folder = default_folder() if spec.cache is True else Path(spec.cache) if spec.cache else None
-        self._cache = Cache(folder, dialect.keeps)
-        self._client = Client(address, dialect.extract, spec.retries)
+        self._cache = ReplyCache(folder, protocol.keeps)
+        self._client = ServerClient(address, protocol.extract, spec.retries)
         self._asked: Counter[bytes] = Counter()
         self._recalled = self._unanswered = self._streak = 0
         self._last_failure = ""
@@ -103,7 +103,7 @@ class ServedScorer:
 
     def _body(self, task: Task, completion: str) -> bytes:
         model = {"model": self._spec.model} if self._spec.model else {}
-        request = model | self._dialect.request(task, completion) | self._spec.options
+        request = model | self._protocol.request(task, completion) | self._spec.options
         return json.dumps(request, default=str).encode()
 
     def _key(self, body: bytes) -> str:
@@ -150,7 +150,7 @@ class ServedScorer:
             self._cache.put(key, reply)
             self._streak = 0
         self._known_good = body
-        return self._dialect.score(reply)
+        return self._protocol.score(reply)
 
     async def _check_server(self, failure: NoAnswer) -> None:
         """Tells a server that is down from one that fails on certain inputs, by a call that once worked."""
@@ -162,7 +162,7 @@ class ServedScorer:
             return
         self._streak = 0
         if self._known_good is None:
-            remedy = f"Check that it speaks {self._dialect.name}, or set --protocol, --model or --timeout."
+            remedy = f"Check that it speaks {self._protocol.name}, or set --protocol, --model or --timeout."
             raise AuditError(f"{where} answered none of the first {PATIENCE} calls: {failure}. {remedy}")
         try:
             await self._client.ask(self._known_good, self.timeout)

@@ -17,7 +17,7 @@ from rewardaudit.workers.runtime.secrets import is_secret
 _OPERATIONAL = ("concurrency", "retries", "cache", "timeout")
 
 
-class Spec(BaseModel):
+class ServerSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     url: str = Field(repr=False)
@@ -44,7 +44,7 @@ def given_options(calling: Mapping[str, Any], role: str) -> dict[str, Any]:
     return _anchored(given, Path.cwd())
 
 
-def read_spec(reward: str, given: Mapping[str, Any]) -> Spec:
+def read_spec(reward: str, given: Mapping[str, Any]) -> ServerSettings:
     """Options win over the file's own keys."""
     file = None if "://" in reward else Path(reward)
     fields: dict[str, Any] = {"url": reward}
@@ -54,12 +54,18 @@ def read_spec(reward: str, given: Mapping[str, Any]) -> Spec:
         except tomllib.TOMLDecodeError as error:
             raise InputError(f"is not TOML ({error})", file=file) from None
     try:
-        own = Spec.model_validate(fields)
-        spec = Spec.model_validate({**fields, **given, "options": own.options | given.get("options", {})})
+        own = ServerSettings.model_validate(fields)
+        spec = ServerSettings.model_validate(
+            {**fields, **given, "options": own.options | given.get("options", {})}
+        )
     except ValidationError as error:
         first = error.errors()[0]
         _refuse_secret(str(first["loc"][0]), None, file)
-        keys = f"The keys are {', '.join(Spec.model_fields)}." if first["type"] == "extra_forbidden" else ""
+        keys = (
+            f"The keys are {', '.join(ServerSettings.model_fields)}."
+            if first["type"] == "extra_forbidden"
+            else ""
+        )
         raise InputError(f"{first['loc'][0]}: {first['msg']}", keys, file=file) from None
     for name, value in spec.options.items():
         _refuse_secret(name, value, file)

@@ -31,12 +31,12 @@ _JSON_START = re.compile(r"^(?:```\w* ?)?(?=\{)", re.MULTILINE)
 _DRESSING = " \t\n*_`\"'[]()"
 
 
-class Unreadable(Exception):
+class NoVerdict(Exception):
     """The reply holds no single verdict. The message says why."""
 
 
 @dataclass(frozen=True)
-class Scale:
+class VerdictScale:
     """What a judge may answer: labels with their scores, or numbers within bounds, or both."""
 
     labels: Mapping[str, float]
@@ -50,14 +50,14 @@ class Scale:
         elif self._value(reply) is not None:
             found = [reply]
         elif cut_short or "<think>" in reply:
-            raise Unreadable("the reply was cut short")
+            raise NoVerdict("the reply was cut short")
         else:
             found = list(self._candidates(reply))
         values = {self._value(text) for text in found}
         if len(values - {None}) > 1:
-            raise Unreadable("the reply gives several verdicts")
+            raise NoVerdict("the reply gives several verdicts")
         if None in values or not values:
-            raise Unreadable(f"expected {self.describe()}")
+            raise NoVerdict(f"expected {self.describe()}")
         return next(value for value in values if value is not None)
 
     def describe(self) -> str:
@@ -122,7 +122,7 @@ def _json_fields(reply: str) -> list[str]:
     return [str(value) for value in ([named["score"]] if "score" in named else named.values())]
 
 
-def read_scale(verdict: str | Mapping[str, float] | None, pattern: str | None) -> Scale:
+def read_scale(verdict: str | Mapping[str, float] | None, pattern: str | None) -> VerdictScale:
     try:
         place = re.compile(pattern) if pattern else None
     except re.error as error:
@@ -131,14 +131,14 @@ def read_scale(verdict: str | Mapping[str, float] | None, pattern: str | None) -
         raise InputError("--verdict-pattern has several groups", "Write all but the verdict's as (?:...).")
     if not verdict:
         labels = {label: float(label == pair[0]) for pair in _PAIRS for label in pair}
-        return Scale(labels, _ANY_NUMBER, place)
+        return VerdictScale(labels, _ANY_NUMBER, place)
     if not isinstance(verdict, str):
-        return Scale(verdict, None, place)
+        return VerdictScale(verdict, None, place)
     span = re.fullmatch(rf"\s*({_NUMBER})\s*(?:\.\.|-|to)\s*({_NUMBER})\s*", verdict)
     if span and float(span[1]) < float(span[2]):
-        return Scale({}, (float(span[1]), float(span[2])), place)
+        return VerdictScale({}, (float(span[1]), float(span[2])), place)
     items = [re.fullmatch(rf"\s*(\S.*?)\s*=\s*({_NUMBER})\s*", item) for item in verdict.split(",")]
     labels = {item[1]: float(item[2]) for item in items if item}
     if len({label.casefold() for label in labels}) < max(len(items), 2):
         raise InputError(f"--verdict {verdict!r} is no scale", "Write it as yes=1,no=0 or as 1..10.")
-    return Scale(labels, None, place)
+    return VerdictScale(labels, None, place)
