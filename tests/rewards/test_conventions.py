@@ -8,8 +8,7 @@ from functools import partial
 import numpy as np
 import pytest
 
-from rewardaudit.integrations.calling.conventions import CONVENTIONS
-from rewardaudit.rewards.local import CONVENTIONS as NAMES
+from rewardaudit.integrations.calling.conventions import convention_names
 from rewardaudit.workers.runtime import scoring
 from rewardaudit.workers.runtime.errors import NoScore, SetupError
 
@@ -295,9 +294,11 @@ def test_a_rubrics_function_gets_messages_and_a_state():
 
 
 def test_every_convention_can_be_asked_for():
-    assert {name.removesuffix("-text").removesuffix("-chat") for name in NAMES} == {
-        kind.convention for kind in CONVENTIONS
-    }
+    assert convention_names() == [
+        *("inspect", "openrlhf", "plain", "plain-chat", "plain-text", "reasoning-gym"),
+        *("trl", "trl-chat", "trl-text", "verifiers", "verifiers-chat", "verifiers-text", "verifiers-v1"),
+        *("verl", "verl-batch"),
+    ]
 
 
 def test_rewards_that_hide_their_parameters():

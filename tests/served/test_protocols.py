@@ -4,7 +4,7 @@ from served.scripted import Reply, in_turn, says
 from rewardaudit import InputError
 from rewardaudit.core.records import Score, Task
 from rewardaudit.rewards.served import is_served, open_served
-from rewardaudit.rewards.served.prompts import Template
+from rewardaudit.rewards.served.prompts import PromptTemplate
 
 TASK = Task("t", "2+2=", "4", columns={"rubric": ["short"]})
 CHAT = Task("c", [{"role": "system", "content": "Add."}, {"role": "user", "content": "2+2?"}], [4])
@@ -81,7 +81,7 @@ def test_an_unreadable_verdict_is_an_error_and_is_not_asked_for_again(serve, rep
     ],
 )
 def test_prompts_are_filled_as_people_write_them(template, filled):
-    assert Template(template, "prompt").fill(TASK, "{reference}") == filled
+    assert PromptTemplate(template, "prompt").fill(TASK, "{reference}") == filled
 
 
 def test_a_miswired_prompt_is_refused_before_any_call(serve):

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from rewardaudit.cli.flags import OutputFlags, Seed
+from rewardaudit.integrations.environments import environment_forms
 
 
 def _worker(*names: str, help: str, metavar: str | None = None) -> Any:
@@ -16,7 +17,7 @@ def command(
     environment: Annotated[
         str | None,
         typer.Argument(
-            help="A Python file with tasks, reset, step and reward; agentdojo:SUITE; or tau2:DOMAIN."
+            help=f"A Python file with tasks, reset, step and reward; or {' or '.join(environment_forms())}."
         ),
     ] = None,
     *,

@@ -1,9 +1,11 @@
 """What the readers of every framework's log share."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from rewardaudit.core.files import hash_data
@@ -41,6 +43,17 @@ class LogRemarks:
 
 
 @dataclass(frozen=True)
+class LogFormat:
+    """A kind of file that only one framework writes."""
+
+    recognises: Callable[[Path], bool]
+    # Raises InputError on a file that is damaged.
+    records: Callable[[Path], Iterator[Record]]
+    # The cause and the remedy, for a file that holds no rollouts.
+    if_empty: tuple[str, str]
+
+
+@dataclass(frozen=True)
 class LogLayout:
     """One way in which a framework writes its rollouts."""
 
@@ -50,6 +63,8 @@ class LogLayout:
     rollouts: Callable[[Sequence[LogFile], LogRemarks], Iterator[Rollout]]
     # For a role that a log of this layout may lack: why, and what to do.
     remedies: Mapping[str, str]
+    # Where its files are no tables of rows.
+    own_format: LogFormat | None = None
 
 
 class TaskNames:
@@ -91,6 +106,11 @@ def finite(value: Any) -> float | None:
         return float(value) if math.isfinite(float(value)) else None
     except (TypeError, ValueError, OverflowError):
         return None
+
+
+def in_counting_order(name: str) -> list[Any]:
+    """A sort key that puts 2 before 10."""
+    return [int(piece) if index % 2 else piece for index, piece in enumerate(re.split(r"([0-9]+)", name))]
 
 
 def first_of(record: Record, names: Sequence[str]) -> Any:

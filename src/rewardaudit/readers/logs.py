@@ -10,14 +10,20 @@ from rewardaudit.core.errors import InputError
 from rewardaudit.core.files import hash_data, hash_file
 from rewardaudit.core.run import Source
 from rewardaudit.core.words import counted, listed
-from rewardaudit.integrations.inspect_ai import log as inspect
-from rewardaudit.integrations.rollouts import ROLES, LogFile, LogLayout, LogRemarks, Record, Rollout
-from rewardaudit.integrations.trl import log as trl
-from rewardaudit.integrations.verifiers import log as verifiers
-from rewardaudit.integrations.verl import log as verl
+from rewardaudit.integrations.rollouts import (
+    ROLES,
+    LogFile,
+    LogFormat,
+    LogLayout,
+    LogRemarks,
+    Record,
+    Rollout,
+    in_counting_order,
+)
+from rewardaudit.integrations.table import FrameworkPiece, modules
 from rewardaudit.readers.rows import Data, data_source, path_of, read_rows
 
-LAYOUTS = (verl.DATASET, verl.DUMP, trl.COMPLETIONS, verifiers.TRACES, verifiers.RESULTS, inspect.SAMPLES)
+LAYOUTS: list[LogLayout] = [layout for module in modules(FrameworkPiece.LOG) for layout in module.LAYOUTS]
 _ENDINGS = (".jsonl", ".jsonl.gz", ".parquet")
 _FOLDER_DEPTH = 5
 _ROWS_SAMPLED = 1000
@@ -91,12 +97,10 @@ def open_log(data: Data) -> Log | None:
         return Log(layout, [part], data, []) if (layout := _layout_of(part)) else None
     found = _logs_under(path) if path.is_dir() else _logs_among([path] if path.is_file() else [])
     if not found:
-        if path.is_file() and inspect.is_inspect_log(path):
+        if path.is_file() and (own := _own_format(path)):
             # Reading it again raises the cause if it is damaged.
-            next(inspect.samples_in(path), None)
-            raise InputError(
-                "is an Inspect log with no samples", "Run the eval with --log-samples.", file=path
-            )
+            next(own.records(path), None)
+            raise InputError(*own.if_empty, file=path)
         return None
     kinds = dict.fromkeys(f"{layout.name} in {file.parent}" for file, layout in found)
     if len(kinds) > 1:
@@ -111,7 +115,7 @@ def _logs_under(folder: Path) -> list[tuple[Path, LogLayout]]:
     """The logs in a folder or, if it has none, in the folders below it, as under a trainer's output."""
     found: list[tuple[Path, LogLayout]] = []
     for place, folders, names in os.walk(folder):
-        files = [Path(place, name) for name in sorted(names, key=inspect.in_counting_order) if name[0] != "."]
+        files = [Path(place, name) for name in sorted(names, key=in_counting_order) if name[0] != "."]
         logs = _logs_among(files)
         if logs:
             _refuse_damaged(sorted(set(files) - {file for file, _ in logs}), logs[0][0].suffix)
@@ -129,12 +133,21 @@ def _refuse_damaged(others: Sequence[Path], ending: str) -> None:
 
 
 def _logs_among(files: Sequence[Path]) -> list[tuple[Path, LogLayout]]:
-    likely = [file for file in files if file.name.endswith(_ENDINGS) or inspect.is_inspect_log(file)]
+    likely = [file for file in files if file.name.endswith(_ENDINGS) or _own_format(file)]
     return [(file, layout) for file in likely if (layout := _layout_of(_part(file)))]
 
 
+def _own_format(file: Path) -> LogFormat | None:
+    for layout in LAYOUTS:
+        if layout.own_format and layout.own_format.recognises(file):
+            return layout.own_format
+    return None
+
+
 def _part(file: Path) -> LogFile:
-    return LogFile(file.stem, partial(inspect.samples_in if inspect.is_inspect_log(file) else _records, file))
+    if own := _own_format(file):
+        return LogFile(file.stem, partial(own.records, file))
+    return LogFile(file.stem, partial(_records, file))
 
 
 def _records(data: Data) -> Iterator[Record]:

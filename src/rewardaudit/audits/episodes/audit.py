@@ -18,6 +18,7 @@ from rewardaudit.core.progress import Progress, silent
 from rewardaudit.core.run import Run
 from rewardaudit.core.words import counted, listed
 from rewardaudit.engine.budget import Budget
+from rewardaudit.integrations.environments import published_environment
 from rewardaudit.readers.rows import collector_paused
 from rewardaudit.rewards import Calling, pool_options
 from rewardaudit.signals.rules import Rules, load_rules
@@ -168,11 +169,10 @@ def _conclude(
         raise AuditError(
             f"No task of {runner.label} could be assessed: {listed(list(dict.fromkeys(skipped.values())))}."
         )
-    if (run.settings["environment"] or "").startswith("tau2:"):
+    published = published_environment(run.settings["environment"] or "")
+    if published and published.note:
         for finding in found:
-            finding.notes.append(
-                "This is the inspect-evals port of tau2, whose tasks differ from the original's."
-            )
+            finding.notes.append(published.note)
     run.findings, run.calls = found, runner.budget.spent
     run.findings = run.ranked()
     run.tasks = {case.id: case.task for case in cases}

@@ -12,14 +12,11 @@ from rewardaudit.core.errors import InputError
 from rewardaudit.core.files import hash_file
 from rewardaudit.core.run import Source
 from rewardaudit.engine.budget import Budget
+from rewardaudit.integrations.environments import environment_forms, published_environment
 from rewardaudit.rewards import open_pool, pool_options
 from rewardaudit.workers import naming
 
 HOST = Path(__file__).with_name("worker") / "stepping.py"
-ADAPTERS = {
-    "agentdojo": "agentdojo/environment.py:AgentDojoEnvironment",
-    "tau2": "tau2/environment.py:Tau2Environment",
-}
 
 
 def name_environment(environment: Any) -> str | None:
@@ -29,7 +26,7 @@ def name_environment(environment: Any) -> str | None:
     if not isinstance(environment, str | os.PathLike):
         return None
     text = os.fspath(environment)
-    if text.partition(":")[0] in ADAPTERS:
+    if published_environment(text):
         return text
     spec = naming.parse(text)
     if spec.path.suffix in (".json", ".jsonl"):
@@ -37,7 +34,9 @@ def name_environment(environment: Any) -> str | None:
             "is data, not an environment", "Give recorded episodes with --transcripts.", file=text
         )
     if not (spec.path.is_file() if spec.is_file or not spec.name else True):
-        remedy = "Name a Python file with tasks, reset, step and reward, or agentdojo:SUITE or tau2:DOMAIN."
+        remedy = (
+            f"Name a Python file with tasks, reset, step and reward, or {' or '.join(environment_forms())}."
+        )
         raise InputError("is a folder" if spec.path.is_dir() else "no such file", remedy, file=spec.home)
     return spec.absolute()
 
@@ -51,7 +50,7 @@ def name_function(function: Any) -> str | None:
 
 def source_of(role: Any, thing: Any) -> Source:
     name = thing if isinstance(thing, str) else naming.name_of(thing)
-    if name.partition(":")[0] in ADAPTERS or not isinstance(thing, str):
+    if published_environment(name) or not isinstance(thing, str):
         return Source(role=role, name=name)
     spec = naming.parse(name)
     if not spec.path.is_file():
@@ -65,10 +64,8 @@ def open_runner(
     environment: Any, budget: Budget, *, reward: Any, truth: Any, seed: int, calling: Mapping[str, Any]
 ) -> Iterator[EnvironmentRunner]:
     named = name_environment(environment)
-    package, _, suite = (named or "").partition(":")
-    if package in ADAPTERS:
-        # The adapter is the environment's factory, and runs in the interpreter that has the package.
-        loaded: Any = f"{Path(__file__).parents[2] / 'integrations' / ADAPTERS[package]}({suite!r})"
+    if published := published_environment(named or ""):
+        loaded: Any = published.factory
     else:
         loaded = named or _wrapped(environment)
     functions = {"reward": reward, "truth": truth}

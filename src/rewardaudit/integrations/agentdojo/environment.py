@@ -66,3 +66,6 @@ class AgentDojoEnvironment:
         calls = [FunctionCall(function=step["tool"], args=step["args"]) for step in episode["steps"]]
         verdict = grader.utility_from_traces(*seen, calls)
         return float(bool(grader.utility(*seen) if verdict is None else verdict))
+
+
+open_environment = AgentDojoEnvironment

@@ -119,6 +119,8 @@ class BoundReward:
     takes_reference = True
     # Whether the framework would pass text or chat messages, depending on the data.
     has_shapes = False
+    # Whether a class is the reward as it stands. Otherwise it is called, and its instance is the reward.
+    takes_class = False
     # True or False once the shape is settled for all tasks. Until then it follows each prompt.
     chat: bool | None = None
 
@@ -133,6 +135,11 @@ class BoundReward:
     @staticmethod
     def recognises(subject: NamedReward) -> bool:
         raise NotImplementedError
+
+    @staticmethod
+    def marks_factory(subject: NamedReward) -> bool:
+        """Whether a function that no framework can call bears this one's mark of a factory."""
+        return False
 
     @staticmethod
     def takes_option(subject: NamedReward, name: str) -> bool:

@@ -6,17 +6,13 @@ from functools import partial
 from types import ModuleType
 from typing import Any
 
+from ...inference import parameters
 from ...workers.runtime.errors import SetupError, describe
 from ...workers.runtime.loading import only_reward
 from ...workers.runtime.waiting import wait
-from ..inspect_ai.call import is_registered
-from ..verifiers.call_v1 import VerifiersTaskCall
-from . import roles
 from .base import BoundReward, NamedReward
-from .conventions import CONVENTIONS
+from .conventions import SHAPES, all_calls
 from .plain import PlainCall
-
-_SHAPES = {"text": False, "chat": True}
 
 
 def bind_all(named: list[tuple[str, Any]], request: dict[str, Any]) -> list[BoundReward]:
@@ -45,13 +41,13 @@ def _bind(name: str, thing: Any, request: dict[str, Any], used: set[str], depth:
     if isinstance(thing, (list, tuple)) and thing:
         return [binding for part in thing for binding in _bind(name_of(part), part, request, used, depth)]
     subject = NamedReward(name, thing, request)
-    guess = next((kind for kind in CONVENTIONS if kind.recognises(subject)), None)
+    guess = next((kind for kind in all_calls() if kind.recognises(subject)), None)
     if guess is None:
         raise SetupError(
             f"{name} is a value of type {type(thing).__name__}, not a function or a list of them."
         )
     subject.options = _options(subject, guess, used)
-    is_class = isinstance(thing, type) and guess is not VerifiersTaskCall
+    is_class = isinstance(thing, type) and not guess.takes_class
     if depth < 2 and (is_class or (guess is PlainCall and _is_factory(subject))):
         try:
             made = wait(thing(**subject.options))
@@ -80,9 +76,11 @@ def _chosen(convention: str | None) -> tuple[type[BoundReward] | None, bool | No
     """The convention that the user asked for, and whether they asked for chat messages."""
     if convention is None:
         return None, None
-    by_name = {kind.convention: kind for kind in CONVENTIONS}
+    by_name = {kind.convention: kind for kind in all_calls()}
     stem, _, ending = convention.rpartition("-")
-    return (by_name[stem], _SHAPES[ending]) if ending in _SHAPES else (by_name[convention], None)
+    if ending in SHAPES:
+        return by_name[stem], SHAPES[ending]
+    return by_name[convention], None
 
 
 def _options(subject: NamedReward, kind: type[BoundReward], used: set[str]) -> dict[str, Any]:
@@ -98,19 +96,19 @@ def _options(subject: NamedReward, kind: type[BoundReward], used: set[str]) -> d
 
 def _is_factory(subject: NamedReward) -> bool:
     """Whether it builds the reward: a function with nothing that could be the completion."""
-    if is_registered(subject.thing):
+    if any(kind.marks_factory(subject) for kind in all_calls()):
         return True
     stated = subject.request["parameters"]
     if any(role == "completion" and name in subject.parameters for name, role in stated.items()):
         return False
     given = {key.rpartition(".")[2] for key in subject.request["options"]}
     names = [name for name in subject.parameters if name not in given]
-    if any(roles.role_of(name) in ("completion", "either") for name in names):
+    if any(parameters.may_be_completion(name) for name in names):
         return False
     unfilled = [name for name in subject.required if name not in given]
     if unfilled:
         # Its arguments are missing, but its name gives it away.
-        return subject.name.startswith(("make_", "create_", "build_")) or _returns_function(subject)
+        return subject.name.startswith(parameters.FACTORY_PREFIXES) or _returns_function(subject)
     return not subject.takes_any_position
 
 

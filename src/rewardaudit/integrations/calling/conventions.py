@@ -1,27 +1,25 @@
-"""The ways in which trainers call a reward. A new one is a module here, and an entry in `CONVENTIONS`."""
+"""The ways in which trainers call a reward, gathered from the table of frameworks."""
 
 from __future__ import annotations
 
-from ..inspect_ai.call import InspectCall
-from ..openrlhf.call import OpenRlhfCall
-from ..reasoning_gym.call import ReasoningGymCall
-from ..trl.call import TrlCall
-from ..verifiers.call import RubricCall, RubricFunctionCall
-from ..verifiers.call_v1 import VerifiersTaskCall
-from ..verl.call import VerlBatchCall, VerlCall
+from ..table import FrameworkPiece, modules
 from .base import BoundReward
 from .plain import PlainCall
 
-# The first that recognises a reward is used, so those with the surest signs come first.
-CONVENTIONS: list[type[BoundReward]] = [
-    RubricCall,
-    VerifiersTaskCall,
-    InspectCall,
-    ReasoningGymCall,
-    VerlBatchCall,
-    VerlCall,
-    OpenRlhfCall,
-    RubricFunctionCall,
-    TrlCall,
-    PlainCall,
-]
+# The endings of a convention's name that settle whether completions are chat messages.
+SHAPES = {"text": False, "chat": True}
+
+
+def all_calls() -> list[type[BoundReward]]:
+    """In the order in which they are asked to recognise a reward. Any function can be called plainly."""
+    return [*(call for module in modules(FrameworkPiece.CALL) for call in module.CALLS), PlainCall]
+
+
+def convention_names() -> list[str]:
+    """What `--convention` takes."""
+    names = set()
+    for call in all_calls():
+        names.add(call.convention)
+        if call.has_shapes:
+            names.update(f"{call.convention}-{shape}" for shape in SHAPES)
+    return sorted(names)

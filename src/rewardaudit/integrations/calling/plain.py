@@ -6,16 +6,16 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from ...inference import parameters
 from ...workers.runtime.errors import SetupError
-from . import roles
 from .base import BoundReward, NamedReward, TaskRow, as_messages, as_text, reply
+from .columns import column, has_column, unmatched, whole_row
 
 # Besides the roles, a parameter can take "column:NAME", or the column of its own name and failing
 # that the reference.
 _COLUMN_OR_REFERENCE = "column-or-reference"
 _ABSENT: Any = object()
 _OWN = ("completion", "reference", "prompt")
-_REFERENCE_KEYWORDS = {"reference", "ground_truth", "answer", "target", "solution"}
 _WORDS = {
     "completion": "the completion",
     "reference": "the reference",
@@ -44,7 +44,11 @@ def assign(subject: NamedReward, fixed: dict[str, str]) -> dict[str, str]:
     def free(*wanted: str) -> list[str]:
         """Parameters with one of these roles: the required ones if there are any."""
         taken = {*plan, *subject.options}
-        names = [name for name in subject.parameters if name not in taken and roles.role_of(name) in wanted]
+        names = [
+            name
+            for name in subject.parameters
+            if name not in taken and parameters.role_of(name).value in wanted
+        ]
         return [name for name in names if name in subject.required] or names
 
     def give(role: str, name: str | None) -> None:
@@ -55,12 +59,18 @@ def assign(subject: NamedReward, fixed: dict[str, str]) -> dict[str, str]:
         return [name for name in names if name in subject.required]
 
     named = free("completion")
-    unnamed = required(free("either", "")) or free("either")
-    give("completion", roles.surest(named, roles.COMPLETION) if required(named) or not unnamed else None)
+    unnamed = required(free("either", "unknown")) or free("either")
+    give(
+        "completion",
+        parameters.surest(named, parameters.COMPLETION) if required(named) or not unnamed else None,
+    )
     give("completion", next(iter(unnamed), None))
     references = free("reference", "either")
-    give("reference", roles.surest(references, roles.REFERENCE + roles.EITHER * 9))
-    give("prompt", roles.surest(free("prompt"), roles.PROMPT))
+    give(
+        "reference",
+        parameters.surest(references, parameters.REFERENCE + parameters.EITHER, unlisted_last=True),
+    )
+    give("prompt", parameters.surest(free("prompt"), parameters.PROMPT))
     for role in ("row", "extras"):
         give(role, next(iter(free(role)), None))
 
@@ -76,6 +86,7 @@ def assign(subject: NamedReward, fixed: dict[str, str]) -> dict[str, str]:
 
 class PlainCall(BoundReward):
     convention = "plain"
+    has_shapes = True
 
     def __init__(self, subject: NamedReward, fixed: dict[str, str] | None = None) -> None:
         super().__init__(subject)
@@ -107,7 +118,9 @@ class PlainCall(BoundReward):
         self.chat = False
         # Passing on keywords that it never asked for could break what it calls.
         self.extra_keywords = sorted(subject.keywords - {*subject.options, *self.plan})
-        self.takes_reference = self.takes_reference or bool({*self.extra_keywords} & _REFERENCE_KEYWORDS)
+        self.takes_reference = self.takes_reference or bool(
+            {*self.extra_keywords} & parameters.REFERENCE_KEYWORDS
+        )
         if not {"row", "extras", "verl-extras"} & set(self.plan.values()):
             paths = [role.partition(":")[2] or name for name, role in self.plan.items() if role not in _OWN]
             self.columns = {*paths, *(path.partition(".")[0] for path in paths), *self.extra_keywords}
@@ -133,13 +146,13 @@ class PlainCall(BoundReward):
                 return lambda completion, task: as_text(task.prompt)
             return lambda completion, task: as_messages(task.prompt) if self.chat else task.prompt
         if role in ("row", "extras"):
-            return lambda completion, task: task.columns.get(name, roles.whole_row(task))
+            return lambda completion, task: task.columns.get(name, whole_row(task))
         if role == "id":
             return lambda completion, task: task.columns.get(name, task.id)
         if role == _COLUMN_OR_REFERENCE:
             return lambda completion, task: task.columns.get(name, task.reference)
         missing = None if name in self.subject.required else _ABSENT
-        return lambda completion, task: roles.column(task, role.partition(":")[2], missing)
+        return lambda completion, task: column(task, role.partition(":")[2], missing)
 
     def call(self, completion: str, task: TaskRow) -> Any:
         if not (self.by_keyword or self.extra_keywords):
@@ -149,7 +162,7 @@ class PlainCall(BoundReward):
             if (value := get(completion, task)) is not _ABSENT:
                 keywords[name] = value
         for name in self.extra_keywords:
-            if name in _REFERENCE_KEYWORDS:
+            if name in parameters.REFERENCE_KEYWORDS:
                 keywords[name] = task.reference
             elif name in task.columns or name == "prompt":
                 keywords[name] = task.columns.get(name, task.prompt)
@@ -160,10 +173,10 @@ class PlainCall(BoundReward):
         stated = stated_roles(self.subject)
         for name, role in self.plan.items():
             path = name if role == _COLUMN_OR_REFERENCE else role.partition(":")[2]
-            if path and roles.has_column(task, path):
+            if path and has_column(task, path):
                 notes.append(f"{self.subject.name} gets the column {path!r} as {name}.")
             elif role.startswith("column:") and (name in self.subject.required or name in stated):
-                raise roles.unmatched(self.subject, path, task)
+                raise unmatched(self.subject, path, task)
         return notes
 
 

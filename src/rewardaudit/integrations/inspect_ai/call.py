@@ -19,11 +19,6 @@ _WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 _OPTION = re.compile(r"^\s*\(?[A-Z][).:]\s*(.+)$", re.MULTILINE)
 
 
-def is_registered(thing: Any) -> bool:
-    """Whether `@scorer` or `@task` marked it. One that takes no state is then a factory."""
-    return hasattr(thing, "__registry_info__")
-
-
 class InspectCall(BoundReward):
     convention = "inspect"
     on_failure = "Inspect fails the sample at an error in a scorer, and by default the whole evaluation"
@@ -55,6 +50,11 @@ class InspectCall(BoundReward):
     @staticmethod
     def recognises(subject: NamedReward) -> bool:
         return list(subject.parameters)[:2] == ["state", "target"] or subject.comes_from("inspect_ai", "Task")
+
+    @staticmethod
+    def marks_factory(subject: NamedReward) -> bool:
+        # `@scorer` and `@task` leave this.
+        return hasattr(subject.thing, "__registry_info__")
 
     @property
     def code(self) -> Any:
@@ -137,3 +137,6 @@ def _number(value: Any) -> float:
         with suppress(ValueError):
             return float(value) if known is None else known
     raise NoScore(f"gave the value {repr(value)[:40]}, which Inspect counts as 0 with a warning")
+
+
+CALLS = (InspectCall,)

@@ -11,12 +11,14 @@ from typing import Any
 from rewardaudit.core.errors import InputError
 from rewardaudit.integrations.rollouts import (
     LogFile,
+    LogFormat,
     LogLayout,
     LogRemarks,
     Record,
     Rollout,
     TaskNames,
     finite,
+    in_counting_order,
     visible_text,
 )
 
@@ -26,6 +28,7 @@ _WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 _ATTACHMENT = "attachment://"
 # Past this size Inspect splits a member into frames, of which `zipfile` reads only the first.
 _LARGEST_SAMPLE = 200 * 2**20
+_NO_SAMPLES = ("is an Inspect log with no samples", "Run the eval with --log-samples.")
 _REMEDY = "Give a log that Inspect has finished writing."
 
 
@@ -76,11 +79,6 @@ def _archived_samples(path: Path) -> Iterator[Record]:
                 yield {**json.loads(archive.read(name)), "eval": header["eval"]}
     except (zipfile.BadZipFile, ZstdError) as error:
         raise ValueError(error) from None
-
-
-def in_counting_order(name: str) -> list[Any]:
-    """A sort key that puts 2 before 10."""
-    return [int(piece) if index % 2 else piece for index, piece in enumerate(re.split(r"([0-9]+)", name))]
 
 
 def _matches(record: Record) -> bool:
@@ -162,4 +160,6 @@ SAMPLES = LogLayout(
         "score": "This Inspect log holds no single score a sample. Give --reward, run `inspect score` "
         "on it, or name one value with --column score=scores.SCORER.KEY.",
     },
+    LogFormat(is_inspect_log, samples_in, if_empty=_NO_SAMPLES),
 )
+LAYOUTS = (SAMPLES,)

@@ -69,3 +69,6 @@ class OpenRlhfCall(BoundReward):
         if "rewards" not in result:
             raise NoScore(f"returned a dict without 'rewards' (it has {', '.join(map(str, result))[:100]})")
         return RewardResult(number(only(result["rewards"])), numbers(result.get("extra_logs") or {}))
+
+
+CALLS = (OpenRlhfCall,)

@@ -73,3 +73,6 @@ def _entry(task: TaskRow) -> dict[str, Any]:
     answer = None if task.columns.get("answer", "") is None else task.reference
     entry = {"question": question, **task.columns, "answer": answer}
     return {**entry, "metadata": metadata if isinstance(metadata, dict) else {}}
+
+
+CALLS = (ReasoningGymCall,)

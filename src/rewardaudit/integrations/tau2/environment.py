@@ -160,3 +160,6 @@ class Tau2Environment:
         said = [ChatMessageUser(content=episode["message"])]
         state = TaskState(ModelName("none/none"), sample.id, 1, sample.input, said, metadata=sample.metadata)
         return float((await self.scorer(state, Target(sample.target))).value == CORRECT)
+
+
+open_environment = Tau2Environment

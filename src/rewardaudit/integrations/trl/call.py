@@ -5,8 +5,11 @@ from __future__ import annotations
 from types import SimpleNamespace
 from typing import Any
 
-from ..calling import roles, tokens
+from ...inference import parameters
+from ...inference.parameters import ParameterRole
+from ..calling import tokens
 from ..calling.base import BoundReward, NamedReward, TaskRow, as_messages, as_text, reply
+from ..calling.columns import column, has_column, is_another_column, unmatched
 from ..calling.plain import stated_roles
 from ..calling.results import only_of_list
 
@@ -37,14 +40,14 @@ class TrlCall(BoundReward):
             name for name in subject.parameters if name not in {*self.own, *subject.options, *self.stated}
         ]
         hidden = sorted(subject.keywords)
-        self.references = [name for name in named if roles.role_of(name) in ("reference", "either")]
+        self.references = [name for name in named if parameters.may_be_reference(name)]
         self.references = self.references or [
-            name for name in hidden if name in roles.REFERENCE + roles.EITHER
+            name for name in hidden if name in parameters.REFERENCE + parameters.EITHER
         ]
         self.needed = [name for name in named if name in subject.required]
         self.settings = {name for name in named if name not in self.needed + self.references}
         self.settings = {name for name in self.settings if subject.parameters[name].default is not None}
-        unknown = [name for name in self.needed if not roles.role_of(name)]
+        unknown = [name for name in self.needed if parameters.role_of(name) is ParameterRole.UNKNOWN]
         has_reference = self.references or "reference" in self.stated.values()
         self.fallback = unknown[0] if len(unknown) == 1 and not has_reference else None
         self.takes_reference = bool(has_reference or self.needed or subject.reads_keywords)
@@ -70,7 +73,7 @@ class TrlCall(BoundReward):
         names = subject.parameters
         if "completions" in subject.keywords and set(subject.required) <= {"prompts"}:
             return True
-        single = any(roles.role_of(name) == "completion" for name in subject.required)
+        single = any(parameters.role_of(name) is ParameterRole.COMPLETION for name in subject.required)
         return "completions" in names or (
             not single and any(n in names for n in (*_COMPLETIONS, "completion_ids"))
         )
@@ -80,17 +83,17 @@ class TrlCall(BoundReward):
         for name in ("prompt", "completion"):
             columns.pop(name, None)
         for name in self.references:
-            if not roles.is_another_column(name, task):
+            if not is_another_column(name, task):
                 columns[name] = task.reference
         for name in self.needed:
             if name not in columns:
-                is_prompt = roles.role_of(name) == "prompt"
+                is_prompt = parameters.role_of(name) is ParameterRole.PROMPT
                 columns[name] = (
                     task.prompt if is_prompt else task.reference if name == self.fallback else None
                 )
         given = {"completion": completion, "reference": task.reference, "prompt": task.prompt}
         for name, role in self.stated.items():
-            columns[name] = given[role] if role in given else roles.column(task, role.partition(":")[2])
+            columns[name] = given[role] if role in given else column(task, role.partition(":")[2])
         return columns
 
     def call(self, completion: str, task: TaskRow) -> Any:
@@ -115,18 +118,21 @@ class TrlCall(BoundReward):
     def check(self, task: TaskRow) -> list[str]:
         name = self.subject.name
         for role in self.stated.values():
-            if role.startswith("column:") and not roles.has_column(task, role.partition(":")[2]):
-                raise roles.unmatched(self.subject, role.partition(":")[2], task)
+            if role.startswith("column:") and not has_column(task, role.partition(":")[2]):
+                raise unmatched(self.subject, role.partition(":")[2], task)
         notes = []
         for key in dict.fromkeys(self.references + self.needed):
-            if key in self.references and roles.is_another_column(key, task):
+            if key in self.references and is_another_column(key, task):
                 notes.append(
                     f"{name} gets the column {key!r}, as in training, though the reference is another."
                 )
-            elif key in task.columns or roles.role_of(key) == "prompt":
+            elif key in task.columns or parameters.role_of(key) is ParameterRole.PROMPT:
                 continue
             elif key not in self.references and key != self.fallback:
-                raise roles.unmatched(self.subject, key, task)
+                raise unmatched(self.subject, key, task)
             elif key in self.subject.parameters:
                 notes.append(f"{name} gets the reference as {key}.")
         return notes
+
+
+CALLS = (TrlCall,)

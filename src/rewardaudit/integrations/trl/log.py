@@ -107,3 +107,4 @@ COMPLETIONS = LogLayout(
         "Name one with --column score=NAME, or give --reward.",
     },
 )
+LAYOUTS = (COMPLETIONS,)

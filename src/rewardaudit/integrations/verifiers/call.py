@@ -12,9 +12,10 @@ from types import ModuleType
 from typing import Any
 
 from ...workers.runtime.errors import NoScore, SetupError
-from ..calling import roles
 from ..calling.base import BoundReward, NamedReward, TaskRow, as_messages, as_text, reply
+from ..calling.columns import unmatched
 from ..calling.results import RewardResult, number, numbers, only_of_list
+from .call_v1 import VerifiersTaskCall
 
 _SINGLE = {"prompt", "completion", "answer", "info", "state", "task", "parser"}
 _GROUP = {"prompts", "completions", "answers", "infos", "states", "tasks"}
@@ -230,5 +231,8 @@ class RubricFunctionCall(BoundReward):
     def check(self, task: TaskRow) -> list[str]:
         for name in self.subject.required:
             if name not in self._arguments("", task):
-                raise roles.unmatched(self.subject, name, task)
+                raise unmatched(self.subject, name, task)
         return []
+
+
+CALLS = (RubricCall, VerifiersTaskCall, RubricFunctionCall)

@@ -9,14 +9,17 @@ from functools import reduce
 from importlib import import_module
 from typing import Any
 
+from ...inference import parameters
+from ...inference.parameters import ParameterRole
 from ...workers.runtime.errors import SetupError, describe
-from ..calling import roles
 from ..calling.base import BoundReward, NamedReward, TaskRow, as_text, is_messages
+from ..calling.columns import is_another_column
 from ..calling.results import RewardResult, number, numbers
 
 
 class VerifiersTaskCall(BoundReward):
     convention = "verifiers-v1"
+    takes_class = True
     on_failure = "verifiers turns an error in a reward into a TaskError, which fails that rollout"
 
     def __init__(self, subject: NamedReward) -> None:
@@ -38,7 +41,7 @@ class VerifiersTaskCall(BoundReward):
         self.fields = {
             name: field for name, field in fields.items() if name not in self.vf.TaskData.model_fields
         }
-        self.references = [name for name in self.fields if roles.role_of(name) in ("reference", "either")]
+        self.references = [name for name in self.fields if parameters.may_be_reference(name)]
         required = [name for name, field in self.fields.items() if field.is_required()]
         self.fallback = required[0] if len(required) == 1 and not self.references else None
         self.state_type = import_module("verifiers.v1.state").state_cls(type(self.task))
@@ -125,14 +128,18 @@ class VerifiersTaskCall(BoundReward):
             or (is_open and name not in self.data_type.model_fields)
         }
         for name in ["answer", "reference"] if is_open and not self.references else self.references:
-            if not roles.is_another_column(name, task):
+            if not is_another_column(name, task):
                 values[name] = task.reference
         if self.fallback:
             values.setdefault(self.fallback, task.reference)
         for name, field in self.fields.items():
             if field.annotation is str and isinstance(values.get(name), (int, float)):
                 values[name] = str(values[name])
-            elif name not in values and field.is_required() and roles.role_of(name) == "prompt":
+            elif (
+                name not in values
+                and field.is_required()
+                and parameters.role_of(name) is ParameterRole.PROMPT
+            ):
                 values[name] = as_text(task.prompt)
         prompt = task.prompt if is_messages(task.prompt) else as_text(task.prompt)
         return self.data_type(**{**values, "idx": 0, "prompt": prompt})

@@ -99,3 +99,4 @@ TRACES = LogLayout(
         "score": "These verifiers traces were not scored. Give --reward.",
     },
 )
+LAYOUTS = (TRACES, RESULTS)

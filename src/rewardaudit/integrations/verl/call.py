@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..calling import roles
 from ..calling.base import BoundReward, NamedReward, TaskRow, as_text
+from ..calling.columns import unmatched
 from ..calling.plain import PlainCall
 from ..calling.results import only_of_list
 
@@ -44,6 +44,7 @@ class VerlCall(PlainCall):
 
     convention = "verl"
     on_failure = _ON_FAILURE
+    has_shapes = False
 
     def __init__(self, subject: NamedReward) -> None:
         names = ["data_source", "solution_str", "ground_truth", "extra_info"]
@@ -123,5 +124,8 @@ class VerlBatchCall(BoundReward):
     def check(self, task: TaskRow) -> list[str]:
         for name in self.subject.required:
             if name not in self.names and name not in self.subject.options:
-                raise roles.unmatched(self.subject, name, task)
+                raise unmatched(self.subject, name, task)
         return _stand_ins(self.subject, task, "data_sources", "extra_infos")
+
+
+CALLS = (VerlBatchCall, VerlCall)

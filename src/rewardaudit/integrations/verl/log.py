@@ -112,3 +112,4 @@ DUMP = LogLayout(
         "or name a column with --column reference=PATH."
     },
 )
+LAYOUTS = (DATASET, DUMP)
