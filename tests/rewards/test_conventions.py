@@ -8,8 +8,8 @@ from functools import partial
 import numpy as np
 import pytest
 
+from rewardaudit.integrations.calling import scoring
 from rewardaudit.integrations.calling.conventions import convention_names
-from rewardaudit.workers.runtime import scoring
 from rewardaudit.workers.runtime.errors import NoScore, SetupError
 
 C, R, P = "the completion", "the reference", "the prompt"

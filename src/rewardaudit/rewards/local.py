@@ -13,28 +13,17 @@ from rewardaudit.core.files import hash_data, hash_file
 from rewardaudit.core.records import Score, Task, text_of
 from rewardaudit.core.run import Source
 from rewardaudit.core.words import listed
+from rewardaudit.integrations.calling import scoring
+from rewardaudit.integrations.calling.conventions import convention_names
+from rewardaudit.integrations.calling.trials import thread_warning
 from rewardaudit.rewards.calling import Calling, open_pool
 from rewardaudit.rewards.notes import opening_notes, saved_calling
 from rewardaudit.workers import naming
-from rewardaudit.workers.host import BOOT
 from rewardaudit.workers.pool import Fault
 from rewardaudit.workers.runtime import sources
-from rewardaudit.workers.runtime.trials import thread_warning
 from rewardaudit.workers.runtime.wire import PROTOCOL
 
-HANDLER = f"{BOOT.with_name('scoring.py')}:start"
-CONVENTIONS = (
-    *("plain", "plain-text", "plain-chat", "trl", "trl-text", "trl-chat", "verl", "verl-batch"),
-    *(
-        "verifiers",
-        "verifiers-text",
-        "verifiers-chat",
-        "verifiers-v1",
-        "inspect",
-        "openrlhf",
-        "reasoning-gym",
-    ),
-)
+HANDLER = f"{scoring.__file__}:start"
 _NOT_APPLICABLE = Score(None, "not-applicable")
 _CHECKED_TASKS = 20
 
@@ -44,8 +33,9 @@ class LocalScorer:
 
     def __init__(self, members: list[Any], role: Literal["reward", "checker"], calling: Calling) -> None:
         convention = calling.get("convention")
-        if convention is not None and convention not in CONVENTIONS:
-            raise InputError(f"{convention!r} is no convention", f"Choose {listed(CONVENTIONS, 'or')}.")
+        if convention is not None and convention not in convention_names():
+            choices = listed(convention_names(), "or")
+            raise InputError(f"{convention!r} is no convention", f"Choose {choices}.")
         named = [naming.parse(member) for member in members if isinstance(member, str)]
         files = list(dict.fromkeys(str(spec.path) for spec in named if spec.is_file))
         tokenizer = calling.get("tokenizer")

@@ -7,10 +7,10 @@ from rewardaudit.core.errors import InputError
 from rewardaudit.core.files import hash_data
 from rewardaudit.core.records import Score, Task
 from rewardaudit.core.run import Source
+from rewardaudit.integrations.calling.scoring import weights_for
 from rewardaudit.rewards.calling import Scorer
 from rewardaudit.rewards.notes import sum_note
 from rewardaudit.workers.runtime.errors import SetupError
-from rewardaudit.integrations.calling.scoring import weights_for
 
 
 class MixedScorer:
