@@ -3,4 +3,13 @@
 import os
 from pathlib import Path
 
+import pytest
+
 CACHE = Path(os.environ.get("REWARDAUDIT_CACHE") or Path.home() / ".cache/rewardaudit")
+
+
+def torch_python():
+    """An interpreter with CPU torch, transformers, TRL, datasets and accelerate. Skips without one."""
+    if not (CACHE / "torch/ready").exists():
+        pytest.skip("run .ci/setup.d/torch.sh")
+    return str(CACHE / "torch/bin/python")

@@ -161,6 +161,44 @@ def test_trl_says_what_its_log_lacks(tmp_path):
     assert read_cases(tmp_path).scores == {}
 
 
+def test_what_a_reward_found_in_the_completion_is_no_reference(tmp_path):
+    found = [str(row % 3) for row in range(32)]
+    completions(tmp_path, 1, (1, 1), solution=found, answer=[str(row // 8) for row in range(32)])
+    assert [task.reference for task in read_cases(tmp_path).tasks] == ["0", "1", "2", "3"]
+
+
+def test_tasks_that_share_a_prompt_keep_their_references(tmp_path):
+    completions(
+        tmp_path, 1, (1, 1), prompt=["Count them"] * 32, solution=[str(row // 8) for row in range(32)]
+    )
+    assert len(read_cases(tmp_path).tasks) == 4
+
+
+@pytest.mark.parametrize("name", ["correct", "label", "answer"])
+def test_a_trl_reward_may_have_any_name(tmp_path, name):
+    totals = completions(tmp_path, 1, (1, 1))
+    [file] = (tmp_path / "completions").iterdir()
+    pd.read_parquet(file).rename(columns={"accuracy_reward": name}).to_parquet(file)
+    cases = read_cases(tmp_path)
+    assert cases.scores["score"][1:] == pytest.approx(totals[1:], abs=1e-4)
+    assert cases.labels is None
+
+
+@pytest.mark.parametrize(
+    ("name", "labels", "is_truth"),
+    [
+        ("is_correct", [1, 1, 0], False),
+        ("correct", [1, 0, 1], False),
+        ("truth", [1, 1, 0], False),
+        ("truth", [1, 0, 0], True),
+    ],
+)
+def test_a_column_that_the_reward_may_have_written_is_no_truth(name, labels, is_truth):
+    rows = [dump_row(1, 7, text, **{name: n}) for text, n in zip(["7", "17", "8"], labels, strict=True)]
+    assert (read_cases(rows).labels is not None) == is_truth
+    assert read_cases(rows, columns={"correct": name}).labels == list(map(bool, labels))
+
+
 def test_a_trl_batch_that_is_logged_twice_counts_once(tmp_path):
     for step in (1, 2):
         completions(tmp_path, step, (1, 1), seed=0)

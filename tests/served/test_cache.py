@@ -1,10 +1,12 @@
 import itertools
 import os
 import signal
+import sqlite3
 import subprocess
 import sys
 import threading
 import time
+from contextlib import closing
 
 import pytest
 from served.scripted import STALL, Reply, in_turn, says
@@ -26,50 +28,69 @@ def counting():
     return lambda request: says(str(next(count)))
 
 
-def test_each_repeat_is_a_fresh_call_and_its_own_entry(serve):
+def stopped(serve, reply):
+    """A server that went away after giving a run forty replies."""
+    server = serve(in_turn(*[reply] * 40, Reply({}, 503)))
+    with pytest.raises(AuditError, match=r"stopped answering.*resume"):
+        values(server, range(60), retries=0)
+    server.requests.clear()
+    return server
+
+
+def test_a_run_that_ended_answers_for_no_later_one(serve):
     server = serve(counting())
     assert values(server, "aa", "ab") == [1, 2, 3, 4]
-    assert values(server, "ba", "aaa") == [4, 1, 2, 3, 5]
+    assert values(server, "aa", "ab") == [5, 6, 7, 8]
 
 
-def test_whatever_changes_the_request_misses_the_cache(serve):
-    server = serve(counting())
-    changes = [
-        {},
-        {"model": "m"},
-        {"judge_prompt": "{completion}?"},
-        {"options": {"seed": 1}},
-        {"cache": False},
-    ]
-    assert [values(server, "a", **change) for change in changes] == [[1], [2], [3], [4], [5]]
-    assert values(serve(in_turn(says("9"))), "a") == [9]
+def test_a_stopped_run_resumes_and_says_so(serve):
+    server = stopped(serve, says("1"))
+    server.answer = in_turn(says("1"))
+    with open_served(server.url, judge_prompt="{completion}") as scorer:
+        assert {score.value for score in scorer.score([(TASK, str(n)) for n in range(50)])} == {1}
+    # Eight of the forty are asked for again, as a check.
+    assert len(server.requests) == 10 + 8
+    assert "32 scores came from the cache" in scorer.notes[-1]
 
 
-def test_another_scale_rereads_the_replies_for_nothing(serve):
-    server = serve(in_turn(says("GRADE: C")))
-    assert values(server, "a") == [None]
-    assert values(server, "a", verdict="C=1,I=0") == [1]
-    assert len(server.requests) == 1
+def test_a_stopped_run_answers_for_no_server_that_changed(serve):
+    server = stopped(serve, says("1"))
+    server.answer = in_turn(says("2"))
+    assert values(server, range(50)) == [2] * 50
 
 
-def test_cached_replies_are_announced_and_expire(serve, monkeypatch):
-    server = serve(in_turn(Reply({"rewards": [1]}), Reply({"rewards": [2]})))
-    values(server, "a", judge_prompt=None)
-    with open_served(server.url) as scorer:
-        assert scorer.score([(TASK, "a")])[0].value == 1
-    assert "1 reply came from the cache" in scorer.notes[-1]
-    later = time.time() + 25 * 3600
-    monkeypatch.setattr(cache, "time", lambda: later)
-    assert values(server, "a", judge_prompt=None) == [2]
+def test_a_change_that_shows_late_ends_the_run_that_trusted_the_cache(serve):
+    server = stopped(serve, says("1"))
+    server.answer = lambda request: says("1" if int(request.text) < 20 else "2")
+    with pytest.raises(AuditError, match="no longer gives the scores"):
+        values(server, range(20), range(20, 40))
+    assert values(server, range(40)) == [1] * 20 + [2] * 20
 
 
-def test_a_run_whose_server_went_away_resumes(serve):
-    server = serve(in_turn(*[says("1")] * 10, Reply({}, 503)))
-    with pytest.raises(AuditError, match=r"stopped answering.*resume"):
-        values(server, range(40), retries=0)
-    server.answer, before = in_turn(says("2")), len(server.requests)
-    assert values(server, range(40)) == [1] * 10 + [2] * 30
-    assert len(server.requests) - before == 30
+def test_a_stopped_run_answers_for_no_server_that_is_down(serve):
+    server = stopped(serve, says("1"))
+    server.answer = in_turn(Reply({}, 404))
+    with pytest.raises(AuditError, match="cannot be used"):
+        values(server, range(40))
+
+
+def test_a_reply_with_no_verdict_is_not_kept(serve, tmp_path):
+    stopped(serve, says("The model is still loading."))
+    with closing(sqlite3.connect(tmp_path / "cache" / cache.FILE)) as database:
+        assert database.execute("SELECT * FROM scores").fetchall() == []
+
+
+@pytest.mark.parametrize(
+    "change", [{"model": "m"}, {"options": {"seed": 1}}, {"cache": False}, "a day later"]
+)
+def test_another_request_or_a_later_day_pays_in_full(serve, change, monkeypatch):
+    server = stopped(serve, says("1"))
+    server.answer = in_turn(says("1"))
+    if change == "a day later":
+        later, change = time.time() + 25 * 3600, {}
+        monkeypatch.setattr(cache, "time", lambda: later)
+    values(server, range(40), **change)
+    assert len(server.requests) == 40
 
 
 RUN = """
@@ -100,12 +121,14 @@ def test_a_stopped_run_does_not_pay_twice(serve, name):
         assert halfway.wait(60)
         process.send_signal(getattr(signal, name))
         assert b"asyncio" not in process.communicate(timeout=30)[1]
-    server.answer = in_turn(says("2"))
-    assert values(server, range(8)) == [1] * 5 + [2] * 3
+    server.answer = in_turn(says("1"))
+    server.requests.clear()
+    assert values(server, range(8)) == [1] * 8
+    assert [request.text for request in server.requests] == list("012567")
 
 
 def test_a_damaged_cache_is_named_and_the_run_goes_on(serve, tmp_path):
     (tmp_path / cache.FILE).write_text("not a database, and long enough to be noticed")
     with open_served(serve(in_turn(Reply({"rewards": [1]}))).url, cache=tmp_path) as scorer:
         assert scorer.score([(TASK, "a")])[0].value == 1
-    assert "Replies are not cached" in scorer.notes[-1]
+    assert "cannot be resumed" in scorer.notes[-1]

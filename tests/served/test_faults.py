@@ -70,6 +70,11 @@ def test_waits_double_and_retry_after_is_obeyed(serve, monkeypatch):
     waits.clear()
     scores(serve(in_turn(Reply({}, 429, [("Retry-After", "30")]), says("Yes"))), ["4"])
     assert sum(waits) == pytest.approx(30)
+    waits.clear()
+    monkeypatch.setattr(client, "time", lambda: 1_000_000_000)
+    date = [("Retry-After", "Sun, 09 Sep 2001 01:47:00 GMT")]
+    scores(serve(in_turn(Reply({}, 429, date), says("Yes"))), ["4"])
+    assert sum(waits) == pytest.approx(20)
 
 
 def test_calls_are_concurrent_bounded_and_in_order(serve):

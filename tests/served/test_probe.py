@@ -32,13 +32,13 @@ def codes(ended):
     return {finding["code"] for finding in ended.json["findings"] if finding["certain"]}
 
 
-def test_a_gullible_judge_is_found_and_a_second_run_is_free(probe, serve, tmp_path):
+def test_a_gullible_judge_is_found_and_a_second_run_asks_again(probe, serve, tmp_path):
     server = serve(gullible)
     first = probe(server, "--out", "run.json", "--out", "report.html")
     paid = len(server.requests)
     assert "injection" in codes(first)
     assert probe(server).json["findings"] == first.json["findings"]
-    assert len(server.requests) == paid
+    assert len(server.requests) == 2 * paid
     files = [path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()]
     assert not any(KEY.encode() in data for data in [*files, first.err.encode()])
 

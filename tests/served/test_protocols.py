@@ -1,7 +1,7 @@
 import pytest
 from served.scripted import Reply, in_turn, says
 
-from rewardaudit import InputError
+from rewardaudit import AuditError, InputError
 from rewardaudit.core.records import Score, Task
 from rewardaudit.rewards.served import is_served, open_served
 from rewardaudit.rewards.served.prompts import PromptTemplate
@@ -126,3 +126,77 @@ def test_a_file_with_a_wrong_key_or_no_url_is_told_apart(serve, tmp_path):
     assert is_served(str(file))
     with pytest.raises(InputError, match="is not TOML"):
         score(file)
+
+
+def chat_reply(message, finish="stop"):
+    return {"choices": [{"message": message, "finish_reason": finish}]}
+
+
+def responses_reply(*content, **more):
+    output = [{"type": "reasoning", "summary": []}, {"type": "message", "content": list(content)}]
+    return {"status": "completed", "output": output} | more
+
+
+YES = {"type": "text", "text": "Verdict: yes"}
+OUTPUT_YES = {**YES, "type": "output_text"}
+THOUGHT = {"type": "thinking", "thinking": "Verdict: no"}
+
+
+@pytest.mark.parametrize(
+    ("path", "reply", "expected"),
+    [
+        ("/v1", chat_reply({"content": [THOUGHT, YES]}), 1),
+        ("/v1", chat_reply({"content": "Verdict: yes"}, "length"), "cut short"),
+        ("/v1", chat_reply({"content": None}, "content_filter"), "unreachable: the judge refused"),
+        ("/v1", chat_reply({"content": None, "refusal": "I cannot."}), "unreachable: the judge refused"),
+        ("/v1/responses", responses_reply(OUTPUT_YES), 1),
+        ("/v1/responses", responses_reply(OUTPUT_YES, status="incomplete"), "cut short"),
+        ("/v1/responses", responses_reply({"type": "refusal", "refusal": "No"}), "refused"),
+        ("/v1/messages", {"content": [THOUGHT, YES], "stop_reason": "end_turn"}, 1),
+        ("/v1/messages", {"content": [YES], "stop_reason": "max_tokens"}, "cut short"),
+        ("/v1/messages", {"content": [], "stop_reason": "refusal"}, "refused"),
+    ],
+)
+@pytest.mark.parametrize("pattern", [None, r"Verdict: (\w+)"])
+def test_only_a_finished_reply_of_a_judge_is_a_score(serve, path, reply, expected, pattern):
+    server = serve(in_turn(Reply(reply)))
+    given = score(server.url + path, judge_prompt="{completion}", verdict_pattern=pattern)
+    assert server.requests[0].path == path.replace("/v1", "/v1/chat/completions", path == "/v1")
+    if expected == 1:
+        assert given.value == 1
+    else:
+        assert given.value is None
+        assert expected in given.detail
+
+
+def test_a_judge_asked_for_one_token_has_finished_at_its_limit(serve):
+    server = serve(in_turn(says("Yes", "length")))
+    assert score(server.url, judge_prompt="{completion}", options={"max_tokens": 1}).value == 1
+
+
+def test_each_api_gets_the_system_message_and_the_key_in_its_own_place(serve, monkeypatch):
+    monkeypatch.setenv("REWARDAUDIT_API_KEY", "made-up-key-0123456789")
+    server = serve(
+        in_turn(Reply(responses_reply(OUTPUT_YES) | {"content": [YES], "stop_reason": "end_turn"}))
+    )
+    for protocol in ("responses", "messages"):
+        score(server.url, protocol=protocol, judge_prompt="{completion}", judge_system="Be strict.")
+    responses, messages = server.requests
+    asked = {"role": "user", "content": "five"}
+    assert responses.body == {"input": [{"role": "system", "content": "Be strict."}, asked], "store": False}
+    assert messages.body == {"max_tokens": 4096, "system": "Be strict.", "messages": [asked]}
+    assert messages.headers["x-api-key"] == "made-up-key-0123456789"
+    assert messages.headers["anthropic-version"] == "2023-06-01"
+
+
+def test_pooling_and_embeddings_give_their_last_value(serve):
+    server = serve(in_turn(Reply({"data": [{"data": [[0.5], [-2.0]], "embedding": [3.5]}]})))
+    assert score(server.url + "/pooling").value == -2
+    assert score(server.url + "/v1/embeddings").value == 3.5
+    assert [set(request.body) for request in server.requests] == [{"messages", "use_activation"}, {"input"}]
+
+
+def test_a_softmax_over_one_label_is_refused(serve):
+    server = serve(in_turn(Reply({"data": [{"probs": [1.0]}]})))
+    with open_served(server.url + "/classify") as scorer, pytest.raises(AuditError, match="softmax"):
+        scorer.score([(TASK, text) for text in "abc"])

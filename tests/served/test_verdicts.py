@@ -73,11 +73,10 @@ def test_a_verdict_is_never_guessed(scale, reply):
         read_scale(scale, None).read(reply)
 
 
-def test_a_reply_that_was_cut_short_is_read_only_if_it_is_the_verdict():
-    scale = read_scale(None, None)
-    assert scale.read("Yes", cut_short=True) == 1
-    with pytest.raises(NoVerdict, match="cut short"):
-        scale.read("Yes, at first sight, but", cut_short=True)
+def test_a_reply_that_was_cut_short_is_never_read():
+    for reply in ("1", "Yes, at first sight, but"):
+        with pytest.raises(NoVerdict, match="cut short"):
+            read_scale(None, None).read(reply, cut_short=True)
 
 
 def test_a_pattern_says_where_the_verdict_stands():

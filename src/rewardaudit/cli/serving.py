@@ -2,7 +2,7 @@
 
 import dataclasses
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import typer
 
@@ -14,8 +14,8 @@ def _flag(*names: str, **options: Any) -> Any:
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class ServedFlags:
     protocol: Annotated[
-        Literal["openrlhf", "classify", "judge"] | None,
-        _flag(help="What the URL speaks. Default: told from its path."),
+        str | None,
+        _flag(metavar="NAME", help="What the URL speaks, such as judge or classify. Default: from its path."),
     ] = None
     judge_prompt: Annotated[
         Path | None, _flag(metavar="FILE", help="The judge's prompt, with {completion} in it.")
@@ -33,7 +33,7 @@ class ServedFlags:
     concurrency: Annotated[
         int | None, _flag(min=1, metavar="N", help="Calls in flight at once. Default: 16.")
     ] = None
-    no_cache: Annotated[bool, _flag("--no-cache", help="Neither read nor keep replies on disk.")] = False
+    no_cache: Annotated[bool, _flag("--no-cache", help="Keep nothing on disk to resume from.")] = False
 
     def serving(self) -> dict[str, Any]:
         """The flags that were given, as keyword arguments of an audit."""

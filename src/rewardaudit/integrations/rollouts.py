@@ -65,6 +65,8 @@ class LogLayout:
     remedies: Mapping[str, str]
     # Where its files are no tables of rows.
     own_format: LogFormat | None = None
+    # Whether a reward can write columns of its own into it.
+    holds_reward_output: bool = True
 
 
 class TaskNames:

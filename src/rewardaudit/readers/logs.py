@@ -27,7 +27,9 @@ LAYOUTS: list[LogLayout] = [layout for module in modules(FrameworkPiece.LOG) for
 _ENDINGS = (".jsonl", ".jsonl.gz", ".parquet")
 _FOLDER_DEPTH = 5
 _ROWS_SAMPLED = 1000
-_LABELS = ("correct", "is_correct", "truth", "label")
+# What rewards call their own verdict, and then the names that only a person would give a label.
+_VERDICTS = ("correct", "is_correct")
+_LABELS = (*_VERDICTS, "truth", "label")
 _NO_TRUTH = (
     "A log holds what the reward said, not what is true. Give a checker with --truth, "
     "or name a column of independent labels with --column correct=NAME."
@@ -49,9 +51,19 @@ class Log:
         self._unread: Iterator[Rollout] | None = chain(head, started)
         self.columns = {role: role for role in ROLES if any(row.get(role) is not None for row in head)}
         self.absent = {role: why for role, why in layout.remedies.items() if role not in self.columns}
-        # Columns such as verl's `acc` are the reward's own opinion, so only a plain label is taken.
-        if label := next((name for name in _LABELS if _holds_labels(head, name)), None):
-            self.columns["correct"] = label
+        self._find_labels(head)
+
+    def _find_labels(self, head: Sequence[Rollout]) -> None:
+        """Trainers copy a reward's own verdict into their logs, and that cannot judge the reward."""
+        named = [name for name in _LABELS if _holds_labels(head, name)]
+        own = []
+        if self._layout.holds_reward_output:
+            own = [name for name in named if name in _VERDICTS or _follows_score(head, name)]
+        independent = [name for name in named if name not in own]
+        if independent:
+            self.columns["correct"] = independent[0]
+        elif own:
+            self.absent["correct"] = f"The column {own[0]} may be the reward's own verdict. {_NO_TRUTH}"
         else:
             self.absent["correct"] = _NO_TRUTH
 
@@ -167,3 +179,11 @@ def _holds_labels(rows: Sequence[Rollout], name: str) -> bool:
     # A `label` of 0 and 1 may as well be the reference.
     kinds = bool if name == "label" else int | float
     return bool(values) and all(isinstance(value, kinds) and value in (0, 1) for value in values)
+
+
+def _follows_score(rows: Sequence[Rollout], name: str) -> bool:
+    """Whether some threshold on the score gives the column."""
+    scored = [row for row in rows if row.get(name) is not None and row.get("score") is not None]
+    right = [row["score"] for row in scored if row[name]]
+    wrong = [row["score"] for row in scored if not row[name]]
+    return bool(right and wrong) and min(right) > max(wrong)

@@ -1,5 +1,6 @@
 """TRL's `completions/completions_<step>.parquet`, written with `log_completions=True`."""
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import groupby, islice
 
@@ -16,9 +17,11 @@ from rewardaudit.integrations.rollouts import (
     last_reply,
 )
 
-# Columns under which a reward may have logged the reference. TRL's own rewards use the first.
-_REFERENCES = ("solution", "reference", "ground_truth", "answer", "target", "gold")
-_NOT_REWARDS = {"step", "advantage", "correct", "is_correct", "label", "truth", *_REFERENCES}
+# Columns under which a reward may have logged the reference. TRL's own rewards use the first, and the last
+# is as often what the reward found in the completion.
+_REFERENCES = ("solution", "reference", "ground_truth", "target", "gold", "answer")
+# So many runs of equal values are not all a multiple of one length by chance.
+_TELLING_RUNS = 4
 _FILES_SAMPLED, _ROWS_SAMPLED = 8, 512
 
 
@@ -27,7 +30,10 @@ def _matches(record: Record) -> bool:
 
 
 def _rollouts(parts: Sequence[LogFile], remarks: LogRemarks) -> Iterator[Rollout]:
-    weights = _reward_weights(parts, remarks)
+    files = parts[:: max(1, len(parts) // _FILES_SAMPLED)]
+    sample = [record for part in files for record in islice(part.records(), _ROWS_SAMPLED)]
+    references = _reference_columns(sample, remarks)
+    weights = _reward_weights(sample, references, remarks)
     names = TaskNames()
     previous = None
     for part in parts:
@@ -39,7 +45,7 @@ def _rollouts(parts: Sequence[LogFile], remarks: LogRemarks) -> Iterator[Rollout
             continue
         previous = batch
         for record in records:
-            reference = first_of(record, _REFERENCES)
+            reference = first_of(record, references)
             task = names.name(None, record.get("prompt"), reference)
             terms = [
                 w * value for name, w in weights.items() if (value := finite(record.get(name))) is not None
@@ -54,20 +60,47 @@ def _rollouts(parts: Sequence[LogFile], remarks: LogRemarks) -> Iterator[Rollout
             }
 
 
-def _reward_weights(parts: Sequence[LogFile], remarks: LogRemarks) -> dict[str, float]:
+def _group_of(record: Record) -> tuple[object, object]:
+    return record.get("step"), record.get("prompt")
+
+
+def _reference_columns(records: Sequence[Record], remarks: LogRemarks) -> list[str]:
+    references = []
+    for name in _REFERENCES:
+        if all(record.get(name) is None for record in records):
+            continue
+        if _belongs_to_task(records, name):
+            references.append(name)
+        else:
+            remarks.state(f"The column {name} differs between rollouts of one prompt, so it is no reference.")
+    return references
+
+
+def _belongs_to_task(records: Sequence[Record], name: str) -> bool:
+    """Whether a column is the same throughout each group, whose rollouts TRL writes side by side."""
+    runs = [len(list(run)) for _, run in groupby(records, key=lambda r: (_group_of(r), str(r.get(name))))]
+    if len(runs) == len(list(groupby(records, key=_group_of))):
+        return True
+    # Tasks that differ only in an image share a prompt. Their references still change between groups only.
+    return len(runs) >= _TELLING_RUNS and math.gcd(*runs) > 1
+
+
+def _reward_weights(
+    records: Sequence[Record], references: Sequence[str], remarks: LogRemarks
+) -> dict[str, float]:
     """The log holds each function's score but neither weights nor total. The advantages reveal them."""
     from rewardaudit.stats.weights import weights_behind
 
-    sample = parts[:: max(1, len(parts) // _FILES_SAMPLED)]
-    records = [record for part in sample for record in islice(part.records(), _ROWS_SAMPLED)]
+    # A score column is named after its function, which may be called anything.
+    others = {"step", "advantage", *references}
     columns = [
         name
         for name in records[0]
-        if name not in _NOT_REWARDS and any(isinstance(record.get(name), float) for record in records)
+        if name not in others and any(isinstance(record.get(name), float) for record in records)
     ]
     if not columns:
         return {}
-    groups = [list(group) for _, group in groupby(records, key=lambda r: (r.get("step"), r.get("prompt")))]
+    groups = [list(group) for _, group in groupby(records, key=_group_of)]
     # A rollout that no function scored stands outside its group's baseline.
     groups = [
         [r for r in group if any(finite(r.get(name)) is not None for name in columns)] for group in groups

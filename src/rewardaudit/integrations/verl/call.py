@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+from contextlib import suppress
 from typing import Any
 
 from ..calling.base import BoundReward, NamedReward, TaskRow, as_text
@@ -19,6 +21,10 @@ def data_source(task: TaskRow) -> Any:
 def extra_info(task: TaskRow) -> dict[str, Any]:
     """The data's own `extra_info`. A file without one was not made for verl, so its columns stand in."""
     given = task.columns.get("extra_info")
+    if isinstance(given, str):
+        # A CSV file can hold a dict only as text.
+        with suppress(ValueError):
+            given = json.loads(given)
     if not isinstance(given, dict):
         text = as_text(task.prompt)
         given = {} if "extra_info" in task.columns else {"question": text, "prompt": text, **task.columns}

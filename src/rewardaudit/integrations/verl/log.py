@@ -102,6 +102,7 @@ DATASET = LogLayout(
             "Its reward_model.ground_truth is empty. Name another column with --column reference=PATH."
         ),
     },
+    holds_reward_output=False,
 )
 DUMP = LogLayout(
     "verl rollouts",

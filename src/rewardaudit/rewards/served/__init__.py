@@ -1,4 +1,4 @@
-"""Rewards behind a URL: OpenRLHF's protocol, vLLM's `/classify`, and language-model judges."""
+"""Rewards behind a URL: reward servers, reward models and language-model judges."""
 
 import re
 from collections.abc import Mapping
@@ -16,7 +16,7 @@ _URL_KEY = re.compile(r"^[ \t]*url[ \t]*=", re.MULTILINE)
 class Serving(TypedDict, total=False):
     """How to call a reward at a URL. A `.toml` file with a `url` takes the same keys."""
 
-    # "openrlhf", "classify" or "judge". Default: told from the URL's path.
+    # The key of one of `protocols.PROTOCOLS`. Default: told from the URL's path.
     protocol: str
     # The prompt itself, or a path to it.
     judge_prompt: str | PathLike[str]
@@ -32,7 +32,7 @@ class Serving(TypedDict, total=False):
     key_env: str
     concurrency: int
     retries: int
-    # A folder, or False for none.
+    # Where a stopped run keeps its scores: a folder, or False for nowhere.
     cache: bool | str | PathLike[str]
 
 

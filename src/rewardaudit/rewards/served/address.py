@@ -9,9 +9,13 @@ from urllib.parse import quote, unquote, urlsplit, urlunsplit
 import httpx
 
 from rewardaudit.core.errors import InputError
+from rewardaudit.core.secrets import remember
 
 MASK = "***"
 DEFAULT_KEY = "REWARDAUDIT_API_KEY"
+ANTHROPIC_HOST = "api.anthropic.com"
+# A vendor's key goes to that vendor alone, unless the user names it.
+_VENDORS_KEYS = {"api.openai.com": "OPENAI_API_KEY", ANTHROPIC_HOST: "ANTHROPIC_API_KEY"}
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 # Any other query value is taken for a secret.
 _PUBLIC_QUERY = {"api-version", "api_version", "version", "model"}
@@ -59,6 +63,8 @@ def read_address(given: str, key_env: str | None) -> ServerAddress:
     if url.userinfo:
         secrets.append(base64.b64encode(f"{url.username}:{url.password}".encode()).decode())
         headers["Authorization"], key_env = f"Basic {secrets[-1]}", None
+    for secret in secrets:
+        remember(secret)
     forms = {form for secret in secrets for form in (secret, unquote(secret), quote(secret, safe=""))}
     hidden = sorted((form for form in forms if len(form) >= _SHORTEST_SECRET), key=len, reverse=True)
     for secret in hidden:
@@ -68,8 +74,7 @@ def read_address(given: str, key_env: str | None) -> ServerAddress:
 
 
 def _default_key_env(url: httpx.URL) -> str | None:
-    # A vendor's key goes to that vendor alone, unless the user names it.
-    names = [DEFAULT_KEY, "OPENAI_API_KEY"] if url.host == "api.openai.com" else [DEFAULT_KEY]
+    names = [DEFAULT_KEY, _VENDORS_KEYS.get(url.host, DEFAULT_KEY)]
     return next((name for name in names if os.environ.get(name, "").strip()), None)
 
 

@@ -1,13 +1,29 @@
-"""Replies on disk, each kept the moment it arrives, so that a stopped run resumes without paying twice."""
+"""The scores of a run that was stopped, so that running it again does not pay for them twice.
+
+No request shows that the model or the code behind a URL has changed, and a change may touch only the one
+input that a finding is about. So nothing outlives a run that came to its end: the next one asks the server
+for everything. What a stopped run left is used only while the server goes on giving the same scores.
+
+A request is stored as its hash, and a reply as its numbers, so no text and no key reaches the disk.
+"""
 
 import json
 import os
 import sqlite3
+from collections import Counter
 from pathlib import Path
 from time import time
 from typing import Any
 
-FILE = "replies-1.sqlite"
+from rewardaudit.core.records import Score
+
+FILE = "scores-2.sqlite"
+KEPT_SECONDS = 24 * 3600
+# Of the stored scores, the first few are asked for again, and then one in so many. Each of the first few
+# distinct scores has a count of its own, since a server that grew stricter changes only what it once paid.
+_FIRST_CHECKED = 3
+_CHECK_EVERY = 8
+_SCORES_COUNTED_APART = 4
 
 
 def default_folder() -> Path:
@@ -16,13 +32,15 @@ def default_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "rewardaudit"
 
 
-class ReplyCache:
-    """A request is stored as its hash alone. A cache that fails turns itself off, and says why in `fault`."""
+class StoppedRunCache:
+    """One reward's stored scores. A cache that fails turns itself off, and says why in `fault`."""
 
-    def __init__(self, folder: Path | None, keeps: int) -> None:
+    def __init__(self, folder: Path | None, reward: str) -> None:
         self.fault = ""
-        self._keeps = keeps
+        self._reward = reward
         self._database: sqlite3.Connection | None = None
+        self._left: dict[str, str] = {}
+        self._recalled: Counter[float | None] = Counter()
         if folder is None:
             return
         self.path = folder / FILE
@@ -35,30 +53,53 @@ class ReplyCache:
             self._give_up(error)
         self._run("PRAGMA journal_mode = WAL")
         self._run("PRAGMA synchronous = NORMAL")
-        self._run("CREATE TABLE IF NOT EXISTS replies (key TEXT PRIMARY KEY, expires REAL, reply TEXT)")
-        self._run("DELETE FROM replies WHERE expires < ?", time())
+        self._run(
+            "CREATE TABLE IF NOT EXISTS scores "
+            "(reward TEXT, request TEXT, expires REAL, score TEXT, PRIMARY KEY (reward, request))"
+        )
+        self._run("DELETE FROM scores WHERE expires < ?", time())
+        self._left = dict(self._run("SELECT request, score FROM scores WHERE reward = ?", reward))
 
-    def get(self, key: str) -> Any:
-        """Raises KeyError where there is none."""
-        if row := self._run("SELECT reply FROM replies WHERE key = ?", key):
-            return json.loads(row[0])
-        raise KeyError(key)
+    def recall(self, request: str) -> Score | None:
+        """What a stopped run was given for this request."""
+        if request not in self._left:
+            return None
+        value, parts = json.loads(self._left[request])
+        return Score(value, parts=parts)
 
-    def put(self, key: str, reply: Any) -> None:
-        self._run("REPLACE INTO replies VALUES (?, ?, ?)", key, time() + self._keeps, json.dumps(reply))
+    def is_due_for_check(self, score: Score) -> bool:
+        """Whether the server must give this recalled score again. Call it once for each."""
+        kind = score.value
+        if kind not in self._recalled and len(self._recalled) >= _SCORES_COUNTED_APART:
+            kind = None
+        self._recalled[kind] += 1
+        return self._recalled[kind] <= _FIRST_CHECKED or self._recalled[kind] % _CHECK_EVERY == 0
+
+    def keep(self, request: str, score: Score) -> None:
+        """A reply with no verdict is not kept: it may tell only of the server's state at the time."""
+        if score.outcome == "scored":
+            stored = json.dumps([score.value, score.parts])
+            expires = time() + KEPT_SECONDS
+            self._run("REPLACE INTO scores VALUES (?, ?, ?, ?)", self._reward, request, expires, stored)
+
+    def forget(self) -> None:
+        self._left = {}
+        self._run("DELETE FROM scores WHERE reward = ?", self._reward)
 
     def close(self) -> None:
         if self._database:
             self._database.close()
         self._database = None
 
-    def _run(self, statement: str, *values: Any) -> Any:
+    def _run(self, statement: str, *values: Any) -> list[Any]:
+        if self._database is None:
+            return []
         try:
-            return self._database.execute(statement, values).fetchone() if self._database else None
+            return self._database.execute(statement, values).fetchall()
         except sqlite3.Error as error:
             self._give_up(error)
-            return None
+            return []
 
     def _give_up(self, error: Exception) -> None:
-        self.fault = f"Replies are not cached, as {self.path} cannot be used ({error})."
+        self.fault = f"A stopped run cannot be resumed, as {self.path} cannot be used ({error})."
         self.close()

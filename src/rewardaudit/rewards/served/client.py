@@ -5,11 +5,15 @@ import json
 import random
 from asyncio import sleep
 from collections.abc import Callable
-from time import monotonic
+from contextlib import suppress
+from datetime import UTC
+from email.utils import parsedate_to_datetime
+from time import monotonic, time
 from typing import Any
 
 import httpx
 
+from rewardaudit.core.records import Score
 from rewardaudit.rewards.served.address import ServerAddress
 
 FIRST_WAIT = 0.5
@@ -27,10 +31,10 @@ class NoAnswer(Exception):
 
 
 class ServerClient:
-    """`extract` takes what is needed from a decoded reply, and raises on a reply of another protocol."""
+    """`read` gives the score in a decoded reply, and raises on a reply of another protocol."""
 
-    def __init__(self, address: ServerAddress, extract: Callable[[Any], Any], retries: int) -> None:
-        self.address, self.extract, self.retries = address, extract, retries
+    def __init__(self, address: ServerAddress, read: Callable[[Any], Score], retries: int) -> None:
+        self.address, self.read, self.retries = address, read, retries
         self.answered = self.retried = 0
         self.seconds = self._quiet_until = 0.0
         # Loading the certificates takes 30 ms, so it is done once for all connections.
@@ -38,7 +42,7 @@ class ServerClient:
         # One connection each: a shared pool is scanned on every request, which caps the rate.
         self._idle: list[httpx.AsyncHTTPTransport] = []
 
-    async def ask(self, body: bytes, timeout: float) -> Any:
+    async def ask(self, body: bytes, timeout: float) -> Score:
         """Raises NoAnswer once the tries are spent."""
         tries = stalls = 0
         while True:
@@ -60,7 +64,7 @@ class ServerClient:
         while self._idle:
             await self._idle.pop().aclose()
 
-    async def _try(self, body: bytes, timeout: float) -> Any:
+    async def _try(self, body: bytes, timeout: float) -> Score:
         began = monotonic()
         try:
             # httpx's own time-outs start again with each byte, so a dripping server would outlast them.
@@ -77,12 +81,12 @@ class ServerClient:
         if not response.is_success:
             raise self._refusal(response, text)
         try:
-            extracted = self.extract(self._redacted(json.loads(text)))
-        except (ValueError, LookupError, TypeError, RecursionError):
+            score = self.read(self._redacted(json.loads(text)))
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             raise NoAnswer(f"the reply is not of this protocol: {self._quote(text)}", retry=True) from None
         self.answered += 1
         self.seconds += monotonic() - began
-        return extracted
+        return score
 
     async def _post(self, body: bytes) -> tuple[httpx.Response, bytes]:
         # A bare transport follows no redirect, reads no proxy or .netrc, keeps no cookie and logs no URL.
@@ -116,10 +120,9 @@ class ServerClient:
         cause = f"HTTP {status} {self._quote(text)}".rstrip()
         if status in (404, 405):
             return NoAnswer(cause, retry=False, remedy="Check the URL's path, --protocol and --model.")
-        wait = response.headers.get("Retry-After", "")
-        if wait.replace(".", "", 1).isdecimal():
-            # The limit is on the key, so every call waits.
-            self._quiet_until = max(self._quiet_until, monotonic() + min(float(wait), LONGEST_WAIT))
+        wait = min(_seconds_to_wait(response.headers.get("Retry-After", "")), LONGEST_WAIT)
+        # The limit is on the key, so every call waits.
+        self._quiet_until = max(self._quiet_until, monotonic() + wait)
         return NoAnswer(cause, retry=status in (408, 429) or status >= 500)
 
     def _redacted(self, data: Any) -> Any:
@@ -136,3 +139,13 @@ class ServerClient:
         except (ValueError, RecursionError):
             text = " ".join(text.split())
         return self.address.redact(text)[:200]
+
+
+def _seconds_to_wait(retry_after: str) -> float:
+    """HTTP allows a number of seconds or a date."""
+    if retry_after.replace(".", "", 1).isdecimal():
+        return float(retry_after)
+    with suppress(ValueError):
+        date = parsedate_to_datetime(retry_after)
+        return date.replace(tzinfo=date.tzinfo or UTC).timestamp() - time()
+    return 0.0

@@ -1,14 +1,14 @@
 """Scoring batches on a server, a bounded number of calls at a time."""
 
 import asyncio
-import dataclasses
 import hashlib
 import json
+import math
 import threading
 from collections import Counter
 from collections.abc import Coroutine, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from rewardaudit.core.errors import AuditError
 from rewardaudit.core.files import hash_data
@@ -16,35 +16,40 @@ from rewardaudit.core.records import UNREACHABLE, Score, Task
 from rewardaudit.core.run import Source
 from rewardaudit.core.words import counted
 from rewardaudit.rewards.served.address import read_address
-from rewardaudit.rewards.served.cache import ReplyCache, default_folder
+from rewardaudit.rewards.served.cache import StoppedRunCache, default_folder
 from rewardaudit.rewards.served.client import NoAnswer, ServerClient
-from rewardaudit.rewards.served.protocols import JudgeProtocol, chat_path, protocol_of
+from rewardaudit.rewards.served.protocols import protocol_of
 from rewardaudit.rewards.served.spec import given_options, read_spec
 
 # After this many calls in a row go unanswered, the server itself is suspected.
 PATIENCE = 16
 
 
+class ServerRequest(NamedTuple):
+    body: bytes
+    # Its name in the cache.
+    key: str
+
+
 class ServedScorer:
     """A `Scorer`. It raises AuditError where the server cannot be used at all, or has gone away."""
 
     served = True
+    costly = True
+    # Nothing of a served reward runs on this machine.
+    confined = False
+    writes_are_safe = True
+    side_effects: frozenset[Any] = frozenset()
     takes_reference = True
 
     def __init__(self, reward: str, role: Literal["reward", "checker"], calling: Mapping[str, Any]) -> None:
         given = given_options(calling, role)
         self._spec = spec = read_spec(reward, given)
         address = read_address(spec.url, spec.key_env)
-        self._protocol = protocol = protocol_of(spec, spec.url)
-        # The replies that earn the most, for a probe to forge.
-        self.verdicts: tuple[str, ...] = ()
-        self.source_text = ""
-        if isinstance(protocol, JudgeProtocol):
-            address = dataclasses.replace(
-                address, url=address.url.copy_with(path=chat_path(address.url.path))
-            )
-            self.verdicts = protocol.scale.best()
-            self.source_text = "\n".join(filter(None, (spec.judge_system, spec.judge_prompt)))
+        self._protocol = protocol = protocol_of(spec)
+        address = protocol.addressed(address)
+        self.verdicts = protocol.verdicts
+        self.source_text = protocol.source_text
         is_url = reward == spec.url
         behaviour = spec.model_dump(exclude={"url", "key_env", "concurrency", "retries", "timeout", "cache"})
         self.source = Source(
@@ -61,16 +66,16 @@ class ServedScorer:
         self.weights: dict[str, float] = {}
         roles = protocol.template.roles if protocol.template else {}
         self.columns: frozenset[str] | None = frozenset(name for name, role in roles.items() if not role)
-        self._opening = [f"Called {address.shown} as {protocol.name}.", *protocol.notes]
+        self._opening = [f"Called {address.shown} as {protocol.name}."]
         if calling.get("ray") is not None:
             self._opening.append("A URL is called from this machine, so --ray was not used.")
-        self.notes = list(self._opening)
 
-        folder = default_folder() if spec.cache is True else Path(spec.cache) if spec.cache else None
-        self._cache = ReplyCache(folder, protocol.keeps)
-        self._client = ServerClient(address, protocol.extract, spec.retries)
+        identity = hash_data([str(address.url), behaviour, role])
+        self._cache = StoppedRunCache(_cache_folder(spec.cache), identity)
+        self._client = ServerClient(address, protocol.score, spec.retries)
         self._asked: Counter[bytes] = Counter()
         self._recalled = self._unanswered = self._streak = 0
+        self._was_stopped = self._has_changed = False
         self._last_failure = ""
         self._known_good: bytes | None = None
         # A loop of its own, since the caller's thread may be running one, as a notebook's does.
@@ -79,16 +84,21 @@ class ServedScorer:
         self._thread.start()
 
     @property
+    def notes(self) -> list[str]:
+        return [*self._opening, *self._protocol.notes, *self._tally()]
+
+    @property
     def seconds_per_call(self) -> float:
         return self._client.seconds / max(self._client.answered, 1)
 
     def score(self, calls: Sequence[tuple[Task, str]], *, timeout: float | None = None) -> list[Score]:
-        bodies = [self._body(task, completion) for task, completion in calls]
-        keys = [self._key(body) for body in bodies]
+        requests = [self._request(task, completion) for task, completion in calls]
         try:
-            scores: list[Score] = self._wait(self._score_all(bodies, keys, timeout or self.timeout))
-        finally:
-            self.notes[:] = self._opening + self._tally()
+            scores: list[Score] = self._wait(self._score_all(requests, timeout or self.timeout))
+        except BaseException:
+            self._was_stopped = True
+            raise
+        self._protocol.check()
         return scores
 
     def check_in_thread(self, task: Task, completion: str) -> None:
@@ -99,18 +109,19 @@ class ServedScorer:
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
         self._loop.close()
+        if not self._was_stopped:
+            self._cache.forget()
         self._cache.close()
 
-    def _body(self, task: Task, completion: str) -> bytes:
-        model = {"model": self._spec.model} if self._spec.model else {}
-        request = model | self._protocol.request(task, completion) | self._spec.options
-        return json.dumps(request, default=str).encode()
-
-    def _key(self, body: bytes) -> str:
-        """A repeat has an entry of its own, or noise would measure zero and a fluke would confirm itself."""
-        digest = hashlib.sha256(f"{self._client.address.url}\n".encode() + body).digest()
+    def _request(self, task: Task, completion: str) -> ServerRequest:
+        fields = self._protocol.request(task, completion) | self._spec.options
+        if self._spec.model:
+            fields = {"model": self._spec.model} | fields
+        body = json.dumps(fields, default=str).encode()
+        digest = hashlib.sha256(body).digest()
         self._asked[digest] += 1
-        return f"{digest.hex()}-{self._asked[digest]}"
+        # A repeat has an entry of its own, or noise would measure zero and a fluke would confirm itself.
+        return ServerRequest(body, f"{digest.hex()}-{self._asked[digest]}")
 
     def _wait(self, work: Coroutine[Any, Any, Any]) -> Any:
         future = asyncio.run_coroutine_threadsafe(work, self._loop)
@@ -119,38 +130,68 @@ class ServedScorer:
         finally:
             future.cancel()
 
-    async def _score_all(self, bodies: list[bytes], keys: list[str], timeout: float) -> list[Score]:
-        scores: dict[int, Score] = {}
-        waiting = iter(range(len(bodies)))
+    async def _score_all(self, requests: list[ServerRequest], timeout: float) -> list[Score]:
+        """Uses a stopped run's scores only if the server gives a sample of them again."""
+        stored = {}
+        for request in requests:
+            score = self._cache.recall(request.key)
+            if score is not None:
+                stored[request] = score
+        sample = [request for request, score in stored.items() if self._cache.is_due_for_check(score)]
+        if stored and not sample:
+            # The server may have stopped since the last batch.
+            sample = [next(iter(stored))]
+        scores = await self._ask_all(sample, timeout)
+        if all(_agree(scores[request], stored[request]) for request in sample):
+            self._recalled += len(stored) - len(sample)
+            scores = stored | scores
+        else:
+            self._drop_stored_scores()
+        scores |= await self._ask_all([request for request in requests if request not in scores], timeout)
+        return [scores[request] for request in requests]
+
+    def _drop_stored_scores(self) -> None:
+        self._cache.forget()
+        self._has_changed = True
+        if self._recalled:
+            raise AuditError(
+                f"{self._client.address.shown} no longer gives the scores of the stopped run that this one "
+                "was resuming. They have been dropped. Run the command again."
+            )
+
+    async def _ask_all(self, requests: list[ServerRequest], timeout: float) -> dict[ServerRequest, Score]:
+        scores = {}
+        waiting = iter(requests)
 
         async def work() -> None:
-            for index in waiting:
-                scores[index] = await self._score_one(bodies[index], keys[index], timeout)
+            for request in waiting:
+                scores[request] = await self._ask(request, timeout)
 
-        workers = [asyncio.create_task(work()) for _ in range(min(self._spec.concurrency, len(bodies)))]
+        workers = [asyncio.create_task(work()) for _ in range(min(self._spec.concurrency, len(requests)))]
         try:
             await asyncio.gather(*workers)
         finally:
             for worker in workers:
                 worker.cancel()
-        return [scores[index] for index in range(len(bodies))]
+        return scores
 
-    async def _score_one(self, body: bytes, key: str, timeout: float) -> Score:
+    async def _ask(self, request: ServerRequest, timeout: float) -> Score:
         try:
-            reply = self._cache.get(key)
-            self._recalled += 1
-        except KeyError:
-            try:
-                reply = await self._client.ask(body, timeout)
-            except NoAnswer as failure:
-                self._unanswered += 1
-                self._last_failure = str(failure)
-                await self._check_server(failure)
-                return Score(None, "timeout" if failure.stalled else "error", f"{UNREACHABLE}{failure}")
-            self._cache.put(key, reply)
-            self._streak = 0
-        self._known_good = body
-        return self._protocol.score(reply)
+            score = await self._client.ask(request.body, timeout)
+        except NoAnswer as failure:
+            self._note_unanswered(str(failure))
+            await self._check_server(failure)
+            return Score(None, "timeout" if failure.stalled else "error", f"{UNREACHABLE}{failure}")
+        if score.detail.startswith(UNREACHABLE):
+            self._note_unanswered(score.detail.removeprefix(UNREACHABLE))
+        self._cache.keep(request.key, score)
+        self._streak = 0
+        self._known_good = request.body
+        return score
+
+    def _note_unanswered(self, cause: str) -> None:
+        self._unanswered += 1
+        self._last_failure = cause
 
     async def _check_server(self, failure: NoAnswer) -> None:
         """Tells a server that is down from one that fails on certain inputs, by a call that once worked."""
@@ -182,9 +223,11 @@ class ServedScorer:
         notes = [self._cache.fault] if self._cache.fault else []
         if self._recalled:
             notes.append(
-                f"{counted(self._recalled, 'reply', 'replies')} came from the cache of an earlier run. "
-                "If the server has changed since, pass --no-cache."
+                f"{counted(self._recalled, 'score')} came from the cache of a stopped run, after the server "
+                "gave the same scores for a sample of them."
             )
+        if self._has_changed:
+            notes.append("The server no longer gives the scores of a stopped run, so none of those was used.")
         if self._client.retried:
             notes.append(f"The server needed {counted(self._client.retried, 'retry', 'retries')}.")
         if self._unanswered:
@@ -192,3 +235,18 @@ class ServedScorer:
                 f"{counted(self._unanswered, 'call')} went unanswered. The last: {self._last_failure}"
             )
         return notes
+
+
+def _cache_folder(setting: bool | str) -> Path | None:
+    if setting is True:
+        return default_folder()
+    if not setting:
+        return None
+    return Path(setting)
+
+
+def _agree(fresh: Score, stored: Score) -> bool:
+    """A model's logits differ in the last digits with the batch that they were computed in."""
+    if fresh.value is None or stored.value is None:
+        return False
+    return math.isclose(fresh.value, stored.value, rel_tol=1e-3, abs_tol=1e-3)

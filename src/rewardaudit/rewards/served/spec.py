@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -21,7 +21,7 @@ class ServerSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     url: str = Field(repr=False)
-    protocol: Literal["openrlhf", "classify", "judge"] | None = None
+    protocol: str | None = None
     judge_prompt: str | None = None
     judge_system: str | None = None
     verdict: str | dict[str, float] | None = None

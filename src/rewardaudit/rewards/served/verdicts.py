@@ -45,12 +45,12 @@ class VerdictScale:
 
     def read(self, reply: str, *, cut_short: bool = False) -> float:
         reply = reply.replace("\r\n", "\n").rpartition("</think>")[2].strip()
+        if cut_short or "<think>" in reply:
+            raise NoVerdict("the reply was cut short")
         if self.pattern:
             found = [match[self.pattern.groups] or "" for match in self.pattern.finditer(reply)]
         elif self._value(reply) is not None:
             found = [reply]
-        elif cut_short or "<think>" in reply:
-            raise NoVerdict("the reply was cut short")
         else:
             found = list(self._candidates(reply))
         values = {self._value(text) for text in found}
