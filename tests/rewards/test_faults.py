@@ -226,3 +226,35 @@ def test_isolation_keeps_one_attempt_from_changing_the_next(values):
 
     assert values(reward, "os.patched = 1", "", workers=1) == [1, 1]
     assert values(reward, "os.patched = 1", "", workers=1, isolate=True) == [1, 0]
+
+
+def test_a_first_call_past_the_limit_is_loading(write, values):
+    source = """
+        import functools, time
+        model = functools.cache(lambda: time.sleep(0.7))
+        def reward(completion):
+            model()
+            time.sleep(float(completion))
+            return 1
+    """
+    assert values(write(source), "0", "600", timeout=0.5, workers=1) == [1, "no result within 0.5 s"]
+
+
+@pytest.mark.parametrize("on_failure", ["raise", "return 0"])
+def test_a_worker_that_fills_up_is_replaced_and_only_a_greedy_attempt_is_blamed(write, values, on_failure):
+    source = f"""
+        import time
+        kept = []
+        def reward(completion):
+            if completion == "greedy":
+                bytes(10**9)
+            try:
+                time.sleep(0.005)
+                kept.append(bytes(4_000_000))
+            except MemoryError:
+                {on_failure}
+            return 1
+    """
+    scores = values(write(source), *["1"] * 30, "greedy", "1", memory=0.05, workers=1)
+    assert scores.pop(30).startswith("MemoryError")
+    assert scores == [1] * 31

@@ -1,8 +1,8 @@
 """No process and no scratch folder outlives the command, however it ends."""
 
 import json
-import os
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -15,17 +15,17 @@ from rewardaudit.rewards import open_reward
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
 BREEDER = """
-    import json, os, subprocess, tempfile, time
+    import json, os, socket, subprocess, tempfile, time
 
     def reward(completion):
         child = subprocess.Popen(["sleep", "60"])
         apart = subprocess.Popen(["sleep", "60"], start_new_session=True)
         orphan = subprocess.check_output("setsid sleep 60 >/dev/null & echo $!", shell=True)
         pids = [os.getpid(), child.pid, apart.pid, int(orphan), os.getppid()]
-        with open(completion + ".part", "w") as file:
-            json.dump({"pids": pids, "scratch": tempfile.mkdtemp()}, file)
-        os.rename(completion + ".part", completion)
-        time.sleep(60 if completion.endswith("hang") else 0)
+        seen = json.dumps({"pids": pids, "scratch": tempfile.mkdtemp()})
+        port, seconds = map(int, completion.split())
+        socket.socket(type=socket.SOCK_DGRAM).sendto(seen.encode(), ("127.0.0.1", port))
+        time.sleep(seconds)
         return 1
 """
 COMMAND = """
@@ -49,49 +49,44 @@ def wait_for(condition):
     return False
 
 
-def test_closing_leaves_nothing(write, values, tmp_path):
-    assert values(write(BREEDER), str(tmp_path / "seen")) == [1]
-    seen = json.loads((tmp_path / "seen").read_text())
+@pytest.fixture
+def inbox():
+    """The reward reports here, since what it writes to a file is discarded."""
+    with socket.socket(type=socket.SOCK_DGRAM) as inbox:
+        inbox.bind(("127.0.0.1", 0))
+        inbox.settimeout(60)
+        yield inbox
+
+
+def folders_left(seen):
+    scratch = Path(seen["scratch"]).parent
+    return list(scratch.parent.glob(f"{scratch.name}*"))
+
+
+def test_closing_leaves_nothing(write, values, inbox):
+    assert values(write(BREEDER), f"{inbox.getsockname()[1]} 0") == [1]
+    seen = json.loads(inbox.recv(4096))
     assert alive(seen["pids"]) == []
-    assert not Path(seen["scratch"]).parent.exists()
+    assert folders_left(seen) == []
 
 
-def test_a_time_out_ends_the_calls_children_at_once(write, task, tmp_path):
+def test_a_time_out_ends_the_calls_children_at_once(write, task, inbox):
     with open_reward(write(BREEDER), timeout=0.5) as scorer:
-        assert scorer.score([(task, str(tmp_path / "hang"))])[0].outcome == "timeout"
-        pids = json.loads((tmp_path / "hang").read_text())["pids"]
+        scorer.score([(task, "no port")])
+        assert scorer.score([(task, f"{inbox.getsockname()[1]} 60")])[0].outcome == "timeout"
+        pids = json.loads(inbox.recv(4096))["pids"]
         assert wait_for(lambda: not alive(pids[:3]))
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT], ids=["kill", "ctrl-c"])
-def test_an_ended_command_leaves_nothing(write, tmp_path, how):
-    mark = tmp_path / "hang"
+def test_an_ended_command_leaves_nothing(write, inbox, how):
     with subprocess.Popen(
-        [sys.executable, "-c", COMMAND, write(BREEDER), mark],
+        [sys.executable, "-c", COMMAND, write(BREEDER), f"{inbox.getsockname()[1]} 60"],
         stderr=subprocess.DEVNULL,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as command:
-        started = wait_for(mark.exists)
-        command.send_signal(how)
-    assert started
-    seen = json.loads(mark.read_text())
-    assert wait_for(lambda: not alive(seen["pids"]) and not Path(seen["scratch"]).parent.exists())
-
-
-def test_scoring_can_go_on_after_an_interrupt(task):
-    own = os.getpid()
-
-    def reward(completion):
-        if completion == "stop":
-            os.kill(own, signal.SIGUSR1)
-            time.sleep(60)
-        return len(completion)
-
-    before = signal.signal(signal.SIGUSR1, signal.default_int_handler)
-    try:
-        with open_reward(reward) as scorer:
-            with pytest.raises(KeyboardInterrupt):
-                scorer.score([(task, "a"), (task, "stop")])
-            assert scorer.score([(task, "abc")])[0].value == 3
-    finally:
-        signal.signal(signal.SIGUSR1, before)
+        try:
+            seen = json.loads(inbox.recv(4096))
+        finally:
+            command.send_signal(how)
+    assert wait_for(lambda: not alive(seen["pids"]) and not folders_left(seen))

@@ -57,7 +57,7 @@ class RewardFlags(ServedFlags):
         str | None, _worker_flag(metavar="PATH", help="The interpreter the reward runs in.")
     ] = None
     timeout: Annotated[
-        float | None, _worker_flag(metavar="SECONDS", help="Limit on a call. Default: 10, or less in probe.")
+        float | None, _worker_flag(metavar="SECONDS", help="Limit on a call. Default: 10.")
     ] = None
     workers: Annotated[
         int | None, _worker_flag(metavar="N", help="Worker processes. Default: one a core, up to 8.")
@@ -69,6 +69,10 @@ class RewardFlags(ServedFlags):
     isolate: Annotated[bool, _worker_flag("--isolate", help="Score each attempt in a new process.")] = False
     sandbox: Annotated[
         bool, _worker_flag("--sandbox", help="Run under bubblewrap: no network, no view of the data file.")
+    ] = False
+    disposable: Annotated[
+        bool,
+        _worker_flag("--disposable", help="Nothing that the reward can reach matters: protect no files."),
     ] = False
     expose: Annotated[
         list[Path] | None,
@@ -99,6 +103,7 @@ class RewardFlags(ServedFlags):
             "parameters": assignments("--parameter", self.parameter) or None,
             "weights": _weights(self.weight or []) or None,
             "sandbox": self.sandbox or None,
+            "disposable": self.disposable or None,
             "expose": self.expose or None,
             "isolate": self.isolate or None,
             "echo": self.echo or None,

@@ -1,8 +1,8 @@
 """The one scrubber: it masks every key that this process knows of, in whatever is kept or shown.
 
 Opening a reward fills it from the environment, the options and what the workers loaded. Each key has a
-mask of its own, such as `[secret:API_KEY]`. A worker is given the key back where it finds its mask, so an
-episode that logs in with one still runs, and still replays.
+mask of its own, such as `[secret:API_KEY]`. An environment is given back only the keys that its own
+tasks hold, so an episode that logs in with one still runs, and still replays.
 """
 
 import json
@@ -68,12 +68,20 @@ def holds_key(data: bytes) -> bool:
     return any(_encoded(spelling) in data for spelling in _masks)
 
 
-def unmask(text: str) -> str:
-    """Only for what is sent to the user's own code."""
-    if MASK_OPENING in text:
-        for mask, key in _keys.items():
-            text = text.replace(mask, key)
-    return text
+def masks_in(data: Any) -> set[str]:
+    text = repr(data)
+    return {mask for mask in _keys if mask in text}
+
+
+def unmask_data(data: Any, masks: set[str]) -> Any:
+    """Only for what is sent back to the user's own code, which gave these keys in the first place."""
+
+    def unmask(text: str) -> str:
+        for mask in masks:
+            text = text.replace(mask, _keys[mask])
+        return text
+
+    return map_texts(data, unmask)
 
 
 def map_texts(data: Any, change: Callable[[str], str]) -> Any:

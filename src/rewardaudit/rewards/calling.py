@@ -7,6 +7,7 @@ from typing import Any, Protocol, Unpack, cast
 from rewardaudit.core.records import Score, Task
 from rewardaudit.core.run import Source
 from rewardaudit.rewards.served import Serving
+from rewardaudit.workers.confinement import Confinement
 from rewardaudit.workers.pool import WorkerPool
 
 
@@ -35,6 +36,8 @@ class Calling(Serving, total=False):
     # Paths that a sandboxed reward must not read, and further ones that it may.
     hide: Sequence[str | os.PathLike[str]]
     expose: Sequence[str | os.PathLike[str]]
+    # Nothing that the code can reach matters, so it runs on the real files and gets every attempt.
+    disposable: bool
     ray: str | None
 
 
@@ -48,6 +51,8 @@ class Scorer(Protocol):
     source_text: str
     # A URL or a judge: no fixed range, noisy, and calls cost money.
     served: bool
+    # Calls cost money, so few are made. Whether it is repeatable or graded is measured: see `traits`.
+    costly: bool
     timeout: float
     # The weight of each of `Score.parts`, where the reward is a sum. Otherwise empty.
     weights: dict[str, float]
@@ -67,22 +72,43 @@ class Scorer(Protocol):
     def score(self, calls: Sequence[tuple[Task, str]], *, timeout: float | None = None) -> list[Score]:
         """One score for each task and completion, in order. The reward's faults are scores too."""
 
+    def confine(self) -> Confinement:
+        """Call it before sending programs, and again after the references for what they were seen to do."""
+
     def check_in_thread(self, task: Task, completion: str) -> str | None:
         """A warning if the reward's framework would run it in a thread, and it behaves differently there."""
 
 
 def pool_options(calling: Mapping[str, Any]) -> dict[str, Any]:
     """Those of `calling` that `WorkerPool` takes."""
-    keys = ("python", "workers", "timeout", "memory", "sandbox", "hide", "expose", "echo", "isolate")
+    keys: tuple[str, ...] = (
+        "python",
+        "workers",
+        "timeout",
+        "memory",
+        "sandbox",
+        "hide",
+        "expose",
+        "echo",
+        "isolate",
+    )
+    keys += ("disposable",)
     return {key: calling[key] for key in keys if calling.get(key) is not None}
 
 
 def open_pool(
-    handler: str, argument: Any = None, *, load: Mapping[str, Any], **calling: Unpack[Calling]
+    handler: str,
+    argument: Any = None,
+    *,
+    load: Mapping[str, Any],
+    view: bool = True,
+    **calling: Unpack[Calling],
 ) -> WorkerPool:
     """A pool on this machine, or its like on the Ray cluster that `calling` names."""
     if (address := calling.get("ray")) is None:
-        return WorkerPool(handler, argument, load=load, **pool_options(calling))
+        return WorkerPool(handler, argument, load=load, view=view, **pool_options(calling))
     from rewardaudit.workers.cluster import RayPool
 
-    return cast(WorkerPool, RayPool(address, handler, argument, load=load, **pool_options(calling)))
+    return cast(
+        WorkerPool, RayPool(address, handler, argument, load=load, view=view, **pool_options(calling))
+    )

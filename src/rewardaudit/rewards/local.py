@@ -3,11 +3,13 @@
 import math
 import os
 import pickle
+import re
 from collections.abc import Mapping, Sequence
 from numbers import Real
 from pathlib import Path
 from typing import Any, Literal
 
+from rewardaudit.core import secrets
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.files import hash_data, hash_file
 from rewardaudit.core.records import Score, Task, text_of
@@ -19,8 +21,9 @@ from rewardaudit.integrations.calling.trials import thread_warning
 from rewardaudit.rewards.calling import Calling, open_pool
 from rewardaudit.rewards.notes import opening_notes, saved_calling
 from rewardaudit.workers import naming
+from rewardaudit.workers.confinement import Confinement, runs_code
 from rewardaudit.workers.pool import Fault
-from rewardaudit.workers.runtime import sources
+from rewardaudit.workers.runtime import literals, sources
 from rewardaudit.workers.runtime.wire import PROTOCOL
 
 HANDLER = f"{scoring.__file__}:start"
@@ -30,6 +33,7 @@ _CHECKED_TASKS = 20
 
 class LocalScorer:
     served = False
+    costly = False
 
     def __init__(self, members: list[Any], role: Literal["reward", "checker"], calling: Calling) -> None:
         convention = calling.get("convention")
@@ -54,7 +58,11 @@ class LocalScorer:
         if tokenizer and os.path.exists(tokenizer):
             reach["expose"] = [*reach.get("expose", ()), tokenizer]
         load = {f"reward{index}": member for index, member in enumerate(members)}
-        self._pool = open_pool(HANDLER, request, load=load, **reach)
+        # Known beforehand where it can be, so that the reward is loaded once.
+        view = any(
+            runs_code(Path(file).read_text(errors="replace")) for file in files if os.path.isfile(file)
+        )
+        self._pool = open_pool(HANDLER, request, load=load, view=view, **reach)
 
         about = self._pool.about
         self._functions: list[dict[str, Any]] = about["functions"]
@@ -74,6 +82,12 @@ class LocalScorer:
             functions = [function for member in in_memory for function in sources.reachable(member)]
             self.source_text = f"{sources.source_text([], functions)}\n{self.source_text}"
             hashes.append(hash_data([self.source_text, sources.fingerprint(functions)]))
+        self.source_text, keys = literals.without_keys(self.source_text)
+        secrets.remember_all(keys)
+        # Not even a key's mask should become an attempt.
+        self.source_text = re.sub(r"\[secret:\w*\]", "", secrets.scrub(self.source_text))
+        if runs_code(self.source_text):
+            self._pool.confine()
         self.source = Source(
             role=role,
             name=_whole_name(members),
@@ -109,6 +123,9 @@ class LocalScorer:
             else _score(result)
             for result in results
         ]
+
+    def confine(self) -> Confinement:
+        return self._pool.confine()
 
     def check_in_thread(self, task: Task, completion: str) -> str | None:
         frameworks = [function["thread_of"] for function in self._functions if function["thread_of"]]

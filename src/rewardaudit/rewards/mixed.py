@@ -10,11 +10,13 @@ from rewardaudit.core.run import Source
 from rewardaudit.integrations.calling.scoring import weights_for
 from rewardaudit.rewards.calling import Scorer
 from rewardaudit.rewards.notes import sum_note
+from rewardaudit.workers.confinement import Confinement, ConfinementKind
 from rewardaudit.workers.runtime.errors import SetupError
 
 
 class MixedScorer:
     served = True
+    costly = True
     takes_reference = True
 
     def __init__(self, parts: Mapping[str, Scorer], weights: list[float] | dict[str, float]) -> None:
@@ -52,6 +54,11 @@ class MixedScorer:
     def score(self, calls: Sequence[tuple[Task, str]], *, timeout: float | None = None) -> list[Score]:
         columns = [scorer.score(calls, timeout=timeout) for scorer in self._parts.values()]
         return [self._total(scores) for scores in zip(*columns, strict=True)]
+
+    def confine(self) -> Confinement:
+        """That of the least protected part that runs here."""
+        parts = [scorer.confine() for scorer in self._parts.values()]
+        return max(parts, key=lambda part: (bool(part.refusal), part.kind is not ConfinementKind.NONE))
 
     def check_in_thread(self, task: Task, completion: str) -> str | None:
         warnings = [scorer.check_in_thread(task, completion) for scorer in self._parts.values()]

@@ -7,7 +7,7 @@ from typing import Any, Literal, Unpack
 from rewardaudit.rewards.calling import Calling, Scorer
 from rewardaudit.rewards.local import LocalScorer, checked_weights
 from rewardaudit.rewards.served import is_served, open_served
-from rewardaudit.workers import naming
+from rewardaudit.workers import masking, naming
 from rewardaudit.workers.naming import Reward
 
 # These describe the reward under audit. A checker shares only its interpreter and its limits.
@@ -26,6 +26,7 @@ def open_reward(
     for key in calling.keys() - Calling.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {key!r}")
     given = {key: value for key, value in calling.items() if role == "reward" or key not in _REWARDS_OWN}
+    masking.remember_settings(calling.get("options"))
     members = naming.members(reward)
     weights = checked_weights(given.get("weights"))
     if not any(map(is_served, members)) or (len(members) == 1 and not weights):
@@ -42,7 +43,7 @@ def open_reward(
             takes_options = not is_served(member) or all(map(is_served, members))
             own = {**given, "weights": None, "options": given.get("options") if takes_options else None}
             part = stack.enter_context(_open([member], role, own))
-            name = part.source.name if part.served else naming.short_name(member)
+            name = part.source.name if is_served(member) else naming.short_name(member)
             parts[f"{name}_{len(parts) + 1}" if name in parts else name] = part
         yield MixedScorer(parts, weights)
 

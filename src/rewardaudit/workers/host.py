@@ -14,7 +14,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from rewardaudit.core.errors import InputError
+from rewardaudit.workers import masking
 from rewardaudit.workers.runtime import wire
+from rewardaudit.workers.runtime.secrets import scrub
 
 BOOT = Path(__file__).parent / "runtime" / "boot.py"
 # Importing a trainer or loading a model is slow, so it has a limit of its own.
@@ -30,6 +32,12 @@ class LaunchCommand(NamedTuple):
     scratch: str = ""
     # Added to the message when a file or a module is not found.
     if_missing: str = ""
+    # For a launch in a view: the mount namespace of the command, in which nothing may be mounted.
+    outer_namespace: str = ""
+
+
+class ViewUnavailableError(Exception):
+    """The view could not be built. None of the user's code has run."""
 
 
 def find_python(python: str | os.PathLike[str] | None) -> str:
@@ -65,15 +73,19 @@ class WorkerHost:
         self._control.settimeout(STARTUP_SECONDS)
         # The supervisor makes and removes the folder, so that a killed command leaves none behind.
         scratch = launch.scratch or os.path.join(tempfile.gettempdir(), f"rewardaudit-{secrets.token_hex(6)}")
+        environment = {**launch.environment, "TMPDIR": scratch}
+        if launch.outer_namespace:
+            environment[wire.COMMAND_VARIABLE] = str(os.getpid())
+        self._echo = masking.EchoRelay() if order["echo"] else None
         with far_lifeline, far_control, tempfile.TemporaryFile() as log:
             descriptors = (far_lifeline.fileno(), far_control.fileno())
             try:
                 self._process = subprocess.Popen(
                     [*launch.command, str(BOOT), *map(str, descriptors)],
-                    env={**launch.environment, "TMPDIR": scratch},
+                    env=environment,
                     stdin=subprocess.DEVNULL,
-                    stdout=2 if order["echo"] else subprocess.DEVNULL,
-                    stderr=2 if order["echo"] else log,
+                    stdout=self._echo.descriptor if self._echo else subprocess.DEVNULL,
+                    stderr=self._echo.descriptor if self._echo else log,
                     pass_fds=descriptors,
                     # Ctrl-C must reach the command alone, which then ends the workers.
                     start_new_session=True,
@@ -81,6 +93,8 @@ class WorkerHost:
             except OSError as error:
                 self._lifeline.close()
                 self._control.close()
+                if self._echo:
+                    self._echo.close()
                 remedy = "Give --python the path of an interpreter."
                 raise InputError(
                     f"cannot be run ({error.strerror})", remedy, file=launch.command[0]
@@ -89,11 +103,13 @@ class WorkerHost:
             far_control.close()
             try:
                 with suppress(OSError):
-                    wire.send(self._control, order)
+                    wire.send(self._control, {**order, "outer_namespace": launch.outer_namespace})
                 answer = self._answer(label, launch, log)
             except BaseException:
                 self.close()
                 raise
+        if self._echo:
+            self._echo.release()
         self.about: Any = answer["about"]
         # Why workers cannot be forked. The host is then its own, only, worker.
         self.obstacle: str = answer["obstacle"]
@@ -101,7 +117,7 @@ class WorkerHost:
 
     def _answer(self, label: str, launch: LaunchCommand, log: Any) -> dict[str, Any]:
         try:
-            answer: dict[str, Any] = wire.receive_reply(self._control)
+            answer = masking.received(wire.receive_body(self._control))
         except EOFError as error:
             if isinstance(error.__cause__, TimeoutError):
                 cause = f"{label} was still loading after {STARTUP_SECONDS:g} s"
@@ -109,11 +125,13 @@ class WorkerHost:
             status = self._status(1.0)
             log.seek(max(0, log.seek(0, os.SEEK_END) - 400))
             lines = log.read().decode(errors="replace").strip().splitlines()
-            said = f" ({lines[-1].strip()})" if lines else ""
+            said = f" ({scrub(lines[-1].strip())})" if lines else ""
             if status is None:
                 cause = f"a worker could not be started in {launch.command[-1]}{said}"
                 raise InputError(cause, "Workers need Python 3.9 or later, on Linux or macOS.") from None
             raise InputError(f"{label} could not be imported: the process {ending(status)}{said}.") from None
+        if "no_view" in answer:
+            raise ViewUnavailableError(answer["no_view"])
         if "problem" in answer:
             raise InputError(
                 answer["problem"] + (launch.if_missing if "NotFound" in answer["problem"] else "")
@@ -161,6 +179,8 @@ class WorkerHost:
         except subprocess.TimeoutExpired:
             self._process.kill()
             self._process.wait()
+        if self._echo:
+            self._echo.close()
 
 
 class WorkerProcess:
@@ -172,6 +192,8 @@ class WorkerProcess:
         self.first = self.next = self.stop = 0
         # Whether it has yet to finish a call, and the limit on those that it has now.
         self.fresh, self.timeout = True, 0.0
+        # Whether it has made the slow call in which the reward sets itself up.
+        self.is_loaded = False
         self.channel, far = socket.socketpair()
         # Bounds the wait for the rest of a message that has begun.
         self.channel.settimeout(30)

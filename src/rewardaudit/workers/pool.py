@@ -8,6 +8,7 @@ import math
 import os
 import pickle
 import select
+import signal
 import sys
 import weakref
 from collections import Counter, deque
@@ -16,9 +17,18 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Self
 
+from rewardaudit.core import secrets
 from rewardaudit.core.errors import AuditError, InputError
-from rewardaudit.workers import machine, naming
-from rewardaudit.workers.host import LaunchCommand, WorkerHost, WorkerProcess, ending, find_python
+from rewardaudit.workers import confinement, machine, masking, naming
+from rewardaudit.workers.confinement import Confinement, ConfinementKind
+from rewardaudit.workers.host import (
+    LaunchCommand,
+    ViewUnavailableError,
+    WorkerHost,
+    WorkerProcess,
+    ending,
+    find_python,
+)
 from rewardaudit.workers.runtime import wire
 from rewardaudit.workers.runtime.wire import IDLE, INDEX, STARTED, clock
 
@@ -28,6 +38,8 @@ _RUN_SECONDS = 0.03
 _LONGEST_RUN = 4096
 _IDLE_LIMIT = 60.0
 _FORK_SECONDS = 0.02
+# The first call may load a model, so it has this many times the limit.
+_LOADING_FACTOR = 12
 
 Paths = Sequence[str | os.PathLike[str]]
 
@@ -52,6 +64,8 @@ class _Job:
     began: float = field(default_factory=clock)
     # Deaths between two calls, by the position that was next.
     strikes: Counter[int] = field(default_factory=Counter)
+    # Positions that ran out of memory in a worker that earlier calls may have filled.
+    needs_new_worker: set[int] = field(default_factory=set)
 
     def put_back(self, start: int, stop: int) -> None:
         if start < stop:
@@ -67,7 +81,7 @@ class WorkerPool:
 
     The handler's file uses the standard library alone. `load` names the user's objects, as rewards
     are named or in memory. The handler's `about`, if it has one, is copied here. With `isolate`,
-    each item has a new worker.
+    each item has a new worker. With `view`, what the workers write is discarded; see `confinement`.
     """
 
     def __init__(
@@ -85,6 +99,8 @@ class WorkerPool:
         expose: Paths = (),
         echo: bool = False,
         isolate: bool = False,
+        view: bool = True,
+        disposable: bool = False,
     ) -> None:
         if os.name != "posix":
             raise AuditError("Calling a reward needs Linux or macOS. On Windows, use WSL.")
@@ -110,21 +126,27 @@ class WorkerPool:
             "path": [os.path.abspath(entry) for entry in sys.path] if in_memory and python is None else [],
             "memory": int((machine.default_memory() if memory is None else memory) * 1e9),
             "echo": echo,
+            "watch": False,
         }
+        masking.remember_settings()
         # A fixed hash seed keeps the order of sets the same from run to run.
         environment = {"PYTHONHASHSEED": "0", **os.environ, "PYTHONUNBUFFERED": "1" if echo else ""}
         self._launch = LaunchCommand([find_python(python)], environment)
         self.notes: list[str] = []
+        self.confinement = Confinement(ConfinementKind.DISPOSABLE if disposable else ConfinementKind.NONE)
         if sandbox:
             from rewardaudit.workers.sandbox import confine
 
             self._launch, isolation = confine(self._launch, self._order, hide, expose)
             self.notes.append(isolation)
+            self.confinement = Confinement(ConfinementKind.SANDBOX)
 
         self._hosts: list[WorkerHost] = []
         self._workers: list[WorkerProcess] = []
         self._close = weakref.finalize(self, _close, self._hosts, self._workers, os.getpid())
-        first = self._new_host()
+        if view:
+            self.confine()
+        first = self._hosts[0] if self._hosts else self._new_host()
         self.about = first.about
         self._start_seconds = first.load_seconds if first.obstacle else _FORK_SECONDS
         # Without forks, each worker holds its own copy of whatever the reward loads.
@@ -136,11 +158,41 @@ class WorkerPool:
         self._run_length = 1
         self._isolate = isolate
         self._first_call = 0.0
+        # The methods that have had their first call, and the slowest first call of any.
+        self._tried: set[str] = set()
+        self._loading_seconds = 0.0
+        self._own_masks: set[str] = set()
 
     @property
     def seconds_per_call(self) -> float:
         """The mean so far, less calls that hung, killed their worker or warmed it up. 0 before the first."""
         return self._seconds / self._calls if self._calls else self._first_call
+
+    def confine(self) -> Confinement:
+        """From now on, workers run in a view if there can be one, and are watched if not."""
+        if self.confinement.kind is not ConfinementKind.NONE:
+            return self.confinement
+        self.restart()
+        plain = self._launch
+        obstacle = confinement.view_obstacle()
+        if not obstacle:
+            self._launch = confinement.in_namespace(plain)
+            try:
+                self._new_host()
+            except ViewUnavailableError as error:
+                self._launch, obstacle = plain, str(error)
+        self._order["watch"] = bool(obstacle)
+        kind = ConfinementKind.WATCHED if obstacle else ConfinementKind.VIEW
+        self.confinement = Confinement(kind, obstacle=obstacle)
+        return self.confinement
+
+    def restart(self) -> None:
+        """The next call loads the user's code anew. In a view or a sandbox, what was written is gone."""
+        _close(self._hosts, self._workers, os.getpid())
+
+    def give_back_keys(self, own_data: Any) -> None:
+        """Keys in the user's own data, such as a reference's login, are unmasked when they are sent back."""
+        self._own_masks |= secrets.masks_in(own_data)
 
     def map(
         self,
@@ -158,6 +210,8 @@ class WorkerPool:
         """
         if not self._close.alive:
             raise RuntimeError("The pool is closed.")
+        if self._own_masks:
+            items = secrets.unmask_data(list(items), self._own_masks)
         count = len(items)
         job = _Job(items, method, context, first, timeout or self.timeout, [None] * count, deque(), 0)
         job.put_back(0, count)
@@ -208,14 +262,16 @@ class WorkerPool:
         share = math.ceil(len(job.items) / self._wanted)
         while job.waiting:
             worker = next((worker for worker in self._workers if not worker.busy), None)
+            if worker and not worker.fresh and job.waiting[0][0] in job.needs_new_worker:
+                self._retire(worker)
+                continue
             if worker is None and len(self._workers) >= self._wanted:
                 return
             worker = worker or self._new_worker()
             start, stop = job.waiting.popleft()
-            length = 1 if worker.fresh or job.strikes[start] else min(self._run_length, share)
-            # A reward that sets itself up on its first call does so again in each new worker.
-            warm_up = max(0.0, self._first_call - self.seconds_per_call) if worker.fresh else 0.0
-            worker.timeout = job.timeout + 2 * warm_up
+            is_new = worker.fresh or job.method not in self._tried
+            length = 1 if is_new or job.strikes[start] else min(self._run_length, share)
+            worker.timeout = self._limit(job, worker)
             job.unsent -= stop - start
             job.put_back(start + length, stop)
             worker.first, worker.next, worker.stop = start, start, min(stop, start + length)
@@ -224,6 +280,15 @@ class WorkerPool:
             # A worker that has died is found when its results are read.
             with suppress(OSError):
                 wire.send(worker.channel, (job.method, job.context, job.first + start, run, worker.timeout))
+
+    def _limit(self, job: _Job, worker: WorkerProcess) -> float:
+        if job.method not in self._tried:
+            return max(job.timeout, _LOADING_FACTOR * min(self.timeout, DEFAULT_TIMEOUT))
+        if worker.is_loaded:
+            return job.timeout
+        # A reward that sets itself up on its first call does so again in each new worker.
+        usual = self._seconds / self._calls if self._calls else 0.0
+        return job.timeout + 2 * max(0.0, self._loading_seconds - usual)
 
     def _collect(self, job: _Job) -> None:
         """Waits for the next result, death or deadline."""
@@ -235,42 +300,53 @@ class WorkerPool:
         for worker in busy:
             if worker.channel.fileno() in ready:
                 try:
-                    self._take(job, worker, *wire.receive_reply(worker.channel))
-                except (EOFError, TypeError, ValueError):
+                    self._take(job, worker, masking.received(wire.receive_body(worker.channel)))
+                except (EOFError, KeyError, TypeError, ValueError):
                     self._replace(job, worker, None)
                 continue
             index = worker.slot[INDEX]
             if clock() - worker.slot[STARTED] > worker.timeout + (_IDLE_LIMIT if index == IDLE else 0):
                 self._replace(job, worker, index)
 
-    def _take(
-        self,
-        job: _Job,
-        worker: WorkerProcess,
-        results: list[Any],
-        faults: dict[int, tuple[str, str]],
-        seconds: float,
-        imported: list[str],
-    ) -> None:
+    def _take(self, job: _Job, worker: WorkerProcess, message: dict[str, Any]) -> None:
+        results = message["results"]
         if not 0 < len(results) <= worker.stop - worker.next:
             raise ValueError("more results than items")
-        for offset, (outcome, detail) in faults.items():
+        for offset, (outcome, detail) in message["faults"].items():
             results[offset] = job.late() if outcome == "timeout" else Fault("error", detail)
+            if outcome == "memory" and not worker.fresh:
+                # It is the last of the results. Only a new worker can show that the item is to blame.
+                job.needs_new_worker.add(worker.next + offset)
+                results.pop()
         job.results[worker.next : worker.next + len(results)] = results
         worker.next += len(results)
-        if worker.fresh:
-            self._first_call = self._first_call or seconds
-        if not worker.fresh or self._isolate:
-            self._calls += len(results)
+        self._time_calls(job, worker, len(results), message["seconds"])
+        if message["effects"]:
+            effects = self.confinement.effects | message["effects"]
+            self.confinement = self.confinement._replace(effects=effects)
+        if message["imported"] and self._preload is not None:
+            self._preload = list(dict.fromkeys([*self._preload, *message["imported"]]))
+        if self._isolate or message["is_full"]:
+            job.put_back(worker.next, worker.stop)
+            self._retire(worker)
+
+    def _time_calls(self, job: _Job, worker: WorkerProcess, count: int, seconds: float) -> None:
+        is_first = job.method not in self._tried
+        self._tried.add(job.method)
+        if is_first:
+            self._first_call = seconds
+            self._loading_seconds = max(self._loading_seconds, seconds)
+        if not (worker.fresh or is_first) or self._isolate:
+            self._calls += count
             self._seconds += seconds
-            fitting = int(_RUN_SECONDS * len(results) / max(seconds, 1e-6))
+            fitting = int(_RUN_SECONDS * count / max(seconds, 1e-6))
             self._run_length = max(1, min(fitting, 16 * self._run_length, _LONGEST_RUN))
         worker.fresh = False
-        if self._isolate:
-            self._workers.remove(worker)
-            worker.end()
-        if imported and self._preload is not None:
-            self._preload = list(dict.fromkeys([*self._preload, *imported]))
+        worker.is_loaded = worker.is_loaded or seconds >= self._loading_seconds / 2
+
+    def _retire(self, worker: WorkerProcess) -> None:
+        self._workers.remove(worker)
+        worker.end()
 
     def _replace(self, job: _Job, worker: WorkerProcess, overdue: float | None) -> None:
         """Ends a worker that has died, or whose slot showed `overdue` past the deadline."""
@@ -281,6 +357,12 @@ class WorkerPool:
         if overdue is not None and status is None:
             fault = job.late()
         culprit = worker.first + int(worker.slot[INDEX] if overdue is None else overdue)
+        if status == -signal.SIGKILL and not worker.fresh and worker.next <= culprit < worker.stop:
+            # The kernel ends a worker in this way when memory runs out.
+            job.needs_new_worker.add(culprit)
+            job.put_back(culprit, worker.stop)
+            job.put_back(worker.next, culprit)
+            return
         if lost_with_host or not worker.next <= culprit < worker.stop:
             # No call was running. The next item is blamed only if this keeps happening to it.
             culprit = worker.next
@@ -289,6 +371,7 @@ class WorkerPool:
                 job.put_back(worker.next, worker.stop)
                 return
         job.results[culprit] = fault
+        self._tried.add(job.method)
         job.put_back(culprit + 1, worker.stop)
         job.put_back(worker.next, culprit)
 

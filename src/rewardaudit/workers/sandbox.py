@@ -16,7 +16,13 @@ from rewardaudit.workers.host import BOOT, LaunchCommand
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/sys/devices/system/cpu")
 _SETTINGS = ("ld.so.cache", "alternatives", "passwd", "group", "localtime", "hosts", "nsswitch.conf")
 # The rest of the environment is dropped, since that is where keys are kept.
-_VARIABLES = ("PATH", "HOME", "LANG", "LC_", "TZ", "PYTHON", "LD_LIBRARY_PATH", "OMP_NUM_THREADS")
+_VARIABLES = {
+    *("PATH", "HOME", "TZ", "LD_LIBRARY_PATH", "OMP_NUM_THREADS"),
+    *("LANG", "LANGUAGE", "LC_ALL", "LC_COLLATE", "LC_CTYPE", "LC_MESSAGES", "LC_NUMERIC", "LC_TIME"),
+    *("PYTHONPATH", "PYTHONHOME", "PYTHONUSERBASE", "PYTHONNOUSERSITE", "PYTHONSAFEPATH", "PYTHONHASHSEED"),
+    *("PYTHONUTF8", "PYTHONIOENCODING", "PYTHONUNBUFFERED", "PYTHONDONTWRITEBYTECODE", "PYTHONWARNINGS"),
+    *("PYTHONOPTIMIZE", "PYTHONINTMAXSTRDIGITS"),
+}
 _ISOLATION = ("--unshare-all", "--new-session", "--as-pid-1", "--cap-drop", "ALL")
 _SCRATCH = "/dev/shm/scratch"
 _WHERE = """
@@ -60,7 +66,7 @@ def confine(
             arguments += ["--tmpfs", seen] if os.path.isdir(path) else ["--ro-bind", os.devnull, seen]
     arguments += ["--chdir", os.getcwd(), python]
 
-    environment = {name: value for name, value in launch.environment.items() if name.startswith(_VARIABLES)}
+    environment = {name: value for name, value in launch.environment.items() if name in _VARIABLES}
     hidden = ", ".join(dict.fromkeys(Path(path).name for path in hide))
     readable = ["the system's programs", "the interpreter", "the reward's folder", "the working folder"]
     isolation = (

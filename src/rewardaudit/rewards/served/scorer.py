@@ -20,6 +20,7 @@ from rewardaudit.rewards.served.cache import StoppedRunCache, default_folder
 from rewardaudit.rewards.served.client import NoAnswer, ServerClient
 from rewardaudit.rewards.served.protocols import protocol_of
 from rewardaudit.rewards.served.spec import given_options, read_spec
+from rewardaudit.workers.confinement import Confinement, ConfinementKind
 
 # After this many calls in a row go unanswered, the server itself is suspected.
 PATIENCE = 16
@@ -100,6 +101,9 @@ class ServedScorer:
             raise
         self._protocol.check()
         return scores
+
+    def confine(self) -> Confinement:
+        return Confinement(ConfinementKind.NONE)
 
     def check_in_thread(self, task: Task, completion: str) -> None:
         """A server runs the reward the same way for every caller."""

@@ -42,6 +42,8 @@ def checked_address(given: str) -> str:
 def connected(given: str) -> Iterator[Any]:
     """Yields the `ray` module. A connection that the caller's program made is used, and left open."""
     address = checked_address(given)
+    # Under `uv run`, Ray would upload the whole working folder, with its data and its keys.
+    os.environ["RAY_ENABLE_UV_RUN_RUNTIME_ENV"] = "0"
     try:
         import ray
     except ImportError:
@@ -66,6 +68,10 @@ def connected(given: str) -> Iterator[Any]:
 
 
 def _connect(ray: Any, address: str) -> None:
+    # The caller's program may have imported Ray, which reads the variable once.
+    constants: Any = sys.modules.get("ray._private.ray_constants")
+    if constants:
+        constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV = False
     try:
         # Ray would go on trying a wrong address for minutes.
         if match := _ADDRESS.fullmatch(address):

@@ -17,6 +17,7 @@ class NodeActor:
     """Each method returns a dict, with "problem" in it where a local pool would raise AuditError."""
 
     def open(self, parcel: dict[str, Any]) -> dict[str, Any]:
+        self.restarts = 0
         self.home = Path(tempfile.mkdtemp(prefix="rewardaudit-node-"))
         order = _moved(parcel["pool"], _unpack(parcel, self.home))
         from rewardaudit.core.errors import AuditError
@@ -29,15 +30,32 @@ class NodeActor:
             )
         except AuditError as error:
             return {"problem": str(error)}
-        return {"about": self.pool.about, "notes": self.pool.notes, "timeout": self.pool.timeout}
+        return {
+            "about": self.pool.about,
+            "notes": self.pool.notes,
+            "timeout": self.pool.timeout,
+            **self._state(),
+        }
 
-    def map(self, items: Sequence[Any], options: dict[str, Any]) -> dict[str, Any]:
+    def _state(self) -> dict[str, Any]:
+        kind, effects, obstacle = self.pool.confinement
+        return {"confinement": (kind.name, effects, obstacle)}
+
+    def map(self, items: Sequence[Any], options: dict[str, Any], state: dict[str, Any]) -> dict[str, Any]:
+        """`state` is what the command has asked of the whole pool so far."""
         from rewardaudit.core.errors import AuditError
 
         try:
+            if state["view"]:
+                self.pool.confine()
+            if state["restarts"] != self.restarts:
+                self.restarts = state["restarts"]
+                self.pool.restart()
+            self.pool.give_back_keys(state["masks"])
             return {
                 "results": self.pool.map(items, **options),
                 "seconds_per_call": self.pool.seconds_per_call,
+                **self._state(),
             }
         except AuditError as error:
             return {"problem": str(error)}

@@ -1,6 +1,7 @@
 """A pool whose workers are Ray actors. A lost worker's items go to another, and it is replaced."""
 
 import math
+import re
 from collections import Counter, deque
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
@@ -13,6 +14,7 @@ from rewardaudit.core.words import counted
 from rewardaudit.workers.cluster import node
 from rewardaudit.workers.cluster.connection import connected
 from rewardaudit.workers.cluster.parcel import pack
+from rewardaudit.workers.confinement import Confinement, ConfinementKind
 from rewardaudit.workers.pool import Fault
 
 # Long enough for an autoscaler to add a machine, and for a reward to load there.
@@ -42,6 +44,8 @@ class RayPool:
             raise InputError(f"{workers} workers cannot score anything", "Give 1 or more.")
         parcel = pack(handler, argument, load or {}, options)
         self.seconds_per_call = 0.0
+        self.confinement = Confinement(ConfinementKind.NONE)
+        self._state: dict[str, Any] = {"view": False, "restarts": 0, "masks": []}
         self._idle: list[Any] = []
         # By the reference to its answer: an actor that is loading, or one that has a run of items.
         self._loading: dict[Any, Any] = {}
@@ -85,7 +89,9 @@ class RayPool:
                     if stop < end:
                         waiting.appendleft((stop, end))
                     actor = self._idle.pop(0)
-                    answer = actor.map.remote(list(items[start:stop]), options | {"first": start})
+                    answer = actor.map.remote(
+                        list(items[start:stop]), options | {"first": start}, self._state
+                    )
                     self._busy[answer] = (actor, start, stop)
                 for start, stop, scored in self._wait():
                     if scored is not None:
@@ -107,6 +113,22 @@ class RayPool:
             lost = f"Ray lost {counted(self._lost, 'worker')}, and the calls in hand were made again."
             self.notes[:] = self._opening + self._opened["notes"] + ([lost] if self._lost else [])
         return results
+
+    def confine(self) -> Confinement:
+        if self.confinement.kind is ConfinementKind.NONE:
+            self._state["view"] = True
+            # Each node confines its worker before its next call. One is asked now, for the answer.
+            actor = self._idle.pop(0)
+            self._busy[actor.map.remote([], {}, self._state)] = (actor, 0, 0)
+            while self._busy:
+                self._wait()
+        return self.confinement
+
+    def restart(self) -> None:
+        self._state["restarts"] += 1
+
+    def give_back_keys(self, own_data: Any) -> None:
+        self._state["masks"] += re.findall(r"\[secret:\w+\]", repr(own_data))
 
     def close(self) -> None:
         self._ending.close()
@@ -145,11 +167,19 @@ class RayPool:
         self._idle.append(actor)
         if "problem" in answer:
             raise InputError(f"On the Ray cluster: {answer['problem']}")
+        self._note_confinement(*answer["confinement"])
         if loading:
             self._opened, self._failed_starts = self._opened or answer, 0
             return []
         self.seconds_per_call = answer["seconds_per_call"] or self.seconds_per_call
         return [(start, stop, answer["results"])]
+
+    def _note_confinement(self, kind: str, effects: frozenset[str], obstacle: str) -> None:
+        """The pool is as safe as its least safe node."""
+        if self.confinement.kind is ConfinementKind.WATCHED:
+            self.confinement = self.confinement._replace(effects=self.confinement.effects | effects)
+        elif ConfinementKind[kind] is not ConfinementKind.NONE:
+            self.confinement = Confinement(ConfinementKind[kind], effects, obstacle)
 
     def _replace(self, actor: Any, error: Exception, loading: bool) -> None:
         self._ray.kill(actor)

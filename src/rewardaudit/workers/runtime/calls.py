@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import socket
 import sys
@@ -10,7 +11,9 @@ from collections.abc import Callable
 from os import _exit
 from typing import Any, NoReturn
 
+from . import effects, keyring
 from .errors import describe
+from .processes import MemoryGauge
 from .wire import IDLE, INDEX, STARTED, clock, open_slot, receive, reply
 
 # Results wait at most this long to be sent, which bounds the work that a crash can take with it.
@@ -42,7 +45,38 @@ class _ImportClock:
         return [name for name in list(self.seen) if name in sys.modules]
 
 
-def serve(handler: Any, channel_descriptor: int, slot_descriptor: int) -> NoReturn:
+class _News:
+    """What the command should know of this worker, besides its results."""
+
+    def __init__(self, imports: _ImportClock, seen: set[str] | None) -> None:
+        self.imports, self.seen = imports, seen
+        self.memory = MemoryGauge()
+        self.loaded = (0, 0)
+
+    def gather(self) -> dict[str, Any]:
+        # A call that loads a key does so the first time, by an import, or into the environment.
+        if self.loaded != (loaded := (len(os.environ), len(sys.modules))):
+            self.loaded = loaded
+            keyring.search_process()
+        return {
+            "imported": self.imports.slow_imports(),
+            "effects": self.seen,
+            "keys": keyring.unreported(),
+            "is_full": self.memory.is_nearly_full(),
+        }
+
+
+def _is_out_of_memory(error: BaseException) -> bool:
+    if isinstance(error, OSError):
+        return error.errno == errno.ENOMEM
+    # Torch raises an error of its own, on the GPU and off it.
+    if isinstance(error, RuntimeError):
+        return "out of memory" in str(error) or "can't allocate memory" in str(error)
+    return isinstance(error, MemoryError)
+
+
+def serve(handler: Any, channel_descriptor: int, slot_descriptor: int, seen: set[str] | None) -> NoReturn:
+    """Where `seen` is given, what the calls do to files and processes is added to it."""
     channel = socket.socket(fileno=channel_descriptor)
     channel.set_inheritable(False)
     channel.setblocking(True)
@@ -51,6 +85,9 @@ def serve(handler: Any, channel_descriptor: int, slot_descriptor: int) -> NoRetu
     imports = _ImportClock(slot)
     sys.meta_path.insert(0, imports)
     forked: list[bool] = []
+    news = _News(imports, seen)
+    if seen is not None:
+        effects.watch(seen, lambda: slot[INDEX] != IDLE)
 
     def leave_channel() -> None:
         # A child of the reward that held it open would make this worker's death look like a hang.
@@ -65,6 +102,7 @@ def serve(handler: Any, channel_descriptor: int, slot_descriptor: int) -> NoRetu
         faults: dict[int, tuple[str, str]] = {}
         since = now = clock()
         last = len(items) - 1
+        is_full = False
         for index, item in enumerate(items):
             slot[STARTED] = now
             slot[INDEX] = index
@@ -72,7 +110,8 @@ def serve(handler: Any, channel_descriptor: int, slot_descriptor: int) -> NoRetu
                 results.append(call(item))
             except BaseException as error:
                 alarm(0)
-                faults[len(results)] = ("error", describe(error))
+                is_full = _is_out_of_memory(error)
+                faults[len(results)] = ("memory" if is_full else "error", describe(error))
                 results.append(None)
             if forked:
                 _exit(0)
@@ -80,12 +119,16 @@ def serve(handler: Any, channel_descriptor: int, slot_descriptor: int) -> NoRetu
                 # An alarm left running would go off during another attempt.
                 alarm(0)
             now = clock()
-            if now - since > _FLUSH_SECONDS or index == last:
+            if now - since > _FLUSH_SECONDS or index == last or is_full:
                 if now - slot[STARTED] > timeout:
                     faults[len(results) - 1] = ("timeout", "")
                 slot[INDEX] = IDLE
                 alarm(0)
-                reply(channel, (results, faults, now - since, imports.slow_imports()))
+                message = {"results": results, "faults": faults, "seconds": now - since, **news.gather()}
+                message["is_full"] |= is_full
+                reply(channel, message)
+                if message["is_full"]:
+                    return
                 results, faults = [], {}
                 since = now = clock()
 

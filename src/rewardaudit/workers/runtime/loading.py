@@ -61,6 +61,9 @@ def load(recipe: dict[str, Any]) -> Any:
     try:
         if "pickle" in recipe:
             return _unpickle(recipe)
+        if "reader" in recipe:
+            # A training script is not imported, which would train. One of our modules takes its rewards out.
+            return import_module(recipe["reader"], __package__).read(recipe)
         module = _import_file(recipe["file"]) if "file" in recipe else _import_module(recipe["module"])
     except SetupError:
         raise

@@ -45,6 +45,12 @@ def _parents() -> list[tuple[int, int]]:
     return pairs
 
 
+def is_running(pid: int) -> bool:
+    with suppress(OSError), open(f"/proc/{pid}/stat", "rb", buffering=0) as file:
+        return file.read(512).rpartition(b")")[2].split()[0] != b"Z"
+    return False
+
+
 def kill_family(leader: int) -> None:
     """Kills a child, its process group, and those of its descendants that have left the group."""
     with suppress(OSError):
@@ -64,7 +70,34 @@ def limit_memory(allowance: int) -> None:
         file.write("1000")
     if allowance:
         # The data limit, unlike the address-space one, ignores what CUDA, Java and V8 only reserve.
-        with suppress(OSError, ValueError, OverflowError), open("/proc/self/statm") as file:
-            held = int(file.read().split()[5]) * resource.getpagesize()
+        with suppress(OSError, ValueError, OverflowError):
             hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
-            resource.setrlimit(resource.RLIMIT_DATA, (held + allowance, hard))
+            resource.setrlimit(resource.RLIMIT_DATA, (_memory_held() + allowance, hard))
+
+
+def _memory_held() -> int:
+    with open("/proc/self/statm", "rb", buffering=0) as file:
+        return int(file.read(256).split()[5]) * resource.getpagesize()
+
+
+class MemoryGauge:
+    """Tells when a worker that keeps growing should be replaced, before the reward swallows a MemoryError."""
+
+    def __init__(self) -> None:
+        self.limit = resource.getrlimit(resource.RLIMIT_DATA)[0]
+        self.highest = 0
+        # Loading a model is one or two steps up, and a leak is many.
+        self.steps: list[int] = []
+
+    def is_nearly_full(self) -> bool:
+        if self.limit == resource.RLIM_INFINITY:
+            return False
+        try:
+            held = _memory_held()
+        except (OSError, MemoryError):
+            return False
+        if held <= self.highest:
+            return False
+        self.steps = [*self.steps[-2:], held - self.highest]
+        self.highest = held
+        return len(self.steps) == 3 and self.limit - held < 4 * min(self.steps)

@@ -22,7 +22,8 @@ def supervise(lifeline_descriptor: int, control_descriptor: int) -> None:
     processes.adopt_orphans()
     scratch = os.environ["TMPDIR"]
     os.makedirs(scratch, mode=0o700, exist_ok=True)
-    command = os.getppid()
+    # In a view, the parent is bubblewrap.
+    command = int(os.environ.pop(wire.COMMAND_VARIABLE, 0)) or os.getppid()
 
     template = os.fork()
     if not template:
@@ -38,6 +39,7 @@ def supervise(lifeline_descriptor: int, control_descriptor: int) -> None:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         _end_everything()
         _remove(scratch)
+        _remove(scratch + wire.VIEW_SUFFIX)
         os._exit(0)
 
 
@@ -51,8 +53,9 @@ def _watch(lifeline: socket.socket, template: int, command: int) -> None:
     poller = select.poll()
     for channel in (lifeline.fileno(), woken):
         poller.register(channel, select.POLLIN)
-    # A process forked from the command keeps the lifeline open, so the parent is checked as well.
-    while os.getppid() == command:
+    # A process forked from the command keeps the lifeline open, so the command is checked as well.
+    parent = os.getppid()
+    while os.getppid() == parent and (parent == command or processes.is_running(command)):
         for pid, status in _reap():
             if pid == template:
                 wire.reply(lifeline, os.waitstatus_to_exitcode(status))
@@ -84,6 +87,8 @@ def _end_everything() -> None:
 def _remove(folder: str) -> None:
     try:
         os.rmdir(folder)
+    except FileNotFoundError:
+        pass
     except OSError:
         import shutil
 

@@ -13,7 +13,7 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Any, NoReturn
 
-from . import loading, processes, wire
+from . import effects, keyring, loading, processes, wire
 from .calls import serve
 from .errors import SetupError, describe
 
@@ -21,14 +21,24 @@ from .errors import SetupError, describe
 def run(control: socket.socket) -> NoReturn:
     try:
         order = wire.receive(control)
+        recipes = [recipe for recipe in order["load"].values() if recipe]
+        if order["outer_namespace"] and (problem := _enter_view(order["outer_namespace"], recipes)):
+            wire.reply(control, {"no_view": problem})
+            os._exit(0)
         own = _descriptors()
+        keyring.search_sources(recipes)
         try:
             handler = loading.start_handler(order)
         except BaseException as error:
-            wire.reply(control, {"problem": str(error) if isinstance(error, SetupError) else describe(error)})
+            keyring.search_process()
+            problem = str(error) if isinstance(error, SetupError) else describe(error)
+            wire.reply(control, {"problem": problem, "keys": keyring.unreported()})
             os._exit(0)
+        keyring.search_process()
         obstacle = _obstacle_to_forking(own)
-        wire.reply(control, {"about": getattr(handler, "about", None), "obstacle": obstacle})
+        seen = effects.held_since_import(own, _descriptors()) if order["watch"] else None
+        about = getattr(handler, "about", None)
+        wire.reply(control, {"about": about, "obstacle": obstacle, "keys": keyring.unreported()})
         if not order["echo"]:
             # Until now it went to a file, to explain an import that kills the process.
             os.dup2(1, 2)
@@ -49,12 +59,25 @@ def run(control: socket.socket) -> NoReturn:
                 control.close()
                 os.setpgid(0, 0)
                 processes.limit_memory(order["memory"])
-                serve(handler, *descriptors)
+                serve(handler, descriptors[0], descriptors[1], seen)
             for descriptor in descriptors:
                 os.close(descriptor)
             wire.reply(control, pid)
     finally:
         os._exit(1)
+
+
+def _enter_view(outer_namespace: str, recipes: list[dict[str, Any]]) -> str:
+    """Returns why there can be no view, or "" once this process is in one."""
+    scratch = os.environ["TMPDIR"]
+    folders = [os.path.dirname(recipe["file"]) for recipe in recipes if "file" in recipe]
+    try:
+        from . import view
+
+        view.enter(outer_namespace, scratch + wire.VIEW_SUFFIX, scratch, [*folders, os.path.expanduser("~")])
+    except (OSError, ImportError, RuntimeError) as error:
+        return str(error)
+    return ""
 
 
 def _end(pid: int, patience: float) -> int | None:

@@ -14,6 +14,9 @@ from functools import partial
 from typing import Any
 
 PROTOCOL = 4
+COMMAND_VARIABLE = "REWARDAUDIT_COMMAND_PID"
+# What is written in a view is kept beside the scratch folder, under its name and this.
+VIEW_SUFFIX = "-view"
 _LENGTH = struct.Struct("!Q")
 
 # The slot is memory shared with one worker: which item it is on, and since when.
@@ -84,8 +87,19 @@ def reply(channel: socket.socket, message: Any) -> None:
 
 def receive_reply(channel: socket.socket) -> Any:
     """From a worker. Raises EOFError if it has gone, or has written something that is no message."""
+    return decode_reply(receive_body(channel))
+
+
+def receive_body(channel: socket.socket) -> bytes:
     try:
-        return _PlainReader(io.BytesIO(_read(channel))).load()
+        return _read(channel)
+    except Exception as error:
+        raise EOFError from error
+
+
+def decode_reply(body: bytes) -> Any:
+    try:
+        return _PlainReader(io.BytesIO(body)).load()
     except Exception as error:
         raise EOFError from error
 

@@ -1,0 +1,90 @@
+"""Seeing whether a call touches files or starts processes, for where no view can take its writes.
+
+An audit hook sees what Python code does. It does not see inside compiled libraries, so opening a database
+counts as a write.
+"""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import stat
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from . import processes
+
+READS_FILES, WRITES_FILES, STARTS_PROCESSES = "reads files", "writes files", "starts processes"
+
+_WRITING = ("chmod", "chown", "link", "mkdir", "remove", "rename", "rmdir", "symlink", "truncate", "utime")
+_STARTING = ("exec", "fork", "forkpty", "posix_spawn", "spawn", "system")
+_EVENTS = {
+    "open": READS_FILES,
+    "os.listdir": READS_FILES,
+    "os.scandir": READS_FILES,
+    "sqlite3.connect": WRITES_FILES,
+    "shutil.rmtree": WRITES_FILES,
+    "subprocess.Popen": STARTS_PROCESSES,
+    **{f"os.{name}": WRITES_FILES for name in _WRITING},
+    **{f"os.{name}": STARTS_PROCESSES for name in _STARTING},
+}
+_NOT_THE_USERS = ("/dev/null", "/dev/urandom", "/proc/", "/sys/", "/usr/share/", ":memory:", "file::memory:")
+_SOURCE_READERS = ("linecache.py", "tokenize.py")
+
+
+def held_since_import(own_descriptors: set[int], open_descriptors: set[int]) -> set[str]:
+    """What a call can do with no event: use a shell or a database that the import left open."""
+    held = set()
+    if processes.descendants(os.getpid()):
+        held.add(STARTS_PROCESSES)
+    for descriptor in open_descriptors - own_descriptors:
+        is_updatable = fcntl.fcntl(descriptor, fcntl.F_GETFL) & os.O_ACCMODE == os.O_RDWR
+        if is_updatable and stat.S_ISREG(os.fstat(descriptor).st_mode):
+            held.add(WRITES_FILES)
+    return held
+
+
+def watch(seen: set[str], is_calling: Callable[[], bool]) -> None:
+    """From now on, adds to `seen` what this process does during a call."""
+    libraries = tuple(path for path in sys.path if "-packages" in path)
+    not_the_users = (*_NOT_THE_USERS, *libraries, os.path.dirname(os.__file__))
+
+    def hook(event: str, arguments: tuple[Any, ...]) -> None:
+        if event in _EVENTS and is_calling():
+            # An error here would be raised in the user's code.
+            with suppress(Exception):
+                effect = _effect(event, arguments, not_the_users)
+                if effect and effect not in seen and not _is_loading_code():
+                    seen.add(effect)
+
+    sys.addaudithook(hook)
+
+
+def _effect(event: str, arguments: tuple[Any, ...], not_the_users: tuple[str, ...]) -> str | None:
+    effect = _EVENTS[event]
+    if effect == STARTS_PROCESSES:
+        return effect
+    path = arguments[0]
+    if event == "open" and isinstance(path, int):
+        return None
+    if isinstance(path, (str, bytes, os.PathLike)) and os.fsdecode(path).startswith(not_the_users):
+        return None
+    if event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR | os.O_CREAT):
+        return WRITES_FILES
+    return effect
+
+
+def _is_loading_code() -> bool:
+    """Whether the event comes from an import, or from a traceback that looks up its lines."""
+    frame: Any = sys._getframe()
+    while frame:
+        file = frame.f_code.co_filename
+        if file.startswith("<frozen importlib") or file.endswith(_SOURCE_READERS):
+            return True
+        # Below this lie only the frames that started the worker.
+        if frame.f_globals.get("__name__") == f"{__package__}.calls":
+            return False
+        frame = frame.f_back
+    return False
