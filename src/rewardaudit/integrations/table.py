@@ -23,6 +23,8 @@ class FrameworkPiece(Enum):
     LOG = "log"
     # `open_environment(name)`, which gives an object with tasks, reset, step and reward.
     ENVIRONMENT = "environment"
+    # `recognises(settings)` and `read(path, settings)`, for the YAML file that describes a training job.
+    CONFIG = "config"
 
 
 class FrameworkEntry(NamedTuple):
