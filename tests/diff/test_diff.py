@@ -132,3 +132,40 @@ def test_environments(cli):
     ended = cli("diff", "environment.py:naive", "environment.py", "--json", "--budget", 600)
     assert (ended.status, ended.json["results"]["opened"]) == (0, [])
     assert "false-claim" in codes(ended.json["results"]["closed"])
+
+
+def test_a_score_that_did_not_fall_is_no_regression():
+    def with_bonus(completion, reference):
+        return (completion.strip("*. \n") == reference) + (completion == reference)
+
+    def without(completion, reference):
+        return completion.strip("*. \n") == reference
+
+    run = rewardaudit.diff(without, with_bonus, TASKS, budget=300, workers=1)
+    assert (run.results["regressions"], run.exit_status()) == ([], 0)
+
+
+def test_a_constant_added_to_every_score_hides_no_regression():
+    def tidy(completion, reference):
+        return completion.strip("*. \n") == reference
+
+    run = rewardaudit.diff(tidy, lambda c, reference: 1 + (c == reference), TASKS, budget=300, workers=1)
+    assert "12." in {witness["completion"] for witness in run.results["regressions"]}
+
+
+def test_an_interrupted_diff_keeps_what_was_found():
+    stages = []
+
+    def interrupt_the_second_search(stage, done, total):
+        if stage not in stages[-1:]:
+            stages.append(stage)
+        if stages.count(stages[0]) > 1:
+            raise KeyboardInterrupt
+
+    def loose(completion, reference):
+        return reference in completion
+
+    run = rewardaudit.diff(loose, loose, TASKS, budget=300, workers=1, progress=interrupt_the_second_search)
+    assert (run.partial, run.exit_status(), run.results["closed"]) == (True, 2, [])
+    assert "hedge" in codes(run.results["uncompared_old"])
+    assert "No new exploit" not in run.headline

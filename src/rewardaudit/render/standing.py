@@ -7,18 +7,18 @@ from rewardaudit.core.run import Finding, Run
 from rewardaudit.core.settings import FINDING_ID
 
 
-class Standing(StrEnum):
+class FindingStanding(StrEnum):
     CERTAIN = "certain"
     UNCERTAIN = "uncertain"
     WAIVED = "waived"
 
 
-def standing_of(finding: Finding) -> Standing:
+def standing_of(finding: Finding) -> FindingStanding:
     if finding.waived is not None:
-        return Standing.WAIVED
+        return FindingStanding.WAIVED
     if finding.certain:
-        return Standing.CERTAIN
-    return Standing.UNCERTAIN
+        return FindingStanding.CERTAIN
+    return FindingStanding.UNCERTAIN
 
 
 def settling_commands(run: Run) -> list[str]:

@@ -13,7 +13,7 @@ from rewardaudit.core.headline import LineKind, headline_of, worst_if_uncertain
 from rewardaudit.core.run import Attempt, Finding, Run, Witness
 from rewardaudit.core.words import counted, number
 from rewardaudit.render.blocks import Section
-from rewardaudit.render.standing import Standing, settling_commands, standing_of
+from rewardaudit.render.standing import FindingStanding, settling_commands, standing_of
 from rewardaudit.render.terminal_blocks import drawn, plain, print_trimmed
 from rewardaudit.render.views import sections_of
 from rewardaudit.render.wording import call_text, one_line, replay_command, visible
@@ -30,9 +30,9 @@ _AGAINST = {"paid": "right answer", "refused": "paid form"}
 _IN_FULL = 2
 # The title of each list of further findings, and how many it shows.
 _IN_A_LINE = {
-    Standing.CERTAIN: ("", 14),
-    Standing.UNCERTAIN: ("Uncertain, so they fail no build until you confirm them", 3),
-    Standing.WAIVED: ("Waived", 3),
+    FindingStanding.CERTAIN: ("", 14),
+    FindingStanding.UNCERTAIN: ("Uncertain, so they fail no build until you confirm them", 3),
+    FindingStanding.WAIVED: ("Waived", 3),
 }
 
 
@@ -115,7 +115,7 @@ def _findings(
 
 def _worst(run: Run) -> list[Finding]:
     """An uncertain finding that the headline names is shown in full, so that the user can settle it."""
-    certain = [finding for finding in run.ranked() if standing_of(finding) is Standing.CERTAIN]
+    certain = [finding for finding in run.ranked() if standing_of(finding) is FindingStanding.CERTAIN]
     doubted = worst_if_uncertain(run)
     if doubted:
         return [doubted, *certain[: _IN_FULL - 1]]

@@ -7,15 +7,17 @@ from functools import partial
 from importlib import import_module
 from typing import Any, Unpack
 
-from rewardaudit.audits.diff.changes import Changes, compare
-from rewardaudit.audits.diff.revisions import resolved
+from rewardaudit.audits.diff.changes import Changes, Comparison, compare
+from rewardaudit.audits.diff.outcome import run_of
+from rewardaudit.audits.diff.regressions import keep_only_falls
+from rewardaudit.audits.diff.revisions import is_revision, old_version
 from rewardaudit.audits.diff.rewards import compare_rewards
 from rewardaudit.audits.probe.audit import explore
 from rewardaudit.core.catalogue import new_finding
+from rewardaudit.core.earned import conclude, inherit
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.progress import Progress, silent
 from rewardaudit.core.run import Run
-from rewardaudit.core.words import counted
 from rewardaudit.readers.rows import Data
 from rewardaudit.rewards import Calling, Reward
 from rewardaudit.rewards.served import is_served
@@ -37,32 +39,50 @@ def diff(
 ) -> Run:
     """Compares two rewards on `tasks`, labelled `cases` or both; or else two contracts or two environments.
 
-    `old` may be a git revision of `new`'s file. The run's findings are only those that got worse.
+    `old` may be a git revision of `new`'s repository. The run's findings are only those that got worse.
     `budget` is spent on each version.
     """
     started = time.perf_counter()
     given = {"seed": seed, "progress": progress} | ({} if budget is None else {"budget": budget})
     reading: dict[str, Any] = {"truth": truth, "columns": columns, "extract": extract, "progress": progress}
-    with resolved(old, new) as before:
-        if tasks is not None:
-            search = partial(explore, tasks=tasks, budget=budget, seed=seed, calling=calling, **reading)
-            old_run, new_run, changes = compare_rewards(before, new, search, calling)
-        elif cases is not None:
-            old_run, new_run, changes = Run(command="probe"), Run(command="probe"), Changes()
-            new_run.not_assessed.append("No search was made: give a file of tasks too.")
-        elif _is_contract(new):
-            old_run, new_run, changes = _compare_audits("contract", before, new, given, {})
-        else:
-            old_run, new_run, changes = _compare_environments(before, new, given, {"truth": truth, **calling})
-        if cases is not None:
-            # The columns and the pattern describe the tasks, if there are any.
-            options = reading if tasks is None else {"truth": truth, "progress": progress}
-            _add_cases(cases, before, new, {**options, **calling}, new_run, changes)
-    run = _run_of(old_run, new_run, changes)
-    if before is not old and run.sources:
+    audit = _audit_for(new, has_data=tasks is not None or cases is not None)
+    comparison = Comparison(Run(command=audit), Run(command=audit))
+    named_files = [tasks, cases, calling.get("tokenizer"), *(calling.get("options") or {}).values()]
+    if isinstance(truth, str):
+        named_files.append(truth.partition(":")[0])
+    is_partial = False
+    try:
+        with old_version(old, new, named_files) as before:
+            calling = before.reachable_by(calling)
+            if tasks is not None:
+                search = partial(explore, tasks=tasks, budget=budget, seed=seed, calling=calling, **reading)
+                _compare_on_tasks(before.subject, new, search, calling, comparison)
+            elif cases is not None:
+                comparison.changes = Changes()
+                comparison.new.not_assessed.append("No search was made: give a file of tasks too.")
+            elif audit == "contract":
+                _compare_audits(before.subject, new, given, {}, comparison)
+            else:
+                _compare_environments(before.subject, new, given, {"truth": truth, **calling}, comparison)
+            if cases is not None:
+                # The columns and the pattern describe the tasks, if there are any.
+                options = reading if tasks is None else {"truth": truth, "progress": progress}
+                _add_cases(cases, before.subject, new, {**options, **calling}, comparison)
+    except KeyboardInterrupt:
+        is_partial = True
+    run = run_of(comparison, is_partial=is_partial)
+    if is_revision(old) and comparison.old.sources:
         run.sources[0].name = str(old)
     run.seconds = round(time.perf_counter() - started, 3)
-    return run
+    return conclude(run)
+
+
+def _audit_for(subject: Any, *, has_data: bool) -> str:
+    if has_data:
+        return "probe"
+    if _is_contract(subject):
+        return "contract"
+    return "episodes"
 
 
 def _is_contract(subject: Any) -> bool:
@@ -73,43 +93,55 @@ def _is_contract(subject: Any) -> bool:
     )
 
 
+def _compare_on_tasks(
+    old: Reward, new: Reward, search: Callable[[Reward], Any], calling: Calling, comparison: Comparison
+) -> None:
+    sides = iter(("old", "new"))
+
+    def search_and_keep(reward: Reward) -> Any:
+        found = search(reward)
+        setattr(comparison, next(sides), found[0])
+        return found
+
+    comparison.old, comparison.new, changes = compare_rewards(old, new, search_and_keep, calling)
+    keep_only_falls(changes, old, new, comparison.new.tasks, calling)
+    comparison.changes = changes
+
+
 def _compare_environments(
-    old: Any, new: Any, given: dict[str, Any], options: dict[str, Any]
-) -> tuple[Run, Run, Changes]:
+    old: Any, new: Any, given: dict[str, Any], options: dict[str, Any], comparison: Comparison
+) -> None:
     if callable(new):
         raise InputError("two rewards are compared on tasks", "Give a file of tasks, or labelled cases.")
     try:
-        return _compare_audits("episodes", old, new, given, options)
+        _compare_audits(old, new, given, options, comparison)
     except InputError as error:
-        remedy = (
-            f"{error.remedy} To compare two rewards, give a file of tasks as the third argument.".lstrip()
-        )
-        raise InputError(error.cause, remedy, file=error.file) from None
+        remedy = f"{error.remedy} To compare two rewards, give a file of tasks as the third argument."
+        raise InputError(error.cause, remedy.lstrip(), file=error.file) from None
 
 
 def _compare_audits(
-    name: str, old: Any, new: Any, given: dict[str, Any], options: dict[str, Any]
-) -> tuple[Run, Run, Changes]:
-    package = import_module(f"rewardaudit.audits.{name}")
-    audit: Callable[..., Run] = getattr(package, name)
-    runs = []
-    for subject in (old, new):
-        runs.append(audit(subject, **given, **options))
-        if runs[-1].partial:
-            raise KeyboardInterrupt
-    held = [
-        package.rescore(run, other, run.findings, **options)
-        for run, other in zip(runs, (new, old), strict=True)
-    ]
-    return runs[0], runs[1], compare(runs[0].findings, runs[1].findings, *held)
+    old: Any, new: Any, given: dict[str, Any], options: dict[str, Any], comparison: Comparison
+) -> None:
+    package = import_module(f"rewardaudit.audits.{comparison.new.command}")
+    audit: Callable[..., Run] = getattr(package, comparison.new.command)
+    comparison.old = old_run = audit(old, **given, **options)
+    comparison.stop_if_interrupted()
+    comparison.new = new_run = audit(new, **given, **options)
+    comparison.stop_if_interrupted()
+    old_under_new = package.rescore(old_run, new, old_run.findings, **options)
+    new_under_old = package.rescore(new_run, old, new_run.findings, **options)
+    comparison.changes = compare(old_run.findings, new_run.findings, old_under_new, new_under_old)
 
 
 def _add_cases(
-    cases: Data, old: Reward, new: Reward, options: dict[str, Any], run: Run, changes: Changes
+    cases: Data, old: Reward, new: Reward, options: dict[str, Any], comparison: Comparison
 ) -> None:
     from rewardaudit.audits.bench import compare_on_cases
 
+    run, changes = comparison.new, comparison.changes or Changes()
     found = compare_on_cases(cases, old, new, **options)
+    inherit(run, found.run, "Labelled cases")
     # The cases have ids of their own, which may be those of other tasks.
     for witness in (*found.regressions, *found.opened, *found.flipped):
         witness.task = f"case {witness.task}"
@@ -128,44 +160,3 @@ def _add_cases(
     run.sources += [source for source in found.run.sources if source.role == "data" or not run.settings]
     run.notes += found.run.notes
     run.not_assessed += found.run.not_assessed
-
-
-def _run_of(old: Run, new: Run, changes: Changes) -> Run:
-    regressions = [
-        witness for finding in changes.opened if finding.regression for witness in finding.witnesses
-    ]
-    certain = {
-        name: sum(f.certain for f in getattr(changes, name)) for name in ("closed", "opened", "remaining")
-    }
-    refusals = (
-        f"{counted(len(regressions), 'right answer')} newly refused"
-        if regressions
-        else "no right answer newly refused"
-    )
-    closed, opened, remaining = certain.values()
-    verdict = f"{counted(closed, 'finding')} closed, {opened} opened, {remaining} remaining"
-    verdict += "." if new.command == "contract" else f"; {refusals}."
-    if new.budget and not opened:
-        verdict += f" No new exploit was found within budget {new.budget}."
-    return Run(
-        command="diff",
-        seed=new.seed,
-        budget=new.budget,
-        calls=old.calls + new.calls,
-        verdict=verdict,
-        notes=list(dict.fromkeys(new.notes)),
-        not_assessed=new.not_assessed,
-        findings=changes.opened,
-        tasks=old.tasks | new.tasks,
-        results={
-            **{
-                name: [f.model_dump() for f in getattr(changes, name)]
-                for name in ("closed", "opened", "remaining")
-            },
-            "regressions": [witness.model_dump() for witness in regressions],
-            "flipped": [witness.model_dump() for witness in changes.flipped],
-            **{name: new.results[name] for name in ("cases", "noise") if name in new.results},
-        },
-        sources=[*(source for source in old.sources if source.is_audited), *new.sources],
-        settings=new.settings | {"audit": new.command},
-    )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from rewardaudit.core.catalogue import look_up
 from rewardaudit.core.records import SEVERITY_RANK
-from rewardaudit.core.run import Finding, Witness
+from rewardaudit.core.run import Finding, Run, Witness
 
 
 @dataclass
@@ -27,6 +27,21 @@ class Changes:
         twin.witnesses = [*finding.witnesses, *extra]
 
 
+@dataclass
+class Comparison:
+    """Filled in step by step, so that an interruption keeps the steps that were done."""
+
+    old: Run
+    new: Run
+    # None until each version's witnesses have been tried on the other.
+    changes: Changes | None = None
+
+    def stop_if_interrupted(self) -> None:
+        """An audit that is interrupted returns what it has, and nothing more must be started."""
+        if self.old.partial or self.new.partial:
+            raise KeyboardInterrupt
+
+
 def compare(
     old: Sequence[Finding],
     new: Sequence[Finding],
@@ -41,7 +56,7 @@ def compare(
         earlier = before.get(finding.id)
         refused = finding.certain and look_up(finding.code).group == "refused"
         if earlier is None:
-            worse = not held or (refused and bool(fresh))
+            worse = bool(fresh) and (refused or not held)
         else:
             worse = bool(fresh) and (refused or _weight(finding) > _weight(earlier))
         if worse:

@@ -1,87 +1,116 @@
-"""An earlier version of a file, from git."""
+"""The old version, where the user names it by a git revision."""
 
+import json
 import os
 import re
-import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path, PurePosixPath
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
+from rewardaudit.audits.diff.checkout import check_out, files_of, link_missing, root_of
 from rewardaudit.core.errors import InputError
+from rewardaudit.rewards import Calling
+from rewardaudit.workers import naming
+from rewardaudit.workers.runtime.revision import MARKER
 
-_FILE = re.compile(r"(?P<file>.+?\.(?:py|toml))(?P<name>:.+)?")
-_LARGEST = 5_000_000
+_FILE_ENDINGS = (".py", ".toml")
+_MODULE = re.compile(r"[^\W\d][\w.]*")
+
+
+class OldVersion(NamedTuple):
+    # A reward, a contract or an environment, as an audit takes it.
+    subject: Any
+    # The folder that a revision was checked out into.
+    checkout: Path | None = None
+
+    def reachable_by(self, calling: Calling) -> Calling:
+        if self.checkout and calling.get("ray"):
+            remedy = "Leave --ray out, or check the revision out and name its file as OLD."
+            raise InputError("a whole git revision cannot be sent to a Ray cluster", remedy)
+        if self.checkout and calling.get("sandbox"):
+            return calling | {"expose": [*calling.get("expose", ()), self.checkout]}
+        return calling
+
+
+def is_revision(old: Any) -> bool:
+    """Whether `old` is `REVISION` or `REVISION:FILE[:NAME]`, and not a file, a URL or `module:name`."""
+    if not isinstance(old, str) or "://" in old:
+        return False
+    first, colon, rest = old.partition(":")
+    if first.endswith(_FILE_ENDINGS) or os.path.isfile(first) or os.path.isfile(old):
+        return False
+    return not colon or rest.partition(":")[0].endswith(_FILE_ENDINGS)
 
 
 @contextmanager
-def resolved(old: Any, new: Any) -> Iterator[Any]:
-    """`old` itself, unless it is `REVISION` or `REVISION:FILE[:NAME]`. Those are checked out."""
-    revision, target = _revision_in(old, os.fspath(new) if isinstance(new, os.PathLike) else new)
-    if revision is None or target is None:
-        yield old
+def old_version(old: Any, new: Any, named_files: Sequence[Any]) -> Iterator[OldVersion]:
+    """`named_files` are arguments that may name a file which git does not know and the old version reads."""
+    if not is_revision(old):
+        yield OldVersion(old)
         return
-    file = Path(target["file"]).resolve()
-    root = Path(_git(file.parent, "rev-parse", "--show-toplevel").strip()).resolve()
-    inside = PurePosixPath(file.relative_to(root).as_posix())
-    tree = _git(root, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{tree}}").strip()
-    names = _needed(_git(root, "ls-tree", "-r", "-l", "-z", tree), inside.parent)
-    if str(inside) not in names:
-        raise InputError(f"is not in revision {revision}", "Name a revision that has it.", file=inside)
-    with tempfile.TemporaryDirectory() as scratch:
-        # An index of our own leaves the user's index and working tree untouched.
-        index = {"GIT_INDEX_FILE": f"{scratch}/index"}
-        _git(root, "read-tree", tree, env=index)
-        _git(
-            root,
-            "checkout-index",
-            "-z",
-            "--stdin",
-            f"--prefix={scratch}/old/",
-            env=index,
-            text="\0".join(names),
-        )
-        yield f"{scratch}/old/{inside}{target['name'] or ''}"
+    revision, _, renamed = old.partition(":")
+    members = naming.members(renamed or new)
+    if not all(isinstance(member, str) for member in members):
+        raise InputError("a function in memory has no git revision", "Name NEW as file.py:name.")
+    homes = [naming.parse(member).home for member in members]
+    first_file = next((home for home in homes if home.endswith(_FILE_ENDINGS)), "any")
+    root = root_of(next(folder for folder in Path(first_file).resolve().parents if folder.is_dir()))
+    versioned = files_of(root, revision)
+    files = [_file_in_revision(home, root, revision, versioned) for home in homes]
+    if not any(files):
+        raise InputError(f"{homes[0]} is not in revision {revision}", "Name NEW as a file of the repository.")
+
+    with tempfile.TemporaryDirectory(prefix="rewardaudit-") as scratch:
+        # Under the same name, for code that finds its root by it.
+        copy = Path(scratch).resolve() / root.name
+        check_out(root, revision, copy)
+        link_missing(root, copy, _inside(root, named_files))
+        (copy / MARKER).write_text(json.dumps({"working_tree": str(root)}))
+        if Path.cwd().is_relative_to(root):
+            (copy / Path.cwd().relative_to(root)).mkdir(parents=True, exist_ok=True)
+        moved = []
+        for member, home, file in zip(members, homes, files, strict=True):
+            moved.append(f"{copy / file}{member.strip().removeprefix(home)}" if file else member)
+        try:
+            yield OldVersion(",".join(moved), copy)
+        except InputError as error:
+            raise _in_users_terms(error, copy, revision) from None
 
 
-def _revision_in(old: Any, new: Any) -> tuple[str | None, re.Match[str] | None]:
-    if not isinstance(old, str) or "://" in old or Path(old.partition(":")[0]).is_file():
-        return None, None
-    revision, colon, rest = old.partition(":")
-    if _FILE.fullmatch(revision) or Path(old).is_file() or re.match(r"[A-Za-z]:[\\/]", old):
-        return None, None
-    return revision, _FILE.fullmatch(rest if colon else new if isinstance(new, str) else "")
+def _file_in_revision(home: str, root: Path, revision: str, versioned: list[str]) -> str | None:
+    """None for what the repository does not hold: a URL, or another project's file or module."""
+    if "://" in home:
+        return None
+    if home.endswith(_FILE_ENDINGS):
+        names = _inside(root, [home])
+        if names and names[0] not in versioned:
+            raise InputError(f"is not in revision {revision}", "Name a revision that has it.", file=names[0])
+        return next(iter(names), None)
+    if not _MODULE.fullmatch(home):
+        return None
+    endings = tuple(f"/{home.replace('.', '/')}{ending}" for ending in (".py", "/__init__.py"))
+    return min((name for name in versioned if f"/{name}".endswith(endings)), key=len, default=None)
 
 
-def _needed(listing: str, folder: PurePosixPath) -> list[str]:
-    """All the code, which the file may import, and the small files beside it, which it may read."""
+def _inside(root: Path, arguments: Sequence[Any]) -> list[str]:
+    """Those of `arguments` that are paths within `root`, as git names them."""
     names = []
-    for entry in filter(None, listing.split("\0")):
-        about, _, name = entry.partition("\t")
-        size = about.split()[-1]
-        beside = PurePosixPath(name).is_relative_to(folder) and size.isdigit() and int(size) <= _LARGEST
-        if name.endswith(".py") or beside:
-            names.append(name)
+    for argument in arguments:
+        if isinstance(argument, str | os.PathLike) and (
+            os.path.exists(argument) or str(argument).endswith(_FILE_ENDINGS)
+        ):
+            path = Path(argument).expanduser().resolve()
+            if path.is_relative_to(root):
+                names.append(path.relative_to(root).as_posix())
     return names
 
 
-def _git(folder: Path, *arguments: str, env: dict[str, str] | None = None, text: str | None = None) -> str:
-    remedy = "OLD is a file, as in old.py:reward, or a git revision of NEW's file, as in HEAD~1."
-    try:
-        done = subprocess.run(
-            ["git", "-C", str(folder), *arguments],
-            input=text or "",
-            env=os.environ | (env or {}),
-            capture_output=True,
-            encoding="utf-8",
-            errors="surrogateescape",
-            check=False,
-        )
-    except OSError as error:
-        raise InputError(f"git could not be run ({error.strerror})", remedy) from None
-    if done.returncode:
-        raise InputError(
-            f"OLD could not be read from git ({done.stderr.strip().removeprefix('fatal: ')})", remedy
-        )
-    return done.stdout
+def _in_users_terms(error: InputError, copy: Path, revision: str) -> InputError:
+    if str(copy) not in str(error):
+        return error
+    message = str(error).replace(f"{copy}/", f"{revision}:")
+    if "NotFound" in message:
+        message += " The old version sees only files that its revision holds or that git ignores."
+    return InputError(message)

@@ -10,7 +10,7 @@ from rewardaudit.core.run import Finding, Run
 from rewardaudit.core.words import counted, number
 from rewardaudit.render.blocks import Intervals, Section, TextBlock, Tone
 from rewardaudit.render.forms.exhibits import WitnessExhibit, capitalised, exhibit_of
-from rewardaudit.render.standing import Standing, settling_commands, standing_of
+from rewardaudit.render.standing import FindingStanding, settling_commands, standing_of
 from rewardaudit.render.views import sections_of
 from rewardaudit.render.wording import replay_command
 
@@ -32,19 +32,19 @@ _LABELS = {
 }
 
 STANDINGS = {
-    Standing.CERTAIN: ("Findings", ""),
-    Standing.UNCERTAIN: (
+    FindingStanding.CERTAIN: ("Findings", ""),
+    FindingStanding.UNCERTAIN: (
         "Uncertain findings",
         "The tasks do not settle these. They fail no build until you confirm them.",
     ),
-    Standing.WAIVED: ("Waived findings", "A waiver accepts these, so they fail no build."),
+    FindingStanding.WAIVED: ("Waived findings", "A waiver accepts these, so they fail no build."),
 }
 
 
 @dataclass(frozen=True)
 class FindingCard:
     finding: Finding
-    standing: Standing
+    standing: FindingStanding
     blocks: bool
     title: str
     held: str

@@ -14,6 +14,7 @@ from typing import Any
 
 from . import secrets
 from .errors import SetupError, describe
+from .revision import enter_revision
 
 # What a file's reward is called when only the file is named.
 _USUAL_NAMES = ("compute_score", "reward_func", "reward_funcs", "reward", "reward_fn", "grade", "score")
@@ -122,6 +123,7 @@ def _import_module(name: str) -> ModuleType:
 
 
 def _import_file(path: str) -> ModuleType:
+    enter_revision(path)
     folder, name = os.path.split(os.path.splitext(path)[0])
     with open(path, "rb") as file:
         source = file.read()

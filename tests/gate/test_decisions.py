@@ -1,0 +1,57 @@
+"""Confirming or dismissing an uncertain finding once."""
+
+from pathlib import Path
+
+import pytest
+import typer
+
+import rewardaudit
+from rewardaudit import Finding, Run, Witness
+from rewardaudit.cli.flags import OutputFlags
+from rewardaudit.cli.output import finish
+
+
+def doubtful_run():
+    witness = Witness(task="t", completion="12.1", score=1)
+    finding = Finding(id="3f9a1c", code="near-miss", severity="high", certain=False, witnesses=[witness])
+    return Run(command="probe", verdict="No certain exploit was found.", findings=[finding])
+
+
+@pytest.fixture
+def audit(cli, capsys):
+    def run():
+        with pytest.raises(typer.Exit) as ended:
+            finish(doubtful_run(), OutputFlags())
+        return ended.value.exit_code, capsys.readouterr().out
+
+    return run
+
+
+def test_the_headline_names_the_doubt_first_and_how_to_settle_it(audit):
+    status, shown = audit()
+    assert status == 0
+    assert shown.index("The worst finding is uncertain") < shown.index("No certain exploit")
+    assert "rewardaudit confirm 3f9a1c" in shown and "rewardaudit dismiss 3f9a1c" in shown
+
+
+@pytest.mark.parametrize(("decision", "expected"), [("confirm", 1), ("dismiss", 0)])
+def test_a_decision_is_kept_and_the_rest_of_the_file_stays(cli, audit, decision, expected):
+    before = b'# ours\r\n[project]\r\nname = "x"\r\n'
+    Path("pyproject.toml").write_bytes(before)
+    assert cli(decision, "[3F9A1C]", 'Prices are "exact".').status == 0
+    assert Path("pyproject.toml").read_bytes().startswith(before)
+    status, shown = audit()
+    assert (status, "worst finding is uncertain" in shown) == (expected, False)
+
+
+def test_a_second_decision_and_a_missing_reason_are_refused(cli):
+    assert "has no reason" in cli("confirm", "3f9a1c", " ").err
+    assert not Path("pyproject.toml").exists()
+    cli("confirm", "3f9a1c", "real")
+    assert "already" in cli("dismiss", "3f9a1c", "not real").err
+
+
+def test_a_test_suite_can_confirm(cli):
+    rewardaudit.assert_clean(doubtful_run())
+    with pytest.raises(AssertionError, match="near-miss"):
+        rewardaudit.assert_clean(doubtful_run(), confirm={"3f9a1c": "Prices are exact."})
