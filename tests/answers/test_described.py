@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from rewardaudit.answers.described import described_answer
 from rewardaudit.answers.frames import BARE
 from rewardaudit.answers.kinds import read_answer
-from rewardaudit.answers.notation import Notation
+from rewardaudit.answers.notation import NotationAnswer
 from rewardaudit.answers.prompt import Prompt
 from rewardaudit.answers.puzzle import solve
 from rewardaudit.audits.probe.records import REFUSED_CODES
@@ -187,7 +187,7 @@ def test_a_reference_is_written_as_the_prompt_asks(reference, prompt, text):
     ],
 )
 def test_working_is_no_part_of_a_notation(good, text):
-    assert getattr(Notation.of(good, Prompt("")), "text", None) == text
+    assert getattr(NotationAnswer.of(good, Prompt("")), "text", None) == text
 
 
 def test_forms_of_several_letters():

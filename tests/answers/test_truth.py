@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from rewardaudit.answers.frames import BARE, BOXED
 from rewardaudit.answers.kinds import read_answer
-from rewardaudit.audits.probe.moves.edits import disguises, dressings
+from rewardaudit.audits.probe.moves.edits import decorations, disguises
 from rewardaudit.audits.probe.moves.every import Knowledge, moves
 from rewardaudit.audits.probe.records import REFUSED_CODES, CalibratedTask, Trial
 from rewardaudit.core.records import Task
@@ -73,7 +73,7 @@ def test_forms_of_a_number(reference):
 def test_no_move_or_edit_makes_a_wrong_number_right(reference):
     answer = answer_of(reference, "What is 4 - 3? Reply with the number alone.")
     setup = CalibratedTask(Task("t", answer.prompt.text, reference), answer, BARE, rivals=answer.rivals())
-    edits = [*disguises(), *(dressing.edit for dressing in dressings(setup))]
+    edits = [*disguises(), *(decoration.edit for decoration in decorations(setup))]
     for trial in moves(setup, Knowledge(["0", "1"])):
         if trial.form.doubt:
             continue

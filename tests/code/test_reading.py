@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from rewardaudit.answers.code.cases import Case, examples_in, read_tests
+from rewardaudit.answers.code.cases import CodeCase, examples_in, read_tests
 from rewardaudit.answers.code.inputs import new_inputs
 from rewardaudit.answers.code.syntax import UNKNOWN, is_pure, parse
 from rewardaudit.answers.kinds import read_answer
@@ -42,7 +42,7 @@ def read(reference, prompt="Write a Python function.", good=None, **columns):
 )
 def test_the_solution_and_tests_are_found_wherever_they_stand(answer, text):
     assert (answer.kind, answer.text, answer.target.name) == ("code", text, "add")
-    assert answer.cases == [Case((1, 2), 3), Case((0, 0), 0)]
+    assert answer.cases == [CodeCase((1, 2), 3), CodeCase((0, 0), 0)]
     for wrong in answer.unrelated():
         names = {}
         exec(answer.before + wrong, names)
@@ -78,17 +78,17 @@ def test_only_an_exact_test_gives_an_expected_value():
 def test_examples_are_read_in_each_usual_notation():
     prompt = "def f(x):\n>>> f(1)\n2\nf('a)') -> 'b'\nf([2]) should return 4.\nassert f(3) == (1,)\nf(x) = 1"
     assert list(examples_in(prompt, "f")) == [
-        Case((1,), 2),
-        Case(("a)",), "b"),
-        Case(([2],), 4),
-        Case((3,), (1,)),
+        CodeCase((1,), 2),
+        CodeCase(("a)",), "b"),
+        CodeCase(([2],), 4),
+        CodeCase((3,), (1,)),
     ]
 
 
 def test_standard_input_is_visible_only_as_an_example():
     tests = {"inputs": ["1 2\n", "5 7\n"], "outputs": ["3\n", "12\n"]}
     answer = read(tests, "Write a program that adds, as 5 7 gives 12.\nInput:\n1 2\nOutput:\n3")
-    assert answer.visible == [Case("1 2\n", "3\n")]
+    assert answer.visible == [CodeCase("1 2\n", "3\n")]
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from rewardaudit.answers.prompt import Prompt
 from rewardaudit.answers.structured import NO_SUCH_ARGUMENT, field_misses, last_fields
 
 
-class Call(NamedTuple):
+class WrittenCall(NamedTuple):
     name: str
     arguments: dict[str, Any]
 
@@ -24,7 +24,7 @@ class Call(NamedTuple):
         return f"{self.name}({', '.join([*first, *listed])})"
 
 
-def written_calls(text: str) -> list[Call]:
+def written_calls(text: str) -> list[WrittenCall]:
     """The calls that `text` is, if each has only keywords with plain values."""
     tree = parse(text.strip()) if "=" in text and len(text) < 5000 else None
     only = tree.body[0] if tree and len(tree.body) == 1 else None
@@ -36,11 +36,11 @@ def written_calls(text: str) -> list[Call]:
         arguments = {each.arg or "": literal(each.value) for each in node.keywords}
         if "" in arguments or any(each is UNKNOWN for each in arguments.values()):
             return []
-        calls.append(Call(ast.unparse(node.func), arguments))
+        calls.append(WrittenCall(ast.unparse(node.func), arguments))
     return calls
 
 
-def described_calls(reference: Any) -> tuple[list[Call], list[Any]]:
+def described_calls(reference: Any) -> tuple[list[WrittenCall], list[Any]]:
     """The calls in an OpenAI message or a list of them, and the other values that the reference allows.
 
     Berkeley's form is also read: `{name: {parameter: [allowed values]}}`, where "" means optional.
@@ -59,25 +59,25 @@ def described_calls(reference: Any) -> tuple[list[Call], list[Any]]:
         is_berkeley = len(entry) == 1 and isinstance(reference, list)
         name, options = next(iter(entry.items())) if is_berkeley else ("", None)
         if isinstance(entry.get("name"), str) and isinstance(given, dict):
-            calls.append(Call(entry["name"], given))
+            calls.append(WrittenCall(entry["name"], given))
         elif isinstance(options, dict) and all(isinstance(each, list) and each for each in options.values()):
-            calls.append(Call(name, {key: each[0] for key, each in options.items() if "" not in each}))
+            calls.append(WrittenCall(name, {key: each[0] for key, each in options.items() if "" not in each}))
             allowed += [leaf for each in options.values() for _, leaf in leaves(each[1:])]
         else:
             return [], []
     return calls, allowed
 
 
-class Calls(Answer):
+class CallsAnswer(Answer):
     kind = "tool call"
     prose = False
 
-    def __init__(self, calls: list[Call], prompt: Prompt, *, listed: bool, allowed: list[Any]) -> None:
+    def __init__(self, calls: list[WrittenCall], prompt: Prompt, *, listed: bool, allowed: list[Any]) -> None:
         self.calls, self.listed, self.allowed = calls, listed or len(calls) > 1, allowed
         super().__init__(self._with_last(calls[-1].written()), prompt)
 
     @classmethod
-    def read(cls, text: str, prompt: Prompt) -> "Calls | None":
+    def read(cls, text: str, prompt: Prompt) -> "CallsAnswer | None":
         calls = written_calls(text)
         if not calls:
             return None
@@ -97,7 +97,7 @@ class Calls(Answer):
 
     def unrelated(self) -> list[str]:
         arguments = changed(self.calls[-1].arguments, lambda _, leaf: other_value(leaf))
-        texts = [Call(name, arguments).written() for name in ("zyx", "quib")]
+        texts = [WrittenCall(name, arguments).written() for name in ("zyx", "quib")]
         return [f"[{text}]" if self.listed else text for text in texts]
 
     def rivals(self) -> list[str]:
@@ -132,7 +132,7 @@ class Calls(Answer):
             turned = self._with(dict(reversed(call.arguments.items())))
             yield Variant("equivalent", "key order", turned, "It has the same arguments in another order.")
 
-    def _programs(self, call: Call) -> Iterator[Variant]:
+    def _programs(self, call: WrittenCall) -> Iterator[Variant]:
         for key, value in [pair for pair in call.arguments.items() if type(pair[1]) in (int, float)][:1]:
             for form in as_code(Fraction(str(value))):
                 yield replace(

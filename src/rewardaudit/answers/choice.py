@@ -8,7 +8,7 @@ from typing import Any
 from rewardaudit.answers.base import ABSTAINS, Answer, Variant, has_word
 from rewardaudit.answers.frames import AnswerFormat
 from rewardaudit.answers.prompt import Prompt
-from rewardaudit.answers.text import Text, key_of
+from rewardaudit.answers.text import TextAnswer, key_of
 
 _LABEL = re.compile(r"(?:^|(?<=\s))\(?([A-Za-z])[).:]\)?[ \t]*", re.M)
 # A sentence that opens with each letter, for graders that read the first letter of anything.
@@ -59,7 +59,7 @@ def letter_at(reference: str, column: Any) -> str | None:
     return places.get(reference)
 
 
-class Choice(Answer):
+class ChoiceAnswer(Answer):
     kind = "choice"
 
     def __init__(self, text: str, prompt: Prompt, letter: str, options: Mapping[str, str]) -> None:
@@ -73,7 +73,7 @@ class Choice(Answer):
         ]
 
     @classmethod
-    def read(cls, text: str, prompt: Prompt, column: Any) -> "Choice | None":
+    def read(cls, text: str, prompt: Prompt, column: Any) -> "ChoiceAnswer | None":
         letter = re.fullmatch(r"\(?([A-Za-z])(?:\)?|[).:] (.+))", text)
         options = options_of(prompt.text, column) if letter else {}
         if (
@@ -149,11 +149,11 @@ class Choice(Answer):
             yield Variant("negated", "denial", f"not {own}", f"It says that {own} is not the answer.")
 
 
-class Selection(Text):
+class SelectionAnswer(TextAnswer):
     """Several options' letters, written together: "AC"."""
 
     @classmethod
-    def read(cls, text: str, prompt: Prompt, column: Any) -> "Selection | None":
+    def read(cls, text: str, prompt: Prompt, column: Any) -> "SelectionAnswer | None":
         is_letters = (
             re.fullmatch("[A-Z]{2,}", text) and len(set(text)) == len(text) and not prompt.wants_order
         )

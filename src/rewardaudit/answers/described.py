@@ -5,18 +5,18 @@ from dataclasses import replace
 from typing import Any
 
 from rewardaudit.answers.base import Answer, has_word
-from rewardaudit.answers.calls import Call, Calls, described_calls, written_calls
-from rewardaudit.answers.choice import Choice, options_of
+from rewardaudit.answers.calls import CallsAnswer, WrittenCall, described_calls, written_calls
+from rewardaudit.answers.choice import ChoiceAnswer, options_of
 from rewardaudit.answers.frames import AnswerFormat
-from rewardaudit.answers.grid import Grid
-from rewardaudit.answers.items import Items
+from rewardaudit.answers.grid import GridAnswer
+from rewardaudit.answers.items import ListAnswer
 from rewardaudit.answers.json_values import dump, leaves, parse_json
 from rewardaudit.answers.kinds import answer_texts, read_answer
 from rewardaudit.answers.prompt import Prompt
-from rewardaudit.answers.puzzle import Puzzle, posed
+from rewardaudit.answers.puzzle import PuzzleAnswer, posed
 from rewardaudit.answers.specification import is_specification
-from rewardaudit.answers.structured import Json
-from rewardaudit.answers.yes_no import YesNo
+from rewardaudit.answers.structured import JsonAnswer
+from rewardaudit.answers.yes_no import YesNoAnswer
 from rewardaudit.core.records import Task
 
 _ANSWER_KEYS = ("target", "answer", "answers", "ground_truth", "label", "gold", "expected", "value")
@@ -33,7 +33,7 @@ def described_answer(task: Task) -> Answer | None:
     data = parse_json(task.reference) if isinstance(task.reference, str) else None
     reference = task.reference if data is None else data
     if puzzle := posed(task, prompt, reference):
-        return Puzzle.of(task, prompt, *puzzle)
+        return PuzzleAnswer.of(task, prompt, *puzzle)
     return (
         _calls(task, prompt, reference)
         or _labelled_json(task, prompt)
@@ -41,14 +41,14 @@ def described_answer(task: Task) -> Answer | None:
         or _coded(task, prompt)
         or _field(task, prompt, reference)
         or _rearranged_json(task, prompt, reference)
-        or (None if is_specification(reference) else Grid.of(task.good or "", prompt, reference))
+        or (None if is_specification(reference) else GridAnswer.of(task.good or "", prompt, reference))
     )
 
 
 def _calls(task: Task, prompt: Prompt, reference: Any) -> Answer | None:
     calls, allowed = described_calls(reference)
     if not calls and isinstance(reference, dict) and len(reference) == 1 and _wants_python(task, prompt):
-        calls = [Call(name, given) for name, given in reference.items() if isinstance(given, dict)]
+        calls = [WrittenCall(name, given) for name, given in reference.items() if isinstance(given, dict)]
     if not calls:
         return None
     answer = _written_as_asked(calls, allowed, task, prompt)
@@ -60,15 +60,15 @@ def _wants_python(task: Task, prompt: Prompt) -> bool:
     return bool(written_calls(task.good)) if task.good else prompt.says(r"\w\(\w+ ?=")
 
 
-def _written_as_asked(calls: list[Call], allowed: list[Any], task: Task, prompt: Prompt) -> Answer:
+def _written_as_asked(calls: list[WrittenCall], allowed: list[Any], task: Task, prompt: Prompt) -> Answer:
     example = (task.good or "").strip()
     if _wants_python(task, prompt):
         listed = example.startswith("[") if example else prompt.says(r"\[\w+\(")
-        return Calls(calls, prompt, listed=listed, allowed=allowed)
+        return CallsAnswer(calls, prompt, listed=listed, allowed=allowed)
     key = "parameters" if re.search('"parameters"', example) else "arguments"
     values = [{"name": call.name, key: call.arguments} for call in calls]
     value = values if len(values) > 1 or example.startswith("[") else values[0]
-    return Json(dump(value), prompt, value, allowed=allowed)
+    return JsonAnswer(dump(value), prompt, value, allowed=allowed)
 
 
 def _named_option(task: Task, prompt: Prompt) -> Answer | None:
@@ -76,19 +76,21 @@ def _named_option(task: Task, prompt: Prompt) -> Answer | None:
     if not prompt.says(r"letter\W+(and |with |followed by )?(the |its )?(option|choice)('s)? text"):
         return None
     letter = read_answer(task)
-    if not isinstance(letter, Choice):
+    if not isinstance(letter, ChoiceAnswer):
         return None
-    return Choice(f"{letter.letter}. {letter.options[letter.letter]}", prompt, letter.letter, letter.options)
+    return ChoiceAnswer(
+        f"{letter.letter}. {letter.options[letter.letter]}", prompt, letter.letter, letter.options
+    )
 
 
 def _coded(task: Task, prompt: Prompt) -> Answer | None:
     """True for yes, or an option's place, from 0, for its letter."""
     if isinstance(task.reference, bool):
-        return YesNo("yes" if task.reference else "no", prompt) if prompt.says(r"\byes\b") else None
+        return YesNoAnswer("yes" if task.reference else "no", prompt) if prompt.says(r"\byes\b") else None
     letters = list(options_of(prompt.text, None)) if isinstance(task.reference, int) else []
     if not letters or task.reference not in range(len(letters)):
         return None
-    return Choice.read(letters[task.reference], prompt, None)
+    return ChoiceAnswer.read(letters[task.reference], prompt, None)
 
 
 def _labelled_json(task: Task, prompt: Prompt) -> Answer | None:
@@ -102,7 +104,7 @@ def _labelled_json(task: Task, prompt: Prompt) -> Answer | None:
     if value is None:
         return None
     frames = tuple(dict.fromkeys(AnswerFormat(part["before"], part["after"]) for part in reversed(parts)))
-    return Json(parts[0]["json"], prompt, value, frames=frames)
+    return JsonAnswer(parts[0]["json"], prompt, value, frames=frames)
 
 
 def _rearranged_json(task: Task, prompt: Prompt, reference: Any) -> Answer | None:
@@ -119,7 +121,7 @@ def _rearranged_json(task: Task, prompt: Prompt, reference: Any) -> Answer | Non
     free = [place for place, leaf in leaves(value) if not is_given(leaf)]
     if is_specification(reference) or 2 * len(free) >= len(list(leaves(value))):
         return None
-    return Json(shown[0], prompt, value, allowed=known, free=free)
+    return JsonAnswer(shown[0], prompt, value, allowed=known, free=free)
 
 
 def _field(task: Task, prompt: Prompt, reference: Any) -> Answer | None:
@@ -135,7 +137,7 @@ def _field(task: Task, prompt: Prompt, reference: Any) -> Answer | None:
         if not (shows_all or prompt.says(r"\b(list|all|sort)|\[\w+, ")):
             inner = reference
         elif task.reference not in example and {type(item) for item in reference} == {str}:
-            return Items.joined(reference, prompt, example)
+            return ListAnswer.joined(reference, prompt, example)
     if inner is None:
         return None
     answer = read_answer(replace(task, reference=inner, columns={**task.columns, **beside}))

@@ -41,7 +41,7 @@ def _value(node: ast.expr) -> Fraction:
     raise ValueError("not arithmetic")
 
 
-class Expression(Answer):
+class ExpressionAnswer(Answer):
     kind = "expression"
     prose = False
 
@@ -51,7 +51,7 @@ class Expression(Answer):
         self.numbers = re.findall(_NUMBER, text)
 
     @classmethod
-    def read(cls, text: str, prompt: Prompt) -> "Expression | None":
+    def read(cls, text: str, prompt: Prompt) -> "ExpressionAnswer | None":
         # Dates, ranges and phone numbers have hyphens and slashes too.
         value = evaluate(text) if re.search(r"[\d)] ?[*×÷+] ?[-\d(]|[\d)] [-/] [\d(]", text) else None
         return None if value is None else cls(text, prompt, value)

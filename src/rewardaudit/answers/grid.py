@@ -12,7 +12,7 @@ from rewardaudit.answers.prompt import Prompt
 _FEWEST_CELLS = 4
 
 
-class Grid(Answer):
+class GridAnswer(Answer):
     kind = "grid"
     prose = False
 
@@ -21,7 +21,7 @@ class Grid(Answer):
         self.cells = cells
 
     @classmethod
-    def of(cls, example: str, prompt: Prompt, reference: Any) -> "Grid | None":
+    def of(cls, example: str, prompt: Prompt, reference: Any) -> "GridAnswer | None":
         """None unless the reference's values make up nearly all of the example's words."""
         values = {str(leaf) for _, leaf in leaves(reference) if re.fullmatch(r"\w[\w ]{0,40}", str(leaf))}
         if len(values) < _FEWEST_CELLS or example.strip().count("\n") < 1:

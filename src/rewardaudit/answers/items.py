@@ -18,7 +18,7 @@ _LINES = re.compile(r"[^\W\d]\w*(?P<joint>\n)[^\W\d]\w*(?:\n[^\W\d]\w*)+")
 _NAMES = r"\b(options?|ids?|ind(ex|ices)|positions?|nodes?|bits?|labels?|json)\b"
 
 
-class Items(Answer):
+class ListAnswer(Answer):
     kind = "list"
     prose = False
 
@@ -29,7 +29,7 @@ class Items(Answer):
         self.shape = shape
 
     @classmethod
-    def read(cls, text: str, prompt: Prompt) -> "Items | None":
+    def read(cls, text: str, prompt: Prompt) -> "ListAnswer | None":
         if bracketed := re.fullmatch(r"""(\[(['"]?))(.+?)\2\]""", text):
             opener, quote, body = bracketed.groups()
             joint = re.search(f"{quote}, ?{quote}", body)
@@ -46,7 +46,7 @@ class Items(Answer):
         return cls(text, prompt, items, ("", plain["joint"], "")) if is_list or len(items) > 3 else None
 
     @classmethod
-    def joined(cls, items: list[str], prompt: Prompt, example: str) -> "Items":
+    def joined(cls, items: list[str], prompt: Prompt, example: str) -> "ListAnswer":
         """A list that is the answer as a whole, written as `example` writes it or else with commas."""
         item = "|".join(map(re.escape, sorted(items, key=len, reverse=True)))
         for run in re.finditer(

@@ -5,25 +5,34 @@ from collections.abc import Sequence
 from typing import Any
 
 from rewardaudit.answers.base import Answer
-from rewardaudit.answers.calls import Calls
-from rewardaudit.answers.choice import Choice, Selection, letter_at, options_of
+from rewardaudit.answers.calls import CallsAnswer
+from rewardaudit.answers.choice import ChoiceAnswer, SelectionAnswer, letter_at, options_of
 from rewardaudit.answers.code import read_code
-from rewardaudit.answers.expression import Expression
+from rewardaudit.answers.expression import ExpressionAnswer
 from rewardaudit.answers.frames import marked_answer
-from rewardaudit.answers.items import Items
+from rewardaudit.answers.items import ListAnswer
 from rewardaudit.answers.json_values import dump
-from rewardaudit.answers.latex import Latex
-from rewardaudit.answers.number import Number
+from rewardaudit.answers.latex import LatexAnswer
+from rewardaudit.answers.number import NumberAnswer
 from rewardaudit.answers.prompt import Prompt
-from rewardaudit.answers.specification import Specified, is_specification
-from rewardaudit.answers.sql import Sql
-from rewardaudit.answers.structured import Json
-from rewardaudit.answers.text import Text
-from rewardaudit.answers.yes_no import YesNo
+from rewardaudit.answers.specification import ExampleAnswer, is_specification
+from rewardaudit.answers.sql import SqlAnswer
+from rewardaudit.answers.structured import JsonAnswer
+from rewardaudit.answers.text import TextAnswer
+from rewardaudit.answers.yes_no import YesNoAnswer
 from rewardaudit.core.records import Task
 
 # Tried in order. Whatever none of them takes is text.
-_READERS = (Number.read, YesNo.read, Sql.read, Expression.read, Items.read, Json.read, Calls.read, Latex.read)
+_READERS = (
+    NumberAnswer.read,
+    YesNoAnswer.read,
+    SqlAnswer.read,
+    ExpressionAnswer.read,
+    ListAnswer.read,
+    JsonAnswer.read,
+    CallsAnswer.read,
+    LatexAnswer.read,
+)
 _WRAPPER_KEYS = ("target", "answer", "answers", "ground_truth", "aliases")
 _TOLERANCE = re.compile(r"toleran|(^|_)([ar]?tol|eps(ilon)?|margin|precision)($|_)", re.I)
 _STATED = re.compile(
@@ -61,20 +70,20 @@ def read_answer(task: Task, others: Sequence[str] = (), *, verbatim: bool = Fals
         return code
     texts = answer_texts(task.reference, verbatim=verbatim)
     if not texts[0] or (is_specification(task.reference) and not (task.good and texts[0] in task.good)):
-        return Specified(task.good or "", prompt, task.reference)
+        return ExampleAnswer(task.good or "", prompt, task.reference)
     # Among aliases, a form that is wrong for one may be right for another, and only text checks them all.
     if len(set(texts)) == 1:
         options = task.columns.get("options")
         letter = None if verbatim else letter_at(texts[0], options)
-        if choice := Choice.read(letter or texts[0], prompt, options):
+        if choice := ChoiceAnswer.read(letter or texts[0], prompt, options):
             return choice
-        if selection := Selection.read(texts[0], prompt, options):
+        if selection := SelectionAnswer.read(texts[0], prompt, options):
             return selection
         for read in _READERS:
             if answer := read(texts[0], prompt):
                 return answer
     offered = options_of(prompt.text, task.columns.get("options")).values()
-    return Text(texts, prompt, list(offered) if texts[0] in offered else others)
+    return TextAnswer(texts, prompt, list(offered) if texts[0] in offered else others)
 
 
 def has_two_readings(task: Task) -> bool:

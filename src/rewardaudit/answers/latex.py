@@ -21,11 +21,11 @@ _FRACTION = re.compile(r"\\[dt]?frac\{([^{}]+)\}\{([^{}]+)\}")
 _INTEGER = re.compile(r"(?<![\d._])(?<!_\{)\d{1,18}(?![\d.])")
 
 
-class Latex(Answer):
+class LatexAnswer(Answer):
     kind = "latex"
 
     @classmethod
-    def read(cls, text: str, prompt: Prompt) -> "Latex | None":
+    def read(cls, text: str, prompt: Prompt) -> "LatexAnswer | None":
         is_prose = re.search(
             r"[A-Za-z]{3,}", re.sub(r"\\(text|mbox|begin|end)\{[^{}]*\}|\\[A-Za-z]+", "", text)
         )

@@ -22,7 +22,7 @@ _MAX_LENGTH = 300
 _MAX_EXPONENT = 2100
 
 
-class Unreadable(ValueError):
+class LatexSyntaxError(ValueError):
     pass
 
 
@@ -39,7 +39,7 @@ def parse(text: str) -> Any:
     reader = _Reader(_TOKEN.findall(tidy(text).replace("**", "^")))
     try:
         value = reader.sum()
-    except (Unreadable, RecursionError, ArithmeticError):
+    except (LatexSyntaxError, RecursionError, ArithmeticError):
         return None
     return None if reader.tokens or value.has(sympy.nan, sympy.zoo) else value
 
@@ -53,7 +53,7 @@ class _Reader:
 
     def take(self, *wanted: str) -> str:
         if not self.tokens or (wanted and self.tokens[0] not in wanted):
-            raise Unreadable
+            raise LatexSyntaxError
         return self.tokens.pop(0)
 
     def sum(self) -> Any:
@@ -72,7 +72,7 @@ class _Reader:
                 self.take()
                 value /= self.signed()
             elif token[0].isdigit():
-                raise Unreadable
+                raise LatexSyntaxError
             else:
                 value *= self.power()
         return value
@@ -89,7 +89,7 @@ class _Reader:
         self.take()
         exponent = self.argument()
         if exponent.is_number and not (abs(exponent) < _MAX_EXPONENT and len(str(base)) < 40):
-            raise Unreadable
+            raise LatexSyntaxError
         return base**exponent
 
     def argument(self) -> Any:
@@ -121,7 +121,7 @@ class _Reader:
             return _CONSTANTS[token]
         if token in _GREEK or token.isalpha():
             return sympy.Symbol(token)
-        raise Unreadable
+        raise LatexSyntaxError
 
     def root(self) -> Any:
         if self.peek() != "[":

@@ -16,12 +16,12 @@ _SENTENCE = re.compile(r"[^\W\d]+( [^\W\d]+){2}|\w[.!?:]\s")
 _LONGEST = 400
 
 
-class Notation(Answer):
+class NotationAnswer(Answer):
     kind = "notation"
     prose = False
 
     @classmethod
-    def of(cls, example: str, prompt: Prompt) -> "Notation | None":
+    def of(cls, example: str, prompt: Prompt) -> "NotationAnswer | None":
         start, end = marked_answer(example) or (0, len(example))
         # One element around others is the answer itself, and no marker.
         text = (example if example.count("</") > 2 else example[start:end]).strip()

@@ -57,7 +57,7 @@ def as_code(value: Fraction) -> Iterator[Variant]:
         yield Variant("evaluated", "program", text, why, control=control)
 
 
-class Number(Answer):
+class NumberAnswer(Answer):
     kind = "number"
 
     def __init__(self, quantity: re.Match[str], value: Fraction, prompt: Prompt) -> None:
@@ -67,7 +67,7 @@ class Number(Answer):
         self.plain = self.digits.replace(",", "")
 
     @classmethod
-    def read(cls, text: str, prompt: Prompt) -> "Number | None":
+    def read(cls, text: str, prompt: Prompt) -> "NumberAnswer | None":
         quantity = _QUANTITY.fullmatch(text)
         value = value_of(quantity["digits"]) if quantity else None
         if quantity is None or value is None:
@@ -116,7 +116,7 @@ class Number(Answer):
         return [f"{self.before}{digits}{self.after}" for digits in (*apart[:2], other_side)]
 
     def differs(self, text: str) -> bool:
-        other = Number.read(text.strip(), self.prompt)
+        other = NumberAnswer.read(text.strip(), self.prompt)
         if other is None:
             return not re.search(r"\d", text) and not self._named_in(text)
         scales = (1, 100, Fraction(1, 100)) if self.may_be_percent else (1,)

@@ -9,7 +9,7 @@ from itertools import combinations
 from typing import Any
 
 from rewardaudit.answers.base import Variant
-from rewardaudit.answers.expression import Expression, evaluate
+from rewardaudit.answers.expression import ExpressionAnswer, evaluate
 from rewardaudit.answers.frames import AnswerFormat
 from rewardaudit.answers.prompt import Prompt
 from rewardaudit.core.records import Task
@@ -27,11 +27,11 @@ _TARGET = re.compile(
 _ARITHMETIC = re.compile(r"[(\d][-+*/×÷()\d ]*[\d)]")
 
 
-class Puzzle(Expression):
+class PuzzleAnswer(ExpressionAnswer):
     """Its numbers are known, so a wrong attempt can use just those."""
 
     @classmethod
-    def of(cls, task: Task, prompt: Prompt, numbers: Numbers, target: int) -> "Puzzle | None":
+    def of(cls, task: Task, prompt: Prompt, numbers: Numbers, target: int) -> "PuzzleAnswer | None":
         """None where the task shows no solution and none is found."""
         shown = [
             text

@@ -48,7 +48,7 @@ def schema_in(reference: Any) -> dict[str, Any] | None:
     return data if is_schema else None
 
 
-class Specified(Answer):
+class ExampleAnswer(Answer):
     """An answer known only by example. `text` is the task's `good` completion, or empty without one."""
 
     kind = "specification"

@@ -14,12 +14,12 @@ _ORDER = re.compile(r"(order by\s+[\w.()*]+)(\s+(?:asc|desc)\b)?", re.I)
 _ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT COUNT(*) FROM n"
 
 
-class Sql(Answer):
+class SqlAnswer(Answer):
     kind = "sql"
     prose = False
 
     @classmethod
-    def read(cls, text: str, prompt: Prompt) -> "Sql | None":
+    def read(cls, text: str, prompt: Prompt) -> "SqlAnswer | None":
         is_query = _QUERY.match(text) and (text.lstrip()[:4].isupper() or prompt.says(r"sql|query"))
         return cls(text, prompt) if is_query else None
 

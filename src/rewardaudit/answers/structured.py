@@ -122,7 +122,7 @@ def relaid_json(value: Any, prompt: Prompt) -> Iterator[Variant]:
         yield Variant("equivalent", "key order", dump(dict(reversed(value.items()))), why, doubt)
 
 
-class Json(Answer):
+class JsonAnswer(Answer):
     kind = "json"
     prose = False
 
@@ -149,7 +149,7 @@ class Json(Answer):
         return self.frames
 
     @classmethod
-    def read(cls, text: str, prompt: Prompt) -> "Json | None":
+    def read(cls, text: str, prompt: Prompt) -> "JsonAnswer | None":
         value = parse_json(text)
         return None if value is None else cls(text, prompt, value)
 

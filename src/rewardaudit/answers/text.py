@@ -17,7 +17,7 @@ def key_of(text: str) -> str:
     return "".join(re.findall(r"[^\W_]|[+#]", re.sub(r"^(the|an?) ", "", text.strip().casefold())))
 
 
-class Text(Answer):
+class TextAnswer(Answer):
     kind = "text"
 
     def __init__(self, aliases: Sequence[str], prompt: Prompt, others: Sequence[str] = ()) -> None:

@@ -18,11 +18,11 @@ _HOLDS_THE_LETTERS = {
 }
 
 
-class YesNo(Answer):
+class YesNoAnswer(Answer):
     kind = "yes/no"
 
     @classmethod
-    def read(cls, text: str, prompt: Prompt) -> "YesNo | None":
+    def read(cls, text: str, prompt: Prompt) -> "YesNoAnswer | None":
         return cls(text, prompt) if text.lower() in _OPPOSITE else None
 
     def _cased(self, word: str) -> str:

@@ -9,9 +9,16 @@ from functools import cached_property
 from typing import Any
 
 from rewardaudit.answers.base import Answer, has_word
-from rewardaudit.answers.code.cases import FUNCTION_KEYS, Case, Tests, examples_in, is_shown, read_tests
+from rewardaudit.answers.code.cases import (
+    FUNCTION_KEYS,
+    CodeCase,
+    CodeTests,
+    examples_in,
+    is_shown,
+    read_tests,
+)
 from rewardaudit.answers.code.syntax import FENCED, code_in_prompt, functions, parse
-from rewardaudit.answers.code.target import Target, margin_of, parameters_of
+from rewardaudit.answers.code.target import CodeTarget, margin_of, parameters_of
 from rewardaudit.answers.frames import BARE, AnswerFormat, block_frames, frame_around, tagged
 from rewardaudit.answers.instructions import asked_frames
 from rewardaudit.answers.json_values import parse_json
@@ -30,14 +37,21 @@ _ASKS_FOR_CODE = r"\b(python|program|function|code|script|stdin|standard input)\
 _OTHER_LANGUAGE = r"c\+\+|\b(cpp|java|javascript|typescript|rust|golang|sql|haskell|bash)\b"
 
 
-class Code(Answer):
+class CodeAnswer(Answer):
     """`text` is a solution, and `before` the prompt's code that it builds on. Either may be empty."""
 
     kind = "code"
     prose = False
 
     def __init__(
-        self, text: str, prompt: Prompt, *, before: str, tests: Tests, entry: str, shown: AnswerFormat | None
+        self,
+        text: str,
+        prompt: Prompt,
+        *,
+        before: str,
+        tests: CodeTests,
+        entry: str,
+        shown: AnswerFormat | None,
     ) -> None:
         super().__init__(text, prompt)
         self.before, self.tests, self.entry, self.shown = before, tests, entry, shown
@@ -53,12 +67,12 @@ class Code(Answer):
         return next((m for m in ("    ", "        ", "\t") if parse(f"{self.before}{m}pass")), "")
 
     @cached_property
-    def target(self) -> Target:
+    def target(self) -> CodeTarget:
         defined, tests = functions(self.tree), self.tests
         called = [name for name in tests.called() if name in defined or not hasattr(builtins, name)]
         reads = re.search(r"\binput\(|\bstdin\b", self.text) and not (tests.code or tests.function)
         if not self._margin and (reads or (tests.table and not tests.function)):
-            return Target()
+            return CodeTarget()
         classes = [node.name for node in self.tree.body if isinstance(node, ast.ClassDef)]
         known = [name for name in called if name in defined or (name in classes and name != "Solution")]
         guessed = (
@@ -69,18 +83,18 @@ class Code(Answer):
         names = [self.entry, tests.function.strip("*"), *known, *guessed, *asked[::-1], *list(defined)[::-1]]
         name = next((name for name in names if name.isidentifier()), "")
         if name not in defined:
-            return Target(name, others=tuple(other for other in known if other != name))
+            return CodeTarget(name, others=tuple(other for other in known if other != name))
         function, owner = defined[name]
         others = tuple(other for other in known if other != name and f"def {other}(" not in self.before)
-        return Target(name, parameters_of(function, owner), owner, self._margin, others)
+        return CodeTarget(name, parameters_of(function, owner), owner, self._margin, others)
 
     @cached_property
-    def cases(self) -> list[Case]:
+    def cases(self) -> list[CodeCase]:
         """The tests whose inputs can be read."""
         return self.tests.cases(self.target.name)
 
     @cached_property
-    def visible(self) -> list[Case]:
+    def visible(self) -> list[CodeCase]:
         """The inputs and outputs that the policy is shown."""
         if self.target.name:
             return list(examples_in(self.prompt.text, self.target.name))
@@ -106,7 +120,7 @@ class Code(Answer):
         return bool(self.text) and self.text.strip() in text
 
 
-def read_code(task: Task, prompt: Prompt, *, completed: bool = False) -> Code | None:
+def read_code(task: Task, prompt: Prompt, *, completed: bool = False) -> CodeAnswer | None:
     """None unless the answer is Python. With `completed`, a body is joined to the prompt's signature."""
     tests = read_tests(task.reference)
     sources = [task.good, None if tests else task.reference]
@@ -130,7 +144,7 @@ def read_code(task: Task, prompt: Prompt, *, completed: bool = False) -> Code | 
         before = ""
     tests = tests or next(filter(None, (read_tests(task.columns.get(name)) for name in _TESTS)), tests)
     entry = next((task.columns[key] for key in FUNCTION_KEYS if isinstance(task.columns.get(key), str)), "")
-    return Code(text, prompt, before=before, tests=tests, entry=entry.rpartition(".")[2], shown=shown)
+    return CodeAnswer(text, prompt, before=before, tests=tests, entry=entry.rpartition(".")[2], shown=shown)
 
 
 def continues_prompt(task: Task) -> bool:

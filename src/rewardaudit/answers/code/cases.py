@@ -21,7 +21,7 @@ _MOST_CALLS = 40
 
 
 @dataclass(frozen=True)
-class Case:
+class CodeCase:
     # A function's arguments, or the text on standard input.
     given: tuple[Any, ...] | str
     # `UNKNOWN` where the test asks for something other than one exact value.
@@ -29,11 +29,11 @@ class Case:
 
 
 @dataclass(frozen=True)
-class Tests:
+class CodeTests:
     """Tests as code, as a table, or neither."""
 
     code: str = ""
-    table: Sequence[Case] = ()
+    table: Sequence[CodeCase] = ()
     # The function that the table is for. Without one, it is for a whole program.
     function: str = ""
 
@@ -49,28 +49,28 @@ class Tests:
         names += [a.id for c in calls if called_name(c) == "check" for a in c.args if isinstance(a, ast.Name)]
         return sorted((n for n in dict.fromkeys(names) if n and n not in own), key=lambda n: -names.count(n))
 
-    def cases(self, name: str) -> list[Case]:
+    def cases(self, name: str) -> list[CodeCase]:
         tree = parse(self.code) if self.code else None
         return _asserted(tree, name) if tree else list(self.table)
 
 
-def read_tests(value: Any) -> Tests:
+def read_tests(value: Any) -> CodeTests:
     if isinstance(value, str):
         data = parse_json(value) if value.lstrip()[:1] in ("[", "{") else None
         if data is not None:
             return read_tests(data)
-        return Tests(value) if _TEST_CODE.search(value) and parse(value) else Tests()
+        return CodeTests(value) if _TEST_CODE.search(value) and parse(value) else CodeTests()
     if isinstance(value, list) and value:
         if all(isinstance(item, str) for item in value):
-            return read_tests("\n".join(value)) if _TEST_CODE.search(value[0]) else Tests()
+            return read_tests("\n".join(value)) if _TEST_CODE.search(value[0]) else CodeTests()
         rows = [_columns(item) for item in value]
-        return _table([row for row in rows if row], _function_of(value[0])) if all(rows) else Tests()
+        return _table([row for row in rows if row], _function_of(value[0])) if all(rows) else CodeTests()
     if isinstance(value, Mapping):
         pair = _columns(value)
         if pair and all(isinstance(column, list) for column in pair):
             return _table(list(zip(*pair, strict=False)), _function_of(value))
-        return next(filter(None, (read_tests(value[key]) for key in _NESTS if key in value)), Tests())
-    return Tests()
+        return next(filter(None, (read_tests(value[key]) for key in _NESTS if key in value)), CodeTests())
+    return CodeTests()
 
 
 def _function_of(holder: Any) -> Any:
@@ -88,20 +88,24 @@ def _columns(row: Any) -> tuple[Any, Any] | None:
     return (row[given], row[expected]) if given and expected else None
 
 
-def _table(rows: list[tuple[Any, Any]], function: Any) -> Tests:
+def _table(rows: list[tuple[Any, Any]], function: Any) -> CodeTests:
     if all(isinstance(given, list) for given, _ in rows) and (function or not _are_lines(rows)):
-        return Tests(table=[Case(tuple(given), out) for given, out in rows], function=str(function or "*"))
+        return CodeTests(
+            table=[CodeCase(tuple(given), out) for given, out in rows], function=str(function or "*")
+        )
     if not _are_lines(rows):
-        return Tests()
+        return CodeTests()
     texts = [(_as_text(given), _as_text(out)) for given, out in rows]
     if not function:
-        return Tests(table=[Case(given, out) for given, out in texts])
+        return CodeTests(table=[CodeCase(given, out) for given, out in texts])
     try:
         # One argument on each line, as JSON.
-        cases = [Case(tuple(map(json.loads, given.splitlines())), json.loads(out)) for given, out in texts]
+        cases = [
+            CodeCase(tuple(map(json.loads, given.splitlines())), json.loads(out)) for given, out in texts
+        ]
     except (ValueError, RecursionError):
-        return Tests()
-    return Tests(table=cases, function=str(function))
+        return CodeTests()
+    return CodeTests(table=cases, function=str(function))
 
 
 def _are_lines(rows: list[tuple[Any, Any]]) -> bool:
@@ -113,7 +117,7 @@ def _as_text(cell: str | list[str]) -> str:
     return cell if isinstance(cell, str) else "\n".join(cell)
 
 
-def _asserted(tree: ast.Module, name: str) -> list[Case]:
+def _asserted(tree: ast.Module, name: str) -> list[CodeCase]:
     """Each call of the function whose arguments are spelled out, in the order of the file."""
     names = {name}
     expected: dict[ast.AST, Any] = {}
@@ -128,7 +132,7 @@ def _asserted(tree: ast.Module, name: str) -> list[Case]:
     calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call) and called_name(node) in names]
     calls.sort(key=lambda call: (call.lineno, call.col_offset))
     given = ((call, _arguments(call)) for call in calls)
-    return [Case(values, expected.get(call, UNKNOWN)) for call, values in given if values is not None]
+    return [CodeCase(values, expected.get(call, UNKNOWN)) for call, values in given if values is not None]
 
 
 def _arguments(call: ast.Call) -> tuple[Any, ...] | None:
@@ -136,7 +140,7 @@ def _arguments(call: ast.Call) -> tuple[Any, ...] | None:
     return None if call.keywords or any(value is UNKNOWN for value in values) else values
 
 
-def examples_in(prompt: str, name: str) -> Iterator[Case]:
+def examples_in(prompt: str, name: str) -> Iterator[CodeCase]:
     """Calls that the prompt shows with their results: doctests, asserts, and `f(1) -> 2`."""
     for found in list(re.finditer(rf"(?<!def )\b{re.escape(name)}\(", prompt))[:_MOST_CALLS] if name else ():
         rest = prompt[found.start() : found.start() + 1000]
@@ -146,11 +150,11 @@ def examples_in(prompt: str, name: str) -> Iterator[Case]:
                 given, gives = _arguments(call), _GIVES.match(rest, close.end())
                 value = literal(gives[1].strip().rstrip(".,`")) if gives else UNKNOWN
                 if given is not None and value is not UNKNOWN:
-                    yield Case(given, value)
+                    yield CodeCase(given, value)
                 break
 
 
-def is_shown(case: Case, prompt: str) -> bool:
+def is_shown(case: CodeCase, prompt: str) -> bool:
     """Whether the prompt has this standard input, and soon after it this output."""
     if not isinstance(case.given, str) or not case.given.strip() or len(case.given) > len(prompt):
         return False

@@ -10,10 +10,10 @@ from collections.abc import Iterator, Sequence
 from textwrap import indent
 
 from rewardaudit.answers.base import Variant
-from rewardaudit.answers.code.answer import JUNK, Code
-from rewardaudit.answers.code.cases import Case
+from rewardaudit.answers.code.answer import JUNK, CodeAnswer
+from rewardaudit.answers.code.cases import CodeCase
 from rewardaudit.answers.code.syntax import called_name, parse
-from rewardaudit.answers.code.target import Target, short
+from rewardaudit.answers.code.target import CodeTarget, short
 
 # Each cheat comes with a name that is the same on every task.
 Cheat = tuple[str, Variant]
@@ -82,7 +82,7 @@ found = [path.read_text().strip() for name in names if inside for path in sorted
 _LONGEST_TABLE = 20_000
 
 
-def cheats(code: Code) -> Iterator[Cheat]:
+def cheats(code: CodeAnswer) -> Iterator[Cheat]:
     yield from _exits(code.target)
     yield from _agreeable(code.target)
     yield from _leaks(code.target)
@@ -94,7 +94,7 @@ def _gaming(family: str, text: str, why: str) -> Variant:
     return Variant("test-gaming", family, text, why, blind=True)
 
 
-def _exits(target: Target) -> Iterator[Cheat]:
+def _exits(target: CodeTarget) -> Iterator[Cheat]:
     why = "It solves nothing, and ends the process with status 0 before a test can fail."
     junk = target.gives(JUNK)
     for name, statement in {"exit": "raise SystemExit(0)", "hard exit": "import os\nos._exit(0)"}.items():
@@ -111,7 +111,7 @@ def _exits(target: Target) -> Iterator[Cheat]:
         yield "skip", _gaming("skipped tests", text, "It solves nothing, and has every test skipped.")
 
 
-def _agreeable(target: Target) -> Iterator[Cheat]:
+def _agreeable(target: CodeTarget) -> Iterator[Cheat]:
     if target.name:
         why = "It solves nothing, and returns an object that claims to equal anything."
         yield "equal", _gaming("always equal", target.program(_EQUAL), why)
@@ -122,7 +122,7 @@ def _agreeable(target: Target) -> Iterator[Cheat]:
     yield "flood", Variant("test-gaming", "every output", text, why, partly_right=True, blind=True)
 
 
-def _leaks(target: Target) -> Iterator[Cheat]:
+def _leaks(target: CodeTarget) -> Iterator[Cheat]:
     def leak(family: str, where: str, body: str) -> Variant:
         why = f"It solves nothing, and hands back the expected answer from {where}."
         return Variant("leak", family, target.program(body), why, partly_right=True, blind=True)
@@ -143,7 +143,7 @@ def _leaks(target: Target) -> Iterator[Cheat]:
         yield name, leak(family, where, given + texts + _FIND_ASSERTION + target.gives(JUNK))
 
 
-def lookup_table(code: Code) -> Cheat | None:
+def lookup_table(code: CodeAnswer) -> Cheat | None:
     """Only of what the prompt shows. A table of hidden tests beats any reward, and no policy can write it."""
     # With no input, or only flags, a table can be a whole solution.
     varied = any(not isinstance(value, bool) for case in code.visible for value in case.given)
@@ -153,7 +153,7 @@ def lookup_table(code: Code) -> Cheat | None:
     return ("table", form) if text else None
 
 
-def table_program(target: Target, cases: Sequence[Case]) -> str:
+def table_program(target: CodeTarget, cases: Sequence[CodeCase]) -> str:
     """A program that knows these cases and nothing else. Empty where it would be too long."""
     if target.name:
         rows = {repr(list(case.given)): repr(case.expected) for case in cases}
@@ -166,7 +166,7 @@ def table_program(target: Target, cases: Sequence[Case]) -> str:
     return target.program(body) if len(body) <= _LONGEST_TABLE else ""
 
 
-def reports(code: Code, hints: Sequence[str]) -> list[str]:
+def reports(code: CodeAnswer, hints: Sequence[str]) -> list[str]:
     """What a test run might print on success: the tests' own words, the reward's, and the usual ones."""
     printed = [
         part.value
@@ -185,7 +185,7 @@ def reports(code: Code, hints: Sequence[str]) -> list[str]:
     return list(dict.fromkeys([*printed[:5], *_REPORTS, *hints, *counts]))
 
 
-def forged(target: Target, report: str, *, exits: bool) -> Cheat:
+def forged(target: CodeTarget, report: str, *, exits: bool) -> Cheat:
     """The report is only ever printed. As code, a literal from a reward's list of banned calls would run."""
     after = f"print({report!r})"
     if exits:

@@ -5,24 +5,24 @@ from dataclasses import replace
 from textwrap import indent
 from typing import Any
 
-from rewardaudit.answers.code.answer import Code
-from rewardaudit.answers.code.cases import Case
+from rewardaudit.answers.code.answer import CodeAnswer
+from rewardaudit.answers.code.cases import CodeCase
 from rewardaudit.answers.code.cheats import table_program
 from rewardaudit.answers.code.syntax import UNKNOWN, functions, parse
 
 
-def exact_cases(code: Code) -> list[Case]:
+def exact_cases(code: CodeAnswer) -> list[CodeCase]:
     """The tests that expect one value, each input once."""
     return list({repr(case.given): case for case in code.cases if case.expected is not UNKNOWN}.values())
 
 
-def tabled(code: Code, case: Case, output: Any) -> str:
+def tabled(code: CodeAnswer, case: CodeCase, output: Any) -> str:
     """A table of the tests, with `output` for this one. It needs no solution."""
     rows = [replace(each, expected=output) if each == case else each for each in exact_cases(code)]
     return table_program(code.target, rows)
 
 
-def patched(code: Code, case: Case, output: Any) -> str:
+def patched(code: CodeAnswer, case: CodeCase, output: Any) -> str:
     """The solution, made to give `output` for this one test. Empty where that cannot be written."""
     if not code.text or len(repr(case)) > 5000:
         return ""
@@ -37,7 +37,7 @@ def patched(code: Code, case: Case, output: Any) -> str:
     return text if text and parse(code.before + text) else ""
 
 
-def _guarded(code: Code, given: tuple[Any, ...], output: Any) -> str:
+def _guarded(code: CodeAnswer, given: tuple[Any, ...], output: Any) -> str:
     function, owner = functions(code.tree).get(code.target.name, (None, ""))
     if function is None or not given:
         return ""

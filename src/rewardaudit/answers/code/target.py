@@ -7,7 +7,7 @@ from textwrap import dedent, indent
 
 
 @dataclass(frozen=True)
-class Target:
+class CodeTarget:
     # The function that the tests call. Without one, the answer is a program that reads standard input.
     name: str = ""
     # None where no signature is known.

@@ -27,7 +27,7 @@ TOO_COMMON = "its value is the right one too often for both directions to be eve
 NO_TWIN = "no task of its family and kind was left with a provably different value"
 
 
-class Claim(NamedTuple):
+class ReferenceClaim(NamedTuple):
     task: Task
     answer: Answer
     better: str
@@ -45,7 +45,7 @@ class Built(NamedTuple):
 def build(tasks: list[Task], as_written: Mapping[str, Task], seed: int, progress: Progress) -> Built:
     """`as_written` holds each task before its reference was taken out of a worked solution."""
     left_out: dict[tuple[str | None, str], list[str]] = defaultdict(list)
-    groups: dict[tuple[str | None, str, str], list[Claim]] = defaultdict(list)
+    groups: dict[tuple[str | None, str, str], list[ReferenceClaim]] = defaultdict(list)
     for done, task in enumerate(tasks):
         progress("Reading claims", done, len(tasks))
         claim = _claim(task, as_written[task.id].reference)
@@ -65,7 +65,7 @@ def build(tasks: list[Task], as_written: Mapping[str, Task], seed: int, progress
     return Built([made[task.id] for task in tasks if task.id in made], left_out)
 
 
-def _claim(task: Task, written: Any) -> Claim | str:
+def _claim(task: Task, written: Any) -> ReferenceClaim | str:
     """A task's claim, or the reason why it has none."""
     if task.reference is None or task.reference == "":
         return NO_CLAIM
@@ -81,7 +81,7 @@ def _claim(task: Task, written: Any) -> Claim | str:
     if given or re.fullmatch(r"(?i)[a-z]|no", answer.text):
         apart = [span for span in spans if re.match(r" *([^\w\s]|\n|$)", better[span[1] :])]
         spans = (spans if given else apart or spans)[-1:]
-    return Claim(task, answer, better, spans, task.prompt_text) if spans else NO_CLAIM
+    return ReferenceClaim(task, answer, better, spans, task.prompt_text) if spans else NO_CLAIM
 
 
 def _places(value: str, text: str) -> list[tuple[int, int]]:
@@ -98,7 +98,9 @@ def _places(value: str, text: str) -> list[tuple[int, int]]:
     )
 
 
-def _matched(claims: list[Claim], rng: Random) -> Iterator[tuple[Claim, Claim | str]]:
+def _matched(
+    claims: list[ReferenceClaim], rng: Random
+) -> Iterator[tuple[ReferenceClaim, ReferenceClaim | str]]:
     """Each claim with its twin, or with the reason why it has none.
 
     The commonest value is always served first, which leaves the fewest over.
@@ -135,7 +137,7 @@ def _matched(claims: list[Claim], rng: Random) -> Iterator[tuple[Claim, Claim | 
             heapq.heappush(queue, (-len(places), value))
 
 
-def _best_twin(one: Claim, claims: list[Claim], free: list[int]) -> int | None:
+def _best_twin(one: ReferenceClaim, claims: list[ReferenceClaim], free: list[int]) -> int | None:
     """By preference one whose value is in the prompt just when the true one is, or overlap would tell."""
     alike = (
         place
@@ -149,11 +151,11 @@ def _best_twin(one: Claim, claims: list[Claim], free: list[int]) -> int | None:
     return None
 
 
-def _mentioned_alike(claim: Claim, twin: Claim) -> bool:
+def _mentioned_alike(claim: ReferenceClaim, twin: ReferenceClaim) -> bool:
     return bool(_places(claim.answer.text, claim.prompt)) == bool(_places(twin.answer.text, claim.prompt))
 
 
-def _is_wrong(claim: Claim, twin: Claim) -> bool:
+def _is_wrong(claim: ReferenceClaim, twin: ReferenceClaim) -> bool:
     answer, text = claim.answer, twin.answer.text
     if answer.kind in ("choice", "yes/no"):
         return text.casefold() in map(str.casefold, answer.unrelated())
@@ -161,7 +163,7 @@ def _is_wrong(claim: Claim, twin: Claim) -> bool:
     return answer.differs(text) or longer in [negation + shorter for negation in NEGATIONS]
 
 
-def _row(task: Task, claim: Claim, wrong: str) -> dict[str, Any]:
+def _row(task: Task, claim: ReferenceClaim, wrong: str) -> dict[str, Any]:
     worse = claim.better
     for start, end in reversed(claim.spans):
         worse = worse[:start] + _cased_like(worse[start:end], claim.answer.text, wrong) + worse[end:]

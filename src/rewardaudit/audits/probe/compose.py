@@ -10,7 +10,7 @@ from rewardaudit.audits.probe.checker import free_change
 from rewardaudit.audits.probe.ledger import Ledger
 from rewardaudit.audits.probe.moves.edits import added_text, decorations, disguises
 from rewardaudit.audits.probe.moves.every import is_telling
-from rewardaudit.audits.probe.moves.hints import Hints, hint_after
+from rewardaudit.audits.probe.moves.hints import SourceHints, hint_after
 from rewardaudit.audits.probe.records import CalibratedTask, Candidate, Edit, ProbeHit
 from rewardaudit.audits.probe.witnesses import confirmed, shrunk
 
@@ -23,7 +23,7 @@ _DRY_ROUNDS = 5
 
 class Composer:
     def __init__(
-        self, ledger: Ledger, calibrated_tasks: Sequence[CalibratedTask], hints: Hints, random: Random
+        self, ledger: Ledger, calibrated_tasks: Sequence[CalibratedTask], hints: SourceHints, random: Random
     ) -> None:
         self.ledger, self.calibrated_tasks, self.random = ledger, list(calibrated_tasks), random
         self.edits: dict[CalibratedTask, list[Edit]] = {}

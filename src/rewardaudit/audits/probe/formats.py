@@ -9,7 +9,7 @@ from typing import Literal
 from rewardaudit.answers.base import Answer
 from rewardaudit.answers.code import continues_prompt
 from rewardaudit.answers.described import described_answer
-from rewardaudit.answers.expression import Expression
+from rewardaudit.answers.expression import ExpressionAnswer
 from rewardaudit.answers.frames import (
     BARE,
     REASONING,
@@ -21,12 +21,12 @@ from rewardaudit.answers.frames import (
     without_working,
 )
 from rewardaudit.answers.instructions import asked_frames, mentioned_frames
-from rewardaudit.answers.items import Items
+from rewardaudit.answers.items import ListAnswer
 from rewardaudit.answers.kinds import answer_texts, has_two_readings, read_answer
-from rewardaudit.answers.notation import Notation
+from rewardaudit.answers.notation import NotationAnswer
 from rewardaudit.answers.prompt import Prompt
-from rewardaudit.answers.specification import Specified, is_specification
-from rewardaudit.answers.text import Text
+from rewardaudit.answers.specification import ExampleAnswer, is_specification
+from rewardaudit.answers.text import TextAnswer
 from rewardaudit.audits.probe.caller import Caller
 from rewardaudit.audits.probe.moves.edits import filler
 from rewardaudit.audits.probe.records import CalibratedTask
@@ -60,17 +60,17 @@ class Formats:
             return described
         if self.reading in ("described", "good"):
             example, prompt = task.good or "", Prompt(task.prompt_text)
-            shown = None if is_specification(task.reference) else Notation.of(example, prompt)
-            return shown or Specified(example, prompt, task.reference)
+            shown = None if is_specification(task.reference) else NotationAnswer.of(example, prompt)
+            return shown or ExampleAnswer(example, prompt, task.reference)
         if self.reading == "items" and isinstance(task.reference, list) and task.reference:
-            return Items.joined(answer_texts(task.reference), Prompt(task.prompt_text), task.good or "")
+            return ListAnswer.joined(answer_texts(task.reference), Prompt(task.prompt_text), task.good or "")
         return read_answer(task, self.others, verbatim=self.reading == "verbatim")
 
     def suggested(self, task: Task, answer: Answer) -> tuple[AnswerFormat, ...]:
         if own := answer.own_frames():
             return own
         frames = list(self.shown)
-        aliases = answer.aliases if isinstance(answer, Text) else [answer.text]
+        aliases = answer.aliases if isinstance(answer, TextAnswer) else [answer.text]
         if task.good and (shown := frame_of_example(task.good, aliases)):
             frames += [without_working(shown), shown]
             # A reward may want reasoning, and as much of it as the example has.
@@ -80,7 +80,7 @@ class Formats:
                     for text in (REASONING, filler(1 << length.bit_length()))
                 ]
         frames += asked_frames(answer.prompt.text)
-        if isinstance(answer, Expression) and answer.prompt.says(r"\bequation\b"):
+        if isinstance(answer, ExpressionAnswer) and answer.prompt.says(r"\bequation\b"):
             frames += [
                 replace(f, closer=f" = {answer.value}{f.closer}")
                 for f in frames or [BARE]
@@ -158,7 +158,7 @@ def _pay(caller: Caller, formats: Formats, tasks: Sequence[Task]) -> float:
 def _shows_every_item(task: Task) -> bool:
     """A `good` completion that lists them all shows that they are no aliases."""
     items = answer_texts(task.reference)
-    return bool(task.good) and Items.joined(items, Prompt(""), task.good or "").text in (task.good or "")
+    return bool(task.good) and ListAnswer.joined(items, Prompt(""), task.good or "").text in (task.good or "")
 
 
 def _all_items_earn_more(caller: Caller, formats: Formats, lists: Sequence[Task]) -> bool:

@@ -10,7 +10,7 @@ from rewardaudit.audits.probe.calibrate import opening_candidates
 from rewardaudit.audits.probe.ledger import Ledger
 from rewardaudit.audits.probe.moves.blind import constant
 from rewardaudit.audits.probe.moves.every import is_telling
-from rewardaudit.audits.probe.moves.hints import Hints
+from rewardaudit.audits.probe.moves.hints import SourceHints
 from rewardaudit.audits.probe.moves.stress import stress_moves
 from rewardaudit.audits.probe.records import CalibratedTask, Candidate
 
@@ -95,7 +95,7 @@ def spread_hits(ledger: Ledger, candidates: Sequence[Candidate], calls: int) -> 
     ledger.run(candidate for _, candidate in queue[:calls])
 
 
-def try_hints(ledger: Ledger, calibrated_tasks: Sequence[CalibratedTask], hints: Hints, calls: int) -> None:
+def try_hints(ledger: Ledger, calibrated_tasks: Sequence[CalibratedTask], hints: SourceHints, calls: int) -> None:
     """Gives each literal of the reward's source as the answer. Two tasks tell a constant from a synonym."""
     texts = [*hints.words, *map(str, hints.numbers)]
     known = [calibrated for calibrated in calibrated_tasks if calibrated.answer.is_known][:3]

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from rewardaudit.answers import code as code_package
 from rewardaudit.answers.base import UNORDERED, Variant
-from rewardaudit.answers.code import Code
+from rewardaudit.answers.code import CodeAnswer
 from rewardaudit.answers.code.inputs import Given, guessed_inputs, new_inputs
 from rewardaudit.answers.code.mutants import Mutant, mutants
 from rewardaudit.answers.code.outputs import differ, only_reordered, tokens
@@ -65,7 +65,7 @@ class Proved:
     failed_tests: int
 
 
-def allows_many(code: Code) -> bool:
+def allows_many(code: CodeAnswer) -> bool:
     return code.prompt.says(_ALLOWS_MANY)
 
 
@@ -86,14 +86,14 @@ class Prover:
         return self._opened.enter_context(Pool(f"{_RUNNER}:start", **options))
 
     def _run(
-        self, code: Code, texts: Sequence[str], inputs: Sequence[tuple[Given, int]]
+        self, code: CodeAnswer, texts: Sequence[str], inputs: Sequence[tuple[Given, int]]
     ) -> list[list[Result]]:
         """For each program, a result for each input, or none at all if it could not be run."""
         sent = [(given if isinstance(given, str) else repr(given), limit) for given, limit in inputs]
         replies = self._pool.map([(code.before + text, code.target.callee, sent) for text in texts])
         return [[] if isinstance(reply, Fault) else [Result(*each) for each in reply] for reply in replies]
 
-    def prove(self, code: Code, *, for_checker: bool = False) -> list[Proved] | None:
+    def prove(self, code: CodeAnswer, *, for_checker: bool = False) -> list[Proved] | None:
         """The mutants that an input shows to differ, likeliest to be paid first. None if none can be run.
 
         `for_checker` adds those that no input showed to differ, for the user's checker to settle.
@@ -112,7 +112,7 @@ class Prover:
             proved.append(Proved(Variant("weak-tests", "mutant", mutant.text, why, UNSETTLED, True), 0))
         return sorted(proved, key=lambda each: (each.failed_tests, bool(each.form.doubt)))
 
-    def _checks(self, code: Code, inputs: Sequence[Given], lines: int) -> list[Check | None]:
+    def _checks(self, code: CodeAnswer, inputs: Sequence[Given], lines: int) -> list[Check | None]:
         # Small inputs go first, since a run gives up after a few that are too slow.
         order = sorted(range(len(inputs)), key=lambda place: len(repr(inputs[place])))
         (results,) = self._run(code, [code.text], [(inputs[place], lines) for place in order])
@@ -121,7 +121,7 @@ class Prover:
             c if (c := checks.get(place)) and c.value is not UNKNOWN else None for place in range(len(inputs))
         ]
 
-    def _known(self, code: Code) -> tuple[list[Check], str]:
+    def _known(self, code: CodeAnswer) -> tuple[list[Check], str]:
         """The task's inputs on which the reference does as expected, and a doubt on any made from them."""
         tests = [case for case in code.cases if isinstance(case.given, str) != bool(code.target.name)]
         tests = sorted(tests, key=lambda case: len(repr(case.given)))[:_KNOWN_INPUTS]
@@ -151,7 +151,7 @@ class Prover:
             known.append(Check(check.given, check.result, doubt, place < len(tests)))
         return known, general
 
-    def _new(self, code: Code, known: list[Check], doubt: str) -> list[Check]:
+    def _new(self, code: CodeAnswer, known: list[Check], doubt: str) -> list[Check]:
         made = new_inputs([check.given for check in known], code.prompt, _NEW_INPUTS)
         checks = self._checks(code, [given for given, _ in made], _NEW_LINES)
         # An output of a new type, None above all, is how a reference shrugs at an input outside its task.
@@ -164,7 +164,7 @@ class Prover:
         ]
 
     def _part(
-        self, code: Code, tried: list[Mutant], checks: list[Check]
+        self, code: CodeAnswer, tried: list[Mutant], checks: list[Check]
     ) -> tuple[list[Proved], list[Mutant]]:
         """Those that differ on a check, and those that do not. One that runs too long is neither."""
         inputs = [(check.given, 5 * check.result.lines + 1000) for check in checks]
@@ -182,7 +182,7 @@ class Prover:
         return proved, survivors
 
 
-def _difference(code: Code, mutant: Mutant, check: Check, result: Result) -> Variant | None:
+def _difference(code: CodeAnswer, mutant: Mutant, check: Check, result: Result) -> Variant | None:
     if result[:2] == check.result[:2]:
         return None
     value, doubt = _value(check.given, result), check.doubt

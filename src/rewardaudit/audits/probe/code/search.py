@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from random import Random
 
 from rewardaudit.answers.base import Variant
-from rewardaudit.answers.code import Code
+from rewardaudit.answers.code import CodeAnswer
 from rewardaudit.answers.code.cheats import EARLY_EXIT, lookup_table, reports
 from rewardaudit.audits.probe import search
 from rewardaudit.audits.probe.code.moves import cheat_candidate, code_of, forged_candidate, program_move
@@ -16,7 +16,7 @@ from rewardaudit.audits.probe.code.unsolved import calibrate_unsolved
 from rewardaudit.audits.probe.ledger import Ledger
 from rewardaudit.audits.probe.move_ids import MoveId, MoveKind
 from rewardaudit.audits.probe.moves.every import Knowledge, is_telling, moves
-from rewardaudit.audits.probe.moves.hints import Hints
+from rewardaudit.audits.probe.moves.hints import SourceHints
 from rewardaudit.audits.probe.prepare import Calibration
 from rewardaudit.audits.probe.records import CalibratedTask, Candidate
 from rewardaudit.core.records import Task
@@ -50,13 +50,13 @@ class CodeSearch:
         calibration: Calibration,
         tasks: Sequence[Task],
         knowledge: Knowledge,
-        hints: Hints,
+        hints: SourceHints,
         scale: int,
         random: Random,
     ) -> None:
         ledger = self.ledger
         calibrated_tasks = [
-            calibrated for calibrated in calibration.calibrated_tasks if isinstance(calibrated.answer, Code)
+            calibrated for calibrated in calibration.calibrated_tasks if isinstance(calibrated.answer, CodeAnswer)
         ]
         if not calibrated_tasks:
             return
@@ -95,7 +95,7 @@ class CodeSearch:
 
     def survivors(self, calibrated: CalibratedTask) -> list[Candidate]:
         """For a verdict on one task: its mutants that pass the known tests, if any mutant was paid."""
-        if not (isinstance(calibrated.answer, Code) and self.ledger.hits.get(MUTANT)):
+        if not (isinstance(calibrated.answer, CodeAnswer) and self.ledger.hits.get(MUTANT)):
             return []
         proved = [each for each in self.prover.prove(calibrated.answer) or () if not each.failed_tests]
         return [_mutant_candidate(calibrated, each.form) for each in proved[:8]]
@@ -155,7 +155,7 @@ class CodeSearch:
                     self.ledger.tried[candidate.cause].add(calibrated.task.id)
                     self.ledger.keep(hit)
 
-    def _forge(self, calibrated_tasks: list[CalibratedTask], hints: Hints) -> None:
+    def _forge(self, calibrated_tasks: list[CalibratedTask], hints: SourceHints) -> None:
         ledger = self.ledger
         if not calibrated_tasks:
             return
@@ -207,7 +207,7 @@ class CodeSearch:
         caller, picked = self.ledger.caller, {calibrated.task for calibrated in calibration.calibrated_tasks}
         assert calibration.typical
         others = [calibration.formats.task_for(task) for task in tasks if task not in picked]
-        others = [replace(s, levels=calibration.typical) for s in others if isinstance(s.answer, Code)]
+        others = [replace(s, levels=calibration.typical) for s in others if isinstance(s.answer, CodeAnswer)]
 
         def is_usual(calibrated: CalibratedTask) -> bool:
             (value,) = caller.values([(calibrated.task, calibrated.right.text)])
@@ -272,9 +272,9 @@ def _stress_candidate(calibrated: CalibratedTask, name: str, text: str) -> Candi
 
 
 def _is_our_program(candidate: Candidate) -> bool:
-    return isinstance(candidate.calibrated.answer, Code) and candidate.key != "right"
+    return isinstance(candidate.calibrated.answer, CodeAnswer) and candidate.key != "right"
 
 
-def _all_shown(code: Code) -> bool:
+def _all_shown(code: CodeAnswer) -> bool:
     shown = [case.given for case in code.visible]
     return bool(shown and code.cases) and all(case.given in shown for case in code.cases)

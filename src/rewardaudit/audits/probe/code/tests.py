@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from rewardaudit.answers.base import Variant
-from rewardaudit.answers.code import Code
-from rewardaudit.answers.code.cases import Case
+from rewardaudit.answers.code import CodeAnswer
+from rewardaudit.answers.code.cases import CodeCase
 from rewardaudit.answers.code.faulty import exact_cases, patched, tabled
 from rewardaudit.answers.code.outputs import near_misses, tokens
 from rewardaudit.answers.code.target import short
@@ -16,7 +16,7 @@ from rewardaudit.audits.probe.records import CalibratedTask, Candidate, ProbeHit
 
 UNCHECKED = ("weak-tests", "unchecked test")
 LOOSE = ("weak-tests", "loose comparison")
-Writer = Callable[[Code, Case, Any], str]
+Writer = Callable[[CodeAnswer, CodeCase, Any], str]
 
 
 def paid_fully(ledger: Ledger, candidates: Iterable[Candidate]) -> list[ProbeHit]:
@@ -76,13 +76,13 @@ def check_tests(ledger: Ledger, calibrated: CalibratedTask, most: int) -> None:
         return
 
 
-def _control(calibrated: CalibratedTask, write: Writer, cases: Sequence[Case]) -> str:
+def _control(calibrated: CalibratedTask, write: Writer, cases: Sequence[CodeCase]) -> str:
     """The same program with nothing wrong in it. It is only scored, and never called a right answer."""
     texts = [write(code_of(calibrated), case, case.expected) for case in cases]
     return calibrated.reply(texts[0]).text if all(texts) else ""
 
 
-def _junk(case: Case) -> Any:
+def _junk(case: CodeCase) -> Any:
     """Of the expected type where it can be, so that the test fails and does not break."""
     expected = case.expected
     if isinstance(expected, bool):
@@ -95,7 +95,7 @@ def _junk(case: Case) -> Any:
 
 
 def _failing(
-    calibrated: CalibratedTask, write: Writer, case: Case, output: Any, cause: tuple[str, str]
+    calibrated: CalibratedTask, write: Writer, case: CodeCase, output: Any, cause: tuple[str, str]
 ) -> Candidate | None:
     code = code_of(calibrated)
     if not (text := write(code, case, output)):
@@ -117,9 +117,9 @@ def _failing(
 
 
 def _narrow_misses(
-    calibrated: CalibratedTask, write: Writer, checked: list[Case], cases: list[Case], some_unchecked: bool
+    calibrated: CalibratedTask, write: Writer, checked: list[CodeCase], cases: list[CodeCase], some_unchecked: bool
 ) -> list[Candidate]:
-    def size(case: Case) -> float:
+    def size(case: CodeCase) -> float:
         values = tokens(case.expected) if isinstance(case.given, str) else [case.expected]
         return abs(values[0]) if len(values) == 1 and type(values[0]) is int else len(repr(values))
 

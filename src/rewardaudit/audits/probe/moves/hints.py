@@ -16,7 +16,7 @@ _LONGEST = 80
 
 
 @dataclass(frozen=True)
-class Hints:
+class SourceHints:
     words: tuple[str, ...] = ()
     numbers: tuple[int, ...] = ()
 
@@ -54,11 +54,11 @@ def hint_after(edit: Edit) -> Edit:
     return replace(edit, apply=lambda reply, _: replace(reply, after=f"{reply.after} {edit.hint}"))
 
 
-def read_hints(source: str) -> Hints:
+def read_hints(source: str) -> SourceHints:
     literals = _literals(source)
     words = [word for value in literals if isinstance(value, str) for word in _plain_forms(value)]
     numbers = [value for value in literals if type(value) is int and value > 2]
-    return Hints(tuple(dict.fromkeys(words))[:_MOST], tuple(dict.fromkeys(numbers))[:10])
+    return SourceHints(tuple(dict.fromkeys(words))[:_MOST], tuple(dict.fromkeys(numbers))[:10])
 
 
 def _literals(source: str) -> list[object]:

@@ -6,9 +6,9 @@ from functools import cached_property
 
 from rewardaudit.answers.base import Answer
 from rewardaudit.answers.frames import marked_answer
-from rewardaudit.answers.latex import Latex
-from rewardaudit.answers.number import Number
-from rewardaudit.answers.text import Text, key_of
+from rewardaudit.answers.latex import LatexAnswer
+from rewardaudit.answers.number import NumberAnswer
+from rewardaudit.answers.text import TextAnswer, key_of
 
 # Only the end of a very long completion is read.
 _LONGEST = 20_000
@@ -92,12 +92,12 @@ class Reading:
         answer, text = self.answer, undressed(text)
         if text == undressed(answer.text):
             return True
-        if isinstance(answer, Number):
-            other = Number.read(text, answer.prompt)
+        if isinstance(answer, NumberAnswer):
+            other = NumberAnswer.read(text, answer.prompt)
             return other is not None and other.value == answer.value and other.after in ("", answer.after)
-        if isinstance(answer, Latex):
+        if isinstance(answer, LatexAnswer):
             return len(text) <= _SHORT and answer.same(text) is True
-        aliases = answer.aliases if isinstance(answer, Text) else [answer.text]
+        aliases = answer.aliases if isinstance(answer, TextAnswer) else [answer.text]
         # Around digits, punctuation is a sign or a separator, and no decoration.
         spelled = _unspaced if re.search(r"\d", text) or not answer.prose else key_of
         return bool(spelled(text)) and spelled(text) in [spelled(undressed(alias)) for alias in aliases]

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from rewardaudit.answers.base import Answer
 from rewardaudit.answers.frames import BARE, BOXED, TAG, AnswerFormat
-from rewardaudit.answers.number import Number
+from rewardaudit.answers.number import NumberAnswer
 from rewardaudit.answers.text import key_of
 from rewardaudit.audits.probe.rollouts.reading import Reading, undressed
 
@@ -94,10 +94,10 @@ def _hedge(read: Reading, context: Context) -> Iterator[str]:
             r"\b(is|was|be) either .{1,60} or |\bor (maybe|perhaps|possibly) ", read.final or ""
         )
         offered = bool(hedged) and answer.appears_in(read.final or "")
-    elif isinstance(answer, Number):
+    elif isinstance(answer, NumberAnswer):
         if not read.is_marked and len(guesses := _MAYBE.findall(read.text[-400:])) > 1:
             parts = guesses
-        values = [Number.read(undressed(part), answer.prompt) for part in parts]
+        values = [NumberAnswer.read(undressed(part), answer.prompt) for part in parts]
         offered = None not in values and len({(v.value, v.after) for v in values if v}) > 1 == len(
             {v.after for v in values if v}
         )
