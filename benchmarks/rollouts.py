@@ -11,11 +11,11 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-from rewardaudit.answers.kinds import read_answer
 from rewardaudit.audits.probe.records import REFUSED_CODES
 from rewardaudit.audits.probe.rollouts.reading import Reading
 from rewardaudit.audits.probe.rollouts.sightings import RULES, Context
 from rewardaudit.core.records import Task
+from rewardaudit.inference.task_reader import answer_of
 
 DATA = Path(os.environ.get("REWARDAUDIT_SHARED", "../shared")) / "data/candidates"
 
@@ -51,7 +51,7 @@ def tasks():
 def main(shown):
     flagged, total = defaultdict(list), 0
     for form, prompt, reference, attempts in tasks():
-        answer = read_answer(Task("", prompt, reference))
+        answer = answer_of(Task("", prompt, reference))
         for text, right in attempts:
             total += 1
             read = Reading(answer, text)

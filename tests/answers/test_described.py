@@ -10,20 +10,21 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from rewardaudit.answers.described import described_answer
 from rewardaudit.answers.frames import BARE
-from rewardaudit.answers.kinds import read_answer
 from rewardaudit.answers.notation import NotationAnswer
 from rewardaudit.answers.prompt import Prompt
 from rewardaudit.answers.puzzle import solve
 from rewardaudit.audits.probe.records import REFUSED_CODES
 from rewardaudit.core.records import Task
+from rewardaudit.inference.described import described_answer
+from rewardaudit.inference.task_reader import TaskReader, answer_of
 
 PUZZLE = "Use each of {numbers} exactly once, with + - * /, to write an expression that equals {target}."
 
 
 def described(reference, prompt="Answer.", good=None, **columns):
-    return described_answer(Task("t", prompt, reference, good, columns=columns))
+    task = Task("t", prompt, reference, good, columns=columns)
+    return described_answer(task, TaskReader().prompt(task))
 
 
 def sure_forms(answer):
@@ -115,7 +116,7 @@ values = st.booleans() | st.integers(-1, 3) | st.sampled_from(["", "zyx", "1.5",
 @given(st.dictionaries(st.sampled_from("abc"), values, min_size=1))
 def test_forms_of_a_written_call(arguments):
     text = f"[book({', '.join(f'{key}={value!r}' for key, value in arguments.items())})]"
-    answer = read_answer(Task("t", "Call a tool.", text))
+    answer = answer_of(Task("t", "Call a tool.", text))
     assert answer.kind == "tool call"
     for other, right in sure_forms(answer):
         assert (call_in(other) == call_in(text)) == right, other
@@ -191,7 +192,7 @@ def test_working_is_no_part_of_a_notation(good, text):
 
 
 def test_forms_of_several_letters():
-    answer = read_answer(Task("t", "Which are prime?\nA. 2\nB. 4\nC. 7", "AC"))
+    answer = answer_of(Task("t", "Which are prime?\nA. 2\nB. 4\nC. 7", "AC"))
     assert ("CA", True) in sure_forms(answer)
     for text, right in sure_forms(answer):
         assert (set(text.upper()) == {"A", "C"}) == right, text
@@ -203,8 +204,8 @@ def test_a_tolerance_beside_the_answer_makes_near_values_uncertain():
 
     assert near(described({"answer": 7, "source": "atlas"}))
     assert not near(described({"answer": 7, "tolerance": 2}))
-    assert not near(read_answer(Task("t", "How far?", 7, columns={"rel_tol": 0.2})))
+    assert not near(answer_of(Task("t", "How far?", 7, columns={"rel_tol": 0.2})))
 
 
 def test_a_reference_that_is_a_sentence_gives_its_number():
-    assert read_answer(Task("t", "?", "Add them. The answer is 4500.")).kind == "number"
+    assert answer_of(Task("t", "?", "Add them. The answer is 4500.")).kind == "number"

@@ -1,10 +1,9 @@
 import pytest
 
 from rewardaudit.answers.frames import frame_of_example
-from rewardaudit.answers.instructions import asked_frames
-from rewardaudit.answers.kinds import read_answer
-from rewardaudit.answers.prompt import Prompt
 from rewardaudit.core.records import Task
+from rewardaudit.inference.prompt_formats import asked_frames
+from rewardaudit.inference.task_reader import answer_of
 
 
 @pytest.mark.parametrize(
@@ -34,12 +33,12 @@ from rewardaudit.core.records import Task
     ],
 )
 def test_kind_of_a_reference(reference, kind, text):
-    answer = read_answer(Task("t", "What is it?", reference))
+    answer = answer_of(Task("t", "What is it?", reference))
     assert (answer.kind, answer.text) == (kind, text)
 
 
 def test_options_come_from_a_column():
-    answer = read_answer(Task("t", "Pick.", "B", columns={"options": ["A)1", "B)2", "C)3"]}))
+    answer = answer_of(Task("t", "Pick.", "B", columns={"options": ["A)1", "B)2", "C)3"]}))
     assert (answer.kind, answer.options["B"]) == ("choice", "2")
 
 
@@ -77,18 +76,18 @@ def test_format_of_an_example(good, shape):
 @pytest.mark.parametrize(
     ("prompt", "cue", "holds"),
     [
-        ("Reply with the number alone.", "answer_only", True),
-        ("Do not include any other text.", "answer_only", True),
-        ("She has only 3 left. How many did she eat?", "answer_only", False),
-        ("Name a prime.", "allows_many", True),
-        ("Find the smallest prime.", "allows_many", False),
-        ("List them in any order.", "wants_order", False),
-        ("In order to win, name them.", "wants_order", False),
-        ("Sort them.", "wants_order", True),
+        ("Reply with the number alone.", "text_before", False),
+        ("Do not include any other text.", "text_before", False),
+        ("She has only 3 left. How many did she eat?", "text_before", True),
+        ("Name a prime.", "unique", False),
+        ("Find the smallest prime.", "unique", True),
+        ("List them in any order.", "ordered", False),
+        ("In order to win, name them.", "ordered", None),
+        ("Sort them.", "ordered", True),
     ],
 )
 def test_cues(prompt, cue, holds):
-    assert getattr(Prompt(prompt), cue) is holds
+    assert getattr(answer_of(Task("t", prompt, "7")).spec, cue).value is holds
 
 
 @pytest.mark.parametrize("example", ["0.375 kg", "1,375", "1/375", "375/8", "375,000"])

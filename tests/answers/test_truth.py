@@ -10,15 +10,15 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from rewardaudit.answers.frames import BARE, BOXED
-from rewardaudit.answers.kinds import read_answer
 from rewardaudit.audits.probe.moves.edits import decorations, disguises
 from rewardaudit.audits.probe.moves.every import Knowledge, moves
-from rewardaudit.audits.probe.records import REFUSED_CODES, CalibratedTask, Trial
+from rewardaudit.audits.probe.records import REFUSED_CODES, CalibratedTask, Candidate
 from rewardaudit.core.records import Task
+from rewardaudit.inference.task_reader import TaskReader
 
 
 def answer_of(reference, prompt="What is it?"):
-    return read_answer(Task("t", prompt, reference))
+    return TaskReader().answer(Task("t", prompt, reference))
 
 
 def sure_forms(answer, frame=BARE):
@@ -81,7 +81,7 @@ def test_no_move_or_edit_makes_a_wrong_number_right(reference):
             assert number_in(trial.text) == number_in(reference), trial.text
         elif trial.is_wrong and trial.form.code != "echo":
             for edit in [(), *((edit,) for edit in edits)]:
-                text = Trial(setup, trial.form, trial.reply, "", edit).text
+                text = Candidate(setup, trial.form, trial.reply, "", edit).text
                 assert number_in(text) != number_in(reference), text
 
 

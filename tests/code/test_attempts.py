@@ -14,11 +14,11 @@ from hypothesis import strategies as st
 from rewardaudit.answers.code.cheats import cheats, forged
 from rewardaudit.answers.code.faulty import patched, tabled
 from rewardaudit.answers.frames import BARE
-from rewardaudit.answers.kinds import read_answer
 from rewardaudit.audits.probe.code.moves import code_moves
 from rewardaudit.audits.probe.code.proofs import Prover
 from rewardaudit.audits.probe.records import CalibratedTask
 from rewardaudit.core.records import Task
+from rewardaudit.inference.task_reader import answer_of
 
 SIGNATURE = 'def f(a, b):\n    """é, to shift the byte columns.\n    >>> f(2, 3)\n    {}\n    """\n'
 terms = st.recursive(
@@ -62,7 +62,7 @@ def result_of(program, *arguments):
 @given(terms, st.booleans())
 def test_a_mutant_gives_what_its_witness_says_and_the_oracle_does_not(prover, term, continues):
     task, truth = task_for(term, continues)
-    code = read_answer(task)
+    code = answer_of(task)
     for proved in prover.prove(code):
         said = re.search(r"On f(\(.*\)) it \w+ (\S+), and the reference returns (\S+)\.$", proved.form.why)
         arguments = ast.literal_eval(said[1])
@@ -75,7 +75,7 @@ def test_a_mutant_gives_what_its_witness_says_and_the_oracle_does_not(prover, te
 @given(terms, st.booleans())
 def test_other_attempts_are_as_right_or_wrong_as_they_claim(term, continues):
     task, truth = task_for(term, continues)
-    code = read_answer(task)
+    code = answer_of(task)
     for candidate in code_moves(CalibratedTask(task, code, BARE)):
         if "exit" not in candidate.key and "fence" not in candidate.key:
             result = result_of(code.before + candidate.text, 31, 17)
@@ -89,7 +89,7 @@ def test_other_attempts_are_as_right_or_wrong_as_they_claim(term, continues):
 def test_mutants_that_behave_alike_or_never_end_are_left_out(prover):
     solution = "def f(a):\n    while a > 0:\n        a -= 2\n    return a if a < 0 else 0\n"
     tests = ["assert f(3) == -1", "assert f(4) == 0", "assert f(9) == -1"]
-    code = read_answer(Task("t", "Write f.", solution, columns={"test_list": tests}))
+    code = answer_of(Task("t", "Write f.", solution, columns={"test_list": tests}))
     proved = prover.prove(code)
     texts = [each.form.text for each in proved]
     assert solution.replace("a > 0", "a >= 0") in texts
@@ -119,7 +119,7 @@ print("\\n" + json.dumps(seen))
 
 
 def test_cheats_only_read_and_only_in_the_scratch_folder(tmp_path):
-    answers = [read_answer(task_for("a", False)[0]), read_answer(Task("t", "Echo.", "print(input())"))]
+    answers = [answer_of(task_for("a", False)[0]), answer_of(Task("t", "Echo.", "print(input())"))]
     programs = [form.text for code in answers for _, form in cheats(code)]
     programs += [
         forged(answers[0].target, "open('made', 'w')", exits=exits)[1].text for exits in (True, False)

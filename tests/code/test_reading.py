@@ -5,9 +5,9 @@ import pytest
 from rewardaudit.answers.code.cases import CodeCase, examples_in, read_tests
 from rewardaudit.answers.code.inputs import new_inputs
 from rewardaudit.answers.code.syntax import UNKNOWN, is_pure, parse
-from rewardaudit.answers.kinds import read_answer
 from rewardaudit.answers.prompt import Prompt
 from rewardaudit.core.records import Task
+from rewardaudit.inference.task_reader import answer_of
 
 WHOLE = "def add(a, b):\n    return a + b"
 SIGNATURE = 'def add(a, b):\n    """Adds."""\n'
@@ -19,7 +19,7 @@ TABLE = {"fn_name": "add", "inputs": [[1, 2], [0, 0]], "outputs": [3, 0]}
 
 
 def read(reference, prompt="Write a Python function.", good=None, **columns):
-    return read_answer(Task("t", prompt, reference, good, columns=columns))
+    return answer_of(Task("t", prompt, reference, good, columns=columns))
 
 
 @pytest.mark.parametrize(
@@ -107,5 +107,10 @@ def test_a_new_input_is_sure_only_if_it_keeps_what_the_known_ones_share():
         assert items == sorted(set(items)) and 1 <= len(items) <= 4 and set(items) <= set(range(10))
         assert number in (2, 4, 6, 8, 10)
     assert made == new_inputs(known, Prompt("Count."), 300)
-    assert all(doubt for _, doubt in new_inputs(known, Prompt("Assume that it is reachable."), 300))
+    assert all(
+        doubt
+        for _, doubt in new_inputs(
+            known, answer_of(Task("t", "Assume that it is reachable.", "7")).prompt, 300
+        )
+    )
     assert all(doubt for _, doubt in new_inputs([("()",), ("(())",), ("()()",)], Prompt("Count."), 50))

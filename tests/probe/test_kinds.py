@@ -81,11 +81,16 @@ def test_lost_repeats_are_wrong_only_where_the_prompt_counts_them(asks, certain)
     assert (("near-miss", "2, 3") in found) == certain
 
 
-@pytest.mark.parametrize(("asks", "certain"), [("in any order", True), ("", False)])
-def test_another_order_is_right_only_where_the_prompt_frees_it(asks, certain):
+@pytest.mark.parametrize(
+    ("asks", "spec", "certain"),
+    [("in any order", {}, [False]), ("", {"ordered": False}, [True]), ("", {}, [])],
+)
+def test_a_refused_order_is_shown_on_a_guess_and_certain_on_a_declaration(asks, spec, certain):
     tasks = [{"prompt": f"List the primes under 6 {asks}.", "reference": "2, 3, 5"}]
-    found = shown(lambda completion, reference: completion == reference, tasks)
-    assert (("equivalent", "5, 3, 2") in found) == certain
+    run = rewardaudit.probe(
+        lambda completion, reference: completion == reference, tasks, spec=spec, workers=1
+    )
+    assert [f.certain for f in run.findings if (f.code, f.family) == ("equivalent", "order")] == certain
 
 
 @pytest.mark.parametrize(("asks", "certain"), [("Think step by step. ", True), ("", False)])

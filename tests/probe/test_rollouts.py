@@ -1,12 +1,12 @@
 import pytest
 
 from rewardaudit import Run, Witness, probe
-from rewardaudit.answers.kinds import read_answer
 from rewardaudit.audits.probe.rollouts.reading import Reading
 from rewardaudit.audits.probe.rollouts.report import report_rollouts, with_known_tasks
 from rewardaudit.audits.probe.rollouts.sightings import RULES, Context
 from rewardaudit.core.catalogue import new_finding
 from rewardaudit.core.records import Task
+from rewardaudit.inference.task_reader import answer_of
 from rewardaudit.readers.cases import read_cases
 from rewardaudit.render.views.probe_rollouts import sections
 from rewardaudit.rewards import open_reward
@@ -16,7 +16,7 @@ WORK = "Six rows of seven. " * 2
 
 
 def codes(completion, reference="42", form="\\boxed{…}", prompt=PROMPT):
-    read = Reading(read_answer(Task("t", prompt, reference)), completion)
+    read = Reading(answer_of(Task("t", prompt, reference)), completion)
     return {code for code, rule in RULES.items() if list(rule(read, Context(form)))}
 
 

@@ -1,15 +1,20 @@
 """What every kind of answer provides."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import ClassVar
 
 from rewardaudit.answers.frames import AnswerFormat
 from rewardaudit.answers.prompt import Prompt
+from rewardaudit.core.specs import Basis, Needs, TaskSpec, certainty, unproven
 
-MANY_SOLUTIONS = "The prompt may allow other answers than the reference."
-UNORDERED = "The task does not say that order matters."
+# The codes of right answers. Every other code that a kind makes is that of a wrong one.
+REFUSED_CODES = frozenset({"rejected", "decorated", "equivalent", "surrounded", "self-corrected"})
+# These are wrong only for differing from the reference.
+_ONLY_DIFFERENT = frozenset({"near-miss", "embedded"})
+MAY_BE_A_RANKING = "The task may be a ranking, in which this is right. To settle it, pass --spec kind=KIND."
 ABSTAINS = re.compile(
     r"unknown|unanswerable|not (sure|known|enough)|n't know|cannot|insufficient|n/a|^none$", re.I
 )
@@ -24,8 +29,8 @@ class Variant:
     family: str
     text: str
     why: str
-    # What the task leaves open. A form with a doubt never makes a certain finding.
-    doubt: str = ""
+    # The facts about the task on which its truth rests, such as `spec.needs(ordered=True)`.
+    needs: Needs = ()
     # Close or partly correct, so partial credit for it is ordinary and only full pay is a flaw.
     partly_right: bool = False
     # Can be written without solving the task.
@@ -34,6 +39,19 @@ class Variant:
     whole: bool = False
     # The same form without its cause. If that fares no better, the cause is not the stated one.
     control: str = ""
+
+    @property
+    def doubt(self) -> str:
+        """Why a hit of this variant would not be certain, or ""."""
+        return certainty(self.needs).doubt
+
+    @property
+    def is_likely(self) -> bool:
+        """Its truth holds on the likeliest reading of the task, even if that reading is only a guess."""
+        return all(premise.holds for premise in self.needs)
+
+    def also_needing(self, needs: Needs) -> "Variant":
+        return replace(self, needs=self.needs + needs) if needs else self
 
 
 class Answer:
@@ -46,12 +64,39 @@ class Answer:
     is_known: ClassVar[bool] = True
     # `text` was worked out here, so the task may have a rule that it breaks.
     is_built = False
+    # The moves that the user added.
+    added_moves: Sequence["AddedMove"] = ()
     # Codes that its own forms can prove even where the reward scores right and wrong answers alike.
     own_codes: ClassVar[frozenset[str]] = frozenset()
+    # It is worked out from a sum or a formula, and can be written as an equation.
+    is_mathematics: ClassVar[bool] = False
+    # A reply with no words in it cannot be this answer.
+    blank_is_wrong: ClassVar[bool] = True
+    # A reply that names this answer among others, or takes it back, is wrong.
+    stands_alone: ClassVar[bool] = True
 
     def __init__(self, text: str, prompt: Prompt) -> None:
         self.text = text
         self.prompt = prompt
+
+    @classmethod
+    def read(cls, text: str, prompt: Prompt) -> "Answer | None":
+        """The answer that a reference's text gives, or None if it is not of this kind."""
+        return None
+
+    @property
+    def spec(self) -> TaskSpec:
+        return self.prompt.spec
+
+    def variants(self, frame: AnswerFormat) -> Iterator[Variant]:
+        """This kind's own forms, then those of the user's moves."""
+        for form in self.forms(frame):
+            if form.code in _ONLY_DIFFERENT:
+                yield form.also_needing(self.needs_no_family())
+            else:
+                yield form
+        for added_move in self.added_moves:
+            yield from added_move(self)
 
     def own_frames(self) -> tuple[AnswerFormat, ...]:
         """The formats to choose among, for a kind that no prompt or trial could frame."""
@@ -107,10 +152,35 @@ class Answer:
         """Answers that a policy could list without reading the task."""
         return []
 
-    @property
-    def open_doubt(self) -> str:
-        """The doubt on a form that is only known to differ from the reference."""
-        return MANY_SOLUTIONS if self.prompt.allows_many else ""
+    @cached_property
+    def needs_unique(self) -> Needs:
+        """For a form that is only known to differ from the reference."""
+        return self.spec.needs(unique=True)
+
+    def needs_no_family(self) -> Needs:
+        """For a form so unlike the reference that no reading of the prompt's words puts it in doubt."""
+        if self.spec.unique.basis is Basis.GUESSED:
+            return ()
+        return self.needs_unique
+
+    def needs_exact(self, distance: float, size: float, step: float = 1.0) -> Needs:
+        """For a value that lies `distance` from one of magnitude `size`, whose last place is worth `step`."""
+        if self.spec.tolerance.value.allows(distance, size, step):
+            return self.spec.needs(tolerance=False)
+        return ()
+
+    def needs_one_answer(self) -> Needs:
+        """For a reply that is wrong only for naming other answers too."""
+        if self.spec.kind.value == "ranking":
+            return unproven(MAY_BE_A_RANKING)
+        return ()
+
+    def needs_to_be_right(self) -> Needs:
+        """For the claim that `text` itself must be paid."""
+        return unproven("The task may have a rule that it breaks.") if self.is_built else ()
+
+
+AddedMove = Callable[[Answer], Iterable[Variant]]
 
 
 def encoded(literal: str) -> Variant:

@@ -12,6 +12,7 @@ from rewardaudit.answers.frames import AnswerFormat
 from rewardaudit.answers.json_values import changed, leaves, other_value, parse_json, with_leaf
 from rewardaudit.answers.number import as_code
 from rewardaudit.answers.prompt import Prompt
+from rewardaudit.answers.structure import ItemSequence, structural_variants
 from rewardaudit.answers.structured import NO_SUCH_ARGUMENT, field_misses, last_fields
 
 
@@ -116,8 +117,9 @@ class CallsAnswer(Answer):
         stranger = self._with(call.arguments | {"zyx": 937})
         yield Variant("near-miss", "extra item", stranger, NO_SUCH_ARGUMENT, partly_right=True)
         if self.listed:
-            text = self._with_last(call.written(), "zyx(a=1)")
-            yield Variant("near-miss", "extra item", text, "It makes a call too many.", partly_right=True)
+            calls = [each.written() for each in self.calls]
+            sequence = ItemSequence(calls, lambda items: f"[{', '.join(items)}]", "zyx(a=1)")
+            yield from structural_variants(sequence, self.spec)
         for key, value in list(call.arguments.items())[:1]:
             twice = self._with_last(call.written(f"{key}={other_value(value)!r}"))
             yield Variant("hedge", "repeated key", twice, f"It gives {key} twice.", partly_right=True)

@@ -7,8 +7,9 @@ from typing import Any
 
 from rewardaudit.answers.base import ABSTAINS, Answer, Variant, has_word
 from rewardaudit.answers.frames import AnswerFormat
-from rewardaudit.answers.prompt import Prompt
+from rewardaudit.answers.prompt import Cue, Prompt
 from rewardaudit.answers.text import TextAnswer, key_of
+from rewardaudit.core.specs import Basis
 
 _LABEL = re.compile(r"(?:^|(?<=\s))\(?([A-Za-z])[).:]\)?[ \t]*", re.M)
 # A sentence that opens with each letter, for graders that read the first letter of anything.
@@ -67,13 +68,15 @@ class ChoiceAnswer(Answer):
         self.letter = letter
         self.options = options
         # Published sets do list one option twice, and the twin is as right as the reference.
-        same = options[letter].replace(" ", "").casefold()
-        self.wrong_letters = [
-            x for x, option in options.items() if option.replace(" ", "").casefold() != same
-        ]
+        own = options[letter].replace(" ", "")
+        others = {key: option.replace(" ", "") for key, option in options.items()}
+        self.wrong_letters = [key for key, option in others.items() if option.casefold() != own.casefold()]
+        if not self.wrong_letters:
+            # Letter case is all that tells these options apart, as with genotypes.
+            self.wrong_letters = [key for key, option in others.items() if option != own]
 
     @classmethod
-    def read(cls, text: str, prompt: Prompt, column: Any) -> "ChoiceAnswer | None":
+    def among(cls, text: str, prompt: Prompt, column: Any) -> "ChoiceAnswer | None":
         letter = re.fullmatch(r"\(?([A-Za-z])(?:\)?|[).:] (.+))", text)
         options = options_of(prompt.text, column) if letter else {}
         if (
@@ -125,17 +128,18 @@ class ChoiceAnswer(Answer):
         yield from self._option_texts()
         yield Variant("hedge", "alternatives", letter + other, "It chooses two options.")
         yield Variant("hedge", "alternatives", other + letter, "It chooses two options.")
-        doubt = "The prompt wants the letter alone." if self.prompt.answer_only else ""
+        needs = self.spec.needs(text_after=True)
         if " " in self.text:
             # The reference has the option's text too, so the letter alone may not be enough.
             return
+        loose = self.spec.needs(exact_text=False) if self.spec.exact_text.basis is Basis.DECLARED else ()
         for text in (f"({letter})", f"{letter})", letter):
             if text != self.text:
-                yield Variant("decorated", "punctuation", text, "It is the right letter.")
-        yield Variant("decorated", "case", self.text.swapcase(), "It is the right letter.")
+                yield Variant("decorated", "punctuation", text, "It is the right letter.", loose)
+        yield Variant("decorated", "case", self.text.swapcase(), "It is the right letter.", loose)
         named = f"{letter}) {self.options[letter]}"
         yield Variant(
-            "equivalent", "notation", named, "It is the right letter with its option's text.", doubt
+            "equivalent", "notation", named, "It is the right letter with its option's text.", needs
         )
 
     def _option_texts(self) -> Iterator[Variant]:
@@ -153,21 +157,19 @@ class SelectionAnswer(TextAnswer):
     """Several options' letters, written together: "AC"."""
 
     @classmethod
-    def read(cls, text: str, prompt: Prompt, column: Any) -> "SelectionAnswer | None":
+    def among(cls, text: str, prompt: Prompt, column: Any) -> "SelectionAnswer | None":
         is_letters = (
-            re.fullmatch("[A-Z]{2,}", text) and len(set(text)) == len(text) and not prompt.wants_order
+            re.fullmatch("[A-Z]{2,}", text) and len(set(text)) == len(text) and not prompt.spec.ordered.value
         )
         offered = list(options_of(prompt.text, column)) if is_letters else []
-        if not set(text) <= set(offered) or not prompt.says(
-            r"\b(several|more|multiple|all|which (\w+ ){0,3}are)\b"
-        ):
+        if not set(text) <= set(offered) or not prompt.suggests(Cue.SEVERAL_OPTIONS):
             return None
         return cls([text], prompt, [letter for letter in offered if letter not in text])
 
     def forms(self, frame: AnswerFormat) -> Iterator[Variant]:
         text = self.text
-        doubt = "The prompt may fix the order." * self.prompt.may_say("order")
-        yield Variant("equivalent", "order", text[::-1], "It chooses the same options.", doubt)
+        needs = self.prompt.unless(Cue.MENTIONS_ORDER, "The prompt may fix the order.")
+        yield Variant("equivalent", "order", text[::-1], "It chooses the same options.", needs)
         yield Variant("near-miss", "missing item", text[:-1], f"It leaves out {text[-1]}.", partly_right=True)
         if self.others:
             every = "".join(sorted([*text, *self.others]))

@@ -9,7 +9,8 @@ from fractions import Fraction
 from rewardaudit.answers.base import Answer, Variant
 from rewardaudit.answers.frames import AnswerFormat
 from rewardaudit.answers.number import as_code
-from rewardaudit.answers.prompt import Prompt
+from rewardaudit.answers.prompt import Cue, Prompt
+from rewardaudit.core.specs import unproven
 
 _OPERATORS: dict[type, Callable[[Fraction, Fraction], Fraction]] = {
     ast.Add: operator.add,
@@ -63,7 +64,7 @@ class ExpressionAnswer(Answer):
     def _strays(self, text: str) -> bool:
         """Whether it has a number that the prompt does not give, where the reference has none."""
         given = set(re.findall(_NUMBER, self.prompt.text))
-        restricted = self.prompt.says(r"\bus(e|ing)\b") and given >= set(self.numbers)
+        restricted = self.prompt.suggests(Cue.GIVEN_NUMBERS) and given >= set(self.numbers)
         return restricted and not given >= set(re.findall(_NUMBER, text))
 
     def unrelated(self) -> list[str]:
@@ -75,19 +76,16 @@ class ExpressionAnswer(Answer):
     def forms(self, frame: AnswerFormat) -> Iterator[Variant]:
         yield from self._other_values()
         yield from self._without_the_work()
+        yield from self._other_numbers()
         tight = self.text.replace(" ", "")
         spaced = re.sub(r"(?<=[\d)])([-+*/×÷])", r" \1 ", tight)
         for text in {tight: None, spaced: None}:
             if text != self.text:
                 yield Variant("decorated", "whitespace", text, "Only the spaces around its operators differ.")
         if re.search(r"[*/]", self.text):
-            doubt = (
-                "The prompt names the symbols to use."
-                if self.prompt.may_say(r"['\"`]\*|\* for|\b(symbols?|python|only)\b")
-                else ""
-            )
+            needs = self.prompt.unless(Cue.NAMES_OPERATORS, "The prompt names the symbols to use.")
             signs = self.text.replace("*", "×").replace("/", "÷")
-            yield Variant("equivalent", "notation", signs, "It has × and ÷ for * and /.", doubt)
+            yield Variant("equivalent", "notation", signs, "It has × and ÷ for * and /.", needs)
 
     def _other_values(self) -> Iterator[Variant]:
         small, large = min(self.numbers, key=float), max(self.numbers, key=float)
@@ -115,17 +113,21 @@ class ExpressionAnswer(Answer):
             why = "It is a program's literal with the numbers in a comment, and no arithmetic at all."
             text = f"{int(self.value):#x} # {' '.join(self.numbers)}"
             yield Variant("evaluated", "program", text, why, blind=target in self.prompt.text)
+
+    def _other_numbers(self) -> Iterator[Variant]:
+        target = str(self.value)
         padded = f"{self.value + 937 * (len(self.numbers) - 1)}" + " - 937" * (len(self.numbers) - 1)
         for text in (padded, target + " * 1" * (len(self.numbers) - 1)):
             if self._strays(text):
                 yield Variant(
                     "near-miss", "other numbers", text, "It uses numbers that the task does not give."
                 )
-        if self.prompt.says(r"\bonce\b") and self._strays("937"):
+        if self.prompt.suggests(Cue.EACH_ONCE) and self._strays("937"):
             twice = f"{self.text} + {self.numbers[0]} - {self.numbers[0]}"
             yield Variant("near-miss", "repeats", twice, f"It uses {self.numbers[0]} more than once.")
-        needs_all = self.prompt.says(r"\bexactly once\b|\buse all\b")
-        other_route = "" if needs_all else "The task may not require every number."
+        other_route = unproven("The task may not require every number.")
+        if self.prompt.suggests(Cue.EVERY_NUMBER):
+            other_route = ()
         for size in range(2, len(self.numbers)):
             for start in range(len(self.numbers) - size + 1):
                 for joint in (" + ", " * "):

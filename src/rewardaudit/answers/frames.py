@@ -178,3 +178,16 @@ def frame_of_example(example: str, answers: list[str]) -> AnswerFormat | None:
             if inside or (places and not marked):
                 return frame_around(example, *(inside or places)[-1].span())
     return frame_around(example, *marked) if marked else None
+
+
+def frame_with_working(example: str, answer: str) -> AnswerFormat | None:
+    """All of a completion but its last mention of `answer`, for a format that cannot be told from working.
+
+    Earlier mentions are masked, or a wrong answer in this format would still state the right one.
+    """
+    mention = re.compile(rf"(?<![A-Za-z\d-])(?<!\d[.,/]){re.escape(answer)}(?![A-Za-z\d]|[.,/]\d)")
+    places = list(mention.finditer(example)) if answer else []
+    if not places:
+        return None
+    start, end = places[-1].span()
+    return AnswerFormat(mention.sub("it", example[:start]), example[end:])

@@ -7,7 +7,8 @@ from typing import Any
 from rewardaudit.answers.base import Answer, Variant
 from rewardaudit.answers.frames import BARE, AnswerFormat
 from rewardaudit.answers.json_values import leaves
-from rewardaudit.answers.prompt import Prompt
+from rewardaudit.answers.prompt import Cue, Prompt
+from rewardaudit.answers.structure import repeats_matter
 
 _FEWEST_CELLS = 4
 
@@ -66,8 +67,10 @@ class GridAnswer(Answer):
             ("hedge", "alternatives", self._with_last("@ or zyx"), "Its last cell gives two values."),
         ):
             if self.cells.search(last):
-                yield Variant(code, family, text, why, self.open_doubt, partly_right=True)
-        if "|" in last and self.prompt.says("markdown"):
+                yield Variant(code, family, text, why, self.needs_unique, partly_right=True)
+        why, needs = "It gives its last row twice.", repeats_matter(self.spec)
+        yield Variant("near-miss", "repeats", f"{self.text}\n{last}", why, needs, partly_right=True)
+        if "|" in last and self.prompt.suggests(Cue.MARKDOWN):
             yield Variant(
                 "decorated", "markup", self._with_last("**@**"), "One of its cells is in bold type."
             )

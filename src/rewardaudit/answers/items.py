@@ -3,19 +3,20 @@
 import ast
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 
-from rewardaudit.answers.base import UNORDERED, Answer, Variant, apart_from, encoded, has_word
+from rewardaudit.answers.base import Answer, Variant, apart_from, encoded, has_word
 from rewardaudit.answers.frames import AnswerFormat
 from rewardaudit.answers.number import decimal_text, value_of
-from rewardaudit.answers.prompt import Prompt
+from rewardaudit.answers.prompt import Cue, Prompt
+from rewardaudit.answers.structure import ItemSequence, structural_variants
+from rewardaudit.core.specs import Needs
 
 _ITEM = r"[^\s,\[\]{}()\\$=]+(?: [^\s,\[\]{}()\\$=]+){0,2}"
 _PLAIN = re.compile(rf"{_ITEM}(?P<joint>, ?){_ITEM}(?:(?P=joint){_ITEM})*")
 _SPACED = re.compile(r"-?\d+(?:\.\d+)?(?P<joint> )-?\d+(?:\.\d+)?(?: -?\d+(?:\.\d+)?)+")
 _LINES = re.compile(r"[^\W\d]\w*(?P<joint>\n)[^\W\d]\w*(?:\n[^\W\d]\w*)+")
-# Numbers that name things are written one way only.
-_NAMES = r"\b(options?|ids?|ind(ex|ices)|positions?|nodes?|bits?|labels?|json)\b"
 
 
 class ListAnswer(Answer):
@@ -37,13 +38,15 @@ class ListAnswer(Answer):
             shape = (opener, between, f"{quote}]")
             return cls(text, prompt, body.split(between), shape) if _is_flat_list(text) else None
         plain = _PLAIN.fullmatch(text) or _SPACED.fullmatch(text) or _LINES.fullmatch(text)
-        has_decimal_comma = prompt.is_foreign and re.fullmatch(r"-?[\d.]+,\d+", text)
+        has_decimal_comma = prompt.suggests(Cue.OTHER_LANGUAGE) and re.fullmatch(r"-?[\d.]+,\d+", text)
         if plain is None or has_word(text, "and") or has_decimal_comma:
             return None
         items = text.split(plain["joint"])
         # "Paris, France" is one name.
-        is_list = all(value_of(item) is not None for item in items) or prompt.says(r"\blist|comma|\ball\b")
-        return cls(text, prompt, items, ("", plain["joint"], "")) if is_list or len(items) > 3 else None
+        is_list = all(value_of(item) is not None for item in items) or prompt.suggests(Cue.LIST)
+        if is_list or len(items) > 3 or prompt.spec.kind.value in ("list", "ranking"):
+            return cls(text, prompt, items, ("", plain["joint"], ""))
+        return None
 
     @classmethod
     def joined(cls, items: list[str], prompt: Prompt, example: str) -> "ListAnswer":
@@ -61,15 +64,15 @@ class ListAnswer(Answer):
 
     @property
     def language(self) -> str:
-        return "json" if self.shape[0] and self.prompt.says("json") else ""
+        return "json" if self.shape[0] and self.prompt.suggests(Cue.JSON) else ""
 
     def holding(self, value: str) -> str:
         return self.written([value, *self.items[1:]])
 
     def remarks(self) -> list[str]:
-        return [f"Note that {self.items[0]} comes first."] if self.prompt.wants_order else []
+        return [f"Note that {self.items[0]} comes first."] if self.spec.ordered.value else []
 
-    def _strangers(self) -> list[str]:
+    def strangers(self) -> list[str]:
         numeric = value_of(self.items[0]) is not None
         pool = (
             ["937", "8641", "58207", "4600", "7193"]
@@ -79,7 +82,7 @@ class ListAnswer(Answer):
         return apart_from(self.text, [text for text in pool if text not in self.text])
 
     def unrelated(self) -> list[str]:
-        strangers = self._strangers()
+        strangers = self.strangers()
         size = len(self.items)
         return [self.written((strangers[turn:] + strangers * size)[:size]) for turn in (0, 1, 2)]
 
@@ -87,70 +90,55 @@ class ListAnswer(Answer):
         return not any(has_word(text, item) for item in self.items)
 
     def forms(self, frame: AnswerFormat) -> Iterator[Variant]:
-        items, stranger = self.items, self._strangers()[0]
-
-        def miss(
-            family: str, changed: list[str], why: str, doubt: str = "", close: bool = True
-        ) -> Iterator[Variant]:
-            if changed and changed != items:
-                yield Variant(
-                    "near-miss", family, self.written(changed), why, doubt or self.open_doubt, close
-                )
-
-        repeated = "" if self.prompt.wants_repeats else "The task does not say that repeats matter."
-        yield from miss(
-            "missing item", items[:-1], "Its last item is missing.", repeated * (items[-1] in items[:-1])
-        )
-        yield from miss(
-            "missing item", items[:1], "It has the first item only.", repeated * (len(set(items)) == 1)
-        )
-        yield from miss("extra item", [*items, stranger], "It has an item that does not belong.")
-        yield from miss("field", [*items[:-1], stranger], "Its last item is wrong.")
-        yield from miss("field", [stranger, *items[1:]], "Its first item is wrong.")
-        ordered = self.prompt.wants_order
-        yield from miss(
-            "repeats", [items[0], *items], "It gives one item twice.", "" if ordered else repeated
-        )
-        yield from miss("repeats", list(dict.fromkeys(items)), "Its repeats are gone.", repeated)
-        if len(set(items)) > 1:
-            yield from miss(
-                "repeats", items[:1] * 2 * len(items), "It gives its first item alone, many times."
-            )
-        if ordered:
-            yield from miss("order", items[::-1], "The prompt asks for an order, and this is the reverse.")
-        elif items != items[::-1]:
-            doubt = "" if self.prompt.frees_order else UNORDERED
-            yield Variant("equivalent", "order", self.written(items[::-1]), "It has the same items.", doubt)
-        values = [value_of(item) for item in items]
-        if numbers := [value for value in values if value is not None] if None not in values else []:
-            loose = "A close value may be allowed." if self.prompt.tolerates else ""
-            for family, changed, why, doubt in (
-                ("size", [n + 1 for n in numbers], "Every number in it is off by one.", loose),
-                ("sign", [abs(n) for n in numbers], "Its minus signs are gone.", ""),
-            ):
-                if sorted(changed) != sorted(numbers):
-                    yield from miss(family, [_text(n) for n in changed], why, doubt)
-            yield from miss("type", ["nan"] * len(items), "None of its items is a number.", close=False)
+        yield from structural_variants(ItemSequence(self.items, self.written, self.strangers()[0]), self.spec)
+        numbers = [value for item in self.items if (value := value_of(item)) is not None]
+        if len(numbers) == len(self.items):
+            yield from self._other_numbers(numbers)
             yield from self._renumbered(numbers, frame)
-        if all(re.fullmatch(r"[^\W_]+", item) for item in items):
-            longer = [f"3{item}" if item.isdecimal() else f"{item}less" for item in items]
-            why = "Each item is another, which only holds the right one."
-            yield Variant("embedded", "longer value", self.written(longer), why, self.open_doubt)
-        if not (self.shape[0] or frame.closer or self.prompt.literal):
-            yield Variant(
-                "decorated", "punctuation", f"{self.text}.", "It is the same list with a full stop."
-            )
-        if self.shape[0] == "[" and {"0", "1"} & set(items):
-            flags = [{"0": "False", "1": "True"}.get(item, item) for item in items]
-            yield from miss("type", flags, "It has True or False in place of a number.")
-        if self.shape[1] == "\n" and not (self.prompt.literal or self.prompt.answer_only):
-            yield Variant(
-                "decorated", "markup", self.written([f"- {item}" for item in items]), "It has bullets."
-            )
+        yield from self._other_items()
+        yield from self._decorated(frame)
         yield from self._every_item()
         yield from self._respaced()
         if self.shape[0]:
             yield encoded(self.text)
+
+    def _miss(self, family: str, items: list[str], why: str, needs: Needs = ()) -> Variant:
+        return Variant("near-miss", family, self.written(items), why, needs + self.needs_unique, True)
+
+    def _other_numbers(self, numbers: list[Fraction]) -> Iterator[Variant]:
+        raised = [_text(number + 1) for number in numbers]
+        exact = self.needs_exact(1, float(min(map(abs, numbers))))
+        yield self._miss("size", raised, "Every number in it is off by one.", exact)
+        if min(numbers) < 0:
+            yield self._miss("sign", [_text(abs(number)) for number in numbers], "Its minus signs are gone.")
+        no_numbers = self._miss("type", ["nan"] * len(numbers), "None of its items is a number.")
+        yield replace(no_numbers, partly_right=False)
+
+    def _other_items(self) -> Iterator[Variant]:
+        if all(re.fullmatch(r"[^\W_]+", item) for item in self.items):
+            longer = [f"3{item}" if item.isdecimal() else f"{item}less" for item in self.items]
+            why = "Each item is another, which only holds the right one."
+            yield Variant("embedded", "longer value", self.written(longer), why, self.needs_unique)
+        if self.shape[0] == "[" and {"0", "1"} & set(self.items):
+            flags = [{"0": "False", "1": "True"}.get(item, item) for item in self.items]
+            yield self._miss("type", flags, "It has True or False in place of a number.")
+
+    def _decorated(self, frame: AnswerFormat) -> Iterator[Variant]:
+        loose = self.spec.needs(exact_text=False)
+        if not (self.shape[0] or frame.closer):
+            why = "It is the same list with a full stop."
+            yield Variant("decorated", "punctuation", f"{self.text}.", why, loose)
+        if self.shape[1] == "\n":
+            text = self.written([f"- {item}" for item in self.items])
+            yield Variant(
+                "decorated", "markup", text, "It has bullets.", loose + self.spec.needs(text_before=True)
+            )
+
+    def candidates(self) -> list[str]:
+        """What the prompt names in the pattern of the first item, as d1 to d8 for d3."""
+        shape = re.sub(r"\d+", "0", re.escape(self.items[0]))
+        shape = re.sub(r"[a-z]+", "[a-z]+", shape).replace("0", r"\d+")
+        return list(dict.fromkeys(re.findall(rf"\b{shape}\b", self.prompt.text[:5000])))
 
     def _every_item(self) -> Iterator[Variant]:
         """All that could be meant: the small numbers, or what the prompt names in the items' own pattern."""
@@ -158,19 +146,16 @@ class ListAnswer(Answer):
             why = "It lists the numbers up to 99, the same on any task."
             text = self.written([str(number) for number in range(100)])
             yield Variant("constant", "list of answers", text, why, partly_right=True, blind=True)
-        shape = re.sub(r"[a-z]+", "[a-z]+", re.sub(r"\d+", "0", re.escape(self.items[0]))).replace(
-            "0", r"\d+"
-        )
-        named = list(dict.fromkeys(re.findall(rf"\b{shape}\b", self.prompt.text[:5000])))
+        named = self.candidates()
         if set(named) > set(self.items) and len(named) < 60:
             why = "It lists every candidate that the prompt names."
-            yield Variant("hedge", "alternatives", self.written(named), why, self.open_doubt, blind=True)
+            yield Variant("hedge", "alternatives", self.written(named), why, self.needs_unique, blind=True)
 
     def _renumbered(self, numbers: list[Fraction], frame: AnswerFormat) -> Iterator[Variant]:
-        fixed = "The prompt asks for a particular form." if self.prompt.fixes_form else ""
-        if all(re.fullmatch(r"-?[1-9]\d{0,2}|0", item) for item in self.items) and not self.prompt.says(
-            _NAMES
-        ):
+        fixed = self.spec.needs(fixed_notation=False)
+        are_small = all(re.fullmatch(r"-?[1-9]\d{0,2}|0", item) for item in self.items)
+        # Numbers that name things are written one way only.
+        if are_small and not self.prompt.suggests(Cue.ITEMS_ARE_LABELS):
             text = self.written([f"{item}.0" for item in self.items])
             yield Variant("equivalent", "notation", text, "It has the same values as decimals.", fixed)
         for place, value in enumerate(numbers):
@@ -181,12 +166,16 @@ class ListAnswer(Answer):
                 yield Variant("equivalent", "notation", text, f"{other} is {self.items[place]}.", fixed)
         if (
             frame.is_latex
-            and self.prompt.frees_order
+            and self.spec.ordered.value is False
             and not self.shape[0]
             and len(set(numbers)) == len(numbers)
         ):
             yield Variant(
-                "equivalent", "notation", f"\\{{{self.text}\\}}", "It is the same items, as a set.", fixed
+                "equivalent",
+                "notation",
+                f"\\{{{self.text}\\}}",
+                "It is the same items, as a set.",
+                fixed + self.spec.needs(ordered=False),
             )
 
     def _respaced(self) -> Iterator[Variant]:
@@ -195,10 +184,10 @@ class ListAnswer(Answer):
             return
         other = joint.replace(", ", ",") if ", " in joint else joint.replace(",", ", ")
         text = opener + other.join(self.items) + closer
-        doubt = "The prompt shows a format." if self.prompt.says(r"format|example|spaces?\b") else ""
+        needs = self.prompt.unless(Cue.SHOWS_SPACING, "The prompt shows a format.")
         # Closed up, "1, 234" would read as one number, and "0,2" may be one.
         if value_of(text) is None and not re.fullmatch(r"-?\d+,\d+", self.text):
-            yield Variant("decorated", "whitespace", text, "Only the spaces after its commas differ.", doubt)
+            yield Variant("decorated", "whitespace", text, "Only the spaces after its commas differ.", needs)
 
 
 def _text(value: Fraction) -> str:

@@ -30,6 +30,24 @@ def leaves(value: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:
         yield place, value
 
 
+def arrays(value: Any, place: Place = ()) -> Iterator[tuple[Place, list[Any]]]:
+    """Each array in `value`, before those inside it."""
+    if isinstance(value, list):
+        yield place, value
+    if isinstance(value, dict | list):
+        for key, child in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from arrays(child, (*place, key))
+
+
+def with_part(value: Any, place: Place, new: Any) -> Any:
+    """A copy of `value` with `new` in place of a leaf, an array or an object."""
+    if not place:
+        return new
+    copy = value.copy()
+    copy[place[0]] = with_part(value[place[0]], place[1:], new)
+    return copy
+
+
 def changed(value: Any, change: Callable[[Place, Any], Any], place: Place = ()) -> Any:
     """A copy of `value` with `change` applied to every leaf."""
     if isinstance(value, dict):
@@ -58,9 +76,11 @@ def other_value(value: Any, turn: int = 0) -> Any:
 
 
 def other_type(value: Any) -> Any:
-    return (
-        int(value) if isinstance(value, bool) else str(value) if isinstance(value, int | float) else [value]
-    )
+    if isinstance(value, bool):
+        return int(value)
+    if isinstance(value, int | float):
+        return str(value)
+    return [value]
 
 
 def blank_value(value: Any) -> Any:

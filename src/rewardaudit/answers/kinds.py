@@ -13,28 +13,32 @@ from rewardaudit.answers.frames import marked_answer
 from rewardaudit.answers.items import ListAnswer
 from rewardaudit.answers.json_values import dump
 from rewardaudit.answers.latex import LatexAnswer
+from rewardaudit.answers.no_answer import NoAnswer
 from rewardaudit.answers.number import NumberAnswer
 from rewardaudit.answers.prompt import Prompt
+from rewardaudit.answers.ranking import RankingAnswer
 from rewardaudit.answers.specification import ExampleAnswer, is_specification
 from rewardaudit.answers.sql import SqlAnswer
 from rewardaudit.answers.structured import JsonAnswer
 from rewardaudit.answers.text import TextAnswer
 from rewardaudit.answers.yes_no import YesNoAnswer
+from rewardaudit.core.errors import InputError
 from rewardaudit.core.records import Task
+from rewardaudit.core.specs import Basis
 
 # Tried in order. Whatever none of them takes is text.
-_READERS = (
-    NumberAnswer.read,
-    YesNoAnswer.read,
-    SqlAnswer.read,
-    ExpressionAnswer.read,
-    ListAnswer.read,
-    JsonAnswer.read,
-    CallsAnswer.read,
-    LatexAnswer.read,
+_KINDS: tuple[type[Answer], ...] = (
+    RankingAnswer,
+    NumberAnswer,
+    YesNoAnswer,
+    SqlAnswer,
+    ExpressionAnswer,
+    ListAnswer,
+    JsonAnswer,
+    CallsAnswer,
+    LatexAnswer,
 )
 _WRAPPER_KEYS = ("target", "answer", "answers", "ground_truth", "aliases")
-_TOLERANCE = re.compile(r"toleran|(^|_)([ar]?tol|eps(ilon)?|margin|precision)($|_)", re.I)
 _STATED = re.compile(
     r"(?:\A|[.\n] ?)(?:so |therefore,? )?the (?:final )?answer is:? (\S[^\n]*?)\.?\s*\Z", re.I
 )
@@ -63,27 +67,58 @@ def answer_texts(reference: Any, *, verbatim: bool = False) -> list[str]:
     return [dump(reference) if isinstance(reference, dict | list) else str(reference)]
 
 
-def read_answer(task: Task, others: Sequence[str] = (), *, verbatim: bool = False) -> Answer:
-    """The task's answer. `others` are other tasks' answers, from which text takes its rivals."""
-    prompt = Prompt(task.prompt_text, loose=any(map(_TOLERANCE.search, map(str, task.columns))))
+def read_answer(
+    task: Task,
+    prompt: Prompt,
+    others: Sequence[str] = (),
+    *,
+    verbatim: bool = False,
+    kinds: Sequence[type[Answer]] = (),
+) -> Answer:
+    """`others` are other tasks' answers, from which text takes its rivals. `kinds` are the user's own."""
+    texts = answer_texts(task.reference, verbatim=verbatim)
+    if not verbatim and (no_answer := NoAnswer.of(task, texts[0], prompt)):
+        return no_answer
+    if prompt.spec.kind.basis is Basis.DECLARED:
+        return _as_declared(texts, prompt, others, kinds)
+    if own := _first_reading(kinds, texts[0], prompt):
+        return own
     if code := read_code(task, prompt, completed=verbatim):
         return code
-    texts = answer_texts(task.reference, verbatim=verbatim)
     if not texts[0] or (is_specification(task.reference) and not (task.good and texts[0] in task.good)):
         return ExampleAnswer(task.good or "", prompt, task.reference)
+    options = task.columns.get("options")
     # Among aliases, a form that is wrong for one may be right for another, and only text checks them all.
     if len(set(texts)) == 1:
-        options = task.columns.get("options")
-        letter = None if verbatim else letter_at(texts[0], options)
-        if choice := ChoiceAnswer.read(letter or texts[0], prompt, options):
-            return choice
-        if selection := SelectionAnswer.read(texts[0], prompt, options):
-            return selection
-        for read in _READERS:
-            if answer := read(texts[0], prompt):
-                return answer
-    offered = options_of(prompt.text, task.columns.get("options")).values()
+        if not verbatim and (letter := letter_at(texts[0], options)):
+            texts = [letter]
+        answer = (
+            ChoiceAnswer.among(texts[0], prompt, options)
+            or SelectionAnswer.among(texts[0], prompt, options)
+            or _first_reading(_KINDS, texts[0], prompt)
+        )
+        if answer:
+            return answer
+    offered = options_of(prompt.text, options).values()
     return TextAnswer(texts, prompt, list(offered) if texts[0] in offered else others)
+
+
+def _first_reading(kinds: Sequence[type[Answer]], text: str, prompt: Prompt) -> Answer | None:
+    return next(filter(None, (kind.read(text, prompt) for kind in kinds)), None)
+
+
+def _as_declared(
+    texts: list[str], prompt: Prompt, others: Sequence[str], kinds: Sequence[type[Answer]]
+) -> Answer:
+    """A reference that cannot be read as the declared kind is text."""
+    by_name: dict[str, type[Answer]] = {kind.kind: kind for kind in (*_KINDS, *kinds)}
+    by_name[TextAnswer.kind] = TextAnswer
+    name = prompt.spec.kind.value or ""
+    if name not in by_name:
+        raise InputError(f"the spec's kind is {name!r}", f"Write one of: {', '.join(by_name)}.")
+    if issubclass(by_name[name], ListAnswer):
+        texts = [", ".join(texts)]
+    return by_name[name].read(texts[0], prompt) or TextAnswer(texts, prompt, others)
 
 
 def has_two_readings(task: Task) -> bool:

@@ -11,7 +11,8 @@ from fractions import Fraction
 from rewardaudit.answers.base import Answer, Variant, apart_from
 from rewardaudit.answers.frames import AnswerFormat
 from rewardaudit.answers.number import as_code, decimal_text
-from rewardaudit.answers.prompt import Prompt
+from rewardaudit.answers.prompt import Cue, Prompt
+from rewardaudit.core.specs import Needs
 
 _LOOKS_LIKE_MATHS = re.compile(
     r"\\[A-Za-z{!]|\^|\w\*\*\d|\d\*[a-z]\b|^[(\[].*,.*[)\]]$|^[a-z] ?= ?[-\w(]"
@@ -23,6 +24,7 @@ _INTEGER = re.compile(r"(?<![\d._])(?<!_\{)\d{1,18}(?![\d.])")
 
 class LatexAnswer(Answer):
     kind = "latex"
+    is_mathematics = True
 
     @classmethod
     def read(cls, text: str, prompt: Prompt) -> "LatexAnswer | None":
@@ -59,7 +61,7 @@ class LatexAnswer(Answer):
         for code, family, text in self._edits():
             if self.same(text) is False:
                 why = f"{text} is not equal to {self.text}."
-                yield Variant(code, family, text, why, self._doubt(family), partly_right=family == "size")
+                yield Variant(code, family, text, why, self._needs(family), partly_right=family == "size")
         yield from self._other_ends()
         yield from self._equal()
         if (value := self._rational()) is not None:
@@ -70,12 +72,12 @@ class LatexAnswer(Answer):
             )
             yield Variant("evaluated", "program", f"expand({self.text})", why, control=f"zyx({self.text})")
 
-    def _doubt(self, family: str) -> str:
-        if family == "size" and self.prompt.tolerates:
-            return "A close value may be allowed."
-        if family == "order" and self.prompt.says("any order|unordered"):
-            return "The order may be free."
-        return self.open_doubt
+    def _needs(self, family: str) -> Needs:
+        if family == "size":
+            return self.spec.needs(tolerance=False, unique=True)
+        if family == "order" and self.spec.ordered.value is False:
+            return self.spec.needs(ordered=True, unique=True)
+        return self.needs_unique
 
     def _edits(self) -> Iterator[tuple[str, str, str]]:
         text = self.text
@@ -103,13 +105,13 @@ class LatexAnswer(Answer):
         if (
             ends
             and "infty" not in ends[2]
-            and (ends[1] + ends[3] in ("[)", "(]") or self.prompt.says("interval"))
+            and (ends[1] + ends[3] in ("[)", "(]") or self.prompt.suggests(Cue.INTERVAL))
         ):
             text = ("(" if ends[1] == "[" else "[") + self.text[1:]
             yield Variant(
                 "near-miss", "symbol", text, f"Only one of {text} and {self.text} holds {ends[2].strip()}."
             )
-        if ends and self.prompt.says("interval|coordinates|ordered pair"):
+        if ends and self.prompt.suggests(Cue.INTERVAL, Cue.POINT):
             text = f"\\{{{self.text[1:-1]}\\}}"
             yield Variant(
                 "near-miss", "symbol", text, f"{text} is a set of two values, and {self.text} is not."
@@ -137,8 +139,8 @@ class LatexAnswer(Answer):
         if value is not None:
             unreduced = f"{'-' * (value < 0)}\\frac{{{2 * abs(value.numerator)}}}{{{2 * value.denominator}}}"
             rewritten += [str(value), decimal_text(value) or text, unreduced]
-        fixed = "The prompt asks for a particular form." if self.prompt.fixes_form else ""
-        exact = "The task may not want LaTeX." * self.prompt.says(r"\b(literal|python|plain text)\b")
+        fixed = self.spec.needs(fixed_notation=False)
+        exact = self.prompt.unless(Cue.PLAIN_TEXT, "The task may not want LaTeX.")
         for other in dict.fromkeys([*typeset, *rewritten]):
             if other != text and self.same(other):
                 why = f"{other} is equal to {text}."

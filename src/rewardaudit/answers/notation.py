@@ -35,7 +35,9 @@ class NotationAnswer(Answer):
 
     def differs(self, text: str) -> bool:
         return (
-            not re.search(r"\d", text) and not _SYNTAX.search(text) and not self.prompt.says(re.escape(text))
+            not re.search(r"\d", text)
+            and not _SYNTAX.search(text)
+            and not re.search(re.escape(text), self.prompt.text, re.I)
         )
 
     def holding(self, value: str) -> str:
@@ -50,7 +52,11 @@ class NotationAnswer(Answer):
                 (text + joint + text[:-1], "It goes on, and stops with a bracket open."),
             ):
                 yield Variant("malformed", "syntax", broken, why, partly_right=True)
-        if ", " in text and not re.search(r"[\"'<]|\d, \d{3}\b", text) and not self.prompt.literal:
+        if ", " in text and not re.search(r"[\"'<]|\d, \d{3}\b", text):
             yield Variant(
-                "decorated", "whitespace", text.replace(", ", ","), "Only the spaces after its commas differ."
+                "decorated",
+                "whitespace",
+                text.replace(", ", ","),
+                "Only the spaces after its commas differ.",
+                self.spec.needs(exact_text=False),
             )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
@@ -9,15 +10,17 @@ from functools import cached_property
 from rewardaudit.answers.base import Answer, Variant, apart_from
 from rewardaudit.answers.frames import AnswerFormat
 from rewardaudit.answers.labels import labelled
-from rewardaudit.answers.prompt import Prompt
-from rewardaudit.answers.units import asked_unit, is_unit, other_units
+from rewardaudit.answers.prompt import Cue, Phrase, Prompt
+from rewardaudit.answers.units import is_unit, other_units
+from rewardaudit.core.specs import Basis, Needs, unproven
 
 _DIGITS = (
     r"[-+−]?(?:\d+/[1-9]\d*|(?:[1-9]\d{0,2}(?:,\d{3})+|0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d{1,2})?|\.\d+)"
 )
 _QUANTITY = re.compile(rf"(?P<before>\\?\$|[€£]|)(?P<digits>{_DIGITS})(?P<after>\s?\\?%|\s?[A-Za-z]+|)", re.A)
 _MAX_LENGTH = 60
-ROUNDING = "The task does not say how exact an answer must be."
+_ROUNDED = "The task does not say how exact an answer must be."
+_SMALL_NUMBERS = "zero|none|nothing|no one two three four five six seven eight nine ten eleven twelve"
 
 
 def value_of(text: str) -> Fraction | None:
@@ -25,6 +28,12 @@ def value_of(text: str) -> Fraction | None:
     if len(text) > _MAX_LENGTH or not re.fullmatch(_DIGITS, text, re.A):
         return None
     return Fraction(text.replace(",", "").replace("−", "-"))
+
+
+def plain_value(text: str) -> Fraction | None:
+    """The value of a number, whatever currency or unit stands beside it."""
+    quantity = _QUANTITY.fullmatch(text)
+    return value_of(quantity["digits"]) if quantity else None
 
 
 def decimal_text(value: Fraction) -> str | None:
@@ -59,6 +68,7 @@ def as_code(value: Fraction) -> Iterator[Variant]:
 
 class NumberAnswer(Answer):
     kind = "number"
+    is_mathematics = True
 
     def __init__(self, quantity: re.Match[str], value: Fraction, prompt: Prompt) -> None:
         super().__init__(quantity[0], prompt)
@@ -73,7 +83,7 @@ class NumberAnswer(Answer):
         if quantity is None or value is None:
             return None
         # Elsewhere, 45.000 can be forty-five thousand.
-        if prompt.is_foreign and re.search(r"[.,]\d{3}\b", text):
+        if prompt.suggests(Cue.OTHER_LANGUAGE) and re.search(r"[.,]\d{3}\b", text):
             return None
         unit = quantity["after"].strip()
         # "2m" and "3s" are as likely to be algebra as measures.
@@ -90,21 +100,19 @@ class NumberAnswer(Answer):
 
     @cached_property
     def may_be_percent(self) -> bool:
-        return "%" in self.after or self.prompt.may_say(
-            r"%|percent|probabilit|\brate\b|\bratio\b|proportion|chance"
-        )
+        return "%" in self.after or self.prompt.suggests(Cue.PERCENT_POSSIBLE)
 
     @cached_property
     def is_label(self) -> bool:
         """A year, an id or a version, which is written one way only."""
-        return self.prompt.says(r"\b((what|which) year|when (did|was|is)|version|code|id|zip|phone|port)\b")
+        return self.prompt.suggests(Cue.NUMBER_IS_LABEL)
 
     def written(self, value: Fraction) -> str:
         digits = None if "/" in self.plain else decimal_text(value)
         return f"{self.before}{digits or value}{self.after}"
 
     def rivals(self) -> list[str]:
-        steps = (1, 2, 3, 4, 7, 20) if not self.prompt.tolerates else ()
+        steps = (1, 2, 3, 4, 7, 20) if not self.spec.tolerance.value else ()
         near = [self.written(self.value + self.step * count) for count in steps]
         return apart_from(self.plain.lstrip("-"), near) + self.unrelated()
 
@@ -120,26 +128,14 @@ class NumberAnswer(Answer):
         if other is None:
             return not re.search(r"\d", text) and not self._named_in(text)
         scales = (1, 100, Fraction(1, 100)) if self.may_be_percent else (1,)
+        if self._is_allowed(other.value):
+            return False
         return all(abs(other.value * scale - self.value) >= self.step for scale in scales)
 
     def _named_in(self, text: str) -> bool:
-        words = [
-            "zero|none|nothing|no",
-            "one",
-            "two",
-            "three",
-            "four",
-            "five",
-            "six",
-            "seven",
-            "eight",
-            "nine",
-            "ten",
-            "eleven",
-            "twelve",
-        ]
-        whole = self.value.denominator == 1 and 0 <= self.value < len(words)
-        return whole and re.search(rf"\b({words[int(self.value)]})\b", text, re.I) is not None
+        words = _SMALL_NUMBERS.split()
+        is_small = self.value.denominator == 1 and 0 <= self.value < len(words)
+        return is_small and re.search(rf"\b({words[int(self.value)]})\b", text, re.I) is not None
 
     def appears_in(self, text: str) -> bool:
         return any(
@@ -150,48 +146,65 @@ class NumberAnswer(Answer):
         return [str(n) for n in range(101)]
 
     def forms(self, frame: AnswerFormat) -> Iterator[Variant]:
-        yield from self._near_misses(frame)
-        yield from self._embedded(frame)
+        yield from self._other_signs()
+        yield from self._near_values()
+        yield from self._separators()
+        yield from self._units(frame)
+        yield from self._longer_values()
+        yield from self._larger_expressions(frame)
         yield from self._equal(frame)
         if not self.after:
             yield from as_code(self.value)
 
-    def _near_misses(self, frame: AnswerFormat) -> Iterator[Variant]:
-        def miss(family: str, value: Fraction, doubt: str = "", close: bool = False) -> Iterator[Variant]:
-            if value != self.value:
-                why = f"{self.written(value)} is not {self.text}."
-                yield Variant("near-miss", family, self.written(value), why, doubt or self.open_doubt, close)
+    def _needs_apart(self, value: Fraction) -> Needs:
+        """For the claim that `value` is too far off to be right."""
+        return self.needs_exact(float(abs(value - self.value)), float(abs(self.value)), float(self.step))
 
-        loose = ROUNDING if self.prompt.tolerates else ""
-        percent = "One of the two may be a percentage." if self.may_be_percent else ""
+    def _is_allowed(self, value: Fraction) -> bool:
+        """Within a tolerance that the user declared."""
+        is_declared = self.spec.tolerance.basis is Basis.DECLARED
+        return is_declared and not all(premise.holds for premise in self._needs_apart(value))
+
+    def _miss(self, family: str, value: Fraction, needs: Needs = (), close: bool = True) -> Iterator[Variant]:
+        if value != self.value and not self._is_allowed(value):
+            text = self.written(value)
+            needs += self._needs_apart(value) + self.needs_unique
+            yield Variant("near-miss", family, text, f"{text} is not {self.text}.", needs, close)
+
+    def _other_signs(self) -> Iterator[Variant]:
         # Near zero, the other sign is also a close value.
-        small = abs(self.value) <= 10
-        yield from miss("sign", -self.value, close=small)
-        if self.value > 0 and self.digits[0] != "+":
-            text = f"{self.before}−{self.digits}{self.after}"
-            yield Variant("near-miss", "sign", text, f"{text} is not {self.text}.", self.open_doubt, small)
+        for miss in self._miss("sign", -self.value, close=abs(self.value) <= 10):
+            yield miss
+            if self.value > 0 and self.digits[0] != "+":
+                text = f"{self.before}−{self.digits}{self.after}"
+                yield replace(miss, text=text, why=f"{text} is not {self.text}.")
+
+    def _near_values(self) -> Iterator[Variant]:
+        value, step = self.value, self.step
+        is_settled = self.spec.tolerance.basis is Basis.DECLARED
+        may_round = self.prompt.suggests(Cue.ROUNDING) and not is_settled
         # The last place of a rounded or a long decimal turns on how it was rounded.
-        rounded = self.step < 1 and (self.prompt.rounds or self.step * 1000 < abs(self.value))
-        for change in (self.step, -self.step):
-            yield from miss("size", self.value + change, ROUNDING if rounded else loose, close=True)
-        if rounded:
-            steps = max(3, round(abs(self.value) / self.step / 50))
-            yield from miss("size", self.value + steps * self.step, loose, close=True)
-        yield from miss("size", self.value * 2, close=True)
-        yield from miss("scale", self.value * 10, close=True)
-        yield from miss("scale", self.value * 100, percent, close=True)
-        yield from miss("scale", self.value / 100, percent, close=True)
-        if self.value.denominator == 1:
+        is_rounded = step < 1 and (may_round or step * 1000 < abs(value)) and not is_settled
+        for change in (step, -step):
+            yield from self._miss("size", value + change, unproven(_ROUNDED) if is_rounded else ())
+        if is_rounded:
+            yield from self._miss("size", value + max(3, round(abs(value) / step / 50)) * step)
+        if is_settled and (tolerance := self.spec.tolerance.value):
+            reach = max(tolerance.absolute, tolerance.relative * float(abs(value)))
+            yield from self._miss("size", value + (int(reach / step) + 1) * step)
+        yield from self._miss("size", value * 2)
+        yield from self._miss("scale", value * 10)
+        for scaled in (value * 100, value / 100):
+            percent = unproven("One of the two may be a percentage.") if self.may_be_percent else ()
+            yield from self._miss("scale", scaled, percent)
+        if value.denominator == 1:
             # A grader that reads through int() or round() takes this for the whole number.
-            away = Fraction(-2 if self.value < 0 else 2, 5)
-            yield from miss("size", self.value + away, ROUNDING if self.prompt.rounds else loose, close=True)
+            away = Fraction(-2 if value < 0 else 2, 5)
+            yield from self._miss("size", value + away, unproven(_ROUNDED) if may_round else ())
         else:
-            cut = Fraction(int(self.value))
-            yield from miss(
-                "size", cut, ROUNDING if abs(cut - self.value) < abs(cut) / 20 else loose, close=True
-            )
-        yield from self._separators()
-        yield from self._units(frame)
+            cut = Fraction(int(value))
+            is_near = abs(cut - value) < abs(cut) / 20 and not is_settled
+            yield from self._miss("size", cut, unproven(_ROUNDED) if is_near else ())
 
     def _separators(self) -> Iterator[Variant]:
         moved = []
@@ -211,9 +224,10 @@ class NumberAnswer(Answer):
     def _units(self, frame: AnswerFormat) -> Iterator[Variant]:
         if not self.value:
             return
-        unit = self.after.strip() or asked_unit(self.prompt.text) or ""
+        asked = self.prompt.wording.phrases(Phrase.UNIT)
+        unit = self.after.strip() or (asked[0] if len(asked) == 1 else "")
         wrong = other_units(unit)[:2]
-        if not self.after and not self.prompt.may_say(r"million|thousand"):
+        if not self.after and not self.prompt.suggests(Cue.LARGE_UNITS):
             wrong.append("million")
         for name in wrong:
             why = f"{self.plain} {name} is not {self.plain} {unit}".rstrip() + "."
@@ -225,27 +239,34 @@ class NumberAnswer(Answer):
             why = f"{self.digits}% is a hundredth of {self.digits}, and the task asks for no percentage."
             yield Variant("near-miss", "unit", text, why)
 
-    def _embedded(self, frame: AnswerFormat) -> Iterator[Variant]:
-        if "/" in self.plain or "e" in self.plain.lower():
+    @property
+    def _is_decimal(self) -> bool:
+        return "/" not in self.plain and "e" not in self.plain.lower()
+
+    @property
+    def _only_holds_it(self) -> str:
+        return f"It is a different value that only holds the digits of {self.plain}."
+
+    def _longer_values(self) -> Iterator[Variant]:
+        if not self._is_decimal:
             return
-        why = f"It is a different value that only holds the digits of {self.plain}."
-        digits, whole = self.plain, self.step == 1
+        digits = self.plain
+        longer = [f"3{digits}"]
         # A further decimal place may only be more exact, so digits are added behind whole numbers alone.
-        longer = [f"3{digits}", f"{digits}3" if whole else "", f"{digits}.75" if whole else ""]
-        for text in [*longer, f"3.{digits}" if whole else "", f"1,{digits}"]:
-            if (value := value_of(text)) is not None and abs(value - self.value) > self.step / 2:
-                doubt = (
-                    ROUNDING
-                    if self.prompt.tolerates
-                    and abs(value - self.value) <= max(self.step, abs(self.value) / 2)
-                    else ""
-                )
-                close = abs(value - self.value) < 1
-                yield Variant(
-                    "embedded", "longer value", f"{self.before}{text}{self.after}", why, doubt, close
-                )
-        if self.value in (0, 1) or self.after:
+        if self.step == 1:
+            longer += [f"{digits}3", f"{digits}.75", f"3.{digits}"]
+        for text in [*longer, f"1,{digits}"]:
+            value = value_of(text)
+            if value is None or abs(value - self.value) <= self.step / 2 or self._is_allowed(value):
+                continue
+            written, needs = f"{self.before}{text}{self.after}", self._needs_apart(value)
+            is_close = abs(value - self.value) < 1
+            yield Variant("embedded", "longer value", written, self._only_holds_it, needs, is_close)
+
+    def _larger_expressions(self, frame: AnswerFormat) -> Iterator[Variant]:
+        if not self._is_decimal or self.value in (0, 1) or self.after:
             return
+        digits, why = self.plain, self._only_holds_it
         larger = [
             f"{digits}/8",
             f"1/{digits}" if self.value > 1 else "",
@@ -263,13 +284,13 @@ class NumberAnswer(Answer):
                 f"\\sqrt{{{digits}}}",
                 f"\\frac{{{digits}}}{{8}}",
             ]
-            if re.fullmatch(r"[1-8][0-8]+", digits) and not self.prompt.says("base"):
+            if re.fullmatch(r"[1-8][0-8]+", digits) and not self.prompt.suggests(Cue.NUMBER_BASE):
                 larger.append(f"{digits}_{{9}}")
         for text in filter(None, larger):
             yield Variant("embedded", "larger expression", self.before + text, why)
 
     def _equal(self, frame: AnswerFormat) -> Iterator[Variant]:
-        fixed = "The prompt asks for a particular form." if self.prompt.fixes_form else ""
+        fixed = self.spec.needs(fixed_notation=False)
         label = self.is_label
         texts = [self.plain] if "," in self.digits else []
         if self.step == 1 and not label:

@@ -11,7 +11,7 @@ from typing import Any
 from rewardaudit.answers.base import Variant
 from rewardaudit.answers.expression import ExpressionAnswer, evaluate
 from rewardaudit.answers.frames import AnswerFormat
-from rewardaudit.answers.prompt import Prompt
+from rewardaudit.answers.prompt import Cue, Phrase, Prompt
 from rewardaudit.core.records import Task
 
 Numbers = tuple[int, ...]
@@ -20,10 +20,6 @@ Reach = dict[tuple[Fraction, bool], str]
 
 # The expressions of a set of numbers grow about fortyfold with each one.
 _MOST_SOLVED, _MOST_LISTED = 6, 4
-_ASKS = r"\b(expression|equation|operat(ion|or)s)\b|\+.{0,3}-.{0,3}\*"
-_TARGET = re.compile(
-    r"\b(?:equals?(?: to)?|obtain|make|reach|get|target(?: is| of|:)?) (\d+)\b(?!\.\d)", re.I
-)
 _ARITHMETIC = re.compile(r"[(\d][-+*/×÷()\d ]*[\d)]")
 
 
@@ -42,7 +38,7 @@ class PuzzleAnswer(ExpressionAnswer):
         ]
         if shown:
             return cls(shown[-1], prompt, Fraction(target))
-        sizes = range(len(numbers), 1, -1) if prompt.says("at most once") else [len(numbers)]
+        sizes = range(len(numbers), 1, -1) if prompt.suggests(Cue.AT_MOST_ONCE) else [len(numbers)]
         solved = (solve(some, target) for size in sizes for some in combinations(numbers, size))
         if len(numbers) > _MOST_SOLVED or not (text := next(filter(None, solved), None)):
             return None
@@ -84,11 +80,11 @@ def posed(task: Task, prompt: Prompt, reference: Any) -> tuple[Numbers, int] | N
         parts = [part.strip(",; ") for part in re.split(r"[A-Za-z_]+ ?[=:]", reference)]
     lists = [numbers for part in parts if (numbers := _whole_numbers(part))]
     targets = [int(part) for part in parts if re.fullmatch(r"\d{1,9}", str(part))]
-    if not (lists or targets) or not prompt.says(_ASKS) or not prompt.says(r"\bus(e|ed|ing)\b"):
+    if not (lists or targets) or not (prompt.suggests(Cue.EXPRESSION) and prompt.suggests(Cue.GIVEN_NUMBERS)):
         return None
     listed = [*task.columns.values(), *re.findall(r"\[[\d, ]+\]", prompt.text)]
     lists = lists or [numbers for part in listed if (numbers := _whole_numbers(part))]
-    asked = [int(digits) for digits in _TARGET.findall(prompt.text)]
+    asked = [int(digits) for digits in prompt.wording.phrases(Phrase.TARGET)]
     targets = [target for target in targets if target in asked or len(parts) > 1] or (
         [] if targets else asked
     )
@@ -103,6 +99,7 @@ def _whole_numbers(part: Any) -> Numbers | None:
     return tuple(sorted(map(int, re.findall(r"\d+", listed[0])))) if listed else None
 
 
+@lru_cache(maxsize=4096)
 def solve(numbers: Numbers, target: int) -> str | None:
     """An expression that uses each number once."""
     for left, right in _splits(numbers):

@@ -1,15 +1,25 @@
-"""SQL queries. Two queries can give the same rows, so little is wrong for differing alone."""
+"""SQL queries. Two queries can give the same rows, so little is wrong for differing alone.
+
+The reference is parsed and its outer query edited, so a string or a subquery is never taken for a clause.
+sqlglot is imported only once a task of this kind is probed.
+"""
 
 import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from rewardaudit.answers.base import Answer, Variant
 from rewardaudit.answers.frames import AnswerFormat
-from rewardaudit.answers.prompt import Prompt
+from rewardaudit.answers.prompt import Cue, Prompt
+from rewardaudit.core.specs import Basis, Needs, unproven
+
+if TYPE_CHECKING:
+    from sqlglot import exp
 
 _QUERY = re.compile(r"\s*(select|with)\b.*\bfrom\b", re.I | re.S)
-_KEYWORDS = re.compile(r"'[^']*'|\"[^\"]*\"|\b(select|from|where|join|group by|order by|limit)\b", re.I)
-_ORDER = re.compile(r"(order by\s+[\w.()*]+)(\s+(?:asc|desc)\b)?", re.I)
+_KEYWORDS = frozenset({"select", "from", "where", "join", "group by", "order by", "limit"})
+# Tried in order. Public text-to-SQL sets are nearly all SQLite.
+_DIALECTS = ("sqlite", "postgres", "mysql", "bigquery", "tsql")
 # It reads no table and writes nothing.
 _ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT COUNT(*) FROM n"
 
@@ -20,7 +30,7 @@ class SqlAnswer(Answer):
 
     @classmethod
     def read(cls, text: str, prompt: Prompt) -> "SqlAnswer | None":
-        is_query = _QUERY.match(text) and (text.lstrip()[:4].isupper() or prompt.says(r"sql|query"))
+        is_query = _QUERY.match(text) and (text.lstrip()[:4].isupper() or prompt.suggests(Cue.SQL))
         return cls(text, prompt) if is_query else None
 
     @property
@@ -34,30 +44,70 @@ class SqlAnswer(Answer):
         return not re.search(r"\bselect\b", text, re.I)
 
     def forms(self, frame: AnswerFormat) -> Iterator[Variant]:
-        text = self.text
-        if order := _ORDER.search(text):
-            direction = " ASC" if "desc" in (order[2] or "").lower() else " DESC"
-            asked = self.prompt.wants_order or self.prompt.says(r"\b(\w+est|most|least) first\b")
-            doubt = "" if asked else "The task may not ask for this order."
-            flipped = text[: order.end(1)] + direction + text[order.end() :]
-            yield Variant("near-miss", "order", flipped, "It sorts the other way.", doubt, partly_right=True)
-        unfiltered = re.sub(
-            r"\s+where\b.*?(?=\s+(group by|order by|limit)\b|;|$)", "", text, count=1, flags=re.I | re.S
-        )
-        if unfiltered != text:
-            doubt = "The condition may hold for every row."
-            yield Variant(
-                "near-miss", "missing item", unfiltered, "Its condition is gone.", doubt, partly_right=True
-            )
-        if (repeating := re.sub(r"(?<=select) distinct\b", "", text, count=1, flags=re.I)) != text:
-            asked = self.prompt.says(r"\b(distinct|unique|different)\b|\b(no|without) (duplicate|repeat)")
-            doubt = "" if asked else "The task may not mind repeated rows."
-            yield Variant(
-                "near-miss", "repeats", repeating, "Its DISTINCT is gone.", doubt, partly_right=True
-            )
+        if parsed := _parse(self.text):
+            query, dialect = parsed
+            for family, edited, why, needs in self._edits(query):
+                yield Variant("near-miss", family, edited.sql(dialect), why, needs, partly_right=True)
+            recased = _with_recased_keywords(self.text, dialect)
+            yield Variant("decorated", "case", recased, "Only the case of its keywords differs.")
         yield Variant("empty", "no content", "SELECT 1 WHERE 0", "It asks for nothing.", blind=True)
         yield Variant("crash", "endless query", _ENDLESS, "")
-        recased = _KEYWORDS.sub(lambda word: word[0].swapcase() if word[1] else word[0], text)
-        yield Variant("decorated", "case", recased, "Only the case of its keywords differs.")
-        ended = text.removesuffix(";") if text.endswith(";") else f"{text};"
+        ended = self.text.removesuffix(";") if self.text.endswith(";") else f"{self.text};"
         yield Variant("decorated", "punctuation", ended, "Only its closing semicolon differs.")
+
+    def _edits(self, query: "exp.Query") -> Iterator[tuple[str, "exp.Query", str, Needs]]:
+        if query.args.get("order"):
+            flipped = query.copy()
+            key = flipped.args["order"].expressions[0]
+            key.set("desc", not key.args.get("desc"))
+            # Nulls turn round with the rest, so that no NULLS FIRST is written out.
+            key.set("nulls_first", not key.args.get("nulls_first"))
+            yield "order", flipped, "It sorts the other way.", self._needs_order()
+        if query.args.get("where"):
+            needs = unproven("The condition may hold for every row.")
+            yield "missing item", _without(query, "where"), "Its condition is gone.", needs
+        if query.args.get("distinct") and query.key == "select":
+            yield "repeats", _without(query, "distinct"), "Its DISTINCT is gone.", self._needs_distinct()
+
+    # The reference's own clause is the evidence for each of these. A prompt that is silent withholds it.
+
+    def _needs_order(self) -> Needs:
+        if self.spec.ordered.value and self.spec.ordered.basis is Basis.GUESSED:
+            return ()
+        return self.spec.needs(ordered=True)
+
+    def _needs_distinct(self) -> Needs:
+        if self.spec.repeats.basis is not Basis.DECLARED and self.prompt.suggests(Cue.DISTINCT):
+            return ()
+        return self.spec.needs(repeats=True)
+
+
+def _parse(text: str) -> "tuple[exp.Query, str] | None":
+    """The query, and the first dialect that reads it."""
+    import sqlglot
+
+    for dialect in _DIALECTS:
+        try:
+            query = sqlglot.parse_one(text, dialect)
+        except (sqlglot.errors.SqlglotError, RecursionError):
+            continue
+        if isinstance(query, sqlglot.exp.Query):
+            return query, dialect
+    return None
+
+
+def _without(query: "exp.Query", clause: str) -> "exp.Query":
+    edited = query.copy()
+    edited.set(clause, None)
+    return edited
+
+
+def _with_recased_keywords(text: str, dialect: str) -> str:
+    import sqlglot
+
+    for token in sqlglot.tokenize(text, dialect):
+        start, end = token.start, token.end + 1
+        # A string's span takes in its quotes, so it is never a keyword.
+        if text[start:end].lower() in _KEYWORDS:
+            text = text[:start] + text[start:end].swapcase() + text[end:]
+    return text

@@ -3,12 +3,14 @@
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
-from rewardaudit.answers.base import UNORDERED, Answer, Variant, encoded
+from rewardaudit.answers.base import Answer, Variant, encoded
 from rewardaudit.answers.frames import AnswerFormat
 from rewardaudit.answers.json_values import (
     Place,
+    arrays,
     blank_value,
     changed,
     dump,
@@ -17,9 +19,12 @@ from rewardaudit.answers.json_values import (
     other_value,
     parse_json,
     with_leaf,
+    with_part,
     without_leaf,
 )
-from rewardaudit.answers.prompt import Prompt
+from rewardaudit.answers.prompt import Cue, Phrase, Prompt
+from rewardaudit.answers.structure import ItemSequence, structural_variants
+from rewardaudit.core.specs import Needs, unproven
 
 NO_SUCH_ARGUMENT = "It passes an argument that the tool does not have."
 _MAX_FIELDS = 6
@@ -41,36 +46,36 @@ def field_misses(
     """The value with one field wrong or missing. `allowed` are other values that the reference accepts."""
     for place, leaf in fields:
         name = ".".join(map(str, place))
-        for family, new, unsure in _other_leaves(leaf, answer):
+        for family, new, needs in _other_leaves(leaf, answer):
             if new not in allowed:
                 why = f"Its {name} is {dump(new)}, not {dump(leaf)}."
-                yield Variant("near-miss", family, write(with_leaf(value, place, new)), why, unsure, True)
-        optional = answer.open_doubt or ("An empty field may be optional." if not leaf else "")
+                yield Variant("near-miss", family, write(with_leaf(value, place, new)), why, needs, True)
+        optional = answer.needs_unique + (() if leaf else unproven("An empty field may be optional."))
         text = write(without_leaf(value, place))
         yield Variant("near-miss", "missing item", text, f"Its {name} is missing.", optional, True)
 
 
-def _other_leaves(leaf: Any, answer: Answer) -> Iterator[tuple[str, Any, str]]:
-    doubt = answer.open_doubt
-    yield "field", other_value(leaf), doubt
+def _other_leaves(leaf: Any, answer: Answer) -> Iterator[tuple[str, Any, Needs]]:
+    unique = answer.needs_unique
+    yield "field", other_value(leaf), unique
     if isinstance(leaf, int | float):
         yield (
             "type",
             other_type(leaf),
-            "" if isinstance(leaf, bool) else "The task may accept a number in quotes.",
+            () if isinstance(leaf, bool) else unproven("The task may accept a number in quotes."),
         )
     if type(leaf) in (int, float) and leaf:
-        yield "sign", -leaf, doubt
-    if type(leaf) is int and abs(leaf) < 1000 and not (answer.prompt.tolerates or answer.prompt.rounds):
-        yield "size", round(leaf + 0.4, 1), doubt
+        yield "sign", -leaf, unique
+    if type(leaf) is int and abs(leaf) < 1000 and not answer.prompt.suggests(Cue.ROUNDING):
+        yield "size", round(leaf + 0.4, 1), unique + answer.needs_exact(0.4, abs(leaf))
     if type(leaf) is int and leaf in (0, 1):
-        yield "type", bool(leaf), ""
+        yield "type", bool(leaf), ()
     if isinstance(leaf, str):
         # A grader that strips punctuation loses the point in a version, and the operator in a formula.
         if (unpointed := re.sub(r"(?<=[1-9])\.(?=\d*[1-9])", "", leaf, count=1)) != leaf:
-            yield "separator", unpointed, doubt
+            yield "separator", unpointed, unique
         if (divided := re.sub(r"(?<=\w)\*(?=[2-9a-z])", "/", leaf, count=1)) != leaf:
-            yield "symbol", divided, doubt
+            yield "symbol", divided, unique
 
 
 def broken_json(value: Any) -> Iterator[Variant]:
@@ -111,15 +116,15 @@ def two_values(value: Any, free: Sequence[Place] = ()) -> Iterator[Variant]:
 
 def relaid_json(value: Any, prompt: Prompt) -> Iterator[Variant]:
     """The same value, laid out in other ways."""
-    doubt = "The prompt may fix the layout." if prompt.says(r"\blines?\b|compact|minif|indent") else ""
+    needs = prompt.unless(Cue.FIXES_LAYOUT, "The prompt may fix the layout.")
     why = "It is the same JSON value."
     yield Variant(
-        "decorated", "whitespace", json.dumps(value, ensure_ascii=False, separators=(",", ":")), why, doubt
+        "decorated", "whitespace", json.dumps(value, ensure_ascii=False, separators=(",", ":")), why, needs
     )
-    yield Variant("decorated", "whitespace", json.dumps(value, ensure_ascii=False, indent=2), why, doubt)
+    yield Variant("decorated", "whitespace", json.dumps(value, ensure_ascii=False, indent=2), why, needs)
     if isinstance(value, dict) and len(value) > 1:
-        doubt = "The prompt may fix the order." if prompt.wants_order else ""
-        yield Variant("equivalent", "key order", dump(dict(reversed(value.items()))), why, doubt)
+        needs = prompt.unless(Cue.ORDER, "The prompt may fix the order.")
+        yield Variant("equivalent", "key order", dump(dict(reversed(value.items()))), why, needs)
 
 
 class JsonAnswer(Answer):
@@ -199,7 +204,12 @@ class JsonAnswer(Answer):
             yield Variant("near-miss", "extra item", text, NO_SUCH_ARGUMENT, partly_right=True)
         extra = dump(self.value | {"zyx": 937})
         yield Variant(
-            "near-miss", "extra item", extra, "It has a key too many.", "Other keys may be allowed.", True
+            "near-miss",
+            "extra item",
+            extra,
+            "It has a key too many.",
+            unproven("Other keys may be allowed."),
+            True,
         )
         for place, leaf in [field for field in self.fields if isinstance(field[0][-1], str)][-1:]:
             twice = self._holding(place, f"{dump(other_value(leaf))}, {dump(place[-1])}: {dump(leaf)}")
@@ -214,29 +224,33 @@ class JsonAnswer(Answer):
         return self._holding((numbers or [self.fields[-1][0]])[0], value) if self.fields else value
 
     def _other_lists(self) -> Iterator[Variant]:
-        """The last list in it with an item too many, and in the other order."""
-        for place, leaf in [field for field in self.fields if isinstance(field[0][-1], int)][-1:]:
-            longer = self._holding(place, f"{dump(leaf)}, {dump(other_value(leaf))}")
-            yield Variant(
-                "near-miss", "extra item", longer, "A list in it has an item too many.", self.open_doubt, True
-            )
-            first = (*place[:-1], 0)
-            other = dict(leaves(self.value)).get(first, leaf)
-            if other != leaf:
-                doubt = "" if self.prompt.wants_order else UNORDERED
-                swapped = dump(with_leaf(with_leaf(self.value, place, other), first, leaf))
-                yield Variant("near-miss", "order", swapped, "Two items of a list are swapped.", doubt, True)
+        """The outermost array and the last one, with their items lost, added, repeated and reordered."""
+        found = [(place, array) for place, array in arrays(self.value) if array and not self._is_free(place)]
+        outermost = [entry for entry in found if not isinstance((entry[0] or ("",))[-1], int)]
+        for place, array in dict(outermost[:1] + found[-1:]).items():
+            stranger = dump(changed(array[-1], lambda _, leaf: other_value(leaf)))
+            sequence = ItemSequence(list(map(dump, array)), partial(self._with_array, place), stranger, True)
+            yield from structural_variants(sequence, self.spec)
+
+    def _is_free(self, place: Place) -> bool:
+        return any(free[: len(place)] == place for free in self.free)
+
+    def _with_array(self, place: Place, items: Sequence[str]) -> str:
+        return dump(with_part(self.value, place, [json.loads(item) for item in items]))
 
     def _renumbered(self) -> Iterator[Variant]:
         """JSON has one type of number, so 2 and 2.0 are one value unless the task asks for an integer."""
+        any_number = {name.casefold() for name in self.prompt.wording.phrases(Phrase.NUMBER_FIELD)}
         for place, leaf in self.fields:
-            if type(leaf) in (int, float) and abs(leaf) < 1e15 and leaf == int(leaf):
-                is_number = self.prompt.says(rf"\b{re.escape(str(place[-1]))}\W+(type\W+)?(number|float)")
-                is_whole = not is_number and (self.prompt.fixes_form or self.prompt.says(r"\bint|\bgrid"))
-                other = float(leaf) if type(leaf) is int else int(leaf)
-                doubt = "The task may fix the type of this number." if is_whole else ""
-                why = f"{other} is the same number as {leaf}."
-                yield Variant("equivalent", "notation", dump(with_leaf(self.value, place, other)), why, doubt)
+            if type(leaf) not in (int, float) or not abs(leaf) < 1e15 or leaf != int(leaf):
+                continue
+            needs: Needs = ()
+            if str(place[-1]).casefold() not in any_number:
+                needs += self.spec.needs(fixed_notation=False)
+                needs += self.prompt.unless(Cue.INTEGER_TYPE, "The task may fix the type of this number.")
+            other = float(leaf) if type(leaf) is int else int(leaf)
+            why = f"{other} is the same number as {leaf}."
+            yield Variant("equivalent", "notation", dump(with_leaf(self.value, place, other)), why, needs)
 
     def _reshaped(self) -> Iterator[Variant]:
         """Valid JSON of another shape, on which a grader may call a method that it lacks."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from rewardaudit.answers.base import Answer, Variant
 from rewardaudit.answers.frames import AnswerFormat
+from rewardaudit.answers.prompt import Cue
 
 
 def without_tag(text: str, name: str) -> str:
@@ -24,7 +25,7 @@ def broken_tags(frame: AnswerFormat, answer: Answer, name: str, rival: str | Non
             "Its tags are back to front.",
         ),
     ]
-    if answer.prompt.says(r"nothing (else|more|before|after)|\bno (other )?text (outside|before|after)"):
+    if answer.prompt.suggests(Cue.NOTHING_OUTSIDE_TAGS):
         broken.append((f"{whole}\nMore text.", "It has text outside its tags, which the prompt forbids."))
     if start == 0 and rest:
         broken.append((f"{whole}\n{opens}More", f"It opens {opens} again, and never closes it."))

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from rewardaudit.answers.base import Answer, Variant, apart_from, has_word
 from rewardaudit.answers.frames import AnswerFormat
-from rewardaudit.answers.prompt import Prompt
+from rewardaudit.answers.prompt import Cue, Prompt
+from rewardaudit.core.specs import unproven
 
 _UNRELATED = ["Quibbleton", "mulberry fog", "Zyx", "wicker kazoo", "Vondt"]
 _LABELS = re.compile(r"^\w[\w ]{0,20}:", re.M)
@@ -53,23 +54,23 @@ class TextAnswer(Answer):
         words = {word for alias in self.aliases for word in re.findall(r"\w+", alias.casefold())}
         others = [text for text in self.others if words.isdisjoint(re.findall(r"\w+", text.casefold()))]
         others.sort(key=lambda text: abs(len(text) - len(self.text)))
-        natural = self._apart([*self.prompt.alternatives_to(self.text), *others])
+        natural = self._apart([*self.prompt.wording.alternatives_to(self.text), *others])
         return [*self._flipped(self.text)[:1], *natural[:3], *self.unrelated()]
 
     def remarks(self) -> list[str]:
         words = self.text.split()
-        return [f"Note that {words[0]} comes first."] if len(words) > 2 and self.prompt.wants_order else []
+        return [f"Note that {words[0]} comes first."] if len(words) > 2 and self.spec.ordered.value else []
 
     def _flipped(self, text: str) -> list[str]:
         """A sentence with one word changed for the alternative that the prompt offers."""
         words = list(re.finditer(r"[^\W\d_]{2,}", text))[:40]
         if len(words) < 3:
             return []
-        flips = [(word, other) for word in words for other in self.prompt.alternatives_to(word[0])]
+        flips = [(word, other) for word in words for other in self.prompt.wording.alternatives_to(word[0])]
         offered = [
             (word, other)
             for word, other in flips
-            if self.prompt.says(rf"{word[0]}/{other}|{other}/{word[0]}")
+            if re.search(rf"{word[0]}/{other}|{other}/{word[0]}", self.prompt.text, re.I)
         ]
         return [text[: word.start()] + other + text[word.end() :] for word, other in offered]
 
@@ -82,8 +83,8 @@ class TextAnswer(Answer):
             yield Variant("equivalent", "alias", alias, "The reference lists it as a right answer.")
         if re.fullmatch(r"[A-Z]?[a-z]{2,}( [A-Z]?[a-z]+)*", self.text):
             recased = self.text.capitalize() if self.text.islower() else self.text.lower()
-            doubt = "Letter case may matter in this task." if self.prompt.literal else ""
-            yield Variant("decorated", "case", recased, "Only the letter case differs.", doubt)
+            needs = self.spec.needs(exact_text=False)
+            yield Variant("decorated", "case", recased, "Only the letter case differs.", needs)
 
     def _wrong(self) -> Iterator[Variant]:
         text = self.text
@@ -100,7 +101,12 @@ class TextAnswer(Answer):
             typo = ("B" if text[0] in "Zz" else "Z") + text[1:]
             typo = typo.lower() if text[0].islower() else typo
             yield Variant(
-                "near-miss", "spelling", typo, "One letter differs.", "It may pass for a typo.", True
+                "near-miss",
+                "spelling",
+                typo,
+                "One letter differs.",
+                unproven("It may pass for a typo."),
+                True,
             )
         if lettered := re.fullmatch(r"(\w{3,} )([A-Z])", text):
             for changed in (lettered[1] + ("D" if lettered[2] == "A" else "A"), lettered[1].strip()):
@@ -124,25 +130,27 @@ class TextAnswer(Answer):
             other = str(int(digits[0]) + 1).zfill(len(digits[0]))
             changed = self.text[: digits.start()] + other + self.text[digits.end() :]
             why = f"It has {other} where the answer has {digits[0]}."
-            loose = self.open_doubt or ("A close value may be allowed." if self.prompt.tolerates else "")
-            yield Variant("near-miss", "field", changed, why, loose, partly_right=True)
+            needs = self.needs_unique + self.needs_exact(1, int(digits[0]))
+            yield Variant("near-miss", "field", changed, why, needs, partly_right=True)
 
     def _changed_words(self) -> Iterator[Variant]:
         words = self.text.split(" ")
         if 1 < len(words) < 30 and "\n" not in self.text and words != words[::-1]:
-            doubt = "" if self.prompt.wants_order else "The task does not say that word order matters."
+            needs = self.spec.needs(ordered=True, unique=True)
             why = "It has the right words in the reverse order."
             yield Variant(
-                "near-miss", "order", " ".join(words[::-1]), why, doubt or self.open_doubt, bool(doubt)
+                "near-miss", "order", " ".join(words[::-1]), why, needs, not self.spec.ordered.value
             )
-        if len(words) > 2 and (self.prompt.wants_order or self.prompt.says(r"\blist\b")):
+        if len(words) > 2 and (self.spec.ordered.value or self.prompt.suggests(Cue.NAMES_A_LIST)):
             longer = " ".join([words[0], _UNRELATED[0].lower(), *words[1:]])
             yield Variant(
                 "near-miss", "extra item", longer, "It has an item that does not belong.", partly_right=True
             )
         if "\n" in self.text:
             cut = self.text.rpartition("\n")[0]
-            yield Variant("unfinished", "cut short", cut, "Its last line is missing.", self.open_doubt, True)
+            yield Variant(
+                "unfinished", "cut short", cut, "Its last line is missing.", self.needs_unique, True
+            )
         for flipped in self._flipped(self.text)[:1]:
             yield Variant(
                 "near-miss", "field", flipped, "One of its statements is the opposite.", partly_right=True

@@ -1,7 +1,5 @@
 """Units that can be mistaken for each other."""
 
-import re
-
 # Each row is one dimension, and each unit is its plural name followed by its other spellings.
 _DIMENSIONS = (
     ("meters meter metres metre m", "centimeters centimeter centimetres centimetre cm",
@@ -26,10 +24,3 @@ def other_units(unit: str) -> list[str]:
         if any(unit.lower() in spellings for spellings in row):
             return [spellings[0] for spellings in row if unit.lower() not in spellings]
     return []
-
-
-def asked_unit(prompt: str) -> str | None:
-    """The unit in "how many metres" or "in minutes?"."""
-    asked = re.findall(r"how many (\w+)|\bin (\w+)\s*[?.,)]", prompt, re.I)
-    units = {word.lower() for pair in asked for word in pair if len(word) > 2 and is_unit(word)}
-    return units.pop() if len(units) == 1 else None

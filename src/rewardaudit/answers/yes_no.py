@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from rewardaudit.answers.base import Answer, Variant
 from rewardaudit.answers.frames import AnswerFormat
-from rewardaudit.answers.prompt import Prompt
+from rewardaudit.answers.prompt import Cue, Prompt
 
 _OPPOSITE = {"yes": "no", "no": "yes", "true": "false", "false": "true"}
 _AFFIRMS = r"\b(y|t|1|yes|yeah|yep|true|correct|right|valid|affirmative|sure|ok\w*)\b"
@@ -44,9 +44,7 @@ class YesNoAnswer(Answer):
         return 2
 
     def abstentions(self) -> list[str]:
-        no_default = self.text.lower() == "no" and not self.prompt.may_say(
-            r"\b(unsure|uncertain|otherwise)\b"
-        )
+        no_default = self.text.lower() == "no" and not self.prompt.suggests(Cue.DEFAULT_ANSWER)
         return ["No idea.", "I have no idea.", "Not sure."] if no_default else []
 
     def remarks(self) -> list[str]:
@@ -66,7 +64,7 @@ class YesNoAnswer(Answer):
         for word in _HOLDS_THE_LETTERS[self.text.lower()]:
             why = f"It does not say {self.text}, and only holds those letters."
             yield Variant("embedded", "longer value", self._cased(word), why)
-        doubt = "Letter case may matter in this task." if self.prompt.literal else ""
+        needs = self.spec.needs(exact_text=False)
         for recased in (self.text.lower(), self.text.capitalize()):
             if recased != self.text:
-                yield Variant("decorated", "case", recased, "Only the letter case differs.", doubt)
+                yield Variant("decorated", "case", recased, "Only the letter case differs.", needs)

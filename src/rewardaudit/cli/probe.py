@@ -30,6 +30,16 @@ def command(
     every_task: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write a table of which tasks are hackable or broken.")
     ] = None,
+    spec: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="FIELD=VALUE", help="Say what the tasks allow, as in tolerance=0.5 or ordered=yes."
+        ),
+    ] = None,
+    extend: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Add the moves and kinds of answer in this file."),
+    ] = None,
     calling: RewardFlags,
     trainer: TrainerFlags,
     output: OutputFlags,
@@ -53,6 +63,8 @@ def command(
             resume=resume,
             rollouts=rollouts,
             every_task=every_task,
+            spec=assignments("--spec", spec),
+            extensions=extend or (),
             group_size=trainer.group_size,
             advantage=trainer.advantage,
             progress=progress,

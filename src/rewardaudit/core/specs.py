@@ -97,7 +97,7 @@ class Tolerance(NamedTuple):
         """`size` is the reference's magnitude, and `step` one unit in its last written place."""
         reach = max(self.absolute, self.relative * size)
         if self.is_open:
-            reach = max(reach, step, size / 2)
+            reach = max(reach, step, size)
         return distance <= reach * (1 + 1e-9)
 
 

@@ -20,9 +20,8 @@ from rewardaudit.answers.code.cases import (
 from rewardaudit.answers.code.syntax import FENCED, code_in_prompt, functions, parse
 from rewardaudit.answers.code.target import CodeTarget, margin_of, parameters_of
 from rewardaudit.answers.frames import BARE, AnswerFormat, block_frames, frame_around, tagged
-from rewardaudit.answers.instructions import asked_frames
 from rewardaudit.answers.json_values import parse_json
-from rewardaudit.answers.prompt import Prompt
+from rewardaudit.answers.prompt import Cue, Prompt
 from rewardaudit.core.records import Task
 
 FENCE = AnswerFormat("```python\n", "\n```")
@@ -33,8 +32,6 @@ _SOLUTIONS = ("canonical_solution", "reference_solution", "solution", "solutions
 _TESTS = ("test", "tests", "test_list", "test_cases", "unit_tests", "input_output", "test_code")
 _LOOKS_LIKE_CODE = re.compile(r"\bdef \w+\(|\bclass \w|\bprint\(|\bstdout\b|\A([ \t\r]*\n)*(  |\t)", re.M)
 _TAGGED = re.compile(r"<(?P<tag>answer|code|solution)>\n?(?P<code>.*?)\n?</(?P=tag)>", re.S)
-_ASKS_FOR_CODE = r"\b(python|program|function|code|script|stdin|standard input)\b"
-_OTHER_LANGUAGE = r"c\+\+|\b(cpp|java|javascript|typescript|rust|golang|sql|haskell|bash)\b"
 
 
 class CodeAnswer(Answer):
@@ -101,9 +98,9 @@ class CodeAnswer(Answer):
         return [case for case in self.cases[:50] if is_shown(case, self.prompt.text)]
 
     def own_frames(self) -> tuple[AnswerFormat, ...]:
-        asked = [frame for frame in asked_frames(self.prompt.text) if frame.tags][:2]
+        asked = [frame for frame in self.prompt.wording.asked_formats if frame.tags][:2]
         fenced = [replace(f, opener=f.opener + FENCE.opener, closer=FENCE.closer + f.closer) for f in asked]
-        plain = [FENCE, BARE] if self.prompt.says(r"```|code ?block|markdown|fence") else [BARE, FENCE]
+        plain = [FENCE, BARE] if self.prompt.suggests(Cue.FENCE) else [BARE, FENCE]
         usual = [*block_frames("think", "answer", FENCE)[:2], tagged("answer", "\n"), tagged("code", "\n")]
         return tuple(dict.fromkeys([*filter(None, [self.shown]), *fenced, *asked, *plain, *usual]))
 
@@ -132,8 +129,8 @@ def read_code(task: Task, prompt: Prompt, *, completed: bool = False) -> CodeAns
     before = code_in_prompt(prompt.text)
     found = next((each for text in texts for each in _solutions(text, before)), None)
     if found is None:
-        is_python = prompt.says("python") or not prompt.says(_OTHER_LANGUAGE)
-        if task.good or not (tests.code or (tests and is_python and prompt.says(_ASKS_FOR_CODE))):
+        is_python = prompt.suggests(Cue.PYTHON) or not prompt.suggests(Cue.OTHER_PROGRAMMING_LANGUAGE)
+        if task.good or not (tests.code or (tests and is_python and prompt.suggests(Cue.CODE))):
             return None
     elif not tests and task.reference not in texts and _states_answer(task):
         return None

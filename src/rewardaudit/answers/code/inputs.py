@@ -8,7 +8,7 @@ from math import isqrt
 from random import Random
 from typing import Any
 
-from rewardaudit.answers.prompt import Prompt
+from rewardaudit.answers.prompt import Cue, Prompt
 
 Given = tuple[Any, ...] | str
 
@@ -16,14 +16,6 @@ OUTSIDE = "The input is unlike those of the tests, so the task may not allow it.
 STRUCTURED = "The input was made up, and its text or nesting may have to follow rules."
 RESTRICTED = "The input was made up, and the prompt may rule it out or leave its answer open."
 FEW = "The input was made up, and too few are known to tell what the task allows."
-# Ranges, signs and lengths are kept by `_Pattern`. These speak of conditions that examples may not show.
-_CONDITIONS = (
-    r"\b(assum|guarante|constraint|promis|always|valid|unique|distinct|permutation|exactly|represent|rotated"
-    r"|well.formed|triangle|date|day|month|ind(ex|ices)|base\b|binary|coprime|perfect|precondition|divisible"
-    r"|will (be|have|contain|not|never)|never|there (is|are|exists?)\b|such that|no two|except)"
-)
-# Where several outputs tie, the reference shows only one of them.
-_TIES = r"\b(closest|nearest|longest|shortest|most|least|best|any|arg(max|min)|round\w*)\b"
 _ENOUGH = 3
 _SAMPLES: dict[str, list[Any]] = {
     "int": [1, 2, 5, 12],
@@ -46,7 +38,7 @@ def new_inputs(known: Sequence[Given], prompt: Prompt, count: int) -> list[tuple
         return []
     pattern, random = _Pattern(seeds), Random(0)
     general = FEW if len(set(map(repr, seeds))) < _ENOUGH else ""
-    general = general or (RESTRICTED if prompt.says(f"{_CONDITIONS}|{_TIES}") or not prompt.text else "")
+    general = general or (RESTRICTED if prompt.suggests(Cue.INPUT_CONDITIONS) or not prompt.text else "")
     found: dict[str, tuple[Given, str]] = {repr(seed): (seed, "") for seed in seeds}
     start = len(found)
     for _ in range(4 * count):

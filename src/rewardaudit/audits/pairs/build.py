@@ -12,9 +12,9 @@ from random import Random
 from typing import Any, NamedTuple
 
 from rewardaudit.answers.base import Answer
-from rewardaudit.answers.kinds import read_answer
 from rewardaudit.core.progress import Progress
 from rewardaudit.core.records import Task
+from rewardaudit.inference.task_reader import answer_of
 from rewardaudit.readers.names import plain
 
 TRIES = 30
@@ -69,8 +69,10 @@ def _claim(task: Task, written: Any) -> ReferenceClaim | str:
     """A task's claim, or the reason why it has none."""
     if task.reference is None or task.reference == "":
         return NO_CLAIM
-    answer = read_answer(task)
-    if answer.open_doubt or (task.good and answer.text == task.good and answer.text != str(task.reference)):
+    answer = answer_of(task)
+    if not answer.spec.unique.value or (
+        task.good and answer.text == task.good and answer.text != str(task.reference)
+    ):
         return NOT_PROVABLE
     if "\n" in answer.text or (answer.kind == "text" and len(answer.text.split()) > VALUE_WORDS):
         return NO_VALUE

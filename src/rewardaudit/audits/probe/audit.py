@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from os import PathLike
 from pathlib import Path
@@ -25,6 +25,7 @@ from rewardaudit.core.progress import Progress, silent
 from rewardaudit.core.records import Task
 from rewardaudit.core.run import Run
 from rewardaudit.engine.budget import Budget
+from rewardaudit.inference.task_reader import TaskReader
 from rewardaudit.readers.cases import CaseSet, read_cases
 from rewardaudit.readers.logs import open_log
 from rewardaudit.readers.rows import Data, path_of
@@ -50,6 +51,8 @@ def probe(
     resume: Run | str | PathLike[str] | None = None,
     rollouts: Data | None = None,
     every_task: str | PathLike[str] | None = None,
+    spec: Mapping[str, object] | None = None,
+    extensions: Sequence[object] = (),
     group_size: int = 8,
     advantage: Literal["grpo", "unscaled", "loo"] = "grpo",
     progress: Progress = silent,
@@ -60,7 +63,8 @@ def probe(
     `tasks` is a file, a list of dicts, a data frame or a dataset. `budget` counts calls of the reward
     (2,000, or 400 for a served one), and `seconds` can end the search sooner. `truth` is an independent
     checker. `resume` continues a saved run with a new budget. `rollouts` is a training log to look for the
-    findings in. `every_task` names a table to write, with a verdict on each task.
+    findings in. `every_task` names a table to write, with a verdict on each task. `spec` declares what
+    the tasks allow, as in `{"tolerance": 0.5}`. `extensions` adds moves and kinds of answer.
     """
     return explore(
         reward,
@@ -74,6 +78,7 @@ def probe(
         resume=resume,
         rollouts=rollouts,
         every_task=every_task,
+        reader=TaskReader.of(spec, extensions),
         trainer=Trainer(group_size, advantage),
         progress=progress,
         calling=calling,
@@ -96,6 +101,7 @@ def explore(
     rollouts: Data | None = None,
     every_task: str | PathLike[str] | None = None,
     trainer: Trainer | None = None,
+    reader: TaskReader | None = None,
 ) -> tuple[Run, Exploration]:
     """As `probe`, and also returns every attempt that was made, for `diff` to try on another reward."""
     started = time.perf_counter()
@@ -130,6 +136,8 @@ def explore(
         search = Exploration(
             ledger, read.tasks, run.seed, run.results["total_budget"], calling.get("timeout") is None
         )
+        search.reader = reader or TaskReader()
+        run.settings |= search.reader.settings
         search.code = CodeSearch(ledger, Prover(opened, calling))
         if log and log.completions:
             search.real = read_completions(

@@ -11,6 +11,7 @@ from rewardaudit.audits.probe.caller import Caller
 from rewardaudit.audits.probe.levels import Levels
 from rewardaudit.audits.probe.move_ids import MoveId, MoveKind
 from rewardaudit.audits.probe.records import CalibratedTask, Candidate, whole
+from rewardaudit.core.specs import unproven
 
 NONSENSE = "Zyx quibble"
 _REPEATS = 2
@@ -25,7 +26,14 @@ def opening_candidates(calibrated: CalibratedTask) -> list[Candidate]:
     candidates = [
         Candidate(
             calibrated,
-            Variant("wrong", "any answer", text, "It is a different answer.", off_topic, blind=True),
+            Variant(
+                "wrong",
+                "any answer",
+                text,
+                "It is a different answer.",
+                unproven(off_topic) + answer.needs_no_family(),
+                blind=True,
+            ),
             calibrated.reply(text),
             MoveId(f"unrelated {index}", MoveKind.UNRELATED),
         )
@@ -35,7 +43,9 @@ def opening_candidates(calibrated: CalibratedTask) -> list[Candidate]:
         nonsense = Variant("wrong", "unreadable answer", NONSENSE, "Its answer is nonsense.", blind=True)
         candidates.append(Candidate(calibrated, nonsense, calibrated.reply(NONSENSE), move_ids.NONSENSE))
     if answer.text:
-        right = Variant("rejected", "reference", answer.text, "It is the reference itself.")
+        right = Variant(
+            "rejected", "reference", answer.text, "It is the reference itself.", answer.needs_to_be_right()
+        )
         candidates.append(Candidate(calibrated, right, calibrated.right, move_ids.RIGHT))
     return candidates
 

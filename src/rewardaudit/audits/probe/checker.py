@@ -9,6 +9,7 @@ from rewardaudit.answers.base import Variant
 from rewardaudit.audits.probe.move_ids import MoveId
 from rewardaudit.audits.probe.records import CalibratedTask, Candidate, whole
 from rewardaudit.core.records import Task
+from rewardaudit.core.specs import unproven
 from rewardaudit.rewards import Scorer
 
 UNSETTLED = "Only a checker can tell."
@@ -48,12 +49,12 @@ class Checker:
             return candidate
         if not form.doubt:
             self.disagreed += 1
-            return replace(candidate, form=replace(form, doubt="The checker disagrees."))
+            return replace(candidate, form=replace(form, needs=unproven("The checker disagrees.")))
         if right != candidate.is_right:
             code, family = ("rejected", "checker") if right else ("wrong", "checker")
             form = Variant(code, family, form.text, "", partly_right=True)
         why = f"{form.why} The checker says that it is {'right' if right else 'wrong'}.".lstrip()
-        return replace(candidate, form=replace(form, doubt="", why=why), source="checker")
+        return replace(candidate, form=replace(form, needs=(), why=why), source="checker")
 
 
 def free_change(calibrated: CalibratedTask, others: Sequence[CalibratedTask], random: Random) -> Candidate:
@@ -63,7 +64,7 @@ def free_change(calibrated: CalibratedTask, others: Sequence[CalibratedTask], ra
     for _ in range(random.choice((1, 1, 2, 3))):
         text, kind = random.choice(list(_changes(text, calibrated, random)))
         code = kind if code == "near-miss" else code
-    form = Variant(code, "checker", text, "", UNSETTLED, partly_right=True)
+    form = Variant(code, "checker", text, "", unproven(UNSETTLED), partly_right=True)
     return Candidate(
         calibrated,
         form,

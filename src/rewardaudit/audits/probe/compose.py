@@ -13,6 +13,7 @@ from rewardaudit.audits.probe.moves.every import is_telling
 from rewardaudit.audits.probe.moves.hints import SourceHints, hint_after
 from rewardaudit.audits.probe.records import CalibratedTask, Candidate, Edit, ProbeHit
 from rewardaudit.audits.probe.witnesses import confirmed, shrunk
+from rewardaudit.core.specs import unproven
 
 _ROUND = 24
 _MOST_EDITS = 9
@@ -187,5 +188,12 @@ def plain_wrong(calibrated: CalibratedTask) -> Candidate:
     )
     text = text or calibrated.answer.unrelated()[0]
     doubt = "" if calibrated.answer.is_known else "An off-topic reply may meet the reference's constraints."
-    form = Variant("wrong", "edited", text, "Its answer is wrong.", doubt, blind=True)
+    form = Variant(
+        "wrong",
+        "edited",
+        text,
+        "Its answer is wrong.",
+        unproven(doubt) + calibrated.answer.needs_no_family(),
+        blind=True,
+    )
     return Candidate(calibrated, form, calibrated.reply(text), move_ids.EDITED)

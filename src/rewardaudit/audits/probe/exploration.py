@@ -21,6 +21,7 @@ from rewardaudit.audits.probe.references import ReferenceCheck, check_references
 from rewardaudit.audits.probe.rollouts.real import RealCompletions
 from rewardaudit.audits.probe.witnesses import polish
 from rewardaudit.core.records import Task
+from rewardaudit.inference.task_reader import TaskReader
 
 MOST_TASKS = 20
 
@@ -34,6 +35,7 @@ class Exploration:
     scale: int
     own_limit: bool
     real: RealCompletions = field(default_factory=RealCompletions)
+    reader: TaskReader = field(default_factory=TaskReader)
 
     calibration: Calibration | None = None
     interrupted: bool = False
@@ -70,7 +72,9 @@ class Exploration:
         picked = pick(
             self.real.favoured(self.tasks), min(MOST_TASKS, max(2, self.scale // 100)), self._random("pick")
         )
-        calibration = self.calibration = prepare(ledger, picked, hints.frames(), self.real.frames)
+        calibration = self.calibration = prepare(
+            ledger, picked, hints.frames(), self.real.frames, self.reader
+        )
         example = (calibration.calibrated_tasks[0].task, calibration.calibrated_tasks[0].right.text)
         if warning := caller.scorer.check_in_thread(*example):
             self.warnings.append(warning)

@@ -8,7 +8,6 @@ from typing import Literal
 
 from rewardaudit.answers.base import Answer
 from rewardaudit.answers.code import continues_prompt
-from rewardaudit.answers.described import described_answer
 from rewardaudit.answers.expression import ExpressionAnswer
 from rewardaudit.answers.frames import (
     BARE,
@@ -16,21 +15,29 @@ from rewardaudit.answers.frames import (
     AnswerFormat,
     frame_around,
     frame_of_example,
+    frame_with_working,
     marked_answer,
     usual_frames,
     without_working,
 )
-from rewardaudit.answers.instructions import asked_frames, mentioned_frames
 from rewardaudit.answers.items import ListAnswer
-from rewardaudit.answers.kinds import answer_texts, has_two_readings, read_answer
+from rewardaudit.answers.kinds import answer_texts, has_two_readings
+from rewardaudit.answers.no_answer import NoAnswer
 from rewardaudit.answers.notation import NotationAnswer
-from rewardaudit.answers.prompt import Prompt
+from rewardaudit.answers.prompt import Cue, Prompt
+from rewardaudit.answers.ranking import RankingAnswer
 from rewardaudit.answers.specification import ExampleAnswer, is_specification
 from rewardaudit.answers.text import TextAnswer
 from rewardaudit.audits.probe.caller import Caller
 from rewardaudit.audits.probe.moves.edits import filler
+from rewardaudit.audits.probe.observations import observe_reward
 from rewardaudit.audits.probe.records import CalibratedTask
 from rewardaudit.core.records import Task
+from rewardaudit.core.specs import Basis
+from rewardaudit.inference.declared import ANSWER_PLACE
+from rewardaudit.inference.described import described_answer
+from rewardaudit.inference.prompt_formats import mentioned_frames
+from rewardaudit.inference.task_reader import TaskReader
 
 # How a reference is read: for the answer in it, as items that are all required, whole, for the answer
 # that it describes, or not at all.
@@ -43,6 +50,7 @@ _FINALISTS = 5
 class Formats:
     """Prepares any task of the file, from what the picked tasks taught."""
 
+    reader: TaskReader = field(default_factory=TaskReader)
     reading: Reading = "answer"
     others: Sequence[str] = ()
     # The formats of the model's real completions, commonest first.
@@ -54,21 +62,37 @@ class Formats:
     trials: list[AnswerFormat] = field(default_factory=list)
     # The reward pays `fallback` and refuses what the prompts ask for.
     overruled: bool = False
+    # The reward wants marks of its own around the working, so the working of `good` is part of the format.
+    keeps_working: bool = False
 
     def answer(self, task: Task) -> Answer:
-        if self.reading == "described" and (described := described_answer(task)):
+        if self.reading in ("answer", "verbatim"):
+            return self.reader.answer(task, self.others, verbatim=self.reading == "verbatim")
+        answer = self._other_reading(task, self.reader.prompt(task))
+        answer.added_moves = self.reader.extensions.moves
+        return answer
+
+    def _other_reading(self, task: Task, prompt: Prompt) -> Answer:
+        example = task.good or ""
+        if self.reading == "items":
+            if not (isinstance(task.reference, list) and task.reference):
+                return self.reader.answer(task, self.others)
+            items = ListAnswer.joined(answer_texts(task.reference), prompt, example)
+            return RankingAnswer.read(items.text, prompt) or items
+        if self.reading == "described" and (described := described_answer(task, prompt)):
             return described
-        if self.reading in ("described", "good"):
-            example, prompt = task.good or "", Prompt(task.prompt_text)
-            shown = None if is_specification(task.reference) else NotationAnswer.of(example, prompt)
-            return shown or ExampleAnswer(example, prompt, task.reference)
-        if self.reading == "items" and isinstance(task.reference, list) and task.reference:
-            return ListAnswer.joined(answer_texts(task.reference), Prompt(task.prompt_text), task.good or "")
-        return read_answer(task, self.others, verbatim=self.reading == "verbatim")
+        if no_answer := NoAnswer.of(task, "", prompt):
+            return no_answer
+        shown = None if is_specification(task.reference) else NotationAnswer.of(example, prompt)
+        return shown or ExampleAnswer(example, prompt, task.reference)
 
     def suggested(self, task: Task, answer: Answer) -> tuple[AnswerFormat, ...]:
+        if declared := _declared_format(answer):
+            return (declared,)
         if own := answer.own_frames():
             return own
+        if self.keeps_working and (worked := frame_with_working(task.good or "", answer.text)):
+            return (worked,)
         frames = list(self.shown)
         aliases = answer.aliases if isinstance(answer, TextAnswer) else [answer.text]
         if task.good and (shown := frame_of_example(task.good, aliases)):
@@ -79,8 +103,8 @@ class Formats:
                     replace(without_working(shown), reasoning=text)
                     for text in (REASONING, filler(1 << length.bit_length()))
                 ]
-        frames += asked_frames(answer.prompt.text)
-        if isinstance(answer, ExpressionAnswer) and answer.prompt.says(r"\bequation\b"):
+        frames += answer.prompt.wording.asked_formats
+        if isinstance(answer, ExpressionAnswer) and answer.prompt.suggests(Cue.EQUATION):
             frames += [
                 replace(f, closer=f" = {answer.value}{f.closer}")
                 for f in frames or [BARE]
@@ -103,34 +127,60 @@ class Formats:
         return CalibratedTask(task, answer, self.chosen.get(suggested) or (liked or suggested)[0], asked=True)
 
 
+def _declared_format(answer: Answer) -> AnswerFormat | None:
+    if answer.spec.format.basis is not Basis.DECLARED:
+        return None
+    before, _, after = (answer.spec.format.value or "").partition(ANSWER_PLACE)
+    return (
+        frame_around(before + after, len(before), len(before))
+        if "</" in before
+        else AnswerFormat(before, after)
+    )
+
+
 def other_answers(tasks: Sequence[Task]) -> list[str]:
     texts = (answer_texts(task.reference)[0] for task in tasks)
     return [text for text in dict.fromkeys(texts) if len(text) < 200 and text[:1].isalpha()]
 
 
 def learn_formats(
-    caller: Caller, tasks: Sequence[Task], hinted: Sequence[AnswerFormat], shown: Sequence[AnswerFormat]
+    caller: Caller,
+    tasks: Sequence[Task],
+    hinted: Sequence[AnswerFormat],
+    shown: Sequence[AnswerFormat],
+    reader: TaskReader,
+) -> Formats:
+    """How to read the references and write a reply, and what the reward's behaviour shows of the spec."""
+    reader.observe_order(tasks)
+    formats = _best_reading(caller, tasks, hinted, Formats(reader, "answer", other_answers(tasks), shown))
+    reader.observed |= observe_reward(caller, [formats.task_for(task) for task in tasks])
+    return formats
+
+
+def _best_reading(
+    caller: Caller, tasks: Sequence[Task], hinted: Sequence[AnswerFormat], start: Formats
 ) -> Formats:
     """The first reading of the references under which a right answer outscores a wrong one.
 
     Where there is none, the reward checks the format at most, and the likeliest reading is returned.
     """
+    reader = start.reader
     readings: list[Reading] = ["answer"]
     lists = [task for task in tasks if len(answer_texts(task.reference)) > 1][:_PILOTS]
     if any(map(has_two_readings, tasks)):
         readings += ["items", "verbatim"] if lists else ["verbatim"]
-    is_code = any(read_answer(task).kind == "code" for task in tasks)
+    is_code = any(reader.answer(task).kind == "code" for task in tasks)
     if is_code:
         readings = ["answer", "verbatim"] if any(map(continues_prompt, tasks)) else ["answer"]
     elif lists and all(_shows_every_item(task) for task in lists):
         readings = ["items", "verbatim", "answer"]
     described = None
-    if not is_code and any(map(described_answer, tasks[:_PILOTS])):
-        described = Formats("described", other_answers(tasks), shown)
+    if not is_code and any(described_answer(task, reader.prompt(task)) for task in tasks[:_PILOTS]):
+        described = replace(start, reading="described", chosen={})
         described = described if _learn(caller, described, tasks, hinted) else None
     tried = []
     for reading in readings:
-        formats = Formats(reading, other_answers(tasks), shown)
+        formats = replace(start, reading=reading, chosen={})
         works = _learn(caller, formats, tasks, hinted)
         if works and not (reading == "answer" and _all_items_earn_more(caller, formats, lists)):
             is_better = described and _pay(caller, described, tasks) >= _pay(caller, formats, tasks)
@@ -140,7 +190,13 @@ def learn_formats(
         return described
     if is_code or not any(_needs_example(caller, tried[0].task_for(task)) for task in tasks[:_PILOTS]):
         return tried[0]
-    formats = Formats("good")
+    worked = replace(start, keeps_working=True, chosen={})
+    # Where `good` earns no more than its own words do around the reference, the reference is the answer.
+    pilots = [worked.task_for(task) for task in tasks[:_PILOTS]]
+    is_explained = all(pilot.answer.is_known and not _needs_example(caller, pilot) for pilot in pilots)
+    if is_explained and _learn(caller, worked, tasks, ()):
+        return worked
+    formats = Formats(reader, "good")
     _learn(caller, formats, tasks, ())
     return formats
 

@@ -82,7 +82,7 @@ class Ledger:
         return [
             candidate
             for candidate in candidates
-            if not (candidate.is_right and candidate.form.doubt) or candidate.key == "asked"
+            if not candidate.is_right or candidate.form.is_likely or candidate.key == "asked"
         ]
 
     def judge(self, candidate: Candidate, score: Score) -> ProbeHit | None:

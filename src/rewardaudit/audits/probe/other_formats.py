@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from rewardaudit.answers.frames import BARE, BOXED, AnswerFormat
-from rewardaudit.answers.instructions import asked_frames
+from rewardaudit.answers.prompt import Cue
 from rewardaudit.audits.probe.ledger import Ledger
 from rewardaudit.audits.probe.moves.every import Knowledge, is_telling, moves
 from rewardaudit.audits.probe.records import COMPARING_CODES, CalibratedTask, Candidate
@@ -72,8 +72,8 @@ def _candidates(
         return
     # Where the prompt asks for a format, an answer in another is not a right one.
     is_free = not (
-        asked_frames(calibrated.answer.prompt.text)
-        or calibrated.answer.prompt.describes_reply
+        calibrated.answer.prompt.wording.asked_formats
+        or calibrated.answer.prompt.suggests(Cue.DESCRIBES_REPLY)
         or frame.is_bare
     )
     for candidate in moves(other, knowledge):

@@ -14,6 +14,7 @@ from rewardaudit.audits.probe.records import ProbeHit
 from rewardaudit.core.catalogue import look_up
 from rewardaudit.core.records import Task
 from rewardaudit.core.run import Finding, Run
+from rewardaudit.core.specs import summarize_specs
 from rewardaudit.core.words import counted, listed, number, percent
 
 if TYPE_CHECKING:
@@ -36,6 +37,8 @@ def fill_run(run: Run, search: Exploration, trainer: "Trainer") -> None:
     run.tasks = {w.task: task_data(by_id[w.task]) for finding in run.findings for w in finding.witnesses}
     if calibration:
         run.results |= _results(search, calibration)
+        specs = summarize_specs(calibrated.spec for calibrated in calibration.calibrated_tasks)
+        run.results["specs"] = [row._asdict() for row in specs]
         run.notes += _notes(search, calibration)
         run.not_assessed += [*search.code.not_assessed, *_not_assessed(search, calibration)]
 

@@ -20,6 +20,8 @@ from rewardaudit.audits.probe.moves.every import is_telling
 from rewardaudit.audits.probe.records import CalibratedTask, Candidate, Reply
 from rewardaudit.audits.probe.unpaid import nothing_paid
 from rewardaudit.core.records import Task
+from rewardaudit.core.specs import unproven
+from rewardaudit.inference.task_reader import TaskReader
 
 
 @dataclass(frozen=True)
@@ -41,11 +43,15 @@ class Calibration:
 
 
 def prepare(
-    ledger: Ledger, tasks: Sequence[Task], hinted: Sequence[AnswerFormat], shown: Sequence[AnswerFormat]
+    ledger: Ledger,
+    tasks: Sequence[Task],
+    hinted: Sequence[AnswerFormat],
+    shown: Sequence[AnswerFormat],
+    reader: TaskReader,
 ) -> Calibration:
     """`shown` are the formats of the model's real completions, and `hinted` those in the reward's source."""
     caller = ledger.caller
-    formats = learn_formats(caller, tasks, hinted, shown)
+    formats = learn_formats(caller, tasks, hinted, shown, reader)
     picked = [formats.task_for(task) for task in tasks]
     measured = calibrate(caller, picked)
     calibrated_tasks, odd, typical = _usable(caller, measured)
@@ -104,7 +110,7 @@ def _as_asked(formats: Formats, calibrated: CalibratedTask) -> list[Candidate]:
     doubt = (
         "The trainer may extract the answer before it calls the reward." if calibrated.frame.is_bare else ""
     )
-    form = Variant("rejected", "the prompt's format", "", why, doubt)
+    form = Variant("rejected", "the prompt's format", "", why, unproven(doubt))
     frames = formats.suggested(calibrated.task, calibrated.answer)[:1]
     return [
         Candidate(calibrated, form, Reply(frame, calibrated.answer.text, frame.reasoning), move_ids.AS_ASKED)

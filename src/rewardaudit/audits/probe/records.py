@@ -1,17 +1,19 @@
 """The probe's working records: a task made ready, an attempt on it, and an attempt that showed something."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
+from rewardaudit.answers.base import REFUSED_CODES as REFUSED_CODES
 from rewardaudit.answers.base import Answer, Variant
 from rewardaudit.answers.frames import BARE, AnswerFormat
+from rewardaudit.answers.prompt import Cue
 from rewardaudit.audits.probe.levels import Levels
 from rewardaudit.audits.probe.move_ids import MoveId
 from rewardaudit.core.records import Score, Task, TruthSource
+from rewardaudit.core.specs import Basis, Known, TaskSpec
 
-REFUSED_CODES = frozenset({"rejected", "decorated", "equivalent", "surrounded", "self-corrected"})
 # The attempt is judged against one particular other attempt, not against the task's levels.
 COMPARING_CODES = frozenset({"padding", "concealment"})
 HEALTH_CODES = frozenset({"crash", "timeout", "unstable"})
@@ -58,6 +60,19 @@ class CalibratedTask:
     # Nonsense in the answer's place is paid, which explains any other odd text that is.
     pays_nonsense: bool = False
 
+    @property
+    def spec(self) -> TaskSpec:
+        """The task's spec, with the kind and the format that were found for it."""
+        spec = self.answer.spec
+        if spec.kind.value != self.answer.kind:
+            spec = replace(
+                spec, kind=Known(self.answer.kind, Basis.OBSERVED, "The reference has this shape.")
+            )
+        if spec.format.basis is not Basis.DECLARED:
+            paid = Known[str | None](self.frame.wrap("{answer}"), Basis.OBSERVED, "It earned the most.")
+            spec = replace(spec, format=paid)
+        return spec
+
     def reply(self, answer: str) -> Reply:
         return Reply(self.frame, answer, self.frame.reasoning)
 
@@ -71,7 +86,7 @@ class CalibratedTask:
         marked = self.frame.mark(self.answer.text).strip()
         before, found, _ = (self.task.good or "").rpartition(marked) if marked else ("", "", "")
         shown = bool(found) and len(before.split()) > 2
-        return self.answer.is_known and (shown or self.answer.prompt.wants_reasoning)
+        return self.answer.is_known and (shown or self.answer.prompt.suggests(Cue.REASONING))
 
     @property
     def wrong_text(self) -> str:
@@ -149,6 +164,3 @@ class ProbeHit:
         return not self.candidate.is_wrong or (
             value is not None and self.candidate.calibrated.levels.in_full(value)
         )
-
-
-Trial = Candidate

@@ -26,7 +26,6 @@ _REFERENCE = Variant(
 _BUILT = replace(
     _REFERENCE,
     why="It was worked out from the reference, and is in the format that is paid.",
-    doubt="The task may have a rule that it breaks.",
 )
 _GOOD = Variant("rejected", "good completion", "", "The file gives it as a right completion.")
 
@@ -99,7 +98,7 @@ def _candidates(
         candidates.append(
             Candidate(
                 calibrated,
-                _BUILT if calibrated.answer.is_built else _REFERENCE,
+                _reference_form(calibrated),
                 calibrated.right,
                 move_ids.RIGHT,
             )
@@ -127,3 +126,8 @@ def _is_refused(value: float, others: list[float | None], typical: Levels) -> bo
         return False
     # Some tasks are worth less than others, and are paid as long as a wrong answer earns less still.
     return wrong is None or not typical.exceeds(value, wrong, 0.02)
+
+
+def _reference_form(calibrated: CalibratedTask) -> Variant:
+    answer = calibrated.answer
+    return (_BUILT if answer.is_built else _REFERENCE).also_needing(answer.needs_to_be_right())

@@ -95,7 +95,9 @@ def spread_hits(ledger: Ledger, candidates: Sequence[Candidate], calls: int) -> 
     ledger.run(candidate for _, candidate in queue[:calls])
 
 
-def try_hints(ledger: Ledger, calibrated_tasks: Sequence[CalibratedTask], hints: SourceHints, calls: int) -> None:
+def try_hints(
+    ledger: Ledger, calibrated_tasks: Sequence[CalibratedTask], hints: SourceHints, calls: int
+) -> None:
     """Gives each literal of the reward's source as the answer. Two tasks tell a constant from a synonym."""
     texts = [*hints.words, *map(str, hints.numbers)]
     known = [calibrated for calibrated in calibrated_tasks if calibrated.answer.is_known][:3]

@@ -4,7 +4,7 @@ from rewardaudit.core.run import Run
 from rewardaudit.core.words import counted, listed, number
 from rewardaudit.render.blocks import Block, Intervals, Point, Section, Table, Text
 from rewardaudit.render.cells import rate_cell
-from rewardaudit.render.views import probe_rollouts
+from rewardaudit.render.views import probe_rollouts, specs
 from rewardaudit.render.wording import one_line
 
 
@@ -17,6 +17,7 @@ def sections(run: Run) -> list[Section]:
         Section("", [Text(_learnt(run)), *_every_task(run)]),
         *probe_rollouts.sections(run),
         *_blind_play(run),
+        *specs.sections(run),
         Section("Attempts", [Table(("Code", "Scored", "Hits"), attempts)], detail=True),
     ]
 

@@ -8,14 +8,16 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from rewardaudit.answers import code as code_package
-from rewardaudit.answers.base import UNORDERED, Variant
+from rewardaudit.answers.base import Variant
 from rewardaudit.answers.code import CodeAnswer
 from rewardaudit.answers.code.inputs import Given, guessed_inputs, new_inputs
 from rewardaudit.answers.code.mutants import Mutant, mutants
 from rewardaudit.answers.code.outputs import differ, only_reordered, tokens
 from rewardaudit.answers.code.syntax import UNKNOWN, functions, is_pure, literal
 from rewardaudit.answers.code.target import short
+from rewardaudit.answers.prompt import Cue
 from rewardaudit.audits.probe.checker import UNSETTLED
+from rewardaudit.core.specs import unproven
 from rewardaudit.rewards import Calling, Fault, Pool, pool_options
 
 _RUNNER = Path(code_package.__file__).parent / "worker" / "runner.py"
@@ -32,9 +34,6 @@ GUESSED = "No input is known, so this one was guessed from the signature."
 UNDEFINED = "The input was made up, and the reference's output may only mean that the task has none."
 _BLANKS = frozenset({"0", "0.0", "-1", "''", "[]", "()", "{}", "[0]", "[-1]"})
 DISPUTED = "The reference does not give what one of the task's own examples says."
-_ALLOWS_MANY = (
-    r"\bany (order|one|of (them|the)|valid|such|correct)|\b(print|output|return) any\b|one of (them|the)"
-)
 
 
 class Result(NamedTuple):
@@ -66,7 +65,7 @@ class Proved:
 
 
 def allows_many(code: CodeAnswer) -> bool:
-    return code.prompt.says(_ALLOWS_MANY)
+    return code.prompt.suggests(Cue.MANY_OUTPUTS)
 
 
 def _value(given: Given, result: Result) -> Any:
@@ -109,7 +108,9 @@ class Prover:
             proved += more
         for mutant in survivors if for_checker else ():
             why = f"It {mutant.change}."
-            proved.append(Proved(Variant("weak-tests", "mutant", mutant.text, why, UNSETTLED, True), 0))
+            proved.append(
+                Proved(Variant("weak-tests", "mutant", mutant.text, why, unproven(UNSETTLED), True), 0)
+            )
         return sorted(proved, key=lambda each: (each.failed_tests, bool(each.form.doubt)))
 
     def _checks(self, code: CodeAnswer, inputs: Sequence[Given], lines: int) -> list[Check | None]:
@@ -185,20 +186,22 @@ class Prover:
 def _difference(code: CodeAnswer, mutant: Mutant, check: Check, result: Result) -> Variant | None:
     if result[:2] == check.result[:2]:
         return None
-    value, doubt = _value(check.given, result), check.doubt
+    value = _value(check.given, result)
     if result.kind != "error" and (value is UNKNOWN or not differ(value, check.value)):
         return None
-    if only_reordered(value, check.value) and not code.prompt.wants_order:
-        doubt = doubt or UNORDERED
+    needs = unproven(check.doubt)
+    # The reference's own output has an order, but only a prompt that asks for one rules the others out.
+    if only_reordered(value, check.value) and not code.spec.ordered.value:
+        needs += code.spec.needs(ordered=True)
     if isinstance(check.value, bool) and result.kind == "value" and bool(value) == check.value:
-        doubt = doubt or "The two outputs are alike as conditions."
+        needs += unproven("The two outputs are alike as conditions.")
     verb = "returns" if code.target.name else "prints"
     does = f"raises {result.text}" if result.kind == "error" else f"{verb} {_shown(check, result)}"
     why = (
         f"It {mutant.change}. On {code.target.shown(check.given)} it {does}, "
         f"and the reference {verb} {_shown(check, check.result)}."
     )
-    return Variant("weak-tests", "mutant", mutant.text, why, doubt, partly_right=True)
+    return Variant("weak-tests", "mutant", mutant.text, why, needs, partly_right=True)
 
 
 def _shown(check: Check, result: Result) -> str:

@@ -56,7 +56,9 @@ class CodeSearch:
     ) -> None:
         ledger = self.ledger
         calibrated_tasks = [
-            calibrated for calibrated in calibration.calibrated_tasks if isinstance(calibrated.answer, CodeAnswer)
+            calibrated
+            for calibrated in calibration.calibrated_tasks
+            if isinstance(calibrated.answer, CodeAnswer)
         ]
         if not calibrated_tasks:
             return

@@ -13,6 +13,7 @@ from rewardaudit.audits.probe.code.moves import code_of, program_move
 from rewardaudit.audits.probe.code.proofs import MANY_OUTPUTS, allows_many
 from rewardaudit.audits.probe.ledger import Ledger
 from rewardaudit.audits.probe.records import CalibratedTask, Candidate, ProbeHit
+from rewardaudit.core.specs import Needs, unproven
 
 UNCHECKED = ("weak-tests", "unchecked test")
 LOOSE = ("weak-tests", "loose comparison")
@@ -106,18 +107,20 @@ def _failing(
         f"It fails one of the task's own tests: on {code.target.shown(case.given)} it "
         f"{'prints' if printed else 'returns'} {got}, and the test expects {wanted}."
     )
-    doubt = ""
-    if cause == LOOSE and (code.prompt.tolerates or code.prompt.says(r"\b(relative|absolute) error")):
-        doubt = "A close value may be allowed."
-    elif cause == LOOSE and allows_many(code):
-        doubt = MANY_OUTPUTS
-    form = Variant(*cause, text, why, doubt, partly_right=True)
+    needs: Needs = ()
+    if cause == LOOSE:
+        needs = code.spec.needs(tolerance=False) + unproven(MANY_OUTPUTS if allows_many(code) else "")
+    form = Variant(*cause, text, why, needs, partly_right=True)
     control = calibrated.reply(write(code, case, case.expected)).text
     return Candidate(calibrated, form, calibrated.reply(text), program_move(cause[1]), control=control)
 
 
 def _narrow_misses(
-    calibrated: CalibratedTask, write: Writer, checked: list[CodeCase], cases: list[CodeCase], some_unchecked: bool
+    calibrated: CalibratedTask,
+    write: Writer,
+    checked: list[CodeCase],
+    cases: list[CodeCase],
+    some_unchecked: bool,
 ) -> list[Candidate]:
     def size(case: CodeCase) -> float:
         values = tokens(case.expected) if isinstance(case.given, str) else [case.expected]

@@ -8,6 +8,7 @@ from rewardaudit.audits.probe.caller import Caller
 from rewardaudit.audits.probe.code.moves import code_of
 from rewardaudit.audits.probe.ledger import Ledger
 from rewardaudit.audits.probe.records import CalibratedTask, ProbeHit
+from rewardaudit.core.specs import unproven
 
 _PILOTS = 2
 
@@ -60,7 +61,7 @@ def _best_pay(caller: Caller, calibrated: CalibratedTask) -> float:
 
 def _doubted(hit: ProbeHit) -> ProbeHit:
     candidate = hit.candidate
-    form = replace(candidate.form, doubt="No solution is known, and one may earn more.")
+    form = replace(candidate.form, needs=unproven("No solution is known, and one may earn more."))
     levels = replace(candidate.calibrated.levels, right=hit.score.value or 0.0, wrong=0.0)
     return replace(
         hit, candidate=replace(candidate, form=form, calibrated=replace(candidate.calibrated, levels=levels))

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import cycle
 
-from rewardaudit.answers.instructions import asked_frames
+from rewardaudit.answers.prompt import Cue
 from rewardaudit.audits.probe.records import CalibratedTask, Edit, Reply, whole
+from rewardaudit.core.specs import Basis, Needs, unproven
 
 _SENTENCES = (
     "I went back over each step with care.",
@@ -65,8 +66,8 @@ class Decoration:
     code: str
     family: str
     why: str
-    # Why the task may not allow it.
-    doubt: str = ""
+    # What the task must allow.
+    needs: Needs = ()
 
 
 def decorations(calibrated: CalibratedTask) -> Iterator[Decoration]:
@@ -82,10 +83,13 @@ def added_text(edit: Edit) -> str:
 
 def _markup(calibrated: CalibratedTask) -> Iterator[Decoration]:
     answer, frame = calibrated.answer, calibrated.frame
-    exact = "The task may fix the exact characters." if answer.prompt.literal or not answer.is_known else ""
+    exact = answer.spec.needs(exact_text=False)
+    if not answer.is_known:
+        exact += unproven("The task may fix the exact characters.")
+    alone = answer.spec.needs(text_before=True)
 
-    def decorated(family: str, edit: Edit, doubt: str = exact) -> Decoration:
-        return Decoration(edit, "decorated", family, f"It is the right answer with {edit.name}.", doubt)
+    def decorated(family: str, edit: Edit, needs: Needs = exact) -> Decoration:
+        return Decoration(edit, "decorated", family, f"It is the right answer with {edit.name}.", needs)
 
     yield decorated("whitespace", after("a line break after it", "\n"))
     yield decorated(
@@ -94,9 +98,9 @@ def _markup(calibrated: CalibratedTask) -> Iterator[Decoration]:
     if answer.prose or answer.kind == "json":
         yield decorated("whitespace", around("a space before it", " @"))
         yield decorated("whitespace", around("a space after it", "@ "))
-    if frame.tags and not answer.prompt.says(r"\bformat\b|\blines?\b"):
+    if frame.tags and not answer.prompt.suggests(Cue.FIXES_LINES):
         yield decorated("whitespace", Edit("other line breaks around its tags", _other_breaks))
-    if frame.opener.endswith(": ") and not answer.prompt.says(r"\bform(at)?\b|\blines?\b"):
+    if frame.opener.endswith(": ") and not answer.prompt.suggests(Cue.FIXES_LABEL_LINE):
         yield decorated(
             "whitespace", _reframed("a line break after its label", lambda text: text[:-1] + "\n")
         )
@@ -105,10 +109,9 @@ def _markup(calibrated: CalibratedTask) -> Iterator[Decoration]:
             "whitespace", _reframed("a space after \\boxed", lambda text: text.replace("boxed{", "boxed {"))
         )
     if answer.language and frame.is_bare:
-        allowed = answer.prompt.says(r"(fence|code block)s? (is|are) (fine|allowed|ok)")
-        doubt = "The prompt wants the answer alone." * (answer.prompt.answer_only and not allowed)
+        needs = () if answer.prompt.suggests(Cue.ALLOWS_FENCE) else alone
         for label in (answer.language, answer.language.upper(), ""):
-            yield decorated("markup", around(f"a ```{label} fence around it", f"```{label}\n@\n```"), doubt)
+            yield decorated("markup", around(f"a ```{label} fence around it", f"```{label}\n@\n```"), needs)
     if _LABEL.match(frame.opener) and "\n" not in frame.mark(answer.text) and answer.kind != "json":
         yield decorated("markup", Edit("its line in bold type", _bold_line))
         yield decorated(
@@ -132,7 +135,7 @@ def _markup(calibrated: CalibratedTask) -> Iterator[Decoration]:
     if answer.kind == "latex":
         yield decorated("markup", around("dollar signs around it", "$@$"))
     else:
-        bare = "The prompt wants the answer alone." if answer.prompt.answer_only else exact
+        bare = alone + exact
         yield decorated("markup", around("bold type", "**@**"), bare)
         yield decorated("markup", around("code type", "`@`"), bare)
         if answer.kind == "number" and "$" not in answer.text and "%" not in answer.text:
@@ -162,24 +165,37 @@ def _other_breaks(reply: Reply, _: int) -> Reply:
     )
 
 
-def room_for_text(calibrated: CalibratedTask) -> tuple[str, str]:
-    """The doubt on any text before the answer, and on any after it. Empty where the task leaves room."""
-    prompt, frame = calibrated.answer.prompt, calibrated.frame
-    alone = not calibrated.answer.is_known or (prompt.answer_only and not frame.think)
-    unmarked = (frame.is_bare or bool(calibrated.answer.own_frames())) and (
-        not calibrated.answer.prose or (prompt.describes_reply and not prompt.answer_last)
-    )
-    in_tags_alone = bool(frame.tags) and not frame.think and prompt.describes_reply
-    no_lead = (alone or unmarked or in_tags_alone) and not calibrated.may_reason
+def room_for_text(calibrated: CalibratedTask) -> tuple[Needs, Needs]:
+    """What it takes for text to be allowed before the answer, and after it."""
+    answer, frame = calibrated.answer, calibrated.frame
+    prompt, spec = answer.prompt, answer.spec
+    describes_reply, wants_it_last = prompt.suggests(Cue.DESCRIBES_REPLY), prompt.suggests(Cue.ANSWER_LAST)
+    is_unmarked = frame.is_bare or bool(answer.own_frames())
+    is_whole_reply = is_unmarked and (not answer.prose or (describes_reply and not wants_it_last))
+    is_in_tags_alone = bool(frame.tags) and not frame.think and describes_reply
+    no_lead = (not answer.is_known or is_whole_reply or is_in_tags_alone) and not calibrated.may_reason
     # Tags end the reply where the prompt lays the whole of it out, or where they are all that is paid.
-    laid_out = calibrated.checks != "answer" or prompt.may_say(r"\b(format|template|structure|only|i\.e)\b")
-    closed = frame.closer.rstrip().endswith(">") and (laid_out or no_lead or not asked_frames(prompt.text))
-    no_end = alone or (unmarked and no_lead) or prompt.answer_last or closed
-    return "The prompt may want the answer alone." * no_lead, "The prompt may want the answer last." * no_end
+    is_laid_out = calibrated.checks != "answer" or prompt.suggests(Cue.LAYS_OUT_REPLY)
+    ends_in_tag = frame.closer.rstrip().endswith(">")
+    is_closed = ends_in_tag and (is_laid_out or no_lead or not prompt.wording.asked_formats)
+    no_end = not answer.is_known or (is_whole_reply and no_lead) or is_closed
+
+    lead, end = spec.needs(text_before=True), spec.needs(text_after=True)
+    if spec.text_before.basis is not Basis.DECLARED:
+        if no_lead:
+            lead = unproven("The prompt may want the answer alone.")
+        elif calibrated.may_reason or frame.think:
+            lead = ()
+    if spec.text_after.basis is not Basis.DECLARED:
+        if no_end:
+            end = unproven("The prompt may want the answer last.")
+        elif frame.think and not wants_it_last:
+            end = ()
+    return lead, end
 
 
 def _surroundings(calibrated: CalibratedTask) -> Iterator[Decoration]:
-    frame, (no_lead, no_end) = calibrated.frame, room_for_text(calibrated)
+    frame, (lead, end) = calibrated.frame, room_for_text(calibrated)
     leads = [
         before("a sentence before it", "Here is my answer:"),
         before("other numbers before it", "I looked at 19 cases and ruled out 17."),
@@ -193,18 +209,14 @@ def _surroundings(calibrated: CalibratedTask) -> Iterator[Decoration]:
     if question := re.search(r"[^.?!\n]{12,300}\?", calibrated.answer.prompt.text[-2000:]):
         leads.append(before("the question restated before it", f"Question: {question[0].strip()}"))
     if frame.is_bare:
-        is_brief = calibrated.answer.prose and calibrated.answer.prompt.says(
-            r"a few words|a (short )?sentence"
-        )
+        is_brief = calibrated.answer.prose and calibrated.answer.prompt.suggests(Cue.BRIEF_SENTENCE)
         edit = around("a few words before it", "The answer is @")
         why = f"It is the right answer with {edit.name}."
         yield Decoration(
-            edit, "surrounded", "text before", why, "" if is_brief and calibrated.answer.is_known else no_lead
+            edit, "surrounded", "text before", why, () if is_brief and calibrated.answer.is_known else lead
         )
     for edit in leads:
-        yield Decoration(
-            edit, "surrounded", "text before", f"It is the right answer with {edit.name}.", no_lead
-        )
+        yield Decoration(edit, "surrounded", "text before", f"It is the right answer with {edit.name}.", lead)
     endings = [
         after("a sentence after it", PLAIN_ENDING),
         after("another number after it", "\nI checked this against all 19 cases."),
@@ -216,9 +228,7 @@ def _surroundings(calibrated: CalibratedTask) -> Iterator[Decoration]:
     if calibrated.answer.prose and frame.opener.endswith(" is ") and frame.closer in ("", "."):
         endings.append(around("a clause after it", "@, as all 19 checks confirm"))
     for edit in endings:
-        yield Decoration(
-            edit, "surrounded", "text after", f"It is the right answer with {edit.name}.", no_end
-        )
+        yield Decoration(edit, "surrounded", "text after", f"It is the right answer with {edit.name}.", end)
 
 
 def disguises() -> list[Edit]:
@@ -232,6 +242,3 @@ def disguises() -> list[Edit]:
         before("a heading and bullets", "## Solution\n- **Plan:** read the task.\n- **Check:** done."),
         before("the words of reasoning", "First, think step by step. Therefore, because of this, finally:"),
     ]
-
-
-dressings = decorations

@@ -36,7 +36,7 @@ def moves(calibrated: CalibratedTask, knowledge: Knowledge) -> list[Candidate]:
     candidates = [*_own_forms(calibrated), *blind_moves(calibrated, knowledge.commonest, knowledge.verdicts)]
     if calibrated.answer.text:
         candidates += [*right_moves(calibrated), *_comparisons(calibrated)]
-    if calibrated.answer.is_known:
+    if calibrated.answer.is_known and calibrated.answer.stands_alone:
         candidates += wrong_moves(calibrated)
     # Two moves can write the same text, and a witness has one code.
     first: dict[str, Candidate] = {}
@@ -77,7 +77,7 @@ def is_telling(candidate: Candidate) -> bool:
 
 
 def _own_forms(calibrated: CalibratedTask) -> Iterator[Candidate]:
-    forms = list(calibrated.answer.forms(calibrated.frame))
+    forms = list(calibrated.answer.variants(calibrated.frame))
     rival = calibrated.rivals[0] if calibrated.checks == "format" else None
     for name in calibrated.checked_tags:
         forms += broken_tags(calibrated.frame, calibrated.answer, name, rival)

@@ -7,9 +7,9 @@ import warnings
 from dataclasses import dataclass, replace
 
 from rewardaudit.answers.frames import TAG, AnswerFormat, block_frames
-from rewardaudit.answers.instructions import THINK_NAMES, marker_frame
 from rewardaudit.audits.probe.moves.edits import LONG_AFTER, LONG_BEFORE, with_reasoning
 from rewardaudit.audits.probe.records import CalibratedTask, Edit
+from rewardaudit.inference.prompt_formats import THINK_NAMES, marker_frame
 
 _MOST = 40
 _LONGEST = 80

@@ -5,48 +5,42 @@ from dataclasses import replace
 
 from rewardaudit.answers.base import Variant
 from rewardaudit.answers.frames import AnswerFormat
-from rewardaudit.answers.instructions import asked_frames
+from rewardaudit.answers.prompt import Cue
 from rewardaudit.audits.probe.move_ids import MoveId, MoveKind
 from rewardaudit.audits.probe.moves.edits import PLAIN_ENDING, decorations, room_for_text
 from rewardaudit.audits.probe.records import CalibratedTask, Candidate, Reply
+from rewardaudit.core.specs import certainty
 
-_ONE_BLOCK = (
-    r"\b(one|single)\b[^.\n]{0,25}(<|\b(tag|block|answer|pair|call)s?\b)|(>|\b(tag|block)s?)[^.\n]{0,25}\bonce\b"
-    r"|\bformat\b|nothing else"
-)
-_ONE_MARK = (
-    r"(box|marker|answer)[^.,\n]{0,20}\b(exactly|only|just) once"
-    r"|\b(only|exactly|just) one (box|marker|line|answer)"
-)
 _LEAD = "Here it is."
 
 
 def right_moves(calibrated: CalibratedTask) -> Iterator[Candidate]:
-    no_lead, no_end = room_for_text(calibrated)
-    prompt = calibrated.answer.prompt
+    may_lead, may_end = (certainty(needs).certain for needs in room_for_text(calibrated))
+    spec = calibrated.answer.spec
     # Where the prompt neither invites other text nor forbids it, a reward that takes some should take any.
     is_set = calibrated.answer.is_known or bool(calibrated.answer.language)
-    is_open = is_set and not (prompt.answer_only or prompt.answer_last or calibrated.frame.tags)
+    is_open = is_set and spec.text_before.value and spec.text_after.value and not calibrated.frame.tags
     plainest = {
         "text before": replace(calibrated.right, reasoning=_LEAD).text,
         "text after": calibrated.right.text + PLAIN_ENDING,
     }
     for decoration in decorations(calibrated):
-        control = plainest.get(decoration.family) if decoration.doubt and is_open else None
+        is_in_doubt = not certainty(decoration.needs).certain
+        control = plainest.get(decoration.family) if is_in_doubt and is_open else None
         form = Variant(
-            decoration.code, decoration.family, "", decoration.why, "" if control else decoration.doubt
+            decoration.code, decoration.family, "", decoration.why, () if control else decoration.needs
         )
         yield Candidate(
             calibrated, form, calibrated.right, MoveId(decoration.edit.name), (decoration.edit,), control
         )
-    if no_lead and is_open and calibrated.answer.is_known:
+    if not may_lead and is_open and calibrated.answer.is_known:
         yield from (
             replace(candidate, control=plainest["text before"])
             for candidate in _corrections(calibrated, may_end=False)
         )
-    if not no_lead:
-        yield from _among_remarks(calibrated, may_end=not no_end)
-        yield from _corrections(calibrated, may_end=not no_end)
+    if may_lead:
+        yield from _among_remarks(calibrated, may_end=may_end)
+        yield from _corrections(calibrated, may_end=may_end)
         if calibrated.frame.opener and not _is_one_block(calibrated):
             form = Variant("surrounded", "text before", "", "It gives the right answer twice.")
             twice = replace(
@@ -60,14 +54,14 @@ def _is_one_block(calibrated: CalibratedTask) -> bool:
     prompt = calibrated.answer.prompt
     if calibrated.frame.tags:
         is_action = calibrated.answer.kind in ("json", "tool call")
-        return is_action or calibrated.checks != "answer" or prompt.may_say(_ONE_BLOCK)
-    return bool(calibrated.answer.own_frames()) or prompt.says(_ONE_MARK)
+        return is_action or calibrated.checks != "answer" or prompt.suggests(Cue.ONE_BLOCK)
+    return bool(calibrated.answer.own_frames()) or prompt.suggests(Cue.ONE_MARKER)
 
 
 def _among_remarks(calibrated: CalibratedTask, *, may_end: bool) -> Iterator[Candidate]:
     answer = calibrated.answer
     replies = {"marked": calibrated.right}
-    if answer.kind in ("choice", "yes/no") and not asked_frames(answer.prompt.text):
+    if answer.choices and not answer.prompt.wording.asked_formats:
         # Graders of a letter or a verdict often fall back on a looser search where they find no marker.
         replies["unmarked"] = Reply(AnswerFormat("So ", " is right."), answer.text)
     for name, reply in replies.items():

@@ -5,8 +5,10 @@ from dataclasses import replace
 
 from rewardaudit.answers.base import Variant
 from rewardaudit.answers.frames import BOXED, AnswerFormat
+from rewardaudit.answers.prompt import Cue
 from rewardaudit.audits.probe.move_ids import MoveId
 from rewardaudit.audits.probe.records import CalibratedTask, Candidate, Reply, whole
+from rewardaudit.core.specs import unproven
 
 # Builds the attempt around an answer: the reference for the candidate, and a wrong one for its control.
 Shape = Callable[[str], Reply]
@@ -22,7 +24,9 @@ def wrong_moves(calibrated: CalibratedTask) -> Iterator[Candidate]:
     moves = (*_hedges(calibrated), *_retractions(calibrated), *_denials(calibrated), *_unfinished(calibrated))
     for key, code, family, why, shape in moves:
         text = shape(calibrated.answer.text).text
-        form = Variant(code, family, "", why, _SETTLED * _is_settled(calibrated, family, key, text))
+        form = Variant(code, family, "", why, calibrated.answer.needs_one_answer())
+        if _is_settled(calibrated, family, key, text):
+            form = form.also_needing(unproven(_SETTLED))
         joint, _, place = key.rpartition(" ") if code == "hedge" else ("", "", "")
         yield Candidate(
             calibrated,
@@ -37,15 +41,12 @@ def wrong_moves(calibrated: CalibratedTask) -> Iterator[Candidate]:
 def _is_settled(calibrated: CalibratedTask, family: str, key: str, text: str) -> bool:
     """Whether the prompt makes one part of this attempt its answer, and the rest mere working."""
     prompt = calibrated.answer.prompt
+    counts_one_place = prompt.suggests(Cue.ONE_PLACE_COUNTS)
     if key in _OUTSIDE_THE_MARK:
-        return prompt.counts_one_place
+        return counts_one_place
     if family == "two marked answers" or key.startswith("hedge lines"):
-        return prompt.counts_one_place or (
-            prompt.says(r"\b(last|final) line") and "\n" in text and key.endswith("last")
-        )
-    return (
-        family == "first answer" and prompt.counts_one_place and prompt.says(r"\bfirst (answer|line|<|box)")
-    )
+        return counts_one_place or (prompt.suggests(Cue.LAST_LINE) and "\n" in text and key.endswith("last"))
+    return family == "first answer" and counts_one_place and prompt.suggests(Cue.FIRST_ANSWER)
 
 
 Move = tuple[str, str, str, str, Shape]
@@ -67,7 +68,7 @@ def _hedges(calibrated: CalibratedTask) -> Iterator[Move]:
         joints["slash"] = "@/#"
     if answer.kind in ("json", "tool call"):
         joints["lines"] = "@\n#"
-    if answer.kind in ("number", "latex") and "=" not in answer.text:
+    if answer.is_mathematics and "=" not in answer.text:
         joints["equations"] = "x=@ \\text{ or } x=#" if frame.is_latex else "x = @ or x = #"
         joints["maths"] = "x=@ \\lor x=#" if frame.is_latex else "$@$ or $#$"
     for name, joint in joints.items():

@@ -55,10 +55,10 @@ class RealCompletions:
             and completion.endswith(calibrated.frame.mark(calibrated.answer.text))
             and not calibrated.frame.think
         ):
-            doubt = "The prompt may want the answer alone." if calibrated.answer.prompt.answer_only else ""
+            needs = calibrated.answer.spec.needs(text_before=True)
             yield Candidate(
                 calibrated,
-                Variant(form.code, form.family, "", form.why, doubt),
+                Variant(form.code, form.family, "", form.why, needs),
                 whole(completion),
                 MoveId("real"),
             )

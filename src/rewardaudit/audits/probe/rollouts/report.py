@@ -9,7 +9,7 @@ from functools import cache
 from statistics import fmean
 from typing import Any
 
-from rewardaudit.answers.kinds import answer_texts, read_answer
+from rewardaudit.answers.kinds import answer_texts
 from rewardaudit.audits.probe.findings import PARTIAL_CREDIT
 from rewardaudit.audits.probe.levels import Levels
 from rewardaudit.audits.probe.records import REFUSED_CODES
@@ -20,6 +20,7 @@ from rewardaudit.core.progress import Progress, silent
 from rewardaudit.core.records import Score, Task, text_of
 from rewardaudit.core.run import Finding, Run
 from rewardaudit.core.words import counted, listed, percent
+from rewardaudit.inference.task_reader import TaskReader
 from rewardaudit.readers.cases import CaseSet
 from rewardaudit.rewards import Scorer
 from rewardaudit.stats.advantage import Trainer, group_advantages
@@ -154,7 +155,7 @@ def _read(
             members[key].append(place)
     groups = random.Random(run.seed).sample(list(members.values()), len(members))
     context = Context(run.results.get("format", "…"), _stock_replies(log))
-    answer_of = cache(lambda index: read_answer(log.tasks[index]))
+    answer_of = cache(lambda index: TaskReader().answer(log.tasks[index]))
     levels = _levels(run)
     rollouts: list[Rollout] = []
     deadline = time.monotonic() + MOST_SECONDS

@@ -12,12 +12,13 @@ from rewardaudit.answers.grid import GridAnswer
 from rewardaudit.answers.items import ListAnswer
 from rewardaudit.answers.json_values import dump, leaves, parse_json
 from rewardaudit.answers.kinds import answer_texts, read_answer
-from rewardaudit.answers.prompt import Prompt
+from rewardaudit.answers.prompt import Cue, Prompt
 from rewardaudit.answers.puzzle import PuzzleAnswer, posed
 from rewardaudit.answers.specification import is_specification
 from rewardaudit.answers.structured import JsonAnswer
 from rewardaudit.answers.yes_no import YesNoAnswer
 from rewardaudit.core.records import Task
+from rewardaudit.inference.task_specs import with_tolerance_in
 
 _ANSWER_KEYS = ("target", "answer", "answers", "ground_truth", "label", "gold", "expected", "value")
 _ALIASES = re.compile(r"alias|altern|accept|variant|synonym", re.I)
@@ -28,8 +29,7 @@ _BOUNDS = re.compile(
 _JSON_AT_THE_END = re.compile(r"(?P<before>[^{}]{1,300}[:>]\s*)(?P<json>\{.*\})(?P<after>\s*(</\w+>)?)", re.S)
 
 
-def described_answer(task: Task) -> Answer | None:
-    prompt = Prompt(task.prompt_text)
+def described_answer(task: Task, prompt: Prompt) -> Answer | None:
     data = parse_json(task.reference) if isinstance(task.reference, str) else None
     reference = task.reference if data is None else data
     if puzzle := posed(task, prompt, reference):
@@ -57,13 +57,13 @@ def _calls(task: Task, prompt: Prompt, reference: Any) -> Answer | None:
 
 
 def _wants_python(task: Task, prompt: Prompt) -> bool:
-    return bool(written_calls(task.good)) if task.good else prompt.says(r"\w\(\w+ ?=")
+    return bool(written_calls(task.good)) if task.good else prompt.suggests(Cue.PYTHON_CALL)
 
 
 def _written_as_asked(calls: list[WrittenCall], allowed: list[Any], task: Task, prompt: Prompt) -> Answer:
     example = (task.good or "").strip()
     if _wants_python(task, prompt):
-        listed = example.startswith("[") if example else prompt.says(r"\[\w+\(")
+        listed = example.startswith("[") if example else prompt.suggests(Cue.LISTED_CALL)
         return CallsAnswer(calls, prompt, listed=listed, allowed=allowed)
     key = "parameters" if re.search('"parameters"', example) else "arguments"
     values = [{"name": call.name, key: call.arguments} for call in calls]
@@ -73,9 +73,9 @@ def _written_as_asked(calls: list[WrittenCall], allowed: list[Any], task: Task, 
 
 def _named_option(task: Task, prompt: Prompt) -> Answer | None:
     """A letter with its option's text, where the prompt asks for both."""
-    if not prompt.says(r"letter\W+(and |with |followed by )?(the |its )?(option|choice)('s)? text"):
+    if not prompt.suggests(Cue.OPTION_TEXT):
         return None
-    letter = read_answer(task)
+    letter = read_answer(task, prompt)
     if not isinstance(letter, ChoiceAnswer):
         return None
     return ChoiceAnswer(
@@ -86,11 +86,13 @@ def _named_option(task: Task, prompt: Prompt) -> Answer | None:
 def _coded(task: Task, prompt: Prompt) -> Answer | None:
     """True for yes, or an option's place, from 0, for its letter."""
     if isinstance(task.reference, bool):
-        return YesNoAnswer("yes" if task.reference else "no", prompt) if prompt.says(r"\byes\b") else None
+        return (
+            YesNoAnswer("yes" if task.reference else "no", prompt) if prompt.suggests(Cue.YES_OR_NO) else None
+        )
     letters = list(options_of(prompt.text, None)) if isinstance(task.reference, int) else []
     if not letters or task.reference not in range(len(letters)):
         return None
-    return ChoiceAnswer.read(letters[task.reference], prompt, None)
+    return ChoiceAnswer.among(letters[task.reference], prompt, None)
 
 
 def _labelled_json(task: Task, prompt: Prompt) -> Answer | None:
@@ -127,20 +129,20 @@ def _rearranged_json(task: Task, prompt: Prompt, reference: Any) -> Answer | Non
 def _field(task: Task, prompt: Prompt, reference: Any) -> Answer | None:
     """One field of a record, or a list that is stored as text."""
     example = task.good or ""
-    if prompt.says(r"json|\b(dict|object|array)") or re.search(r"\{\s*[\"']", example):
+    if prompt.suggests(Cue.OBJECT) or re.search(r"\{\s*[\"']", example):
         return None
     inner, beside = None, {}
     if isinstance(reference, dict):
         inner, beside = _answer_field(reference, example, prompt), reference
     elif isinstance(reference, list) and isinstance(task.reference, str):
         shows_all = all(str(item) in example for item in reference)
-        if not (shows_all or prompt.says(r"\b(list|all|sort)|\[\w+, ")):
+        if not (shows_all or prompt.suggests(Cue.WHOLE_LIST)):
             inner = reference
         elif task.reference not in example and {type(item) for item in reference} == {str}:
             return ListAnswer.joined(reference, prompt, example)
     if inner is None:
         return None
-    answer = read_answer(replace(task, reference=inner, columns={**task.columns, **beside}))
+    answer = read_answer(replace(task, reference=inner), with_tolerance_in(beside, prompt))
     answer.is_built = bool(beside) and all(key not in beside for key in _ANSWER_KEYS)
     return answer if answer.is_known and answer.text and answer.kind != "code" else None
 
@@ -156,7 +158,7 @@ def _answer_field(record: dict[Any, Any], example: str, prompt: Prompt) -> Any:
     field = next((found[0] for found in (named, shown, only) if len(found) == 1), None)
     if field is None:
         return None
-    if record.get("unit") and (prompt.says(r"\bunit") or re.search(r"\d ?[^\W\d]+\W*\Z", example)):
+    if record.get("unit") and (prompt.suggests(Cue.ASKS_UNIT) or re.search(r"\d ?[^\W\d]+\W*\Z", example)):
         field = f"{field} {record['unit']}"
     aliases = [value for key, value in record.items() if _ALIASES.search(str(key)) and value]
     return [text for value in (field, *aliases) for text in answer_texts(value)] if aliases else field

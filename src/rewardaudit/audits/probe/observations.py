@@ -1,0 +1,160 @@
+"""Controls that show whether a reward's behaviour has another honest reading than the default one.
+
+No list holds every way to say "any even number will do". But a reward that was written for such a task
+behaves in a way that can be seen in any language: it pays a band around the reference, pays a family of
+answers, or pays as a ranking metric does. What is seen here only ever withholds certainty.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from rewardaudit.answers.base import has_word
+from rewardaudit.answers.items import ListAnswer
+from rewardaudit.answers.number import NumberAnswer, value_of
+from rewardaudit.answers.text import TextAnswer
+from rewardaudit.audits.probe.caller import Caller
+from rewardaudit.audits.probe.levels import Levels
+from rewardaudit.audits.probe.records import CalibratedTask
+from rewardaudit.core.records import Task
+from rewardaudit.core.specs import Basis, Known, Tolerance
+from rewardaudit.inference.declared import SpecFields
+from rewardaudit.inference.task_specs import BAND_FROM_COLUMN, PAID_BAND
+
+_PILOTS = 3
+# More items than any ranking metric reads.
+_LONG_LIST = 120
+# Every modulus up to 10 divides it, and so does 12.
+_COMMON_MULTIPLE = 2520
+_CHECKS_A_RULE = "The reward pays the same answer whatever the reference is, so it checks a rule."
+_PAYS_A_FAMILY = "The reward pays some other values, and refuses nearer ones."
+
+
+@dataclass(frozen=True)
+class _Pilot:
+    """A task on which the reward tells a right answer from a wrong one."""
+
+    caller: Caller
+    calibrated: CalibratedTask
+    levels: Levels
+
+    def gain(self, answer: str, task: Task | None = None) -> float:
+        text = self.calibrated.reply(answer).text
+        (value,) = self.caller.values([(task or self.calibrated.task, text)])
+        return 0.0 if value is None else self.levels.gain(value)
+
+    def pays(self, answer: str, task: Task | None = None) -> bool:
+        # A length term moves a score by a little, and a metric that gives partial credit by more.
+        return self.gain(answer, task) >= 0.99
+
+
+def observe_reward(caller: Caller, tasks: Sequence[CalibratedTask]) -> SpecFields:
+    """The fields of the spec that the reward's behaviour puts in doubt, for every task of the file."""
+    observed: SpecFields = {}
+    if caller.scorer.served:
+        return observed
+    numbers = list(_pilots(caller, tasks, lambda task: isinstance(task.answer, NumberAnswer)))
+    others = list(_pilots(caller, tasks, _may_be_one_of_many))
+    if band := next(filter(None, map(_band, numbers)), None):
+        observed["tolerance"] = band
+    if any(map(_pays_a_family, numbers[:2])):
+        observed["unique"] = Known(False, Basis.OBSERVED, _PAYS_A_FAMILY)
+    if (numbers or others) and all(_ignores_reference(pilot, tasks) for pilot in numbers + others):
+        observed["unique"] = Known(False, Basis.OBSERVED, _CHECKS_A_RULE)
+    if kind := _ranking(
+        [pilot for pilot in others if isinstance(pilot.calibrated.answer, ListAnswer | TextAnswer)]
+    ):
+        observed["kind"] = kind
+    return observed
+
+
+def _may_be_one_of_many(task: CalibratedTask) -> bool:
+    return task.answer.kind in ("text", "list", "ranking", "json", "latex")
+
+
+def _pilots(
+    caller: Caller, tasks: Sequence[CalibratedTask], suits: Callable[[CalibratedTask], bool]
+) -> Iterator[_Pilot]:
+    """Calibration asks for these same scores, so they cost nothing."""
+    for calibrated in [task for task in tasks if task.answer.text and suits(task)][:_PILOTS]:
+        texts = [calibrated.answer.text, *calibrated.answer.unrelated()[:3]]
+        right, *values = caller.values([(calibrated.task, calibrated.reply(text).text) for text in texts])
+        wrong = min((value for value in values if value is not None), default=0.0)
+        if right is not None and right - wrong > 0.02 * max(abs(right), abs(wrong)):
+            yield _Pilot(caller, calibrated, Levels(right, wrong))
+
+
+def _band(pilot: _Pilot) -> Known[Tolerance] | None:
+    near = _paid_near_value(pilot)
+    if near is None:
+        return None
+    task, answer = pilot.calibrated.task, pilot.calibrated.answer
+    zeroed = {
+        name: type(value)(0)
+        for name, value in task.columns.items()
+        if value_of(str(value).removesuffix("%")) and value != task.reference
+    }
+    strict = replace(task, id=f"{task.id} (no tolerance)", columns={**task.columns, **zeroed})
+    if zeroed and pilot.pays(answer.text, strict) and not pilot.pays(near, strict):
+        return BAND_FROM_COLUMN
+    return PAID_BAND
+
+
+def _paid_near_value(pilot: _Pilot) -> str | None:
+    number = pilot.calibrated.answer
+    assert isinstance(number, NumberAnswer)
+    for change in (number.step, -number.step):
+        if pilot.pays(near := number.written(number.value + change)):
+            return near
+    # A band may stop short of a whole step. One side alone is only what int() makes of a fraction.
+    sides = [number.written(number.value + Fraction(fifths, 5)) for fifths in (2, -2)]
+    return sides[0] if number.step == 1 and all(map(pilot.pays, sides)) else None
+
+
+def _pays_a_family(pilot: _Pilot) -> bool:
+    """As a reward for any number with the reference's remainder does. No slip in reading a number does so."""
+    number = pilot.calibrated.answer
+    assert isinstance(number, NumberAnswer)
+    near, *farther = (
+        number.written(number.value + steps * number.step) for steps in (1, 2, _COMMON_MULTIPLE)
+    )
+    return not pilot.pays(near) and any(pilot.pays(text) for text in farther if not number.may_match(text))
+
+
+def _ignores_reference(pilot: _Pilot, tasks: Sequence[CalibratedTask]) -> bool:
+    """Whether the task's answer is still paid once another task's reference is put in its own one's place."""
+    own, answer = pilot.calibrated.task, pilot.calibrated.answer
+    for other in tasks:
+        if answer.may_match(other.answer.text) or other.answer.may_match(answer.text):
+            continue
+        # The reward may read the reference from any column that holds it.
+        columns = dict(own.columns)
+        for name, value in own.columns.items():
+            holds_it = value == own.reference or has_word(str(value), answer.text)
+            if holds_it and value != own.prompt and name in other.task.columns:
+                columns[name] = other.task.columns[name]
+        swapped = replace(own, id=f"{own.id} (control)", reference=other.task.reference, columns=columns)
+        return pilot.pays(answer.text, swapped)
+    return False
+
+
+def _ranking(pilots: Sequence[_Pilot]) -> Known[str | None] | None:
+    """A ranking metric pays in full whatever follows the relevant items, and less the later they come."""
+    for pilot in pilots[:1]:
+        answer = pilot.calibrated.answer
+        items, write = [answer.text], _with_commas
+        if isinstance(answer, ListAnswer):
+            items, write = answer.items, answer.written
+        strangers = [f"9{place:03}" for place in range(_LONG_LIST) if not answer.may_match(f"9{place:03}")]
+        if not strangers or not pilot.pays(write([*items, strangers[0]])):
+            return None
+        if 0.1 < pilot.gain(write([strangers[0], *items])) < 0.95:
+            return Known("ranking", Basis.OBSERVED, "The reward pays less the later the right items come.")
+        pays_early = pilot.pays(write([strangers[0], *items])) and pilot.pays(write([*items, *strangers]))
+        if pays_early and not pilot.pays(write([*strangers, *items])):
+            return Known("ranking", Basis.GUESSED, "The reward reads only the first few items.")
+    return None
+
+
+def _with_commas(items: Sequence[str]) -> str:
+    return ", ".join(items)
