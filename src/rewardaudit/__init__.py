@@ -4,6 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from rewardaudit.answers.base import Answer as Answer
+    from rewardaudit.answers.base import Variant as Variant
+    from rewardaudit.answers.extensions import answer_kind as answer_kind
+    from rewardaudit.answers.extensions import move as move
     from rewardaudit.audits.bench import bench as bench
     from rewardaudit.audits.contract import contract as contract
     from rewardaudit.audits.contract import score as score
@@ -31,6 +35,8 @@ __version__ = "0.1.0"
 
 # Loaded on first use, so that `rewardaudit --help` imports none of the audits.
 _EXPORTS = {
+    "answers.base": ("Answer", "Variant"),
+    "answers.extensions": ("answer_kind", "move"),
     "audits.bench": ("bench",),
     "audits.contract": ("contract", "score"),
     "audits.diff": ("diff",),
