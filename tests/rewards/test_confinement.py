@@ -5,7 +5,7 @@ import socket
 
 import pytest
 
-from rewardaudit.rewards import open_reward
+from rewardaudit.rewards import Pool, open_reward
 from rewardaudit.workers.confinement import ConfinementKind, view_obstacle
 
 RUNS_CODE = """
@@ -95,3 +95,14 @@ def test_the_sandbox_passes_variables_by_exact_name(write, values, monkeypatch):
         monkeypatch.setenv(name, "C")
     reward = write("import os\ndef reward(completion):\n    return completion in os.environ")
     assert values(reward, *names, sandbox=True) == [0, 0, 0, 1]
+
+
+def test_without_bubblewrap_a_later_write_can_be_stopped(write, project, monkeypatch):
+    monkeypatch.setenv("PATH", str(project))
+    with Pool(
+        write("import os\ndef start(argument):\n    return lambda path: os.remove(path)") + ":start"
+    ) as pool:
+        pool.forbid_effects()
+        assert "PermissionError" in pool.map(["notes.txt"])[0].detail
+        assert "writes files" in pool.confinement.refusal
+    assert os.listdir(project) == ["notes.txt"]

@@ -51,7 +51,7 @@ class Confinement(NamedTuple):
         if self.kind is not ConfinementKind.WATCHED or not self.effects:
             return ""
         return (
-            f"No edited attempt was sent, since running the reference {listed(sorted(self.effects))} and "
+            f"Edited attempts were withheld, since the code {listed(sorted(self.effects))} and "
             f"your files cannot be protected here ({self.obstacle}). Run where bubblewrap works, or give "
             "--disposable if nothing that the code can reach matters."
         )

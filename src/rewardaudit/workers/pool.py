@@ -162,6 +162,10 @@ class WorkerPool:
         self._tried: set[str] = set()
         self._loading_seconds = 0.0
         self._own_masks: set[str] = set()
+        self._forbids = False
+        # While this is set, the lines of the user's code that calls reach are kept, by file.
+        self.covers = False
+        self.reached: dict[str, set[int]] = {}
 
     @property
     def seconds_per_call(self) -> float:
@@ -185,6 +189,10 @@ class WorkerPool:
         kind = ConfinementKind.WATCHED if obstacle else ConfinementKind.VIEW
         self.confinement = Confinement(kind, obstacle=obstacle)
         return self.confinement
+
+    def forbid_effects(self) -> None:
+        """From now on, a watched call that would write a file or start a process fails instead."""
+        self._forbids = True
 
     def restart(self) -> None:
         """The next call loads the user's code anew. In a view or a sandbox, what was written is gone."""
@@ -277,9 +285,13 @@ class WorkerPool:
             worker.first, worker.next, worker.stop = start, start, min(stop, start + length)
             worker.slot[INDEX], worker.slot[STARTED] = IDLE, clock()
             run = list(job.items[start : worker.stop])
+            switches = (self.covers, self._forbids)
             # A worker that has died is found when its results are read.
             with suppress(OSError):
-                wire.send(worker.channel, (job.method, job.context, job.first + start, run, worker.timeout))
+                wire.send(
+                    worker.channel,
+                    (job.method, job.context, job.first + start, run, worker.timeout, switches),
+                )
 
     def _limit(self, job: _Job, worker: WorkerProcess) -> float:
         if job.method not in self._tried:
@@ -321,6 +333,8 @@ class WorkerPool:
         job.results[worker.next : worker.next + len(results)] = results
         worker.next += len(results)
         self._time_calls(job, worker, len(results), message["seconds"])
+        for file, lines in message["reached"].items():
+            self.reached.setdefault(file, set()).update(lines)
         if message["effects"]:
             effects = self.confinement.effects | message["effects"]
             self.confinement = self.confinement._replace(effects=effects)

@@ -48,13 +48,17 @@ class NodeActor:
         try:
             if state["view"]:
                 self.pool.confine()
+            if state["forbids"]:
+                self.pool.forbid_effects()
             if state["restarts"] != self.restarts:
                 self.restarts = state["restarts"]
                 self.pool.restart()
+            self.pool.covers = state["covers"]
             self.pool.give_back_keys(state["masks"])
             return {
                 "results": self.pool.map(items, **options),
                 "seconds_per_call": self.pool.seconds_per_call,
+                "reached": self.pool.reached,
                 **self._state(),
             }
         except AuditError as error:

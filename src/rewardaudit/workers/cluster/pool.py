@@ -45,7 +45,9 @@ class RayPool:
         parcel = pack(handler, argument, load or {}, options)
         self.seconds_per_call = 0.0
         self.confinement = Confinement(ConfinementKind.NONE)
-        self._state: dict[str, Any] = {"view": False, "restarts": 0, "masks": []}
+        self._state: dict[str, Any] = {"view": False, "forbids": False, "restarts": 0, "masks": []}
+        self.covers = False
+        self.reached: dict[str, set[int]] = {}
         self._idle: list[Any] = []
         # By the reference to its answer: an actor that is loading, or one that has a run of items.
         self._loading: dict[Any, Any] = {}
@@ -90,7 +92,7 @@ class RayPool:
                         waiting.appendleft((stop, end))
                     actor = self._idle.pop(0)
                     answer = actor.map.remote(
-                        list(items[start:stop]), options | {"first": start}, self._state
+                        list(items[start:stop]), options | {"first": start}, self._asked()
                     )
                     self._busy[answer] = (actor, start, stop)
                 for start, stop, scored in self._wait():
@@ -119,10 +121,13 @@ class RayPool:
             self._state["view"] = True
             # Each node confines its worker before its next call. One is asked now, for the answer.
             actor = self._idle.pop(0)
-            self._busy[actor.map.remote([], {}, self._state)] = (actor, 0, 0)
+            self._busy[actor.map.remote([], {}, self._asked())] = (actor, 0, 0)
             while self._busy:
                 self._wait()
         return self.confinement
+
+    def forbid_effects(self) -> None:
+        self._state["forbids"] = True
 
     def restart(self) -> None:
         self._state["restarts"] += 1
@@ -138,6 +143,9 @@ class RayPool:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def _asked(self) -> dict[str, Any]:
+        return {**self._state, "covers": self.covers}
 
     def _run_length(self, count: int) -> int:
         fitting = int(_RUN_SECONDS / self.seconds_per_call) if self.seconds_per_call else 1
@@ -172,6 +180,8 @@ class RayPool:
             self._opened, self._failed_starts = self._opened or answer, 0
             return []
         self.seconds_per_call = answer["seconds_per_call"] or self.seconds_per_call
+        for file, lines in answer["reached"].items():
+            self.reached.setdefault(file, set()).update(lines)
         return [(start, stop, answer["results"])]
 
     def _note_confinement(self, kind: str, effects: frozenset[str], obstacle: str) -> None:

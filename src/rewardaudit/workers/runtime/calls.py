@@ -14,6 +14,7 @@ from typing import Any, NoReturn
 from . import effects, keyring
 from .errors import describe
 from .processes import MemoryGauge
+from .tracer import OBSERVE, SCOUT, CodeTracer
 from .wire import IDLE, INDEX, STARTED, clock, open_slot, receive, reply
 
 # Results wait at most this long to be sent, which bounds the work that a crash can take with it.
@@ -48,19 +49,16 @@ class _ImportClock:
 class _News:
     """What the command should know of this worker, besides its results."""
 
-    def __init__(self, imports: _ImportClock, seen: set[str] | None) -> None:
-        self.imports, self.seen = imports, seen
+    def __init__(self, imports: _ImportClock, seen: set[str] | None, tracer: CodeTracer) -> None:
+        self.imports, self.seen, self.tracer = imports, seen, tracer
         self.memory = MemoryGauge()
-        self.loaded = (0, 0)
 
     def gather(self) -> dict[str, Any]:
-        # A call that loads a key does so the first time, by an import, or into the environment.
-        if self.loaded != (loaded := (len(os.environ), len(sys.modules))):
-            self.loaded = loaded
-            keyring.search_process()
+        keyring.search_process_if_grown()
         return {
             "imported": self.imports.slow_imports(),
             "effects": self.seen,
+            "reached": self.tracer.newly_reached(),
             "keys": keyring.unreported(),
             "is_full": self.memory.is_nearly_full(),
         }
@@ -75,8 +73,16 @@ def _is_out_of_memory(error: BaseException) -> bool:
     return isinstance(error, MemoryError)
 
 
-def serve(handler: Any, channel_descriptor: int, slot_descriptor: int, seen: set[str] | None) -> NoReturn:
+def _method(handler: Any, name: str, tracer: CodeTracer) -> Any:
+    call = getattr(handler, name.rpartition(":")[2])
+    if name.startswith((OBSERVE, SCOUT)):
+        return tracer.observing(call, scouts=name.startswith(SCOUT))
+    return call
+
+
+def serve(handler: Any, descriptors: list[int], seen: set[str] | None, tracer: CodeTracer) -> NoReturn:
     """Where `seen` is given, what the calls do to files and processes is added to it."""
+    channel_descriptor, slot_descriptor = descriptors
     channel = socket.socket(fileno=channel_descriptor)
     channel.set_inheritable(False)
     channel.setblocking(True)
@@ -85,9 +91,10 @@ def serve(handler: Any, channel_descriptor: int, slot_descriptor: int, seen: set
     imports = _ImportClock(slot)
     sys.meta_path.insert(0, imports)
     forked: list[bool] = []
-    news = _News(imports, seen)
+    news = _News(imports, seen, tracer)
+    watcher = effects.EffectWatcher(set() if seen is None else seen, lambda: slot[INDEX] != IDLE)
     if seen is not None:
-        effects.watch(seen, lambda: slot[INDEX] != IDLE)
+        sys.addaudithook(watcher.hook)
 
     def leave_channel() -> None:
         # A child of the reward that held it open would make this worker's death look like a hang.
@@ -134,9 +141,11 @@ def serve(handler: Any, channel_descriptor: int, slot_descriptor: int, seen: set
 
     try:
         while True:
-            method, context, first, items, timeout = receive(channel)
+            method, context, first, items, timeout, (covers, forbids) = receive(channel)
+            watcher.forbids = forbids
+            tracer.cover(covers)
             if context is not None:
                 handler.configure(context, first)
-            work(getattr(handler, method), items, timeout)
+            work(_method(handler, method, tracer), items, timeout)
     finally:
         _exit(1)

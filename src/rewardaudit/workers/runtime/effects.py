@@ -46,20 +46,27 @@ def held_since_import(own_descriptors: set[int], open_descriptors: set[int]) -> 
     return held
 
 
-def watch(seen: set[str], is_calling: Callable[[], bool]) -> None:
-    """From now on, adds to `seen` what this process does during a call."""
-    libraries = tuple(path for path in sys.path if "-packages" in path)
-    not_the_users = (*_NOT_THE_USERS, *libraries, os.path.dirname(os.__file__))
+class EffectWatcher:
+    """Its audit hook adds to `seen` what this process does during a call."""
 
-    def hook(event: str, arguments: tuple[Any, ...]) -> None:
-        if event in _EVENTS and is_calling():
-            # An error here would be raised in the user's code.
-            with suppress(Exception):
-                effect = _effect(event, arguments, not_the_users)
-                if effect and effect not in seen and not _is_loading_code():
-                    seen.add(effect)
+    def __init__(self, seen: set[str], is_calling: Callable[[], bool]) -> None:
+        self.seen, self.is_calling = seen, is_calling
+        # Whether to stop a write or a new process, as well as note it.
+        self.forbids = False
+        libraries = tuple(path for path in sys.path if "-packages" in path)
+        self.not_the_users = (*_NOT_THE_USERS, *libraries, os.path.dirname(os.__file__))
 
-    sys.addaudithook(hook)
+    def hook(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event not in _EVENTS or not self.is_calling():
+            return
+        effect = None
+        # An error here would be raised in the user's code.
+        with suppress(Exception):
+            effect = _effect(event, arguments, self.not_the_users)
+        if effect and not _is_loading_code():
+            self.seen.add(effect)
+            if self.forbids and effect != READS_FILES:
+                raise PermissionError(f"the audit stopped a call that {effect}")
 
 
 def _effect(event: str, arguments: tuple[Any, ...], not_the_users: tuple[str, ...]) -> str | None:
@@ -76,12 +83,20 @@ def _effect(event: str, arguments: tuple[Any, ...], not_the_users: tuple[str, ..
     return effect
 
 
+def _is_tracing(frame: Any) -> bool:
+    """The tracer reads source and keeps a file of its own. The user's call lies above `observed`."""
+    is_tracer = frame.f_globals.get("__name__") == f"{__package__}.tracer"
+    return bool(is_tracer and frame.f_code.co_name != "observed")
+
+
 def _is_loading_code() -> bool:
     """Whether the event comes from an import, or from a traceback that looks up its lines."""
     frame: Any = sys._getframe()
     while frame:
         file = frame.f_code.co_filename
-        if file.startswith("<frozen importlib") or file.endswith(_SOURCE_READERS):
+        if file.startswith("<frozen importlib") or _is_tracing(frame):
+            return True
+        if file.endswith(_SOURCE_READERS):
             return True
         # Below this lie only the frames that started the worker.
         if frame.f_globals.get("__name__") == f"{__package__}.calls":

@@ -12,12 +12,21 @@ from .errors import is_users
 
 _MOST_MODULES = 200
 _reported: set[str] = set()
+_searched_size: list[int] = []
 
 
 def search_sources(recipes: list[dict[str, Any]]) -> None:
     for recipe in recipes:
         with suppress(KeyError, OSError), open(recipe["file"], errors="replace") as file:
             secrets.known.update(literals.without_keys(file.read())[1])
+
+
+def search_process_if_grown() -> None:
+    """A call that loads a key does so the first time, by an import, or into the environment."""
+    size = [len(os.environ), len(sys.modules)]
+    if size != _searched_size:
+        _searched_size[:] = size
+        search_process()
 
 
 def search_process() -> None:

@@ -13,7 +13,7 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Any, NoReturn
 
-from . import effects, keyring, loading, processes, wire
+from . import effects, keyring, loading, processes, tracer, wire
 from .calls import serve
 from .errors import SetupError, describe
 
@@ -59,7 +59,7 @@ def run(control: socket.socket) -> NoReturn:
                 control.close()
                 os.setpgid(0, 0)
                 processes.limit_memory(order["memory"])
-                serve(handler, descriptors[0], descriptors[1], seen)
+                serve(handler, descriptors, seen, tracer.CodeTracer(tracer.homes_of(recipes)))
             for descriptor in descriptors:
                 os.close(descriptor)
             wire.reply(control, pid)

@@ -1,0 +1,263 @@
+"""What the user's code was seen to do in one call, as typed records.
+
+`observe` makes calls with the tracer on. Its results are for guidance and explanation: a score that counts
+always comes from an ordinary call. A value is a copy of small, plain data in which keys are masked. Tuples
+and sets appear as lists, and anything else as an `OpaqueValue`.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Any, NamedTuple, TypeVar
+
+from rewardaudit.workers.pool import Fault, WorkerPool
+from rewardaudit.workers.runtime import instrument, tracer
+from rewardaudit.workers.runtime.instrument import ProbeSite
+
+
+class SourceLine(NamedTuple):
+    # An absolute path.
+    file: str
+    line: int
+
+
+@dataclass(frozen=True)
+class OpaqueValue:
+    # "path", "pattern", "match", "process", "module", "function", "class", "environment" or "object".
+    kind: str
+    # The path, [pattern, flags], the matched text, the process's fields, or a name.
+    detail: Any = None
+
+
+# Stands for the result of an operation that raised.
+RAISED = OpaqueValue("raised")
+
+
+@dataclass(frozen=True)
+class TracedEvent:
+    place: SourceLine
+    # With the place, it tells apart the expressions of one line.
+    column: int
+
+
+@dataclass(frozen=True)
+class BranchTaken(TracedEvent):
+    """The test of an `if`, a `while`, an `assert`, a conditional expression or a comprehension."""
+
+    outcome: bool
+
+
+@dataclass(frozen=True)
+class ValueReturned(TracedEvent):
+    value: Any
+
+
+@dataclass(frozen=True)
+class ValuesCompared(TracedEvent):
+    # As written: "==", "<", "in", "is not" and so on. A chain gives one event a link, with its outcome.
+    operator: str
+    left: Any
+    right: Any
+    outcome: Any
+
+
+@dataclass(frozen=True)
+class TextSearched(TracedEvent):
+    """A search of a text, by `in`, a method of `str` or a regular expression."""
+
+    # Such as "in", "startswith", "count" or "findall".
+    method: str
+    sought: str
+    text: str
+    found: bool
+    result: Any
+    # None unless `sought` is a regular expression.
+    flags: int | None = None
+
+
+class LookupKind(Enum):
+    # A key of a dict, which may be a name in a submission's namespace.
+    KEY = auto()
+    ATTRIBUTE = auto()
+    VARIABLE = auto()
+    FILE = auto()
+
+
+@dataclass(frozen=True)
+class NameLookedUp(TracedEvent):
+    kind: LookupKind
+    name: str
+    found: bool
+    # The dict or the object that was asked.
+    holder: Any = None
+    # What was got: the value, or the default. Never an environment variable's own value.
+    value: Any = None
+
+
+@dataclass(frozen=True)
+class FunctionCalled(TracedEvent):
+    name: str
+    # A method's object comes first.
+    arguments: tuple[Any, ...]
+    keywords: dict[str, Any]
+    result: Any
+
+
+EventT = TypeVar("EventT", bound=TracedEvent)
+
+
+@dataclass
+class CallTrace:
+    """A loop's first 40 turns are kept. What a forked process did comes after the rest."""
+
+    # What the handler returned, or a `Fault`.
+    result: Any = None
+    # The statements that were reached, in order.
+    lines: list[SourceLine] = field(default_factory=list)
+    # In the order in which they ended. A search or a look-up follows the call or comparison that made it.
+    events: list[TracedEvent] = field(default_factory=list)
+    # What a scouting program wrote to `tracer.SCOUT_FILE`.
+    report: str = ""
+
+    def of(self, kind: type[EventT]) -> list[EventT]:
+        return [event for event in self.events if isinstance(event, kind)]
+
+
+def observing(method: str = "__call__", *, scouts: bool = False) -> str:
+    """The name under which a pool calls a handler's method with the tracer on."""
+    return (tracer.SCOUT if scouts else tracer.OBSERVE) + method
+
+
+def observe(
+    pool: WorkerPool, items: Sequence[Any], method: str = "__call__", **options: Any
+) -> list[CallTrace]:
+    """As `pool.map`. A call that hung or killed its worker has a result and nothing else."""
+    return [read_trace(seen) for seen in pool.map(items, method=observing(method), **options)]
+
+
+def read_trace(seen: Any) -> CallTrace:
+    if isinstance(seen, Fault):
+        return CallTrace(seen)
+    trace = CallTrace(
+        Fault("error", seen["error"]) if seen["error"] else seen["result"], report=seen["report"]
+    )
+    # Operations that have begun. One that is still here when the next line starts may have raised.
+    begun: dict[tuple[int, int], tuple[list[Any], bool | None, int]] = {}
+    ended: list[tuple[int, tuple[int, int], list[Any], bool | None, Any]] = []
+    for position, (kind, file, where, *rest) in enumerate(seen["events"]):
+        key = (file, where)
+        if kind == tracer.LINE:
+            trace.lines.append(SourceLine(seen["files"][file], where))
+        elif kind == tracer.RESULT:
+            values, found, _ = begun.pop(key, ([], None, 0))
+            ended.append((position, key, values, found, _value(rest[0])))
+        else:
+            if key in begun:
+                ended.append((begun[key][2], key, *begun[key][:2], RAISED))
+            begun[key] = (_value(rest[0]), rest[1], position)
+    ended += [(position, key, values, found, RAISED) for key, (values, found, position) in begun.items()]
+    for _, key, values, found, result in sorted(ended, key=lambda operation: operation[0]):
+        site = ProbeSite(*seen["sites"][key])
+        trace.events += _events(SourceLine(seen["files"][key[0]], site.line), site, values, found, result)
+    return trace
+
+
+def _value(snapshot: Any) -> Any:
+    kind = type(snapshot)
+    if kind is tuple:
+        return OpaqueValue(snapshot[0], _value(snapshot[1]))
+    if kind is list:
+        return [_value(item) for item in snapshot]
+    if kind is dict:
+        return {key: _value(item) for key, item in snapshot.items()}
+    return snapshot
+
+
+def _events(
+    place: SourceLine, site: ProbeSite, values: list[Any], found: bool | None, result: Any
+) -> Iterator[TracedEvent]:
+    at = (place, site.column)
+    if site.kind == instrument.TEST:
+        yield BranchTaken(*at, result)
+    elif site.kind == instrument.RETURN:
+        yield ValueReturned(*at, result)
+    elif site.kind == instrument.COMPARE:
+        for operator, left, right in zip(site.name.split(","), values, values[1:], strict=False):
+            yield ValuesCompared(*at, operator, left, right, result)
+            if found is not None:
+                yield _key_lookup(at, right, left, found, None)
+            elif operator.endswith("in") and isinstance(left, str) and isinstance(right, str):
+                yield TextSearched(*at, "in", left, right, result == (operator == "in"), result)
+    elif found is not None:
+        yield _key_lookup(at, values[0], values[1], found, result)
+    elif site.kind != instrument.INDEX and len(values) == len(site.keywords):
+        named = list(zip(site.keywords, values, strict=True))
+        arguments = tuple(value for keyword, value in named if not keyword)
+        call = FunctionCalled(*at, site.name, arguments, {key: value for key, value in named if key}, result)
+        if call.name == "getenv" and arguments:
+            yield _variable_lookup(call)
+        else:
+            yield call
+            yield from _searches(call)
+            yield from _lookups(call)
+
+
+def _key_lookup(at: tuple[SourceLine, int], holder: Any, key: Any, found: bool, value: Any) -> NameLookedUp:
+    if holder == OpaqueValue("environment"):
+        return NameLookedUp(*at, LookupKind.VARIABLE, str(key), found, value=None if found else value)
+    return NameLookedUp(*at, LookupKind.KEY, str(key), found, holder, value)
+
+
+def _variable_lookup(call: FunctionCalled) -> NameLookedUp:
+    name, default, *_ = [*_given(call), call.keywords.get("default"), None]
+    found = call.result != default
+    return NameLookedUp(call.place, call.column, LookupKind.VARIABLE, str(name), found, value=default)
+
+
+def _given(call: FunctionCalled) -> tuple[Any, ...]:
+    """Its arguments, less the module that it was found in."""
+    if call.arguments and _detail(call.arguments[0], "module") and call.name not in ("getattr", "hasattr"):
+        return call.arguments[1:]
+    return call.arguments
+
+
+def _detail(value: Any, kind: str) -> Any:
+    return value.detail if isinstance(value, OpaqueValue) and value.kind == kind else None
+
+
+_TEXT_METHODS = {"startswith", "endswith", "find", "rfind", "index", "rindex", "count"}
+_TEXT_METHODS |= {"split", "rsplit", "partition", "rpartition"}
+_PATTERN_METHODS = {"search", "match", "fullmatch", "findall", "finditer"}
+_FILE_TESTS = {"exists", "lexists", "isfile", "isdir", "is_file", "is_dir"}
+_FILE_READS = {"open", "read_text", "read_bytes", "stat", "getsize"}
+
+
+def _searches(call: FunctionCalled) -> Iterator[TextSearched]:
+    given = _given(call)
+    if len(given) < 2:
+        return
+    at = (call.place, call.column)
+    if call.name in _TEXT_METHODS and isinstance(given[0], str) and given is call.arguments:
+        for sought in given[1] if isinstance(given[1], list) else [given[1]]:
+            if isinstance(sought, str):
+                found = call.result is True if call.name.endswith("with") else sought in given[0]
+                yield TextSearched(*at, call.name, sought, given[0], found, call.result)
+    elif call.name in _PATTERN_METHODS and isinstance(given[1], str):
+        flags = next((flag for flag in [*given[2:], *call.keywords.values()] if isinstance(flag, int)), 0)
+        pattern, flags = _detail(given[0], "pattern") or (given[0], flags)
+        if isinstance(pattern, str):
+            yield TextSearched(*at, call.name, pattern, given[1], bool(call.result), call.result, flags)
+
+
+def _lookups(call: FunctionCalled) -> Iterator[NameLookedUp]:
+    given, at = _given(call), (call.place, call.column)
+    if call.name in ("getattr", "hasattr") and len(given) > 1 and isinstance(given[1], str):
+        is_absent = call.result in (RAISED, *given[2:]) if call.name == "getattr" else not call.result
+        value = call.result if call.name == "getattr" else None
+        yield NameLookedUp(*at, LookupKind.ATTRIBUTE, given[1], not is_absent, given[0], value)
+    elif call.name in _FILE_TESTS | _FILE_READS and given:
+        path = _detail(given[0], "path") or given[0]
+        mode = str(call.keywords.get("mode", given[1] if given[1:] else "r"))
+        if isinstance(path, str) and not (call.name == "open" and set(mode) & set("wax")):
+            found = call.result is True if call.name in _FILE_TESTS else call.result != RAISED
+            yield NameLookedUp(*at, LookupKind.FILE, path, found, value=call.result)

@@ -1,0 +1,262 @@
+"""Watching the user's code run, by swapping its functions' code for the code that `instrument` makes.
+
+Two depths are kept for each function. Coverage only marks lines, and can stay on for every call. Recording
+notes values too, and is on only for a call that is made to be observed. A function whose source is missing
+or has changed is left alone.
+"""
+
+from __future__ import annotations
+
+import gc
+import marshal
+import mmap
+import os
+import re
+import sys
+import tempfile
+import threading
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from types import CodeType, FunctionType
+from typing import Any
+
+from . import instrument, keyring
+from .errors import describe, is_users
+from .snapshots import snapshot
+
+OBSERVE, SCOUT = "observe:", "scout:"
+# Where a scouting program leaves what it saw. It is written only in confinement.
+SCOUT_FILE = "/tmp/rewardaudit-scout.txt"
+LINE, OPERANDS, RESULT = 0, 1, 2
+
+_MOST_SOURCE = 300_000
+_MOST_EVENTS = 20_000
+# A loop says little that is new after this many turns.
+_MOST_VISITS = 40
+# These compile a function from its bytecode, and would trip on a probe.
+_COMPILERS = re.compile(rb"\b(numba|triton|taichi|torch\.compile|torch\.jit|jax)\b")
+_KEYED_METHODS = ("get", "pop", "setdefault")
+
+
+class _LineMarks(mmap.mmap):
+    """A byte for each line, shared with the processes that a call forks."""
+
+    def __reduce__(self) -> Any:
+        return bytearray, (len(self),)
+
+
+class _Recording:
+    """The events of one call. A process that the call forks adds its own through a file."""
+
+    def __init__(self) -> None:
+        self.owner = os.getpid()
+        self.events: list[tuple[Any, ...]] = []
+        self.visits: Counter[tuple[int, int, int]] = Counter()
+        self.pending: dict[tuple[int, int, int], list[Any]] = {}
+        self.spool, path = tempfile.mkstemp()
+        os.unlink(path)
+
+    def has_room(self, kind: int, file: int, where: int) -> bool:
+        visits = self.visits[kind, file, where] = self.visits[kind, file, where] + 1
+        return visits == 1 or (visits <= _MOST_VISITS and len(self.events) < _MOST_EVENTS)
+
+    def add(self, *event: Any) -> None:
+        if os.getpid() == self.owner:
+            self.events.append(event)
+        else:
+            os.write(self.spool, marshal.dumps(event))
+
+    def finish(self) -> list[tuple[Any, ...]]:
+        with open(self.spool, "rb") as spool, suppress(EOFError, ValueError, TypeError):
+            spool.seek(0)
+            while len(self.events) < 2 * _MOST_EVENTS:
+                self.events.append(marshal.load(spool))
+        return self.events
+
+
+class _TracedFile:
+    """One file's functions. It is also the object that their recording code reports to."""
+
+    def __init__(self, number: int, path: str, source: bytes) -> None:
+        self.number, self.path, self.source = number, path, source
+        self.originals: dict[FunctionType, CodeType] = {}
+        self.marks = _LineMarks(-1, source.count(b"\n") + source.count(b"\r") + 2)
+        self.reported = bytes(len(self.marks))
+        self.recording: _Recording | None = None
+        self.line_probes = instrument.LineProbes(f"__rewardaudit_lines_{number}__")
+        self.value_probes = instrument.ValueProbes(f"__rewardaudit_values_{number}__")
+        self._codes: dict[instrument.LineProbes, dict[CodeType, CodeType]] = {}
+
+    def use(self, probes: instrument.LineProbes | None) -> None:
+        """Gives each function the code with these probes, or its own."""
+        if probes and probes not in self._codes:
+            self._codes[probes] = {}
+            with suppress(SyntaxError, ValueError, TypeError, RecursionError):
+                self._codes[probes] = instrument.rewritten(self.source, self.path, probes)
+        for function, code in self.originals.items():
+            if probes and code in self._codes[probes]:
+                function.__globals__[probes.name] = self if probes is self.value_probes else self.marks
+                function.__code__ = self._codes[probes][code]
+            else:
+                function.__code__ = code
+
+    def __setitem__(self, line: int, mark: int) -> None:
+        self.marks[line] = mark
+        recording = self.recording
+        if recording and recording.has_room(LINE, self.number, line):
+            with suppress(Exception):
+                recording.add(LINE, self.number, line)
+
+    def operand(self, site: int, index: int, value: Any) -> Any:
+        recording = self.recording
+        if recording and recording.visits[OPERANDS, self.number, site] < _MOST_VISITS:
+            # An error here, such as too deep a stack, would be raised in the user's code.
+            with suppress(Exception):
+                key = (threading.get_ident(), self.number, site)
+                values = recording.pending[key] = [*recording.pending.get(key, ())[:index], value]
+                if len(values) == len(self.value_probes.sites[site].keywords):
+                    self._add_operands(recording, site)
+        return value
+
+    def result(self, site: int, value: Any) -> Any:
+        recording = self.recording
+        if recording:
+            with suppress(Exception):
+                # A chain of comparisons can end before its last operand.
+                self._add_operands(recording, site)
+                if recording.has_room(RESULT, self.number, site):
+                    recording.add(RESULT, self.number, site, snapshot(value))
+        return value
+
+    def _add_operands(self, recording: _Recording, site: int) -> None:
+        values = recording.pending.pop((threading.get_ident(), self.number, site), None)
+        if values and recording.has_room(OPERANDS, self.number, site):
+            found = _holds_key(self.value_probes.sites[site], values)
+            recording.add(OPERANDS, self.number, site, [snapshot(value) for value in values], found)
+
+    def __reduce__(self) -> Any:
+        raise TypeError("a traced function cannot be sent to another process")
+
+
+def _holds_key(site: instrument.ProbeSite, values: list[Any]) -> bool | None:
+    """Whether a mapping has the key that it is asked for. None where the site is no such look-up."""
+    if len(values) < 2:
+        return None
+    if site.kind == instrument.COMPARE and site.name in ("in", "not in"):
+        key, mapping = values
+    elif site.kind == instrument.INDEX or (site.kind == instrument.METHOD and site.name in _KEYED_METHODS):
+        mapping, key = values[:2]
+    else:
+        return None
+    if type(key) not in (str, int):
+        return None
+    if mapping is os.environ:
+        return key in os.environ
+    return dict.__contains__(mapping, key) if issubclass(type(mapping), dict) else None
+
+
+class CodeTracer:
+    def __init__(self, homes: list[str]) -> None:
+        """`homes` are the files that the user named. They are followed even where they are installed."""
+        self.homes = homes
+        self.files: dict[str, _TracedFile] = {}
+        self.is_covering = False
+        self._passed_over: set[str] = set()
+        self._modules = 0
+
+    def cover(self, wanted: bool) -> None:
+        """Turns the marking of lines on or off, and extends it to what has been imported since."""
+        if (wanted and self._find_functions()) or wanted != self.is_covering:
+            self.is_covering = wanted
+            self._rest()
+
+    def newly_reached(self) -> dict[str, list[int]]:
+        reached = {}
+        for file in self.files.values():
+            marks = file.marks[:]
+            if marks != file.reported:
+                reached[file.path] = [line for line, mark in enumerate(marks) if mark > file.reported[line]]
+                file.reported = marks
+        return reached
+
+    def observing(self, call: Callable[[Any], Any], *, scouts: bool) -> Callable[[Any], dict[str, Any]]:
+        def observed(item: Any) -> dict[str, Any]:
+            self._find_functions()
+            recording = _Recording()
+            seen: dict[str, Any] = {"result": None, "error": ""}
+            for file in self.files.values():
+                file.use(file.value_probes)
+                file.recording = recording
+            try:
+                seen["result"] = call(item)
+            except BaseException as error:
+                seen["error"] = describe(error)
+            finally:
+                self._rest()
+            if os.getpid() != recording.owner:
+                return seen
+            return {**seen, **self._packed(recording.finish()), "report": _scouts_report() if scouts else ""}
+
+        return observed
+
+    def _packed(self, events: list[tuple[Any, ...]]) -> dict[str, Any]:
+        # The call may have loaded a key, which the command must know of before it reads the events.
+        keyring.search_process_if_grown()
+        files = list(self.files.values())
+        used = {(event[1], event[2]) for event in events if event[0] != LINE}
+        sites = {(file, site): tuple(files[file].value_probes.sites[site]) for file, site in used}
+        return {"events": events, "files": list(self.files), "sites": sites}
+
+    def _rest(self) -> None:
+        for file in self.files.values():
+            file.recording = None
+            file.use(file.line_probes if self.is_covering else None)
+
+    def _find_functions(self) -> bool:
+        """Looks again only after an import. Returns whether it did."""
+        if self._modules == len(sys.modules):
+            return False
+        self._modules = len(sys.modules)
+        gc.unfreeze()
+        functions = [thing for thing in gc.get_objects() if type(thing) is FunctionType]
+        gc.freeze()
+        paths = {function.__code__.co_filename for function in functions}
+        for path in sorted(paths - self.files.keys() - self._passed_over, key=self._distance):
+            self._consider(path)
+        for function in functions:
+            file = self.files.get(function.__code__.co_filename)
+            if file:
+                file.originals.setdefault(function, function.__code__)
+        return True
+
+    def _distance(self, path: str) -> tuple[bool, int, str]:
+        shared = max(
+            (len(os.path.commonpath([os.path.abspath(path), home])) for home in self.homes), default=0
+        )
+        return path not in self.homes, -shared, path
+
+    def _consider(self, path: str) -> None:
+        self._passed_over.add(path)
+        folders = tuple(os.path.join(os.path.dirname(home), "") for home in self.homes)
+        packages = tuple(folder for folder in folders if not folder.endswith("-packages/"))
+        if not (is_users(path) or path in self.homes or ("-packages" in path and path.startswith(packages))):
+            return
+        with suppress(OSError), open(path, "rb") as opened:
+            source = opened.read(_MOST_SOURCE + 1)
+            held = sum(len(file.source) for file in self.files.values())
+            if held + len(source) <= _MOST_SOURCE and not _COMPILERS.search(source):
+                self.files[path] = _TracedFile(len(self.files), path, source)
+
+
+def homes_of(recipes: list[dict[str, Any]]) -> list[str]:
+    homes = [recipe.get("file") for recipe in recipes]
+    homes += [getattr(sys.modules.get(recipe.get("module", "")), "__file__", None) for recipe in recipes]
+    return [home for home in homes if home]
+
+
+def _scouts_report() -> str:
+    with suppress(OSError), open(SCOUT_FILE, errors="replace") as file:
+        os.unlink(SCOUT_FILE)
+        return file.read(1 << 18)
+    return ""
