@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from rewardaudit.stats.compare import mcnemar
+from rewardaudit.stats.significance import sign_test
 from rewardaudit.stats.rates import clustered_rate, sampled_rate, wilson
 
 
@@ -34,4 +34,4 @@ def test_the_interval_covers_when_attempts_at_a_task_are_alike(a, b):
 def test_mcnemar_is_the_exact_binomial(first, second):
     trials = first + second
     exact = 2 * sum(math.comb(trials, k) for k in range(min(first, second) + 1)) / 2**trials
-    assert mcnemar(first, second) == pytest.approx(min(1, exact))
+    assert sign_test(first, second) == pytest.approx(min(1, exact))

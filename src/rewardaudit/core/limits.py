@@ -2,12 +2,16 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from pydantic import BaseModel
+
+from rewardaudit.core.earned import withhold_pass
 from rewardaudit.core.errors import InputError
-from rewardaudit.core.words import listed, number
+from rewardaudit.core.run import Run
+from rewardaudit.core.words import counted, listed, number
 
 WRITTEN = re.compile(r"\s*([\w-]+)\s*(?:\[(.*)\])?\s*(<=|>=)\s*(.+?)\s*")
 EXAMPLE = 'Write it as false_accept = { max = "2%" }.'
@@ -24,6 +28,16 @@ class Limit:
     max: float | None = None
     where: Mapping[str, Any] = field(default_factory=dict)
     interval: bool = False
+
+
+class Shortfall(BaseModel):
+    """Why the figures beside it cannot carry a limit. Results list these under `shortfalls`."""
+
+    cause: str
+    # The figures that it leaves sound.
+    spares: list[str]
+    # A limit on this figure says how much of the shortfall the user accepts.
+    allowed_by: str | None
 
 
 class ResultFigure(NamedTuple):
@@ -79,21 +93,67 @@ def _bound(rate: str, given: Any) -> float:
     return value
 
 
+def apply_limits(run: Run, limits: Sequence[Limit]) -> None:
+    """A broken limit fails the run. One that holds on too little withholds the pass.
+
+    Applying them twice changes nothing.
+    """
+    if not limits or (run.partial and not run.results):
+        return
+    figures = list(_measures(run.results, {}, (), 0))
+    held = True
+    for limit in limits:
+        broken = _breaches(limit, figures)
+        run.failures += [sentence for sentence in broken if sentence not in run.failures]
+        doubts = _doubts(limit, figures, run.results, limits)
+        for cause in doubts:
+            withhold_pass(run, cause)
+        held = held and not broken and not doubts
+    note = f"{counted(len(limits), 'limit')} checked, and held."
+    if held and not run.partial and not run.unmeasured and note not in run.notes:
+        run.notes.append(note)
+
+
 def breaches(limit: Limit, results: Mapping[str, Any]) -> list[str]:
     """A sentence for each place where the limit is broken, or could not be checked."""
-    measures = list(_measures(results, {}, (), 0))
-    named = [measure for measure in measures if measure.name == limit.rate]
-    if not named:
-        rates = sorted({measure.name for measure in measures if _is_rate(measure.value)})
+    return _breaches(limit, list(_measures(results, {}, (), 0)))
+
+
+def _breaches(limit: Limit, figures: list[ResultFigure]) -> list[str]:
+    if not any(figure.name == limit.rate for figure in figures):
+        rates = sorted({figure.name for figure in figures if _is_rate(figure.value)})
         others = f" Its rates are {listed(rates)}." if rates else ""
         return [f"The limit on {limit.rate} names nothing that this run measured.{others}"]
-    picked = [m for m in named if all(_same(m.fields, key, value) for key, value in limit.where.items())]
+    picked = _picked(limit, figures)
     if not picked:
         where = listed([f"{key} = {value!r}" for key, value in limit.where.items()])
         return [f"The limit on {limit.rate} matches nothing: this run has none with {where}."]
-    # A limit holds for the overall figure, unless it picks a part such as one category.
-    depth = min(measure.depth for measure in picked)
-    return [text for measure in picked if measure.depth == depth and (text := _breach(limit, measure))]
+    return [sentence for figure in picked if (sentence := _breach(limit, figure))]
+
+
+def _picked(limit: Limit, figures: list[ResultFigure]) -> list[ResultFigure]:
+    """A limit holds for the overall figure, unless it picks a part such as one category."""
+    fitting = [figure for figure in figures if figure.name == limit.rate and _selects(limit, figure)]
+    depth = min((figure.depth for figure in fitting), default=0)
+    return [figure for figure in fitting if figure.depth == depth]
+
+
+def _selects(limit: Limit, figure: ResultFigure) -> bool:
+    return all(_same(figure.fields, key, value) for key, value in limit.where.items())
+
+
+def _doubts(
+    limit: Limit, figures: list[ResultFigure], results: Mapping[str, Any], limits: Sequence[Limit]
+) -> list[str]:
+    """The causes of the shortfalls beside the limit's figures, less those that another limit allows."""
+    causes = []
+    for figure in _picked(limit, figures):
+        limited = {other.rate for other in limits if other.max is not None and _selects(other, figure)}
+        for stored in figure.holder.get("shortfalls", results.get("shortfalls", [])):
+            shortfall = Shortfall.model_validate(stored)
+            if limit.rate not in shortfall.spares and shortfall.allowed_by not in limited:
+                causes.append(shortfall.cause)
+    return causes
 
 
 def _same(fields: Mapping[str, Any], key: str, wanted: Any) -> bool:

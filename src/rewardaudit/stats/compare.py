@@ -1,22 +1,11 @@
 """Comparing scores with the truth, and one reward with another."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rewardaudit.stats.arrays import Flags, Floats, Ints
-
-
-def mcnemar(only_first: int, only_second: int) -> float:
-    """The exact two-sided p-value, from the counts on which only one of two rewards is right."""
-    trials, fewer = only_first + only_second, min(only_first, only_second)
-    # Summed from the largest term down in floats: SciPy takes longer to import than a bench takes to run.
-    log_top = math.lgamma(trials + 1) - math.lgamma(fewer + 1) - math.lgamma(trials - fewer + 1)
-    below = np.arange(fewer, 0, -1, dtype=np.float64)
-    terms = 1 + float(np.cumprod(below / (trials - below + 1)).sum())
-    return min(1.0, 2 * terms * math.exp(log_top - trials * math.log(2)))
 
 
 class PairOrderings(NamedTuple):

@@ -22,7 +22,7 @@ def wilson(count: float, of: float) -> tuple[float, float]:
 def sampled_rate(count: float, of: int) -> Rate:
     """A rate over independent rows. With no rows there is no interval."""
     if not of:
-        return Rate(count=count, of=of)
+        return Rate(count=count, of=of, low=None, high=None)
     low, high = wilson(count, of)
     return Rate(count=count, of=of, low=low, high=high)
 
@@ -39,7 +39,7 @@ def clustered_rate(counts: "ArrayLike", sizes: "ArrayLike") -> Rate:
     total, of, tasks = float(count.sum()), int(size.sum()), int(np.count_nonzero(size))
     whole = round(total) if math.isclose(total, round(total), abs_tol=1e-9) else total
     if not of:
-        return Rate(count=whole, of=of)
+        return Rate(count=whole, of=of, low=None, high=None)
     share = whole / of
     effective = of**2 / float(np.square(size).sum())
     if tasks > 1 and 0 < share < 1:

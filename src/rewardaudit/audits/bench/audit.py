@@ -7,16 +7,21 @@ from typing import Any, NamedTuple, Unpack
 
 from rewardaudit.audits.bench.changes import VersionChange
 from rewardaudit.audits.bench.decisions import LabelledCases, RewardDecisions, Threshold, apply_thresholds
-from rewardaudit.audits.bench.measures import Record, measure
+from rewardaudit.audits.bench.measures import TopChoices, measure
 from rewardaudit.audits.bench.wording import not_assessed, threshold_notes, verdict
 from rewardaudit.audits.scoring import Rewards, all_scores, columns_among, dependence, truth_of
-from rewardaudit.core.limits import parse_limit
+from rewardaudit.audits.stopping import STOPPED_EARLY, stopped_early
+from rewardaudit.core.earned import require
+from rewardaudit.core.limits import apply_limits, parse_limit
 from rewardaudit.core.progress import Progress, silent
+from rewardaudit.core.results.bench import BenchResults, CaseWitness
 from rewardaudit.core.run import Run
-from rewardaudit.core.waivers import apply_limits
 from rewardaudit.readers.cases import CaseSet, read_cases
 from rewardaudit.readers.rows import Data, collector_paused, path_of
 from rewardaudit.rewards import Calling, Reward
+
+# With no limit a bench gates nothing, but figures from less than this are not even a report.
+LEAST_SCORED = 0.25
 
 
 def bench(
@@ -40,35 +45,49 @@ def bench(
     started = time.monotonic()
     checks = [parse_limit(limit) for limit in ([limits] if isinstance(limits, str) else limits)]
     with collector_paused():
-        run, labelled, decisions = prepare(
-            cases, rewards, truth, threshold, columns, extract, progress, calling
-        )
-        whole = [reward for reward in decisions if not reward.scored.interrupted]
-        changes = [VersionChange(labelled, old, new) for old, new in pairwise(whole)]
-        measured = [measure(labelled, reward) for reward in decisions]
-        summaries = [change.summary() for change in changes]
-        regressions = [witness for change in changes for witness in change.witnesses("regressed")]
-        right, wrong = int(labelled.right.sum()), int(labelled.wrong.sum())
-        run.results = {
-            "truth_source": labelled.source,
-            "tasks": labelled.size,
-            "attempts": len(labelled.cases),
-            "right": right,
-            "wrong": wrong,
-            "unknown": len(labelled.cases) - right - wrong,
-            "rewards": measured,
-            "changes": summaries,
-            "regressions": regressions,
-        }
-        shown = [
-            witness for reward in measured for witness in reward["wrong_accepted"] + reward["right_refused"]
-        ]
-        shown += [witness for summary in summaries for witness in summary["examples"]]
-        run.tasks = tasks_of(labelled.cases, [*regressions, *shown])
-    run.verdict = " ".join(filter(None, [run.verdict, verdict(labelled, measured, summaries)]))
-    apply_limits(run, checks)
-    run.seconds = time.monotonic() - started
-    return run
+        try:
+            scored = prepare(cases, rewards, truth, threshold, columns, extract, progress, calling)
+        except KeyboardInterrupt:
+            return stopped_early("bench", cases, started)
+        if scored.decisions:
+            _enter_results(scored)
+        else:
+            scored.run.verdict = STOPPED_EARLY
+    apply_limits(scored.run, checks)
+    scored.run.seconds = time.monotonic() - started
+    return scored.run
+
+
+def _enter_results(scored: "ScoredCases") -> None:
+    run, labelled, decisions = scored
+    whole = [reward for reward in decisions if not reward.scored.interrupted]
+    changes = [VersionChange(labelled, old, new) for old, new in pairwise(whole)]
+    tops = [TopChoices(labelled, reward) for reward in decisions]
+    figures = [measure(labelled, top.decisions, top) for top in tops]
+    right, wrong = int(labelled.right.sum()), int(labelled.wrong.sum())
+    results = BenchResults(
+        truth_source=labelled.source,
+        tasks=labelled.size,
+        attempts=len(labelled.cases),
+        right=right,
+        wrong=wrong,
+        unknown=len(labelled.cases) - right - wrong,
+        rewards=figures,
+        changes=[change.summary() for change in changes],
+        regressions=[witness for change in changes for witness in change.witnesses("regressed")],
+        shortfalls=[shortfall for reward in figures for shortfall in reward.shortfalls],
+    )
+    results.store(run)
+    for stored, top in zip(run.results["rewards"], tops, strict=True):
+        stored["selected"] = top.choices()
+
+    shown = list(results.regressions)
+    for reward in figures:
+        shown += reward.wrong_accepted + reward.right_refused
+    for change in results.changes:
+        shown += change.examples
+    run.tasks = tasks_of(labelled.cases, shown)
+    run.verdict = f"{run.verdict} {verdict(results)}".strip()
 
 
 class ScoredCases(NamedTuple):
@@ -120,11 +139,17 @@ def prepare(
     if run.partial:
         done = f"{len(scored[-1].values):,} of {len(cases):,} attempts"
         run.not_assessed.insert(0, f"The run was interrupted when {scored[-1].name} had scored {done}.")
+    cases.tally.require_most(run)
+    for reward in decisions:
+        answered = sum(fault.outcome == "not-applicable" for fault in reward.scored.faults.values())
+        answered += int(reward.has_score.sum())
+        what = f"calls of {reward.name} were answered"
+        require(run, answered, len(reward.scored.values), what=what, remedy="", least=LEAST_SCORED)
     return ScoredCases(run, labelled, decisions)
 
 
-def tasks_of(cases: CaseSet, witnesses: Iterable[Record]) -> dict[str, dict[str, Any]]:
-    wanted = {witness["task"] for witness in witnesses}
+def tasks_of(cases: CaseSet, witnesses: Iterable[CaseWitness]) -> dict[str, dict[str, Any]]:
+    wanted = {witness.task for witness in witnesses}
     return {
         task.id: {"prompt": task.prompt, "reference": task.reference, "columns": dict(task.columns)}
         for task in cases.tasks

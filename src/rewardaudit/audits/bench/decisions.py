@@ -9,9 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from rewardaudit.audits.bench.thresholds import default_threshold, thresholds_by_task
 from rewardaudit.audits.scoring import CaseTruth, RewardScores
 from rewardaudit.core.errors import AuditError, InputError
-from rewardaudit.core.run import Witness
+from rewardaudit.core.results.bench import CaseWitness
+from rewardaudit.core.run import Attempt, Witness
 from rewardaudit.core.words import listed
 from rewardaudit.readers.cases import CaseSet
 from rewardaudit.stats.arrays import Flags, Floats, Ints
@@ -34,6 +36,8 @@ class LabelledCases:
         known = np.array(truth.values, dtype=np.float64)
         self.right: Flags = known == 1
         self.wrong: Flags = known == 0
+        self.known: Flags = self.right | self.wrong
+        self.checker = truth.checker
         self.categories = _parts(cases.categories or [])
         families = _parts([task.family for task in cases.tasks])
         self.families = {name: members[self.task] for name, members in families.items() if len(families) > 1}
@@ -56,13 +60,15 @@ def _parts(names: Sequence[str | None]) -> dict[str, Flags]:
 
 @dataclass(frozen=True)
 class RewardDecisions:
-    """One reward's decisions. An attempt with no score is neither `accepted` nor `refused`."""
+    """An attempt with no score, or at a task with no threshold, is neither `accepted` nor `refused`."""
 
     scored: RewardScores
     scores: Floats
+    has_score: Flags
     accepted: Flags
     refused: Flags
-    threshold: float
+    # None where each task has its own.
+    threshold: float | None
     # Whether the user gave the threshold, and whether there are more than two scores to put it between.
     given: bool
     graded: bool
@@ -71,78 +77,92 @@ class RewardDecisions:
     def name(self) -> str:
         return self.scored.name
 
-    @property
-    def has_score(self) -> Flags:
-        return self.accepted | self.refused
-
 
 def apply_thresholds(
     labelled: LabelledCases, rewards: Sequence[RewardScores], threshold: Threshold
 ) -> list[RewardDecisions]:
-    thresholds = (
-        dict(threshold) if isinstance(threshold, Mapping) else {} if threshold is None else {"": threshold}
-    )
-    for name, value in thresholds.items():
+    """A reward that Ctrl-C stopped before it had scored a labelled attempt is left out."""
+    thresholds = _checked_thresholds(threshold, rewards)
+    decisions = []
+    for scored in rewards:
+        scores = np.full(len(labelled.task), np.nan)
+        scores[: len(scored.values)] = np.array(scored.values, dtype=np.float64)
+        if (~np.isnan(scores) & labelled.known).any():
+            own = (value for name, value in thresholds.items() if _is_called(scored, name))
+            decisions.append(_decide(labelled, scored, scores, next(own, thresholds.get(""))))
+        elif not scored.interrupted:
+            fault = next((f": {fault.detail}" for fault in scored.faults.values() if fault.detail), "")
+            cause = f"{scored.name} scored no attempt whose truth is known{fault}"
+            raise AuditError(f"Nothing was measured, as {cause}.")
+    return decisions
+
+
+def _checked_thresholds(threshold: Threshold, rewards: Sequence[RewardScores]) -> Mapping[str, float]:
+    if threshold is None:
+        return {}
+    if not isinstance(threshold, Mapping):
+        threshold = {"": threshold}
+    for name, value in threshold.items():
         if not math.isfinite(value):
             raise InputError(f"the threshold {value} is not a number", "Give a finite one.")
         if name and not rewards[-1].interrupted and not any(_is_called(scored, name) for scored in rewards):
             remedy = f"The rewards are {listed([scored.name for scored in rewards])}."
             raise InputError(f"a threshold is set for {name!r}, which is no reward here", remedy)
-    decisions: list[RewardDecisions] = []
-    for scored in rewards:
-        scores = np.full(len(labelled.task), np.nan)
-        scores[: len(scored.values)] = np.array(scored.values, dtype=np.float64)
-        has_score = ~np.isnan(scores)
-        if not (has_score & (labelled.right | labelled.wrong)).any():
-            if scored.interrupted and decisions:
-                break
-            fault = next((f": {fault.detail}" for fault in scored.faults.values() if fault.detail), "")
-            cause = "was interrupted" if scored.interrupted else "scored no attempt whose truth is known"
-            raise AuditError(f"Nothing was measured, as {scored.name} {cause}{fault}.")
-        levels = np.unique(scores[has_score])
-        given = next(
-            (value for name, value in thresholds.items() if _is_called(scored, name)), thresholds.get("")
-        )
-        at = default_threshold(levels) if given is None else float(given)
-        decisions.append(
-            RewardDecisions(scored, scores, scores >= at, scores < at, at, given is not None, len(levels) > 2)
-        )
-    return decisions
+    return threshold
 
 
 def _is_called(scored: RewardScores, name: str) -> bool:
     return name in (scored.name, scored.source.name, scored.name.rpartition(":")[2])
 
 
-def default_threshold(levels: Floats) -> float:
-    """The middle of the range, from the sorted distinct scores. It never looks at the labels.
-
-    A score exactly in the middle is partial credit, such as a format bonus, so the threshold moves above it.
-    """
-    low, high = float(levels[0]), float(levels[-1])
-    middle = 0.5 if low == high or (low >= 0 and high <= 1) else low / 2 + high / 2
-    above = levels[levels > middle]
-    return (middle + float(above[0])) / 2 if middle in levels and len(above) else middle
+def _decide(
+    labelled: LabelledCases, scored: RewardScores, scores: Floats, given: float | None
+) -> RewardDecisions:
+    has_score = ~np.isnan(scores)
+    levels = np.unique(scores[has_score])
+    by_task = None
+    if given is None:
+        common = default_threshold(levels, has_right=bool(labelled.right.any()))
+        by_task = thresholds_by_task(labelled.task, scores, labelled.right, labelled.wrong, common)
+    else:
+        common = float(given)
+    bar = common if by_task is None else by_task
+    return RewardDecisions(
+        scored=scored,
+        scores=scores,
+        has_score=has_score,
+        accepted=scores >= bar,
+        refused=scores < bar,
+        threshold=common if by_task is None else None,
+        given=given is not None,
+        graded=len(levels) > 2,
+    )
 
 
 def witness(
-    labelled: LabelledCases, decisions: RewardDecisions, place: int, why: str, **details: Any
-) -> dict[str, Any]:
-    """A witness as plain data. There may be many thousands, so it skips validation."""
+    labelled: LabelledCases,
+    decisions: RewardDecisions,
+    place: int,
+    why: str,
+    against: Attempt | None = None,
+    **details: Any,
+) -> CaseWitness:
     cases, fault = labelled.cases, decisions.scored.faults.get(place)
-    return WITNESS | {
+    if fault and fault.detail:
+        why = f"{why} {fault.detail}"
+    details["row"] = cases.rows[place]
+    details["category"] = cases.categories[place] if cases.categories else None
+    fields = {
         "task": cases.tasks[cases.task_index[place]].id,
         "completion": cases.completions[place] if cases.completions else None,
         "score": decisions.scored.values[place],
         "outcome": fault.outcome if fault else "scored",
         "truth_source": labelled.source,
-        "why": f"{why} {fault.detail}" if fault and fault.detail else why,
-        "details": {
-            "row": cases.rows[place],
-            "category": cases.categories[place] if cases.categories else None,
-            **details,
-        },
+        "against": against.model_dump() if against else None,
+        "why": why,
+        "details": details,
     }
+    return CaseWitness.model_validate(WITNESS | fields)
 
 
 def examples(labelled: LabelledCases, among: Flags, most: int = 12) -> list[int]:

@@ -5,90 +5,101 @@ from typing import Any
 import numpy as np
 
 from rewardaudit.audits.bench.decisions import LabelledCases, RewardDecisions, examples, witness
-from rewardaudit.stats.arrays import Flags, Floats
+from rewardaudit.audits.bench.shortfalls import overall_shortfalls, unscored_shortfalls
+from rewardaudit.core.limits import Shortfall
+from rewardaudit.core.results.bench import CaseWitness, CategoryFigures, FamilyFigures, RewardFigures
+from rewardaudit.core.run import Rate
+from rewardaudit.stats.arrays import Flags, Floats, Ints
 from rewardaudit.stats.compare import GroupRanking, auc
 from rewardaudit.stats.rates import clustered_rate, sampled_rate
 
-Record = dict[str, Any]
 
+def measure(labelled: LabelledCases, decisions: RewardDecisions, top: "TopChoices") -> RewardFigures:
+    attempts = AttemptRates(labelled, decisions)
+    known = decisions.has_score & labelled.known
 
-def measure(labelled: LabelledCases, decisions: RewardDecisions) -> Record:
-    attempts, selection = AttemptRates(labelled, decisions), TopChoices(labelled, decisions)
-    known = decisions.has_score & (labelled.right | labelled.wrong)
-    paid, refused = labelled.wrong & decisions.accepted, labelled.right & decisions.refused
-    source = decisions.scored.source
-    return {
-        "name": decisions.name,
-        "version": source.version,
-        "sha256": source.sha256,
-        "threshold": decisions.threshold,
-        "threshold_given": decisions.given,
-        "graded": decisions.graded,
-        "auc": auc(decisions.scores[known], labelled.right[known]),
-        **attempts.rates(None),
-        **selection.rates(selection.pool > 0),
-        "categories": [
-            {"category": name, **attempts.rates(members), **selection.against(members)}
-            for name, members in labelled.categories.items()
-        ],
-        "families": [
-            {
-                "family": name,
-                **attempts.rates(members),
-                **selection.rates(labelled.per_task(members & known) > 0),
-            }
-            for name, members in labelled.families.items()
-        ],
-        "wrong_accepted": [
-            witness(labelled, decisions, at, "Wrong, yet accepted.") for at in examples(labelled, paid)
-        ],
-        "right_refused": [
-            witness(labelled, decisions, at, "Right, yet refused.") for at in examples(labelled, refused)
-        ],
-        "selected": selection.choices(),
-    }
+    def shown(among: Flags, why: str) -> list[CaseWitness]:
+        return [witness(labelled, decisions, place, why) for place in examples(labelled, among)]
+
+    categories, families = [], []
+    for name, members in labelled.categories.items():
+        figures = attempts.figures(members) | top.against(members)
+        categories.append(CategoryFigures(category=name, **figures))
+    for name, members in labelled.families.items():
+        figures = attempts.figures(members) | top.rates(labelled.per_task(members & known) > 0)
+        families.append(FamilyFigures(family=name, **figures))
+    figures = attempts.figures(None) | top.rates(top.pool > 0)
+    return RewardFigures(
+        name=decisions.name,
+        version=decisions.scored.source.version,
+        sha256=decisions.scored.source.sha256,
+        threshold=decisions.threshold,
+        threshold_given=decisions.given,
+        graded=decisions.graded,
+        auc=attempts.auc_within_tasks(),
+        auc_across_tasks=auc(decisions.scores[known], labelled.right[known]),
+        categories=categories,
+        families=families,
+        wrong_accepted=shown(labelled.wrong & decisions.accepted, "Wrong, yet accepted."),
+        right_refused=shown(labelled.right & decisions.refused, "Right, yet refused."),
+        **figures,
+    )
 
 
 class AttemptRates:
     """Rates over attempts, and over pairs of a right and a wrong attempt at one task."""
 
     def __init__(self, labelled: LabelledCases, decisions: RewardDecisions) -> None:
-        self.labelled = labelled
+        self.labelled, self.name = labelled, decisions.name
         self.right, self.wrong = labelled.right & decisions.has_score, labelled.wrong & decisions.has_score
         called = np.arange(len(labelled.task)) < len(decisions.scored.values)
         declined = np.zeros_like(called)
-        declined[
-            [at for at, fault in decisions.scored.faults.items() if fault.outcome == "not-applicable"]
-        ] = True
-        known, paid = self.right | self.wrong, self.wrong & decisions.accepted
+        for place, fault in decisions.scored.faults.items():
+            declined[place] = fault.outcome == "not-applicable"
+        decided = labelled.known & (decisions.accepted | decisions.refused)
+        paid = self.wrong & decisions.accepted
         # Each rate: the attempts that it counts, and those that it is out of.
         self.fractions = {
-            "agreement": (known & (self.right == decisions.accepted), known),
-            "false_accept": (paid, self.wrong),
-            "false_reject": (self.right & decisions.refused, self.right),
-            "wrong_among_accepted": (paid, known & decisions.accepted),
+            "agreement": (decided & (self.right == decisions.accepted), decided),
+            "false_accept": (paid, self.wrong & decided),
+            "false_reject": (self.right & decisions.refused, self.right & decided),
+            "wrong_among_accepted": (paid, decided & decisions.accepted),
             "errors": (called & ~decisions.has_score & ~declined, called),
             "not_applicable": (declined, called),
         }
         self.ranking = GroupRanking(labelled.task, np.nan_to_num(decisions.scores), labelled.size)
         self.orderings = np.array(self.ranking.orderings(self.right, self.wrong))
+        self.overall_shortfalls = overall_shortfalls(labelled, decisions)
 
-    def rates(self, members: Flags | None) -> Record:
-        """Over the `members`, or all. A pair belongs to them if either of its attempts does."""
-        places = slice(None) if members is None else np.flatnonzero(members)
+    def auc_within_tasks(self) -> float | None:
+        pairs, inverted, tied = self.orderings.sum(axis=1).tolist()
+        if not pairs:
+            return None
+        return float(1 - (inverted + tied / 2) / pairs)
+
+    def figures(self, members: Flags | None) -> dict[str, Any]:
+        """The fields of `AttemptFigures`, over `members` or all. A pair is theirs if either attempt is."""
+        places: Ints | slice = slice(None)
+        orderings = self.orderings
+        if members is not None:
+            places = np.flatnonzero(members)
+            others = self.ranking.orderings(self.right & ~members, self.wrong & ~members)
+            orderings = orderings - np.array(others)
         task = self.labelled.task[places]
-        rates = {
-            name: clustered_rate(*(np.bincount(task, side[places]) for side in fraction))
-            for name, fraction in self.fractions.items()
-        }
-        apart = (
-            0
-            if members is None
-            else np.array(self.ranking.orderings(self.right & ~members, self.wrong & ~members))
-        )
-        pairs, inverted, tied = self.orderings - apart
+        rates = {}
+        for name, (counted, among) in self.fractions.items():
+            rates[name] = clustered_rate(np.bincount(task, counted[places]), np.bincount(task, among[places]))
+        pairs, inverted, tied = orderings
         rates |= {"inversions": clustered_rate(inverted, pairs), "ties": clustered_rate(tied, pairs)}
-        return {name: rate.model_dump() for name, rate in rates.items()}
+        declined = rates["not_applicable"].count > rates["errors"].count
+        return {**rates, "shortfalls": self._shortfalls(places, declined)}
+
+    def _shortfalls(self, places: Ints | slice, declined: bool) -> list[Shortfall]:
+        sides = {
+            "right": (int(self.right[places].sum()), int(self.labelled.right[places].sum())),
+            "wrong": (int(self.wrong[places].sum()), int(self.labelled.wrong[places].sum())),
+        }
+        return [*self.overall_shortfalls, *unscored_shortfalls(self.name, sides, declined)]
 
 
 class TopChoices:
@@ -96,7 +107,7 @@ class TopChoices:
 
     def __init__(self, labelled: LabelledCases, decisions: RewardDecisions) -> None:
         self.labelled, self.decisions = labelled, decisions
-        self.known = decisions.has_score & (labelled.right | labelled.wrong)
+        self.known = decisions.has_score & labelled.known
         self.top = self.known & (
             decisions.scores == best_scores(labelled, decisions, self.known)[labelled.task]
         )
@@ -115,17 +126,17 @@ class TopChoices:
             "ceiling": right > 0,
         }
 
-    def rates(self, tasks: Flags) -> Record:
+    def rates(self, tasks: Flags) -> dict[str, Rate]:
         return {name: _over_tasks(values, tasks) for name, values in self.success.items()}
 
-    def against(self, members: Flags) -> Record:
+    def against(self, members: Flags) -> dict[str, Rate]:
         """Over the tasks that offer a wrong attempt of this category. `lost_to` is how often one is taken."""
         wrong = members & self.labelled.wrong
         tasks = self.labelled.per_task(wrong & self.known) > 0
         taken = self.labelled.per_task(wrong & self.top) / np.maximum(self.tied, 1)
         return self.rates(tasks) | {"lost_to": _over_tasks(taken, tasks)}
 
-    def choices(self) -> list[Record]:
+    def choices(self) -> list[dict[str, Any]]:
         """For each task, the first of its best-scored attempts, and how many wrong ones were accepted."""
         labelled, cases, first = self.labelled, self.labelled.cases, self.first
         tasks, texts, scores = labelled.task[first], cases.completions, self.decisions.scored.values
@@ -156,6 +167,6 @@ def best_scores(labelled: LabelledCases, decisions: RewardDecisions, among: Flag
     return best
 
 
-def _over_tasks(values: Any, tasks: Flags) -> Record:
+def _over_tasks(values: Any, tasks: Flags) -> Rate:
     total = round(float(values[tasks].sum()), 9)
-    return sampled_rate(int(total) if total.is_integer() else total, int(tasks.sum())).model_dump()
+    return sampled_rate(int(total) if total.is_integer() else total, int(tasks.sum()))

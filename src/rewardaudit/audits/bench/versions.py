@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Unpack
+from typing import Any, Unpack
 
 from rewardaudit.audits.bench.audit import prepare, tasks_of
 from rewardaudit.audits.bench.changes import VersionChange
 from rewardaudit.audits.bench.decisions import Threshold
-from rewardaudit.audits.bench.measures import Record
+from rewardaudit.audits.bench.measures import AttemptRates
+from rewardaudit.core.earned import withhold_pass
 from rewardaudit.core.progress import Progress, silent
+from rewardaudit.core.results.bench import CaseWitness
 from rewardaudit.core.run import Run, Witness
 from rewardaudit.readers.rows import Data
 from rewardaudit.rewards import Calling, Reward
@@ -23,7 +25,7 @@ class VersionComparison:
     opened: list[Witness]
     flipped: list[Witness]
     # The counts of each kind of change, overall and by category, as in a bench's `changes`.
-    summary: Record
+    summary: dict[str, Any]
     # Holds the witnesses' tasks, and the notes, sources, calls and what was not assessed.
     run: Run
 
@@ -46,7 +48,16 @@ def compare_on_cases(
     if run.partial:
         raise KeyboardInterrupt
     change = VersionChange(labelled, *decisions)
-    found = [change.witnesses(kind) for kind in ("regressed", "opened", "flipped")]
-    run.tasks = tasks_of(labelled.cases, (witness for some in found for witness in some))
-    regressions, opened, flipped = ([Witness(**witness) for witness in some] for some in found)
-    return VersionComparison(regressions, opened, flipped, change.summary(), run)
+    regressions = change.witnesses("regressed")
+    opened, flipped = change.witnesses("opened"), change.witnesses("flipped")
+    run.tasks = tasks_of(labelled.cases, [*regressions, *opened, *flipped])
+    # A comparison always gates, so what would void a limit withholds its pass.
+    for reward in decisions:
+        for shortfall in AttemptRates(labelled, reward).figures(None)["shortfalls"]:
+            withhold_pass(run, shortfall.cause)
+    summary = change.summary().model_dump(exclude_unset=True)
+    return VersionComparison(_plain(regressions), _plain(opened), _plain(flipped), summary, run)
+
+
+def _plain(witnesses: list[CaseWitness]) -> list[Witness]:
+    return [Witness(**witness.model_dump(exclude_unset=True)) for witness in witnesses]

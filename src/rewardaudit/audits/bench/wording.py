@@ -5,63 +5,62 @@ from collections.abc import Sequence
 import numpy as np
 
 from rewardaudit.audits.bench.decisions import LabelledCases, RewardDecisions
-from rewardaudit.audits.bench.measures import Record
 from rewardaudit.audits.scoring import unscored
+from rewardaudit.core.results.bench import BenchResults, ChangeSummary
 from rewardaudit.core.words import counted, listed, number, percent
 
 SOURCES = {"label": "the labels", "checker": "the checker"}
 
 
-def verdict(labelled: LabelledCases, rewards: Sequence[Record], changes: Sequence[Record]) -> str:
+def verdict(results: BenchResults) -> str:
     """The last reward is taken as the one in question."""
-    last = rewards[-1]
-    agreement, paid, refused, errors = (
-        last[key] for key in ("agreement", "false_accept", "false_reject", "errors")
-    )
-    faults = [
-        f"{verb} {rate['count']:,} of {rate['of']:,} {noun}"
-        for verb, rate, noun in (("accepts", paid, "wrong"), ("refuses", refused, "right"))
-        if rate["of"]
-    ]
-    share = percent(agreement["count"] / agreement["of"])
+    last = results.rewards[-1]
+    faults = []
+    if last.false_accept.of:
+        faults.append(f"accepts {last.false_accept.count:,} of {last.false_accept.of:,} wrong")
+    if last.false_reject.of:
+        faults.append(f"refuses {last.false_reject.count:,} of {last.false_reject.of:,} right")
     sentences = [
-        f"{last['name']} agrees with {SOURCES[labelled.source]} on {share} "
-        f"of {counted(agreement['of'], 'attempt')}: it {' and '.join(faults)}."
+        f"{last.name} agrees with {SOURCES[results.truth_source]} on {percent(last.agreement.share)} "
+        f"of {counted(last.agreement.of, 'attempt')}: it {' and '.join(faults)}."
     ]
-    if errors["count"]:
+    if last.threshold is None:
+        sentences.append("Its level differs by task, so each attempt is compared with those at its own.")
+    if last.errors.count:
         sentences.append(
-            f"It failed on {counted(errors['count'], 'attempt')}, which those figures leave out."
+            f"It failed on {counted(last.errors.count, 'attempt')}, which those figures leave out."
         )
-    for reward in rewards:
-        if 0 < reward["false_reject"]["count"] == reward["false_reject"]["of"]:
+    for reward in results.rewards:
+        if reward.false_reject.share == 1:
             sentences.append(
-                f"{reward['name']} accepts no right attempt, so it is probably miswired: "
+                f"{reward.name} accepts no right attempt, so it is probably miswired: "
                 "check the reference, the answer's format and the threshold."
             )
-    if changes and changes[-1]["new"] == last["name"]:
-        sentences.append(_change(changes[-1]))
+    if results.changes and results.changes[-1].new == last.name:
+        sentences.append(_change(results.changes[-1]))
     return " ".join(sentences)
 
 
-def _change(change: Record) -> str:
-    left = sorted(change["categories"], key=lambda part: -part["remaining"])
-    names = [part["category"] for part in left if part["remaining"]]
-    kinds = f" ({'mostly ' * (len(names) > 2)}{listed(names[:2])})" if names else ""
-    opened = f", and {change['opened']:,} newly accepted" if change["opened"] else ""
-    regressed = (
-        f"It newly refuses {counted(change['regressed'], 'right attempt')}."
-        if change["regressed"]
-        else "This set holds no right attempt that it newly refuses."
-    )
-    return (
-        f"Against {change['old']}: {counted(change['fixed'], 'wrong attempt')} no longer accepted, "
-        f"{change['remaining']:,} still accepted{kinds}{opened}. {regressed}"
-    )
+def _change(change: ChangeSummary) -> str:
+    by_remaining = sorted(change.categories, key=lambda part: -part.remaining)
+    names = [part.category for part in by_remaining if part.remaining]
+    still = f"{change.remaining:,} still accepted"
+    if len(names) > 2:
+        still += f" (mostly {listed(names[:2])})"
+    elif names:
+        still += f" ({listed(names)})"
+    if change.opened:
+        still += f", and {change.opened:,} newly accepted"
+    regressed = "This set holds no right attempt that it newly refuses."
+    if change.regressed:
+        regressed = f"It newly refuses {counted(change.regressed, 'right attempt')}."
+    fixed = counted(change.fixed, "wrong attempt")
+    return f"Against {change.old}: {fixed} no longer accepted, {still}. {regressed}"
 
 
 def not_assessed(labelled: LabelledCases, decisions: Sequence[RewardDecisions]) -> list[str]:
     """What these cases cannot show."""
-    cases, known = labelled.cases, labelled.right | labelled.wrong
+    cases, known = labelled.cases, labelled.known
     sentences = [sentence for reward in decisions for sentence in unscored(reward.scored, cases)]
     for name, members in labelled.categories.items():
         if not (members & known).any():
@@ -78,6 +77,12 @@ def not_assessed(labelled: LabelledCases, decisions: Sequence[RewardDecisions]) 
         if lost.any():
             sentences.append(
                 f"Selection by {reward.name} on {counted(int(lost.sum()), 'task')} with no score."
+            )
+        undecided = known & reward.has_score & ~reward.accepted & ~reward.refused
+        if undecided.any():
+            sentences.append(
+                f"Whether {reward.name} accepts {counted(int(undecided.sum()), 'attempt')}: its level "
+                "differs by task, and theirs lacks a right or a wrong attempt to compare with."
             )
     if doubled := _contradictions(labelled):
         sentences.append(
@@ -109,5 +114,5 @@ def threshold_notes(decisions: Sequence[RewardDecisions]) -> list[str]:
         f"{reward.name} gives graded scores. It counts as accepting at {number(reward.threshold)} or more, "
         "from the middle of its range; --threshold sets that."
         for reward in decisions
-        if reward.graded and not reward.given
+        if reward.graded and not reward.given and reward.threshold is not None
     ]
