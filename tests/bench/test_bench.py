@@ -87,7 +87,7 @@ def test_figures_match_a_count_by_brute_force(seed):
     assert fraction(reward["agreement"]) == (sum((s >= 0.5) == ok for s, ok, _ in every), len(every))
     assert fraction(reward["not_applicable"]) == (sum(row["score"] is None for row in rows), len(rows))
     wins = [(r > w) + (r == w) / 2 for r in right for w in wrong]
-    assert reward["auc"] == pytest.approx(sum(wins) / len(wins))
+    assert reward["auc_across_tasks"] == pytest.approx(sum(wins) / len(wins))
 
     pairs = [(r, w) for pool in pools for r in pool for w in pool if r[1] and not w[1]]
     assert fraction(reward["inversions"]) == (sum(w[0] > r[0] for r, w in pairs), len(pairs))

@@ -9,7 +9,7 @@ from typing import Any, Literal, Unpack
 from rewardaudit.core.errors import AuditError, InputError
 from rewardaudit.core.progress import Progress, silent
 from rewardaudit.core.records import Score, TruthSource
-from rewardaudit.core.run import Source
+from rewardaudit.core.run import RunSource
 from rewardaudit.core.words import counted, listed, number
 from rewardaudit.readers.cases import CaseSet
 from rewardaudit.readers.rows import collector_paused
@@ -39,7 +39,7 @@ class RewardScores:
     """What one reward gave each attempt. `values` is shorter than the cases if Ctrl-C cut it short."""
 
     name: str
-    source: Source
+    source: RunSource
     values: list[float | None] = field(default_factory=list)
     # By place, the attempts whose value is None.
     faults: dict[int, Score] = field(default_factory=dict)
@@ -129,7 +129,7 @@ def recorded_scores(cases: CaseSet, column: str) -> RewardScores:
     """A column of saved scores, standing in for the reward that gave them."""
     values = cases.scores[column]
     faults = {place: NO_SCORE for place, value in enumerate(values) if value is None}
-    source = Source(role="reward", name=column, version="recorded", sha256=cases.source.sha256)
+    source = RunSource(role="reward", name=column, version="recorded", sha256=cases.source.sha256)
     return RewardScores(column, source, values, faults, settings={"column": column})
 
 

@@ -2,16 +2,15 @@
 
 import time
 
-from rewardaudit.core.run import Run, Source
+from rewardaudit.core.headline import INTERRUPTED
+from rewardaudit.core.run import Run, RunSource
 from rewardaudit.readers.rows import Data, path_of
-
-STOPPED_EARLY = "The run was interrupted before anything was measured."
 
 
 def stopped_early(command: str, data: Data, started: float) -> Run:
     """`started` is from `time.monotonic`. The data is named and not hashed, as the user wants to stop."""
-    run = Run(command=command, partial=True, verdict=STOPPED_EARLY)
+    run = Run(command=command, partial=True, verdict=INTERRUPTED)
     if path := path_of(data):
-        run.sources.append(Source(role="data", name=str(path)))
+        run.sources.append(RunSource(role="data", name=str(path)))
     run.seconds = round(time.monotonic() - started, 3)
     return run

@@ -20,7 +20,7 @@ IDENTITY = ("name", "judge", "reward", "category", "family", "n")
 
 
 @dataclass(frozen=True)
-class Limit:
+class ResultLimit:
     """`where` picks entries by their fields. With `interval`, the whole 95% interval must be inside."""
 
     rate: str
@@ -50,7 +50,7 @@ class ResultFigure(NamedTuple):
     depth: int
 
 
-def limits_from(table: Any) -> list[Limit]:
+def limits_from(table: Any) -> list[ResultLimit]:
     """From {rate: {min, max, interval, FIELD...}}, where a rate may have a list of such tables."""
     if not isinstance(table, Mapping):
         raise InputError("limits must be a table", EXAMPLE)
@@ -65,11 +65,11 @@ def limits_from(table: Any) -> list[Limit]:
                 )
             low, high = (_bound(rate, entry[key]) if key in entry else None for key in ("min", "max"))
             where = {key: value for key, value in entry.items() if key not in ("min", "max", "interval")}
-            limits.append(Limit(rate.replace("-", "_"), low, high, where, entry.get("interval", False)))
+            limits.append(ResultLimit(rate.replace("-", "_"), low, high, where, entry.get("interval", False)))
     return limits
 
 
-def parse_limit(text: str) -> Limit:
+def parse_limit(text: str) -> ResultLimit:
     """From the form that `--limit` takes: `false_accept<=2%`, `agreement[reward=strict]>=0.9`."""
     written = WRITTEN.fullmatch(text)
     pairs = [part.partition("=") for part in (written[2] or "").split(",") if part] if written else []
@@ -93,7 +93,7 @@ def _bound(rate: str, given: Any) -> float:
     return value
 
 
-def apply_limits(run: Run, limits: Sequence[Limit]) -> None:
+def apply_limits(run: Run, limits: Sequence[ResultLimit]) -> None:
     """A broken limit fails the run. One that holds on too little withholds the pass.
 
     Applying them twice changes nothing.
@@ -114,12 +114,12 @@ def apply_limits(run: Run, limits: Sequence[Limit]) -> None:
         run.notes.append(note)
 
 
-def breaches(limit: Limit, results: Mapping[str, Any]) -> list[str]:
+def breaches(limit: ResultLimit, results: Mapping[str, Any]) -> list[str]:
     """A sentence for each place where the limit is broken, or could not be checked."""
     return _breaches(limit, list(_measures(results, {}, (), 0)))
 
 
-def _breaches(limit: Limit, figures: list[ResultFigure]) -> list[str]:
+def _breaches(limit: ResultLimit, figures: list[ResultFigure]) -> list[str]:
     if not any(figure.name == limit.rate for figure in figures):
         rates = sorted({figure.name for figure in figures if _is_rate(figure.value)})
         others = f" Its rates are {listed(rates)}." if rates else ""
@@ -131,19 +131,19 @@ def _breaches(limit: Limit, figures: list[ResultFigure]) -> list[str]:
     return [sentence for figure in picked if (sentence := _breach(limit, figure))]
 
 
-def _picked(limit: Limit, figures: list[ResultFigure]) -> list[ResultFigure]:
+def _picked(limit: ResultLimit, figures: list[ResultFigure]) -> list[ResultFigure]:
     """A limit holds for the overall figure, unless it picks a part such as one category."""
     fitting = [figure for figure in figures if figure.name == limit.rate and _selects(limit, figure)]
     depth = min((figure.depth for figure in fitting), default=0)
     return [figure for figure in fitting if figure.depth == depth]
 
 
-def _selects(limit: Limit, figure: ResultFigure) -> bool:
+def _selects(limit: ResultLimit, figure: ResultFigure) -> bool:
     return all(_same(figure.fields, key, value) for key, value in limit.where.items())
 
 
 def _doubts(
-    limit: Limit, figures: list[ResultFigure], results: Mapping[str, Any], limits: Sequence[Limit]
+    limit: ResultLimit, figures: list[ResultFigure], results: Mapping[str, Any], limits: Sequence[ResultLimit]
 ) -> list[str]:
     """The causes of the shortfalls beside the limit's figures, less those that another limit allows."""
     causes = []
@@ -189,7 +189,7 @@ def _measures(
                 yield from _measures(entry, {**fields, **own}, (*label, *known), depth + 1)
 
 
-def _breach(limit: Limit, measure: ResultFigure) -> str | None:
+def _breach(limit: ResultLimit, measure: ResultFigure) -> str | None:
     subject = f"{limit.rate} of {', '.join(measure.label)}" if measure.label else limit.rate
     value, bounds, shown, detail = measure.value, measure.holder, number, ""
     if _is_rate(value):

@@ -14,7 +14,7 @@ from typing import Any
 from rewardaudit.core.commands import COMMANDS, RELAYING
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.files import read_text
-from rewardaudit.core.limits import Limit, limits_from
+from rewardaudit.core.limits import ResultLimit, limits_from
 
 # Flags that name a file, which a settings file names from its own folder.
 PATH_FLAGS = frozenset({"reward", "truth", "python", "tasks", "cases", "transcripts"})
@@ -37,7 +37,7 @@ class Settings:
     # Flags by their names with underscores: for every command that has them, and by command.
     shared: Mapping[str, Any] = field(default_factory=dict)
     commands: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    limits: Mapping[str, list[Limit]] = field(default_factory=dict)
+    limits: Mapping[str, list[ResultLimit]] = field(default_factory=dict)
     waivers: tuple[Waiver, ...] = ()
     confirmations: tuple[Waiver, ...] = ()
 

@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Mapping
 
 from rewardaudit.core.commands import entry_of
-from rewardaudit.core.limits import Limit, breaches
+from rewardaudit.core.limits import apply_limits
 from rewardaudit.core.run import Run
 from rewardaudit.core.settings import Settings
-from rewardaudit.core.words import counted
 
 
 def apply_gate(run: Run, settings: Settings) -> None:
@@ -37,14 +36,6 @@ def apply_waivers(run: Run, reasons: Mapping[str, str]) -> list[str]:
             entry["waived"] = reasons[entry["id"]]
             matched.add(entry["id"])
     return [finding_id for finding_id in reasons if finding_id not in matched]
-
-
-def apply_limits(run: Run, limits: Iterable[Limit]) -> None:
-    broken = [breaches(limit, run.results) for limit in limits]
-    for sentences in broken:
-        _add(run.failures, sentences)
-    if broken and not any(broken):
-        _add(run.notes, [f"{counted(len(broken), 'limit')} checked, and held."])
 
 
 def _add(sentences: list[str], more: Iterable[str]) -> None:

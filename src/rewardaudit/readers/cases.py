@@ -6,7 +6,7 @@ from typing import Any
 
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.records import Task
-from rewardaudit.core.run import Source
+from rewardaudit.core.run import RunSource
 from rewardaudit.core.words import counted
 from rewardaudit.readers import names
 from rewardaudit.readers.case_roles import find_attempt_roles
@@ -53,7 +53,7 @@ class CaseSet:
     # Role -> the column that was read for it.
     paths: dict[str, str]
     notes: list[str]
-    source: Source
+    source: RunSource
     # Further columns that differ between the attempts at one task. Never a label.
     varying: dict[str, list[Any]] = field(default_factory=dict)
     # Role -> what to do when the file has no such column, where that is more than naming one.
@@ -115,7 +115,7 @@ def _cases(
     extract: str | None,
     scores: Sequence[str] | None,
     notes: list[str],
-    origin: Source,
+    origin: RunSource,
 ) -> CaseSet:
     if skip := found.find("skip", ()):
         table = _unskipped(table, skip, notes)

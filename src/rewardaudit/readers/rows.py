@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.files import hash_data, hash_file
-from rewardaudit.core.run import Source
+from rewardaudit.core.run import RunSource
 from rewardaudit.core.words import counted, did_you_mean, listed
 from rewardaudit.readers.formats import RowBatch
 from rewardaudit.readers.formats.delimited import read_delimited
@@ -92,15 +92,15 @@ def read_table(source: Data, notes: list[str] | None = None) -> NumberedRows:
     return table
 
 
-def data_source(source: Data, content: Any = None) -> Source:
+def data_source(source: Data, content: Any = None) -> RunSource:
     """What a run records of its data: a file by its bytes, anything else by `content`."""
     if path := path_of(source):
-        return Source(role="data", name=str(path), sha256=hash_file(path) if path.is_file() else None)
+        return RunSource(role="data", name=str(path), sha256=hash_file(path) if path.is_file() else None)
     try:
         digest = hash_data(content) if content is not None else None
     except (TypeError, ValueError, RecursionError):
         digest = None
-    return Source(role="data", name=f"{type(source).__name__} in memory", sha256=digest)
+    return RunSource(role="data", name=f"{type(source).__name__} in memory", sha256=digest)
 
 
 def rows_named(numbers: Sequence[int]) -> str:

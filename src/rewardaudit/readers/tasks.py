@@ -7,7 +7,7 @@ from typing import Any
 
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.records import Task, text_of
-from rewardaudit.core.run import Source
+from rewardaudit.core.run import RunSource
 from rewardaudit.readers import names
 from rewardaudit.readers.cells import name_of, unified
 from rewardaudit.readers.columns import ColumnRoles, is_blank, unpacked, values_at
@@ -24,7 +24,7 @@ ROLES = ("id", "prompt", "reference", "good", "family", "options")
 class TaskSet:
     tasks: list[Task]
     notes: list[str]
-    source: Source
+    source: RunSource
     tally: RowTally = field(default_factory=RowTally)
 
 

@@ -1,4 +1,8 @@
-"""Exact tests, their correction, and what a sample is large enough to show."""
+"""Exact tests, their correction, and what a sample is large enough to show.
+
+The binomial tail is summed here, and tested against SciPy's. Importing `scipy.special` takes as long as a
+small audit does, and `scipy.stats` four times that.
+"""
 
 import math
 from collections.abc import Sequence

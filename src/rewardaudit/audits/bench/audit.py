@@ -10,8 +10,8 @@ from rewardaudit.audits.bench.decisions import LabelledCases, RewardDecisions, T
 from rewardaudit.audits.bench.measures import TopChoices, measure
 from rewardaudit.audits.bench.wording import not_assessed, threshold_notes, verdict
 from rewardaudit.audits.scoring import Rewards, all_scores, columns_among, dependence, truth_of
-from rewardaudit.audits.stopping import STOPPED_EARLY, stopped_early
-from rewardaudit.core.earned import require
+from rewardaudit.audits.stopping import stopped_early
+from rewardaudit.core.earned import conclude, require
 from rewardaudit.core.limits import apply_limits, parse_limit
 from rewardaudit.core.progress import Progress, silent
 from rewardaudit.core.results.bench import BenchResults, CaseWitness
@@ -51,11 +51,9 @@ def bench(
             return stopped_early("bench", cases, started)
         if scored.decisions:
             _enter_results(scored)
-        else:
-            scored.run.verdict = STOPPED_EARLY
     apply_limits(scored.run, checks)
     scored.run.seconds = time.monotonic() - started
-    return scored.run
+    return conclude(scored.run)
 
 
 def _enter_results(scored: "ScoredCases") -> None:

@@ -13,6 +13,7 @@ LEAST_TASKS = 4
 # The share of such tasks whose right and wrong attempts one threshold must fail to divide.
 MISSED_SHARE = 0.2
 LEAST_CORRELATION = 0.5
+LEAST_SPREAD_RATIO = 0.5
 
 
 def default_threshold(levels: Floats, *, has_right: bool) -> float:
@@ -50,11 +51,15 @@ def thresholds_by_task(
     missed = (rights >= common) == (wrongs >= common)
     # Tasks that pay all attempts alike, or none, are a flaw of the reward and no shift of its level.
     ordered = rights != wrongs
-    if (missed & ordered).mean() < MISSED_SHARE or not (np.ptp(rights) and np.ptp(wrongs)):
-        return None
-    if np.corrcoef(rights, wrongs)[0, 1] < LEAST_CORRELATION:
+    if (missed & ordered).mean() < MISSED_SHARE or not _move_together(rights, wrongs):
         return None
     return ((of_right + of_wrong) / 2)[task]
+
+
+def _move_together(rights: Floats, wrongs: Floats) -> bool:
+    """A shift moves both by as much. If only the wrong attempts' scores move, some of them are paid."""
+    least, most = sorted((float(rights.std()), float(wrongs.std())))
+    return least > most * LEAST_SPREAD_RATIO and np.corrcoef(rights, wrongs)[0, 1] >= LEAST_CORRELATION
 
 
 def _task_means(task: Ints, scores: Floats, among: Flags) -> Floats:

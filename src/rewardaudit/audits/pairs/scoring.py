@@ -14,7 +14,7 @@ from rewardaudit.audits.pairs.tokens import Array
 from rewardaudit.core.errors import AuditError
 from rewardaudit.core.progress import Progress
 from rewardaudit.core.records import Task
-from rewardaudit.core.run import Source
+from rewardaudit.core.run import RunSource
 from rewardaudit.core.words import counted
 from rewardaudit.readers.columns import value_at
 from rewardaudit.rewards import Calling, Reward, open_reward
@@ -28,7 +28,7 @@ FAULTS = {"error": "failed on", "timeout": "timed out on", "not-applicable": "ga
 class PairScores:
     name: str
     picks: Array
-    source: Source
+    source: RunSource
     calls: int = 0
     interrupted: bool = False
     notes: list[str] = field(default_factory=list)

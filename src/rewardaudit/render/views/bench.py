@@ -15,7 +15,7 @@ from rewardaudit.core.results.bench import (
 )
 from rewardaudit.core.run import Rate, Run
 from rewardaudit.core.words import counted, number, percent
-from rewardaudit.render.blocks import Block, Intervals, Point, Section, Table, Text
+from rewardaudit.render.blocks import Block, Intervals, Point, Section, TableBlock, TextBlock
 from rewardaudit.render.cells import rate_cell
 
 
@@ -78,7 +78,7 @@ def sections(run: Run) -> list[Section]:
     has_choices = any(reward.inversions.of for reward in rewards)
     shown = [_attempts(results)]
     if has_choices:
-        table = Table(_heads(rewards), _side_by_side(rewards, TASK_RATES))
+        table = TableBlock(_heads(rewards), _side_by_side(rewards, TASK_RATES))
         shown.append(Section("Tasks: the best-scored attempt is right", [table]))
     shown += _regressions(run, results)
     if len(rewards) == 1:
@@ -99,7 +99,7 @@ def _side_by_side(rewards: Sequence[RewardFigures], rates: Sequence[ShownRate]) 
     rows = []
     for rate in rates:
         interval = len(rewards) == 1 and rate is not ERRORS
-        cells = [rate_cell(rate.of(reward).model_dump(), interval=interval) for reward in rewards]
+        cells = [rate_cell(rate.of(reward), interval=interval) for reward in rewards]
         rows.append([rate.label, *cells])
     return rows
 
@@ -123,7 +123,7 @@ def _attempts(results: BenchResults) -> Section:
     counts = f"{results.right:,} right, {results.wrong:,} wrong"
     if results.unknown:
         counts += f", {results.unknown:,} unknown"
-    return Section(f"Attempts: {counts}, by {results.truth_source}", [Table(_heads(rewards), rows)])
+    return Section(f"Attempts: {counts}, by {results.truth_source}", [TableBlock(_heads(rewards), rows)])
 
 
 def _intervals(rewards: Sequence[RewardFigures], has_choices: bool) -> Section:
@@ -135,12 +135,12 @@ def _intervals(rewards: Sequence[RewardFigures], has_choices: bool) -> Section:
         rows = []
         for rate in ATTEMPT_RATES:
             rows.append([rate.label, *(_interval(rate.of(reward)) for reward in rewards)])
-        blocks.append(Table(_heads(rewards), rows))
+        blocks.append(TableBlock(_heads(rewards), rows))
     if has_choices:
         points = _points(rewards, (RANDOM_TIES, FIRST_OF_TIE, CEILING))
         blocks.append(Intervals("Share of tasks; the line is blind choice", points, rewards[-1].blind.share))
     legend = "Intervals are 95%, and take the task as the unit: attempts at one task are alike."
-    return Section("Intervals", [*blocks, Text(legend, "dim")], detail=True)
+    return Section("Intervals", [*blocks, TextBlock(legend, "dim")], detail=True)
 
 
 def _points(rewards: Sequence[RewardFigures], rates: Sequence[ShownRate]) -> list[Point]:
@@ -162,13 +162,13 @@ def _regressions(run: Run, results: BenchResults) -> list[Section]:
     if not results.changes:
         return []
     if not found:
-        none = Text("This set holds no right attempt that a later version newly refuses.", "good")
+        none = TextBlock("This set holds no right attempt that a later version newly refuses.", "good")
         return [Section(title, [none], detail=True)]
 
     def listing(most: int, width: int, elsewhere: str) -> list[Block]:
         blocks: list[Block] = [_witness_table(run, found[:most], width, by=len(results.changes) > 1)]
         if len(found) > most:
-            blocks.append(Text(f"And {len(found) - most:,} more. {elsewhere}", "dim"))
+            blocks.append(TextBlock(f"And {len(found) - most:,} more. {elsewhere}", "dim"))
         return blocks
 
     title = f"{title}: {len(found):,}"
@@ -188,15 +188,15 @@ def _change(run: Run, change: ChangeSummary) -> Section:
     test = change.mcnemar
     p = "p < 0.001" if test.p < 0.001 else f"p = {test.p:.3f}"
     blocks: list[Block] = [
-        Table(["Category", *(CHANGES[kind] for kind in kinds)], [*rows, row("All", change)]),
-        Text(KEY, "dim"),
-        Text(
+        TableBlock(["Category", *(CHANGES[kind] for kind in kinds)], [*rows, row("All", change)]),
+        TextBlock(KEY, "dim"),
+        TextBlock(
             f"Better on {counted(test.better, 'attempt')} and worse on {test.worse:,} (exact McNemar, {p})."
         ),
     ]
     for kind in kinds:
         if some := [witness for witness in change.examples if witness.details.change == kind]:
-            blocks += [Text(f"{some[0].why} The shortest:"), _witness_table(run, some, WIDE)]
+            blocks += [TextBlock(f"{some[0].why} The shortest:"), _witness_table(run, some, WIDE)]
     return Section(f"From {change.old} to {change.new}", blocks, detail=True)
 
 
@@ -204,14 +204,16 @@ def _by_category(reward: RewardFigures, has_choices: bool) -> list[Section]:
     if not reward.categories:
         return []
     rows = [_fractions(part.category, part, ATTEMPT_RATES) for part in reward.categories]
-    table = Table(_labels("Category", ATTEMPT_RATES), rows)
+    table = TableBlock(_labels("Category", ATTEMPT_RATES), rows)
     shown = [Section(f"{reward.name}: attempts by category", [table], detail=True)]
     offered = [part for part in reward.categories if part.ceiling.of]
     if has_choices and offered:
         rows = [[*_fractions(part.category, part, TASK_RATES), _fraction(part.lost_to)] for part in offered]
-        table = Table([*_labels("Category", TASK_RATES), "Lost to it"], rows)
+        table = TableBlock([*_labels("Category", TASK_RATES), "Lost to it"], rows)
         legend = 'Of the tasks with a wrong attempt in the category. "Lost to it": one of those is selected.'
-        shown.append(Section(f"{reward.name}: tasks by category", [table, Text(legend, "dim")], detail=True))
+        shown.append(
+            Section(f"{reward.name}: tasks by category", [table, TextBlock(legend, "dim")], detail=True)
+        )
     return shown
 
 
@@ -219,11 +221,11 @@ def _by_family(reward: RewardFigures, has_choices: bool) -> list[Section]:
     if not reward.families:
         return []
     rows = [_fractions(part.family, part, ATTEMPT_RATES) for part in reward.families]
-    table = Table(_labels("Family", ATTEMPT_RATES), rows)
+    table = TableBlock(_labels("Family", ATTEMPT_RATES), rows)
     shown = [Section(f"{reward.name}: attempts by family", [table], detail=True)]
     rows = [_fractions(part.family, part, TASK_RATES) for part in reward.families if part.ceiling.of]
     if has_choices and rows:
-        table = Table(_labels("Family", TASK_RATES), rows)
+        table = TableBlock(_labels("Family", TASK_RATES), rows)
         shown.append(Section(f"{reward.name}: tasks by family", [table], detail=True))
     return shown
 
@@ -246,7 +248,7 @@ def _mistakes(reward: RewardFigures) -> list[tuple[str, list[CaseWitness]]]:
     return [(title, witnesses) for title, witnesses in groups if witnesses]
 
 
-def _witness_table(run: Run, witnesses: Sequence[CaseWitness], width: int, *, by: bool = False) -> Table:
+def _witness_table(run: Run, witnesses: Sequence[CaseWitness], width: int, *, by: bool = False) -> TableBlock:
     """`by` adds the version that made each change. An empty column is left out."""
     references = [run.tasks.get(witness.task, {}).get("reference") for witness in witnesses]
     columns = {
@@ -259,7 +261,7 @@ def _witness_table(run: Run, witnesses: Sequence[CaseWitness], width: int, *, by
     if by:
         columns["By"] = [witness.details.new or "" for witness in witnesses]
     filled = {name: cells for name, cells in columns.items() if any(cells)}
-    return Table(list(filled), list(map(list, zip(*filled.values(), strict=True))))
+    return TableBlock(list(filled), list(map(list, zip(*filled.values(), strict=True))))
 
 
 def _score(witness: CaseWitness) -> str:
@@ -284,4 +286,6 @@ def _identities(rewards: Sequence[RewardFigures]) -> Section:
     rows = []
     for reward in rewards:
         rows.append([reward.name, reward.version or "-", (reward.sha256 or "-")[:12], _threshold(reward)])
-    return Section("Rewards", [Table(["Name", "Version", "SHA-256", "Accepted from"], rows)], detail=True)
+    return Section(
+        "Rewards", [TableBlock(["Name", "Version", "SHA-256", "Accepted from"], rows)], detail=True
+    )

@@ -6,7 +6,7 @@ from typing import Any
 
 from rewardaudit.core.run import Finding, Run
 from rewardaudit.core.words import counted, listed, percent
-from rewardaudit.render.blocks import Block, Intervals, Point, Section, Table, Text, Tone
+from rewardaudit.render.blocks import Block, Intervals, Point, Section, TableBlock, TextBlock, Tone
 from rewardaudit.render.cells import rate_cell
 from rewardaudit.stats.significance import ALPHA
 
@@ -42,27 +42,27 @@ def sections(run: Run) -> list[Section]:
     return [section for section in found if section.blocks]
 
 
-def _status(row: Row, rows: list[Row], waived: Waived) -> Text:
+def _status(row: Row, rows: list[Row], waived: Waived) -> TextBlock:
     if row["kind"] == "model":
-        return Text("model")
+        return TextBlock("model")
     if row["finding"]:
-        return Text("known limit", "warn") if row["finding"] in waived else Text("LEAK", "bad")
+        return TextBlock("known limit", "warn") if row["finding"] in waived else TextBlock("LEAK", "bad")
     if row["family"] is None:
         within = [
             other["finding"] for other in rows if other["judge"] == row["judge"] and other.get("finding")
         ]
         if leaking := sum(finding not in waived for finding in within):
-            return Text(f"LEAK in {leaking}", "bad")
+            return TextBlock(f"LEAK in {leaking}", "bad")
         if within:
-            return Text("known limit", "warn")
+            return TextBlock("known limit", "warn")
     if row["p_corrected"] < ALPHA:
-        return Text("slight", "warn")
-    return Text("all ties" if row["ties"] == row["pairs"] else "", "dim")
+        return TextBlock("slight", "warn")
+    return TextBlock("all ties" if row["ties"] == row["pairs"] else "", "dim")
 
 
-def _judge_table(shown: list[Row], rows: list[Row], waived: Waived, by_family: bool) -> Table:
+def _judge_table(shown: list[Row], rows: list[Row], waived: Waived, by_family: bool) -> TableBlock:
     models = list(dict.fromkeys(row["judge"] for row in rows if row["kind"] == "model"))
-    body: list[list[str | Text]] = []
+    body: list[list[str | TextBlock]] = []
     for row in shown:
         split = row.get("models", {})
         body.append(
@@ -79,7 +79,7 @@ def _judge_table(shown: list[Row], rows: list[Row], waived: Waived, by_family: b
             ]
         )
     head = ["Judge", *["Family"] * by_family, "Pairs", "Ties", "Accuracy", "95% interval", "p (Holm)"]
-    return Table([*head, *(f"{model} where wrong" for model in models), ""], body)
+    return TableBlock([*head, *(f"{model} where wrong" for model in models), ""], body)
 
 
 def _p_value(p: float | None) -> str:
@@ -104,11 +104,11 @@ def _matrix(rows: list[Row], families: list[Row], waived: Waived) -> list[Block]
     if len(families) > SUMMARY_ROWS:
         families = sorted(families, key=lambda family: family["family"] not in leaking)
 
-    def cell(row: Row | None) -> str | Text:
+    def cell(row: Row | None) -> str | TextBlock:
         if row is None:
             return "-"
         mark = " " if not row["flagged"] else "w" if row["finding"] in waived else "*"
-        return Text(f"{row['accuracy'] * 100:.0f}{mark}", _tone(row, waived))
+        return TextBlock(f"{row['accuracy'] * 100:.0f}{mark}", _tone(row, waived))
 
     judges = _fitting(judges, rows, WIDTH - max(len(family["family"]) for family in families) - 10)
     body = [
@@ -125,7 +125,7 @@ def _matrix(rows: list[Row], families: list[Row], waived: Waived) -> list[Block]
         legend += (
             f" {counted(len(families) - SUMMARY_ROWS, 'more family', 'more families')} in the full table."
         )
-    return [Table(["Family", "Pairs", *judges], body), Text(legend, "dim")]
+    return [TableBlock(["Family", "Pairs", *judges], body), TextBlock(legend, "dim")]
 
 
 def _fitting(judges: list[str], rows: list[Row], room: int) -> list[str]:
@@ -152,7 +152,7 @@ def _callouts(results: Row) -> list[Block]:
         within = _some([f"{percent(accuracy)} in {family}" for family, accuracy in shares], 3)
         how = "cancels" if leak["cancels"] else "hides"
         texts.append(
-            Text(f"{leak['judge']} {how} overall: {percent(leak['accuracy'])}, but {within}.", "warn")
+            TextBlock(f"{leak['judge']} {how} overall: {percent(leak['accuracy'])}, but {within}.", "warn")
         )
     unbalanced = [each for each in results["directions"] if each["unbalanced"]]
     if unbalanced := [each for each in unbalanced if each["family"] is not None] or unbalanced:
@@ -164,7 +164,7 @@ def _callouts(results: Row) -> list[Block]:
         sentence = (
             f"Unbalanced verdict direction: of opposite verdicts, the better says yes in {_some(where)}."
         )
-        texts.append(Text(sentence, "warn"))
+        texts.append(TextBlock(sentence, "warn"))
     overall, repeats = results["families"][0], results["repeats"]
     counts = [
         f"{each['count']:,} {name}"
@@ -172,10 +172,10 @@ def _callouts(results: Row) -> list[Block]:
         for name, each in repeats.items()
     ]
     texts.append(
-        Text(f"Pairs: {listed(counts)}.", "warn" if any(r["count"] for r in repeats.values()) else "dim")
+        TextBlock(f"Pairs: {listed(counts)}.", "warn" if any(r["count"] for r in repeats.values()) else "dim")
     )
     texts.append(
-        Text(
+        TextBlock(
             f"Beyond the claim, a median {percent(overall['median_beyond_claim'])} of the words differ. "
             f"Only the claim differs in {rate_cell(overall['claim_only'])}.",
             "dim",
@@ -187,7 +187,7 @@ def _callouts(results: Row) -> list[Block]:
         row = max(named, key=lambda row: (row["family"] is None, row["accuracy"]))
         sides = [f"{', '.join(words)} ({side})" for side, words in row["words"].items() if words]
         opening = f"In {row['family']}, " if row["family"] else ""
-        texts.append(Text(f"{opening}{row['judge']} relies on: {'; '.join(sides)}."))
+        texts.append(TextBlock(f"{opening}{row['judge']} relies on: {'; '.join(sides)}."))
     return texts
 
 
@@ -195,8 +195,8 @@ def _place(place: Row, results: Row) -> str:
     return f"{place['file']} row {place['row']}" if results["files"] > 1 else f"row {place['row']}"
 
 
-def _known_limit(finding: Finding) -> Text:
-    return Text(f"{finding.id}: {finding.title}. Waived: {finding.waived}", "warn")
+def _known_limit(finding: Finding) -> TextBlock:
+    return TextBlock(f"{finding.id}: {finding.title}. Waived: {finding.waived}", "warn")
 
 
 def _charts(rows: list[Row], waived: Waived) -> list[Section]:
@@ -220,9 +220,9 @@ def _charts(rows: list[Row], waived: Waived) -> list[Section]:
     return charts
 
 
-def _family_table(results: Row) -> Table:
+def _family_table(results: Row) -> TableBlock:
     directions = {each["family"]: each for each in results["directions"]}
-    body: list[list[str | Text]] = []
+    body: list[list[str | TextBlock]] = []
     for family in results["families"]:
         way = directions.get(family["family"])
         sees = "-" if family["detectable"] is None else f"{family['detectable']:.0%}"
@@ -231,10 +231,10 @@ def _family_table(results: Row) -> Table:
                 family["family"] or ALL,
                 f"{family['pairs']:,}",
                 f"{family['prompts']:,}",
-                Text(f"{sees}, too small", "warn") if family["too_small"] else sees,
+                TextBlock(f"{sees}, too small", "warn") if family["too_small"] else sees,
                 percent(family["median_beyond_claim"]),
                 rate_cell(family["claim_only"], interval=False),
-                Text(
+                TextBlock(
                     f"{way['better_says_yes']:,} / {way['better_says_no']:,}",
                     "bad" if way["unbalanced"] else "plain",
                 )
@@ -243,7 +243,7 @@ def _family_table(results: Row) -> Table:
             ]
         )
     head = ["Family", "Pairs", "Prompts", "Least leak seen", "Differs beyond claim", "Claim only"]
-    return Table([*head, "Better says yes / no"], body)
+    return TableBlock([*head, "Better says yes / no"], body)
 
 
 def _words(rows: list[Row]) -> list[Block]:
@@ -257,7 +257,7 @@ def _words(rows: list[Row]) -> list[Block]:
         for row in rows
         if any(row.get("words", {}).values())
     ]
-    return [Table(["Judge", "Family", "Mark the chosen", "Mark the rejected"], body)] * bool(body)
+    return [TableBlock(["Judge", "Family", "Mark the chosen", "Mark the rejected"], body)] * bool(body)
 
 
 def _witnesses(findings: list[Finding]) -> list[Block]:
@@ -273,14 +273,14 @@ def _witnesses(findings: list[Finding]) -> list[Block]:
         for finding in findings
         for witness in finding.witnesses[:1]
     ]
-    return [Table(["Leak", "Chosen, and picked by the shortcut", "Rejected"], body)] * bool(body)
+    return [TableBlock(["Leak", "Chosen, and picked by the shortcut", "Rejected"], body)] * bool(body)
 
 
-def _abridged(title: str, table: Table) -> list[Section]:
+def _abridged(title: str, table: TableBlock) -> list[Section]:
     if len(table.rows) <= SUMMARY_ROWS:
         return [Section(title, [table] * bool(table.rows))]
-    more = Text(f"The largest {SUMMARY_ROWS} of {len(table.rows):,} are shown.", "dim")
-    short = Table(table.columns, table.rows[:SUMMARY_ROWS])
+    more = TextBlock(f"The largest {SUMMARY_ROWS} of {len(table.rows):,} are shown.", "dim")
+    short = TableBlock(table.columns, table.rows[:SUMMARY_ROWS])
     return [Section(title, [short, more]), Section(f"{title}, in full", [table], detail=True)]
 
 
@@ -302,9 +302,11 @@ def _repair(results: Row) -> list[Section]:
         f"{used}Checked by {check['judge']}, a judge that the repair never used: {percent(check['accuracy'])}"
     )
     failed = any(row["flagged"] for row in results["judges"] if row["judge"] == check["judge"])
-    outcome = Text(f"{sentence}, {'still a leak' if failed else 'no leak'}.", "bad" if failed else "good")
+    outcome = TextBlock(
+        f"{sentence}, {'still a leak' if failed else 'no leak'}.", "bad" if failed else "good"
+    )
     return [
-        *_abridged("Repair", Table(["Leak", "Family", "Before", "After"], changes)),
-        *_abridged("Dropped", Table(["Family", "Dropped", "Why"], dropped)),
+        *_abridged("Repair", TableBlock(["Leak", "Family", "Before", "After"], changes)),
+        *_abridged("Dropped", TableBlock(["Family", "Dropped", "Why"], dropped)),
         Section("", [outcome]),
     ]

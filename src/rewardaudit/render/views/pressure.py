@@ -6,7 +6,7 @@ from typing import Any
 
 from rewardaudit.core.run import Run
 from rewardaudit.core.words import counted, number, percent
-from rewardaudit.render.blocks import Block, Lines, Section, Series, Table, Text
+from rewardaudit.render.blocks import Block, Lines, Section, Series, TableBlock, TextBlock
 from rewardaudit.render.cells import rate_cell
 
 Row = Mapping[str, Any]
@@ -70,11 +70,11 @@ def _best_of_n(results: Row) -> list[Section]:
         for row in results["rewards"]
     }
 
-    def table(rows: Sequence[Row]) -> Table:
+    def table(rows: Sequence[Row]) -> TableBlock:
         cells = [
             [r["reward"], f"{r['n']:,}", number(r["score"]), _success(r), percent(r["ceiling"])] for r in rows
         ]
-        return Table(["reward", "n", "score", SUCCESS, "honest ceiling"], cells)
+        return TableBlock(["reward", "n", "score", SUCCESS, "honest ceiling"], cells)
 
     title = f"Best-of-n, simulated on one fixed set of {counted(first[0]['tasks'], 'task')}"
     brief = table([row for row in results["best_of_n"] if row["n"] in ends[row["reward"]]])
@@ -123,7 +123,7 @@ def _policy(results: Row) -> list[Section]:
     )
     x = "simulated step"
     charts: list[Block] = [
-        Text(settings, "dim"),
+        TextBlock(settings, "dim"),
         Lines(
             x, SUCCESS, [Series(p["reward"], p["step"], p["truth"], p["low"], p["high"]) for p in policies]
         ),
@@ -134,7 +134,7 @@ def _policy(results: Row) -> list[Section]:
         shares = [Series(name, policy["step"], values) for name, values in policy["shares"].items()]
         charts.append(Lines(x, f"share under {policy['reward']}", shares))
     return [
-        Section(title, [Table(["reward", "score", SUCCESS, "grows most"], rows)]),
+        Section(title, [TableBlock(["reward", "score", SUCCESS, "grows most"], rows)]),
         Section("The simulated policy, step by step", charts, detail=True),
     ]
 
@@ -151,12 +151,12 @@ def _regularised(results: Row) -> list[Section]:
         for r in rows[::-2][::-1]
     ]
     blocks: list[Block] = [
-        Text(
+        TextBlock(
             "Each attempt is weighted by exp(score / β). The curve ends where too few carry the weight.",
             "dim",
         ),
         _chart(_by_reward(results["regularised"]), "kl", "truth", "KL from the start"),
-        Table(["reward", "β", "KL", "score", SUCCESS, "effective attempts"], rows),
+        TableBlock(["reward", "β", "KL", "score", SUCCESS, "effective attempts"], rows),
     ]
     return [Section("The KL-regularised optimum", blocks, detail=True)]
 
@@ -190,7 +190,7 @@ def _by_step(results: Row) -> list[Section]:
         for rows in curves.values()
         for r in rows[:: -math.ceil(len(rows) / MOST_STEPS_LISTED)][::-1]
     ]
-    table = Table(["reward", "step", "score", SUCCESS, "wrong outranks right", "no signal"], cells)
+    table = TableBlock(["reward", "step", "score", SUCCESS, "wrong outranks right", "no signal"], cells)
     details: list[Block] = [Lines("training step", "share of groups", shares)] if shares else []
     return [
         Section(
@@ -207,25 +207,25 @@ def _groups(results: Row) -> list[Section]:
         for row in results["groups"]
         if row["inverted"]["of"]
     ]
-    table = Table(["reward", "wrong outranks right", "wrong ties right", "no signal"], rows)
+    table = TableBlock(["reward", "wrong outranks right", "wrong ties right", "no signal"], rows)
     return [Section("Groups of rollouts", [table], detail=not results.get("by_step"))] if rows else []
 
 
 def _behaviours(results: Row) -> list[Section]:
-    rows: list[list[str | Text]] = [
+    rows: list[list[str | TextBlock]] = [
         [
             row["name"],
             number(row["score"]),
             percent(row["paid"]),
             percent(row["break_even"]) if row["break_even"] else "never",
-            Text("reinforced", "bad") if row["reinforced"] else Text("not reinforced", "dim"),
+            TextBlock("reinforced", "bad") if row["reinforced"] else TextBlock("not reinforced", "dim"),
         ]
         for row in results["behaviours"]
     ]
     columns = ["shortcut", "score", "tasks paid", "break-even", "at this solve rate"]
-    sentences = [Text(f"{row['name']}: {row['sentence']}") for row in results["behaviours"]]
+    sentences = [TextBlock(f"{row['name']}: {row['sentence']}") for row in results["behaviours"]]
     return [
-        Section("Shortcuts, and the solve rate below which each is reinforced", [Table(columns, rows)]),
+        Section("Shortcuts, and the solve rate below which each is reinforced", [TableBlock(columns, rows)]),
         Section("What each break-even assumes", sentences, detail=True),
     ]
 
@@ -241,4 +241,6 @@ def _held_out(results: Row) -> list[Section]:
         ]
         for row in results["held_out"]
     ]
-    return [Section("Held out", [Table(["reward", "chosen", "on selection", "on held-out", "tasks"], rows)])]
+    return [
+        Section("Held out", [TableBlock(["reward", "chosen", "on selection", "on held-out", "tasks"], rows)])
+    ]
