@@ -284,7 +284,8 @@ def _spread_replies(stacked: SpreadAttempts, found: ColumnRoles, paths: list[str
     """Makes an attempt of each reply in a list, as `pairs` does."""
     name = ",".join(paths)
     spelled = [path for path in paths if _spells_replies(found, path)]
-    places, replies = [], []
+    places: list[int] = []
+    replies: list[Any] = []
     cells = stacked.attempts.cells
     for place, (cell, path) in enumerate(zip(cells[name], cells["(model)"], strict=True)):
         value = unpacked(cell) if path in spelled else cell

@@ -22,6 +22,7 @@ def measure(labelled: LabelledCases, decisions: RewardDecisions, top: "TopChoice
         return [witness(labelled, decisions, place, why) for place in examples(labelled, among)]
 
     categories, families = [], []
+    figures: dict[str, Any]
     for name, members in labelled.categories.items():
         figures = attempts.figures(members) | top.against(members)
         categories.append(CategoryFigures(category=name, **figures))
