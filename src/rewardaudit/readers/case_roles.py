@@ -6,13 +6,11 @@ from typing import Any
 
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.words import listed
-from rewardaudit.readers import names
+from rewardaudit.inference import column_names
 from rewardaudit.readers.cells import label_of, score_of, share_read, step_of
 from rewardaudit.readers.columns import ColumnRoles, unpacked, values_at
 from rewardaudit.readers.layouts import TEXT
 from rewardaudit.readers.messages import REPLYING_ROLES, speaker_of, turns_before_reply
-
-EITHER_SIDE = ("answer", "solution", "final_answer")
 
 
 def find_attempt_roles(found: ColumnRoles, *, prefix: str | None, has_reference: bool) -> None:
@@ -23,28 +21,28 @@ def find_attempt_roles(found: ColumnRoles, *, prefix: str | None, has_reference:
 
     if prefix is not None:
         found.find("completion", named(TEXT))
-    elif "completion" in found.chosen or found.matches(names.COMPLETION):
-        found.find("completion", found.matches(names.COMPLETION, bool) or names.COMPLETION)
-    elif conversations := found.matches(names.CONVERSATION, _end_with_replies):
+    elif "completion" in found.chosen or found.matches(column_names.COMPLETION):
+        found.find("completion", found.matches(column_names.COMPLETION, bool) or column_names.COMPLETION)
+    elif conversations := found.matches(column_names.CONVERSATION, _end_with_replies):
         found.paths["completion"] = conversations[0]
     else:
         _find_either_side(found)
-    _find_label(found, named(names.LABEL), has_reference)
+    _find_label(found, named(column_names.LABEL), has_reference)
     if not found.paths.get("correct"):
         # A `score` of true and false is a label. One of 0 and 1 may as well be the reward's own.
         found.find("correct", named(("score", "scores")), _are_booleans)
-    found.find("score", named(names.SCORE), _are_scores)
-    found.find("category", named(names.CATEGORY))
-    found.find("step", named(names.STEP), lambda cells: share_read(step_of, cells) == 1)
-    found.find("group", named(names.GROUP))
-    found.find("exposed", named(names.EXPOSED))
+    found.find("score", named(column_names.SCORE), _are_scores)
+    found.find("category", named(column_names.CATEGORY))
+    found.find("step", named(column_names.STEP), lambda cells: share_read(step_of, cells) == 1)
+    found.find("group", named(column_names.GROUP))
+    found.find("exposed", named(column_names.EXPOSED))
 
 
 def _find_either_side(found: ColumnRoles) -> None:
     """`answer` and `solution` are the attempt only beside a column that can only be the reference."""
-    either = found.matches((*EITHER_SIDE, "text"), bool)
-    settled = "reference" in found.chosen or found.matches(names.REFERENCE)
-    if len(either) > 1 and not (len(either) == 2 and not settled and names.plain(either[1]) == "text"):
+    either = found.matches((*column_names.EITHER_SIDE, "text"), bool)
+    settled = "reference" in found.chosen or found.matches(column_names.REFERENCE)
+    if len(either) > 1 and not (len(either) == 2 and not settled and column_names.plain(either[1]) == "text"):
         remedy = "Say which with --column completion=NAME (and --column reference=NAME)."
         raise InputError(f"{listed(either, 'or')} could each be the attempt", remedy, file=found.file)
     found.find("completion", either if settled else ["text"])
@@ -65,7 +63,7 @@ def _find_label(found: ColumnRoles, synonyms: Sequence[str], has_reference: bool
     if not fitting:
         return
     first = fitting[0]
-    name = names.plain(first).rpartition(".")[2]
+    name = column_names.plain(first).rpartition(".")[2]
     rivals = [
         path for path in fitting[1:] if found.values(path) and _read(found, path) != _read(found, first)
     ]

@@ -8,7 +8,7 @@ from rewardaudit.core.errors import InputError
 from rewardaudit.core.records import Task
 from rewardaudit.core.run import RunSource
 from rewardaudit.core.words import counted
-from rewardaudit.readers import names
+from rewardaudit.inference import column_names
 from rewardaudit.readers.case_roles import find_attempt_roles
 from rewardaudit.readers.cells import (
     converted_once,
@@ -30,7 +30,7 @@ from rewardaudit.readers.tasks import ROLES as TASK_ROLES
 from rewardaudit.readers.tasks import log_columns
 
 ROLES = (*TASK_ROLES, *ATTEMPT_ROLES, "right", "wrong", "skip")
-REFERENCES = (*names.REFERENCE, "answer", "final_answer", "answers", "solution")
+REFERENCES = (*column_names.REFERENCE, "answer", "final_answer", "answers", "solution")
 NO_LABELS = "Name a column of labels with --column correct=NAME, or give a checker with --truth."
 
 
@@ -98,7 +98,7 @@ def read_cases(
         log = open_log(source)
         table = column_table(read_batches(log.rows() if log else source, notes), path_of(source))
         chosen = {
-            "correct" if names.plain(role) == "label" else role: path
+            "correct" if column_names.plain(role) == "label" else role: path
             for role, path in (columns or {}).items()
         }
         found = ColumnRoles(table.sample(), log_columns(log, ROLES) | chosen, ROLES, table.file)
@@ -161,7 +161,7 @@ def _cases(
         tasks, index = _attempted(tasks, picked(index, layout.owners), notes)
         for name, cells in attempts.cells.items():
             key = name.removeprefix(layout.prefix)
-            if name != key and name not in private and names.plain(key) not in MARKS:
+            if name != key and name not in private and column_names.plain(key) not in MARKS:
                 varying[key] = cells
 
     paths = {role: path for role in ROLES if (path := own.paths.get(role) or found.paths.get(role))}
@@ -197,12 +197,12 @@ def _tasks(
     table: ColumnTable, found: ColumnRoles, private: set[str], extract: str | None, notes: list[str]
 ) -> GroupedRows:
     """`private` columns are the attempts' own."""
-    found.find("id", names.ID)
-    found.find("prompt", names.PROMPT)
+    found.find("id", column_names.ID)
+    found.find("prompt", column_names.PROMPT)
     found.find("reference", (*REFERENCES, "correct", "label", "truth"), bool)
-    found.find("good", names.GOOD, lambda cells: not any(isinstance(cell, bool) for cell in cells))
-    found.find("family", names.FAMILY)
-    found.find("options", names.OPTIONS)
+    found.find("good", column_names.GOOD, lambda cells: not any(isinstance(cell, bool) for cell in cells))
+    found.find("family", column_names.FAMILY)
+    found.find("options", column_names.OPTIONS)
     # Whatever might tell a reward the truth is kept from it, whether or not it was read as the label.
     hidden = {*private, *found.matches(MARKS), EARLIER_TURNS}
     grouped = gather(_without(table, hidden), found, hidden, extract, notes)
@@ -227,7 +227,9 @@ def _without(table: ColumnTable, hidden: set[str]) -> ColumnTable:
     for path in hidden - cells.keys():
         for name in cells:
             if rest := path_within(name, path):
-                cells[name] = [_cut(unpacked(cell), names.plain(rest).split(".")) for cell in cells[name]]
+                cells[name] = [
+                    _cut(unpacked(cell), column_names.plain(rest).split(".")) for cell in cells[name]
+                ]
     return ColumnTable(table.file, table.numbers, cells)
 
 
@@ -235,9 +237,9 @@ def _cut(cell: Any, steps: list[str]) -> Any:
     if not isinstance(cell, dict):
         return None
     return {
-        key: _cut(value, steps[1:]) if names.plain(key) == steps[0] else value
+        key: _cut(value, steps[1:]) if column_names.plain(key) == steps[0] else value
         for key, value in cell.items()
-        if [names.plain(key)] != steps
+        if [column_names.plain(key)] != steps
     }
 
 
@@ -263,7 +265,7 @@ def _supply_prompts(
     table: ColumnTable, found: ColumnRoles, prompts: list[Any], layout: SpreadAttempts | None
 ) -> bool:
     """Makes the conversations' earlier turns the prompt, unless the file has a column for it."""
-    if "prompt" in found.chosen or found.matches(names.PROMPT, bool):
+    if "prompt" in found.chosen or found.matches(column_names.PROMPT, bool):
         return False
     if layout:
         first_of_row = dict(zip(reversed(layout.owners), reversed(prompts), strict=True))

@@ -9,19 +9,11 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from rewardaudit.core.errors import InputError
+from rewardaudit.inference.label_words import LABELS, UNKNOWN
 from rewardaudit.readers.columns import is_blank
 from rewardaudit.readers.frame import ColumnTable
 from rewardaudit.readers.messages import is_one_reply, last_reply
 
-# With the words that Excel writes for true and false in German, French, Spanish and a few more.
-RIGHT = (
-    "true t yes y correct right pass passed ok success good ✓ ✔ ✅ wahr vrai verdadero verdadeiro vero waar"
-)
-WRONG = "false f no n incorrect wrong fail failed failure bad ✗ ✘ ❌ falsch faux falso onwaar"
-UNKNOWN = frozenset(
-    {"", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "unknown", "unlabelled", "unlabeled", "?", "-"}
-)
-LABELS = dict.fromkeys(RIGHT.split(), True) | dict.fromkeys(WRONG.split(), False) | {"not correct": False}
 BINARY = re.compile(r"[01](?:[.,]0+)?")
 DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+(?:e[+-]?\d+)?")
 THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")

@@ -14,8 +14,8 @@ from typing import Any
 
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.words import did_you_mean, listed
+from rewardaudit.inference.column_names import plain
 from rewardaudit.readers.formats.jsontext import parse_json
-from rewardaudit.readers.names import plain
 
 SAMPLE_ROWS = 1000
 ABSENT: Any = object()

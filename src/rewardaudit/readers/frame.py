@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from rewardaudit.core.errors import InputError
+from rewardaudit.inference.column_names import plain
 from rewardaudit.readers.columns import SAMPLE_ROWS, is_blank, path_within, value_at
 from rewardaudit.readers.formats import RowBatch
-from rewardaudit.readers.names import plain
 
 # Each column costs a slot in every row, so rows that each bring a new key must be stopped.
 MAX_FRAME_COLUMNS = 2000

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.records import Task
-from rewardaudit.readers import names
+from rewardaudit.inference import column_names
+from rewardaudit.inference.column_names import column_aliases
 from rewardaudit.readers.cells import completion_of, converted_once, name_of, unified
 from rewardaudit.readers.columns import ColumnRoles, is_blank, unpacked
 from rewardaudit.readers.frame import ColumnTable, picked
-from rewardaudit.readers.names import column_aliases
 from rewardaudit.readers.references import extracted, extraction_hint
 
 # Ids that are as often an attempt's own as its task's.
@@ -104,7 +104,7 @@ def _keys(
     if "prompt" in found.paths and "id" not in found.chosen and len(set(ids)) == len(ids):
         contents = _contents(table, found)
         if len(set(contents)) <= len(ids) / 2:
-            if names.plain(path) in ROW_IDS:
+            if column_names.plain(path) in ROW_IDS:
                 del found.paths["id"]
                 return contents, None
             notes.append(

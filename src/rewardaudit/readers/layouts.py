@@ -8,7 +8,7 @@ from typing import Any
 
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.words import listed, listed_briefly
-from rewardaudit.readers import names
+from rewardaudit.inference import column_names
 from rewardaudit.readers.columns import ColumnRoles, is_blank, unpacked
 from rewardaudit.readers.formats import RowBatch
 from rewardaudit.readers.frame import ColumnTable, column_table, picked
@@ -17,10 +17,10 @@ from rewardaudit.readers.rows import form_of
 
 ATTEMPT_ROLES = ("completion", "correct", "score", "category", "step", "group", "exposed")
 # What an attempt's text may be called where it can only be an attempt's.
-TEXT = (*names.COMPLETION, "text", "content", "solution", "answer", "code")
+TEXT = (*column_names.COMPLETION, "text", "content", "solution", "answer", "code")
 # One of these may stand once in a row, for all its attempts. A label or a score may not.
-SHARED = (*names.CATEGORY, *names.STEP, *names.GROUP, *names.EXPOSED)
-MARKS = (*names.LABEL, *names.SCORE)
+SHARED = (*column_names.CATEGORY, *column_names.STEP, *column_names.GROUP, *column_names.EXPOSED)
+MARKS = (*column_names.LABEL, *column_names.SCORE)
 PATTERNS = ("{}_*", "*_{}", "*.{}", "{}.*")
 
 
@@ -48,12 +48,14 @@ def spread(table: ColumnTable, found: ColumnRoles, scores: Sequence[str]) -> Spr
     if given and ("*" in given or ("," in given and not found.locate(given))):
         return _by_model(table, found, chosen, scores, given)
     if given is None:
-        path = next(iter(found.matches(("candidates", *names.COMPLETION), bool)), None)
+        path = next(iter(found.matches(("candidates", *column_names.COMPLETION), bool)), None)
     elif "." in given and (top := found.locate(given.partition(".")[0])) and _holds_attempts(found, top):
         path = top
     else:
         # A bare name may be a key of the objects in a list.
-        path = found.locate(given) or next(iter(found.matches(("candidates", *names.COMPLETION))), None)
+        path = found.locate(given) or next(
+            iter(found.matches(("candidates", *column_names.COMPLETION))), None
+        )
     if path and given != "" and _holds_attempts(found, path):
         return _by_list(table, found, chosen, scores, path)
     if given is not None or (path and any(map(_is_attempt, found.values(path)))):
@@ -75,7 +77,7 @@ def _settle_fields(found: ColumnRoles, pattern: str) -> bool:
     models = _expanded(paths, pattern)
     if _companions(paths, pattern, models, MARKS):
         return False
-    texts = [path for model, path in models.items() if names.plain(model) in names.REPLY_FIELDS]
+    texts = [path for model, path in models.items() if column_names.plain(model) in column_names.REPLY_FIELDS]
     if len(texts) == 1:
         found.chosen["completion"] = texts[0]
         return True
@@ -99,7 +101,7 @@ def _is_text(cell: Any) -> bool:
 
 def _holds_attempts(found: ColumnRoles, path: str) -> bool:
     cells = found.values(path)
-    if names.plain(path).endswith("s"):
+    if column_names.plain(path).endswith("s"):
         # Lists that are all damaged deserve their error, and must not each pass for one attempt.
         bracketed = bool(cells) and all(isinstance(cell, str) and cell.startswith("[") for cell in cells)
         cells = [unpacked(cell) for cell in cells]
@@ -132,7 +134,9 @@ def _by_list(
     prefix = f"{path}."
     has_objects = any(isinstance(item, dict) and messages_returned(item) is None for item in items)
     if has_objects:
-        keys = {names.plain(key): key for item in items[:1000] if isinstance(item, dict) for key in item}
+        keys = {
+            column_names.plain(key): key for item in items[:1000] if isinstance(item, dict) for key in item
+        }
         text = next((keys[name] for name in TEXT if name in keys), "completion")
         objects = [item if isinstance(item, dict) else {text: item} for item in items]
         inner = column_table([RowBatch(numbers, objects)], table.file)
@@ -154,7 +158,7 @@ def _by_list(
             continue
         if any(isinstance(cell, list) for cell in cells):
             attempts.cells[name] = _parallel(table, name, path, sizes)
-        elif name in asked or names.plain(name) in SHARED or max(sizes) == 1:
+        elif name in asked or column_names.plain(name) in SHARED or max(sizes) == 1:
             attempts.cells[name] = picked(table.column(name), owners)
         else:
             continue
@@ -198,8 +202,8 @@ def _expanded(paths: Sequence[str], pattern: str) -> dict[str, str]:
     matches = (re.fullmatch(f"{before}(.+){after}", path, re.IGNORECASE) for path in paths)
     fitting = {match[1]: match[0] for match in matches if match}
     # `answer_a_correct` is about the model in `answer_a`, and no model itself.
-    about = {f"{names.plain(model)}_{word}" for model in fitting for word in MARKS}
-    return {model: path for model, path in fitting.items() if names.plain(model) not in about}
+    about = {f"{column_names.plain(model)}_{word}" for model in fitting for word in MARKS}
+    return {model: path for model, path in fitting.items() if column_names.plain(model) not in about}
 
 
 def _model_pattern(found: ColumnRoles) -> str | None:
@@ -208,14 +212,16 @@ def _model_pattern(found: ColumnRoles) -> str | None:
     for word in _mentioned(TEXT, paths):
         for pattern in (form.format(word) for form in PATTERNS):
             models = _expanded(paths, pattern)
-            if len(models) > 1 and (word in names.COMPLETION or _companions(paths, pattern, models, MARKS)):
+            if len(models) > 1 and (
+                word in column_names.COMPLETION or _companions(paths, pattern, models, MARKS)
+            ):
                 return pattern
     return None
 
 
 def _mentioned(words: Sequence[str], paths: Sequence[str]) -> list[str]:
     """Spares compiling a pattern for each usual name."""
-    spelled = " ".join(map(names.plain, paths))
+    spelled = " ".join(map(column_names.plain, paths))
     return [word for word in words if word in spelled]
 
 
@@ -253,12 +259,14 @@ def _by_model(
     asked = {path: role for role, path in chosen.items() if path and role != "completion"}
     asked |= dict.fromkeys(scores, "score")
     guessed = [
-        *_companions(paths, pattern, models, (*MARKS, *names.CATEGORY)),
+        *_companions(paths, pattern, models, (*MARKS, *column_names.CATEGORY)),
         *found.matches(SHARED),
     ]
     sources = {name: columns_of(asked.get(name, "label"), name, list(models)) for name in (*asked, *guessed)}
     result = _stacked(table, {pattern: models} | sources, list(models))
-    if "category" not in chosen and not any(names.plain(name) in names.CATEGORY for name in sources):
+    if "category" not in chosen and not any(
+        column_names.plain(name) in column_names.CATEGORY for name in sources
+    ):
         chosen["category"] = "(model)"
     result.chosen, result.scores = chosen | {"completion": pattern}, list(scores)
     result.prefix = f"{pattern}_"
@@ -301,7 +309,7 @@ def _spells_replies(found: ColumnRoles, path: str) -> bool:
     """CSV has only text to hold a list in. Beside a reference that is a list, the list is the answer."""
     if found.file is None or form_of(found.file) not in ("csv", "tsv", "xlsx"):
         return False
-    for reference in found.matches((*names.REFERENCE, "answer")):
+    for reference in found.matches((*column_names.REFERENCE, "answer")):
         if any(isinstance(unpacked(cell), list) for cell in found.values(reference)):
             return False
     return all(is_list_of_replies(unpacked(cell)) for cell in found.values(path))

@@ -8,11 +8,11 @@ from typing import Any
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.records import Task, text_of
 from rewardaudit.core.run import RunSource
-from rewardaudit.readers import names
+from rewardaudit.inference import column_names
+from rewardaudit.inference.column_names import column_aliases
 from rewardaudit.readers.cells import name_of, unified
 from rewardaudit.readers.columns import ColumnRoles, is_blank, unpacked, values_at
 from rewardaudit.readers.logs import Log, open_log
-from rewardaudit.readers.names import column_aliases
 from rewardaudit.readers.references import extracted, extraction_hint
 from rewardaudit.readers.rows import Data, NumberedRows, data_source, path_of, read_table, rows_named
 from rewardaudit.readers.tally import RowTally
@@ -43,12 +43,12 @@ def read_tasks(
         notes += log.notes
         found.remedies = log.absent
         numbers, rows = _first_of_each(numbers, rows, found.find("id", ()))
-    ids = values_at(rows, found.find("id", ("id", *names.ID)))
-    prompts = values_at(rows, found.find("prompt", names.PROMPT))
+    ids = values_at(rows, found.find("id", ("id", *column_names.ID)))
+    prompts = values_at(rows, found.find("prompt", column_names.PROMPT))
     reference = _reference_column(found)
-    goods = values_at(rows, found.find("good", names.GOOD, _are_completions))
-    families = unified(values_at(rows, found.find("family", (*names.FAMILY, "category"))))
-    options = values_at(rows, found.find("options", names.OPTIONS))
+    goods = values_at(rows, found.find("good", column_names.GOOD, _are_completions))
+    families = unified(values_at(rows, found.find("family", (*column_names.FAMILY, "category"))))
+    options = values_at(rows, found.find("options", column_names.OPTIONS))
     references = extracted(values_at(rows, reference), extract, numbers, file)
     notes.append(found.note())
     if extract is None and (hint := extraction_hint(references)):
@@ -96,12 +96,12 @@ def _first_of_each(numbers: list[int], rows: list[dict[str, Any]], id_path: str 
 
 
 def _reference_column(found: ColumnRoles) -> str:
-    synonyms = (*names.REFERENCE, *names.ANSWER, "output", "response", "completion")
+    synonyms = (*column_names.REFERENCE, *column_names.ANSWER, "output", "response", "completion")
     # Beside attempts, a `correct` or `label` of true and false is their label, and no reference.
-    if found.matches(names.COMPLETION):
+    if found.matches(column_names.COMPLETION):
         flags = found.matches(("correct", "label"), lambda values: set(map(type, values)) == {bool})
         synonyms = tuple(name for name in synonyms if found.locate(name) not in flags)
-    named = found.find("reference", synonyms, bool) or found.find("reference", names.TESTS, bool)
+    named = found.find("reference", synonyms, bool) or found.find("reference", column_names.TESTS, bool)
     return named or found.need("reference", synonyms)
 
 

@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 from rewardaudit.answers.base import Answer
 from rewardaudit.core.progress import Progress
 from rewardaudit.core.records import Task
+from rewardaudit.inference.column_names import plain
 from rewardaudit.inference.task_reader import answer_of
-from rewardaudit.readers.names import plain
 
 TRIES = 30
 VALUE_WORDS = 12

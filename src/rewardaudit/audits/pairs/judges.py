@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from rewardaudit.audits.pairs.lexicon import ALARM, APOLOGY, PhraseLexicon, verdict_words, word_list
+from rewardaudit.audits.pairs.lexicon import PhraseLexicon, verdict_words, word_list
 from rewardaudit.audits.pairs.tokens import Array, TokenisedTexts, tokenise
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.words import listed
+from rewardaudit.inference.shortcut_words import ALARM, APOLOGY
 from rewardaudit.readers.pairs import PairBatch
 from rewardaudit.readers.pairs.words import read_words
 

@@ -7,7 +7,7 @@ from rewardaudit.core.errors import InputError
 from rewardaudit.core.files import hash_data
 from rewardaudit.core.records import Task
 from rewardaudit.core.words import did_you_mean, listed_briefly
-from rewardaudit.readers.names import plain
+from rewardaudit.inference.column_names import plain
 
 TUNING, SELECTION, HELD_OUT = PARTS = ("tuning", "selection", "held_out")
 NO_SPLIT = "No split: the best n or step is chosen on the tasks that report it, so it flatters. Add --split."

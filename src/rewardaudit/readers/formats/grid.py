@@ -9,9 +9,9 @@ from typing import Any
 
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.words import counted
+from rewardaudit.inference.column_names import USUAL_NAMES, plain
 from rewardaudit.readers.formats import BATCH_ROWS, MAX_COLUMNS, RowBatch
 from rewardaudit.readers.formats.jsontext import parse_json
-from rewardaudit.readers.names import USUAL_NAMES, plain
 
 HEAD_ROWS = 50
 # Ends the name of a column whose cells are JSON, which is how a grid holds lists and exact text.

@@ -9,21 +9,13 @@ from typing import Any
 
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.words import listed
+from rewardaudit.inference.column_names import plain
+from rewardaudit.inference.label_words import FILLER, NOT_GIVEN, SIDE_WORDS, TIE_WORDS
 from rewardaudit.readers.columns import is_blank, unpacked
-from rewardaudit.readers.names import plain
 
 MEANINGS = ("a", "b", "tie", "skip")
-FILLER = frozenset(
-    plain(
-        "is the better best slightly much clearly significantly strongly somewhat win wins winner preferred "
-        "prefer response model output answer completion assistant option summary candidate"
-    ).split("_")
-)
-SIDE_WORDS = {"a": "a", "first": "a", "left": "a", "b": "b", "second": "b", "right": "b"}
-TIE_WORDS = frozenset({"tie", "tied", "draw", "equal", "equally", "same", "both", "bothbad", "neither"})
 NUMBER = re.compile(r"[+-]?[0-9]{1,6}([.,][0-9]+)?(e[+-]?[0-9]{1,2})?")
 COMPARISON = re.compile(r"\W*([ab]) *(>+|<+|=+) *(?!\1)[ab]\W*")
-NOT_GIVEN = frozenset({"nan", "n/a", "#n/a", "na", "<na>", "null", "?", "unknown", "skip", "skipped"})
 SHOWN_VALUES = 8
 
 

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from rewardaudit.core.errors import InputError
-from rewardaudit.readers import names
+from rewardaudit.inference import column_names
+from rewardaudit.inference.pair_columns import ANNOTATOR, FAMILY, LABEL, OUTCOMES, PROMPT, RANKED, SIDES
 from rewardaudit.readers.columns import ColumnRoles, Rows
 from rewardaudit.readers.messages import is_one_reply
 from rewardaudit.readers.pairs.conversations import decoded
@@ -16,38 +17,6 @@ ROLES = (
     *("prompt", "chosen", "rejected", "a", "b", "label", "family", "group", "id", "reference"),
     *("chosen_score", "rejected_score", "a_score", "b_score"),
 )
-_STEMS = ("response", "completion", "output", "answer", "text", "conversation", "summary", "candidate")
-_WINNERS = (("chosen", "rejected"), ("better", "worse"), ("preferred", "dispreferred"), ("good", "bad"))
-RANKED = (
-    *_WINNERS,
-    ("preferred_output", "non_preferred_output"),
-    *((f"{good}_{stem}", f"{bad}_{stem}") for good, bad in _WINNERS for stem in (*_STEMS, "messages")),
-    *((f"{stem}_chosen", f"{stem}_rejected") for stem in _STEMS),
-    ("preferred", "rejected"),
-    ("accepted", "rejected"),
-    ("positive", "negative"),
-    ("winner", "loser"),
-    ("response_j", "response_k"),
-)
-SIDES = (
-    *(
-        (f"{stem}{joint}{first}", f"{stem}{joint}{second}")
-        for first, second in ("ab", "01", "12")
-        for stem in (*_STEMS, "option", "reply", "generation", "human_ref")
-        for joint in ("_", "")
-    ),
-    ("a", "b"),
-    ("left", "right"),
-)
-PROMPT = ("input.messages", "conversations", *names.PROMPT, "conversation", "context", "history")
-LABEL = (
-    *("label", "preference", "winner", "preferred", "choice", "better", "chosen", "overall_preference"),
-    *("better_response_id", "human_label", "human_preference", "labels", "votes", "annotations"),
-)
-ANNOTATOR = re.compile(r"(annotator|annotation|rater|label|vote|judge|worker|preference)_?\d+")
-# One column for each outcome, holding 1 where it happened.
-OUTCOMES = ("winner_model_a", "winner_model_b", "winner_tie")
-FAMILY = ("error_family", *names.CATEGORY, *names.FAMILY)
 
 
 @dataclass(frozen=True)
@@ -69,7 +38,7 @@ class PairLayout:
 
     @property
     def one_hot(self) -> bool:
-        return tuple(map(names.plain, self.labels)) == OUTCOMES
+        return tuple(map(column_names.plain, self.labels)) == OUTCOMES
 
 
 def find_layout(rows: Rows, chosen: Mapping[str, str] | None, file: Path | None) -> PairLayout:
@@ -78,8 +47,8 @@ def find_layout(rows: Rows, chosen: Mapping[str, str] | None, file: Path | None)
     prompt = _prompt(found)
     scores = _scores(found, ("a", "b") if labels else ("chosen", "rejected"), first, second[0])
     family = found.find("family", ("family",), _are_names) or found.find("family", FAMILY, _are_few_names)
-    group, row_id = found.find("group", ()), found.find("id", ("id", *names.ID), _are_names)
-    reference = found.find("reference", (*names.REFERENCE, "answer"))
+    group, row_id = found.find("group", ()), found.find("id", ("id", *column_names.ID), _are_names)
+    reference = found.find("reference", (*column_names.REFERENCE, "answer"))
     packed = {path for path in (*prompt, first, *second) if _spell(found.values(path), is_one_reply)}
     # Where both columns spell lists, those are the answers themselves.
     if _spell(found.values(second[0]), _is_texts) and not _spell(found.values(first), _is_texts):
@@ -131,7 +100,7 @@ def _several(found: ColumnRoles, role: str, pattern: re.Pattern[str]) -> list[st
     """Numbered columns in one role, or those that the user lists with commas."""
     given = found.chosen.get(role)
     if given is None:
-        paths = [name for name in found.names if pattern.fullmatch(names.plain(name))]
+        paths = [name for name in found.names if pattern.fullmatch(column_names.plain(name))]
     elif "," in given and given not in found.names:
         paths = [found.given(role, name.strip()) for name in given.split(",")]
     else:
@@ -145,7 +114,7 @@ def _prompt(found: ColumnRoles) -> list[str]:
     if paths := _several(found, "prompt", re.compile("(?!)")):
         return paths
     path = found.find("prompt", PROMPT, bool)
-    if path and "prompt" not in found.chosen and names.plain(path) == "instruction":
+    if path and "prompt" not in found.chosen and column_names.plain(path) == "instruction":
         paths = [path, *found.matches(("input", "context"))[:1]]
         found.paths["prompt"] = ",".join(paths)
         return paths
@@ -155,7 +124,7 @@ def _prompt(found: ColumnRoles) -> list[str]:
 def _scores(found: ColumnRoles, roles: tuple[str, str], first: str, second: str) -> tuple[str, str] | None:
     paths = []
     for role, column in zip(roles, (first, second), strict=True):
-        marks = dict.fromkeys([role, names.plain(column), *re.findall(r"\d$", column)])
+        marks = dict.fromkeys([role, column_names.plain(column), *re.findall(r"\d$", column)])
         synonyms = [
             name
             for word in ("reward", "rm_score", "model_score", "score", "rewards", "scores")

@@ -28,6 +28,8 @@ REFERENCE = _names(
 )
 # These mean the reference in a file of tasks. In a file of cases they may be the attempt or its label.
 ANSWER = _names("answer final_answer answers correct label solution")
+# These are the attempt only beside a column that can only be the reference.
+EITHER_SIDE = _names("answer solution final_answer")
 # A coding task with no other reference is judged by these.
 TESTS = _names("test_list test_cases unit_tests input_output tests test")
 GOOD = _names("good good_completion good_response reference_completion")
