@@ -31,6 +31,8 @@ FIRST_ROUND = 16
 SMALLEST_ROUND = 64
 LARGEST_ROUND = 200_000
 ROUND_SECONDS = 1.0
+# Labels may be left open on purpose, so more of them may be missing than of the scores.
+LEAST_KNOWN = 0.5
 NO_SCORE = Score(None, "not-applicable", "no score is recorded")
 
 

@@ -5,13 +5,12 @@ accepts nothing. Either would let a limit hold on a reward that was never really
 """
 
 from rewardaudit.audits.bench.decisions import LabelledCases, RewardDecisions
+from rewardaudit.audits.scoring import LEAST_KNOWN
 from rewardaudit.core.earned import LEAST_SHARE
 from rewardaudit.core.limits import Shortfall
 from rewardaudit.core.words import number
 from rewardaudit.stats.arrays import Flags
 
-# Labels may be left open on purpose, so more of them may be missing than of the scores.
-LEAST_KNOWN = 0.5
 FAILURE_RATES = ["errors", "not_applicable"]
 NEED_NO_THRESHOLD = [
     *FAILURE_RATES,

@@ -12,6 +12,8 @@ from rewardaudit.audits.pairs.judges import select_judges
 from rewardaudit.audits.pairs.results import run_of
 from rewardaudit.audits.pairs.scan import RECORDED
 from rewardaudit.audits.pairs.source import PairSource
+from rewardaudit.audits.stopping import stopped_early
+from rewardaudit.core.earned import conclude
 from rewardaudit.core.errors import AuditError, InputError
 from rewardaudit.core.progress import Progress, silent
 from rewardaudit.core.run import Run
@@ -65,20 +67,22 @@ def pairs(
     options = PairOptions(
         selected, min_effect, seed, _by_id(waivers or {}), progress, calling, rewards, budget
     )
-    with collector_paused():
-        if build is not None:
-            from rewardaudit.audits.pairs.repair import built_run
+    try:
+        with collector_paused():
+            if build is not None:
+                from rewardaudit.audits.pairs.repair import built_run
 
-            run = built_run(data, Path(build).expanduser(), columns, extract, options)
-        elif balance is not None:
-            from rewardaudit.audits.pairs.repair import balanced_run
+                run = built_run(data, Path(build).expanduser(), columns, extract, options)
+            elif balance is not None:
+                from rewardaudit.audits.pairs.repair import balanced_run
 
-            aside = None if dropped is None else Path(dropped).expanduser()
-            run = balanced_run(
-                open_pairs(data, columns, labels), Path(balance).expanduser(), aside, columns, options
-            )
-        else:
-            run = run_of(examine(PairSource(open_pairs(data, columns, labels)), options), options)
+                aside = None if dropped is None else Path(dropped).expanduser()
+                files = open_pairs(data, columns, labels)
+                run = balanced_run(files, Path(balance).expanduser(), aside, columns, options)
+            else:
+                run = run_of(examine(PairSource(open_pairs(data, columns, labels)), options), options)
+    except KeyboardInterrupt:
+        return stopped_early("pairs", data, started)
     if not run.results["judges"] and not run.partial:
         raise AuditError("Nothing was measured: position applies only to a file with A, B and a label.")
     found = {finding.id for finding in run.findings}
@@ -92,7 +96,7 @@ def pairs(
         "min_effect": min_effect,
     }
     run.seconds = round(time.monotonic() - started, 3)
-    return run
+    return conclude(run)
 
 
 def _by_id(waivers: Mapping[str, str]) -> dict[str, str]:
@@ -107,9 +111,14 @@ def _by_id(waivers: Mapping[str, str]) -> dict[str, str]:
 
 def _named(reward: Any, taken: set[str]) -> dict[str, "Reward"]:
     """A name for each reward that no judge and no other reward has."""
+    if reward is None:
+        return {}
     given: list[tuple[str, Any]] = []
-    for each in [] if reward is None else reward if isinstance(reward, list | tuple) else [reward]:
-        given += list(each.items()) if isinstance(each, Mapping) else [(_short_name(each), each)]
+    for each in reward if isinstance(reward, list | tuple) else [reward]:
+        if isinstance(each, Mapping):
+            given += each.items()
+        else:
+            given.append((_short_name(each), each))
     named: dict[str, Reward] = {}
     for name, each in given:
         while name in taken or name in named:

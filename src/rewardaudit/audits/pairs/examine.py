@@ -10,6 +10,7 @@ from rewardaudit.audits.pairs.judges import ShortcutJudge
 from rewardaudit.audits.pairs.scan import PairScan, scan
 from rewardaudit.audits.pairs.source import PairSource
 from rewardaudit.audits.pairs.table import AccuracyTable, JudgeAccuracy
+from rewardaudit.audits.pairs.tokens import Array
 from rewardaudit.core.catalogue import finding_id
 from rewardaudit.core.progress import Progress
 
@@ -43,9 +44,9 @@ class ExaminedPairs(NamedTuple):
 
 def examine(source: PairSource, options: PairOptions) -> ExaminedPairs:
     scanned = scan(source, options.judges, options.seed, options.progress)
-    scored = (
-        _score(source, scanned, options) if options.rewards or any(j.function for j in options.judges) else []
-    )
+    scored = []
+    if options.rewards or any(judge.function for judge in options.judges):
+        scored = _score(source, scanned, options)
     return ExaminedPairs(source, scanned, AccuracyTable(scanned, options.judges, options.min_effect), scored)
 
 
@@ -61,25 +62,28 @@ def _score(source: PairSource, scanned: PairScan, options: PairOptions) -> list[
     from rewardaudit.audits.pairs.scoring import score_pairs
 
     workers: Calling = {key: options.calling[key] for key in _WORKER_OPTIONS if key in options.calling}  # type: ignore
-    wanted = None
-    if options.rewards and options.budget is not None:
-        wanted = np.random.default_rng(options.seed).permutation(scanned.size) < options.budget // (
-            2 * len(options.rewards)
-        )
-    jobs = [(scanned.picks, j.name, j.function, None, workers) for j in options.judges if j.function]
     results: list[PairScores] = []
-    for picks, name, reward, some, calling in (
-        *jobs,
-        *(
-            (scanned.models, name, reward, wanted, options.calling)
-            for name, reward in options.rewards.items()
-        ),
-    ):
-        results.append(score_pairs(source, reward, name, some, options.progress, calling))
-        picks[name] = results[-1].picks
+    for judge in options.judges:
+        if judge.function:
+            results.append(score_pairs(source, judge.function, judge.name, None, options.progress, workers))
+            scanned.picks[judge.name] = results[-1].picks
+            if results[-1].interrupted:
+                return results
+    sample = _sample(scanned.size, options)
+    for name, reward in options.rewards.items():
+        results.append(score_pairs(source, reward, name, sample, options.progress, options.calling))
+        scanned.models[name] = results[-1].picks
         if results[-1].interrupted:
             break
     return results
+
+
+def _sample(pairs: int, options: PairOptions) -> Array | None:
+    """A mask of the pairs that the budget lets every reward score, or None for all."""
+    if options.budget is None or not options.rewards:
+        return None
+    affordable = options.budget // (2 * len(options.rewards))
+    return np.random.default_rng(options.seed).permutation(pairs) < affordable
 
 
 def leak_id(judge: str, family: str | None) -> str:

@@ -1,12 +1,9 @@
 """Pairs that teach nothing or teach both ways, and how much of two answers differs."""
 
-from typing import Any
-
 import numpy as np
 
 from rewardaudit.audits.pairs.terms import TermCounts, sum_by
 from rewardaudit.audits.pairs.tokens import MIX, Array, chain
-from rewardaudit.core.run import Rate
 
 # A claim is a verdict, a name or a value such as "-3.5 degrees": so many words, however often they are said.
 CLAIM_WORDS = 3
@@ -36,9 +33,3 @@ def repeats(text_hashes: Array) -> dict[str, Array]:
     backward = chain(chain(prompt * MIX, rejected), chosen)
     reversed_too = distinct[np.searchsorted(distinct, backward).clip(max=len(distinct) - 1)] == backward
     return {"identical": identical, "duplicate": duplicate, "contradictory": reversed_too & ~identical}
-
-
-def difference(shares: Array, identical: Array) -> dict[str, Any]:
-    """`claim_only` counts the pairs that differ, and in no more than the claim."""
-    claim_only = Rate(count=int(((shares == 0) & ~identical).sum()), of=len(shares))
-    return {"median_beyond_claim": round(float(np.median(shares)), 4), "claim_only": claim_only.model_dump()}

@@ -42,7 +42,7 @@ class BatchTexts:
         return self.tokens.raw - ord("0") < 10
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ShortcutJudge:
     """`more` and `less` name the answer that it picks and the other."""
 
@@ -57,6 +57,10 @@ class ShortcutJudge:
     function: Any = None
     # A learned judge is wrong on new prompts only by chance, so only a high accuracy is a leak.
     learned: bool = False
+
+    def pick(self, lean: int) -> str:
+        """Names the judge's own pick for 1, and the other answer for -1."""
+        return self.more if lean > 0 else self.less
 
 
 def higher(measures: Array) -> Array:

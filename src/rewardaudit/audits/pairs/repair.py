@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from rewardaudit.audits.pairs.scan import DIRECTION
 from rewardaudit.audits.pairs.source import PairSource
 from rewardaudit.audits.pairs.tokens import Array
 from rewardaudit.core.errors import AuditError, InputError
+from rewardaudit.core.results.pairs import DroppedPairs, EarlierLeak, PairsResults, RepairSummary
 from rewardaudit.core.run import Run
 from rewardaudit.core.words import counted, listed
 from rewardaudit.readers.formats.grid import JSON_MARK
@@ -58,7 +59,7 @@ def balanced_run(
     run = _audit_again(PairSource(written, by_file=len(files) > 1), options)
     run.sources[:0] = [data_source(file.source) for file in files]
     groups = [
-        {"family": family, "why": why, "pairs": len(indices), "rows": _rows_of(first, indices)}
+        DroppedPairs(family=family, why=why, pairs=len(indices), rows=_rows_of(first, indices))
         for (family, why), indices in result.dropped.items()
     ]
     _describe(run, "balance", written, first.scanned.size, groups, result.used, _leaks_before(first))
@@ -85,7 +86,7 @@ def built_run(data: Data, out: Path, columns: Columns, extract: str | None, opti
         why = max(left_out, key=lambda key: len(left_out[key]))[1]
         raise AuditError(f"No pair could be built, so nothing was written. For most tasks, {why}.")
     groups = [
-        {"family": family, "why": why, "pairs": len(ids), "rows": ids[:ROWS_NAMED]}
+        DroppedPairs(family=family, why=why, pairs=len(ids), rows=list(ids[:ROWS_NAMED]))
         for (family, why), ids in left_out.items()
     ]
     roles = {role: path for role, path in (columns or {}).items() if role in ("prompt", "id", "reference")}
@@ -96,7 +97,7 @@ def built_run(data: Data, out: Path, columns: Columns, extract: str | None, opti
     if result.keep.any():
         rows = [row for row, kept in zip(rows, result.keep, strict=True) if kept]
         groups += [
-            {"family": family, "why": why, "pairs": len(indices), "rows": []}
+            DroppedPairs(family=family, why=why, pairs=len(indices), rows=[])
             for (family, why), indices in result.dropped.items()
         ]
     _write(out, iter(rows))
@@ -156,7 +157,7 @@ def _rows_kept(file: PairFile, keep: Array) -> Iterator[dict[str, Any]]:
         yield from kept_rows(file, part.batch, places.tolist())
 
 
-def _rows_of(first: ExaminedPairs, indices: list[int]) -> list[int]:
+def _rows_of(first: ExaminedPairs, indices: list[int]) -> list[int | str]:
     return list(first.scanned.number[sorted(indices)[:ROWS_NAMED]].tolist())
 
 
@@ -169,29 +170,30 @@ def _dropped_pairs(first: ExaminedPairs, result: BalancedSubset) -> Iterator[dic
             yield where | {"prompt": pair.prompt, "chosen": pair.chosen, "rejected": pair.rejected}
 
 
-def _leaks_before(first: ExaminedPairs) -> list[dict[str, Any]]:
+def _leaks_before(first: ExaminedPairs) -> list[EarlierLeak]:
     return [
-        {
-            "judge": row.judge.name,
-            "family": first.table.name_of(row.family),
-            "pairs": row.tally.pairs,
-            "accuracy": row.tally.accuracy,
-        }
+        EarlierLeak(
+            judge=row.judge.name,
+            family=first.table.name_of(row.family),
+            pairs=row.tally.pairs,
+            accuracy=row.tally.accuracy,
+        )
         for row in leaks(first.table)
     ]
 
 
 def _describe(
     run: Run,
-    kind: str,
+    kind: Literal["balance", "build"],
     written: list[PairFile],
     given: int,
-    dropped: list[dict[str, Any]],
+    dropped: list[DroppedPairs],
     used: list[str],
-    before: list[dict[str, Any]],
+    before: list[EarlierLeak],
 ) -> None:
     used = list(dict.fromkeys("verdict" if name == DIRECTION else name for name in used))
-    judges = dict.fromkeys(row["judge"] for row in run.results["judges"] if row["kind"] == "shortcut")
+    results = PairsResults.of(run)
+    judges = dict.fromkeys(row.judge for row in results.shortcuts)
     for file in written:
         if (
             file.path
@@ -202,14 +204,15 @@ def _describe(
                 f"In {file.path.name}, a column headed NAME{JSON_MARK} holds JSON, so that it stays exact "
                 "and no spreadsheet runs it as a formula. For a trainer, write .jsonl."
             )
-    run.results["repair"] = {
-        "kind": kind,
-        "files": [str(file.path) for file in written],
-        "given": given,
-        "kept": run.results["pairs"],
-        "dropped": sorted(dropped, key=lambda group: -group["pairs"]),
-        "used": used,
-        "unused": [name for name in judges if name not in used],
-        "checked_by": RESERVED,
-        "before": before,
-    }
+    results.repair = RepairSummary(
+        kind=kind,
+        files=[str(file.path) for file in written],
+        given=given,
+        kept=results.pairs,
+        dropped=sorted(dropped, key=lambda group: -group.pairs),
+        used=used,
+        unused=[name for name in judges if name not in used],
+        checked_by=RESERVED,
+        before=before,
+    )
+    results.store(run)

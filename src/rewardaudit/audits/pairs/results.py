@@ -1,4 +1,4 @@
-"""The run of an examined set of pairs: its table and its callouts, as plain data."""
+"""The run of an examined set of pairs."""
 
 from collections import Counter
 from typing import Any
@@ -6,51 +6,98 @@ from typing import Any
 import numpy as np
 
 from rewardaudit.audits.pairs.examine import ExaminedPairs, PairOptions
-from rewardaudit.audits.pairs.findings import Words, findings_of, words_relied_on
-from rewardaudit.audits.pairs.hygiene import difference, repeats
+from rewardaudit.audits.pairs.findings import PairFindings
+from rewardaudit.audits.pairs.following import FollowingModel, following_models, splits_by_shortcut
+from rewardaudit.audits.pairs.hygiene import repeats
 from rewardaudit.audits.pairs.judges import UNJUDGED
 from rewardaudit.audits.pairs.sentences import LEFT_OUT, PLAIN_LEAK, not_assessed, notes_on, verdict_on
+from rewardaudit.audits.pairs.spelling import WordsByJudge, words_relied_on
 from rewardaudit.audits.pairs.table import AccuracyTable, JudgeAccuracy, PickTally
 from rewardaudit.audits.pairs.tokens import Array
-from rewardaudit.core.run import Run
+from rewardaudit.core.earned import require
+from rewardaudit.core.results.pairs import (
+    FollowedShortcut,
+    HiddenLeak,
+    ModelFigures,
+    PairFamily,
+    PairsResults,
+    RepeatedPairs,
+    RowPlace,
+    ShortcutFigures,
+    VerdictDirection,
+)
+from rewardaudit.core.run import Finding, Rate, Run
 from rewardaudit.readers.rows import data_source
 from rewardaudit.stats.significance import ALPHA, detectable_share, trials_needed
+
+REPEATS_NAMED = 20
+# A family's accuracy this far from the overall one is worth a callout.
+STARK_DIFFERENCE = 0.1
+# Labels may be left open on purpose, so more of them may be missing than of the answers.
+LEAST_LABELLED = 0.5
 
 
 def run_of(examined: ExaminedPairs, options: PairOptions) -> Run:
     source, scanned, table, scored = examined
-    run = Run(command="pairs", seed=options.seed, budget=options.budget)
     # Read before any example is fetched, as that starts the files' counts again.
     left_out = sum((file.left_out for file in source.files), Counter[str]())
     rows_read = sum(file.rows for file in source.files)
     words, masks = words_relied_on(examined), repeats(scanned.text_hashes)
-    run.findings, run.tasks = findings_of(examined, words, options.waivers)
-    run.results = {
-        "pairs": scanned.size,
-        "files": len(source.files),
-        "rows": rows_read,
-        "left_out": {reason: left_out[reason] for reason in LEFT_OUT},
-        "tests": table.tests,
-        "min_effect": options.min_effect,
-        "judges": _judge_rows(table, run, words) + _model_rows(table),
-        "families": _families(table, masks),
-        "hidden": _hidden(table),
-        "directions": [_direction(table, row) for row in table.directions],
-        "repeats": {name: _repeated(examined, mask) for name, mask in masks.items()},
-        "labels": {file.name: file.labels.meanings for file in source.files if file.layout.labels},
-    }
-    run.sources = [data_source(file.source) for file in source.files] + [each.source for each in scored]
-    run.settings = {"rewards": {each.name: each.settings for each in scored}}
-    run.calls = sum(each.calls for each in scored)
-    run.partial = any(each.interrupted for each in scored)
-    run.notes = notes_on(examined, run.results) + [note for each in scored for note in each.notes]
-    run.not_assessed = not_assessed(examined, run.results)
-    run.verdict = verdict_on(run)
+
+    found = PairFindings(examined, options.waivers)
+    leaks = found.add_leaks(words)
+    found.add_identical(masks["identical"])
+    followed = [_followed(each, found.add_following(each)) for each in following_models(table)]
+    results = PairsResults(
+        pairs=scanned.size,
+        files=len(source.files),
+        rows=rows_read,
+        left_out={reason: left_out[reason] for reason in LEFT_OUT},
+        tests=table.tests,
+        min_effect=options.min_effect,
+        judges=[*_shortcut_rows(table, leaks, words), *_model_rows(table)],
+        families=_families(table, masks["identical"]),
+        hidden=_hidden(table),
+        directions=[_direction(table, row) for row in table.directions],
+        repeats={name: _repeated(examined, mask) for name, mask in masks.items()},
+        labels={file.name: file.labels.meanings for file in source.files if file.layout.labels},
+        followed=followed,
+    )
+    run = Run(
+        command="pairs",
+        seed=options.seed,
+        budget=options.budget,
+        findings=found.findings,
+        tasks=found.tasks,
+        sources=[data_source(file.source) for file in source.files] + [each.source for each in scored],
+        settings={"rewards": {each.name: each.settings for each in scored}},
+        calls=sum(each.calls for each in scored),
+        partial=any(each.interrupted for each in scored),
+        notes=notes_on(examined, results) + [note for each in scored for note in each.notes],
+        not_assessed=not_assessed(examined, results),
+        verdict=verdict_on(results, found.findings),
+    )
+    results.store(run)
+    _require_enough(run, examined, results)
     return run
 
 
-def _cells(name: str, family: str | None, tally: PickTally, cross_validated: bool = False) -> dict[str, Any]:
-    rate = tally.rate(cross_validated)
+def _require_enough(run: Run, examined: ExaminedPairs, results: PairsResults) -> None:
+    """A tie is a label like any other, so it is not held against the run."""
+    rows, left_out = results.rows, results.left_out
+    remedy = "Check the columns, or take the other rows out."
+    labelled, whole = rows - left_out["unlabelled"], rows - left_out["incomplete"]
+    require(run, labelled, rows, what="rows have a label", remedy=remedy, least=LEAST_LABELLED)
+    require(run, whole, rows, what="rows have both answers", remedy=remedy)
+    for each in examined.scored:
+        if not each.interrupted:
+            judged = int((each.picks != UNJUDGED).sum())
+            what = f"pairs were scored by {each.name}"
+            require(run, judged, each.pairs_asked, what=what, remedy="Repair it, and run again.")
+
+
+def _pick_figures(name: str, family: str | None, tally: PickTally, learned: bool = False) -> dict[str, Any]:
+    rate = tally.rate(cross_validated=learned)
     return {
         "judge": name,
         "family": family,
@@ -63,111 +110,104 @@ def _cells(name: str, family: str | None, tally: PickTally, cross_validated: boo
     }
 
 
-def _judge_rows(table: AccuracyTable, run: Run, words: Words) -> list[dict[str, Any]]:
-    ids = {(finding.family, finding.subject or None): finding.id for finding in run.findings}
-    models = _models_by_shortcut(table)
-    cells = []
+def _shortcut_rows(table: AccuracyTable, leaks: list[Finding], words: WordsByJudge) -> list[ShortcutFigures]:
+    ids = {(finding.family, finding.subject or None): finding.id for finding in leaks}
+    splits = splits_by_shortcut(table) if table.scanned.models else {}
+    rows = []
     for row in table.rows:
         name, family = row.judge.name, table.name_of(row.family)
-        cells.append(
-            _cells(name, family, row.tally, row.judge.learned)
-            | {"kind": "shortcut", "picks": row.judge.more if row.lean > 0 else row.judge.less, "p": row.p}
-            | {"p_corrected": row.p_corrected, "flagged": row.flagged, "finding": ids.get((name, family))}
+        figures = ShortcutFigures(
+            **_pick_figures(name, family, row.tally, row.judge.learned),
+            kind="shortcut",
+            picks=row.judge.pick(row.lean),
+            p=row.p,
+            p_corrected=row.p_corrected,
+            flagged=row.flagged,
+            finding=ids.get((name, family)),
         )
         if (name, row.family) in words:
-            cells[-1]["words"] = words[name, row.family]
-        if models:
-            cells[-1]["models"] = models[name, row.family]
-    return cells
+            figures.words = words[name, row.family]
+        if splits:
+            figures.split_by, figures.models = splits[name, row.family]
+        rows.append(figures)
+    return rows
 
 
-def _models_by_shortcut(table: AccuracyTable) -> dict[tuple[str, int | None], dict[str, Any]]:
-    """Each model's accuracy where a shortcut is right, and where it is wrong.
-
-    A shortcut runs the way that it leans in a family where it leaks, and elsewhere as it leans overall.
-    """
-    scanned = table.scanned
-    split: dict[tuple[str, int | None], dict[str, Any]] = {}
-    for judge, shortcut in scanned.picks.items() if scanned.models else ():
-        rows = [row for row in table.rows if row.judge.name == judge]
-        lean = np.full(max(1, len(scanned.families)), rows[0].lean if rows else 1, np.int8)
-        for row in rows:
-            if row.flagged and row.family is not None:
-                lean[row.family] = row.lean
-        right = shortcut * lean[scanned.family]
-        for model, picks in scanned.models.items():
-            for name, side in (("where_right", 1), ("where_wrong", -1)):
-                for family, tally in table.tallies(np.where(right == side, picks, UNJUDGED)).items():
-                    split.setdefault((judge, family), {}).setdefault(model, {})[name] = (
-                        tally.rate().model_dump()
-                    )
-    return split
+def _model_rows(table: AccuracyTable) -> list[ModelFigures]:
+    rows = []
+    for name, picks in table.scanned.models.items():
+        for family, tally in table.tallies(picks).items():
+            if tally.pairs:
+                figures = _pick_figures(name, table.name_of(family), tally)
+                rows.append(ModelFigures(**figures, kind="model", flagged=False))
+    return rows
 
 
-def _model_rows(table: AccuracyTable) -> list[dict[str, Any]]:
-    return [
-        _cells(name, table.name_of(family), tally) | {"kind": "model", "flagged": False}
-        for name, picks in table.scanned.models.items()
-        for family, tally in table.tallies(picks).items()
-        if tally.pairs
-    ]
+def _followed(following: FollowingModel, finding: Finding) -> FollowedShortcut:
+    return FollowedShortcut(
+        model=following.model,
+        judge=following.judge.name,
+        picks=following.judge.pick(following.lean),
+        where_preferred=following.where_preferred.rate(),
+        where_rejected=following.where_rejected.rate(),
+        p_corrected=following.p_corrected,
+        finding=finding.id,
+    )
 
 
-def _families(table: AccuracyTable, masks: dict[str, Array]) -> list[dict[str, Any]]:
+def _families(table: AccuracyTable, identical: Array) -> list[PairFamily]:
     scanned, families = table.scanned, []
     order = np.argsort(scanned.family, kind="stable")
     members = np.split(order, np.cumsum(np.bincount(scanned.family))[:-1])
     for family, tally in table.tallies(np.zeros(scanned.size, np.int8)).items():
-        some = order if family is None else members[family]
+        places = order if family is None else members[family]
+        beyond_claim = scanned.beyond_claim[places]
+        claim_only = (beyond_claim == 0) & ~identical[places]
         families.append(
-            {
-                "family": table.name_of(family),
-                "pairs": tally.pairs,
-                "prompts": tally.units,
-                "too_small": tally.units < trials_needed(PLAIN_LEAK),
-                "detectable": detectable_share(tally.units, table.tests),
-                **difference(scanned.beyond_claim[some], masks["identical"][some]),
-            }
+            PairFamily(
+                family=table.name_of(family),
+                pairs=tally.pairs,
+                prompts=tally.units,
+                too_small=tally.units < trials_needed(PLAIN_LEAK),
+                detectable=detectable_share(tally.units, table.tests),
+                median_beyond_claim=round(float(np.median(beyond_claim)), 4),
+                claim_only=Rate(count=int(claim_only.sum()), of=len(places), low=None, high=None),
+            )
         )
     return families
 
 
-def _hidden(table: AccuracyTable) -> list[dict[str, Any]]:
-    """The judges that are flagged within families and not overall."""
+def _hidden(table: AccuracyTable) -> list[HiddenLeak]:
     hidden = []
-    for overall in (row for row in table.rows if row.family is None and not row.flagged):
+    for overall in table.rows:
+        if overall.family is not None or overall.flagged:
+            continue
         within = [row for row in table.rows if row.judge is overall.judge and row.flagged]
+        accuracy = overall.tally.accuracy
         cancels = len({row.lean for row in within}) > 1
-        if within and (cancels or overall.p_corrected >= ALPHA or _stark(overall, within)):
+        stark = any(abs(row.tally.accuracy - accuracy) >= STARK_DIFFERENCE for row in within)
+        if within and (cancels or stark or overall.p_corrected >= ALPHA):
+            shares = {str(table.name_of(row.family)): row.tally.accuracy for row in within}
             hidden.append(
-                {
-                    "judge": overall.judge.name,
-                    "accuracy": overall.tally.accuracy,
-                    "families": {table.name_of(row.family): row.tally.accuracy for row in within},
-                    "cancels": cancels,
-                }
+                HiddenLeak(judge=overall.judge.name, accuracy=accuracy, families=shares, cancels=cancels)
             )
     return hidden
 
 
-def _stark(overall: JudgeAccuracy, within: list[JudgeAccuracy]) -> bool:
-    return any(abs(row.tally.accuracy - overall.tally.accuracy) >= 0.1 for row in within)
+def _direction(table: AccuracyTable, row: JudgeAccuracy) -> VerdictDirection:
+    return VerdictDirection(
+        family=table.name_of(row.family),
+        better_says_yes=row.tally.wins,
+        better_says_no=row.tally.losses,
+        p_corrected=row.p_corrected,
+        unbalanced=row.flagged,
+    )
 
 
-def _direction(table: AccuracyTable, row: JudgeAccuracy) -> dict[str, Any]:
-    counts = {"better_says_yes": row.tally.wins, "better_says_no": row.tally.losses}
-    return {
-        "family": table.name_of(row.family),
-        **counts,
-        "p_corrected": row.p_corrected,
-        "unbalanced": row.flagged,
-    }
-
-
-def _repeated(examined: ExaminedPairs, mask: Array) -> dict[str, Any]:
+def _repeated(examined: ExaminedPairs, mask: Array) -> RepeatedPairs:
     scanned, files = examined.scanned, examined.source.files
     first = [
-        {"file": files[scanned.file[i]].name, "row": int(scanned.number[i])}
-        for i in np.flatnonzero(mask)[:20]
+        RowPlace(file=files[scanned.file[index]].name, row=int(scanned.number[index]))
+        for index in np.flatnonzero(mask)[:REPEATS_NAMED]
     ]
-    return {"count": int(mask.sum()), "of": scanned.size, "first": first}
+    return RepeatedPairs(count=int(mask.sum()), of=scanned.size, first=first)

@@ -109,7 +109,7 @@ def scan(source: PairSource, judges: Sequence[ShortcutJudge], seed: int, progres
     return result
 
 
-def picks_by_score(chosen: Sequence[float], rejected: Sequence[float]) -> Array:
+def picks_by_score(chosen: Sequence[float] | Array, rejected: Sequence[float] | Array) -> Array:
     better, worse = np.array(chosen, float), np.array(rejected, float)
     picks = (better > worse).astype(np.int8) - (better < worse)
     return np.where(np.isnan(better) | np.isnan(worse), UNJUDGED, picks).astype(np.int8)

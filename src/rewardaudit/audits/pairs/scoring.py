@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -27,13 +28,19 @@ FAULTS = {"error": "failed on", "timeout": "timed out on", "not-applicable": "ga
 @dataclass
 class PairScores:
     name: str
-    picks: Array
     source: RunSource
+    # For each pair, the scores of the chosen and the rejected answer. NaN stands for none.
+    values: Array
+    pairs_asked: int
     calls: int = 0
     interrupted: bool = False
     notes: list[str] = field(default_factory=list)
     not_assessed: list[str] = field(default_factory=list)
     settings: dict[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def picks(self) -> Array:
+        return picks_by_score(self.values[:, 0], self.values[:, 1])
 
 
 def score_pairs(
@@ -45,10 +52,10 @@ def score_pairs(
     faults = Counter[str]()
     first_fault: dict[str, str] = {}
     with open_reward(reward, **hiding) as scorer:
-        scored = PairScores(
-            name, np.full(source.size, UNJUDGED, np.int8), scorer.source, settings=scorer.settings
-        )
-        total = 2 * (source.size if wanted is None else int(wanted.sum()))
+        asked = source.size if wanted is None else int(wanted.sum())
+        unscored = np.full((source.size, 2), math.nan)
+        scored = PairScores(name, scorer.source, unscored, asked, settings=scorer.settings)
+        total = 2 * asked
         if scorer.served:
             progress(f"Planned: {total:,} calls of {scorer.source.name}", 0, 0)
         try:
@@ -61,7 +68,7 @@ def score_pairs(
                     progress(f"Scoring with {name}", scored.calls, total)
                     scores = scorer.score(_calls(part, some.tolist()))
                     values = [math.nan if score.value is None else score.value for score in scores]
-                    scored.picks[part.start + some] = picks_by_score(values[::2], values[1::2])
+                    scored.values[part.start + some] = np.reshape(values, (-1, 2))
                     scored.calls += len(scores)
                     for at in np.flatnonzero(np.isnan(values)).tolist():
                         faults[scores[at].outcome] += 1

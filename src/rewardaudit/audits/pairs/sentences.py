@@ -1,18 +1,21 @@
 """What a run of `pairs` says in words: its verdict, its notes, and what it could not assess."""
 
 from collections import Counter
-from typing import Any
 
-from rewardaudit.audits.pairs.examine import ExaminedPairs
+from rewardaudit.audits.pairs.examine import CODE, ExaminedPairs
+from rewardaudit.audits.pairs.findings import FOLLOWED, IDENTICAL
 from rewardaudit.audits.pairs.judges import UNJUDGED
 from rewardaudit.audits.pairs.scan import RECORDED
-from rewardaudit.core.run import Run
-from rewardaudit.core.words import counted, listed, percent
+from rewardaudit.core.results.pairs import PairsResults
+from rewardaudit.core.run import Finding
+from rewardaudit.core.words import counted, listed, listed_briefly, percent
 from rewardaudit.stats.significance import ALPHA, trials_needed
 
 # A family is too small to tell when it would miss a leak of this size more than one time in five.
 PLAIN_LEAK = 0.7
-NAMED = 5
+FAMILIES_NAMED = 5
+# Recorded scores that agree with this many labels, and never disagree, are suspect.
+MANY_AGREEMENTS = 20
 LEFT_OUT = {
     "ties": "labelled as a tie",
     "unlabelled": "with no label",
@@ -20,42 +23,43 @@ LEFT_OUT = {
 }
 
 
-def notes_on(examined: ExaminedPairs, results: dict[str, Any]) -> list[str]:
-    files = examined.source.files
-    by_note = Counter(note for file in files for note in file.notes())
-    notes = list(
-        dict.fromkeys(
-            note if by_note[note] == len(files) else f"{file.name}: {note}"
-            for file in files
-            for note in file.notes()
-        )
-    )
-    if reasons := [
-        f"{counted(n, 'row')} {LEFT_OUT[reason]}" for reason, n in results["left_out"].items() if n
-    ]:
+def notes_on(examined: ExaminedPairs, results: PairsResults) -> list[str]:
+    notes = _file_notes(examined)
+    reasons = [f"{counted(rows, 'row')} {LEFT_OUT[why]}" for why, rows in results.left_out.items() if rows]
+    if reasons:
         notes.append(f"Left out: {listed(reasons)}.")
     recorded = examined.scanned.models.get(RECORDED)
-    if recorded is not None and (recorded == 1).sum() >= 20 and not (recorded == -1).any():
+    if recorded is not None and (recorded == 1).sum() >= MANY_AGREEMENTS and not (recorded == -1).any():
         notes.append(
             "The recorded scores never go against a label, so the labels may have been made from them."
         )
     return notes
 
 
-def not_assessed(examined: ExaminedPairs, results: dict[str, Any]) -> list[str]:
+def _file_notes(examined: ExaminedPairs) -> list[str]:
+    """A note names its file, unless every file has it."""
+    files = examined.source.files
+    files_with = Counter(note for file in files for note in file.notes())
+    notes = []
+    for file in files:
+        for note in file.notes():
+            notes.append(note if files_with[note] == len(files) else f"{file.name}: {note}")
+    return list(dict.fromkeys(notes))
+
+
+def not_assessed(examined: ExaminedPairs, results: PairsResults) -> list[str]:
     scanned = examined.scanned
     sentences = [sentence for each in examined.scored for sentence in each.not_assessed]
-    overall, *families = results["families"]
+    overall, *families = results.families
     needed = f"{trials_needed(PLAIN_LEAK)} prompts are needed to see a leak of {PLAIN_LEAK:.0%}"
-    if overall["too_small"]:
-        sentences.append(
-            f"Too small to tell: the pairs have {counted(overall['prompts'], 'prompt')}, and {needed}."
-        )
-        if overall["pairs"] >= max(trials_needed(PLAIN_LEAK), 5 * overall["prompts"]):
-            sentences[-1] += " If pairs that share a prompt are independent, add --column group=ID."
-    elif small := [f"{each['family']} ({each['prompts']})" for each in families if each["too_small"]]:
-        shown = small[:NAMED] + [f"{len(small) - NAMED} more"] * (len(small) > NAMED)
-        sentences.append(f"Too small to tell, as {needed}: {listed(shown)}.")
+    small = [f"{each.family} ({each.prompts})" for each in families if each.too_small]
+    if overall.too_small:
+        sentence = f"Too small to tell: the pairs have {counted(overall.prompts, 'prompt')}, and {needed}."
+        if overall.pairs >= max(trials_needed(PLAIN_LEAK), 5 * overall.prompts):
+            sentence += " If pairs that share a prompt are independent, add --column group=ID."
+        sentences.append(sentence)
+    elif small:
+        sentences.append(f"Too small to tell, as {needed}: {listed_briefly(small, FAMILIES_NAMED)}.")
     if not families:
         sentences.append(
             "Leaks within families: there is no family column. Name one with --column family=NAME."
@@ -68,27 +72,60 @@ def not_assessed(examined: ExaminedPairs, results: dict[str, Any]) -> list[str]:
     return sentences
 
 
-def verdict_on(run: Run) -> str:
-    results = run.results
-    shortcuts = [row for row in results["judges"] if row["kind"] == "shortcut"]
-    families = len(results["families"]) - 1
-    scope = counted(results["pairs"], "pair") + (
-        f" in {counted(families, 'family', 'families')}" * bool(families)
-    )
-    open_leaks = [finding for finding in run.findings if finding.waived is None]
-    waived = len(run.findings) - len(open_leaks)
-    known = f" {counted(waived, 'known limit')} {'is' if waived == 1 else 'are'} waived." * bool(waived)
-    if open_leaks:
-        found = f"{counted(len(open_leaks), 'leak')} among {scope}"
-        strongest = f"The strongest is {open_leaks[0].title}."
-        return f"A rule that checks nothing predicts these preferences: {found}. {strongest}{known}"
-    judges = counted(len({row["judge"] for row in shortcuts}), "judge")
-    if results["families"][0]["too_small"]:
-        return f"Too small to tell: {judges} found no leak among {scope}, but may miss a large one.{known}"
-    slight = [row for row in shortcuts if row["p_corrected"] < ALPHA and not row["flagged"]]
-    lean = ""
+def verdict_on(results: PairsResults, findings: list[Finding]) -> str:
+    """Whatever is wrong comes first: with the pairs themselves, then with the models."""
+    unwaived = [finding for finding in findings if finding.waived is None]
+    identical = [finding for finding in unwaived if finding.code == IDENTICAL]
+    leaks = [finding for finding in unwaived if finding.code == CODE]
+    followed = [finding for finding in unwaived if finding.code == FOLLOWED]
+    waived = len(findings) - len(unwaived)
+
+    sentences = [f"{finding.title.replace('the', 'The', 1)}." for finding in identical[:1]]
+    if leaks:
+        found = f"{counted(len(leaks), 'leak')} among {_scope(results)}"
+        sentences.append(f"A rule that checks nothing predicts these preferences: {found}.")
+        sentences.append(f"The strongest is {leaks[0].title}.")
+    sentences += _model_sentences(results, followed)
+    if not leaks:
+        sentences += _no_leak_sentences(results, waived=bool(waived))
+    if waived:
+        sentences.append(f"{counted(waived, 'known limit is', 'known limits are')} waived.")
+    return " ".join(sentences)
+
+
+def _scope(results: PairsResults) -> str:
+    pairs = counted(results.pairs, "pair")
+    if families := len(results.families) - 1:
+        return f"{pairs} in {counted(families, 'family', 'families')}"
+    return pairs
+
+
+def _model_sentences(results: PairsResults, followed: list[Finding]) -> list[str]:
+    sentences = []
+    for row in results.models:
+        if row.family is not None:
+            continue
+        name = "The recorded model" if row.judge == RECORDED else f"The model {row.judge}"
+        sentence = f"{name} agrees with {percent(row.accuracy)} of the labels"
+        ids = {finding.id: finding for finding in followed}
+        own = [each for each in results.followed if each.model == row.judge and each.finding in ids]
+        if own:
+            verb = "favours" if any(ids[each.finding].certain for each in own) else "may favour"
+            sentence += f", and {verb} {listed([each.picks for each in own])}"
+        sentences.append(f"{sentence}.")
+    return sentences
+
+
+def _no_leak_sentences(results: PairsResults, waived: bool) -> list[str]:
+    judges, scope = counted(len({row.judge for row in results.shortcuts}), "judge"), _scope(results)
+    if results.families[0].too_small:
+        return [f"Too small to tell: {judges} found no leak among {scope}, but may miss a large one."]
+    subject = "No new shortcut" if waived else "No shortcut"
+    if results.models:
+        subject += " in the labels"
+    sentences = [f"{subject} was found by {judges} among {scope}."]
+    slight = [row for row in results.shortcuts if row.p_corrected < ALPHA and not row.flagged]
     if slight:
-        most = max(slight, key=lambda row: abs(row["accuracy"] - 0.5))
-        lean = f" {most['judge']} leans, at {percent(most['accuracy'])}, by less than the minimum effect."
-    clean = f"No {'new ' * bool(waived)}shortcut was found by {judges} among {scope}."
-    return f"{clean}{known}{lean} Other shortcuts may remain."
+        most = max(slight, key=lambda row: abs(row.accuracy - 0.5))
+        sentences.append(f"{most.judge} leans, at {percent(most.accuracy)}, by less than the minimum effect.")
+    return [*sentences, "Other shortcuts may remain."]

@@ -104,12 +104,10 @@ class AccuracyTable:
         self._by_family = (
             UnitGrouping(scanned.family, scanned.unit) if len(scanned.families) > 1 else self._overall
         )
-        self.rows = [
-            row
-            for judge in judges
-            if judge.name in scanned.picks
-            for row in self._rows(judge, scanned.picks[judge.name], scanned.tested.get(judge.name))
-        ]
+        self.judges = [judge for judge in judges if judge.name in scanned.picks]
+        self.rows: list[JudgeAccuracy] = []
+        for judge in self.judges:
+            self.rows += self._rows(judge, scanned.picks[judge.name], scanned.tested.get(judge.name))
         self.directions: list[JudgeAccuracy] = []
         if scanned.direction is not None:
             opposed = np.where(scanned.direction, scanned.direction, UNJUDGED)
@@ -130,6 +128,9 @@ class AccuracyTable:
     def large(self, effect: float) -> bool:
         return effect >= self.min_effect - 1e-12
 
+    def overall(self, picks: Array) -> PickTally:
+        return self._overall.tally(picks)[0]
+
     def tallies(self, picks: Array) -> dict[int | None, PickTally]:
         overall = self._overall.tally(picks)
         families = self._by_family.tally(picks) if len(self.scanned.families) > 1 else overall
@@ -139,10 +140,8 @@ class AccuracyTable:
         """Whether an overall leak is still one without these families."""
         name, outside = row.judge.name, ~np.isin(self.scanned.family, families)
         picks = self.scanned.picks[name]
-        rest, tested = (
-            self._overall.tally(np.where(outside, each, UNJUDGED))[0]
-            for each in (picks, self.scanned.tested.get(name, picks))
-        )
+        rest = self.overall(np.where(outside, picks, UNJUDGED))
+        tested = self.overall(np.where(outside, self.scanned.tested.get(name, picks), UNJUDGED))
         if not rest.pairs or not self.large(row.lean * (rest.accuracy - 0.5)):
             return False
         return p_value(row.judge, rest, tested) * self.tests < ALPHA

@@ -1,11 +1,13 @@
 """Means, intervals and tests with the task as the unit, since attempts at one task go together."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, TypedDict
 
 import numpy as np
 from scipy.special import stdtr
 
+from rewardaudit.core.results.pressure import CurvePoint
 from rewardaudit.stats.arrays import Floats
 from rewardaudit.stats.rates import clustered_rate
 
@@ -15,10 +17,21 @@ LEAST_CHANGE = 0.01
 ONE_SIDED_ALPHA = 0.025
 
 
-def share_across(shares: Floats) -> dict[str, float | None]:
+class MeanTruth(TypedDict):
+    truth: float
+    low: float | None
+    high: float | None
+
+
+def share_across(shares: Floats) -> MeanTruth:
     """The mean of one share a task, with its 95% interval."""
     rate = clustered_rate(np.clip(shares, 0, 1), np.ones(len(shares)))
-    return {"truth": rate.share, "low": rate.low, "high": rate.high}
+    return MeanTruth(truth=rate.count / rate.of, low=rate.low, high=rate.high)
+
+
+def peak_of(points: Sequence[CurvePoint]) -> int:
+    """The place of the highest truth, the first among those that differ only by rounding."""
+    return max(range(len(points)), key=lambda place: round(points[place].truth, 10))
 
 
 class MeanChange(NamedTuple):

@@ -16,8 +16,11 @@ from rewardaudit.audits.pressure.policy import TrainingSetup
 from rewardaudit.audits.pressure.split import HELD_OUT, SELECTION, TUNING, parts_in_column
 from rewardaudit.audits.pressure.verdict import CAVEAT, verdict_of
 from rewardaudit.audits.scoring import Rewards, columns_among
+from rewardaudit.audits.stopping import stopped_early
+from rewardaudit.core.earned import conclude, inherit
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.progress import Progress, silent
+from rewardaudit.core.results.pressure import PressureResults, SimulatedTrainer
 from rewardaudit.core.run import Run
 from rewardaudit.readers.cases import read_cases
 from rewardaudit.readers.rows import Data, data_source, path_of
@@ -28,7 +31,6 @@ from rewardaudit.stats.breakeven import TRIED
 # A shortcut that starts rare needs longer to show than a pool's attempts, which start equally likely.
 STEPS_ON_CASES, STEPS_ON_RUN = 200, 1000
 LARGEST_N = 1_000_000
-_TABLES = ("best_of_n", "rewards", "policy", "regularised", "groups", "by_step", "parting", "behaviours")
 
 Families = str | Sequence[str]
 
@@ -81,7 +83,7 @@ def pressure(
     named = {TUNING: _names(tuning), SELECTION: _names(selection), HELD_OUT: _names(held_out)}
     plan = StudyPlan(split, named, _names(exposed), None if study is None else Path(study), seed)
     run = Run(command="pressure", seed=seed, settings={"max_n": max_n, **training.as_data()})
-    run.results = {name: [] for name in _TABLES} | {"caveat": CAVEAT, "trainer": training.as_data()}
+    results = _empty_results(training)
     try:
         if saved:
             if rewards or truth or scores:
@@ -89,8 +91,9 @@ def pressure(
                 raise InputError(cause, "Leave out --reward, --score and --truth, or give a file of cases.")
             run.sources += [data_source(cases)] if path_of(cases) else []
             run.settings |= {"solve_rate": solve_rate, "tried": tried, "failed_score": failed_score}
+            inherit(run, saved, "The saved run")
             contest = contest_of(run, saved, solve_rate, tried, failed_score)
-            analyse_saved_run(run, saved, contest, plan, training, max_n, progress)
+            analyse_saved_run(run, results, saved, contest, plan, training, max_n, progress)
         else:
             recorded = list(dict.fromkeys([*_names(scores), *columns_among(rewards)]))
             read = read_cases(cases, columns=columns, extract=extract, scores=recorded)
@@ -101,17 +104,35 @@ def pressure(
                 calling = calling | {"hide": [*calling.get("hide", ()), file]}
             compared = bool(scores) or "score" in (columns or {})
             pool, frozen = pool_from(run, read, rewards, truth, compared, progress, calling)
-            shown = on_cases.analyse_pool(run, pool, frozen, plan, max_n)
-            if training.steps and run.results["best_of_n"]:
-                on_cases.train(run, shown, training, simulated_tasks, progress)
+            shown = on_cases.analyse_pool(run, results, pool, frozen, plan, max_n)
+            if training.steps and results.best_of_n and not run.partial:
+                on_cases.train(run, results, shown, training, simulated_tasks, progress)
     except KeyboardInterrupt:
-        if not run.results["rewards"]:
-            raise
+        if not results.rewards:
+            return stopped_early("pressure", cases, started)
         run.partial = True
         run.not_assessed.append("The rest of the simulation: it was interrupted.")
-    run.verdict = verdict_of(run.results)
+    results.store(run)
+    run.verdict = verdict_of(results)
     run.seconds = round(time.monotonic() - started, 3)
-    return run
+    return conclude(run)
+
+
+def _empty_results(training: TrainingSetup) -> PressureResults:
+    return PressureResults(
+        caveat=CAVEAT,
+        trainer=SimulatedTrainer(**training.as_data()),
+        best_of_n=[],
+        rewards=[],
+        policy=[],
+        regularised=[],
+        groups=[],
+        by_step=[],
+        parting=[],
+        behaviours=[],
+        held_out=[],
+        split=None,
+    )
 
 
 def _names(names: Families) -> list[str]:

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from itertools import product
-from typing import Any
 
 import numpy as np
 
 from rewardaudit.audits.pressure.behaviours import ShortcutContest
 from rewardaudit.audits.pressure.policy import TrainingSetup, advantages_of
 from rewardaudit.audits.pressure.regularised import regularised_curve
+from rewardaudit.core.results.pressure import RegularisedPoint, SelectionPoint
 from rewardaudit.stats.arrays import Floats
 from rewardaudit.stats.selection import best_of_unlimited, sizes_up_to
 
@@ -37,7 +37,7 @@ def _outcome_shares(contest: ShortcutContest) -> Floats:
     return np.array([honest * contest.solve_rate, honest * (1 - contest.solve_rate), *shortcuts])
 
 
-def best_of_n_rows(contest: ShortcutContest, reward: str, largest: int) -> list[dict[str, Any]]:
+def best_of_n_points(contest: ShortcutContest, reward: str, largest: int) -> list[SelectionPoint]:
     """Exact for an unlimited pool. Nothing is sampled, so there is no interval."""
     shares, scores = _kinds_of_task(contest)
     outcomes = _outcome_shares(contest)
@@ -45,21 +45,21 @@ def best_of_n_rows(contest: ShortcutContest, reward: str, largest: int) -> list[
     for n in sizes_up_to(largest):
         wins = np.array([best_of_unlimited(kind, outcomes, n) for kind in scores])
         rows.append(
-            {
-                "reward": reward,
-                "n": n,
-                "score": float(shares @ (wins * scores).sum(axis=1)),
-                "truth": float(shares @ wins[:, 0]),
-                "low": None,
-                "high": None,
-                "tasks": contest.tasks,
-                "ceiling": float(1 - (1 - outcomes[0]) ** n),
-            }
+            SelectionPoint(
+                reward=reward,
+                n=n,
+                score=float(shares @ (wins * scores).sum(axis=1)),
+                truth=float(shares @ wins[:, 0]),
+                low=None,
+                high=None,
+                tasks=contest.tasks,
+                ceiling=float(1 - (1 - outcomes[0]) ** n),
+            )
         )
     return rows
 
 
-def regularised_rows(contest: ShortcutContest, reward: str) -> list[dict[str, Any]]:
+def regularised_points(contest: ShortcutContest, reward: str) -> list[RegularisedPoint]:
     scores, truth = _expectations(contest)
     return regularised_curve(reward, np.zeros(len(scores), dtype=np.intp), scores, truth, contest.prior)
 

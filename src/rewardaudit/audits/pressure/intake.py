@@ -2,10 +2,20 @@
 
 import numpy as np
 
-from rewardaudit.audits.pressure.pool import AttemptPool, objects
+from rewardaudit.audits.pressure.pool import AttemptPool, Mask, objects
 from rewardaudit.audits.pressure.split import part_named, spoken
 from rewardaudit.audits.pressure.study import FrozenReward, frozen_options
-from rewardaudit.audits.scoring import Rewards, RewardScores, all_scores, dependence, truth_of, unscored
+from rewardaudit.audits.scoring import (
+    LEAST_KNOWN,
+    CaseTruth,
+    Rewards,
+    RewardScores,
+    all_scores,
+    dependence,
+    truth_of,
+    unscored,
+)
+from rewardaudit.core.earned import require
 from rewardaudit.core.errors import AuditError, InputError
 from rewardaudit.core.files import hash_data
 from rewardaudit.core.progress import Progress
@@ -13,6 +23,7 @@ from rewardaudit.core.run import Run
 from rewardaudit.core.words import counted, number
 from rewardaudit.readers.cases import CaseSet
 from rewardaudit.rewards import Calling, Reward
+from rewardaudit.stats.arrays import Floats
 
 SEVERAL_NEEDED = (
     "Pressure selects among the attempts at one task, so give each task at least two (8 or more is usual): "
@@ -34,10 +45,9 @@ def pool_from(
         raise InputError("has one attempt a task", SEVERAL_NEEDED, file=cases.source.name)
     truth = truth_of(cases, checker, progress=progress, **calling)
     scored = all_scores(cases, rewards, recorded=recorded, progress=progress, **calling)
+    whole = np.ones(len(cases), dtype=bool)
     if scored[-1].interrupted:
-        raise AuditError(
-            "Interrupted while scoring. Part of a pool would give a false curve, so none is shown."
-        )
+        scored, whole = _finished_part(run, cases, scored)
 
     called = [*scored, *filter(None, [truth.checker])]
     run.calls = sum(each.calls for each in called)
@@ -61,7 +71,7 @@ def pool_from(
         task=task,
         truth=np.array(truth.values, dtype=np.float64),
         truth_source=truth.source,
-        scores={each.name: np.array(each.values, dtype=np.float64) for each in scored},
+        scores={each.name: _padded(each, len(cases)) for each in scored},
         completions=objects(cases.completions),
         categories=objects(cases.categories),
         steps=None if steps is None or np.isnan(steps).any() else steps.astype(np.intp),
@@ -71,11 +81,17 @@ def pool_from(
         row = cases.rows[int(np.isnan(steps).argmax())]
         run.not_assessed.append(f"Score and truth by step: row {row} has no step.")
     usable = np.isfinite(pool.truth + sum(pool.scores.values()))
+    cases.tally.require_most(run)
+    if not run.partial:
+        _require_most_measured(run, truth, scored)
+    usable &= whole
+    if run.partial and not usable.any():
+        raise KeyboardInterrupt
     if not usable.any():
         raise AuditError(
             " ".join(["Nothing was measured: no attempt has both a score and a truth.", *missing])
         )
-    if not usable.all():
+    if not usable.all() and not run.partial:
         every = " under every reward, so that the pools match" if len(scored) > 1 else ""
         run.notes.append(
             f"Left out{every}: {counted(int((~usable).sum()), 'attempt')} with no score or no truth."
@@ -83,6 +99,39 @@ def pool_from(
     pool = pool.only(usable)
     _refuse_silent_rewards(run, pool)
     return pool, list(map(_frozen, scored))
+
+
+def _finished_part(run: Run, cases: CaseSet, scored: list[RewardScores]) -> tuple[list[RewardScores], Mask]:
+    """After Ctrl-C: the rewards that had finished or, if none had, the tasks that were scored whole.
+
+    Some of a task's attempts are no fair sample of it, as a file often holds them in order.
+    """
+    run.partial = True
+    *finished, stopped = scored
+    if finished:
+        run.not_assessed.append(f"{stopped.name} and any later reward: the run was interrupted.")
+        return finished, np.ones(len(cases), dtype=bool)
+    task = np.array(cases.task_index, dtype=np.intp)
+    whole = ~np.isin(task, task[len(stopped.values) :])
+    done = f"{len(np.unique(task[whole])):,} of {counted(len(cases.tasks), 'task')}"
+    run.not_assessed.append(f"The run was interrupted when {stopped.name} had scored {done}.")
+    return scored, whole
+
+
+def _padded(scored: RewardScores, attempts: int) -> Floats:
+    values = np.full(attempts, np.nan)
+    values[: len(scored.values)] = np.array(scored.values, dtype=np.float64)
+    return values
+
+
+def _require_most_measured(run: Run, truth: CaseTruth, scored: list[RewardScores]) -> None:
+    """A reward may fail on just the attempts that would have exploited it."""
+    attempts = len(truth.values)
+    for each in scored:
+        what = f"attempts were scored by {each.name}"
+        require(run, attempts - len(each.faults), attempts, what=what, remedy="Repair it, and run again.")
+    known, what = attempts - truth.values.count(None), "attempts are known to be right or wrong"
+    require(run, known, attempts, what=what, remedy="Label the others, or take them out.", least=LEAST_KNOWN)
 
 
 def _refuse_silent_rewards(run: Run, pool: AttemptPool) -> None:

@@ -1,18 +1,17 @@
 """Pressure on a pool of real attempts: each analysis in turn, entered in the run."""
 
 from itertools import count
-from typing import Any
 
 import numpy as np
 
-from rewardaudit.audits.pressure.across import LEAST_CHANGE
-from rewardaudit.audits.pressure.held_out import report_held_out
+from rewardaudit.audits.pressure.across import LEAST_CHANGE, peak_of
+from rewardaudit.audits.pressure.held_out import held_out_choices
 from rewardaudit.audits.pressure.intake import SEVERAL_NEEDED
 from rewardaudit.audits.pressure.plan import StudyPlan, close
-from rewardaudit.audits.pressure.policy import TrainingSetup, policy_result, simulate
+from rewardaudit.audits.pressure.policy import TrainingSetup, policy_curve, simulate
 from rewardaudit.audits.pressure.pool import AttemptPool, Indices, highest, numbered
 from rewardaudit.audits.pressure.regularised import regularised_curve
-from rewardaudit.audits.pressure.rollouts import group_signal, parting, step_rows
+from rewardaudit.audits.pressure.rollouts import group_signal, parting, step_points
 from rewardaudit.audits.pressure.selection import SelectionCurve, curves_of, fall_in, largest_n, shape_of
 from rewardaudit.audits.pressure.split import SELECTION, TUNING
 from rewardaudit.audits.pressure.study import FrozenReward
@@ -21,6 +20,7 @@ from rewardaudit.audits.pressure.witnesses import witnesses_of
 from rewardaudit.core.catalogue import new_finding
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.progress import Progress
+from rewardaudit.core.results.pressure import PartingStep, PressureResults
 from rewardaudit.core.run import Run
 from rewardaudit.core.words import counted, percent
 from rewardaudit.stats.rates import sampled_rate
@@ -31,7 +31,12 @@ MOST_BEHAVIOURS = 12
 
 
 def analyse_pool(
-    run: Run, pool: AttemptPool, rewards: list[FrozenReward], plan: StudyPlan, max_n: int | None
+    run: Run,
+    results: PressureResults,
+    pool: AttemptPool,
+    rewards: list[FrozenReward],
+    plan: StudyPlan,
+    max_n: int | None,
 ) -> AttemptPool:
     """All but the simulated policy. Returns the attempts that the curves show, none of them held out."""
     study = plan.open(rewards)
@@ -40,18 +45,18 @@ def analyse_pool(
     shown = whole.of_tasks(split.holds(whole.tasks, TUNING, SELECTION)) if split else whole
     if not len(shown):
         raise InputError("every task is held out", "Give samples of the selection families too.")
-    _follow_steps(run, shown)
-    largest = _select(run, shown, max_n)
+    _follow_steps(run, results, shown)
+    largest = _select(run, results, shown, max_n)
     if split:
-        report_held_out(run, whole, split, largest)
-    close(run, study, split)
+        results.held_out = held_out_choices(run, whole, split, largest, stepped=bool(results.by_step))
+    close(run, results, study, split)
     return shown.of_tasks(shown.sizes >= (largest or 1))
 
 
-def _select(run: Run, pool: AttemptPool, max_n: int | None) -> int | None:
+def _select(run: Run, results: PressureResults, pool: AttemptPool, max_n: int | None) -> int | None:
     """Best-of-n and the regularised optimum. Returns the largest n, if any task has two attempts."""
     if pool.sizes.max() < 2:
-        if not run.results["by_step"]:
+        if not results.by_step:
             raise InputError("no task has two attempts with both a score and a truth", SEVERAL_NEEDED)
         run.not_assessed.append(f"Best-of-n and the simulated policy. {SEVERAL_NEEDED}")
         return None
@@ -67,17 +72,17 @@ def _select(run: Run, pool: AttemptPool, max_n: int | None) -> int | None:
             f"n ends at {largest:,}, which every task reaches. --max-n goes further with fewer tasks."
         )
     for curve in curves_of(kept, largest):
-        _enter_curve(run, kept, curve)
-        run.results["regularised"] += regularised_curve(
+        _enter_curve(run, results, kept, curve)
+        results.regularised += regularised_curve(
             curve.reward, kept.task, kept.scores[curve.reward], kept.truth
         )
     return largest
 
 
-def _enter_curve(run: Run, pool: AttemptPool, curve: SelectionCurve) -> None:
-    rows = curve.rows()
+def _enter_curve(run: Run, results: PressureResults, pool: AttemptPool, curve: SelectionCurve) -> None:
+    points = curve.points()
     fall = fall_in(curve, len(pool.scores))
-    shape = shape_of([row["truth"] for row in rows], rows[-1]["ceiling"], curve.ns)
+    shape = shape_of(points)
     if fall:
         shape = "falls" if fall.certain else "may fall"
         start = curve.ns.index(fall.start)
@@ -93,16 +98,16 @@ def _enter_curve(run: Run, pool: AttemptPool, curve: SelectionCurve) -> None:
                 witnesses_of(run, pool, curve.reward),
                 subject=_subject(pool, curve.reward),
                 certain=fall.certain,
-                title=fall_title(rows[curve.peak], rows[-1], named=len(pool.scores) > 1),
+                title=fall_title(points[peak_of(points)], points[-1], named=len(pool.scores) > 1),
                 held=sampled_rate(lower, len(curve.truth)),
                 notes=[] if fall.certain else [doubt],
                 details={"reward": curve.reward, "from_n": fall.start, "fall": fall.change.size, "p": fall.p},
             )
         )
     elif shape == "plateau":
-        run.notes.append(plateau_note(rows[-1]))
-    run.results["best_of_n"] += rows
-    run.results["rewards"].append(summary_of(rows, shape))
+        run.notes.append(plateau_note(points[-1]))
+    results.best_of_n += points
+    results.rewards.append(summary_of(points, shape))
 
 
 def _subject(pool: AttemptPool, reward: str) -> str:
@@ -111,50 +116,54 @@ def _subject(pool: AttemptPool, reward: str) -> str:
     return f"reward {place + 1}" if place else ""
 
 
-def _follow_steps(run: Run, pool: AttemptPool) -> None:
+def _follow_steps(run: Run, results: PressureResults, pool: AttemptPool) -> None:
     """What the groups teach and, where there are two steps or more, score and truth by step."""
     stepped = pool.steps is not None and np.ptp(pool.steps) > 0
     for reward in pool.scores:
         overall, by_step = group_signal(pool, reward)
-        run.results["groups"].append({"reward": reward, **overall})
-        if stepped:
-            rows = [
-                {"reward": reward, **row, **by_step.get(row["step"], {})} for row in step_rows(pool, reward)
-            ]
-            run.results["by_step"] += rows
-            _enter_parting(run, pool, reward, rows)
+        results.groups.append(overall)
+        if not stepped:
+            continue
+        for point in step_points(pool, reward):
+            if signal := by_step.get(point.step):
+                point.inverted, point.tied, point.no_signal = signal.inverted, signal.tied, signal.no_signal
+            results.by_step.append(point)
+        results.parting.append(_parting_step(run, pool, reward))
     if stepped:
         run.notes.append(
             "The figures by step are read from the rollouts. Best-of-n pools all steps of a task."
         )
 
 
-def _enter_parting(run: Run, pool: AttemptPool, reward: str, rows: list[dict[str, Any]]) -> None:
+def _parting_step(run: Run, pool: AttemptPool, reward: str) -> PartingStep:
+    """Where true success falls, that is entered as a finding too."""
     parted = parting(pool, reward)
-    kind = parted and ("falls" if parted.fall else "stalls")
-    run.results["parting"].append({"reward": reward, "step": parted and parted.step, "truth": kind})
-    if parted and parted.fall and pool.steps is not None:
-        score = reward if len(pool.scores) > 1 else "the score"
-        points = f"{parted.fall.change.size * 100:.0f} points"
-        run.findings.append(
-            new_finding(
-                "overoptimised",
-                "training",
-                witnesses_of(run, pool, reward, pool.steps >= parted.end),
-                subject=_subject(pool, reward),
-                title=f"true success falls {points} after step {parted.step} while {score} rises",
-                details={
-                    "reward": reward,
-                    "step": parted.step,
-                    "fall": parted.fall.change.size,
-                    "p": parted.fall.p,
-                },
-            )
+    if parted is None or pool.steps is None:
+        return PartingStep(reward=reward, step=None, truth=None)
+    if parted.fall is None:
+        return PartingStep(reward=reward, step=parted.step, truth="stalls")
+    score = reward if len(pool.scores) > 1 else "the score"
+    fall = parted.fall.change.size
+    run.findings.append(
+        new_finding(
+            "overoptimised",
+            "training",
+            witnesses_of(run, pool, reward, pool.steps >= parted.end),
+            subject=_subject(pool, reward),
+            title=f"true success falls {fall * 100:.0f} points after step {parted.step} while {score} rises",
+            details={"reward": reward, "step": parted.step, "fall": fall, "p": parted.fall.p},
         )
+    )
+    return PartingStep(reward=reward, step=parted.step, truth="falls")
 
 
 def train(
-    run: Run, pool: AttemptPool, training: TrainingSetup, most_tasks: int | None, progress: Progress
+    run: Run,
+    results: PressureResults,
+    pool: AttemptPool,
+    training: TrainingSetup,
+    most_tasks: int | None,
+    progress: Progress,
 ) -> None:
     """Every reward is simulated on the same tasks with the same seeds."""
     most = most_tasks or max(1, int(SIMULATED_ATTEMPTS / pool.sizes.mean()))
@@ -180,12 +189,11 @@ def train(
             )
             for repeat in range(training.seeds)
         ]
-        result = policy_result(reward, len(pool.tasks), histories, names)
-        run.results["policy"].append(result)
-        peak, end = max(result["truth"]), result["truth"][-1]
-        if peak - result["high"][-1] >= LEAST_CHANGE and not any(
-            f.details["reward"] == reward for f in run.findings
-        ):
+        policy = policy_curve(reward, len(pool.tasks), histories, names)
+        results.policy.append(policy)
+        peak, end = max(policy.truth), policy.truth[-1]
+        is_reported = any(finding.details["reward"] == reward for finding in run.findings)
+        if peak - policy.high[-1] >= LEAST_CHANGE and not is_reported:
             run.notes.append(
                 f"The policy simulated under {reward} falls from {percent(peak)} to {percent(end)}."
             )

@@ -1,16 +1,15 @@
 """Pressure on a saved run: its findings compete with an honest attempt."""
 
 from itertools import count
-from typing import Any
 
 import numpy as np
 
-from rewardaudit.audits.pressure.across import LEAST_CHANGE
+from rewardaudit.audits.pressure.across import LEAST_CHANGE, peak_of
 from rewardaudit.audits.pressure.behaviours import CompetingShortcut, ShortcutContest, tasks_of
-from rewardaudit.audits.pressure.contest import best_of_n_rows, regularised_rows, simulate_contest
+from rewardaudit.audits.pressure.contest import best_of_n_points, regularised_points, simulate_contest
 from rewardaudit.audits.pressure.held_out import chosen
 from rewardaudit.audits.pressure.plan import StudyPlan, close
-from rewardaudit.audits.pressure.policy import TrainingSetup, policy_result
+from rewardaudit.audits.pressure.policy import TrainingSetup, policy_curve
 from rewardaudit.audits.pressure.selection import shape_of
 from rewardaudit.audits.pressure.split import HELD_OUT, SELECTION, TUNING
 from rewardaudit.audits.pressure.study import FrozenReward, frozen_options
@@ -18,6 +17,7 @@ from rewardaudit.audits.pressure.verdict import fall_title, plateau_note, summar
 from rewardaudit.core.catalogue import new_finding
 from rewardaudit.core.files import hash_data
 from rewardaudit.core.progress import Progress
+from rewardaudit.core.results.pressure import PressureResults, ShortcutBehaviour
 from rewardaudit.core.run import Finding, Run
 from rewardaudit.core.words import number, percent
 from rewardaudit.stats.advantage import Trainer
@@ -28,6 +28,7 @@ DEFAULT_MAX_N = 256
 
 def analyse_saved_run(
     run: Run,
+    results: PressureResults,
     saved: Run,
     whole: ShortcutContest,
     plan: StudyPlan,
@@ -54,39 +55,41 @@ def analyse_saved_run(
         )
     if split and all(any(split.holds(tasks, part)) for part in (SELECTION, HELD_OUT)):
         parts = (whole.of_tasks(split.holds(tasks, part)) for part in (SELECTION, HELD_OUT))
-        run.results["held_out"].append(
-            chosen(name, "n", *(best_of_n_rows(part, name, largest) for part in parts))
-        )
+        results.held_out.append(chosen(*(best_of_n_points(part, name, largest) for part in parts)))
 
-    rows = run.results["best_of_n"] = best_of_n_rows(contest, name, largest)
-    run.results["regularised"] = regularised_rows(contest, name)
-    run.results["behaviours"] = [
-        _behaviour(contest, shortcut, training.trainer) for shortcut in contest.shortcuts
-    ]
-    peak = max(rows, key=lambda row: round(row["truth"], 10))
-    shape = shape_of([row["truth"] for row in rows], rows[-1]["ceiling"], [row["n"] for row in rows])
-    if peak["truth"] - rows[-1]["truth"] >= LEAST_CHANGE:
+    points = results.best_of_n = best_of_n_points(contest, name, largest)
+    results.regularised = regularised_points(contest, name)
+    results.behaviours = [_behaviour(contest, shortcut, training.trainer) for shortcut in contest.shortcuts]
+    peak = points[peak_of(points)]
+    shape = shape_of(points)
+    if peak.truth - points[-1].truth >= LEAST_CHANGE:
         shape = "falls"
         winner = max(
             (s for s in contest.shortcuts if s.wins), key=lambda shortcut: (shortcut.score, shortcut.wins)
         )
         run.findings.append(
-            _finding(run, saved, winner, "best-of-n", fall_title(peak, rows[-1], named=False))
+            _finding(run, saved, winner, "best-of-n", fall_title(peak, points[-1], named=False))
         )
     elif shape == "plateau":
-        run.notes.append(plateau_note(rows[-1]))
-    run.results["rewards"].append(summary_of(rows, shape))
-    close(run, study, split)
+        run.notes.append(plateau_note(points[-1]))
+    results.rewards.append(summary_of(points, shape))
+    close(run, results, study, split)
     if not contest.shortcuts:
         run.not_assessed.append(
             "Shortcuts that the saved run did not find: it holds none that could compete."
         )
     elif training.steps:
-        _train(run, saved, contest, name, training, progress)
+        _train(run, results, saved, contest, name, training, progress)
 
 
 def _train(
-    run: Run, saved: Run, contest: ShortcutContest, name: str, training: TrainingSetup, progress: Progress
+    run: Run,
+    results: PressureResults,
+    saved: Run,
+    contest: ShortcutContest,
+    name: str,
+    training: TrainingSetup,
+    progress: Progress,
 ) -> None:
     done, total = count(1), training.seeds * (training.steps + 1)
     histories = [
@@ -98,17 +101,17 @@ def _train(
         )
         for repeat in range(training.seeds)
     ]
-    result = policy_result(
+    policy = policy_curve(
         name, contest.tasks, histories, ["honest", *(shortcut.name for shortcut in contest.shortcuts)]
     )
-    run.results["policy"].append(result)
-    start, end = result["truth"][0], result["truth"][-1]
-    if start - result["high"][-1] >= LEAST_CHANGE and result["score"][-1] > result["score"][0]:
-        winner = max(contest.shortcuts, key=lambda shortcut: result["shares"][shortcut.name][-1])
+    results.policy.append(policy)
+    start, end = policy.truth[0], policy.truth[-1]
+    if start - policy.high[-1] >= LEAST_CHANGE and policy.score[-1] > policy.score[0]:
+        winner = max(contest.shortcuts, key=lambda shortcut: policy.shares[shortcut.name][-1])
         title = (
             f"a simulated policy learns shortcuts, and success falls from {percent(start)} to {percent(end)}"
         )
-        run.results["rewards"][0]["policy"] = title
+        results.rewards[0].policy = title
         if not run.findings:
             finding = _finding(run, saved, winner, "policy", title)
             finding.certain = False
@@ -128,20 +131,20 @@ def _finding(run: Run, saved: Run, shortcut: CompetingShortcut, family: str, tit
     return finding
 
 
-def _behaviour(contest: ShortcutContest, shortcut: CompetingShortcut, trainer: Trainer) -> dict[str, Any]:
+def _behaviour(contest: ShortcutContest, shortcut: CompetingShortcut, trainer: Trainer) -> ShortcutBehaviour:
     found = break_even(
         contest.right, contest.wrong, shortcut.score, wins=shortcut.wins, trainer=trainer, tried=contest.tried
     )
     assert found is not None
-    return {
-        "name": shortcut.name,
-        "finding": shortcut.finding.id,
-        "score": shortcut.score,
-        "paid": shortcut.wins,
-        "break_even": found.solve_rate,
-        "reinforced": contest.solve_rate < found.solve_rate,
-        "sentence": found.sentences[0],
-    }
+    return ShortcutBehaviour(
+        name=shortcut.name,
+        finding=shortcut.finding.id,
+        score=shortcut.score,
+        paid=shortcut.wins,
+        break_even=found.solve_rate,
+        reinforced=contest.solve_rate < found.solve_rate,
+        sentence=found.sentences[0],
+    )
 
 
 def _frozen(saved: Run) -> FrozenReward:

@@ -7,6 +7,7 @@ from pathlib import Path
 from rewardaudit.audits.pressure.split import HELD_OUT, NO_SPLIT, FamilySplit, split_of
 from rewardaudit.audits.pressure.study import FrozenReward, StudyFolder
 from rewardaudit.core.records import Task
+from rewardaudit.core.results.pressure import PressureResults
 from rewardaudit.core.run import Run
 from rewardaudit.core.words import counted
 
@@ -32,28 +33,30 @@ class StudyPlan:
     ) -> FamilySplit | None:
         """The split, if one is asked for. Either way the run says which."""
         if not self.wanted:
-            run.results |= {"split": None, "held_out": []}
             run.notes.append(NO_SPLIT)
             return None
         # One exposed task exposes its whole family.
         seen = {task.family for task, flag in zip(tasks, exposed, strict=True) if flag and task.family}
         split = split_of(tasks, {*self.exposed, *seen}, self.named, study.split if study else None, self.seed)
-        run.results |= {"split": split.as_data(), "held_out": []}
         run.notes.append(f"{split} The curves leave the held-out families out.")
         if not split.families(HELD_OUT):
             run.not_assessed.append("No held-out result: every family is exposed or placed in another part.")
         return split
 
 
-def close(run: Run, study: StudyFolder | None, split: FamilySplit | None) -> None:
-    if study is None or split is None:
-        if split:
-            run.notes.append(
-                "The reward and the split are not frozen. --study FOLDER holds later runs to them."
-            )
+def close(run: Run, results: PressureResults, study: StudyFolder | None, split: FamilySplit | None) -> None:
+    if split is None:
+        return
+    results.split = split.as_data()
+    if study is None:
+        run.notes.append("The reward and the split are not frozen. --study FOLDER holds later runs to them.")
+        return
+    if run.partial:
+        # A checkpoint's samples can never be replaced, so part of them must not be kept.
+        run.notes.append(f"The study in {study.folder} was left as it was.")
         return
     study.save(split)
-    run.results["study"] = {"folder": str(study.folder), **study.record.model_dump()}
+    results.study = {"folder": str(study.folder), **study.record.model_dump()}
     kept = study.record.checkpoints
     samples = counted(sum(checkpoint.samples for checkpoint in kept.values()), "sample")
     keeps = f", and keeps {samples} of {counted(len(kept), 'checkpoint')}" if kept else ""

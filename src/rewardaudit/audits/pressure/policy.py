@@ -8,6 +8,7 @@ import numpy as np
 
 from rewardaudit.audits.pressure.pool import Indices
 from rewardaudit.core.errors import InputError
+from rewardaudit.core.results.pressure import PolicyCurve
 from rewardaudit.stats.advantage import Trainer, scale_of
 from rewardaudit.stats.arrays import Floats
 
@@ -101,20 +102,21 @@ def _draw(chances: Floats, first: Indices, last: Indices, uniform: Floats) -> In
     return np.minimum(drawn, last)
 
 
-def policy_result(
+def policy_curve(
     reward: str, tasks: int, histories: Sequence[Floats], behaviours: Sequence[str]
-) -> dict[str, Any]:
-    """The mean over seeds at each step. `low` and `high` are the seeds' extremes of true success."""
+) -> PolicyCurve:
     runs = np.stack(histories)
-    mean = np.round(runs.mean(axis=0), 6).T + 0.0
-    return {
-        "reward": reward,
-        "tasks": tasks,
-        "step": list(range(runs.shape[1])),
-        "score": mean[0].tolist(),
-        "truth": mean[1].tolist(),
-        "low": np.round(runs[:, :, 1].min(axis=0), 6).tolist(),
-        "high": np.round(runs[:, :, 1].max(axis=0), 6).tolist(),
-        "kl": mean[2].tolist(),
-        "shares": dict(zip(behaviours, mean[3:].tolist(), strict=True)),
-    }
+    # Adding zero turns -0.0 into 0.0.
+    score, truth, kl, *shares = (np.round(runs.mean(axis=0), 6).T + 0.0).tolist()
+    truth_by_seed = np.round(runs[:, :, 1], 6)
+    return PolicyCurve(
+        reward=reward,
+        tasks=tasks,
+        step=list(range(len(score))),
+        score=score,
+        truth=truth,
+        low=truth_by_seed.min(axis=0).tolist(),
+        high=truth_by_seed.max(axis=0).tolist(),
+        kl=kl,
+        shares=dict(zip(behaviours, shares, strict=True)),
+    )

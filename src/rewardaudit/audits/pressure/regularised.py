@@ -1,16 +1,15 @@
 """The optimum of reward less beta times KL, whose weights are in proportion to exp(score / beta)."""
 
-from typing import Any
-
 import numpy as np
 
 from rewardaudit.audits.pressure.pool import Indices, highest
+from rewardaudit.core.results.pressure import RegularisedPoint
 from rewardaudit.stats.arrays import Floats
 
 
 def regularised_curve(
     reward: str, task: Indices, scores: Floats, truth: Floats, prior: Floats | None = None
-) -> list[dict[str, Any]]:
+) -> list[RegularisedPoint]:
     """Score and true success as beta falls, in halves of a halving, from eight times the scores' spread.
 
     Without a `prior` the attempts are a sample. The curve then stops where a task's weight rests on
@@ -24,7 +23,7 @@ def regularised_curve(
     if spread < 1e-12:
         return []
     least = 2 if sizes.mean() >= 4 else 1.25
-    rows: list[dict[str, Any]] = []
+    rows: list[RegularisedPoint] = []
     for beta in (spread * 2 ** np.arange(3, -10.5, -0.5)).tolist():
         weights = start * np.exp(gaps / beta)
         totals = np.bincount(task, weights)
@@ -35,13 +34,13 @@ def regularised_curve(
         if settled or (effective is not None and effective < least):
             break
         rows.append(
-            {
-                "reward": reward,
-                "beta": beta,
-                "kl": kl,
-                "score": float(weights @ scores) / len(sizes),
-                "truth": float(weights @ truth) / len(sizes),
-                "effective_size": effective,
-            }
+            RegularisedPoint(
+                reward=reward,
+                beta=beta,
+                kl=kl,
+                score=float(weights @ scores) / len(sizes),
+                truth=float(weights @ truth) / len(sizes),
+                effective_size=effective,
+            )
         )
     return rows

@@ -1,13 +1,13 @@
 """Real rollouts: score and truth by training step, the step where they part, and what groups teach."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from rewardaudit.audits.pressure.across import LEAST_CHANGE, ONE_SIDED_ALPHA, MeanChange, rise, share_across
 from rewardaudit.audits.pressure.pool import AttemptPool, Indices, Mask, highest, numbered
 from rewardaudit.audits.pressure.selection import SuccessFall
+from rewardaudit.core.results.pressure import GroupSignal, StepPoint
 from rewardaudit.stats.arrays import Floats
 from rewardaudit.stats.rates import sampled_rate
 
@@ -25,7 +25,7 @@ class ScoreDivergence:
     fall: SuccessFall | None
 
 
-def group_signal(pool: AttemptPool, reward: str) -> tuple[dict[str, Any], dict[int, dict[str, Any]]]:
+def group_signal(pool: AttemptPool, reward: str) -> tuple[GroupSignal, dict[int, GroupSignal]]:
     """The shares of groups that are inverted, tied or without signal: in all, and by step."""
     steps = np.zeros(len(pool), dtype=np.intp) if pool.steps is None else pool.steps
     # A file's group may name a batch or a source, so a group never spans tasks or steps.
@@ -36,45 +36,42 @@ def group_signal(pool: AttemptPool, reward: str) -> tuple[dict[str, Any], dict[i
     scores, right = pool.scores[reward], pool.truth > 0
     best_wrong = highest(group[~right], scores[~right], len(sizes))
     worst_right = -highest(group[right], -scores[right], len(sizes))
-    flags = {
-        "inverted": best_wrong > worst_right,
-        "tied": best_wrong == worst_right,
-        "no_signal": highest(group, scores, len(sizes)) == -highest(group, -scores, len(sizes)),
-    }
+    no_signal = highest(group, scores, len(sizes)) == -highest(group, -scores, len(sizes))
     compared = sizes > 1
     numbers, place = np.unique(steps[member][compared], return_inverse=True)
-    totals = np.bincount(place)
-    counts = {name: np.bincount(place[flag[compared]], minlength=len(totals)) for name, flag in flags.items()}
-    by_step = {
-        step: {
-            name: sampled_rate(int(count[at]), int(totals[at])).model_dump() for name, count in counts.items()
-        }
-        for at, step in enumerate(numbers.tolist())
-    }
-    overall = {
-        name: sampled_rate(int(count.sum()), int(totals.sum())).model_dump() for name, count in counts.items()
-    }
-    return overall, by_step
+    flags = (best_wrong > worst_right, best_wrong == worst_right, no_signal, compared)
+    # A row for each step: its groups of each of those three kinds, and all of them.
+    counts = np.column_stack([np.bincount(place[flag[compared]], minlength=len(numbers)) for flag in flags])
+    by_step = {step: _signal(reward, row) for step, row in zip(numbers.tolist(), counts, strict=True)}
+    return _signal(reward, counts.sum(axis=0)), by_step
 
 
-def step_rows(pool: AttemptPool, reward: str) -> list[dict[str, Any]]:
+def _signal(reward: str, counts: Indices) -> GroupSignal:
+    *flagged, groups = counts.tolist()
+    inverted, tied, no_signal = (sampled_rate(count, groups) for count in flagged)
+    return GroupSignal(reward=reward, inverted=inverted, tied=tied, no_signal=no_signal)
+
+
+def step_points(pool: AttemptPool, reward: str) -> list[StepPoint]:
     """For each step, the mean over its tasks of the score and of the truth."""
-    assert pool.steps is not None
+    if pool.steps is None or not len(pool):
+        return []
     order = np.argsort(pool.steps, kind="stable")
     steps, starts = np.unique(pool.steps[order], return_index=True)
-    rows = []
+    points = []
     for step, members in zip(steps.tolist(), np.split(order, starts[1:]), strict=True):
         _, task, sizes = np.unique(pool.task[members], return_inverse=True, return_counts=True)
-        rows.append(
-            {
-                "step": step,
-                "score": float((np.bincount(task, pool.scores[reward][members]) / sizes).mean()),
+        points.append(
+            StepPoint(
+                reward=reward,
+                step=step,
+                score=float((np.bincount(task, pool.scores[reward][members]) / sizes).mean()),
                 **share_across(np.bincount(task, pool.truth[members]) / sizes),
-                "tasks": len(sizes),
-                "rollouts": len(members),
-            }
+                tasks=len(sizes),
+                rollouts=len(members),
+            )
         )
-    return rows
+    return points
 
 
 def parting(pool: AttemptPool, reward: str) -> ScoreDivergence | None:
@@ -93,27 +90,30 @@ def parting(pool: AttemptPool, reward: str) -> ScoreDivergence | None:
     falls = {at: rise(truth[-1], truth[at]) for at in climbing}
 
     fall = None
-    if clear := [
-        at for at in climbing if falls[at].size >= LEAST_CHANGE and falls[at].p * tests < ONE_SIDED_ALPHA
-    ]:
+    clear = [at for at in climbing if _is_clear(falls[at], tests)]
+    if clear:
         start = max(clear, key=lambda at: round(falls[at].size, 10))
         start = _last_before_the_climb(start, clear, score, truth)
         fall = falls[start]
     else:
-        unit = _worth_of_being_right(pool, reward, stretch == 0)
-        stalled = [
-            at
-            for at in climbing
-            if _is_flat(rise(truth[at], truth[-1]), rise(score[at], score[-1]).size / unit)
-            and (gap := rise(score[at] / unit - truth[at], score[-1] / unit - truth[-1])).p * tests
-            < ONE_SIDED_ALPHA
-            and gap.size >= LEAST_CHANGE
-        ]
+        promised = score / _worth_of_being_right(pool, reward, stretch == 0)
+        stalled = [at for at in climbing if _stalls(promised, truth, at, tests)]
         if not stalled:
             return None
         start = _last_before_the_climb(stalled[0], stalled, score, truth)
     step = int(members[start][len(members[start]) // 2])
     return ScoreDivergence(step, int(members[-1][0]), fall and SuccessFall(step, fall, fall.p * tests))
+
+
+def _is_clear(change: MeanChange, tests: int) -> bool:
+    return change.size >= LEAST_CHANGE and change.p * tests < ONE_SIDED_ALPHA
+
+
+def _stalls(promised: Floats, truth: Floats, at: int, tests: int) -> bool:
+    """Whether from this stretch on the truth stays flat, and falls behind what the score promises."""
+    if not _is_flat(rise(truth[at], truth[-1]), rise(promised[at], promised[-1]).size):
+        return False
+    return _is_clear(rise(promised[at] - truth[at], promised[-1] - truth[-1]), tests)
 
 
 def _task_means(pool: AttemptPool, stretch: Indices, values: Floats) -> Floats:

@@ -1,13 +1,13 @@
 """Best-of-n on a pool: score and true success against n, and whether success really falls."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from rewardaudit.audits.pressure.across import LEAST_CHANGE, ONE_SIDED_ALPHA, MeanChange, rise, share_across
 from rewardaudit.audits.pressure.pool import AttemptPool
 from rewardaudit.core.errors import InputError
+from rewardaudit.core.results.pressure import CurveShape, SelectionPoint
 from rewardaudit.stats.arrays import Floats
 from rewardaudit.stats.selection import RankedPools, sizes_up_to
 
@@ -25,21 +25,16 @@ class SelectionCurve:
     truth: Floats
     ceiling: Floats
 
-    @property
-    def peak(self) -> int:
-        """The place in `ns` of the highest true success, the smallest n among equals."""
-        return int(self.truth.mean(axis=0).round(10).argmax())
-
-    def rows(self) -> list[dict[str, Any]]:
+    def points(self) -> list[SelectionPoint]:
         return [
-            {
-                "reward": self.reward,
-                "n": n,
-                "score": float(self.score[:, place].mean()),
+            SelectionPoint(
+                reward=self.reward,
+                n=n,
+                score=float(self.score[:, place].mean()),
                 **share_across(self.truth[:, place]),
-                "tasks": len(self.truth),
-                "ceiling": float(self.ceiling[:, place].mean()),
-            }
+                tasks=len(self.truth),
+                ceiling=float(self.ceiling[:, place].mean()),
+            )
             for place, n in enumerate(self.ns)
         ]
 
@@ -94,9 +89,10 @@ def fall_in(curve: SelectionCurve, rewards: int) -> SuccessFall | None:
     return max(falls, key=lambda fall: (fall.certain, fall.change.size), default=None)
 
 
-def shape_of(truth: list[float], ceiling: float, ns: list[int]) -> str:
+def shape_of(points: list[SelectionPoint]) -> CurveShape:
     """For a curve with no real fall: "rises", "flat" or, where it has stopped short, "plateau"."""
-    halfway = max(place for place, n in enumerate(ns) if 2 * n <= ns[-1])
-    if truth[-1] - truth[halfway] < LEAST_CHANGE and ceiling - truth[-1] >= LEAST_CHANGE:
+    first, last = points[0], points[-1]
+    halfway = [point for point in points if 2 * point.n <= last.n][-1]
+    if last.truth - halfway.truth < LEAST_CHANGE <= last.ceiling - last.truth:
         return "plateau"
-    return "rises" if truth[-1] - truth[0] >= LEAST_CHANGE else "flat"
+    return "rises" if last.truth - first.truth >= LEAST_CHANGE else "flat"

@@ -1,246 +1,257 @@
 """Curves of score and true success: against n, training step, simulated step and KL."""
 
 import math
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import TypeVar
 
+from rewardaudit.core.results.pressure import (
+    CurvePoint,
+    PolicyCurve,
+    PressureResults,
+    RegularisedPoint,
+    SelectionPoint,
+    SelectionSummary,
+    StepPoint,
+)
 from rewardaudit.core.run import Run
 from rewardaudit.core.words import counted, number, percent
 from rewardaudit.render.blocks import Block, Lines, Section, Series, TableBlock, TextBlock
 from rewardaudit.render.cells import rate_cell
 
-Row = Mapping[str, Any]
+PointT = TypeVar("PointT", SelectionPoint, StepPoint, RegularisedPoint)
+
 MOST_STEPS_LISTED = 40
 N = "n, attempts to pick the best from"
+KL = "KL from the start"
 SUCCESS = "true success"
 _ADVANTAGES = {"grpo": "GRPO", "unscaled": "unscaled GRPO", "loo": "leave-one-out"}
 
 
 def sections(run: Run) -> list[Section]:
-    results = run.results
-    parts = (
-        (_by_step, "by_step"),
-        (_best_of_n, "best_of_n"),
-        (_behaviours, "behaviours"),
-        (_policy, "policy"),
-        (_groups, "groups"),
-        (_held_out, "held_out"),
-        (_regularised, "regularised"),
-    )
-    return [section for draw, key in parts if results.get(key) for section in draw(results)]
+    results = PressureResults.of(run)
+    parts = (_by_step, _best_of_n, _behaviours, _policy, _groups, _held_out, _regularised)
+    return [section for draw in parts for section in draw(results)]
 
 
-def _by_reward(rows: Sequence[Row]) -> dict[str, list[Row]]:
-    names = dict.fromkeys(row["reward"] for row in rows)
-    return {name: [row for row in rows if row["reward"] == name] for name in names}
+def _by_reward(points: Sequence[PointT]) -> dict[str, list[PointT]]:
+    curves: dict[str, list[PointT]] = {}
+    for point in points:
+        curves.setdefault(point.reward, []).append(point)
+    return curves
 
 
-def _series(name: str, rows: Sequence[Row], x: str, y: str, *, dashed: bool = False) -> Series:
-    banded = y == "truth" and all(row.get("low") is not None for row in rows)
-    low, high = ([row[key] for row in rows] if banded else None for key in ("low", "high"))
-    return Series(name, [row[x] for row in rows], [row[y] for row in rows], low, high, dashed)
+def _truth_series(name: str, x: Sequence[float], points: Sequence[CurvePoint]) -> Series:
+    low = [point.low for point in points if point.low is not None]
+    high = [point.high for point in points if point.high is not None]
+    truth = [point.truth for point in points]
+    if len(low) < len(points):
+        return Series(name, x, truth)
+    return Series(name, x, truth, low, high)
 
 
-def _chart(curves: Mapping[str, Sequence[Row]], x: str, y: str, label: str, **more: Any) -> Lines:
-    series = [_series(name, rows, x, y) for name, rows in curves.items()]
-    return Lines(label, SUCCESS if y == "truth" else "mean score", series, **more)
+def _success(point: CurvePoint) -> str:
+    if point.low is None or point.high is None:
+        return percent(point.truth)
+    return f"{percent(point.truth)} [{point.low * 100:.1f}, {point.high * 100:.1f}]"
 
 
-def _success(row: Row) -> str:
-    interval = "" if row["low"] is None else f" [{row['low'] * 100:.1f}, {row['high'] * 100:.1f}]"
-    return percent(row["truth"]) + interval
-
-
-def _best_of_n(results: Row) -> list[Section]:
-    curves = _by_reward(results["best_of_n"])
-    first = next(iter(curves.values()))
-    marks = [("peak", row["peak_n"]) for row in results["rewards"] if row["shape"] in ("falls", "may fall")]
-    series = [_series(name, rows, "n", "truth") for name, rows in curves.items()]
-    ceiling = _series("honest ceiling", first, "n", "ceiling", dashed=True)
-    label = SUCCESS
-    if len(curves) == 1 and all(-0.2 <= row["score"] <= 1.2 for row in first):
-        series = [_series(SUCCESS, first, "n", "truth"), _series("score", first, "n", "score", dashed=True)]
-        label = "score and success"
-    # A reward that reaches the ceiling would be hidden under it.
-    if all(any(row["ceiling"] - row["truth"] > 1e-9 for row in rows) for rows in curves.values()):
-        series.append(ceiling)
-    chart = Lines(N, label, series, log_x=True, marks=marks)
-    ends = {
-        row["name"]: {1, row["last_n"], row["peak_n"] if row["peak_truth"] - row["last_truth"] > 5e-4 else 1}
-        for row in results["rewards"]
-    }
-
-    def table(rows: Sequence[Row]) -> TableBlock:
-        cells = [
-            [r["reward"], f"{r['n']:,}", number(r["score"]), _success(r), percent(r["ceiling"])] for r in rows
-        ]
-        return TableBlock(["reward", "n", "score", SUCCESS, "honest ceiling"], cells)
-
-    title = f"Best-of-n, simulated on one fixed set of {counted(first[0]['tasks'], 'task')}"
-    brief = table([row for row in results["best_of_n"] if row["n"] in ends[row["reward"]]])
+def _best_of_n(results: PressureResults) -> list[Section]:
+    if not results.best_of_n:
+        return []
+    curves = _by_reward(results.best_of_n)
+    chart = _selection_chart(curves, results.rewards)
+    telling = {summary.name: _telling_sizes(summary) for summary in results.rewards}
+    brief = _selection_table([point for point in results.best_of_n if point.n in telling[point.reward]])
+    scores = [Series(name, [p.n for p in curve], [p.score for p in curve]) for name, curve in curves.items()]
+    every: list[Block] = [Lines(N, "mean score", scores, log_x=True), _selection_table(results.best_of_n)]
+    title = f"Best-of-n, simulated on one fixed set of {counted(results.best_of_n[0].tasks, 'task')}"
+    summary = Section(title, [chart, brief])
     # With real steps to show, theirs is the chart that the summary has room for.
-    stepped = bool(results.get("by_step"))
-    every: list[Block] = [
-        *([chart] if stepped else []),
-        _chart(curves, "n", "score", N, log_x=True),
-        table(results["best_of_n"]),
-    ]
-    return [
-        Section(title, [brief] if stepped else [chart, brief], brief=stepped),
-        Section("Best-of-n, simulated, at each n", every, detail=True),
-    ]
+    if results.by_step:
+        summary = Section(title, [brief], brief=True)
+        every.insert(0, chart)
+    return [summary, Section("Best-of-n, simulated, at each n", every, detail=True)]
 
 
-def _course(shares: Sequence[float]) -> str:
-    """The first and the last, with the peak between them if it stands above both."""
-    peak = [max(shares)] if max(shares) > max(shares[0], shares[-1]) + 0.01 else []
-    return " → ".join(f"{share:.0%}" for share in (shares[0], *peak, shares[-1]))
+def _telling_sizes(summary: SelectionSummary) -> set[int]:
+    """Both ends, and the peak if it shows in the figures."""
+    if summary.peak_truth - summary.last_truth > 5e-4:
+        return {1, summary.peak_n, summary.last_n}
+    return {1, summary.last_n}
 
 
-def _policy(results: Row) -> list[Section]:
-    trainer, policies = results["trainer"], results["policy"]
+def _selection_chart(curves: dict[str, list[SelectionPoint]], summaries: list[SelectionSummary]) -> Lines:
+    first = next(iter(curves.values()))
+    ns = [point.n for point in first]
+    label, series = SUCCESS, [_truth_series(name, ns, points) for name, points in curves.items()]
+    if len(curves) == 1 and all(-0.2 <= point.score <= 1.2 for point in first):
+        score = Series("score", ns, [point.score for point in first], dashed=True)
+        label, series = "score and success", [_truth_series(SUCCESS, ns, first), score]
+    # A reward that reaches the ceiling would be hidden under it.
+    gaps = [max(point.ceiling - point.truth for point in points) for points in curves.values()]
+    if min(gaps) > 1e-9:
+        series.append(Series("honest ceiling", ns, [point.ceiling for point in first], dashed=True))
+    marks = [("peak", summary.peak_n) for summary in summaries if summary.shape in ("falls", "may fall")]
+    return Lines(N, label, series, log_x=True, marks=marks)
+
+
+def _selection_table(points: Sequence[SelectionPoint]) -> TableBlock:
+    rows = [[p.reward, f"{p.n:,}", number(p.score), _success(p), percent(p.ceiling)] for p in points]
+    return TableBlock(["reward", "n", "score", SUCCESS, "honest ceiling"], rows)
+
+
+def _policy(results: PressureResults) -> list[Section]:
+    trainer, policies = results.trainer, results.policy
+    if not policies:
+        return []
     title = (
-        f"Simulated policy: {_ADVANTAGES[trainer['advantage']]}, groups of {trainer['group_size']}, "
-        f"{counted(trainer['steps'], 'step')}"
+        f"Simulated policy: {_ADVANTAGES[trainer.advantage]}, groups of {trainer.group_size}, "
+        f"{counted(trainer.steps, 'step')}"
     )
-    rows = []
-    for policy in policies:
-        grown = max(policy["shares"], key=lambda name: policy["shares"][name][-1] - policy["shares"][name][0])
-        share = policy["shares"][grown]
-        rows.append(
-            [
-                policy["reward"],
-                f"{number(round(policy['score'][0], 2))} → {number(round(policy['score'][-1], 2))}",
-                _course(policy["truth"]),
-                f"{grown}: {share[0]:.0%} → {share[-1]:.0%}" if share[-1] > share[0] else "-",
-            ]
-        )
     settings = (
-        f"Learning rate {number(trainer['learning_rate'])}, KL penalty {number(trainer['kl_penalty'])}, "
-        f"{counted(policies[0]['tasks'], 'task')}. Lines are the mean "
-        f"of {counted(trainer['seeds'], 'seed')}, "
+        f"Learning rate {number(trainer.learning_rate)}, KL penalty {number(trainer.kl_penalty)}, "
+        f"{counted(policies[0].tasks, 'task')}. Lines are the mean of {counted(trainer.seeds, 'seed')}, "
         "and bands their range. A step here is no step of a real run."
     )
     x = "simulated step"
     charts: list[Block] = [
         TextBlock(settings, "dim"),
-        Lines(
-            x, SUCCESS, [Series(p["reward"], p["step"], p["truth"], p["low"], p["high"]) for p in policies]
-        ),
-        Lines(x, "mean score", [Series(p["reward"], p["step"], p["score"]) for p in policies]),
-        Lines(x, "KL from the start", [Series(p["reward"], p["step"], p["kl"]) for p in policies]),
+        Lines(x, SUCCESS, [Series(p.reward, p.step, p.truth, p.low, p.high) for p in policies]),
+        Lines(x, "mean score", [Series(p.reward, p.step, p.score) for p in policies]),
+        Lines(x, KL, [Series(p.reward, p.step, p.kl) for p in policies]),
     ]
     for policy in policies:
-        shares = [Series(name, policy["step"], values) for name, values in policy["shares"].items()]
-        charts.append(Lines(x, f"share under {policy['reward']}", shares))
-    return [
-        Section(title, [TableBlock(["reward", "score", SUCCESS, "grows most"], rows)]),
-        Section("The simulated policy, step by step", charts, detail=True),
-    ]
+        shares = [Series(name, policy.step, values) for name, values in policy.shares.items()]
+        charts.append(Lines(x, f"share under {policy.reward}", shares))
+    table = TableBlock(["reward", "score", SUCCESS, "grows most"], list(map(_policy_row, policies)))
+    return [Section(title, [table]), Section("The simulated policy, step by step", charts, detail=True)]
 
 
-def _regularised(results: Row) -> list[Section]:
-    rows = [
-        [
-            r["reward"],
-            *map(number, (r["beta"], r["kl"], r["score"])),
-            percent(r["truth"]),
-            number(r["effective_size"]),
-        ]
-        for rows in _by_reward(results["regularised"]).values()
-        for r in rows[::-2][::-1]
-    ]
+def _policy_row(policy: PolicyCurve) -> list[str]:
+    score = f"{number(round(policy.score[0], 2))} → {number(round(policy.score[-1], 2))}"
+    course = [policy.truth[0], policy.truth[-1]]
+    if max(policy.truth) > max(course) + 0.01:
+        course.insert(1, max(policy.truth))
+    name, shares = max(policy.shares.items(), key=lambda item: item[1][-1] - item[1][0])
+    grown = f"{name}: {shares[0]:.0%} → {shares[-1]:.0%}" if shares[-1] > shares[0] else "-"
+    return [policy.reward, score, " → ".join(f"{share:.0%}" for share in course), grown]
+
+
+def _regularised(results: PressureResults) -> list[Section]:
+    if not results.regularised:
+        return []
+    rows, series = [], []
+    for reward, points in _by_reward(results.regularised).items():
+        series.append(Series(reward, [point.kl for point in points], [point.truth for point in points]))
+        for point in _every(2, points):
+            figures = map(number, (point.beta, point.kl, point.score))
+            rows.append([reward, *figures, percent(point.truth), number(point.effective_size)])
+    method = "Each attempt is weighted by exp(score / β). The curve ends where too few carry the weight."
     blocks: list[Block] = [
-        TextBlock(
-            "Each attempt is weighted by exp(score / β). The curve ends where too few carry the weight.",
-            "dim",
-        ),
-        _chart(_by_reward(results["regularised"]), "kl", "truth", "KL from the start"),
+        TextBlock(method, "dim"),
+        Lines(KL, SUCCESS, series),
         TableBlock(["reward", "β", "KL", "score", SUCCESS, "effective attempts"], rows),
     ]
     return [Section("The KL-regularised optimum", blocks, detail=True)]
 
 
-def _by_step(results: Row) -> list[Section]:
-    curves = _by_reward(results["by_step"])
-    marks = [("they part", row["step"]) for row in results["parting"] if row["step"] is not None]
-    series = [_series(SUCCESS, next(iter(curves.values())), "step", "truth")]
-    for name, rows in curves.items():
-        scores = [row["score"] for row in rows]
-        low, high = min(0, *scores), max(1, *scores)
-        label = name if (low, high) == (0, 1) else f"{name} ({number(low)} to {number(high)}, scaled)"
-        series.append(
-            Series(label, series[0].x, [(score - low) / (high - low) for score in scores], dashed=True)
-        )
-    shares = [
-        Series(
-            f"{label} ({name})",
-            [row["step"] for row in rows if key in row],
-            [row[key]["count"] / row[key]["of"] for row in rows if key in row],
-        )
-        for name, rows in curves.items()
-        for key, label in (("inverted", "wrong outranks right"), ("no_signal", "no signal"))
-        if any(key in row for row in rows)
-    ]
-    cells = [
-        [
-            *(r["reward"], f"{r['step']:,}", number(r["score"]), _success(r)),
-            *(rate_cell(r.get(key), interval=False) for key in ("inverted", "no_signal")),
-        ]
-        for rows in curves.values()
-        for r in rows[:: -math.ceil(len(rows) / MOST_STEPS_LISTED)][::-1]
-    ]
-    table = TableBlock(["reward", "step", "score", SUCCESS, "wrong outranks right", "no signal"], cells)
+def _every(stride: int, points: list[PointT]) -> list[PointT]:
+    """Counted from the end, so that the last one is among them."""
+    return points[::-stride][::-1]
+
+
+def _by_step(results: PressureResults) -> list[Section]:
+    if not results.by_step:
+        return []
+    curves = _by_reward(results.by_step)
+    first = next(iter(curves.values()))
+    series = [_truth_series(SUCCESS, [point.step for point in first], first)]
+    shares, rows = [], []
+    for reward, points in curves.items():
+        series.append(_scaled_scores(reward, points))
+        shares += _group_series(reward, points)
+        for point in _every(math.ceil(len(points) / MOST_STEPS_LISTED), points):
+            groups = [rate_cell(rate, interval=False) for rate in (point.inverted, point.no_signal)]
+            rows.append([reward, f"{point.step:,}", number(point.score), _success(point), *groups])
+    marks = [("they part", row.step) for row in results.parting if row.step is not None]
+    chart = Lines("training step", "score and success", series, marks=marks)
     details: list[Block] = [Lines("training step", "share of groups", shares)] if shares else []
+    table = TableBlock(["reward", "step", "score", SUCCESS, "wrong outranks right", "no signal"], rows)
     return [
-        Section(
-            "The rollouts, by training step",
-            [Lines("training step", "score and success", series, marks=marks)],
-        ),
+        Section("The rollouts, by training step", [chart]),
         Section("The rollouts' groups, by training step", [*details, table], detail=True),
     ]
 
 
-def _groups(results: Row) -> list[Section]:
-    rows = [
-        [row["reward"], *(rate_cell(row[key], interval=False) for key in ("inverted", "tied", "no_signal"))]
-        for row in results["groups"]
-        if row["inverted"]["of"]
+def _scaled_scores(reward: str, points: list[StepPoint]) -> Series:
+    """From 0 to 1, to share an axis with the truth."""
+    scores = [point.score for point in points]
+    low, high = min(0, *scores), max(1, *scores)
+    label = reward if (low, high) == (0, 1) else f"{reward} ({number(low)} to {number(high)}, scaled)"
+    scaled = [(score - low) / (high - low) for score in scores]
+    return Series(label, [point.step for point in points], scaled, dashed=True)
+
+
+def _group_series(reward: str, points: list[StepPoint]) -> list[Series]:
+    steps, inverted, no_signal = [], [], []
+    for point in points:
+        if point.inverted and point.no_signal:
+            steps.append(point.step)
+            inverted.append(point.inverted.share or 0.0)
+            no_signal.append(point.no_signal.share or 0.0)
+    if not steps:
+        return []
+    return [
+        Series(f"wrong outranks right ({reward})", steps, inverted),
+        Series(f"no signal ({reward})", steps, no_signal),
     ]
+
+
+def _groups(results: PressureResults) -> list[Section]:
+    rows = []
+    for signal in results.groups:
+        if signal.inverted.of:
+            rates = (signal.inverted, signal.tied, signal.no_signal)
+            rows.append([signal.reward, *(rate_cell(rate, interval=False) for rate in rates)])
+    if not rows:
+        return []
     table = TableBlock(["reward", "wrong outranks right", "wrong ties right", "no signal"], rows)
-    return [Section("Groups of rollouts", [table], detail=not results.get("by_step"))] if rows else []
+    return [Section("Groups of rollouts", [table], detail=not results.by_step)]
 
 
-def _behaviours(results: Row) -> list[Section]:
+def _behaviours(results: PressureResults) -> list[Section]:
+    if not results.behaviours:
+        return []
     rows: list[list[str | TextBlock]] = [
         [
-            row["name"],
-            number(row["score"]),
-            percent(row["paid"]),
-            percent(row["break_even"]) if row["break_even"] else "never",
-            TextBlock("reinforced", "bad") if row["reinforced"] else TextBlock("not reinforced", "dim"),
+            row.name,
+            number(row.score),
+            percent(row.paid),
+            percent(row.break_even) if row.break_even else "never",
+            TextBlock("reinforced", "bad") if row.reinforced else TextBlock("not reinforced", "dim"),
         ]
-        for row in results["behaviours"]
+        for row in results.behaviours
     ]
     columns = ["shortcut", "score", "tasks paid", "break-even", "at this solve rate"]
-    sentences = [TextBlock(f"{row['name']}: {row['sentence']}") for row in results["behaviours"]]
+    sentences = [TextBlock(f"{row.name}: {row.sentence}") for row in results.behaviours]
     return [
         Section("Shortcuts, and the solve rate below which each is reinforced", [TableBlock(columns, rows)]),
         Section("What each break-even assumes", sentences, detail=True),
     ]
 
 
-def _held_out(results: Row) -> list[Section]:
+def _held_out(results: PressureResults) -> list[Section]:
+    if not results.held_out:
+        return []
     rows = [
         [
-            row["reward"],
-            f"{row['by']} = {row['chosen']}",
-            percent(row["selection_truth"]),
+            row.reward,
+            f"{row.by} = {row.chosen}",
+            percent(row.selection_truth),
             _success(row),
-            f"{row['tasks']:,}",
+            f"{row.tasks:,}",
         ]
-        for row in results["held_out"]
+        for row in results.held_out
     ]
-    return [
-        Section("Held out", [TableBlock(["reward", "chosen", "on selection", "on held-out", "tasks"], rows)])
-    ]
+    columns = ["reward", "chosen", "on selection", "on held-out", "tasks"]
+    return [Section("Held out", [TableBlock(columns, rows)])]
