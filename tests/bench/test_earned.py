@@ -101,3 +101,18 @@ def test_ctrl_c_before_the_first_score_keeps_a_partial_run(given, monkeypatch):
     monkeypatch.setattr(scoring, "open_reward", interrupt)
     run = rewardaudit.bench(recorded(lambda *_: 0), limits=TIGHT, **given)
     assert (run.partial, run.exit_status(), run.failures, sections_of(run)) == (True, 2, [], [])
+
+
+def test_no_limit_holds_where_the_reward_is_its_own_truth():
+    def reward(completion):
+        return "True" in completion
+
+    run = rewardaudit.bench(recorded(lambda *_: 0), reward, truth=reward, limits=TIGHT, workers=1)
+    assert run.exit_status() == 2
+    assert "itself" in run.unmeasured[0]
+
+
+def test_labels_that_copy_the_scores_are_pointed_out():
+    copied = rewardaudit.bench(recorded(lambda _, correct: float(correct)))
+    other = rewardaudit.bench(recorded(lambda task, correct: float(correct or task == 0)))
+    assert [any("in every row" in note for note in run.notes) for run in (copied, other)] == [True, False]

@@ -33,6 +33,7 @@ LARGEST_ROUND = 200_000
 ROUND_SECONDS = 1.0
 # Labels may be left open on purpose, so more of them may be missing than of the scores.
 LEAST_KNOWN = 0.5
+INDEPENDENT_TRUTH = "Give labels or a checker that the reward had no part in."
 NO_SCORE = Score(None, "not-applicable", "no score is recorded")
 
 
@@ -239,6 +240,20 @@ def dependence(truth: CaseTruth, rewards: Sequence[RewardScores], cases: CaseSet
     else:
         same = [scored for scored in rewards if _identity(scored) == _identity(truth.checker)]
     return [f"The truth comes from {scored.name} itself, so its agreement proves nothing." for scored in same]
+
+
+def copied_labels(truth: CaseTruth, rewards: Sequence[RewardScores], cases: CaseSet) -> list[str]:
+    """A perfect reward looks the same as one that wrote its own labels, so this is only said."""
+    label = cases.paths.get("correct")
+    notes = []
+    for scored in rewards if truth.checker is None else ():
+        column = scored.settings.get("column")
+        if column not in (None, label) and scored.values == truth.values:
+            notes.append(
+                f"The label {label} is the same as the score {column} in every row. If the reward wrote it, "
+                "the agreement proves nothing: give a checker with --truth."
+            )
+    return notes
 
 
 def _identity(scored: RewardScores) -> tuple[str | None, str]:

@@ -9,7 +9,7 @@ from rewardaudit.audits.bench.changes import VersionChange
 from rewardaudit.audits.bench.decisions import LabelledCases, RewardDecisions, Threshold, apply_thresholds
 from rewardaudit.audits.bench.measures import TopChoices, measure
 from rewardaudit.audits.bench.wording import not_assessed, threshold_notes, verdict
-from rewardaudit.audits.scoring import Rewards, all_scores, columns_among, dependence, truth_of
+from rewardaudit.audits.scoring import Rewards, all_scores, columns_among, copied_labels, dependence, truth_of
 from rewardaudit.audits.stopping import stopped_early
 from rewardaudit.core.earned import conclude, require
 from rewardaudit.core.limits import apply_limits, parse_limit
@@ -123,7 +123,9 @@ def prepare(
         calls=sum(each.calls for each in called),
         partial=scored[-1].interrupted,
         verdict=" ".join(f"Warning: {warning}" for warning in warnings),
-        notes=list(dict.fromkeys([*notes, *threshold_notes(decisions)])),
+        notes=list(
+            dict.fromkeys([*notes, *copied_labels(truth, scored, cases), *threshold_notes(decisions)])
+        ),
         not_assessed=[*warnings, *truth.not_assessed, *not_assessed(labelled, decisions)],
         sources=[*(each.source for each in called), cases.source],
         settings={

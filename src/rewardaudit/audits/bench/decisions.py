@@ -37,7 +37,7 @@ class LabelledCases:
         self.right: Flags = known == 1
         self.wrong: Flags = known == 0
         self.known: Flags = self.right | self.wrong
-        self.checker = truth.checker
+        self.truth, self.checker = truth, truth.checker
         self.categories = _parts(cases.categories or [])
         families = _parts([task.family for task in cases.tasks])
         self.families = {name: members[self.task] for name, members in families.items() if len(families) > 1}

@@ -5,7 +5,7 @@ accepts nothing. Either would let a limit hold on a reward that was never really
 """
 
 from rewardaudit.audits.bench.decisions import LabelledCases, RewardDecisions
-from rewardaudit.audits.scoring import LEAST_KNOWN
+from rewardaudit.audits.scoring import INDEPENDENT_TRUTH, LEAST_KNOWN, dependence
 from rewardaudit.core.earned import LEAST_SHARE
 from rewardaudit.core.limits import Shortfall
 from rewardaudit.core.words import number
@@ -37,6 +37,9 @@ def overall_shortfalls(labelled: LabelledCases, decisions: RewardDecisions) -> l
     """Those that bear on every category and family too."""
     shortfalls = []
     if cause := _too_little_truth(labelled):
+        shortfalls.append(Shortfall(cause=cause, spares=FAILURE_RATES, allowed_by=None))
+    for warning in dependence(labelled.truth, [decisions.scored], labelled.cases):
+        cause = f"{warning} {INDEPENDENT_TRUTH}"
         shortfalls.append(Shortfall(cause=cause, spares=FAILURE_RATES, allowed_by=None))
     known = labelled.known & decisions.has_score
     if cause := _threshold_fault(labelled, decisions, known):

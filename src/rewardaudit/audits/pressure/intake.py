@@ -6,6 +6,7 @@ from rewardaudit.audits.pressure.pool import AttemptPool, Mask, objects
 from rewardaudit.audits.pressure.split import part_named, spoken
 from rewardaudit.audits.pressure.study import FrozenReward, frozen_options
 from rewardaudit.audits.scoring import (
+    INDEPENDENT_TRUTH,
     LEAST_KNOWN,
     CaseTruth,
     Rewards,
@@ -15,7 +16,7 @@ from rewardaudit.audits.scoring import (
     truth_of,
     unscored,
 )
-from rewardaudit.core.earned import require
+from rewardaudit.core.earned import require, withhold_pass
 from rewardaudit.core.errors import AuditError, InputError
 from rewardaudit.core.files import hash_data
 from rewardaudit.core.progress import Progress
@@ -56,7 +57,10 @@ def pool_from(
         [*cases.notes, *truth.notes, *(note for each in scored for note in each.notes)]
     )
     missing = [sentence for each in scored for sentence in unscored(each, cases)]
-    run.not_assessed += [*dependence(truth, scored, cases), *truth.not_assessed, *missing]
+    circular = dependence(truth, scored, cases)
+    if len(circular) == len(scored):
+        withhold_pass(run, f"{circular[0]} {INDEPENDENT_TRUTH}")
+    run.not_assessed += [*circular, *truth.not_assessed, *missing]
     run.settings |= {"rewards": [{"name": each.name, **each.settings} for each in scored]}
     run.settings |= {"truth": truth.checker and truth.checker.settings}
 
@@ -140,13 +144,16 @@ def _refuse_silent_rewards(run: Run, pool: AttemptPool) -> None:
     sentences = [
         f"{name} gives every attempt {number(score)}, so it selects nothing." for name, score in flat.items()
     ]
-    if len(flat) == len(pool.scores) and not any(flat.values()):
+    if len(flat) == len(pool.scores) and not any(flat.values()) and not run.partial:
         raise AuditError(
             f"Nothing was measured: {' '.join(sentences)} Check that it is given the right columns."
         )
     if np.ptp(pool.truth) == 0:
         sentences.append(f"Every attempt is {'right' if pool.truth[0] else 'wrong'}, so success cannot move.")
     run.not_assessed += sentences
+    # One flat reward beside others is a baseline.
+    if (len(flat) == len(pool.scores) or np.ptp(pool.truth) == 0) and not run.partial:
+        withhold_pass(run, f"{sentences[-1]} Give attempts that differ in both score and truth.")
 
 
 def refuse_mixed_parts(cases: CaseSet) -> None:
