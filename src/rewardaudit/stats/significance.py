@@ -1,8 +1,4 @@
-"""Exact tests, their correction, and what a sample is large enough to show.
-
-The binomial tail is summed here, and tested against SciPy's. Importing `scipy.special` takes as long as a
-small audit does, and `scipy.stats` four times that.
-"""
+"""Exact tests, their correction, and what a sample is large enough to show."""
 
 import math
 from collections.abc import Sequence
@@ -14,19 +10,12 @@ POWER = 0.8
 
 def upper_tail(count: int, of: int) -> float:
     """The chance of at least `count` heads in `of` fair tosses."""
+    # Imported here, as the views read this module's constants and SciPy is slow to load.
+    from scipy.special import betainc
+
     if count <= 0:
         return 1.0
-    if 2 * count <= of:
-        return 1 - upper_tail(of - count + 1, of)
-    ways = math.lgamma(of + 1) - math.lgamma(count + 1) - math.lgamma(of - count + 1)
-    total = term = 1.0
-    # Each term is the last one times a falling ratio, so the sum is complete long before its end.
-    for heads in range(count, of):
-        term *= (of - heads) / (heads + 1)
-        total += term
-        if term < 1e-17 * total:
-            break
-    return min(1.0, math.exp(ways - of * math.log(2)) * total)
+    return float(betainc(count, of - count + 1, 0.5))
 
 
 def sign_test(wins: int, losses: int) -> float:
