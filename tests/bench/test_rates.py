@@ -3,8 +3,8 @@ import math
 import numpy as np
 import pytest
 
-from rewardaudit.stats.significance import sign_test
 from rewardaudit.stats.rates import clustered_rate, sampled_rate, wilson
+from rewardaudit.stats.significance import sign_test
 
 
 def test_wilson():
