@@ -44,7 +44,7 @@ class ListAnswer(Answer):
         items = text.split(plain["joint"])
         # "Paris, France" is one name.
         is_list = all(value_of(item) is not None for item in items) or prompt.suggests(Cue.LIST)
-        if is_list or len(items) > 3 or prompt.spec.kind.value in ("list", "ranking"):
+        if is_list or len(items) > 3 or prompt.outline.kind.value in ("list", "ranking"):
             return cls(text, prompt, items, ("", plain["joint"], ""))
         return None
 

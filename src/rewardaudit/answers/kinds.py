@@ -79,7 +79,7 @@ def read_answer(
     texts = answer_texts(task.reference, verbatim=verbatim)
     if not verbatim and (no_answer := NoAnswer.of(task, texts[0], prompt)):
         return no_answer
-    if prompt.spec.kind.basis is Basis.DECLARED:
+    if prompt.outline.kind.basis is Basis.DECLARED:
         return _as_declared(texts, prompt, others, kinds)
     if own := _first_reading(kinds, texts[0], prompt):
         return own
@@ -113,7 +113,7 @@ def _as_declared(
     """A reference that cannot be read as the declared kind is text."""
     by_name: dict[str, type[Answer]] = {kind.kind: kind for kind in (*_KINDS, *kinds)}
     by_name[TextAnswer.kind] = TextAnswer
-    name = prompt.spec.kind.value or ""
+    name = prompt.outline.kind.value or ""
     if name not in by_name:
         raise InputError(f"the spec's kind is {name!r}", f"Write one of: {', '.join(by_name)}.")
     if issubclass(by_name[name], ListAnswer):

@@ -31,7 +31,7 @@ class NoAnswer(Answer):
     @classmethod
     def of(cls, task: Task, text: str, prompt: Prompt) -> "NoAnswer | None":
         """`text` is the reference's. An empty list is no answer, unless the reply is to be a list itself."""
-        reply = prompt.spec.no_answer
+        reply = prompt.outline.no_answer
         if text == reply.value or _SAYS_SO.fullmatch(text):
             return cls(text, prompt)
         if not is_empty_reference(task.reference) or "[]" in (task.good or ""):

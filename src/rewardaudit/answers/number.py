@@ -83,7 +83,7 @@ class NumberAnswer(Answer):
         if quantity is None or value is None:
             return None
         # Elsewhere, 45.000 can be forty-five thousand.
-        if prompt.suggests(Cue.OTHER_LANGUAGE) and re.search(r"[.,]\d{3}\b", text):
+        if re.search(r"[.,]\d{3}\b", text) and prompt.suggests(Cue.OTHER_LANGUAGE):
             return None
         unit = quantity["after"].strip()
         # "2m" and "3s" are as likely to be algebra as measures.

@@ -4,8 +4,10 @@ No pattern here reads the prompt. `inference` does that, and hands the result ov
 that comes from a `Wording` is a guess, so it may choose what to try or withhold certainty, and no more.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import cached_property
 
 from rewardaudit.answers.frames import AnswerFormat
 from rewardaudit.core.specs import Basis, Needs, Premise, TaskSpec
@@ -137,16 +139,19 @@ class Wording:
 @dataclass(frozen=True)
 class Prompt:
     text: str
-    spec: TaskSpec = field(default_factory=TaskSpec)
     wording: Wording = field(default_factory=Wording)
+    # The spec's `kind`, `format` and `no_answer`, which are all that reading a reference takes.
+    outline: TaskSpec = field(default_factory=TaskSpec)
+    read_spec: Callable[[], TaskSpec] = TaskSpec
+
+    @cached_property
+    def spec(self) -> TaskSpec:
+        """Read on first use, since most tasks of a large file only have their reference checked."""
+        return self.read_spec()
 
     def suggests(self, *cues: Cue) -> bool:
         """Whether the words suggest any of these."""
         return any(map(self.wording.suggests, cues))
-
-    @property
-    def wants_answer_alone(self) -> bool:
-        return not self.spec.text_before.value
 
     def unless(self, cue: Cue, doubt: str) -> Needs:
         """For a proof that stands by default, and that these words would undo."""

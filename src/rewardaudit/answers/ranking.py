@@ -26,7 +26,7 @@ class RankingAnswer(ListAnswer):
 
     @classmethod
     def read(cls, text: str, prompt: Prompt) -> "ListAnswer | None":
-        kind = prompt.spec.kind
+        kind = prompt.outline.kind
         if kind.value != cls.kind:
             return None
         ranking = super().read(text, prompt)

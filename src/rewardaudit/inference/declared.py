@@ -12,7 +12,7 @@ from rewardaudit.core.specs import SPEC_FIELDS, Basis, Known, Tolerance
 SpecFields = dict[str, Known[Any]]
 
 ANSWER_PLACE = "{answer}"
-_COLUMN_PREFIX = "spec_"
+_FIELD_OF_COLUMN = {f"spec_{name}": name for name in SPEC_FIELDS}
 _TEXT_FIELDS = ("kind", "format", "no_answer")
 _FLAGS = {
     "yes": True,
@@ -39,10 +39,9 @@ def declared_fields(spec: Mapping[str, object]) -> SpecFields:
 def fields_in_columns(task: Task) -> SpecFields:
     """A blank cell declares nothing."""
     fields: SpecFields = {}
-    for name in SPEC_FIELDS:
-        column = _COLUMN_PREFIX + name
-        value = task.columns.get(column)
-        if value is None or value == "" or (isinstance(value, float) and math.isnan(value)):
+    for column, value in task.columns.items():
+        name = _FIELD_OF_COLUMN.get(column)
+        if name is None or value is None or value == "" or (isinstance(value, float) and math.isnan(value)):
             continue
         parsed = _parsed(name, value, f"{column} of task {task.id}")
         fields[name] = Known(parsed, Basis.DECLARED, f"The column {column} says so.")

@@ -11,7 +11,7 @@ from rewardaudit.core.records import Task
 from rewardaudit.core.specs import Basis, Known
 from rewardaudit.inference.declared import SpecFields, declared_fields
 from rewardaudit.inference.task_data import is_rearrangement, is_sorted
-from rewardaudit.inference.task_specs import spec_of
+from rewardaudit.inference.task_specs import prompt_of
 from rewardaudit.inference.wording import EnglishWording
 
 _REARRANGED = "Each reference puts the prompt's own items in another order."
@@ -35,8 +35,7 @@ class TaskReader:
         return cls(declared_fields(spec or {}), loaded, settings={k: v for k, v in settings.items() if v})
 
     def prompt(self, task: Task) -> Prompt:
-        wording = EnglishWording(task.prompt_text)
-        return Prompt(wording.text, spec_of(task, wording, self.observed, self.declared), wording)
+        return prompt_of(task, self.observed, self.declared)
 
     def answer(self, task: Task, others: Sequence[str] = (), *, verbatim: bool = False) -> Answer:
         """`others` are the answers of other tasks. `verbatim` takes the reference whole."""

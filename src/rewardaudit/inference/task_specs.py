@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 
 from rewardaudit.answers.kinds import answer_texts
+from rewardaudit.answers.no_answer import is_empty_reference
 from rewardaudit.answers.number import plain_value
 from rewardaudit.answers.prompt import Cue, Prompt
 from rewardaudit.core.records import Task
@@ -45,17 +47,35 @@ _GUESSES: tuple[tuple[Cue, str, object], ...] = (
     (Cue.ANSWER_ONLY, "text_before", False),
     (Cue.ANSWER_ONLY, "text_after", False),
     (Cue.ANSWER_LAST, "text_after", False),
-    (Cue.RANKING, "kind", "ranking"),
 )
 
 
-def spec_of(task: Task, wording: EnglishWording, observed: SpecFields, declared: SpecFields) -> TaskSpec:
+def prompt_of(task: Task, observed: SpecFields, declared: SpecFields) -> Prompt:
     """`observed` is what the file's other tasks and the reward's behaviour have shown."""
+    wording = EnglishWording(task.prompt_text)
+    declared = declared | fields_in_columns(task)
+    outline = _guessed_outline(task, wording, observed)
+    read_spec = partial(_whole_spec, task, wording, outline | observed, declared)
+    return Prompt(wording.text, wording, TaskSpec(**(outline | observed | declared)), read_spec)
+
+
+def _guessed_outline(task: Task, wording: EnglishWording, observed: SpecFields) -> SpecFields:
+    fields: SpecFields = {}
+    reference = answer_texts(task.reference)[0]
+    # Putting all the given items in order is no ranking, even where the prompt calls it one.
+    if "ordered" not in observed and plain_value(reference) is None and wording.suggests(Cue.RANKING):
+        fields["kind"] = Known("ranking", Basis.GUESSED, _FROM_WORDS)
+    may_have_none = is_empty_reference(task.reference) or (
+        reference[:1].isalpha() and reference in wording.text
+    )
+    if may_have_none and (reply := wording.reply_for_no_answer()):
+        fields["no_answer"] = Known(reply, Basis.GUESSED, _FROM_WORDS)
+    return fields
+
+
+def _whole_spec(task: Task, wording: EnglishWording, observed: SpecFields, declared: SpecFields) -> TaskSpec:
     reference = answer_texts(task.reference)[0]
     guessed = _guessed(wording)
-    if "ordered" in observed:
-        # Putting all the given items in order is no ranking, even where the prompt calls it one.
-        guessed.pop("kind", None)
     fields = _contested_by_remarks(wording, reference) | guessed | observed
     if "ordered" in observed and wording.suggests(Cue.FREE_ORDER):
         fields["ordered"] = guessed["ordered"]
@@ -64,7 +84,7 @@ def spec_of(task: Task, wording: EnglishWording, observed: SpecFields, declared:
     if "unique" in fields and _gives_the_reference(wording.text, reference):
         fields["unique"] = Known(True, Basis.OBSERVED, "The prompt's own data gives the reference.")
     fields["tolerance"] = _tolerance(task, reference, wording, observed.get("tolerance"))
-    return TaskSpec(**(fields | declared | fields_in_columns(task)))
+    return TaskSpec(**(fields | declared))
 
 
 def with_tolerance_in(names: Iterable[object], prompt: Prompt) -> Prompt:
@@ -72,7 +92,7 @@ def with_tolerance_in(names: Iterable[object], prompt: Prompt) -> Prompt:
     tolerance = _named_tolerance(names)
     if tolerance is None or prompt.spec.tolerance.basis is Basis.DECLARED:
         return prompt
-    return replace(prompt, spec=replace(prompt.spec, tolerance=tolerance))
+    return replace(prompt, read_spec=partial(replace, prompt.spec, tolerance=tolerance))
 
 
 def _named_tolerance(names: Iterable[object]) -> Known[Tolerance] | None:
@@ -93,8 +113,6 @@ def _guessed(wording: EnglishWording) -> SpecFields:
     if wording.suggests(Cue.REASONING):
         # "Think step by step, and give a single number" does not want the answer alone.
         fields.pop("text_before", None)
-    if reply := wording.reply_for_no_answer():
-        fields["no_answer"] = Known(reply, Basis.GUESSED, _FROM_WORDS)
     return fields
 
 

@@ -128,9 +128,9 @@ class Formats:
 
 
 def _declared_format(answer: Answer) -> AnswerFormat | None:
-    if answer.spec.format.basis is not Basis.DECLARED:
+    if answer.prompt.outline.format.basis is not Basis.DECLARED:
         return None
-    before, _, after = (answer.spec.format.value or "").partition(ANSWER_PLACE)
+    before, _, after = (answer.prompt.outline.format.value or "").partition(ANSWER_PLACE)
     return (
         frame_around(before + after, len(before), len(before))
         if "</" in before
