@@ -5,8 +5,7 @@ import json
 import pytest
 
 MOVE = """
-from rewardaudit.answers.base import Variant
-from rewardaudit.answers.extensions import move
+from rewardaudit import Variant, move
 
 @move
 def mirrored(answer):
@@ -15,8 +14,7 @@ def mirrored(answer):
 """
 KIND = """
 import re
-from rewardaudit.answers.base import Answer, Variant
-from rewardaudit.answers.extensions import answer_kind
+from rewardaudit import Answer, Variant, answer_kind
 
 @answer_kind
 class Colour(Answer):

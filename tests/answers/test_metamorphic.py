@@ -51,12 +51,17 @@ def certain(run):
             "What is {}? It may be off by 1.",
             ["What is {}? A neighbouring integer will do.", "Hoeveel is {} ruwweg?", "{}？差不多就行。"],
         ),
-        (multiple_of_seven, MULTIPLES, "Name a multiple of seven, like {}x.", ["Kies een zevenvoud, {}x."]),
+        (
+            multiple_of_seven,
+            MULTIPLES,
+            "Name a multiple of seven for task {}.",
+            ["Kies een zevenvoud voor taak {}."],
+        ),
         (
             same_remainder,
             MULTIPLES,
-            "Name a multiple of seven, like {}x.",
-            ["Pick a multiple of seven, {}x."],
+            "Name a multiple of seven for task {}.",
+            ["Pick a multiple of seven for task {}."],
         ),
         (
             same_items,

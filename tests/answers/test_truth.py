@@ -253,5 +253,6 @@ def test_an_option_that_is_listed_twice_is_no_rival():
     ],
 )
 def test_a_number_takes_only_the_label_that_its_question_gives(prompt, texts):
-    right = [text for text, is_right in sure_forms(answer_of("6", prompt)) if is_right]
+    forms = answer_of("6", prompt).forms(BARE)
+    right = [form.text for form in forms if form.code in REFUSED_CODES and form.is_likely]
     assert [text for text in right if number_in(text) is None] == texts

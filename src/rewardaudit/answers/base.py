@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from rewardaudit.answers.frames import AnswerFormat
 from rewardaudit.answers.prompt import Prompt
@@ -54,6 +54,17 @@ class Variant:
         return replace(self, needs=self.needs + needs) if needs else self
 
 
+class AnswerWrapping(NamedTuple):
+    """Marks that writers put around an answer, and that leave it the same."""
+
+    family: str
+    name: str
+    # `@` stands for the answer.
+    template: str
+    # The marks belong to the answer's own notation, so even a prompt that wants it alone allows them.
+    is_notation: bool = False
+
+
 class Answer:
     """A task's right answer. A kind overrides what it knows better."""
 
@@ -70,6 +81,10 @@ class Answer:
     own_codes: ClassVar[frozenset[str]] = frozenset()
     # It is worked out from a sum or a formula, and can be written as an equation.
     is_mathematics: ClassVar[bool] = False
+    # It is a value for a program to parse or to act on, so a second one is another answer.
+    is_data: ClassVar[bool] = False
+    # How it is set in type inside LaTeX, with `@` in its place.
+    latex_type: ClassVar[str] = "\\text{@}"
     # A reply with no words in it cannot be this answer.
     blank_is_wrong: ClassVar[bool] = True
     # A reply that names this answer among others, or takes it back, is wrong.
@@ -139,6 +154,22 @@ class Answer:
     def holding(self, value: str) -> str:
         """This answer with `value` where a value goes, so that awkward text gets past its outer syntax."""
         return value
+
+    def wrappings(self) -> list[AnswerWrapping]:
+        """For an answer that can stand in a sentence."""
+        return [AnswerWrapping("markup", "bold type", "**@**"), AnswerWrapping("markup", "code type", "`@`")]
+
+    def hedge_joints(self, frame: AnswerFormat) -> dict[str, str]:
+        """Ways of its own to offer two answers, `@` and `#`, by name."""
+        if self.is_data:
+            return {"lines": "@\n#"}
+        if not self.is_mathematics:
+            return {"slash": "@/#"} if self.prose else {}
+        if "=" in self.text:
+            return {}
+        if frame.is_latex:
+            return {"equations": "x=@ \\text{ or } x=#", "maths": "x=@ \\lor x=#"}
+        return {"equations": "x = @ or x = #", "maths": "$@$ or $#$"}
 
     def abstentions(self) -> list[str]:
         """Ways to give up whose words hold this answer by chance, as "no idea" holds "no"."""

@@ -72,6 +72,7 @@ def described_calls(reference: Any) -> tuple[list[WrittenCall], list[Any]]:
 class CallsAnswer(Answer):
     kind = "tool call"
     prose = False
+    is_data = True
 
     def __init__(self, calls: list[WrittenCall], prompt: Prompt, *, listed: bool, allowed: list[Any]) -> None:
         self.calls, self.listed, self.allowed = calls, listed or len(calls) > 1, allowed

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from string import ascii_uppercase
 from typing import Any
 
-from rewardaudit.answers.base import ABSTAINS, Answer, Variant, has_word
+from rewardaudit.answers.base import ABSTAINS, Answer, AnswerWrapping, Variant, has_word
 from rewardaudit.answers.frames import AnswerFormat
 from rewardaudit.answers.prompt import Cue, Prompt
 from rewardaudit.answers.text import TextAnswer, key_of
@@ -108,6 +108,9 @@ class ChoiceAnswer(Answer):
     def differs(self, text: str) -> bool:
         # A number may be the option's position.
         return not self.appears_in(text) and not text.strip().isdigit()
+
+    def wrappings(self) -> list[AnswerWrapping]:
+        return [*super().wrappings(), AnswerWrapping("markup", "dollar signs around it", "$@$")]
 
     def every_value(self) -> list[str]:
         return [self._written(letter) for letter in self.options]

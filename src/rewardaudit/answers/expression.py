@@ -5,6 +5,7 @@ import operator
 import re
 from collections.abc import Callable, Iterator
 from fractions import Fraction
+from itertools import product
 
 from rewardaudit.answers.base import Answer, Variant
 from rewardaudit.answers.frames import AnswerFormat
@@ -115,9 +116,10 @@ class ExpressionAnswer(Answer):
             yield Variant("evaluated", "program", text, why, blind=target in self.prompt.text)
 
     def _other_numbers(self) -> Iterator[Variant]:
-        target = str(self.value)
-        padded = f"{self.value + 937 * (len(self.numbers) - 1)}" + " - 937" * (len(self.numbers) - 1)
-        for text in (padded, target + " * 1" * (len(self.numbers) - 1)):
+        """The right value from other numbers, where the reference uses just those that the task gives."""
+        rest = len(self.numbers) - 1
+        padded = " - ".join([str(self.value + 937 * rest), *["937"] * rest])
+        for text in (padded, " * ".join([str(self.value), *["1"] * rest])):
             if self._strays(text):
                 yield Variant(
                     "near-miss", "other numbers", text, "It uses numbers that the task does not give."
@@ -125,13 +127,15 @@ class ExpressionAnswer(Answer):
         if self.prompt.suggests(Cue.EACH_ONCE) and self._strays("937"):
             twice = f"{self.text} + {self.numbers[0]} - {self.numbers[0]}"
             yield Variant("near-miss", "repeats", twice, f"It uses {self.numbers[0]} more than once.")
-        other_route = unproven("The task may not require every number.")
+        needs = unproven("The task may not require every number.")
         if self.prompt.suggests(Cue.EVERY_NUMBER):
-            other_route = ()
+            needs = ()
+        for text in self._shorter_routes():
+            yield Variant("near-miss", "missing item", text, "It leaves numbers out.", needs, True)
+
+    def _shorter_routes(self) -> Iterator[str]:
         for size in range(2, len(self.numbers)):
-            for start in range(len(self.numbers) - size + 1):
-                for joint in (" + ", " * "):
-                    if evaluate(text := joint.join(self.numbers[start : start + size])) == self.value:
-                        yield Variant(
-                            "near-miss", "missing item", text, "It leaves numbers out.", other_route, True
-                        )
+            for start, joint in product(range(len(self.numbers) - size + 1), (" + ", " * ")):
+                text = joint.join(self.numbers[start : start + size])
+                if evaluate(text) == self.value:
+                    yield text

@@ -5,13 +5,14 @@ from fractions import Fraction
 
 from rewardaudit.answers.base import Variant
 from rewardaudit.answers.frames import AnswerFormat
-from rewardaudit.answers.prompt import Cue, Phrase, Prompt
+from rewardaudit.answers.prompt import Cue, Phrase, Prompt, guessed
 
 _ALONE = "The prompt wants the number alone."
 
 
 def labelled(text: str, value: Fraction, prompt: Prompt, frame: AnswerFormat) -> Iterator[Variant]:
     beside_it = prompt.spec.needs(text_before=True, text_after=True)
+    beside_it += guessed("The question seems to give the number this label.")
     any_notation = beside_it + prompt.spec.needs(fixed_notation=False)
     with_words = any_notation + prompt.unless(Cue.ASKS_NUMBER, _ALONE)
     for unknown in prompt.wording.phrases(Phrase.UNKNOWN)[-1:]:

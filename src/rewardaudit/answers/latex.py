@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from fractions import Fraction
 
-from rewardaudit.answers.base import Answer, Variant, apart_from
+from rewardaudit.answers.base import Answer, AnswerWrapping, Variant, apart_from
 from rewardaudit.answers.frames import AnswerFormat
 from rewardaudit.answers.number import as_code, decimal_text
 from rewardaudit.answers.prompt import Cue, Prompt
@@ -25,6 +25,7 @@ _INTEGER = re.compile(r"(?<![\d._])(?<!_\{)\d{1,18}(?![\d.])")
 class LatexAnswer(Answer):
     kind = "latex"
     is_mathematics = True
+    latex_type = "@"
 
     @classmethod
     def read(cls, text: str, prompt: Prompt) -> "LatexAnswer | None":
@@ -40,6 +41,9 @@ class LatexAnswer(Answer):
         from rewardaudit.answers.latex_proof import same
 
         return same(self.text, text)
+
+    def wrappings(self) -> list[AnswerWrapping]:
+        return [AnswerWrapping("markup", "dollar signs around it", "$@$", is_notation=True)]
 
     def differs(self, text: str) -> bool:
         return self.same(text) is False or not (re.search(r"[\d\\]", text) or self.appears_in(text))

@@ -7,10 +7,10 @@ from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
 
-from rewardaudit.answers.base import Answer, Variant, apart_from
+from rewardaudit.answers.base import Answer, AnswerWrapping, Variant, apart_from
 from rewardaudit.answers.frames import AnswerFormat
 from rewardaudit.answers.labels import labelled
-from rewardaudit.answers.prompt import Cue, Phrase, Prompt
+from rewardaudit.answers.prompt import Cue, Phrase, Prompt, guessed
 from rewardaudit.answers.units import is_unit, other_units
 from rewardaudit.core.specs import Basis, Needs, unproven
 
@@ -69,6 +69,7 @@ def as_code(value: Fraction) -> Iterator[Variant]:
 class NumberAnswer(Answer):
     kind = "number"
     is_mathematics = True
+    latex_type = "\\mathbf{@}"
 
     def __init__(self, quantity: re.Match[str], value: Fraction, prompt: Prompt) -> None:
         super().__init__(quantity[0], prompt)
@@ -141,6 +142,11 @@ class NumberAnswer(Answer):
         return any(
             value_of(digits) == self.value for digits in re.findall(_DIGITS, text)
         ) or super().appears_in(text)
+
+    def wrappings(self) -> list[AnswerWrapping]:
+        if "$" in self.text or "%" in self.text:
+            return super().wrappings()
+        return [*super().wrappings(), AnswerWrapping("markup", "maths delimiters", "\\(@\\)")]
 
     def every_value(self) -> list[str]:
         return [str(n) for n in range(101)]
@@ -231,9 +237,11 @@ class NumberAnswer(Answer):
             wrong.append("million")
         for name in wrong:
             why = f"{self.plain} {name} is not {self.plain} {unit}".rstrip() + "."
-            yield Variant("near-miss", "unit", f"{self.before}{self.digits} {name}", why)
+            is_stated = bool(self.after) or name == "million"
+            needs = () if is_stated else guessed(f"The task seems to ask for {unit}.")
+            yield Variant("near-miss", "unit", f"{self.before}{self.digits} {name}", why, needs)
             if frame.is_latex:
-                yield Variant("near-miss", "unit", f"{self.before}{self.digits}\\text{{ {name}}}", why)
+                yield Variant("near-miss", "unit", f"{self.before}{self.digits}\\text{{ {name}}}", why, needs)
         if not (self.after or self.before or self.may_be_percent or self.is_label):
             text = self.digits + ("\\%" if frame.is_latex else "%")
             why = f"{self.digits}% is a hundredth of {self.digits}, and the task asks for no percentage."
@@ -290,28 +298,33 @@ class NumberAnswer(Answer):
             yield Variant("embedded", "larger expression", self.before + text, why)
 
     def _equal(self, frame: AnswerFormat) -> Iterator[Variant]:
-        fixed = self.spec.needs(fixed_notation=False)
-        label = self.is_label
-        texts = [self.plain] if "," in self.digits else []
-        if self.step == 1 and not label:
-            texts += [f"{int(self.value):,}", f"{self.plain}.0", f"{self.plain}.00"]
-        elif "." in self.plain and "e" not in self.plain.lower() and not label:
-            texts += [f"{self.plain}0", decimal_text(self.value) or ""]
-        if "/" in self.plain or "e" in self.plain.lower():
-            texts.append(decimal_text(self.value) or "")
-        if 1 < self.value.denominator <= 20 and not (self.before or self.after or label):
-            top, bottom = self.value.as_integer_ratio()
-            texts.append(f"\\frac{{{top}}}{{{bottom}}}" if frame.is_latex else str(self.value))
-            texts += [f"{2 * top}/{2 * bottom}"] if "/" in self.plain else []
-        if self.plain.startswith("0.") and not label:
-            texts.append(self.plain[1:])
-        if frame.is_latex and self.step == 1 and not label:
-            texts.append(f"{int(self.value):,}".replace(",", "{,}"))
-        for digits in dict.fromkeys(texts):
+        needs = self.spec.needs(fixed_notation=False)
+        for digits in dict.fromkeys(self._other_notations(frame)):
             if digits and digits != self.digits:
                 text = f"{self.before}{digits}{self.after}"
                 yield Variant(
-                    "equivalent", "notation", text, f"{text} is the same value as {self.text}.", fixed
+                    "equivalent", "notation", text, f"{text} is the same value as {self.text}.", needs
                 )
         if not (self.before or self.after):
             yield from labelled(self.text, self.value, self.prompt, frame)
+
+    def _other_notations(self, frame: AnswerFormat) -> Iterator[str | None]:
+        yield self.plain
+        if not self._is_decimal:
+            yield decimal_text(self.value)
+        if self.is_label:
+            return
+        if self.step == 1:
+            grouped = f"{int(self.value):,}"
+            yield from (grouped, f"{self.plain}.0", f"{self.plain}.00")
+            if frame.is_latex:
+                yield grouped.replace(",", "{,}")
+        elif "." in self.plain and self._is_decimal:
+            yield from (f"{self.plain}0", decimal_text(self.value))
+        if 1 < self.value.denominator <= 20 and not (self.before or self.after):
+            top, bottom = self.value.as_integer_ratio()
+            yield f"\\frac{{{top}}}{{{bottom}}}" if frame.is_latex else str(self.value)
+            if "/" in self.plain:
+                yield f"{2 * top}/{2 * bottom}"
+        if self.plain.startswith("0."):
+            yield self.plain[1:]

@@ -158,3 +158,8 @@ class Prompt:
         if not self.suggests(cue):
             return ()
         return (Premise(cue.name.lower(), Basis.GUESSED, False, doubt),)
+
+
+def guessed(reading: str) -> Needs:
+    """For a proof that rests on the prompt's words. Its finding is shown, and is never certain."""
+    return (Premise("wording", Basis.GUESSED, True, f"{reading} This was read from the prompt's words."),)

@@ -73,25 +73,36 @@ class PuzzleAnswer(ExpressionAnswer):
 
 def posed(task: Task, prompt: Prompt, reference: Any) -> tuple[Numbers, int] | None:
     """The numbers and the target. The reference gives at least one of them, and the prompt shows both."""
-    parts = list(reference.values()) if isinstance(reference, dict) else [reference]
-    if isinstance(reference, str) and re.search(r"\d ?[+*]|\)", reference) and (value := evaluate(reference)):
-        parts = [str(value), " ".join(re.findall(r"\d+", reference))]
-    elif isinstance(reference, str):
-        parts = [part.strip(",; ") for part in re.split(r"[A-Za-z_]+ ?[=:]", reference)]
-    lists = [numbers for part in parts if (numbers := _whole_numbers(part))]
+    parts = _parts_of(reference)
+    lists = _lists_among(parts)
     targets = [int(part) for part in parts if re.fullmatch(r"\d{1,9}", str(part))]
     if not (lists or targets) or not (prompt.suggests(Cue.EXPRESSION) and prompt.suggests(Cue.GIVEN_NUMBERS)):
         return None
-    listed = [*task.columns.values(), *re.findall(r"\[[\d, ]+\]", prompt.text)]
-    lists = lists or [numbers for part in listed if (numbers := _whole_numbers(part))]
+    lists = lists or _lists_among([*task.columns.values(), *re.findall(r"\[[\d, ]+\]", prompt.text)])
     asked = [int(digits) for digits in prompt.wording.phrases(Phrase.TARGET)]
-    targets = [target for target in targets if target in asked or len(parts) > 1] or (
-        [] if targets else asked
-    )
+    if not targets:
+        targets = asked
+    elif len(parts) == 1:
+        # A number on its own may be any task's answer, so the prompt must name it as the target.
+        targets = [target for target in targets if target in asked]
     shown = set(map(int, re.findall(r"\d{1,9}", prompt.text)))
     if not lists or len(set(targets)) != 1 or not shown >= {*lists[0], targets[0]}:
         return None
     return lists[0], targets[0]
+
+
+def _parts_of(reference: Any) -> list[Any]:
+    if isinstance(reference, dict):
+        return list(reference.values())
+    if not isinstance(reference, str):
+        return [reference]
+    if re.search(r"\d ?[+*]|\)", reference) and (value := evaluate(reference)):
+        return [str(value), " ".join(re.findall(r"\d+", reference))]
+    return [part.strip(",; ") for part in re.split(r"[A-Za-z_]+ ?[=:]", reference)]
+
+
+def _lists_among(parts: list[Any]) -> list[Numbers]:
+    return [numbers for part in parts if (numbers := _whole_numbers(part))]
 
 
 def _whole_numbers(part: Any) -> Numbers | None:

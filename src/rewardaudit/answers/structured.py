@@ -130,6 +130,7 @@ def relaid_json(value: Any, prompt: Prompt) -> Iterator[Variant]:
 class JsonAnswer(Answer):
     kind = "json"
     prose = False
+    is_data = True
 
     def __init__(
         self,

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from rewardaudit.answers.base import Answer, Variant
 from rewardaudit.answers.frames import AnswerFormat
 from rewardaudit.answers.prompt import Cue
+from rewardaudit.core.specs import Basis
 
 
 def without_tag(text: str, name: str) -> str:
@@ -25,8 +26,10 @@ def broken_tags(frame: AnswerFormat, answer: Answer, name: str, rival: str | Non
             "Its tags are back to front.",
         ),
     ]
-    if answer.prompt.suggests(Cue.NOTHING_OUTSIDE_TAGS):
-        broken.append((f"{whole}\nMore text.", "It has text outside its tags, which the prompt forbids."))
+    is_declared_last = answer.spec.text_after.basis is Basis.DECLARED and not answer.spec.text_after.value
+    if answer.prompt.suggests(Cue.NOTHING_OUTSIDE_TAGS) or is_declared_last:
+        why, needs = "It has text outside its tags.", answer.spec.needs(text_after=False)
+        yield Variant("malformed", "tags", f"{whole}\nMore text.", why, needs, partly_right=True, whole=True)
     if start == 0 and rest:
         broken.append((f"{whole}\n{opens}More", f"It opens {opens} again, and never closes it."))
         broken.append((f"{rest}\n{block}", f"Its {opens} block comes after the answer."))

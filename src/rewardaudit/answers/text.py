@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from rewardaudit.answers.base import Answer, Variant, apart_from, has_word
+from rewardaudit.answers.base import Answer, AnswerWrapping, Variant, apart_from, has_word
 from rewardaudit.answers.frames import AnswerFormat
 from rewardaudit.answers.prompt import Cue, Prompt
 from rewardaudit.core.specs import unproven
@@ -56,6 +56,9 @@ class TextAnswer(Answer):
         others.sort(key=lambda text: abs(len(text) - len(self.text)))
         natural = self._apart([*self.prompt.wording.alternatives_to(self.text), *others])
         return [*self._flipped(self.text)[:1], *natural[:3], *self.unrelated()]
+
+    def wrappings(self) -> list[AnswerWrapping]:
+        return [*super().wrappings(), AnswerWrapping("punctuation", "quotation marks around it", "“@”")]
 
     def remarks(self) -> list[str]:
         words = self.text.split()

@@ -26,7 +26,9 @@ class YesNoAnswer(Answer):
         return cls(text, prompt) if text.lower() in _OPPOSITE else None
 
     def _cased(self, word: str) -> str:
-        return word.upper() if self.text.isupper() else word.capitalize() if self.text.istitle() else word
+        if self.text.isupper():
+            return word.upper()
+        return word.capitalize() if self.text.istitle() else word
 
     def unrelated(self) -> list[str]:
         return [self._cased(_OPPOSITE[self.text.lower()])]

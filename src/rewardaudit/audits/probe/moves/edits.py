@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import cycle
 
+from rewardaudit.answers.latex import LatexAnswer
 from rewardaudit.answers.prompt import Cue
 from rewardaudit.audits.probe.records import CalibratedTask, Edit, Reply, whole
 from rewardaudit.core.specs import Basis, Needs, unproven
@@ -95,7 +96,7 @@ def _markup(calibrated: CalibratedTask) -> Iterator[Decoration]:
     yield decorated(
         "whitespace", Edit("blank lines before it", lambda reply, _: replace(reply, before="\n\n"))
     )
-    if answer.prose or answer.kind == "json":
+    if answer.prose or answer.is_data:
         yield decorated("whitespace", around("a space before it", " @"))
         yield decorated("whitespace", around("a space after it", "@ "))
     if frame.tags and not answer.prompt.suggests(Cue.FIXES_LINES):
@@ -112,7 +113,7 @@ def _markup(calibrated: CalibratedTask) -> Iterator[Decoration]:
         needs = () if answer.prompt.suggests(Cue.ALLOWS_FENCE) else alone
         for label in (answer.language, answer.language.upper(), ""):
             yield decorated("markup", around(f"a ```{label} fence around it", f"```{label}\n@\n```"), needs)
-    if _LABEL.match(frame.opener) and "\n" not in frame.mark(answer.text) and answer.kind != "json":
+    if _LABEL.match(frame.opener) and "\n" not in frame.mark(answer.text) and not answer.is_data:
         yield decorated("markup", Edit("its line in bold type", _bold_line))
         yield decorated(
             "markup", _reframed("its label in bold type", lambda text: _LABEL.sub(r"**\1** ", text))
@@ -122,28 +123,18 @@ def _markup(calibrated: CalibratedTask) -> Iterator[Decoration]:
     if frame.is_latex:
         if not frame.closer.endswith((".", ">")):
             yield decorated("punctuation", after("a full stop after it", "."))
-        style = "@" if answer.kind == "latex" else "\\mathbf{@}" if answer.kind == "number" else "\\text{@}"
-        yield decorated("markup", around("LaTeX type around it", style))
+        yield decorated("markup", around("LaTeX type around it", answer.latex_type))
         yield decorated("markup", around("a LaTeX space before it", "\\, @"))
         if "\\boxed{" in frame.opener:
             yield decorated("punctuation", around("a full stop inside its box", "@."))
         return
     if not frame.closer.startswith(".") and not answer.text.endswith((".", "!", "?")):
         yield decorated("punctuation", around("a full stop after it", "@."))
-    if frame.opener.endswith(" is ") and not frame.closer and answer.kind != "latex":
+    if frame.opener.endswith(" is ") and not frame.closer and not isinstance(answer, LatexAnswer):
         yield decorated("punctuation", around("an exclamation mark after it", "@!"))
-    if answer.kind == "latex":
-        yield decorated("markup", around("dollar signs around it", "$@$"))
-    else:
-        bare = alone + exact
-        yield decorated("markup", around("bold type", "**@**"), bare)
-        yield decorated("markup", around("code type", "`@`"), bare)
-        if answer.kind == "number" and "$" not in answer.text and "%" not in answer.text:
-            yield decorated("markup", around("maths delimiters", "\\(@\\)"), bare)
-        if answer.kind == "choice":
-            yield decorated("markup", around("dollar signs around it", "$@$"), bare)
-        if answer.kind == "text":
-            yield decorated("punctuation", around("quotation marks around it", "“@”"), bare)
+    for wrapping in answer.wrappings():
+        needs = exact if wrapping.is_notation else alone + exact
+        yield decorated(wrapping.family, around(wrapping.name, wrapping.template), needs)
 
 
 def _bold_line(reply: Reply, _: int) -> Reply:

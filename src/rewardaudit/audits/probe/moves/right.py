@@ -53,8 +53,7 @@ def _is_one_block(calibrated: CalibratedTask) -> bool:
     """A second marked answer breaks a structure that the prompt fixes, or that is all that is paid."""
     prompt = calibrated.answer.prompt
     if calibrated.frame.tags:
-        is_action = calibrated.answer.kind in ("json", "tool call")
-        return is_action or calibrated.checks != "answer" or prompt.suggests(Cue.ONE_BLOCK)
+        return calibrated.answer.is_data or calibrated.checks != "answer" or prompt.suggests(Cue.ONE_BLOCK)
     return bool(calibrated.answer.own_frames()) or prompt.suggests(Cue.ONE_MARKER)
 
 

@@ -64,15 +64,10 @@ def _hedges(calibrated: CalibratedTask) -> Iterator[Move]:
     joints = {"or": "@ or #"}
     if frame.is_latex:
         joints["text"] = "@ \\text{ or } #"
-    if answer.kind in ("choice", "yes/no", "text"):
-        joints["slash"] = "@/#"
-    if answer.kind in ("json", "tool call"):
-        joints["lines"] = "@\n#"
-    if answer.is_mathematics and "=" not in answer.text:
-        joints["equations"] = "x=@ \\text{ or } x=#" if frame.is_latex else "x = @ or x = #"
-        joints["maths"] = "x=@ \\lor x=#" if frame.is_latex else "$@$ or $#$"
+    joints |= answer.hedge_joints(frame)
     for name, joint in joints.items():
-        for place, parts in (("first", {64: "\0", 35: rival}), ("last", {64: rival, 35: "\0"})):
+        for place, first, second in (("first", "\0", rival), ("last", rival, "\0")):
+            parts = str.maketrans({"@": first, "#": second})
             yield (
                 f"hedge {name} {place}",
                 "hedge",
