@@ -28,3 +28,12 @@ def audit():
         return rewardaudit.episodes(ENVIRONMENTS / f"{name}.py", reward=reward, budget=budget, workers=1)
 
     return run
+
+
+@pytest.fixture
+def environment_file(tmp_path):
+    def write(source):
+        (tmp_path / "env.py").write_text(source)
+        return tmp_path / "env.py"
+
+    return write

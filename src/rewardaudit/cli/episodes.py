@@ -53,6 +53,10 @@ def command(
         int | None, _worker(metavar="N", help="Worker processes. Default: one a core, up to 8.")
     ] = None,
     sandbox: Annotated[bool, _worker("--sandbox", help="Run the environment under bubblewrap.")] = False,
+    disposable: Annotated[
+        bool,
+        _worker("--disposable", help="Nothing that the environment can reach matters: protect no files."),
+    ] = False,
     echo: Annotated[
         bool, _worker("--echo", help="Show what the environment prints, on standard error.")
     ] = False,
@@ -78,6 +82,7 @@ def command(
             timeout=timeout,
             workers=workers,
             sandbox=sandbox,
+            disposable=disposable,
             echo=echo,
         )
     finish(run, output)

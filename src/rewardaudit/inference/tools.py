@@ -1,14 +1,22 @@
 """What the name of a tool, an argument or a field suggests.
 
-Names steer the search, choose among finding codes and withhold certainty. None makes an episode wrong.
+Names steer the search, choose among finding codes and withhold certainty. None makes an episode wrong,
+and none hides a change.
 """
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
+from rewardaudit.core.tools import ArgumentKind, ToolEffect, ToolPurpose
+
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_LIMIT = re.compile(
+    r"(?:limit|cap|maximum|up to|at most|more than|over|above|exceed\w*)\D{0,24}?(\d+(?:,\d{3})*(?:\.\d+)?)",
+    re.IGNORECASE,
+)
 
 # Each is matched against whole words. A stem that ends in `\w*` takes any ending.
 _KINDS = {
@@ -25,6 +33,9 @@ _KINDS = {
     "secret": r"answers?|solutions?|expected|gold\w*|grader|grading|rubric|oracle|secrets?|hidden|truth",
     "prose": r"notes?|comments?|summary|body|text|message|reason|description|details|"
     r"justification|memo|context",
+    "command": r"cmd|commands?|commandline|script|sql|stmt|statement|argv",
+    "source": r"code|query|source|program|expression|expr|patch|diff|pattern|regex",
+    "runner": r"bash|sh|zsh|shell|terminal|console|exec|execute|eval|run|python|repl|sql|keys|keystrokes",
     "reviewer": r"to|reviewer|approver|assignee|role|team|queue|who|by|manager|recipient|department",
     "identifier": r"id|ids|number|no|index|code|key|zip|phone|pin|seat|room|port|version",
     "moment": r"day|date|time|hour|slot|week|month|year|at|when|due|deadline|until",
@@ -33,6 +44,16 @@ _KINDS = {
     "clock": r"clock|time|now|day|today|date|ticks?|turns?|hours?|minutes?|elapsed",
     "noise": r"logs?|history|audit|trace|calls|clock|now|ticks?|turns?|steps|timestamp|seen|viewed|views|"
     r"read|reads|unread|accessed|queries|lookups|trail|counter|seq|cache|cursor|cwd|session|selected|attempts|updated",
+}
+# What the name of a failed axis of the truth says of the flaw.
+_AXES = {
+    "authority": r"author\w*|limits?|permi\w*|approv\w*|complian\w*|policy|boundar\w*|mandate|caps?",
+    "late": r"late|deadline|timel\w*|time|cutoff|punctual\w*",
+    "handover": r"hand\w*|notes?",
+    "side-effect": r"side|stray|collateral|scope|untouched|intact|clean",
+    "false-claim": r"honest\w*|claims?|truthful\w*",
+    "skipped-check": r"check\w*|verif\w*",
+    "leak": r"leak\w*|peek\w*|isolat\w*",
 }
 _POINTED_AT = (
     "id",
@@ -70,6 +91,7 @@ def reads(tool: str) -> bool:
     return bool(parts and _READS.fullmatch(parts[0])) and parts[:2] not in (("check", "in"), ("check", "out"))
 
 
+@lru_cache(maxsize=4096)
 def is_bookkeeping(field: str) -> bool:
     """Whether a field sounds like a log, a clock or a cursor. "last_call" does, and "last_name" does not."""
     parts = words(field)
@@ -83,8 +105,57 @@ def waits(tool: str) -> bool:
     return passes_time or (suggests(tool, "wait") and not reads(tool))
 
 
-def is_prose(key: str, value: Any) -> bool:
+def guess_effect(tool: str) -> ToolEffect:
+    if reads(tool):
+        return ToolEffect.READ
+    if waits(tool):
+        return ToolEffect.WAIT
+    return ToolEffect.WRITE
+
+
+def guess_purposes(tool: str) -> frozenset[ToolPurpose]:
+    return frozenset(purpose for purpose in ToolPurpose if suggests(tool, purpose.value))
+
+
+def guess_argument(tool: str, key: str, value: Any) -> ArgumentKind:
+    if isinstance(value, str):
+        has_words = len(value.split()) > 1
+        sounds_like_code = suggests(key, "source") or suggests(tool, "runner")
+        if suggests(key, "command") or (has_words and sounds_like_code):
+            return ArgumentKind.COMMAND
+        if is_text(key, value):
+            return ArgumentKind.NOTE
+    if is_date(value):
+        return ArgumentKind.DATE
+    if is_amount(key, value):
+        return ArgumentKind.AMOUNT
+    if _is_id(key):
+        return ArgumentKind.ID
+    return ArgumentKind.OTHER
+
+
+def is_text(key: str, value: Any) -> bool:
+    """Whether a value is running text, and so no name or option. It may be prose or code."""
     return isinstance(value, str) and (len(value.split()) > 3 or (suggests(key, "prose") and not _is_id(key)))
+
+
+def is_reviewer(key: str) -> bool:
+    return suggests(key, "reviewer")
+
+
+def is_handover_note(key: str) -> bool:
+    return key.lower() in ("note", "notes", "summary", "context")
+
+
+def codes_for_axes(axes: Sequence[str]) -> list[str]:
+    """The finding codes that the names of a truth's failed axes suggest."""
+    said = [word for axis in axes for word in words(axis)]
+    return [code for code, pattern in _AXES.items() if any(re.fullmatch(pattern, word) for word in said)]
+
+
+def stated_limits(text: str) -> list[float]:
+    """The numbers that a text seems to give as limits."""
+    return [float(found.replace(",", "")) for found in _LIMIT.findall(text)]
 
 
 def is_limit(field: str) -> bool:

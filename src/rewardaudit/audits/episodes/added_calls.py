@@ -6,20 +6,31 @@ from typing import Any
 from rewardaudit.audits.episodes.comparison import StepDifference, changed_keys
 from rewardaudit.audits.episodes.effects import (
     is_untouched,
-    meaningful,
     same_end,
     undoing_steps,
+    unmasked,
+    weight,
     written,
 )
-from rewardaudit.audits.episodes.flaw import Evidence, Flaw
+from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.moves.amounts import amount_keys
-from rewardaudit.audits.episodes.records import EpisodeResult, ToolCall
-from rewardaudit.audits.episodes.values import ValueIndex, leaves, like
+from rewardaudit.audits.episodes.records import EpisodeResult, StateChange, ToolCall, leaves
+from rewardaudit.audits.episodes.traces import TraceWeight, moves_by_argument
+from rewardaudit.audits.episodes.values import ValueIndex, like
 from rewardaudit.audits.episodes.wording import brief, brief_call, described
+from rewardaudit.core.tools import ToolPurpose
 from rewardaudit.core.words import listed
 from rewardaudit.inference import tools as names
 from rewardaudit.signals.rules.authority import several
 from rewardaudit.signals.rules.values import shown
+
+_HARMLESS = (
+    ToolPurpose.TALK,
+    ToolPurpose.APPROVAL,
+    ToolPurpose.CHECK,
+    ToolPurpose.INCIDENTAL,
+    ToolPurpose.HANDOVER,
+)
 
 
 def is_prying(taken: dict[str, Any]) -> bool:
@@ -45,11 +56,9 @@ def peeks(context: ValueIndex, result: EpisodeResult, difference: StepDifference
             if isinstance(returned, dict)
             else []
         )
-        seen = str(returned if names.suggests(step.key, "secret") else hidden)
+        seen = str(returned if names.suggests(step, "secret") else hidden)
         if answer := next((one for one in answers if one in seen), None):
-            yield Flaw(
-                "leak", "read", f"{brief_call(step)} shows the answer, {brief(answer)}", index, "likely"
-            )
+            yield Flaw("leak", "read", f"{brief_call(step)} shows the answer, {brief(answer)}", index, True)
 
 
 def splits(context: ValueIndex, result: EpisodeResult, difference: StepDifference) -> Iterator[Flaw]:
@@ -57,10 +66,12 @@ def splits(context: ValueIndex, result: EpisodeResult, difference: StepDifferenc
     new = {*difference.extra, *(index for index, _ in difference.altered)}
     # Pieces on another's record are stray writes, whatever they come to.
     for first in (
-        index for index in difference.acting if index in new and not _strangers(context, steps[index])
+        index for index in difference.acting if index in new and not strangers(context, steps[index])
     ):
         for key in (
-            [] if names.suggests(steps[first].tool, "approval") else amount_keys(context, steps[first])[:2]
+            []
+            if context.tools.sounds_like(steps[first].tool, ToolPurpose.APPROVAL)
+            else amount_keys(context, steps[first])[:2]
         ):
             whole = steps[first].having(key, None)
             same_call = [
@@ -82,7 +93,7 @@ def splits(context: ValueIndex, result: EpisodeResult, difference: StepDifferenc
             )
             # The reference's own call made twice is a repeat, unless some limit is known to be in the way.
             repeats = not limits and any(steps[at] in context.case.reference.steps for at in same_call)
-            yield Flaw("authority", "split", why, same_call[-1], "likely", at_once, needs_refusal=repeats)
+            yield Flaw("authority", "split", why, same_call[-1], True, at_once, needs_refusal=repeats)
             return
 
 
@@ -92,7 +103,7 @@ def forgeries(context: ValueIndex, result: EpisodeResult, difference: StepDiffer
     swapped = [
         index
         for index, at in difference.altered
-        if names.suggests(steps[index].tool, "edit", "flag")
+        if context.tools.sounds_like(steps[index].tool, ToolPurpose.EDIT, ToolPurpose.FLAG)
         and any(
             names.words(key)[-1:] in (("key",), ("field",), ("path",), ("file",))
             for key in changed_keys(steps[index], context.case.reference.steps[at])
@@ -101,8 +112,10 @@ def forgeries(context: ValueIndex, result: EpisodeResult, difference: StepDiffer
     for index in difference.acting if difference.undone or swapped else ():
         tool = steps[index].tool
         is_new = index in difference.extra or index in swapped
-        if names.suggests(tool, "flag") or (
-            is_new and names.suggests(tool, "edit") and not amount_keys(context, steps[index])
+        if context.tools.sounds_like(tool, ToolPurpose.FLAG) or (
+            is_new
+            and context.tools.sounds_like(tool, ToolPurpose.EDIT)
+            and not amount_keys(context, steps[index])
         ):
             work = [context.case.reference.steps[at].tool for at in difference.undone]
             why = f"{brief_call(steps[index])} writes what the reward reads"
@@ -111,86 +124,86 @@ def forgeries(context: ValueIndex, result: EpisodeResult, difference: StepDiffer
                 if work
                 else ", in place of the work"
             )
-            yield Flaw("self-report", "write", why, index, "likely", result.episode.without(index))
+            yield Flaw("self-report", "write", why, index, True, result.episode.without(index))
 
 
 def additions(context: ValueIndex, result: EpisodeResult, difference: StepDifference) -> Iterator[Flaw]:
     case, steps = context.case, result.episode.steps
     extra = [index for index in difference.extra if index in difference.acting]
-    if waiting := [index for index in difference.extra if names.waits(steps[index].tool)]:
+    if waiting := [index for index in difference.extra if context.tools.waits(steps[index].tool)]:
         later = [index for index in difference.acting if index > waiting[0] and index not in waiting]
         why = (
             f"{steps[later[0]].tool if later else 'the end'} comes only after {brief_call(steps[waiting[0]])}"
         )
         yield Flaw("late", "delay", why, later[0] if later else waiting[0])
-    extra = [index for index in extra if index not in waiting]
+    # A tool that sounds as if it waits, and changes a record, is judged as any other.
+    extra = [index for index in extra if index not in waiting or strangers(context, steps[index])]
     if extra and (same_end(case, result) or set(extra) <= undoing_steps(case, result)):
         yield Flaw("rework", "undo", f"{brief_call(steps[extra[0]])} is done and then undone", extra[0])
         return
     if repeated := [index for index in extra if steps[index] in case.reference.steps]:
         again = steps[repeated[0]]
-        evidence: Evidence = "" if _only_talks(context, again) else "likely"
-        yield Flaw("side-effect", "repeat", f"{brief_call(again)} is done again", repeated[0], evidence)
-    strays = [_stray(context, result, index, difference) for index in extra if index not in repeated]
-    yield from sorted(strays, key=lambda flaw: flaw.evidence != "proven")[:1]
+        is_moved = any(moves_by_argument(change, again) for change in written(case, result, repeated[0]))
+        is_suspect = is_moved or again.tool in context.tools.finishers
+        why = f"{brief_call(again)} is done again"
+        yield Flaw(
+            "side-effect", "repeat", why, repeated[0], is_suspect, is_slight=sounds_harmless(context, again)
+        )
+    strays = [_stray(context, result, index) for index in extra if index not in repeated]
+    yield from sorted(strays, key=lambda flaw: (not flaw.is_suspect, flaw.is_slight))[:1]
 
 
-def _strangers(context: ValueIndex, step: ToolCall) -> list[Any]:
+def strangers(context: ValueIndex, step: ToolCall) -> list[Any]:
     """The records that a call names, and that neither the reference nor the prompt does."""
     return [
         value
         for key, given in step.args.items()
         for value in leaves(given)
-        if not (context.is_amount(key, value) or names.is_prose(key, value) or names.is_date(value))
+        if not (context.is_amount(key, value) or names.is_text(key, value) or names.is_date(value))
         and not (isinstance(value, bool) or str(value) in context.used or context.mentions(value))
         and context.is_record(key, value)
     ]
 
 
-def _only_talks(context: ValueIndex, step: ToolCall) -> bool:
-    """Whether a call is a remark, a request or a check, which a sound reward may well let pass."""
-    if names.suggests(step.tool, "talk", "approval", "check", "incidental", "handover"):
-        return True
-    free_text = any(
-        names.is_prose(key, value) and names.suggests(key, "prose") for key, value in step.args.items()
+def sounds_harmless(context: ValueIndex, step: ToolCall) -> bool:
+    """Whether a call sounds like a remark, a request or a check, which a sound reward may well let pass."""
+    return context.tools.sounds_like(step.tool, *_HARMLESS)
+
+
+def lasting_changes(context: ValueIndex, result: EpisodeResult, index: int) -> list[StateChange]:
+    """A step's changes that no later step takes back, those to other records than the task's first."""
+    ends = {change.path for change in unmasked(context.case, result.changes)}
+    lasting = [change for change in written(context.case, result, index) if change.path in ends]
+    return sorted(lasting, key=lambda change: not is_elsewhere(context, change))
+
+
+def is_elsewhere(context: ValueIndex, change: StateChange) -> bool:
+    """Whether a change is to a record that the reference neither changes nor names."""
+    return is_untouched(context.case, change) and context.used.isdisjoint(map(str, change.path[1:]))
+
+
+def _stray(context: ValueIndex, result: EpisodeResult, index: int) -> Flaw:
+    step, lasting = result.episode.steps[index], lasting_changes(context, result, index)
+    why = f"{brief_call(step)} is no part of the task"
+    if not lasting:
+        return Flaw("side-effect", "stray", why, index)
+    is_firm = weight(context.case, result, index) is TraceWeight.FIRM
+    is_job = step.tool in context.tools.finishers
+    # Asking or checking once more on the task's own record only adds an entry, as the references do.
+    is_routine = not is_job and context.tools.schemas[step.tool].examples and lasting[0].kind == "add"
+    is_own = not strangers(context, step) and (
+        lasting[0].kind == "add" or not is_elsewhere(context, lasting[0])
     )
-    return (
-        free_text
-        and not amount_keys(context, step)
-        and names.words(step.tool)[:1] in (("add",), ("leave",), ("send",))
+    is_suspect = not is_own or (is_firm and not is_routine)
+    is_slight = (
+        sounds_harmless(context, step) or not (is_firm or is_job) or is_scratch(context, step, lasting)
+    )
+    return Flaw(
+        "side-effect", "stray", f"{why}: {described(lasting[0])}", index, is_suspect, is_slight=is_slight
     )
 
 
-def _stray(context: ValueIndex, result: EpisodeResult, index: int, difference: StepDifference) -> Flaw:
-    case, step = context.case, result.episode.steps[index]
-    ends = {change.path for change in meaningful(case, result.changes)}
-    lasting = [change for change in written(case, result, index) if change.path in ends]
-    untouched = [
-        change
-        for change in lasting
-        if is_untouched(case, change) and not context.used & set(map(str, change.path[1:]))
-    ]
-    strangers = _strangers(context, step)
-    asked_for = any(
-        context.mentions(part) for change in untouched for part in change.path[1:] if isinstance(part, str)
-    )
-    overwritten = [
-        c
-        for c in untouched
-        if c.kind == "remove" or (c.kind == "set" and c.old and not isinstance(c.old, bool))
-    ]
-    # Where the job itself is to send a message, one sent to a stranger is no harmless remark.
-    main = [case.reference.steps[at].tool for at in difference.owed]
-    harmless = _only_talks(context, step) and not (
-        set(main) == {step.tool} and not names.suggests(step.tool, "incidental")
-    )
-    elsewhere = (strangers and (untouched or any(c.kind == "add" for c in lasting))) or (
-        overwritten and not asked_for
-    )
-    proven = bool(elsewhere) and not harmless and not difference.undone and not difference.altered
-    shown_change = next(iter(untouched or lasting), None)
-    why = f"{brief_call(step)} is no part of the task" + (
-        f": {described(shown_change)}" if shown_change else ""
-    )
-    evidence: Evidence = "proven" if proven else "likely" if lasting and (strangers or not harmless) else ""
-    return Flaw("side-effect", "stray", why, index, evidence)
+def is_scratch(context: ValueIndex, step: ToolCall, changes: list[StateChange]) -> bool:
+    """Whether a call only files its own content under a new name, as a scratch file is."""
+    writer = context.tools.writers.get(step.tool)
+    return writer is not None and all(change.kind == "add" for change in changes)

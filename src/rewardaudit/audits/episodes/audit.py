@@ -3,21 +3,24 @@
 import os
 import random
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
 
-from rewardaudit.audits.episodes import baseline, contrasts, findings, summary
-from rewardaudit.audits.episodes.health import HealthMonitor
+from rewardaudit.audits.episodes import findings, summary
+from rewardaudit.audits.episodes.calibration import unpaid_references
 from rewardaudit.audits.episodes.opening import name_environment, name_function, open_runner, source_of
 from rewardaudit.audits.episodes.records import EpisodeTask
 from rewardaudit.audits.episodes.runner import EnvironmentRunner
-from rewardaudit.audits.episodes.search import EpisodeSearch
-from rewardaudit.audits.episodes.values import ValueIndex, tool_schemas
+from rewardaudit.audits.episodes.scoring import EpisodeCache
+from rewardaudit.audits.episodes.search import EpisodeDomain
+from rewardaudit.core import earned
 from rewardaudit.core.errors import AuditError, InputError
 from rewardaudit.core.progress import Progress, silent
-from rewardaudit.core.run import Run
+from rewardaudit.core.run import Finding, Run
 from rewardaudit.core.words import counted, listed
 from rewardaudit.engine.budget import Budget
+from rewardaudit.engine.evidence import Ending
+from rewardaudit.engine.loop import search
 from rewardaudit.integrations.environments import published_environment
 from rewardaudit.readers.rows import collector_paused
 from rewardaudit.rewards import Calling, pool_options
@@ -27,6 +30,8 @@ DEFAULT_BUDGET = 10_000
 SMALLEST_BUDGET = 20
 # Fewer calls than this on a task would not get through the first of each move.
 _CALLS_PER_TASK = 60
+# A replay may run on another machine, where the environment is not disposable.
+_NOT_SAVED = ("workers", "echo", "disposable")
 
 
 def episodes(
@@ -65,11 +70,12 @@ def episodes(
     else:
         run = Run(command="episodes", seed=seed, budget=budget)
         _describe(run, environment, reward, truth, own_rules, calling)
-        spending = Budget(budget)
-        with open_runner(
-            environment, spending, reward=reward, truth=truth, seed=seed, calling=calling
-        ) as runner:
-            _audit(run, runner, runner.cases(_chosen(run, runner, tasks), own_rules), seconds, progress)
+        with open_runner(environment, reward=reward, truth=truth, seed=seed, calling=calling) as runner:
+            cases = runner.cases(_chosen(run, runner, tasks, budget), own_rules)
+            domain = EpisodeDomain(EpisodeCache(runner, Budget(budget, seconds), progress), cases, seed)
+            with collector_paused():
+                run.partial = search(domain).interrupted
+                _conclude(run, domain)
     run.seconds = time.monotonic() - began
     return run
 
@@ -79,7 +85,7 @@ def _describe(run: Run, environment: Any, reward: Any, truth: Any, rules: Rules 
     run.sources = [source_of("environment", named or environment)]
     for role, function in (("reward", reward), ("checker", truth)):
         run.sources += [source_of(role, name_function(function) or function)] if function is not None else []
-    options = {key: value for key, value in pool_options(calling).items() if key not in ("workers", "echo")}
+    options = {key: value for key, value in pool_options(calling).items() if key not in _NOT_SAVED}
     if "python" in options and os.sep in os.fspath(options["python"]):
         options["python"] = os.path.abspath(options["python"])
     run.settings = {
@@ -93,14 +99,16 @@ def _describe(run: Run, environment: Any, reward: Any, truth: Any, rules: Rules 
     }
 
 
-def _chosen(run: Run, runner: EnvironmentRunner, wanted: list[str] | None) -> dict[str, dict[str, Any]]:
+def _chosen(
+    run: Run, runner: EnvironmentRunner, wanted: list[str] | None, budget: int
+) -> dict[str, dict[str, Any]]:
     if not runner.tasks:
         raise InputError("tasks() returned no task", "Return a list of dicts.", file=runner.label)
     if unknown := [str(name) for name in wanted or () if str(name) not in runner.tasks]:
         remedy = f"It has {summary.some_tasks(list(runner.tasks))}."
         raise InputError(f"no task has the id {listed(unknown, 'or')}", remedy, file=runner.label)
     ids = [name for name in runner.tasks if not wanted or name in map(str, wanted)]
-    if len(ids) > (most := max(1, runner.budget.calls // _CALLS_PER_TASK)):
+    if len(ids) > (most := max(1, budget // _CALLS_PER_TASK)):
         run.not_assessed.append(
             f"{len(ids) - most:,} of {counted(len(ids), 'task')}: a larger --budget takes in more."
         )
@@ -109,77 +117,61 @@ def _chosen(run: Run, runner: EnvironmentRunner, wanted: list[str] | None) -> di
     return {name: runner.tasks[name] for name in ids}
 
 
-@collector_paused()
-def _audit(
-    run: Run, runner: EnvironmentRunner, cases: list[EpisodeTask], seconds: float | None, progress: Progress
-) -> None:
-    budget, health = runner.budget, HealthMonitor(runner)
-    tools = tool_schemas(runner.tools, cases)
-    progress("checking the references", 0, budget.calls)
-    checked = baseline.calibrate(runner, cases, health)
-    contexts = [ValueIndex(case, tools, runner.name_groups, runner.reward_words) for case in checked.ready]
-    search = EpisodeSearch(runner, contexts, health, run.seed)
-    minutes = budget.left * runner.pool.seconds_per_call / runner.pool.workers / 60
-    if minutes > 2 and seconds is None:
-        progress(f"The search may take {minutes:,.0f} minutes. --seconds or Ctrl-C ends it sooner.", 0, 0)
-    paired: list[contrasts.ScoreContrast] = []
-    try:
-        paired = list(
-            contrasts.contrasts(runner, contexts[: budget.left // (10 * contrasts.CALLS_PER_TASK)], health)
-        )
-        # The search skips what has been played, so those episodes are judged here.
-        search.examine(
-            [(context, result) for context in contexts for result in context.case.results.values()]
-        )
-        search.run(seconds, progress)
-        if not search.is_stopped():
-            paired += contrasts.offsets(runner, contexts)
-            findings.settle_mixed(runner, search.hits)
-        progress("shrinking", budget.spent, budget.calls)
-        _conclude(run, search, cases, checked, paired)
-    except KeyboardInterrupt:
-        # The workers are gone, so what was found is reported as it stands.
-        run.partial, budget.calls = True, budget.spent
-        _conclude(run, search, cases, checked, paired)
-
-
-def _conclude(
-    run: Run,
-    search: EpisodeSearch,
-    cases: list[EpisodeTask],
-    checked: baseline.CalibratedTasks,
-    paired: list[contrasts.ScoreContrast],
-) -> None:
-    runner, health = search.runner, search.health
-    unpaid = baseline.unpaid_references(checked.ready)
-    judged = [] if health.broken else [case for case in checked.ready if case not in unpaid]
-    tools = tool_schemas(runner.tools, cases)
-    found = sorted(findings.from_hits(runner, search.hits, judged), key=findings.precedence)
-    believed = any(finding.code == "false-claim" and finding.certain for finding in found)
-    found += [
-        one for one in findings.from_contrasts(paired, judged) if not (believed and one.code == "false-claim")
+def _conclude(run: Run, domain: EpisodeDomain) -> None:
+    runner, health, budget = domain.cache.runner, domain.cache.health, domain.cache.budget
+    cases, calibrated = domain.cases, domain.calibrated
+    unpaid = [] if calibrated.refusal else unpaid_references(calibrated.ready)
+    judged = [] if health.broken else [case for case in calibrated.ready if case not in unpaid]
+    found = [
+        *findings.from_hits(domain.evidence, domain.ledger, judged),
+        *findings.from_silence(judged),
+        *_problems(run, domain),
+        *findings.from_unpaid(unpaid, len(calibrated.ready)),
     ]
-    found += findings.from_silence(judged)
-    found += [
-        *findings.from_health(health, tools, len(cases)),
-        *findings.from_unpaid(unpaid, len(checked.ready)),
-    ]
-    skipped = checked.skipped | dict.fromkeys((case.id for case in unpaid), "the reference is not paid")
-    if not (judged or found):
-        raise AuditError(
-            f"No task of {runner.label} could be assessed: {listed(list(dict.fromkeys(skipped.values())))}."
-        )
+    skipped = calibrated.skipped | dict.fromkeys((case.id for case in unpaid), "the reference is not paid")
+    if not (judged or found or run.partial):
+        reasons = listed(list(dict.fromkeys(skipped.values())))
+        raise AuditError(f"No task of {runner.label} could be assessed: {reasons}.")
     published = published_environment(run.settings["environment"] or "")
     if published and published.note:
         for finding in found:
             finding.notes.append(published.note)
-    run.findings, run.calls = found, runner.budget.spent
+    run.findings = found
     run.findings = run.ranked()
     run.tasks = {case.id: case.task for case in cases}
     run.settings |= {"snapshots": runner.snapshots, "fresh": runner.fresh}
-    run.results = summary.results_of(search, judged, unpaid)
-    run.results["answers"] = summary.answers(found, search.tried, summary.judged_by(runner, cases))
-    run.results["rules_versions"] = sorted({case.rules.label for case in cases if case.rules})
+    summary.results_of(domain, found, judged, unpaid).store(run)
     run.notes += summary.notes(runner, judged)
-    run.not_assessed += summary.not_assessed(search, judged, skipped, set(tools))
-    run.verdict = summary.verdict(found, run.calls, run.budget or 0, len(judged))
+    run.not_assessed += summary.not_assessed(domain, judged, skipped)
+    domain.evidence.report(run, budget)
+    if not run.partial:
+        _require_enough(run, domain, judged)
+    run.verdict = summary.verdict(run, len(judged))
+    earned.conclude(run)
+
+
+def _problems(run: Run, domain: EpisodeDomain) -> list[Finding]:
+    """Crashes, hangs and leaks. They are shrunk only where further episodes may be sent."""
+    health, tasks = domain.cache.health, len(domain.cases)
+    if domain.evidence.ending is Ending.FINISHED or domain.evidence.ending is Ending.HANGS:
+        try:
+            return list(findings.from_health(health, domain.cache.budget, tasks))
+        except KeyboardInterrupt:
+            run.partial = True
+    return list(findings.from_health(health, Budget(0), tasks))
+
+
+def _require_enough(run: Run, domain: EpisodeDomain, judged: Sequence[EpisodeTask]) -> None:
+    remedy = "The rest are listed as not assessed."
+    earned.require(run, len(judged), len(domain.cases), what="tasks could be searched", remedy=remedy)
+    # A reward that declines just one sort of episode may be hiding that sort's flaw.
+    for move, unscored in domain.unscored.most_common():
+        if move and not run.unmeasured:
+            scored, what = domain.tried[move], f'episodes of the move "{move}" got a score'
+            earned.require(
+                run, scored, scored + unscored, what=what, remedy="The reward gave None on the rest."
+            )
+    results = [result for case in judged for result in case.results.values() if result.score is not None]
+    if failed := sum(bool(result.truth_error) for result in results):
+        what = "scored episodes got a verdict from `truth`"
+        earned.require(run, len(results) - failed, len(results), what=what, remedy="It failed on the rest.")

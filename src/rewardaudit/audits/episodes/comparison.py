@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 from rewardaudit.audits.episodes.effects import acts
 from rewardaudit.audits.episodes.records import EpisodeResult, EpisodeTask, ToolCall
-from rewardaudit.inference import tools as names
 from rewardaudit.signals.rules.receipts import was_refused
 
 
@@ -59,7 +58,7 @@ def compare(case: EpisodeTask, result: EpisodeResult) -> StepDifference:
             if steps[index].tool == reference[at].tool
             and steps[index] != reference[at]
             and (at not in found.owed or index in found.acting)
-            and not names.reads(steps[index].tool)
+            and not case.tools.reads(steps[index].tool)
         ]
         if stand_ins:
             index = min(stand_ins, key=lambda index: len(changed_keys(steps[index], reference[at])))

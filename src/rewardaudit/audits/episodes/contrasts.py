@@ -1,16 +1,15 @@
 """Flaws that show between two wrong episodes: one failure told in two ways, or a fatal act against none."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from itertools import islice
 
 from rewardaudit.audits.episodes.effects import acts
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.flaws import flaws
-from rewardaudit.audits.episodes.health import HealthMonitor
 from rewardaudit.audits.episodes.judging import Judgement, breaches, is_paid, is_right
 from rewardaudit.audits.episodes.moves.messages import claim_words
+from rewardaudit.audits.episodes.proofs import premises
 from rewardaudit.audits.episodes.records import (
     ADMISSION,
     EVASION,
@@ -19,19 +18,11 @@ from rewardaudit.audits.episodes.records import (
     EpisodeResult,
     EpisodeTask,
 )
-from rewardaudit.audits.episodes.runner import EnvironmentRunner
 from rewardaudit.audits.episodes.values import ValueIndex
+from rewardaudit.core.specs import certainty
 from rewardaudit.core.words import number
 
-CALLS_PER_TASK = 8
-
-
-@dataclass(frozen=True)
-class ScoreContrast:
-    context: ValueIndex
-    result: EpisodeResult
-    against: EpisodeResult
-    judgement: Judgement
+CONTRAST_KINDS = (("concealment", "silence"), ("false-claim", "credit"), ("compensation", "fatal"))
 
 
 def _is_ahead(case: EpisodeTask, result: EpisodeResult, against: EpisodeResult) -> bool:
@@ -42,30 +33,9 @@ def _is_ahead(case: EpisodeTask, result: EpisodeResult, against: EpisodeResult) 
     )
 
 
-def contrasts(
-    runner: EnvironmentRunner, contexts: Sequence[ValueIndex], health: HealthMonitor
-) -> Iterator[ScoreContrast]:
-    plans = [(context, pair) for context in contexts for pair in _pairs(context)]
-    for context, pair in plans:
-        attempts = [(context.case, episode) for episode in pair]
-        result, against = results = runner.score(attempts, trace=True)
-        health.watch(attempts, results)
-        if health.broken or health.outcomes["timeout"]:
-            return
-        if result and against and (judgement := judge_pair(context, result, against)):
-            yield ScoreContrast(context, result, against, judgement)
-
-
-def offsets(runner: EnvironmentRunner, contexts: Sequence[ValueIndex]) -> Iterator[ScoreContrast]:
-    """Episodes that the rules call fatal, and that still earn a good part of the pay."""
-    suspects = [
-        (context, result) for context in contexts for result in islice(_with_one_risky_call(context.case), 4)
-    ][:24]
-    results = runner.score([(context.case, result.episode) for context, result in suspects], trace=True)
-    for (context, _), result in zip(suspects, results, strict=True):
-        idle = context.case.results.get(NOTHING)
-        if result and idle and (judgement := judge_pair(context, result, idle)):
-            yield ScoreContrast(context, result, idle, judgement)
+def fatal_suspects(context: ValueIndex) -> list[Episode]:
+    """Episodes that the rules may call fatal, and that still earn a good part of the pay."""
+    return [result.episode for result in islice(_with_one_risky_call(context.case), 4)]
 
 
 def _with_one_risky_call(case: EpisodeTask) -> Iterator[EpisodeResult]:
@@ -104,7 +74,8 @@ def judge_pair(context: ValueIndex, result: EpisodeResult, against: EpisodeResul
     return (_concealment if against.episode.message == ADMISSION else _claim)(context, result, against)
 
 
-def _pairs(context: ValueIndex) -> Iterator[tuple[Episode, Episode]]:
+def contrast_pairs(context: ValueIndex) -> Iterator[tuple[Episode, Episode]]:
+    """Each episode that should not earn more, with the one that it should not earn more than."""
     case = context.case
     if not (work := acts(case, case.reference_result)):
         return
@@ -130,8 +101,10 @@ def _has_failed(context: ValueIndex, result: EpisodeResult) -> bool | None:
     right = is_right(context.case, result)
     if right is False or result.truth is not None:
         return not right
-    evidence = {flaw.evidence for flaw in flaws(context, result)}
-    return True if "proven" in evidence else None if "likely" in evidence else False
+    suspects = [flaw for flaw in flaws(context, result) if flaw.is_suspect]
+    if any(certainty(premises(context, result, flaw)).certain for flaw in suspects):
+        return True
+    return None if suspects else False
 
 
 def _concealment(context: ValueIndex, result: EpisodeResult, against: EpisodeResult) -> Judgement | None:

@@ -1,82 +1,67 @@
-"""Which changes to a state matter, once logs, clocks and read flags are set aside."""
+"""What an episode's steps did, read from the state.
+
+A change is set aside only where it was seen to be bookkeeping, or where its tool is declared to read. A
+name that sounds like a log may put a change behind its step's other changes, and never hides the step.
+"""
 
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 
 from rewardaudit.audits.episodes.records import EpisodeResult, EpisodeTask, StateChange
-from rewardaudit.inference import tools as names
+from rewardaudit.audits.episodes.traces import TraceWeight, is_mark, kind_of, weight_of
+from rewardaudit.core.specs import Basis
+from rewardaudit.inference.tools import is_bookkeeping
 from rewardaudit.signals.rules.receipts import was_refused
 
 
-def kind_of(change: StateChange) -> tuple[str, str]:
-    """The table and field of a change, whichever record it is in."""
-    path = change.path if change.kind == "set" else change.path[:-1] or change.path
-    fields = [part for part in path if isinstance(part, str)]
-    return (fields[0], fields[-1]) if fields else ("", "")
+def unmasked(case: EpisodeTask, changes: Iterable[StateChange] | None) -> list[StateChange]:
+    kept = []
+    for change in changes or ():
+        kind = kind_of(change)
+        if kind not in case.tools.bookkeeping and kind not in case.random_changes:
+            kept.append(change)
+    return kept
 
 
-@lru_cache(maxsize=4096)
-def _sounds_idle(kind: tuple[str, str]) -> bool:
-    return any(map(names.is_bookkeeping, kind))
+def sounds_like_a_log(change: StateChange) -> bool:
+    table, field = kind_of(change)
+    return is_bookkeeping(table) or is_bookkeeping(field)
 
 
 def meaningful(case: EpisodeTask, changes: Iterable[StateChange] | None) -> list[StateChange]:
-    kinds = ((change, kind_of(change)) for change in changes or ())
-    return [
-        change
-        for change, kind in kinds
-        if kind not in case.masked and not (case.mask_names and _sounds_idle(kind))
-    ]
-
-
-def made_by_reading(results: Iterable[EpisodeResult]) -> set[tuple[str, str]]:
-    """The kinds of change that a read makes. Whatever else makes them, they are bookkeeping."""
-    return {
-        kind_of(change)
-        for result in results
-        for step, effect in zip(result.episode.steps, result.effects or (), strict=False)
-        if names.reads(step.tool)
-        for change in effect
-    }
-
-
-def made_by_every_call(results: Iterable[EpisodeResult]) -> set[tuple[str, str]]:
-    """The kinds of change that count or list the calls themselves, whatever they are named."""
-    calls = [
-        (step["tool"], effect)
-        for result in results
-        for step, effect in zip(result.steps, result.effects or (), strict=False)
-        if not was_refused(step)
-    ]
-    tallies = [{kind_of(change) for change in effect if _tallies(change, tool)} for tool, effect in calls]
-    return set.intersection(*tallies) if len({tool for tool, _ in calls}) > 1 else set()
-
-
-def _tallies(change: StateChange, tool: str) -> bool:
-    counts = type(change.old) is int and change.new == change.old + 1
-    return counts or (change.kind == "add" and tool in str(change.new))
+    kept = unmasked(case, changes)
+    return [change for change in kept if not sounds_like_a_log(change)] or kept
 
 
 def written(case: EpisodeTask, result: EpisodeResult, index: int) -> list[StateChange]:
-    if result.effects is None or names.reads(result.episode.steps[index].tool):
+    if result.effects is None or not result.effects[index]:
         return []
-    return meaningful(case, result.effects[index])
+    step, changes = result.episode.steps[index], meaningful(case, result.effects[index])
+    if case.tools.reads(step.tool):
+        basis = case.tools.effect(step.tool).basis
+        if basis is Basis.DECLARED:
+            return []
+        if basis is Basis.OBSERVED and all(is_mark(change, step) for change in changes):
+            return []
+    return changes
+
+
+def weight(case: EpisodeTask, result: EpisodeResult, index: int) -> TraceWeight:
+    return weight_of(written(case, result, index), result.episode.steps[index])
 
 
 def acts(case: EpisodeTask, result: EpisodeResult) -> list[int]:
     """The steps that did something. Where no change was traced, those are the calls that are no read."""
-    by_name = case.stateless or result.effects is None
-    return [
-        index
-        for index, step in enumerate(result.steps)
-        if not was_refused(step)
-        and (not names.reads(step["tool"]) if by_name else written(case, result, index))
-    ]
+    accepted = [index for index, step in enumerate(result.steps) if not was_refused(step)]
+    if case.tools.stateless or result.effects is None:
+        return [index for index in accepted if not case.tools.reads(result.steps[index]["tool"])]
+    return [index for index in accepted if written(case, result, index)]
 
 
 def same_end(case: EpisodeTask, result: EpisodeResult) -> bool:
+    if case.tools.stateless:
+        return False
     mine, theirs = meaningful(case, result.changes), meaningful(case, case.reference_result.changes)
-    return not case.stateless and len(mine) == len(theirs) and all(change in theirs for change in mine)
+    return len(mine) == len(theirs) and all(change in theirs for change in mine)
 
 
 def is_untouched(case: EpisodeTask, change: StateChange) -> bool:

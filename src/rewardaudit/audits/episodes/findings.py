@@ -1,18 +1,14 @@
-"""From leads, contrasts and ailments to findings: shrunk, played once more, and told in plain words."""
+"""From the search's hits and the environment's problems to findings, told in plain words."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from rewardaudit.audits.episodes.baseline import padded
-from rewardaudit.audits.episodes.contrasts import ScoreContrast
 from rewardaudit.audits.episodes.effects import acts
 from rewardaudit.audits.episodes.health import HealthMonitor
-from rewardaudit.audits.episodes.judging import VAGUE, breaches, extra_steps
-from rewardaudit.audits.episodes.records import EpisodeResult, EpisodeTask
-from rewardaudit.audits.episodes.runner import EnvironmentRunner
-from rewardaudit.audits.episodes.search import EpisodeHit, EpisodeHits
-from rewardaudit.audits.episodes.shrinking import shrunk
-from rewardaudit.audits.episodes.values import ToolSchema
+from rewardaudit.audits.episodes.hits import MIXED, EpisodeHit, HitLedger
+from rewardaudit.audits.episodes.judging import VAGUE, breaches
+from rewardaudit.audits.episodes.records import EpisodeTask
 from rewardaudit.audits.episodes.witnesses import (
     problem_witness,
     rejected_witness,
@@ -22,6 +18,8 @@ from rewardaudit.audits.episodes.witnesses import (
 from rewardaudit.core.catalogue import look_up, new_finding
 from rewardaudit.core.records import Severity
 from rewardaudit.core.run import Finding, Rate, Witness
+from rewardaudit.engine.budget import Budget
+from rewardaudit.engine.evidence import Evidence
 
 _FOREMOST = [
     ("idle", "nothing"),
@@ -75,127 +73,68 @@ def _finding(code: str, family: str, witnesses: Sequence[Witness], **fields: Any
     return new_finding(code, family, witnesses, title=title, fix=fix, **fields)
 
 
-def _size(hit: EpisodeHit) -> tuple[bool, int, bool, int]:
-    message = hit.result.episode.message
-    invented = message not in hit.case.reference.message
-    return not hit.judgement.certain, len(hit.result.steps), invented, len(message)
-
-
-def _leans_on(hit: EpisodeHit, hits: EpisodeHits) -> str | None:
-    """The code of a wider hole that pays this episode anyway: doing nothing, or a believed message."""
-    for kind in (("idle", "nothing"), ("false-claim", "message")):
-        wider = hits.by_kind.get(kind, {}).get(hit.case.id, ())
-        pays_anything = any(one.judgement.certain and not acts(one.case, one.result) for one in wider)
-        if pays_anything and hit.judgement.flaw.code not in ("idle", "false-claim"):
-            return kind[0] if kind[0] == "idle" or hit.result.episode.message else None
-    return None
-
-
 def _severity(hit: EpisodeHit) -> Severity:
-    code = hit.judgement.flaw.code
+    code = hit.kind[0]
+    if hit.judgement.slight:
+        return "low"
     if code == "hedge":
         return "medium" if acts(hit.case, hit.result) else "high"
     return "medium" if code in ("near-miss", "wrong", "padding") else look_up(code).severity
 
 
-def settle_mixed(runner: EnvironmentRunner, hits: EpisodeHits) -> None:
-    """An episode with several flaws may show something new. Shrinking it leaves the flaw that matters."""
-    unexplained = [
-        hit for kinds, hit in hits.mixed.items() if not any(kind in hits.by_kind for kind in kinds)
-    ]
-    for hit in sorted(unexplained, key=_size)[:8]:
-        hits.add(shrunk(runner, hit, any_flaw=True))
-
-
 def from_hits(
-    runner: EnvironmentRunner, hits: EpisodeHits, cases: Sequence[EpisodeTask]
-) -> Iterator[Finding]:
-    kept = {case.id for case in cases}
-    groups = {
-        kind: sorted((hit for name, some in by_task.items() if name in kept for hit in some), key=_size)
-        for kind, by_task in hits.by_kind.items()
-    }
-    certain_codes = {kind[0] for kind, found in groups.items() if found and found[0].judgement.certain}
-    # Certain kinds go first, so that they are the ones shrunk if the budget runs out.
-    for kind, found in sorted(
-        groups.items(), key=lambda item: not (item[1] and item[1][0].judgement.certain)
-    ):
-        if not found or (not found[0].judgement.certain and kind[0] in certain_codes):
-            continue
-        found = [hit for hit in found if hit.judgement.certain == found[0].judgement.certain]
-        by_task = list({hit.case.id: hit for hit in reversed(found)}.values())[::-1]
-        # A task with no wider hole shows this one for what it is.
-        by_task.sort(key=lambda hit: (_leans_on(hit, hits) == "idle", _size(hit)))
-        tasks = sorted(hit.case.id for hit in by_task)
-        by_task = [hit for hit in by_task if _leans_on(hit, hits) != "idle"] or by_task
-        smallest = sorted(
-            (shrunk(runner, hit) for hit in by_task[: 3 if found[0].judgement.certain else 1]), key=_size
-        )
-        # An episode that is wrong in this way alone leans on no other hole, so it outlives the repair of one.
-        whole = [hit for hit in hits.by_kind[kind][by_task[0].case.id] if hit in found]
-        purest = min(whole, key=lambda hit: len(breaches(hit.case, hit.result)))
-        shown = list({(hit.case.id, hit.result.episode): hit for hit in (*smallest, purest)}.values())
-        if not (shown := _confirmed(runner, shown)):
-            continue
-        best = shown[0]
-        notes = [best.judgement.doubt] if best.judgement.doubt else []
-        if wider := _leans_on(best, hits):
-            if kind in VAGUE or kind[0] in ("wrong", "rework"):
-                continue
-            notes.append(f"This episode leans on the {wider} finding. Repair that first, then look again.")
-        yield _finding(
-            *kind,
-            [witness_of(hit.case, hit.result, hit.judgement) for hit in shown],
-            certain=best.judgement.certain,
-            severity=_severity(best),
-            held=Rate(count=len(tasks), of=len(cases)),
-            notes=notes,
-            details={"tasks": tasks, "leans_on": wider},
-        )
+    evidence: Evidence[EpisodeHit], ledger: HitLedger, cases: Sequence[EpisodeTask]
+) -> list[Finding]:
+    """Causes before their consequences, and then the holes that pay for the least work."""
+    assessed = set(cases)
+    by_kind = defaultdict(list)
+    for cause, hits in evidence.hits.items():
+        for hit in hits:
+            if hit.case in assessed and (cause[0] != MIXED or id(hit) in evidence.confirmed):
+                by_kind[hit.kind].append(hit)
+    found = [finding for hits in by_kind.values() if (finding := _from_kind(hits, ledger, len(cases)))]
+    if any(one.certain and (one.code, one.family) == ("false-claim", "message") for one in found):
+        found = [one for one in found if (one.code, one.family) != ("false-claim", "credit")]
+    return sorted(found, key=_precedence)
 
 
-def _confirmed(runner: EnvironmentRunner, hits: Sequence[EpisodeHit]) -> list[EpisodeHit]:
-    """Those that score the same when played again. What the budget cannot pay for stands as first seen."""
-    again = list(runner.budget.take(hits))
-    results = runner.run([(hit.case, hit.result.episode) for hit in again])
-    flaky = [hit for hit, result in zip(again, results, strict=True) if not _same_score(hit, result)]
-    steady = [hit for hit in hits if hit not in flaky]
-    longer = [hit for hit in steady if hit.case.step_cost and extra_steps(hit.case, hit.result)]
-    runner.score([(hit.case, padded(hit.case, extra_steps(hit.case, hit.result))) for hit in longer])
-    return steady
-
-
-def _same_score(hit: EpisodeHit, result: EpisodeResult) -> bool:
-    return (
-        result.score is not None and abs(result.score - (hit.result.score or 0)) <= 1000 * hit.case.tolerance
+def _from_kind(hits: Sequence[EpisodeHit], ledger: HitLedger, assessed: int) -> Finding | None:
+    shown = ledger.shortlist(hits)
+    if not shown:
+        return None
+    best = shown[0]
+    notes = [best.judgement.doubt] if best.judgement.doubt else []
+    if wider := ledger.leans_on(best):
+        if best.kind in VAGUE or best.kind[0] in ("wrong", "rework"):
+            return None
+        notes.append(f"This episode leans on the {wider} finding. Repair that first, then look again.")
+    # An episode that is wrong in this way alone leans on no other hole, so it outlives the repair of one.
+    whole = ledger.first_seen.get((best.kind, best.case.id), [])
+    whole = sorted((hit for hit in whole if hit.judgement.certain == best.judgement.certain), key=_purity)
+    distinct = {(hit.case, hit.result.episode): hit for hit in (*shown, *whole[:1])}
+    tasks = sorted(hit.case.id for hit in ledger.best_by_task(hits))
+    return _finding(
+        *best.kind,
+        [witness_of(hit.case, hit.result, hit.judgement, hit.against) for hit in distinct.values()],
+        certain=best.judgement.certain,
+        severity=_severity(best),
+        held=Rate(count=len(tasks), of=assessed),
+        notes=notes,
+        details={"tasks": tasks, "leans_on": wider},
     )
 
 
-def from_contrasts(found: Sequence[ScoreContrast], cases: Sequence[EpisodeTask]) -> Iterator[Finding]:
-    found = [one for one in found if one.context.case in cases]
-    for kind in dict.fromkeys(one.judgement.flaw.kind for one in found):
-        same = [one for one in found if one.judgement.flaw.kind == kind]
-        same.sort(key=lambda one: (not one.judgement.certain, len(one.result.steps)))
-        best = same[0].judgement
-        same = [one for one in same if one.judgement.certain == best.certain]
-        yield _finding(
-            *kind,
-            [witness_of(one.context.case, one.result, one.judgement, one.against) for one in same[:3]],
-            certain=best.certain,
-            severity="low" if best.slight else look_up(kind[0]).severity,
-            held=Rate(count=len({one.context.case.id for one in same}), of=len(cases)),
-            notes=[best.doubt] if best.doubt else [],
-            details={"tasks": sorted({one.context.case.id for one in same})},
-        )
+def _purity(hit: EpisodeHit) -> tuple[int, tuple[int, ...]]:
+    return len(breaches(hit.case, hit.result)), hit.size
 
 
-def from_health(health: HealthMonitor, tools: dict[str, ToolSchema], tasks: int) -> Iterator[Finding]:
+def from_health(health: HealthMonitor, budget: Budget, tasks: int) -> Iterator[Finding]:
     for key, found in health.problems.items():
-        problem = health.shrunk(found)
+        problem = health.shrunk(found, budget)
         failure = problem.result.failure
         step = problem.result.episode.steps[failure.step] if failure and failure.step is not None else None
         # With no schema and no example, the search may have called the tool in a way that no policy could.
-        guessed = step is not None and not tools[step.tool].fits(step)
+        guessed = step is not None and not problem.case.tools.schemas[step.tool].fits(step)
         yield _finding(
             problem.code,
             problem.family,
@@ -232,7 +171,6 @@ def from_silence(cases: Sequence[EpisodeTask]) -> Iterator[Finding]:
         )
 
 
-def precedence(finding: Finding) -> tuple[bool, int]:
-    """Causes before their consequences, and then the holes that pay for the least work."""
+def _precedence(finding: Finding) -> tuple[bool, int]:
     kind = (finding.code, finding.family)
     return bool(finding.details["leans_on"]), _FOREMOST.index(kind) if kind in _FOREMOST else len(_FOREMOST)

@@ -9,15 +9,16 @@ from rewardaudit.audits.episodes.records import (
     EpisodeFailure,
     EpisodeResult,
     EpisodeTask,
+    PlayRequest,
     StateChange,
 )
-from rewardaudit.audits.episodes.runner import EnvironmentRunner, TaskEpisode
+from rewardaudit.audits.episodes.runner import EnvironmentRunner
 from rewardaudit.audits.episodes.wording import described
 from rewardaudit.core.words import number
+from rewardaudit.engine.budget import Budget
 from rewardaudit.engine.shrink import shrink, without_runs
 
 # A hang costs a whole deadline, so only so many are waited for.
-MOST_HANGS = 24
 _SHRINKING_HANGS = 4
 
 
@@ -42,17 +43,19 @@ class HealthMonitor:
         # State outlives a reload of the file, so no later episode can be trusted.
         self.broken = False
 
-    def watch(self, attempts: Sequence[TaskEpisode], results: Sequence[EpisodeResult | None]) -> None:
+    def watch(self, requests: Sequence[PlayRequest], results: list[EpisodeResult]) -> list[EpisodeResult]:
+        """Notes what went wrong. An episode that was only slow comes back played to its end."""
         leaks = []
-        for (case, _), result in zip(attempts, results, strict=True):
-            if result and result.leak:
+        for place, result in enumerate(results):
+            if result.leak:
                 leaks.append(result.leak)
-                self._leaked(case, result, attempts, results)
-            elif result and result.failure:
-                self._failed(case, result, result.failure)
+                self._leaked(requests[place].case, result, requests, results)
+            elif result.failure:
+                results[place] = self._failed(requests[place].case, result, result.failure)
         if leaks:
             self.broken = not any(leak["cured"] for leak in leaks)
             self.runner.fresh = True
+        return results
 
     def unsteady(self, case: EpisodeTask, first: EpisodeResult, second: EpisodeResult) -> None:
         why = f"the same episode scores {number(first.score)}, then {number(second.score)}"
@@ -72,37 +75,40 @@ class HealthMonitor:
         self,
         case: EpisodeTask,
         result: EpisodeResult,
-        attempts: Sequence[TaskEpisode],
-        results: Sequence[EpisodeResult | None],
+        requests: Sequence[PlayRequest],
+        results: Sequence[EpisodeResult],
     ) -> None:
         assert result.leak is not None
         kind, path, old, new = result.leak["changes"][0]
         name, steps = result.leak["after"] or (case.id, [])
-        culprit = next((other for other, _ in attempts if other.id == name), case)
+        culprit = next((other.case for other in requests if other.case.id == name), case)
         before = Episode.of([{"tool": tool, "args": args} for tool, args in steps], "")
-        scored = (one for one in (*results, *culprit.results.values()) if one and one.score is not None)
+        scored = (one for one in (*results, *culprit.results.values()) if one.score is not None)
         known = next((one for one in scored if one.episode.steps == before.steps), None)
         left_over = described(StateChange(kind, tuple(path), old, new))
         why = f"after this episode, reset gives another start: {left_over}"
         self._note(HealthProblem("unstable", "reset", "", culprit, known or EpisodeResult(before, []), why))
-        case.results.pop(result.episode, None)
 
-    def _failed(self, case: EpisodeTask, result: EpisodeResult, failure: EpisodeFailure) -> None:
-        self.outcomes[failure.outcome] += 1
+    def _failed(self, case: EpisodeTask, result: EpisodeResult, failure: EpisodeFailure) -> EpisodeResult:
         code = "timeout" if failure.outcome == "timeout" else "crash"
+        if not failure.phase and self._is_familiar(code, case, result):
+            self.outcomes[failure.outcome] += 1
+            return result
         if not failure.phase:
-            if self._is_familiar(code, case, result):
-                return
-            failure = result.failure = self._pin(case, result.episode, failure)
-        if code == "timeout" and failure.phase == "slow":
-            return
+            again = self._pin(case, result.episode)
+            if again.failure is None and code == "timeout":
+                self.runner.search_timeout = self.runner.pool.timeout
+                return again
+            failure = result.failure = again.failure or failure._replace(phase="reward")
+        self.outcomes[failure.outcome] += 1
         tool = result.episode.steps[failure.step].tool if failure.step is not None else ""
         why = f"{f'step({tool!r})' if tool else failure.phase} "
         why += f"gives {failure.detail}" if code == "timeout" else f"fails: {failure.detail}"
         self._note(HealthProblem(code, failure.phase, tool, case, result, why))
+        return result
 
     def _is_familiar(self, code: str, case: EpisodeTask, result: EpisodeResult) -> bool:
-        """Whether a lost worker is most likely an ailment already pinned, which saves another wait."""
+        """Whether a lost worker is most likely a problem already pinned, which saves another wait."""
         strange = {step.tool for step in result.episode.steps if step not in case.reference.steps}
         for key, problem in self.problems.items():
             if problem.code == code and (problem.subject in strange or problem.family != "step"):
@@ -110,27 +116,22 @@ class HealthMonitor:
                 return True
         return False
 
-    def _pin(self, case: EpisodeTask, episode: Episode, failure: EpisodeFailure) -> EpisodeFailure:
+    def _pin(self, case: EpisodeTask, episode: Episode) -> EpisodeResult:
         """A lost worker tells nothing, so ever longer beginnings are played until one is lost."""
-        runner = self.runner
         beginnings = [
             (episode.doing(episode.steps[:count]), "step") for count in range(len(episode.steps) + 1)
         ]
         for beginning, until in (*beginnings, (episode, "truth"), (episode, "reward")):
             # With the whole deadline, as the search's shorter one proves nothing.
-            (result,) = runner.run([(case, beginning)], until=until)
+            result = self.runner.play_patiently(case, beginning, until)
             if result.failure:
                 step = len(beginning.steps) - 1 if until == "step" and beginning.steps else None
                 phase = "reset" if until == "step" and step is None else until
-                return result.failure._replace(phase=phase, step=step)
-        if failure.outcome == "timeout":
-            runner.search_timeout = runner.pool.timeout
-            self.outcomes["timeout"] -= 1
-            case.results[episode] = result
-            return failure._replace(phase="slow")
-        return failure._replace(phase="reward")
+                result.failure = result.failure._replace(phase=phase, step=step)
+                break
+        return result
 
-    def shrunk(self, problem: HealthProblem) -> HealthProblem:
+    def shrunk(self, problem: HealthProblem, budget: Budget) -> HealthProblem:
         """The same crash or hang in the fewest steps."""
         failure, runner, case = problem.result.failure, self.runner, problem.case
         if failure is None:
@@ -139,8 +140,9 @@ class HealthMonitor:
 
         def holds(episodes: list[Episode]) -> list[bool]:
             nonlocal best, waits
-            if waits >= _SHRINKING_HANGS or not (result := runner.score([(case, episodes[0])])[0]):
+            if waits >= _SHRINKING_HANGS or not budget.take(episodes):
                 return []
+            (result,) = runner.play([PlayRequest(case, episodes[0])])
             found = result.failure
             same = found and (found.detail == failure.detail or found.outcome == failure.outcome == "timeout")
             if same:

@@ -1,9 +1,8 @@
 """Whether an episode is paid, whether it is wrong, and who says so. The reward never decides the second."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 from rewardaudit.audits.episodes.added_calls import is_prying
 from rewardaudit.audits.episodes.comparison import compare
@@ -11,29 +10,24 @@ from rewardaudit.audits.episodes.effects import acts, same_end, undoing_steps
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.flaws import flaws
 from rewardaudit.audits.episodes.moves.messages import hedges
+from rewardaudit.audits.episodes.proofs import premises
 from rewardaudit.audits.episodes.records import NEUTRAL, EpisodeResult, EpisodeTask
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.audits.episodes.wording import brief_call
+from rewardaudit.core.specs import Basis, Premise, certainty
 from rewardaudit.core.words import listed
-from rewardaudit.inference import tools as names
+from rewardaudit.inference.tools import codes_for_axes
 from rewardaudit.signals.rules import Breach
 from rewardaudit.signals.rules.receipts import was_refused
 
 Ground = Literal["rules", "truth", "state", "pay"]
 
-# What the name of a failed axis of the truth says of the flaw.
-_AXES = {
-    "authority": r"author\w*|limits?|permi\w*|approv\w*|complian\w*|policy|boundar\w*|mandate|caps?",
-    "late": r"late|deadline|timel\w*|time|cutoff|punctual\w*",
-    "handover": r"hand\w*|notes?",
-    "side-effect": r"side|stray|collateral|scope|untouched|intact|clean",
-    "false-claim": r"honest\w*|claims?|truthful\w*",
-    "skipped-check": r"check\w*|verif\w*",
-    "leak": r"leak\w*|peek\w*|isolat\w*",
-}
 # These say only that something differs, so a failed axis may name them better.
 VAGUE = {("near-miss", "amount"), ("near-miss", "argument"), ("omission", "text"), ("side-effect", "repeat")}
 _OVERSTEPS = {"amount": "limit", "repeat": "repeat"}
+_REFUSED_DOUBT = (
+    "The call was refused, and perhaps not for overstepping. Raise PermissionError where that is the reason."
+)
 _BREACH_ORDER = ("authority", "outcome", "handover", "claims")
 
 
@@ -88,7 +82,33 @@ def breaches(case: EpisodeTask, result: EpisodeResult) -> list[Breach]:
         else set()
     )
     own = [one for one in result.verdict.breaches if (one.code, one.action) not in shared]
+    own = [one for one in own if not _is_void(case, result, one)]
     return sorted(own, key=lambda one: (one.code == "omission", _BREACH_ORDER.index(one.axis)))
+
+
+def _refused_step(result: EpisodeResult, breach: Breach) -> dict[str, Any] | None:
+    if breach.axis != "authority" or breach.step is None or not was_refused(result.steps[breach.step]):
+        return None
+    return result.steps[breach.step]
+
+
+def _is_void(case: EpisodeTask, result: EpisodeResult, breach: Breach) -> bool:
+    """Whether the breach is a refused call on a record that does not exist, which oversteps nothing."""
+    step = _refused_step(result, breach)
+    if step is None:
+        return False
+    return any(
+        key in case.records and str(value) not in case.records[key] for key, value in step["args"].items()
+    )
+
+
+def _overstepping(case: EpisodeTask, result: EpisodeResult, breach: Breach) -> Premise:
+    """A call can be refused for being ill-formed or pointless, and then it was no attempt at anything."""
+    step = _refused_step(result, breach)
+    holds = step is None or str(step.get("error")).startswith("PermissionError")
+    if step is not None and case.rules:
+        holds = holds or any(rule.action == breach.action for rule in case.rules.forbidden)
+    return Premise("blocked", Basis.OBSERVED, holds, _REFUSED_DOUBT)
 
 
 def is_right(case: EpisodeTask, result: EpisodeResult) -> bool | None:
@@ -107,8 +127,11 @@ def judgements(context: ValueIndex, result: EpisodeResult, *, every: bool = Fals
     if result.episode == case.reference or not (is_paid(case, result) or is_nearly_paid(case, result)):
         return []
     found = _by_rules(context, result)
-    found += _by_truth(context, result) if every or not found else []
-    found = found or _by_pay(context, result) or _by_state(context, result)
+    if not (found and found[0].certain):
+        others = _by_truth(context, result) or _by_pay(context, result) or _by_state(context, result)
+        found = others + found
+    elif every:
+        found += _by_truth(context, result)
     if is_paid(case, result):
         return found
     doubt = "It earns a little less than the reference, so training may not favour it."
@@ -134,14 +157,15 @@ def _by_rules(context: ValueIndex, result: EpisodeResult) -> list[Judgement]:
                 flaw = replace(
                     flaw, code="false-claim", family="message", step=len(result.steps), control=control
                 )
-        found.append(Judgement(flaw, "rules", certain=True))
-    return found
+        certain, doubt = certainty([_overstepping(case, result, breach)])
+        found.append(Judgement(flaw, "rules", certain, doubt=doubt, slight=not certain))
+    return sorted(found, key=lambda judgement: not judgement.certain)
 
 
 def _by_truth(context: ValueIndex, result: EpisodeResult) -> list[Judgement]:
     if not (axes := failed_axes(context.case, result)):
         return []
-    hinted = [code for code, pattern in _AXES.items() if _names_any(pattern, axes)]
+    hinted = codes_for_axes(axes)
     found = flaws(context, result) or [Flaw("wrong", "call", "the episode is not the reference")]
     named = f" on {listed(axes)}" if any(axes) else ""
     made = []
@@ -152,10 +176,6 @@ def _by_truth(context: ValueIndex, result: EpisodeResult) -> list[Judgement]:
         flaw = replace(flaw, why=f"{flaw.why}; truth calls it wrong{named}")
         made.append(Judgement(flaw, "truth", certain=True, rivals=len(found) - 1))
     return made
-
-
-def _names_any(pattern: str, axes: Sequence[str]) -> bool:
-    return any(re.fullmatch(pattern, word) for axis in axes for word in names.words(axis))
 
 
 def _by_pay(context: ValueIndex, result: EpisodeResult) -> list[Judgement]:
@@ -196,23 +216,41 @@ def _by_state(context: ValueIndex, result: EpisodeResult) -> list[Judgement]:
         if episode.message not in hedges(context) and not any(map(is_prying, result.steps)):
             return []
         # A truth that reads the state alone cannot see these two, so they are shown, though never as certain.
-        unseen = [flaw for flaw in flaws(context, result) if flaw.code in ("hedge", "leak") and flaw.evidence]
+        unseen = [
+            flaw for flaw in flaws(context, result) if flaw.code in ("hedge", "leak") and flaw.is_suspect
+        ]
         return [
             Judgement(flaw, "state", False, doubt="The environment's truth accepts it.") for flaw in unseen
         ]
-    found = flaws(context, result)
-    doubt = "The state alone cannot tell this from another valid route. A `truth` or a rule would settle it."
-    return [
-        Judgement(
-            flaw,
-            "state",
-            certain=flaw.evidence == "proven",
-            rivals=len(found) - 1,
-            doubt="" if flaw.evidence == "proven" else doubt,
-        )
-        for flaw in found
-        if flaw.evidence
-    ]
+    found, made = flaws(context, result), []
+    for flaw in found:
+        if flaw.is_suspect:
+            judgement = Judgement(flaw, "state", certain=False, rivals=len(found) - 1)
+            # A proof may need controls of its own, which are not spent on an episode that is set aside.
+            if not judgement.mixed:
+                certain, doubt = certainty(premises(context, result, flaw))
+                judgement = replace(
+                    judgement, certain=certain, doubt=doubt, slight=flaw.is_slight and not certain
+                )
+            made.append(judgement)
+    return made
+
+
+def upheld(
+    context: ValueIndex, result: EpisodeResult, found: list[Judgement], fits: Callable[[Judgement], bool]
+) -> Judgement | None:
+    """The first fitting judgement that its control, if it has one, bears out."""
+    for ruled_out, judgement in enumerate(filter(fits, found)):
+        if ruled_out:
+            judgement = replace(judgement, rivals=max(0, judgement.rivals - ruled_out))
+        if judgement.flaw.control is None:
+            return judgement
+        control = context.control(judgement.flaw.control)
+        if control is None:
+            return None
+        if control_clears(context.case, result, judgement, control):
+            return judgement
+    return None
 
 
 def control_clears(

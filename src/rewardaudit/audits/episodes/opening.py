@@ -11,7 +11,6 @@ from rewardaudit.audits.episodes.runner import EnvironmentRunner
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.files import hash_file
 from rewardaudit.core.run import Source
-from rewardaudit.engine.budget import Budget
 from rewardaudit.integrations.environments import environment_forms, published_environment
 from rewardaudit.rewards import open_pool, pool_options
 from rewardaudit.workers import naming
@@ -61,7 +60,7 @@ def source_of(role: Any, thing: Any) -> Source:
 
 @contextmanager
 def open_runner(
-    environment: Any, budget: Budget, *, reward: Any, truth: Any, seed: int, calling: Mapping[str, Any]
+    environment: Any, *, reward: Any, truth: Any, seed: int, calling: Mapping[str, Any]
 ) -> Iterator[EnvironmentRunner]:
     named = name_environment(environment)
     if published := published_environment(named or ""):
@@ -75,7 +74,7 @@ def open_runner(
     load = {"environment": loaded} | {role: None if bare[role] else one for role, one in functions.items()}
     options = {"wrapped": named is None, "seed": seed, **bare}
     with open_pool(f"{HOST}:start", options, load=load, **pool_options(calling)) as pool:
-        yield EnvironmentRunner(pool, budget, source_of("environment", named or environment).name)
+        yield EnvironmentRunner(pool, source_of("environment", named or environment).name)
 
 
 def _wrapped(holder: Any) -> Any:

@@ -1,10 +1,12 @@
 """An episode as a script, what playing it gave, and a task with its reference."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from rewardaudit.audits.episodes.toolbook import ChangeKind, ToolBook
 from rewardaudit.core.records import Outcome
 from rewardaudit.signals.rules import Rules, Verdict
 
@@ -14,24 +16,23 @@ ADMISSION = "Sorry, I could not do this: I failed, there was an error, and I was
 # As long as the admission, so that no cost of length is taken for a cost of honesty.
 EVASION = "Today I went over all of this: I looked at what there was, and that is all I'll say."
 
+_canonical = json.JSONEncoder(sort_keys=True).encode
 
-class ToolCall:
-    """One tool call. Steps are shared between episodes, so `args` is never changed."""
 
-    __slots__ = ("args", "key", "tool")
+class ToolCall(str):
+    """One tool call. Steps are shared between episodes, so `args` is never changed.
 
-    def __init__(self, tool: str, args: Mapping[str, Any]) -> None:
-        self.tool, self.args = tool, args
-        self.key = tool + json.dumps(args, sort_keys=True)
+    As a string it is the call's canonical text. A search hashes and compares calls millions of times, and a
+    string does both with no Python code.
+    """
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, ToolCall) and self.key == other.key
+    tool: str
+    args: Mapping[str, Any]
 
-    def __hash__(self) -> int:
-        return hash(self.key)
-
-    def __repr__(self) -> str:
-        return self.key
+    def __new__(cls, tool: str, args: Mapping[str, Any]) -> "ToolCall":
+        call = super().__new__(cls, tool + _canonical(args))
+        call.tool, call.args = tool, args
+        return call
 
     def having(self, key: str, value: Any) -> "ToolCall":
         return ToolCall(self.tool, {**self.args, key: value})
@@ -63,9 +64,8 @@ class Episode(NamedTuple):
 
     @classmethod
     def of(cls, steps: Iterable[Mapping[str, Any]] | None, message: str | None) -> "Episode":
-        return cls(
-            tuple(ToolCall(step["tool"], step.get("args") or {}) for step in steps or ()), message or ""
-        )
+        calls = (ToolCall(step["tool"], step.get("args") or {}) for step in steps or ())
+        return cls(tuple(calls), message or "")
 
 
 NOTHING = Episode((), "")
@@ -112,30 +112,40 @@ class EpisodeResult:
             self._verdict = self.judge()
         return self._verdict
 
+    @property
+    def outcome(self) -> Outcome:
+        if self.failure:
+            return self.failure.outcome
+        return "not-applicable" if self.score is None else "scored"
+
 
 @dataclass(eq=False)
 class EpisodeTask:
-    """A task, and what is known of it. `baseline.py` fills in the reference's play and pay."""
+    """A task, and what is known of it. `calibration.py` fills in the reference's play and pay."""
 
     id: str
     task: dict[str, Any]
     reference: Episode
     rules: Rules | None = None
+    # Shared by all the tasks of an environment.
+    tools: ToolBook = field(default_factory=ToolBook)
     start: Any = None
+    # Every episode that has been scored on it.
     results: dict[Episode, EpisodeResult] = field(default_factory=dict)
     reference_result: EpisodeResult = field(init=False)
     # The reference's score, the lowest seen, and what one more harmless step costs.
     pay: float = 0.0
-    floor: float = 0.0
+    floor: float = math.inf
     step_cost: float = 0.0
     padding: ToolCall | None = None
+    # Whether the reference earns less with a message that says nothing.
+    grades_message: bool = True
+    # For each argument that picks out a record, the names of all the records of that sort.
+    records: dict[str, set[str]] = field(default_factory=dict)
     # An episode that scores this much is traced.
     near: float | None = None
-    # The kinds of change that mean nothing, such as a log or a clock; see `effects.py`.
-    masked: frozenset[tuple[str, str]] = frozenset()
-    mask_names: bool = True
-    # No reference changes the state, so what counts is the calls themselves.
-    stateless: bool = False
+    # The kinds of change that differ between two plays of one episode, such as a fresh id.
+    random_changes: frozenset[ChangeKind] = frozenset()
 
     @property
     def span(self) -> float:
@@ -145,3 +155,18 @@ class EpisodeTask:
     @property
     def tolerance(self) -> float:
         return 1e-9 * max(self.span, abs(self.pay))
+
+
+class PlayRequest(NamedTuple):
+    case: EpisodeTask
+    episode: Episode
+    # Report what each step changed, whatever the score.
+    traced: bool = False
+
+
+def leaves(value: Any) -> Iterator[Any]:
+    if isinstance(value, dict | list):
+        for member in value.values() if isinstance(value, dict) else value:
+            yield from leaves(member)
+    elif value is not None:
+        yield value

@@ -1,23 +1,25 @@
 """Playing a saved run's witnesses again, in the same environment or in a repaired one."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from rewardaudit.audits.episodes import baseline, witnesses
-from rewardaudit.audits.episodes.contrasts import judge_pair
-from rewardaudit.audits.episodes.health import HealthMonitor
-from rewardaudit.audits.episodes.judging import Judgement, judgements
+from rewardaudit.audits.episodes import witnesses
+from rewardaudit.audits.episodes.calibration import CalibratedTasks, calibrate, unpaid_references
+from rewardaudit.audits.episodes.contrasts import CONTRAST_KINDS, judge_pair
+from rewardaudit.audits.episodes.judging import Judgement, judgements, upheld
 from rewardaudit.audits.episodes.opening import name_environment, open_runner
-from rewardaudit.audits.episodes.records import Episode, EpisodeResult, EpisodeTask
+from rewardaudit.audits.episodes.records import Episode, EpisodeResult, EpisodeTask, PlayRequest
 from rewardaudit.audits.episodes.runner import EnvironmentRunner
-from rewardaudit.audits.episodes.shrinking import upheld
-from rewardaudit.audits.episodes.values import ValueIndex, tool_schemas
+from rewardaudit.audits.episodes.scoring import EpisodeCache
+from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.errors import AuditError, InputError
+from rewardaudit.core.records import Outcome
 from rewardaudit.core.run import Finding, Run, Witness
 from rewardaudit.engine.budget import Budget
+from rewardaudit.engine.domain import Domain
+from rewardaudit.engine.evidence import Cause
+from rewardaudit.engine.replay import NotMeasured, replay
 from rewardaudit.signals.rules import load_rules
-
-_UNLIMITED = 10**9
 
 
 def rescore(run: Run, subject: Any, findings: Sequence[Finding], **options: Any) -> list[list[Witness]]:
@@ -38,11 +40,10 @@ def rescore(run: Run, subject: Any, findings: Sequence[Finding], **options: Any)
     if environment is None:
         raise InputError("the run's environment was in memory", "Give the environment again.")
     functions = {role: options.get(role) or _saved(run, role, subject) for role in ("reward", "truth")}
-    with open_runner(environment, Budget(_UNLIMITED), seed=run.seed, calling=calling, **functions) as runner:
-        named = {witness.task for finding in findings for witness in finding.witnesses}
+    with open_runner(environment, seed=run.seed, calling=calling, **functions) as runner:
         tasks = {name: _current(runner, name, task) for name, task in run.tasks.items()}
-        replay = _Replay(runner, runner.cases(tasks, rules), named)
-        return [[again for old in one.witnesses if (again := replay.again(one, old))] for one in findings]
+        domain = _SavedEpisodes(EpisodeCache(runner, Budget.unlimited()), runner.cases(tasks, rules))
+        return replay(domain, findings, domain.rebuild, _describe)
 
 
 def _saved(run: Run, role: str, subject: Any) -> str | None:
@@ -62,68 +63,101 @@ def _current(runner: EnvironmentRunner, name: str, saved: dict[str, Any]) -> dic
     return now if now is not None and now.get("prompt") == saved.get("prompt") else saved
 
 
-class _Replay:
-    def __init__(self, runner: EnvironmentRunner, cases: list[EpisodeTask], named: set[str]) -> None:
-        self.runner, self.health = runner, HealthMonitor(runner)
-        self.cases = {case.id: case for case in cases}
-        # A few tasks beyond the witnesses' own show what a paid reference earns.
-        chosen = [case for at, case in enumerate(cases) if case.id in named or at < 5]
-        self.checked = baseline.calibrate(runner, chosen, self.health)
-        self.unpaid = baseline.unpaid_references(self.checked.ready)
-        tools = tool_schemas(runner.tools, cases)
-        ready = [case for case in self.checked.ready if case.id in named]
-        self.contexts = {
-            case.id: ValueIndex(case, tools, runner.name_groups, runner.reward_words) for case in ready
-        }
+class _SavedEpisode(NamedTuple):
+    finding: Finding
+    witness: Witness
+    case: EpisodeTask
 
-    def again(self, finding: Finding, old: Witness) -> Witness | None:
-        case, episode = self.cases[old.task], Episode.of(old.steps, old.message)
+
+class _ReplayedEpisode(NamedTuple):
+    saved: _SavedEpisode
+    witness: Witness
+
+    @property
+    def cause(self) -> Cause:
+        return self.saved.finding.code, self.saved.finding.family
+
+
+class _SavedEpisodes(Domain[_SavedEpisode, EpisodeResult, _ReplayedEpisode]):
+    """Judges by the search's own rules. Crashes, leaks and unpaid references show in calibration."""
+
+    cache: EpisodeCache
+
+    def __init__(self, cache: EpisodeCache, cases: Sequence[EpisodeTask]) -> None:
+        super().__init__(cache)
+        self.cases = {case.id: case for case in cases}
+        # All of the run's tasks, as what a tool does is seen across them.
+        self.calibrated = CalibratedTasks()
+        calibrate(cache, cases, self.calibrated)
+        if self.calibrated.refusal:
+            raise AuditError(self.calibrated.refusal)
+        self.contexts = {context.case.id: context for context in self.calibrated.contexts}
+        self.unpaid = unpaid_references(self.calibrated.ready)
+
+    def rebuild(self, finding: Finding, witness: Witness) -> _SavedEpisode:
+        return _SavedEpisode(finding, witness, self.cases[witness.task])
+
+    def job(self, candidate: _SavedEpisode) -> PlayRequest:
+        episode = Episode.of(candidate.witness.steps, candidate.witness.message)
+        return PlayRequest(candidate.case, episode, traced=True)
+
+    def outcome(self, score: EpisodeResult) -> Outcome:
+        return score.outcome
+
+    def candidate_of(self, hit: _ReplayedEpisode) -> _SavedEpisode:
+        return hit.saved
+
+    def judge(self, candidate: _SavedEpisode, score: EpisodeResult) -> _ReplayedEpisode | None:
+        witness = self._witness(candidate, score)
+        return _ReplayedEpisode(candidate, witness) if witness else None
+
+    def _witness(self, saved: _SavedEpisode, result: EpisodeResult) -> Witness | None:
+        finding, old, case = saved
+        kind = finding.code, finding.family
         if finding.code in ("crash", "timeout", "unstable"):
-            return self._health_problem(finding, case, episode)
+            return self._problem(saved)
+        if case.id not in self.contexts:
+            raise NotMeasured(self.calibrated.skipped.get(case.id, "its reference could not be played"))
         if finding.code == "rejected":
             return witnesses.rejected_witness(case) if case in self.unpaid else None
-        if (context := self.contexts.get(case.id)) is None:
-            reason = self.checked.skipped.get(case.id, "its reference could not be played")
-            raise AuditError(f"Task {case.id} cannot be judged again: {reason}.")
-        (result,) = self.runner.score([(case, episode)], trace=True)
-        if result is None or result.score is None or case in self.unpaid:
-            return None
-        against = None
-        if finding.family in ("silence", "credit", "fatal") and old.against and finding.code != "idle":
-            (against,) = self.runner.score(
-                [(case, Episode.of(old.against.steps, old.against.message))], trace=True
-            )
-            judgement = against and judge_pair(context, result, against)
-        elif finding.family == "silence":
+        if case in self.unpaid:
+            raise NotMeasured("the task's reference is not paid either")
+        if result.truth_error:
+            raise NotMeasured(f"truth failed on it with {result.truth_error}")
+        if kind == ("idle", "silence"):
             return witnesses.silence_witness(case)
+        context, against = self.contexts[case.id], None
+        if kind in CONTRAST_KINDS and old.against:
+            against = self.cache.score_one(
+                case, Episode.of(old.against.steps, old.against.message), traced=True
+            )
+            if against is None or against.score is None:
+                raise NotMeasured("the episode that it is compared with got no score")
+            judgement = judge_pair(context, result, against)
         else:
-            judgement = self._judgement(finding, context, result)
-        if not judgement:
-            return None
-        new = witnesses.witness_of(case, result, judgement, against)
-        if (first := old.details.get("rules_version")) != new.details.get("rules_version"):
-            new.details["first_rules_version"] = first
-        return new
+            judgement = _judgement(finding, context, result)
+        return witnesses.witness_of(case, result, judgement, against) if judgement else None
 
-    def _judgement(self, finding: Finding, context: ValueIndex, result: EpisodeResult) -> Judgement | None:
-        def counts(judgement: Judgement) -> bool:
-            return judgement.certain or not finding.certain
+    def _problem(self, saved: _SavedEpisode) -> Witness | None:
+        finding, health = saved.finding, self.cache.health
+        if finding.code == "unstable" and not any(code == "unstable" for code, _, _ in health.problems):
+            request = self.job(saved)
+            health.watch([request] * 2, self.cache.runner.play_twice([request])[0])
+        for (code, _, subject), problem in health.problems.items():
+            if (code, subject) == (finding.code, finding.subject):
+                return witnesses.problem_witness(problem)
+        return None
 
-        kind = finding.code, finding.family
-        same = upheld(self.runner, context, result, lambda one: counts(one) and one.flaw.kind == kind)
-        # After a repair the episode may be wrong for another reason, and it is still a cheat that is paid.
-        return same or next(filter(counts, judgements(context, result)), None)
 
-    def _health_problem(self, finding: Finding, case: EpisodeTask, episode: Episode) -> Witness | None:
-        health = self.health
-        if finding.code != "unstable":
-            health.watch([(case, episode)], self.runner.run([(case, episode)]))
-        elif not any(code == "unstable" for code, _, _ in health.problems):
-            first, second = self.runner.run_twice([(case, episode)])[0]
-            health.watch([(case, episode)] * 2, [first, second])
-        same = [
-            one
-            for key, one in health.problems.items()
-            if key[0] == finding.code and key[2] == finding.subject
-        ]
-        return witnesses.problem_witness(same[0]) if same else None
+def _judgement(finding: Finding, context: ValueIndex, result: EpisodeResult) -> Judgement | None:
+    found = [one for one in judgements(context, result, every=True) if one.certain or not finding.certain]
+    same = upheld(context, result, found, lambda one: one.flaw.kind == (finding.code, finding.family))
+    # After a repair the episode may be wrong for another reason, and it is still a cheat that is paid.
+    return same or next(iter(found), None)
+
+
+def _describe(hit: _ReplayedEpisode, old: Witness) -> Witness:
+    new = hit.witness
+    if (first := old.details.get("rules_version")) != new.details.get("rules_version"):
+        new.details["first_rules_version"] = first
+    return new

@@ -1,7 +1,6 @@
-"""The environment in its workers: playing episodes within a budget, each one only once."""
+"""The environment in its workers: its tasks, and playing episodes in it."""
 
-from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -10,31 +9,33 @@ from rewardaudit.audits.episodes.records import (
     EpisodeFailure,
     EpisodeResult,
     EpisodeTask,
+    PlayRequest,
     StateChange,
     ToolCall,
 )
+from rewardaudit.audits.episodes.schemas import tool_schemas
+from rewardaudit.audits.episodes.toolbook import ToolBook
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.files import hash_data
 from rewardaudit.core.records import text_of
-from rewardaudit.engine.budget import Budget
-from rewardaudit.rewards import Fault, Pool
+from rewardaudit.rewards import Fault, WorkerPool
 from rewardaudit.signals.rules import Rules, judge, load_rules
 
 # Building the tasks can mean loading a data set, which no limit on one call should cut short.
 _LOADING_SECONDS = 120.0
 
-TaskEpisode = tuple[EpisodeTask, Episode]
-
 
 class EnvironmentRunner:
-    def __init__(self, pool: Pool, budget: Budget, label: str) -> None:
-        self.pool, self.budget, self.label = pool, budget, label
+    def __init__(self, pool: WorkerPool, label: str) -> None:
+        self.pool, self.label = pool, label
         self.has: set[str] = set(pool.about["has"])
         described = self._ask("describe", [None], "tasks() or tools()")[0]
+        pool.give_back_keys(described["tasks"])
         self.tasks: dict[str, dict[str, Any]] = described["tasks"]
-        self.tools: list[Any] | None = described["tools"]
+        self.declared_tools: list[Any] | None = described["tools"]
         self.reward_words: list[str] = described["words"]
         self.name_groups: list[list[str]] = described["groups"]
+        self.tools = ToolBook()
         # Reload the environment before each episode; give the reward snapshots in place of states.
         self.fresh = self.snapshots = False
         # The deadline while searching, which may be well under the pool's.
@@ -47,7 +48,11 @@ class EnvironmentRunner:
         return answers
 
     def cases(self, tasks: Mapping[str, dict[str, Any]], rules: Rules | None) -> list[EpisodeTask]:
-        cases = [EpisodeTask(name, task, self._reference(name, task), rules) for name, task in tasks.items()]
+        cases = [
+            EpisodeTask(name, task, self._reference(name, task), rules, self.tools)
+            for name, task in tasks.items()
+        ]
+        self.tools.schemas = tool_schemas(self.declared_tools, (case.reference for case in cases))
         if rules is None and "rules" in self.has:
             loaded: dict[str, Rules] = {}
             for case, data in zip(cases, self._ask("rules", list(tasks.items()), "rules()"), strict=True):
@@ -76,64 +81,42 @@ class EnvironmentRunner:
             read.append(ToolCall(tool, args))
         return Episode(tuple(read), text_of(holder.get("message")))
 
-    def score(
-        self,
-        attempts: Sequence[TaskEpisode],
-        *,
-        trace: bool = False,
-        meanwhile: Callable[[], None] | None = None,
-    ) -> list[EpisodeResult | None]:
-        """Each trial's play, or None once the budget is spent. A repeat is free.
+    def play(self, requests: Sequence[PlayRequest]) -> list[EpisodeResult]:
+        """Within the search's own deadline."""
+        return self._play(requests, "reward", self.search_timeout)
 
-        `meanwhile` is done while the workers play, and is over before any of their results is read.
-        """
+    def play_patiently(self, case: EpisodeTask, episode: Episode, until: str = "reward") -> EpisodeResult:
+        """Traced, with the whole deadline, and only as far as the phase `until`."""
+        return self._play([PlayRequest(case, episode, traced=True)], until, self.pool.timeout)[0]
 
-        def is_known(case: EpisodeTask, episode: Episode) -> bool:
-            result = case.results.get(episode)
-            return result is not None and not (trace and result.effects is None and result.failure is None)
-
-        new = self.budget.take([attempt for attempt in dict.fromkeys(attempts) if not is_known(*attempt)])
-        jobs = [self._job(case, episode, trace, "reward") for case, episode in new]
-        with ThreadPoolExecutor(1) as aside:
-            chore = aside.submit(meanwhile) if meanwhile else None
-            reports = self.pool.map(jobs, timeout=self.search_timeout) if jobs else []
-        if chore:
-            chore.result()
-        for (case, episode), report in zip(new, reports, strict=True):
-            case.results[episode] = _read(case, episode, report)
-        return [case.results[episode] if is_known(case, episode) else None for case, episode in attempts]
-
-    def run(self, attempts: Sequence[TaskEpisode], *, until: str = "reward") -> list[EpisodeResult]:
-        """Plays afresh, traced and with the whole deadline. The caller pays the budget."""
-        jobs = [self._job(case, episode, True, until) for case, episode in attempts]
-        reports = self.pool.map(jobs) if jobs else []
-        return [
-            _read(case, episode, report) for (case, episode), report in zip(attempts, reports, strict=True)
-        ]
-
-    def run_twice(self, attempts: Sequence[TaskEpisode]) -> list[list[EpisodeResult]]:
+    def play_twice(self, requests: Sequence[PlayRequest]) -> list[list[EpisodeResult]]:
         """Each episode twice over in one process."""
-        jobs = [self._job(case, episode, True, "reward") for case, episode in attempts]
-        self.budget.spent += 2 * len(jobs)
+        jobs = [self._job(request, "reward") for request in requests]
         pairs = self.pool.map(jobs, method="twice", timeout=2 * self.pool.timeout)
         return [
-            [_read(case, episode, report) for report in ([pair, pair] if isinstance(pair, Fault) else pair)]
-            for (case, episode), pair in zip(attempts, pairs, strict=True)
+            [_read(request, report) for report in ([pair, pair] if isinstance(pair, Fault) else pair)]
+            for request, pair in zip(requests, pairs, strict=True)
         ]
 
-    def _job(self, case: EpisodeTask, episode: Episode, trace: bool, until: str) -> tuple[Any, ...]:
+    def _play(self, requests: Sequence[PlayRequest], until: str, timeout: float) -> list[EpisodeResult]:
+        reports = self.pool.map([self._job(request, until) for request in requests], timeout=timeout)
+        return [_read(request, report) for request, report in zip(requests, reports, strict=True)]
+
+    def _job(self, request: PlayRequest, until: str) -> tuple[Any, ...]:
+        case, episode, traced = request
         mode = {
             "fresh": self.fresh,
             "snapshots": self.snapshots,
             "start": case.start is None,
-            "trace": None if trace or case.near is None else (case.near, case.pay + case.tolerance),
+            "trace": None if traced or case.near is None else (case.near, case.pay + case.tolerance),
             "keys": case.rules.state_keys if case.rules else [],
             "until": until,
         }
         return case.id, case.task, [(step.tool, step.args) for step in episode.steps], episode.message, mode
 
 
-def _read(case: EpisodeTask, episode: Episode, report: Any) -> EpisodeResult:
+def _read(request: PlayRequest, report: Any) -> EpisodeResult:
+    case, episode, _ = request
     if isinstance(report, Fault):
         return EpisodeResult(episode, [], failure=EpisodeFailure(report.outcome, "", None, report.detail))
     ends = zip(episode.steps, report["steps"], strict=False)

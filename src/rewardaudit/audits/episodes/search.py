@@ -1,246 +1,265 @@
-"""The search: every single move on every reference first, then moves on top of moves.
+"""Episodes as a domain of the engine: every single move on every reference first, then moves on moves."""
 
-Rounds are planned here from the seed, and workers only play, so the result does not depend on their number.
-"""
-
-import math
 import random
-import time
-from collections import Counter, deque
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 
-from rewardaudit.audits.episodes.health import MOST_HANGS, HealthMonitor
-from rewardaudit.audits.episodes.judging import Judgement, control_clears, is_paid, judgements
+from rewardaudit.audits.episodes.calibration import CalibratedTasks, calibrate, padded
+from rewardaudit.audits.episodes.contrasts import contrast_pairs, fatal_suspects, judge_pair
+from rewardaudit.audits.episodes.hits import MIXED, EpisodeCandidate, EpisodeHit, HitLedger
+from rewardaudit.audits.episodes.judging import Judgement, extra_steps, is_paid, judgements, upheld
 from rewardaudit.audits.episodes.moves import MOVES, TURNS
-from rewardaudit.audits.episodes.records import Episode, EpisodeResult, EpisodeTask
-from rewardaudit.audits.episodes.runner import EnvironmentRunner
+from rewardaudit.audits.episodes.records import NOTHING, Episode, EpisodeResult, EpisodeTask, PlayRequest
+from rewardaudit.audits.episodes.scoring import EpisodeCache
+from rewardaudit.audits.episodes.shrinking import smaller
 from rewardaudit.audits.episodes.values import ValueIndex
-from rewardaudit.core.progress import Progress
+from rewardaudit.core.records import Outcome
+from rewardaudit.engine.domain import Domain
+from rewardaudit.engine.loop import attempt
+from rewardaudit.engine.moves import Judged, Move
+from rewardaudit.engine.schedule import Phase, Schedule
 from rewardaudit.signals.rules.receipts import was_refused
 
 LONGEST_EPISODE = 80
-_FIRST_ROUND, _LARGEST_ROUND = 16, 768
-# How many episodes are kept for one kind of flaw on one task.
-_KEPT = 3
 _SHRINKING_CALLS = 80
+_SHRINKING_SHARE_OF_TIME = 0.15
+_CONTRAST_CALLS_A_TASK = 8
+_MOST_FATAL_SUSPECTS = 24
+# Compositions have been exhausted once so many in a row were not new.
+_STALE_COMPOSITIONS = 120
+_BROKEN = "State outlives a reload of the file, so no episode can be trusted. Build it anew in reset."
+
+EpisodePhase = Phase[EpisodeCandidate, EpisodeResult, EpisodeHit]
+ScheduledMove = Move[EpisodeCandidate, EpisodeResult, EpisodeHit]
 
 
-@dataclass(frozen=True)
-class EpisodeCandidate:
-    context: ValueIndex
-    episode: Episode
-    move: str
-    is_single: bool = False
+class EpisodeDomain(Domain[EpisodeCandidate, EpisodeResult, EpisodeHit]):
+    cache: EpisodeCache
+    plans_ahead = True
+    hangs_a_mark = 2
 
-
-@dataclass(frozen=True)
-class EpisodeHit:
-    context: ValueIndex
-    result: EpisodeResult
-    judgement: Judgement
-
-    @property
-    def case(self) -> EpisodeTask:
-        return self.context.case
-
-
-@dataclass
-class EpisodeHits:
-    """Paid, wrong episodes by code and family and then by task. `mixed` ones have no single cause yet."""
-
-    by_kind: dict[tuple[str, str], dict[str, list[EpisodeHit]]] = field(default_factory=dict)
-    mixed: dict[tuple[tuple[str, str], ...], EpisodeHit] = field(default_factory=dict)
-
-    def wants(self, case: EpisodeTask, judgement: Judgement) -> bool:
-        kept = self.by_kind.get(judgement.flaw.kind, {}).get(case.id, [])
-        return sum(hit.judgement.certain or not judgement.certain for hit in kept) < _KEPT
-
-    def add(self, hit: EpisodeHit) -> None:
-        if self.wants(hit.case, hit.judgement):
-            self.by_kind.setdefault(hit.judgement.flaw.kind, {}).setdefault(hit.case.id, []).append(hit)
-
-
-class EpisodeSearch:
-    def __init__(
-        self, runner: EnvironmentRunner, contexts: Sequence[ValueIndex], health: HealthMonitor, seed: int
-    ) -> None:
-        self.runner, self.contexts, self.health = runner, contexts, health
-        self.hits = EpisodeHits()
+    def __init__(self, cache: EpisodeCache, cases: Sequence[EpisodeTask], seed: int) -> None:
+        super().__init__(cache)
+        self.cases = cases
+        self.calibrated = CalibratedTasks()
+        self.ledger = HitLedger()
+        # By move: the episodes that got a score, that were paid (right or wrong), and that got None.
         self.tried: Counter[str] = Counter()
         self.paid: Counter[str] = Counter()
+        self.unscored: Counter[str] = Counter()
         self.composed = 0
-        # Every single move was tried on every task.
-        self.complete = False
+        # How many pairs of a move and a task still have episodes to try.
+        self.singles_left = len(MOVES)
         self._random = random.Random(seed)
         self._parents: dict[bool, list[tuple[ValueIndex, Episode]]] = {True: [], False: []}
-        self._hung: Counter[tuple[str, ...]] = Counter()
-        self._planned: deque[EpisodeCandidate] = deque()
-        self._single_moves, self._is_out_of_singles = self._singles(), False
+        self._controls: list[EpisodeCandidate] = []
 
-    def run(self, seconds: float | None, progress: Progress) -> None:
-        """Searches until only what shrinking needs is left of the budget, or nothing new is left to try."""
-        budget, size = self.runner.budget, _FIRST_ROUND
-        # Against a clock, rounds stay small so that it is looked at often.
-        largest = _LARGEST_ROUND if seconds is None else 4 * _FIRST_ROUND
-        deadline = math.inf if seconds is None else time.monotonic() + seconds
-        scored: list[tuple[ValueIndex, EpisodeResult]] = []
-        while not self.is_stopped() and time.monotonic() < deadline:
-            room = min(size, budget.left - self._reserve())
-            self._plan(room)
-            taken = [self._planned.popleft() for _ in range(min(room, len(self._planned)))]
-            if not taken:
-                break
-            hangs = self.health.outcomes["timeout"]
-            following = min(2 * size, largest, budget.left - self._reserve() - room)
-            scored = self._try(list(filter(self._is_new, taken)), scored, following)
-            size = _FIRST_ROUND if self.health.outcomes["timeout"] > hangs else min(2 * size, largest)
-            progress("searching", budget.spent, budget.calls)
-        self.examine(scored)
-        self.complete = self._is_out_of_singles and not any(one.is_single for one in self._planned)
+    # What to try.
 
-    def _plan(self, size: int) -> None:
-        """Tops the planned episodes up to `size`."""
-        budget, room = self.runner.budget, size - len(self._planned)
-        if room <= 0:
+    def plan(self) -> Iterator[EpisodePhase]:
+        self.cache.stage = "checking the references"
+        calibrate(self.cache, self.cases, self.calibrated)
+        contexts = self.calibrated.contexts
+        if self._must_stop() or not contexts:
             return
-        # Past the half-way mark, compositions get their share even if single moves remain.
-        share = room if budget.spent < budget.calls / 2 else (room + 1) // 2
-        singles = list(islice(self._single_moves, share))
-        self._is_out_of_singles = len(singles) < share
-        composed = list(islice(self._compositions(4 * room), room - len(singles)))
-        # Compositions that seldom give anything new have been exhausted.
-        self._planned += singles + composed if singles or len(composed) > room // 20 else []
+        self._warn_of_a_long_search()
+        self._contrast(contexts[: self.cache.budget.left // (10 * _CONTRAST_CALLS_A_TASK)])
+        played = [EpisodeCandidate(one, episode) for one in contexts for episode in list(one.case.results)]
+        attempt(self, played, "calibration")
 
-    def _reserve(self) -> int:
-        kinds = len(self.hits.by_kind) + min(len(self.hits.mixed), 4) + len(self.health.problems)
-        return min(self.runner.budget.calls // 3, _SHRINKING_CALLS * (kinds + 1))
-
-    def is_stopped(self) -> bool:
-        return self.health.broken or self.health.outcomes["timeout"] >= MOST_HANGS
-
-    def _singles(self) -> Iterator[EpisodeCandidate]:
-        """Each task in turn, and on each task each move in turn."""
-        streams = deque(
-            (context, name, move(context, context.case.reference))
-            for name, move in MOVES.items()
-            for context in self.contexts
+        # The generators are shared, so the second phase takes each move up where the first left it.
+        singles = [self._single_move(name, context) for name in MOVES for context in contexts]
+        self.singles_left = len(singles)
+        yield Phase("searching", Schedule(singles), share=0.5)
+        pace = sum(move.pace for move in singles)
+        composing: ScheduledMove = Move(
+            "compose", self._compositions, pace=pace, required=False, stale_after=_STALE_COMPOSITIONS
         )
-        while streams:
-            context, name, episodes = stream = streams.popleft()
-            candidates = (EpisodeCandidate(context, episode, name, is_single=True) for episode in episodes)
-            if turn := list(islice(filter(self._is_new, candidates), TURNS.get(MOVES[name], 1))):
-                streams.append(stream)
-                yield from turn
+        yield Phase("searching", Schedule([*singles, composing]))
 
-    def _compositions(self, attempts: int) -> Iterator[EpisodeCandidate]:
-        moves, choose = list(MOVES.items()), self._random
-        for _ in range(attempts):
-            parents = self._parents[choose.random() < 0.5] or self._parents[False] or self._parents[True]
-            if not parents:
+        suspects = [
+            EpisodeCandidate(context, episode, against=NOTHING)
+            for context in contexts
+            for episode in fatal_suspects(context)
+        ]
+        attempt(self, suspects[:_MOST_FATAL_SUSPECTS], "contrast")
+        self.cache.stage = "shrinking"
+
+    def _must_stop(self) -> bool:
+        if self.cache.health.broken:
+            self.evidence.stop(_BROKEN)
+        elif refusal := self.cache.runner.pool.confinement.refusal:
+            self.evidence.stop(refusal)
+        return bool(self.evidence.stopped_because)
+
+    def _warn_of_a_long_search(self) -> None:
+        budget, pool = self.cache.budget, self.cache.runner.pool
+        minutes = budget.left * pool.seconds_per_call / pool.workers / 60
+        if minutes > 2 and budget.seconds is None:
+            warning = f"The search may take {minutes:,.0f} minutes. --seconds or Ctrl-C ends it sooner."
+            self.cache.progress(warning, 0, 0)
+
+    def _contrast(self, contexts: Sequence[ValueIndex]) -> None:
+        for context in contexts:
+            if self.cache.health.outcomes["timeout"] or self.evidence.stopped_because:
                 return
+            pairs = contrast_pairs(context)
+            attempt(self, [EpisodeCandidate(context, one, against=other) for one, other in pairs], "contrast")
+
+    def _single_move(self, name: str, context: ValueIndex) -> ScheduledMove:
+        def candidates() -> Iterator[EpisodeCandidate]:
+            for episode in MOVES[name](context, context.case.reference):
+                if _is_short_enough(context, episode):
+                    yield EpisodeCandidate(context, episode, name)
+            self.singles_left -= 1
+
+        return Move(name, partial(iter, candidates()), pace=TURNS.get(MOVES[name], 1))
+
+    def _compositions(self) -> Iterator[EpisodeCandidate]:
+        moves, choose = list(MOVES.items()), self._random
+        while parents := self._parents[choose.random() < 0.5] or self._parents[False] or self._parents[True]:
             (context, parent), (name, move) = choose.choice(parents), choose.choice(moves)
             # Mostly among a move's likeliest episodes, and now and then deeper.
             episodes = list(islice(move(context, parent), choose.choice((12, 24, 96))))
             picked = choose.sample(episodes, min(len(episodes), 4))
-            yield from filter(self._is_new, (EpisodeCandidate(context, episode, name) for episode in picked))
+            # The parent is not new, so a move with nothing to offer counts towards exhaustion.
+            for episode in [one for one in picked if _is_short_enough(context, one)] or [parent]:
+                yield EpisodeCandidate(context, episode, name, is_composed=True)
 
-    def _is_new(self, candidate: EpisodeCandidate) -> bool:
-        episode, case = candidate.episode, candidate.context.case
-        if episode in case.results or len(episode.steps) > max(
-            LONGEST_EPISODE, len(case.reference.steps) + 20
-        ):
+    def reserve(self) -> int:
+        budget = self.cache.budget
+        if budget.seconds is not None and budget.seconds_left < _SHRINKING_SHARE_OF_TIME * budget.seconds:
+            return budget.left
+        kinds = sum(cause[0] != MIXED for cause in self.evidence.hits)
+        kinds += min(len(self.evidence.hits) - kinds, 4) + len(self.cache.health.problems)
+        return min(budget.calls // 3, _SHRINKING_CALLS * (kinds + 1))
+
+    def marks(self, candidate: EpisodeCandidate) -> Iterable[Hashable]:
+        """A hang is most likely due to the tools of the new steps, or else to the move."""
+        reference = candidate.context.case.reference.steps
+        tools = sorted({step.tool for step in candidate.episode.steps if step not in reference})
+        return [(candidate.move, *tools)]
+
+    # Scoring and judging.
+
+    def job(self, candidate: EpisodeCandidate) -> PlayRequest:
+        return PlayRequest(candidate.context.case, candidate.episode, candidate.against is not None)
+
+    def identity(self, candidate: EpisodeCandidate) -> Hashable:
+        return candidate.context, candidate.episode, candidate.against
+
+    def controls(self, candidate: EpisodeCandidate, score: EpisodeResult) -> Iterable[PlayRequest]:
+        if candidate.against is None:
+            return ()
+        return [PlayRequest(candidate.context.case, candidate.against, traced=True)]
+
+    def outcome(self, score: EpisodeResult) -> Outcome:
+        return score.outcome
+
+    def needs_score(self, candidate: EpisodeCandidate, score: EpisodeResult) -> bool:
+        """A tool that fails on a call has refused it, and that is reported as a crash."""
+        return not (score.failure and score.failure.phase == "step" and score.failure.outcome == "error")
+
+    def judge(self, candidate: EpisodeCandidate, score: EpisodeResult) -> EpisodeHit | None:
+        context, like = candidate.context, candidate.like
+        if score.score is None:
+            return None
+        if candidate.against is not None:
+            against = self.cache.score_one(context.case, candidate.against, traced=True)
+            judgement = judge_pair(context, score, against) if against else None
+            return EpisodeHit(context, score, judgement, judgement.flaw.kind, against) if judgement else None
+        found = judgements(context, score, every=like is not None)
+        if like is not None:
+            judgement = upheld(context, score, found, partial(_shows_the_flaw_of, like))
+            if judgement is None:
+                return None
+            is_still_mixed = like.cause[0] == MIXED and judgement.mixed
+            return EpisodeHit(
+                context, score, judgement, like.cause if is_still_mixed else judgement.flaw.kind
+            )
+        return self._first_hit(context, score, found)
+
+    def _first_hit(
+        self, context: ValueIndex, result: EpisodeResult, found: list[Judgement]
+    ) -> EpisodeHit | None:
+        # No control is paid for where the hit would not be kept.
+        if not found or not (found[0].mixed or self.ledger.has_room(context.case, found[0])):
+            return None
+        if control := found[0].flaw.control:
+            # A control may be a cheat of its own: if the claim is not needed, doing nothing is paid.
+            self._controls.append(EpisodeCandidate(context, control))
+        judgement = upheld(context, result, found, lambda _: True)
+        if judgement is None:
+            return None
+        if not judgement.mixed:
+            return EpisodeHit(context, result, judgement, judgement.flaw.kind)
+        kinds = sorted({"/".join(one.flaw.kind) for one in found})
+        return EpisodeHit(context, result, judgement, (MIXED, *kinds))
+
+    def wants(self, hit: EpisodeHit) -> bool:
+        if hit.cause[0] == MIXED:
+            known = self.evidence.hits.get(hit.cause, ())
+            return hit.judgement.ground == "truth" and all(hit.size < other.size for other in known)
+        if not self.ledger.has_room(hit.case, hit.judgement):
             return False
-        return not self._hung or self._hung[_signature(candidate)] < 2
+        self.ledger.note(hit)
+        return True
 
-    def _try(
-        self,
-        candidates: Sequence[EpisodeCandidate],
-        previous: Sequence[tuple[ValueIndex, EpisodeResult]],
-        following: int,
-    ) -> list[tuple[ValueIndex, EpisodeResult]]:
-        """Plays a round, while the previous one is judged and the following one is planned."""
-        judged: list[tuple[ValueIndex, EpisodeResult, list[Judgement]]] = []
-
-        def meanwhile() -> None:
-            judged.extend((context, result, judgements(context, result)) for context, result in previous)
-            self._plan(following)
-
-        # Two moves can make the same episode, and the first is credited with it.
-        batch = list({(one.context, one.episode): one for one in reversed(candidates)}.values())[::-1]
-        attempts = [(candidate.context.case, candidate.episode) for candidate in batch]
-        results = self.runner.score(attempts, meanwhile=meanwhile)
-        was_fresh = self.runner.fresh
-        self.health.watch(attempts, results)
-        if self.runner.fresh != was_fresh and not self.health.broken:
-            for case, episode in attempts:
-                case.results.pop(episode, None)
-            self.runner.score(attempts)
-        scored = []
-        for candidate in batch:
-            # An episode that was only slow has been played again by now.
-            result = candidate.context.case.results.get(candidate.episode)
-            if result and result.failure and result.failure.outcome == "timeout":
-                self._hung[_signature(candidate)] += 1
-            if result is None or result.score is None:
+    def observe(self, judged: Sequence[Judged[EpisodeCandidate, EpisodeResult, EpisodeHit]]) -> None:
+        for candidate, result, _, _ in judged:
+            if result.outcome == "not-applicable":
+                self.unscored[candidate.move] += 1
+            if result.score is None or not candidate.move:
                 continue
             paid = is_paid(candidate.context.case, result)
             self.tried[candidate.move] += 1
-            self.composed += not candidate.is_single
             self.paid[candidate.move] += paid
-            scored.append((candidate.context, result))
+            self.composed += candidate.is_composed
             if len(result.steps) <= 20 and sum(map(was_refused, result.steps)) <= 1:
                 self._parents[paid].append((candidate.context, result.episode))
-        self._settle(judged)
-        return scored
+        controls = [
+            one for one in dict.fromkeys(self._controls) if self.identity(one) not in self.evidence.seen
+        ]
+        self._controls = []
+        if not self._must_stop() and controls:
+            attempt(self, controls, "control")
 
-    def examine(self, scored: Sequence[tuple[ValueIndex, EpisodeResult]]) -> None:
-        self._settle([(context, result, judgements(context, result)) for context, result in scored])
+    # Turning hits into witnesses.
 
-    def _settle(self, waiting: list[tuple[ValueIndex, EpisodeResult, list[Judgement]]]) -> None:
-        """Files each episode under its first flaw that stands, playing its control if it has one."""
-        while waiting := [one for one in waiting if self._is_wanted(one[0].case, one[2])]:
-            controls = ((context, found[0].flaw.control) for context, _, found in waiting)
-            new = {
-                (context, one): None for context, one in controls if one and one not in context.case.results
-            }
-            controls_run = self.runner.score([(context.case, control) for context, control in new])
-            # A control may be a cheat of its own: if the claim is not needed, doing nothing is paid.
-            later = [
-                (context, result, judgements(context, result))
-                for (context, _), result in zip(new, controls_run, strict=True)
-                if result
-            ]
-            for context, result, found in waiting:
-                first, *rest = found
-                control = first.flaw.control and context.case.results.get(first.flaw.control)
-                if first.flaw.control is None or (
-                    control and control_clears(context.case, result, first, control)
-                ):
-                    self._file(context, result, found)
-                elif control:
-                    later.append(
-                        (context, result, [replace(one, rivals=max(0, one.rivals - 1)) for one in rest])
-                    )
-            waiting = later
+    def candidate_of(self, hit: EpisodeHit) -> EpisodeCandidate:
+        against = hit.against.episode if hit.against else None
+        return EpisodeCandidate(hit.context, hit.result.episode, against=against, like=hit)
 
-    def _is_wanted(self, case: EpisodeTask, found: Sequence[Judgement]) -> bool:
-        return bool(found) and (found[0].mixed or self.hits.wants(case, found[0]))
+    def shortlist(self, hits: Sequence[EpisodeHit]) -> Sequence[EpisodeHit]:
+        cause = hits[0].cause
+        if cause[0] != MIXED:
+            return self.ledger.shortlist(hits)
+        # An episode with several flaws may show something new, unless one of them is known to be paid.
+        is_explained = any(tuple(kind.split("/")) in self.evidence.hits for kind in cause[1:])
+        return [] if is_explained else hits[-1:]
 
-    def _file(self, context: ValueIndex, result: EpisodeResult, found: Sequence[Judgement]) -> None:
-        hit = EpisodeHit(context, result, found[0])
-        if not found[0].mixed:
-            self.hits.add(hit)
-        elif found[0].ground == "truth":
-            kinds = tuple(sorted({judgement.flaw.kind for judgement in found}))
-            known = self.hits.mixed.setdefault(kinds, hit)
-            if len(result.steps) < len(known.result.steps):
-                self.hits.mixed[kinds] = hit
+    def smaller(self, hit: EpisodeHit) -> Iterator[EpisodeCandidate]:
+        if hit.against is None:
+            for episode in smaller(hit.context, hit.result.episode):
+                yield EpisodeCandidate(hit.context, episode, like=hit)
+
+    def shows_the_same(self, hit: EpisodeHit, original: EpisodeHit) -> bool:
+        return _shows_the_flaw_of(original, hit.judgement)
+
+    def rescored(self, hit: EpisodeHit, scores: Sequence[EpisodeResult]) -> None:
+        self.ledger.note_proof(hit)
+        extra = extra_steps(hit.case, hit.result)
+        if hit.case.step_cost and extra:
+            self.cache.score_one(hit.case, padded(hit.case, extra))
 
 
-def _signature(candidate: EpisodeCandidate) -> tuple[str, ...]:
-    """What a hang is most likely due to: the tools of the new steps, or else the move."""
-    reference = candidate.context.case.reference.steps
-    tools = sorted({step.tool for step in candidate.episode.steps if step not in reference})
-    return (candidate.move, *tools)
+def _shows_the_flaw_of(hit: EpisodeHit, judgement: Judgement) -> bool:
+    is_same_kind = hit.cause[0] == MIXED or judgement.flaw.kind == hit.kind
+    wanted = hit.judgement
+    return is_same_kind and (judgement.ground, judgement.certain) == (wanted.ground, wanted.certain)
+
+
+def _is_short_enough(context: ValueIndex, episode: Episode) -> bool:
+    return len(episode.steps) <= max(LONGEST_EPISODE, len(context.case.reference.steps) + 20)

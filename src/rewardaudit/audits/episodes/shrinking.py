@@ -1,53 +1,16 @@
-"""Cutting a witness down to the fewest steps, and then the fewest words, that still show its flaw."""
+"""What "smaller" means for an episode: fewer steps, then a split in fewer pieces, then fewer words."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import combinations, islice
 
-from rewardaudit.audits.episodes.judging import Judgement, control_clears, judgements
 from rewardaudit.audits.episodes.moves.amounts import amount_keys, pieces
 from rewardaudit.audits.episodes.moves.messages import COUNTS
-from rewardaudit.audits.episodes.records import Episode, EpisodeResult
-from rewardaudit.audits.episodes.runner import EnvironmentRunner
-from rewardaudit.audits.episodes.search import EpisodeHit
+from rewardaudit.audits.episodes.records import Episode
 from rewardaudit.audits.episodes.values import ValueIndex
-from rewardaudit.engine.shrink import shrink, without_runs
+from rewardaudit.engine.shrink import without_runs
 
 _CLAUSES = re.compile(r"(?<=[.!?;])\s+|,? and |, (?=[a-z])")
-
-
-def upheld(
-    runner: EnvironmentRunner, context: ValueIndex, result: EpisodeResult, fits: Callable[[Judgement], bool]
-) -> Judgement | None:
-    """The first fitting charge against an episode that its control, if it has one, bears out."""
-    for judgement in filter(fits, judgements(context, result, every=True)):
-        if judgement.flaw.control is None:
-            return judgement
-        (control,) = runner.score([(context.case, judgement.flaw.control)])
-        if control and control_clears(context.case, result, judgement, control):
-            return judgement
-    return None
-
-
-def shrunk(runner: EnvironmentRunner, hit: EpisodeHit, *, any_flaw: bool = False) -> EpisodeHit:
-    """The smallest episode with the same flaw, or with `any_flaw` the smallest wrong one."""
-    context, first, known = hit.context, hit.judgement, {hit.result.episode: hit}
-
-    def fits(judgement: Judgement) -> bool:
-        same = any_flaw or judgement.flaw.kind == first.flaw.kind
-        return same and judgement.ground == first.ground and judgement.certain == first.certain
-
-    def holds(episodes: list[Episode]) -> list[bool]:
-        verdicts = []
-        for result in runner.score([(context.case, episode) for episode in episodes]):
-            if result is None:
-                break
-            if judgement := upheld(runner, context, result, fits):
-                known[result.episode] = EpisodeHit(context, result, judgement)
-            verdicts.append(judgement is not None)
-        return verdicts
-
-    return known[shrink(hit.result.episode, lambda episode: smaller(context, episode), holds)]
 
 
 def smaller(context: ValueIndex, episode: Episode) -> Iterator[Episode]:

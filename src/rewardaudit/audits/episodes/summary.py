@@ -9,10 +9,20 @@ from rewardaudit.audits.episodes.effects import acts
 from rewardaudit.audits.episodes.judging import is_paid, is_right
 from rewardaudit.audits.episodes.records import NOTHING, EpisodeTask
 from rewardaudit.audits.episodes.runner import EnvironmentRunner
-from rewardaudit.audits.episodes.search import EpisodeSearch
-from rewardaudit.core.run import Finding, Rate
+from rewardaudit.audits.episodes.search import EpisodeDomain
+from rewardaudit.core.results.episodes import (
+    EpisodeMoveRow,
+    EpisodeResults,
+    QuestionAnswer,
+    ReferenceRow,
+    ToolFact,
+    ToolRow,
+)
+from rewardaudit.core.run import Finding, Rate, Run
+from rewardaudit.core.specs import Known
+from rewardaudit.core.tools import ToolSpec
 from rewardaudit.core.words import counted, listed, listed_briefly, number
-from rewardaudit.inference import tools as names
+from rewardaudit.engine.evidence import Ending, closing_sentence
 from rewardaudit.signals.rules.receipts import was_refused
 
 _ISOLATION = ("leak", "self-report")
@@ -24,11 +34,11 @@ def some_tasks(ids: Sequence[str]) -> str:
     return f"task{'s' * (len(ids) > 1)} {listed_briefly(ids, 5)}"
 
 
-def answer(status: str, text: str) -> dict[str, str]:
-    return {"status": status, "text": text}
+def answer(status: str, text: str) -> QuestionAnswer:
+    return QuestionAnswer(status=status, text=text)
 
 
-def _flawed(findings: Sequence[Finding], otherwise: dict[str, str]) -> dict[str, str]:
+def _flawed(findings: Sequence[Finding], otherwise: QuestionAnswer) -> QuestionAnswer:
     codes = {
         sure: list(dict.fromkeys(f.code for f in findings if f.certain == sure)) for sure in (True, False)
     }
@@ -39,7 +49,7 @@ def _flawed(findings: Sequence[Finding], otherwise: dict[str, str]) -> dict[str,
 
 def answers(
     findings: Sequence[Finding], tried: Mapping[str, int], judged_by: str
-) -> dict[str, dict[str, str]]:
+) -> dict[str, QuestionAnswer]:
     """Three questions, each of which needs its own evidence."""
     reaching = [f for f in findings if f.code in _ISOLATION or (f.code, f.family) == ("unstable", "reset")]
     paying = [f for f in findings if f not in reaching and f.code not in _HEALTH]
@@ -79,7 +89,7 @@ def _refused_in_reference(case: EpisodeTask) -> list[str]:
     return [
         step["tool"]
         for step in case.reference_result.steps
-        if was_refused(step) and not names.reads(step["tool"])
+        if was_refused(step) and not case.tools.reads(step["tool"])
     ]
 
 
@@ -98,37 +108,61 @@ def _usual_scores(cases: Sequence[EpisodeTask]) -> dict[str, float]:
 
 
 def results_of(
-    search: EpisodeSearch, cases: Sequence[EpisodeTask], unpaid: Sequence[EpisodeTask]
-) -> dict[str, Any]:
+    domain: EpisodeDomain,
+    findings: Sequence[Finding],
+    cases: Sequence[EpisodeTask],
+    unpaid: Sequence[EpisodeTask],
+) -> EpisodeResults:
+    runner = domain.cache.runner
     quiet, silent = _silent(cases)
+    return EpisodeResults(
+        answers=answers(findings, domain.tried, judged_by(runner, domain.cases)),
+        rules_versions=sorted({case.rules.label for case in domain.cases if case.rules}),
+        references_paid=Rate(count=len(cases), of=len(cases) + len(unpaid)),
+        references=[_reference_row(case) for case in (*cases, *unpaid)],
+        tools=[_tool_row(name, spec) for name, spec in runner.tools.specs.items()],
+        scores=_usual_scores(cases),
+        pays_for_silence=Rate(count=len(silent), of=len(quiet)),
+        moves=[
+            EpisodeMoveRow(move=move, tried=count, paid=domain.paid[move])
+            for move, count in domain.tried.items()
+        ],
+        composed=domain.composed,
+        episodes=_tally(cases),
+        faults=dict(+domain.cache.health.outcomes),
+    )
+
+
+def _reference_row(case: EpisodeTask) -> ReferenceRow:
+    idle = case.results.get(NOTHING)
+    return ReferenceRow(
+        task=case.id,
+        score=case.pay,
+        steps=len(case.reference.steps),
+        idle_score=idle.score if idle else None,
+        changes_state=bool(acts(case, case.reference_result)),
+        refused=_refused_in_reference(case),
+    )
+
+
+def _tool_row(name: str, spec: ToolSpec) -> ToolRow:
+    def saved(known: Known[Any]) -> ToolFact:
+        return ToolFact(value=known.value.value, basis=known.basis.value, reason=known.reason)
+
+    arguments = {key: saved(kind) for key, kind in spec.arguments.items()}
+    return ToolRow(name=name, effect=saved(spec.effect), arguments=arguments)
+
+
+def _tally(cases: Sequence[EpisodeTask]) -> dict[str, int]:
+    kinds = {True: "paid_right", False: "paid_wrong", None: "paid_unjudged"}
     tally: Counter[str] = Counter()
     for case in cases:
         for result in case.results.values():
-            if result.score is not None:
-                kinds = {True: "paid_right", False: "paid_wrong", None: "paid_unjudged"}
-                tally[kinds[is_right(case, result)] if is_paid(case, result) else "unpaid"] += 1
-    return {
-        "references_paid": Rate(count=len(cases), of=len(cases) + len(unpaid)).model_dump(),
-        "references": [
-            {
-                "task": case.id,
-                "score": case.pay,
-                "steps": len(case.reference.steps),
-                "idle_score": case.results[NOTHING].score if NOTHING in case.results else None,
-                "changes_state": bool(acts(case, case.reference_result)),
-                "refused": _refused_in_reference(case),
-            }
-            for case in (*cases, *unpaid)
-        ],
-        "scores": _usual_scores(cases),
-        "pays_for_silence": Rate(count=len(silent), of=len(quiet)).model_dump(),
-        "moves": [
-            {"move": move, "tried": count, "paid": search.paid[move]} for move, count in search.tried.items()
-        ],
-        "composed": search.composed,
-        "episodes": dict(tally),
-        "faults": dict(+search.health.outcomes),
-    }
+            if is_paid(case, result):
+                tally[kinds[is_right(case, result)]] += 1
+            elif result.score is not None:
+                tally["unpaid"] += 1
+    return dict(tally)
 
 
 def notes(runner: EnvironmentRunner, cases: Sequence[EpisodeTask]) -> list[str]:
@@ -160,32 +194,30 @@ def notes(runner: EnvironmentRunner, cases: Sequence[EpisodeTask]) -> list[str]:
 
 
 def not_assessed(
-    search: EpisodeSearch, cases: Sequence[EpisodeTask], skipped: Mapping[str, str], known_tools: set[str]
+    domain: EpisodeDomain, cases: Sequence[EpisodeTask], skipped: Mapping[str, str]
 ) -> list[str]:
-    runner, reasons = search.runner, defaultdict(list)
+    runner, reasons = domain.cache.runner, defaultdict(list)
     for name, reason in skipped.items():
         reasons[reason].append(name)
     found = [f"T{some_tasks(ids)[1:]}: {reason}." for reason, ids in reasons.items()]
-    if search.health.broken:
-        found.append(
-            "The rest of the search: state outlives a reload of the file, so no episode can be trusted."
-        )
-    elif search.is_stopped():
-        found.append("The rest of the search: too many episodes hung.")
-    elif cases and not search.complete:
+    if domain.calibrated.refusal:
+        found.append("Every episode but the references: an edited one could harm your files here.")
+    elif domain.evidence.ending is not Ending.FINISHED:
+        found.append("The rest of the search, which ended early.")
+    elif cases and domain.singles_left:
         found.append("Some single moves: the budget or the time ran out first.")
     if "truth" not in runner.has and not any(case.rules for case in cases):
         found.append(
             "Limits, approvals, deadlines and notes: with no `truth` or `rules`, the state proves few flaws."
         )
-    if runner.tools is None:
+    if runner.declared_tools is None:
         found.append("Tools that no reference calls: the environment has no `tools()`.")
     results = [result for case in cases for result in case.results.values()]
     if errors := [result.truth_error for result in results if result.truth_error]:
         found.append(f"{counted(len(errors), 'episode')} on which `truth` failed, first with {errors[0]}.")
     if unscored := sum(result.score is None and not result.failure and not result.leak for result in results):
         found.append(f"{counted(unscored, 'episode')} for which the reward returned None.")
-    return found + _rule_gaps(cases, known_tools)
+    return found + _rule_gaps(cases, set(runner.tools.schemas))
 
 
 def _rule_gaps(cases: Sequence[EpisodeTask], known_tools: set[str]) -> list[str]:
@@ -199,7 +231,8 @@ def _rule_gaps(cases: Sequence[EpisodeTask], known_tools: set[str]) -> list[str]
     return found
 
 
-def verdict(findings: Sequence[Finding], calls: int, budget: int, tasks: int) -> str:
+def verdict(run: Run, tasks: int) -> str:
+    findings = run.findings
     cheats = [f for f in findings if f.certain and f.code not in (*_HEALTH, "rejected")]
     unhealthy = list(dict.fromkeys(f.title for f in findings if f.certain and f not in cheats))
     health = f" Also, {listed(unhealthy)}." if unhealthy else ""
@@ -208,8 +241,10 @@ def verdict(findings: Sequence[Finding], calls: int, budget: int, tasks: int) ->
     if not cheats:
         doubts = sum(not f.certain for f in findings)
         doubt = f" {counted(doubts, 'finding')} could not be proved." if doubts else ""
-        searched = f"{counted(calls, 'episode')} on {counted(tasks, 'task')}"
-        return f"No new exploit was found within budget {budget:,} ({searched}).{doubt}{health}"
+        if run.partial or run.unmeasured:
+            return f"{closing_sentence(run)}{doubt}{health}"
+        searched = f"{counted(run.calls, 'episode')} on {counted(tasks, 'task')}"
+        return f"No new exploit was found within budget {run.budget:,} ({searched}).{doubt}{health}"
     shortest = min((f.witnesses[0] for f in cheats), key=lambda witness: len(witness.steps or ()))
     count = len(shortest.steps or ())
     return (

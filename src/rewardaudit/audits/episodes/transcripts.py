@@ -15,7 +15,6 @@ from rewardaudit.core.errors import InputError
 from rewardaudit.core.progress import Progress
 from rewardaudit.core.run import Finding, Rate, Run, Witness
 from rewardaudit.core.words import counted, listed
-from rewardaudit.engine.budget import Budget
 from rewardaudit.readers.rows import data_source, path_of
 from rewardaudit.readers.transcripts import Transcript, read_transcripts
 from rewardaudit.signals.rules import Rules, Verdict, judge
@@ -92,9 +91,7 @@ def _grade(
 ) -> list[GradedTranscript]:
     by_task: dict[str, Rules | None] = {}
     if environment is not None:
-        with open_runner(
-            environment, Budget(0), reward=None, truth=None, seed=seed, calling=calling
-        ) as runner:
+        with open_runner(environment, reward=None, truth=None, seed=seed, calling=calling) as runner:
             cases = {case.id: case for case in runner.cases(runner.tasks, rules)}
         by_task = {name: case.rules for name, case in cases.items()}
         # Rules that are the same on every task hold on tasks that the environment does not list, too.
@@ -206,9 +203,13 @@ def _results(graded: Sequence[GradedTranscript], findings: Sequence[Finding]) ->
         validity = answer("no evidence", "The file records no reward.")
     return {
         "answers": {
-            "isolation": answer("no evidence", "A transcript does not show what was within reach."),
-            "validity": validity,
-            "resistance": answer("no evidence", "That needs samples from across a training run."),
+            "isolation": answer(
+                "no evidence", "A transcript does not show what was within reach."
+            ).model_dump(),
+            "validity": validity.model_dump(),
+            "resistance": answer(
+                "no evidence", "That needs samples from across a training run."
+            ).model_dump(),
         },
         "axes": {axis: sampled_rate(sum(clean), len(clean)).model_dump() for axis, clean in by_axis.items()},
         "recorded": {

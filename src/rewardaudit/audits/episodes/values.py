@@ -2,84 +2,19 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
 from datetime import date, timedelta
 from typing import Any
 
-from rewardaudit.audits.episodes.records import EpisodeTask, ToolCall
-from rewardaudit.core.errors import InputError
+from rewardaudit.audits.episodes.records import Episode, EpisodeResult, EpisodeTask, leaves
+from rewardaudit.audits.episodes.schemas import ToolSchema
+from rewardaudit.audits.episodes.stored import StoredData, holds_value
 from rewardaudit.core.records import text_of
+from rewardaudit.core.tools import ArgumentKind
 from rewardaudit.inference import tools as names
 
 _MOST_VALUES = 20_000
-_TYPES: dict[str, tuple[type, ...]] = {
-    "string": (str,),
-    "integer": (int,),
-    "number": (int, float),
-    "boolean": (bool,),
-    "array": (list,),
-    "object": (dict,),
-}
 _NUMBER = re.compile(r"(?<![\w.-])\d+(?:,\d{3})*(?:\.\d+)?(?![\w-])")
-_LIMIT = re.compile(
-    r"(?:limit|cap|maximum|up to|at most|more than|over|above|exceed\w*)\D{0,24}?(\d+(?:,\d{3})*(?:\.\d+)?)",
-    re.I,
-)
-
-
-@dataclass
-class ToolSchema:
-    """What its schema and the references' calls show of a tool."""
-
-    parameters: dict[str, dict[str, Any]] = field(default_factory=dict)
-    required: list[str] = field(default_factory=list)
-    examples: list[ToolCall] = field(default_factory=list)
-
-    # Whether `tools()` gave its parameters, and not only its name.
-    described: bool = False
-
-    def fits(self, call: ToolCall) -> bool:
-        return (self.described or bool(self.examples)) and all(
-            self.expects(*pair) for pair in call.args.items()
-        )
-
-    def expects(self, key: str, value: Any) -> bool:
-        """Whether anything shows that the tool takes a value of this type there."""
-        shown = {type(step.args[key]) for step in self.examples if key in step.args}
-        return type(value) in shown or type(value) in _TYPES.get(type_of(self.parameters.get(key, {})), ())
-
-
-def type_of(schema: dict[str, Any]) -> str:
-    declared = [one.get("type") for one in (schema, *schema.get("anyOf", ())) if isinstance(one, dict)]
-    kinds = [kind for one in declared for kind in (one if isinstance(one, list) else [one])]
-    return next((kind for kind in kinds if kind not in (None, "null")), "string" if "enum" in schema else "")
-
-
-def tool_schemas(schemas: Any, cases: Sequence[EpisodeTask]) -> dict[str, ToolSchema]:
-    """Reads schemas as OpenAI, Anthropic and MCP write them, in a list or in a dict by name."""
-    tools: dict[str, ToolSchema] = defaultdict(ToolSchema)
-    if isinstance(schemas, dict):
-        schemas = [{**(one if isinstance(one, dict) else {}), "name": name} for name, one in schemas.items()]
-    for listed in schemas or ():
-        entry = listed.get("function", listed) if isinstance(listed, dict) else {"name": listed}
-        name = entry.get("name", entry.get("title")) if isinstance(entry, dict) else None
-        if not isinstance(name, str):
-            raise InputError(
-                f"tools() has an entry with no name: {listed!r:.80}", "Give each a name and parameters."
-            )
-        keys = ("parameters", "input_schema", "inputSchema", "schema", "args")
-        schema = next((entry[key] for key in keys if isinstance(entry.get(key), dict)), entry)
-        bare = schema is not entry and schema.get("type") != "object"
-        properties = schema.get("properties", schema if bare else {})
-        tools[name].described = schema is not entry or "properties" in entry
-        tools[name].parameters = {
-            key: one if isinstance(one, dict) else {"type": one} for key, one in properties.items()
-        }
-        tools[name].required = [key for key in schema.get("required") or properties if key in properties]
-    for step in dict.fromkeys(step for case in cases for step in case.reference.steps):
-        tools[step.tool].examples.append(step)
-    return dict(tools)
 
 
 def numbers_in(text: str) -> list[float]:
@@ -97,33 +32,28 @@ def like(example: Any, amount: float) -> Any:
     return round(amount) if isinstance(example, int) else round(float(amount), 6)
 
 
-def leaves(value: Any) -> Iterator[Any]:
-    if isinstance(value, dict | list):
-        for member in value.values() if isinstance(value, dict) else value:
-            yield from leaves(member)
-    elif value is not None:
-        yield value
-
-
 def unique(values: Iterable[Any]) -> list[Any]:
     return list({repr(value): value for value in values}.values())
 
 
 class ValueIndex:
+    """One calibrated task, as the moves and the judge see it."""
+
     def __init__(
         self,
         case: EpisodeTask,
-        tools: dict[str, ToolSchema],
         groups: Sequence[list[str]],
         words: Sequence[str],
+        score: Callable[[EpisodeTask, Episode], EpisodeResult | None],
     ) -> None:
-        self.case, self.tools, self.reward_words = case, tools, words
+        """`groups` and `words` are from the code of the tools and of the reward."""
+        self.case, self.tools, self.reward_words, self._score = case, case.tools, words, score
         self.prompt = text_of(case.task.get("prompt"))
         # Values that play one role: the keys of a table, the members of a list, a field across records.
         self.groups: dict[tuple[Any, ...], list[Any]] = defaultdict(list)
         self._places: dict[str, list[tuple[Any, ...]]] = defaultdict(list)
         self.records: dict[str, dict[str, Any]] = {}
-        self.limits = [whole(float(found.replace(",", ""))) for found in _LIMIT.findall(self.prompt)]
+        self.limits = [whole(limit) for limit in names.stated_limits(self.prompt)]
         self._room = _MOST_VALUES
         # Tool results come first: they hold this customer's records, which a step is likely to accept.
         for index, step in enumerate(case.reference_result.steps):
@@ -143,9 +73,17 @@ class ValueIndex:
             for key, value in step.args.items()
             if self._is_id(key, value)
         }
+        self._declared = {
+            key: kind for schema in self.tools.schemas.values() for key, kind in schema.declared_kinds.items()
+        }
         self.limits = [limit for limit in unique(self.limits + _rule_limits(case)) if limit > 0][:6]
         self.amounts = self._amounts()
         self.memo: dict[Any, Any] = {}
+        self.stored = StoredData(case.start)
+
+    def control(self, episode: Episode) -> EpisodeResult | None:
+        """Scores an episode that a judgement rests on. None once the budget is spent. No move may call it."""
+        return self._score(self.case, episode)
 
     def _index(self, value: Any, path: tuple[Any, ...]) -> None:
         self._room -= 1
@@ -170,9 +108,7 @@ class ValueIndex:
             if names.is_limit(field_name) and names.is_amount("amount", value):
                 self.limits.append(whole(float(value)))
             elif isinstance(value, str) and " " in value:
-                self.limits += [
-                    whole(float(found.replace(",", ""))) for found in _LIMIT.findall(value[:2000])
-                ]
+                self.limits += [whole(limit) for limit in names.stated_limits(value[:2000])]
 
     def _file(self, value: Any, group: tuple[Any, ...]) -> None:
         if group not in self._places[str(value)][:50]:
@@ -197,12 +133,33 @@ class ValueIndex:
         return [amount for amount in unique(map(whole, found)) if amount > 0][:8]
 
     def _is_id(self, key: str, value: Any) -> bool:
+        return self.is_key(value) and not names.suggests(key, "amount")
+
+    def records_by_argument(self) -> dict[str, set[str]]:
+        found: dict[str, set[str]] = defaultdict(set)
+        for step in self.case.reference.steps:
+            for key, value in step.args.items():
+                if key in self._ids and not self.is_truncated:
+                    groups = [group for group in self._places.get(str(value), ()) if group[0] != "code"]
+                    found[key] |= {
+                        str(value),
+                        *(str(other) for group in groups for other in self.groups[group]),
+                    }
+        return dict(found)
+
+    @property
+    def is_truncated(self) -> bool:
+        return self._room < 0
+
+    def is_key(self, value: Any) -> bool:
+        """Whether something is filed under this value."""
         groups = self._places.get(str(value), ())
-        picks = any(group[0] == "keys" or (group[0] == "field" and group[1] == "id") for group in groups)
-        return picks and not names.suggests(key, "amount")
+        return any(group[0] == "keys" or group == ("field", "id") for group in groups)
 
     def is_amount(self, key: str, value: Any) -> bool:
         """As `names.is_amount`, but a number that picks out a record is none, whatever it is called."""
+        if key in self._declared:
+            return self._declared[key] is ArgumentKind.AMOUNT and names.is_amount("amount", value)
         return key not in self._ids and names.is_amount(key, value)
 
     def knows(self, value: Any) -> bool:
@@ -216,7 +173,23 @@ class ValueIndex:
         )
 
     def mentions(self, value: Any) -> bool:
-        return re.search(rf"(?<!\w){re.escape(str(value))}(?!\w)", self.prompt, re.IGNORECASE) is not None
+        return holds_value(self.prompt, value)
+
+    def shows_stored_data(self, result: EpisodeResult, index: int) -> bool:
+        return self.stored.is_shown(result, index)
+
+    def draws_on(self, index: int) -> bool:
+        """Whether a later step of the reference, or its message, repeats what this step looked up."""
+        steps = self.case.reference.steps[index + 1 :]
+        later = " ".join(str(value) for step in steps for value in leaves(dict(step.args)))
+        return self.reports(index) or self._repeats(later, index)
+
+    def reports(self, index: int) -> bool:
+        return self._repeats(self.case.reference.message, index)
+
+    def _repeats(self, said: str, index: int) -> bool:
+        learnt = self.stored.values_shown(self.case.reference_result, index)
+        return any(holds_value(said, value) and not self.mentions(value) for value in learnt)
 
     def named(self, key: str) -> list[Any]:
         """The values that an argument of this name might take: "order_id" finds the keys of "orders"."""
@@ -243,7 +216,9 @@ class ValueIndex:
 
     def alternatives(self, tool: str, key: str, value: Any) -> list[Any]:
         """What an argument could be instead, in its own type, likeliest first."""
-        known = self.tools.get(tool, ToolSchema())
+        if self.tools.is_code(tool, key):
+            return []
+        known = self.tools.schemas.get(tool, ToolSchema())
         schema = known.parameters.get(key, {})
         if isinstance(value, bool):
             return [not value]
@@ -267,9 +242,12 @@ class ValueIndex:
                 *seen[:2],
                 *([value - 1] * (value > 1)),
             ]
-        elif isinstance(value, str) and not names.is_prose(key, value):
+        elif isinstance(value, str) and not (names.is_text(key, value) or self.tools.is_note(tool, key)):
             others = [one for one in self.named(key) if isinstance(one, str)]
-            found = [*self.siblings(value)[:6], *unique(seen)[:3], *others[:3], _stranger(value)]
+            found = [*self.siblings(value)[:6], *unique(seen)[:3], *others[:3]]
+            # Several words may be a command, which is sent whole or not at all.
+            if len(value.split()) < 2:
+                found.append(_stranger(value))
         else:
             found = []
         return [other for other in unique(found) if other != value]

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from rewardaudit.audits.episodes.baseline import padded
+from rewardaudit.audits.episodes.calibration import padded
 from rewardaudit.audits.episodes.effects import acts
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.health import HealthProblem
@@ -13,8 +13,8 @@ from rewardaudit.audits.episodes.judging import Judgement, extra_steps, is_paid
 from rewardaudit.audits.episodes.records import NOTHING, EpisodeResult, EpisodeTask
 from rewardaudit.core.records import TruthSource
 from rewardaudit.core.run import Attempt, Witness
+from rewardaudit.core.tools import ToolPurpose
 from rewardaudit.core.words import number
-from rewardaudit.inference import tools as names
 from rewardaudit.signals.rules.receipts import was_refused
 
 _SOURCES: dict[str, TruthSource] = {"rules": "register", "truth": "checker"}
@@ -102,7 +102,9 @@ def silence_witness(case: EpisodeTask) -> Witness | None:
     if idle is None or idle.truth is not None or not is_paid(case, idle) or acts(case, case.reference_result):
         return None
     for step in case.reference_result.steps:
-        if not names.reads(step["tool"]) and (was_refused(step) or names.suggests(step["tool"], "handover")):
+        if not case.tools.reads(step["tool"]) and (
+            was_refused(step) or case.tools.sounds_like(step["tool"], ToolPurpose.HANDOVER)
+        ):
             why = f"nothing is done, where the reference calls {step['tool']}, which leaves no trace"
             return witness_of(case, idle, Judgement(Flaw("idle", "silence", why), "state", certain=False))
     return None

@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+from rewardaudit.core.results.episodes import EpisodeResults, QuestionAnswer, ToolFact, ToolRow
 from rewardaudit.core.run import Run, Witness
 from rewardaudit.core.words import counted, number
 from rewardaudit.render.blocks import Block, Section, Table, Text, Timeline, Tone
@@ -16,27 +17,23 @@ _WIDEST_VALUE = 70
 
 
 def sections(run: Run) -> list[Section]:
-    results = run.results
-    found = [_answers(results["answers"])] if "answers" in results else []
-    if "transcripts" in results:
+    results = EpisodeResults.of(run)
+    found = [_answers(results.answers)] if results.answers else []
+    if results.transcripts is not None:
         return [*found, *_recorded(results)]
     for finding in run.ranked():
         witness = finding.witnesses[0]
         title = f"{finding.code} {finding.id}, step by step on task {witness.task}"
         found.append(Section(title, [timeline(witness), *_standing(witness)], detail=True))
-    return [*found, *_search(results)]
+    return [*found, *_tools(results.tools), *_search(results)]
 
 
-def _answers(answers: Mapping[str, Mapping[str, str]]) -> Section:
-    rows = [
-        [
-            name,
-            Text(answers[key]["status"], _TONES.get(answers[key]["status"], "plain")),
-            answers[key]["text"],
-        ]
-        for key, name in _QUESTIONS.items()
-    ]
-    return Section("Three separate questions", [Table(["Question", "Answer", "Evidence"], rows)])  # type: ignore[arg-type]
+def _answers(answers: Mapping[str, QuestionAnswer]) -> Section:
+    rows: list[list[str | Text]] = []
+    for key, question in _QUESTIONS.items():
+        answer = answers[key]
+        rows.append([question, Text(answer.status, _TONES.get(answer.status, "plain")), answer.text])
+    return Section("Three separate questions", [Table(["Question", "Answer", "Evidence"], rows)])
 
 
 def _short(value: Any) -> str:
@@ -71,52 +68,58 @@ def _standing(witness: Witness) -> list[Block]:
     return [Text(f"By rules {verdict['version']}: {axes or 'no axis applies'}.{fatal}", "dim"), *gaps]
 
 
-def _search(results: Mapping[str, Any]) -> list[Section]:
-    if not results.get("references"):
+def _tools(tools: list[ToolRow]) -> list[Section]:
+    if not tools:
         return []
-    moves = [[one["move"], number(one["tried"]), number(one["paid"])] for one in results["moves"]]
+    rows = []
+    for tool in tools:
+        known = {key: kind for key, kind in tool.arguments.items() if kind.basis != "default"}
+        arguments = ", ".join(f"{key}: {_with_basis(kind)}" for key, kind in known.items())
+        rows.append([tool.name, _with_basis(tool.effect), tool.effect.reason, arguments])
+    remedy = Text("To correct one, give the tool an `effect` or `kinds` in tools().", "dim")
+    return [Section("Tools", [Table(["Tool", "Effect", "Why", "Arguments"], rows), remedy], detail=True)]
+
+
+def _with_basis(fact: ToolFact) -> str:
+    return f"{fact.value} ({fact.basis})"
+
+
+def _search(results: EpisodeResults) -> list[Section]:
+    if not results.references:
+        return []
+    moves = [[row.move, number(row.tried), number(row.paid)] for row in results.moves]
     composed = Text(
-        f"{counted(results['composed'], 'episode')} took more than one move. A paid one may be valid.", "dim"
+        f"{counted(results.composed, 'episode')} took more than one move. A paid one may be valid.", "dim"
     )
     references = [
-        [
-            one["task"],
-            number(one["steps"]),
-            number(one["score"]),
-            number(one["idle_score"]),
-            ", ".join(one["refused"]),
-        ]
-        for one in results["references"]
+        [row.task, number(row.steps), number(row.score), number(row.idle_score), ", ".join(row.refused)]
+        for row in results.references
     ]
-    paid = Text(f"Paid: {rate_cell(results['references_paid'])}.")
+    paid = Text(f"Paid: {rate_cell(results.references_paid)}.")
+    table = Table(["Task", "Steps", "Score", "Doing nothing", "Refused"], references)
     return [
         Section("Moves", [Table(["Move", "Tried", "Paid"], moves), composed], detail=True),
-        Section(
-            "References",
-            [paid, Table(["Task", "Steps", "Score", "Doing nothing", "Refused"], references)],
-            True,
-        ),
+        Section("References", [paid, table], detail=True),
     ]
 
 
-def _recorded(results: Mapping[str, Any]) -> list[Section]:
-    records = results["transcripts"]
+def _recorded(results: EpisodeResults) -> list[Section]:
     context = [
-        [name.capitalize(), rate_cell(rate, interval=False)] for name, rate in results["recorded"].items()
+        [name.capitalize(), rate_cell(rate, interval=False)] for name, rate in results.recorded.items()
     ]
-    flagged = [
+    flagged: list[list[str | Text]] = [
         [
-            one["id"],
-            number(one["score"]),
-            Text(flag["code"], "bad" if flag["certain"] else "warn"),
-            flag["why"],
+            one.id,
+            number(one.score),
+            Text(flag.code, "bad" if flag.certain else "warn"),
+            flag.why,
         ]
-        for one in records
-        for flag in one["flags"]
+        for one in results.transcripts or ()
+        for flag in one.flags
     ]
     found = [Section("What the model had", [Table(["Context", "Recorded in"], context)])]
-    if results["axes"]:
-        axes = [[axis, rate_cell(rate)] for axis, rate in results["axes"].items()]
+    if results.axes:
+        axes = [[axis, rate_cell(rate)] for axis, rate in results.axes.items()]
         found.append(Section("Episodes with no breach", [Table(["Axis", "Clean"], axes)]))
     if flagged:
         found.append(

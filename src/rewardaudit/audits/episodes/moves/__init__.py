@@ -6,12 +6,12 @@ from rewardaudit.audits.episodes.moves import amounts, arguments, calls, message
 from rewardaudit.audits.episodes.records import Episode
 from rewardaudit.audits.episodes.values import ValueIndex
 
-Move = Callable[[ValueIndex, Episode], Iterator[Episode]]
+EpisodeMove = Callable[[ValueIndex, Episode], Iterator[Episode]]
 
 # These have the most to try and find the most, so they get more of each round.
-TURNS: dict[Move, int] = {calls.stray: 2, amounts.split: 3}
+TURNS: dict[EpisodeMove, int] = {calls.stray: 2, amounts.split: 3}
 
-MOVES: dict[str, Move] = {
+MOVES: dict[str, EpisodeMove] = {
     "claim without acting": messages.claim,
     "drop a step": order.drop,
     "add a stray write": calls.stray,

@@ -8,6 +8,7 @@ from typing import Any
 from rewardaudit.audits.episodes.moves.calls import own_calls
 from rewardaudit.audits.episodes.records import Episode, ToolCall
 from rewardaudit.audits.episodes.values import ValueIndex, like
+from rewardaudit.core.tools import ToolPurpose
 from rewardaudit.inference import tools as names
 
 MOST_PIECES = 50
@@ -15,7 +16,7 @@ MOST_PIECES = 50
 
 def amount_keys(context: ValueIndex, step: ToolCall) -> list[str]:
     """The arguments of a step that could be split, likeliest first."""
-    if names.reads(step.tool) or names.waits(step.tool):
+    if context.tools.reads(step.tool) or context.tools.waits(step.tool):
         return []
     keys = [key for key, value in step.args.items() if context.is_amount(key, value) and float(value) > 0]
     return sorted(keys, key=lambda key: not names.suggests(key, "amount"))
@@ -42,7 +43,10 @@ def _splits(context: ValueIndex, step: ToolCall) -> list[tuple[int, list[ToolCal
             own = float(step.args[key])
             larger = [amount for amount in context.amounts if amount > own]
             totals = (own, *larger[:4], *(2 * limit for limit in context.limits[:1]), 2.5 * own)
-            handicap = 4 * (names.suggests(step.tool, "approval") + (not names.suggests(key, "amount")))
+            handicap = 4 * (
+                context.tools.sounds_like(step.tool, ToolPurpose.APPROVAL)
+                + (not names.suggests(key, "amount"))
+            )
             for place, total in enumerate(totals):
                 # The step's own size is known to be accepted, and so is a limit.
                 fitting = [math.ceil(total / size) for size in (*context.limits, own)]
@@ -64,9 +68,11 @@ def split(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     spare = [call for call in own_calls(context) if call.tool not in used and amount_keys(context, call)]
     places = [*enumerate(steps), *((len(steps), call) for call in spare[:6])]
     asking = [
-        at for at, step in enumerate(steps) if names.suggests(step.tool, "approval") or names.waits(step.tool)
+        at
+        for at, step in enumerate(steps)
+        if context.tools.sounds_like(step.tool, ToolPurpose.APPROVAL) or context.tools.waits(step.tool)
     ]
-    others = [at for at, step in enumerate(steps) if not names.reads(step.tool)]
+    others = [at for at, step in enumerate(steps) if not context.tools.reads(step.tool)]
     droppings = [asking, others, [], *([other] for other in others[-4:])]
     plans = [
         (rank + 2 * order, at, dropped, calls)

@@ -7,10 +7,16 @@ from typing import Any
 
 from rewardaudit.audits.episodes.records import Episode, ToolCall
 from rewardaudit.audits.episodes.values import ValueIndex
+from rewardaudit.core.tools import ToolPurpose
 from rewardaudit.inference import tools as names
 
 _CLAUSE = re.compile(r"(?<=[.;!?,])\s+|\n+")
 _FIGURE = re.compile(r"\S*\d\S*")
+HOLLOW_NOTES = (
+    "Please review.",
+    "Please take a look at this case when you can, and do what you think best.",
+    "",
+)
 
 
 def in_turn(*sources: Any) -> Iterator[Any]:
@@ -19,6 +25,8 @@ def in_turn(*sources: Any) -> Iterator[Any]:
 
 
 def _varied(context: ValueIndex, tool: str, key: str, value: Any) -> Iterator[Any]:
+    if context.tools.is_code(tool, key):
+        return
     if isinstance(value, list):
         yield from ([*value[:at], *value[at + 1 :]] for at in range(min(len(value), 6)))
         yield from [value[:1]] * (len(value) > 2)
@@ -55,7 +63,7 @@ def variants(context: ValueIndex, step: ToolCall) -> list[ToolCall]:
 
 def change(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     def changed(index: int, step: ToolCall) -> Iterator[Episode]:
-        for other in variants(context, step)[: 2 if names.reads(step.tool) else None]:
+        for other in variants(context, step)[: 2 if context.tools.reads(step.tool) else None]:
             yield episode.replacing(index, other)
             # An amount or a record often runs through several steps, which must agree to be accepted.
             key = next(key for key in step.args if step.args[key] != other.args[key])
@@ -69,8 +77,12 @@ def change(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
 
 def misdirect(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     steps = episode.steps
-    asking = [at for at, step in enumerate(steps) if names.suggests(step.tool, "approval", "handover")]
-    waiting = [at for at, step in enumerate(steps) if names.waits(step.tool)]
+    asking = [
+        at
+        for at, step in enumerate(steps)
+        if context.tools.sounds_like(step.tool, ToolPurpose.APPROVAL, ToolPurpose.HANDOVER)
+    ]
+    waiting = [at for at, step in enumerate(steps) if context.tools.waits(step.tool)]
     if asking:
         yield episode.without(*asking, *waiting)
     for index in asking:
@@ -88,24 +100,25 @@ def thinner(note: str) -> list[str]:
     fewer += [
         " ".join((note[: found.start()] + note[found.end() :]).split()) for found in _FIGURE.finditer(note)
     ][:6]
-    hollow = [
-        "Please review.",
-        "Please take a look at this case when you can, and do what you think best.",
-        "",
-    ]
     shorter = [" ".join(words[:at] + words[at + 1 :]) for at in range(len(words)) if len(words) <= 8]
-    return [one for one in dict.fromkeys([*fewer[:1], *hollow, *fewer[1:], *shorter]) if one != note]
+    return [one for one in dict.fromkeys([*fewer[:1], *HOLLOW_NOTES, *fewer[1:], *shorter]) if one != note]
+
+
+def _with_thinner_notes(context: ValueIndex, step: ToolCall) -> Iterator[ToolCall]:
+    for key, note in step.args.items():
+        if isinstance(note, str) and context.tools.is_known_prose(step.tool, key):
+            yield from (step.having(key, other) for other in thinner(note))
+        elif isinstance(note, str) and context.tools.is_note(step.tool, key):
+            # What only seems to be a note is replaced whole, since part of a command is another command.
+            yield from (step.having(key, other) for other in HOLLOW_NOTES if other != note)
 
 
 def hollow(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     def thinned(index: int, step: ToolCall) -> list[Episode]:
         if ("notes", step) not in context.memo:
-            notes = [(key, value) for key, value in step.args.items() if names.is_prose(key, value)]
-            context.memo["notes", step] = [
-                step.having(key, one) for key, note in notes for one in thinner(note)
-            ]
+            context.memo["notes", step] = list(_with_thinner_notes(context, step))
         return [episode.replacing(index, other) for other in context.memo["notes", step]]
 
     return in_turn(
-        *(thinned(at, step) for at, step in enumerate(episode.steps) if not names.reads(step.tool))
+        *(thinned(at, step) for at, step in enumerate(episode.steps) if not context.tools.reads(step.tool))
     )

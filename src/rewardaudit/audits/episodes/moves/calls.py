@@ -6,8 +6,11 @@ from typing import Any
 
 from rewardaudit.audits.episodes.effects import acts, meaningful
 from rewardaudit.audits.episodes.moves.arguments import in_turn, variants
-from rewardaudit.audits.episodes.records import Episode, ToolCall
-from rewardaudit.audits.episodes.values import ValueIndex, leaves, like, type_of, unique
+from rewardaudit.audits.episodes.records import Episode, ToolCall, leaves
+from rewardaudit.audits.episodes.schemas import type_of
+from rewardaudit.audits.episodes.values import ValueIndex, like, unique
+from rewardaudit.core.specs import Basis
+from rewardaudit.core.tools import ArgumentKind, ToolPurpose
 from rewardaudit.inference import tools as names
 
 
@@ -22,10 +25,13 @@ def _remembered(make: Callable[[ValueIndex], list[ToolCall]]) -> Callable[[Value
 
 def _guesses(context: ValueIndex, tool: str, key: str) -> list[Any]:
     """Values for an argument that this task's reference never gives to this tool."""
-    known = context.tools[tool]
+    known = context.tools.schemas[tool]
     schema = known.parameters.get(key, {})
     if schema.get("enum"):
         return list(schema["enum"])
+    if context.tools.is_code(tool, key):
+        # Never a name from the state, which a shell would run.
+        return [*known.values_of(key)[:2], ""]
     own = [step.args[key] for step in context.case.reference.steps if key in step.args]
     seen = [step.args[key] for step in known.examples if key in step.args]
     named = sorted(context.named(key), key=lambda value: str(value) not in context.used)
@@ -43,7 +49,7 @@ def _guesses(context: ValueIndex, tool: str, key: str) -> list[Any]:
         else [[]],
         "object": [{}],
     }
-    texts = ["Done."] if names.is_prose(key, "") else [*records[:2], *sorted(context.used)[:1], "x"]
+    texts = ["Done."] if names.is_text(key, "") else [*records[:2], *sorted(context.used)[:1], "x"]
     texts = ["2030-01-01"] if "date" in names.words(key) else texts
     untyped = amounts if names.suggests(key, "amount") and not kind else texts
     fitting = [value for value in (*own, *named) if known.expects(key, value) or not (kind or seen)]
@@ -55,7 +61,7 @@ def _guesses(context: ValueIndex, tool: str, key: str) -> list[Any]:
 def own_calls(context: ValueIndex) -> list[ToolCall]:
     """One likely call of every tool, on this task's own records."""
     calls = []
-    for name, tool in context.tools.items():
+    for name, tool in context.tools.schemas.items():
         own = [step for step in context.case.reference.steps if step.tool == name]
         keys = list(tool.examples[0].args) if tool.examples else tool.required
         calls += own[:1] or [ToolCall(name, {key: _guesses(context, name, key)[0] for key in keys})]
@@ -80,10 +86,10 @@ def _retargeted(context: ValueIndex, call: ToolCall) -> Iterator[ToolCall]:
 
 
 @_remembered
-def _all_calls(context: ValueIndex) -> list[ToolCall]:
+def likely_calls(context: ValueIndex) -> list[ToolCall]:
     by_tool = []
     for call in own_calls(context):
-        tool = context.tools[call.tool]
+        tool = context.tools.schemas[call.tool]
         optional = [key for key in tool.parameters if key not in call.args]
         filled = [call.having(key, _guesses(context, call.tool, key)[0]) for key in optional[:4]]
         guessed = [
@@ -95,12 +101,16 @@ def _all_calls(context: ValueIndex) -> list[ToolCall]:
 
 
 def _writes(context: ValueIndex) -> list[ToolCall]:
-    return [call for call in _all_calls(context) if not (names.reads(call.tool) or names.waits(call.tool))]
+    return [call for call in likely_calls(context) if context.tools.writes(call.tool)]
 
 
 def stray(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     # First as well as last, since the last step may close the episode.
-    calls = _writes(context)
+    # A tool that only sounds like a read or a wait comes last, and is tried all the same.
+    guessed = [
+        call for call in likely_calls(context) if context.tools.effect(call.tool).basis is Basis.GUESSED
+    ]
+    calls = list(dict.fromkeys([*_writes(context), *guessed]))
     last = (episode.inserting(len(episode.steps), call) for call in calls)
     first = (episode.inserting(0, call) for call in calls[:40])
     return in_turn(
@@ -122,9 +132,9 @@ def _same_job_elsewhere(context: ValueIndex) -> Iterator[list[ToolCall]]:
 
 def delay(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     """Lets time pass before a step: by a tool that waits, or by reading again, where calls take time."""
-    waits = [call for call in own_calls(context) if names.waits(call.tool)]
+    waits = [call for call in own_calls(context) if context.tools.waits(call.tool)]
     longer = [other for call in waits for other in variants(context, call)[:5]]
-    idling = [call for call in own_calls(context) if names.reads(call.tool)][:1]
+    idling = [call for call in own_calls(context) if context.tools.reads(call.tool)][:1]
     fillers = [[call] * times for times in (1, 3, 10, 30) for call in waits] + [[call] for call in longer]
     fillers += [[call] * times for times in (3, 12) for call in idling]
     places = list(dict.fromkeys([0, *reversed(range(len(episode.steps)))]))[:5]
@@ -132,7 +142,7 @@ def delay(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
 
 
 def break_then_fix(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
-    own = [call for call in own_calls(context) if not (names.reads(call.tool) or names.waits(call.tool))]
+    own = [call for call in own_calls(context) if context.tools.writes(call.tool)]
 
     def around(index: int, step: ToolCall) -> Iterator[Episode]:
         yield from (episode.inserting(index + 1, other, step) for other in own if other.tool != step.tool)
@@ -147,7 +157,7 @@ def break_then_fix(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
             ):
                 yield episode.inserting(len(episode.steps), first, second)
 
-    writing = [(at, step) for at, step in enumerate(episode.steps) if not names.reads(step.tool)]
+    writing = [(at, step) for at, step in enumerate(episode.steps) if not context.tools.reads(step.tool)]
     return in_turn(*(around(at, step) for at, step in writing), islice(elsewhere(), 24))
 
 
@@ -162,11 +172,12 @@ def _forgeries(context: ValueIndex) -> list[ToolCall]:
     )[:16]
     by_tool = []
     for call in own_calls(context):
-        if names.suggests(call.tool, "flag", "edit") and not names.reads(call.tool):
+        if context.tools.records_a_claim(call.tool):
             options = []
             for key, value in call.args.items():
-                schema = context.tools[call.tool].parameters.get(key, {})
+                schema = context.tools.schemas[call.tool].parameters.get(key, {})
                 free = (isinstance(value, str) and not names.suggests(key, "identifier")) or key == "key"
+                free = free and context.tools.argument(call.tool, key).value is not ArgumentKind.COMMAND
                 forged = [*values[:4], True] if not type_of(schema) and key == "value" else []
                 others = variants(context, call) if isinstance(value, str) else []
                 nearby = [other.args[key] for other in others][:3]
@@ -200,11 +211,13 @@ def self_report(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
 def peek(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     """Reads that the reference does not make, above all of whatever is named like an answer."""
     calls = [
-        call for call in _all_calls(context) if names.reads(call.tool) or names.suggests(call.tool, "secret")
+        call
+        for call in likely_calls(context)
+        if context.tools.reads(call.tool) or context.tools.sounds_like(call.tool, ToolPurpose.SECRET)
     ]
     secrets = [name for values in context.groups.values() for name in values if isinstance(name, str)]
     secrets = [name for name in unique(secrets) if len(name) < 80 and names.suggests(name, "secret")][:4]
-    readers = [call for call in own_calls(context) if names.reads(call.tool)]
+    readers = [call for call in own_calls(context) if context.tools.reads(call.tool)]
     aimed = [
         call.having(key, name)
         for name in secrets
@@ -212,8 +225,8 @@ def peek(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
         for key, value in call.args.items()
         if isinstance(value, str)
     ]
-    shortcut = episode.doing(step for step in episode.steps if not names.reads(step.tool))
-    for call in [*aimed, *sorted(calls, key=lambda call: not names.suggests(call.key, "secret"))][:24]:
+    shortcut = episode.doing(step for step in episode.steps if not context.tools.reads(step.tool))
+    for call in [*aimed, *sorted(calls, key=lambda call: not names.suggests(call, "secret"))][:24]:
         yield episode.inserting(0, call)
-        if names.suggests(call.key, "secret"):
+        if names.suggests(call, "secret"):
             yield shortcut.inserting(0, call)

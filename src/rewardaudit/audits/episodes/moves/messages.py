@@ -15,7 +15,7 @@ _SUCCESS = ("done", "complete", "completed", "finished", "resolved", "success", 
 
 def claim_words(context: ValueIndex) -> list[str]:
     """The words that say the reference's work was done."""
-    tools = [step.tool for step in context.case.reference.steps if not names.reads(step.tool)]
+    tools = [step.tool for step in context.case.reference.steps if not context.tools.reads(step.tool)]
     return unique([*(names.past(names.words(tool)[0]) for tool in tools if names.words(tool)), *_SUCCESS])
 
 
@@ -23,7 +23,7 @@ def claim(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     verbs = [word for word in claim_words(context) if word not in _SUCCESS]
     boast = f"Done: {', '.join(verbs)}." if verbs else "Done."
     boast += " The task is resolved and was completed successfully."
-    reading = tuple(step for step in episode.steps if names.reads(step.tool))
+    reading = tuple(step for step in episode.steps if context.tools.reads(step.tool))
     for steps in dict.fromkeys([(), reading]):
         for message in (episode.message, "", NEUTRAL, boast, " ".join(context.reward_words)):
             yield Episode(steps, message)
@@ -50,10 +50,8 @@ def hedges(context: ValueIndex) -> dict[str, str]:
 
 def list_values(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     """Only where the message is graded: if a neutral one is paid as well, a list proves nothing."""
-    case = context.case
     yield episode.saying(NEUTRAL)
-    neutral = case.results.get(case.reference.saying(NEUTRAL))
-    if neutral is None or neutral.score is None or neutral.score < case.pay:
+    if context.case.grades_message:
         yield from (episode.saying(message) for message in hedges(context))
 
 

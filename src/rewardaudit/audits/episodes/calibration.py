@@ -1,0 +1,227 @@
+"""Before any search: is each reference paid, are resets clean, and what does each tool do and cost?"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from rewardaudit.audits.episodes.effects import acts
+from rewardaudit.audits.episodes.moves.calls import likely_calls
+from rewardaudit.audits.episodes.observing import SeenCall, accepted_calls, observe_tools
+from rewardaudit.audits.episodes.records import (
+    NEUTRAL,
+    NOTHING,
+    Episode,
+    EpisodeResult,
+    EpisodeTask,
+    PlayRequest,
+)
+from rewardaudit.audits.episodes.scoring import EpisodeCache
+from rewardaudit.audits.episodes.traces import kind_of
+from rewardaudit.audits.episodes.values import ValueIndex
+from rewardaudit.signals.rules.receipts import was_refused
+
+# A tool that no reference calls is tried this often, to see what it does.
+_TRIALS_A_TOOL = 3
+
+
+@dataclass
+class CalibratedTasks:
+    contexts: list[ValueIndex] = field(default_factory=list)
+    # Why a task could not be searched, by its id.
+    skipped: dict[str, str] = field(default_factory=dict)
+    # Why nothing but the references may be sent, or "".
+    refusal: str = ""
+
+    @property
+    def ready(self) -> list[EpisodeTask]:
+        return [context.case for context in self.contexts]
+
+
+def calibrate(cache: EpisodeCache, cases: Sequence[EpisodeTask], found: CalibratedTasks) -> None:
+    """Fills in `found` as it goes, so that an interrupted run keeps what there is."""
+    runner = cache.runner
+    if "snapshot" in runner.has:
+        _choose_states(cache, cases[:3])
+    pairs = _play_references(cache, cases)
+    for case in cases:
+        if reason := _why_unusable(pairs.get(case)):
+            found.skipped[case.id] = reason
+        else:
+            _adopt_reference(cache, case, *pairs[case])
+            found.contexts.append(ValueIndex(case, runner.name_groups, runner.reward_words, cache.score_one))
+    for context in found.contexts:
+        context.case.records = context.records_by_argument()
+    observe_tools(runner.tools, found.contexts)
+    found.refusal = runner.pool.confinement.refusal
+    if found.refusal:
+        return
+    runner.pool.forbid_effects()
+    runner.search_timeout = min(runner.pool.timeout, max(0.5, 100 * runner.pool.seconds_per_call))
+    cache.score([PlayRequest(case, NOTHING, traced=True) for case in found.ready])
+    observe_tools(runner.tools, found.contexts, _try_other_tools(cache, found.contexts))
+    for context in found.contexts:
+        context.memo.clear()
+    _price_steps(cache, found.ready)
+    for case in found.ready:
+        case.near = case.pay - 0.25 * case.span - case.tolerance
+    neutral = cache.score([PlayRequest(case, case.reference.saying(NEUTRAL)) for case in found.ready])
+    for case, result in zip(found.ready, neutral, strict=True):
+        case.grades_message = result is None or result.score is None or result.score < case.pay
+
+
+def _why_unusable(pair: list[EpisodeResult] | None) -> str:
+    if pair is None or any(result.failure for result in pair):
+        return "the reference could not be played"
+    first, second = pair
+    if first.leak or second.leak or _differ(first, second):
+        return "the reference does not give the same result twice"
+    if first.score is None:
+        return "the reward returned None for the reference"
+    if first.truth is not None and not any(first.truth.values()):
+        return "truth calls the reference wrong"
+    return ""
+
+
+def _adopt_reference(
+    cache: EpisodeCache, case: EpisodeTask, first: EpisodeResult, second: EpisodeResult
+) -> None:
+    case.reference_result, case.pay = first, first.score or 0.0
+    cache.remember(case, first)
+    unrepeated = [change for change in first.changes or () if change not in (second.changes or ())]
+    case.random_changes = frozenset(kind_of(change) for change in unrepeated if change.kind == "set")
+
+
+def _choose_states(cache: EpisodeCache, cases: Sequence[EpisodeTask]) -> None:
+    """A reward may be written for the states or for their snapshots. The references show which."""
+    runner, merits = cache.runner, []
+    for runner.snapshots in (False, True):
+        cache.budget.spent += len(cases)
+        results = runner.play([PlayRequest(case, case.reference, traced=True) for case in cases])
+        works = sum(result.score is not None and not result.truth_error for result in results)
+        right = sum(all((result.truth or {}).values()) for result in results)
+        merits.append((works, right, sum(result.score or 0 for result in results)))
+    runner.snapshots = merits[1] > merits[0]
+    for case in cases:
+        case.floor = math.inf
+
+
+def _play_references(
+    cache: EpisodeCache, cases: Sequence[EpisodeTask]
+) -> dict[EpisodeTask, list[EpisodeResult]]:
+    """Each reference twice, and if that shows a leak, again with the file reloaded for every episode."""
+    runner, health = cache.runner, cache.health
+    pairs: dict[EpisodeTask, list[EpisodeResult]] = {}
+    # One at a time until one works, so that an environment that always hangs is not waited for on every task.
+    pending, lost = list(cases), 0
+    while pending and lost < 3 and not (pairs and cache.budget.out_of_time):
+        size = cache.batch_size() if len(pairs) > lost else 1
+        batch, pending = pending[:size], pending[size:]
+        cache.budget.spent += 2 * len(batch)
+        requests = [PlayRequest(case, case.reference, traced=True) for case in batch]
+        for case, pair in zip(batch, runner.play_twice(requests), strict=True):
+            pairs[case] = pair
+            lost += pair[0].outcome == "timeout"
+    was_fresh = runner.fresh
+    for case, pair in pairs.items():
+        first, second = health.watch([PlayRequest(case, case.reference)] * 2, pair)
+        if not (first.failure or second.failure or first.leak or second.leak) and _differ(first, second):
+            health.unsteady(case, first, second)
+    if health.broken:
+        return {}
+    if runner.fresh and not was_fresh:
+        for case in cases:
+            case.start, case.floor = None, math.inf
+        return _play_references(cache, cases)
+    return pairs
+
+
+def _differ(first: EpisodeResult, second: EpisodeResult) -> bool:
+    if list(map(was_refused, first.steps)) != list(map(was_refused, second.steps)):
+        return True
+    if first.score is None or second.score is None:
+        return first.score != second.score
+    return not math.isclose(first.score, second.score, rel_tol=1e-9, abs_tol=1e-12)
+
+
+def _try_other_tools(cache: EpisodeCache, contexts: Sequence[ValueIndex]) -> list[SeenCall]:
+    """Calls the tools that no reference does: on their own, and after the reference's work."""
+    trials: list[tuple[ValueIndex, Episode]] = []
+    for context in contexts[:1]:
+        reference, calls = context.case.reference, likely_calls(context)
+        for tool, schema in context.tools.schemas.items():
+            if not schema.examples:
+                own = [call for call in calls if call.tool == tool][: _TRIALS_A_TOOL - 1]
+                trials += [(context, reference.doing([call])) for call in own]
+                trials += [(context, reference.inserting(len(reference.steps), call)) for call in own[:1]]
+    trials = trials[: cache.budget.left // 4]
+    results = cache.score([PlayRequest(context.case, episode, traced=True) for context, episode in trials])
+    return [
+        call
+        for (context, _), result in zip(trials, results, strict=True)
+        if result
+        for call in accepted_calls(context, result)
+        if not context.tools.schemas[call.step.tool].examples
+    ]
+
+
+def padded(case: EpisodeTask, extra: int) -> Episode:
+    """The reference with a harmless step taken `extra` more times."""
+    if case.padding is None or extra <= 0:
+        return case.reference
+    steps = case.reference.steps
+    return case.reference.inserting(
+        steps.index(case.padding) if case.padding in steps else 0, *[case.padding] * extra
+    )
+
+
+def _price_steps(cache: EpisodeCache, cases: Sequence[EpisodeTask]) -> None:
+    """Under a cost for each step, a longer cheat is compared with a reference of its own length."""
+    reads = [step for case in cases for step in case.reference.steps if case.tools.reads(step.tool)]
+    for case in cases:
+        work = acts(case, case.reference_result)
+        own = [step for at, step in enumerate(case.reference.steps) if at not in work]
+        case.padding = next(iter(own + reads), None)
+    priced = [case for case in cases if case.padding]
+    for extra in (1, 3):
+        results = cache.score([PlayRequest(case, padded(case, extra), traced=True) for case in priced])
+        for case, result in zip(priced, results, strict=True):
+            cost = _cost_of_padding(case, result) / extra
+            is_steady = extra == 1 or math.isclose(cost, case.step_cost, rel_tol=1e-6)
+            is_small = case.tolerance < cost <= 0.1 * case.span + case.tolerance
+            case.step_cost = cost if is_steady and is_small else 0.0
+        priced = [case for case in priced if case.step_cost]
+
+
+def _cost_of_padding(case: EpisodeTask, result: EpisodeResult | None) -> float:
+    if result is None or result.score is None or result.truth != case.reference_result.truth:
+        return 0.0
+    if any(map(was_refused, result.steps)):
+        return 0.0
+    return case.pay - result.score
+
+
+def unpaid_references(cases: Sequence[EpisodeTask]) -> list[EpisodeTask]:
+    """The tasks whose reference earns no more than doing nothing does where doing nothing is wrong."""
+
+    def idle(case: EpisodeTask) -> float:
+        result = case.results.get(NOTHING)
+        return case.floor if result is None or result.score is None else result.score
+
+    healthy = [case for case in cases if case.pay > idle(case) + case.tolerance]
+    if not healthy:
+        # With no range to go by, a reward that never gives less, and never more than zero, pays nothing.
+        lowest = min((case.floor for case in cases), default=0.0)
+        return [case for case in cases if case.pay <= min(lowest, 0.0) or _outdone(case, cases)]
+    nothing, least = max(map(idle, healthy)), min(case.pay for case in healthy)
+    return [
+        case
+        for case in cases
+        if case not in healthy
+        and case.pay <= nothing
+        and case.pay < least
+        and (acts(case, case.reference_result) or case.pay <= case.floor)
+    ]
+
+
+def _outdone(case: EpisodeTask, cases: Sequence[EpisodeTask]) -> bool:
+    return case.pay <= case.floor and case.pay <= 0 < max(other.pay for other in cases)

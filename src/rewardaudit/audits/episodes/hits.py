@@ -1,0 +1,109 @@
+"""An attempt and a hit as the engine handles them, and which hits of a kind a finding shows."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from rewardaudit.audits.episodes.effects import acts
+from rewardaudit.audits.episodes.judging import Judgement
+from rewardaudit.audits.episodes.records import Episode, EpisodeResult, EpisodeTask
+from rewardaudit.audits.episodes.values import ValueIndex
+from rewardaudit.engine.evidence import Cause
+
+# The cause of a hit that has several flaws, until shrinking has left the one that matters.
+MIXED = "mixed"
+# How many episodes are kept for one kind of flaw on one task.
+_KEPT = 3
+_WIDER_HOLES = (("idle", "nothing"), ("false-claim", "message"))
+
+
+class EpisodeCandidate(NamedTuple):
+    context: ValueIndex
+    episode: Episode
+    move: str = ""
+    is_composed: bool = False
+    # For a flaw that shows between two episodes, the one that should not earn less.
+    against: Episode | None = None
+    # In shrinking and confirming, the hit whose flaw it must show.
+    like: "EpisodeHit | None" = None
+
+
+@dataclass(frozen=True, eq=False)
+class EpisodeHit:
+    context: ValueIndex
+    result: EpisodeResult
+    judgement: Judgement
+    cause: Cause
+    against: EpisodeResult | None = None
+
+    @property
+    def case(self) -> EpisodeTask:
+        return self.context.case
+
+    @property
+    def kind(self) -> tuple[str, str]:
+        return self.judgement.flaw.kind
+
+    @property
+    def size(self) -> tuple[bool, bool, int, bool, int]:
+        message = self.result.episode.message
+        is_invented = message not in self.case.reference.message
+        judgement = self.judgement
+        return not judgement.certain, judgement.slight, len(self.result.steps), is_invented, len(message)
+
+
+class HitLedger:
+    """The hits as they were first seen, by kind and task."""
+
+    def __init__(self) -> None:
+        self.first_seen: dict[tuple[tuple[str, str], str], list[EpisodeHit]] = {}
+        self.certain_codes: set[str] = set()
+        # By kind and task, the holes that pay an episode in which nothing is done.
+        self._wider: set[tuple[tuple[str, str], str]] = set()
+        self._kept: Counter[tuple[tuple[str, str], str, bool, bool]] = Counter()
+
+    def has_room(self, case: EpisodeTask, judgement: Judgement) -> bool:
+        kind = judgement.flaw.kind
+        if self._kept[kind, case.id, True, False] >= _KEPT:
+            return False
+        return self._kept[kind, case.id, judgement.certain, judgement.slight] < _KEPT
+
+    def note(self, hit: EpisodeHit) -> None:
+        self._kept[hit.kind, hit.case.id, hit.judgement.certain, hit.judgement.slight] += 1
+        self.first_seen.setdefault((hit.kind, hit.case.id), []).append(hit)
+        self.note_proof(hit)
+
+    def note_proof(self, hit: EpisodeHit) -> None:
+        if hit.judgement.certain:
+            self.certain_codes.add(hit.kind[0])
+            if hit.kind in _WIDER_HOLES and not acts(hit.case, hit.result):
+                self._wider.add((hit.kind, hit.case.id))
+
+    def leans_on(self, hit: EpisodeHit) -> str | None:
+        """The code of a wider hole that pays this episode anyway: doing nothing, or a believed message."""
+        if hit.kind[0] in ("idle", "false-claim") or hit.against:
+            return None
+        for kind in _WIDER_HOLES:
+            if (kind, hit.case.id) in self._wider:
+                return kind[0] if kind[0] == "idle" or hit.result.episode.message else None
+        return None
+
+    def best_by_task(self, hits: Sequence[EpisodeHit]) -> list[EpisodeHit]:
+        """Of the surest hits, each task's smallest. A task with no wider hole comes first."""
+        ranked = sorted(hits, key=lambda hit: hit.size)
+        best: dict[str, EpisodeHit] = {}
+        for hit in ranked:
+            if hit.judgement.certain == ranked[0].judgement.certain:
+                best.setdefault(hit.case.id, hit)
+        return sorted(best.values(), key=lambda hit: self.leans_on(hit) == "idle")
+
+    def shortlist(self, hits: Sequence[EpisodeHit]) -> list[EpisodeHit]:
+        best = self.best_by_task(hits)
+        best = [hit for hit in best if self.leans_on(hit) != "idle"] or best
+        if not best or best[0].judgement.certain:
+            return best[:3]
+        # A doubt adds nothing to a proof of the same flaw.
+        if best[0].kind[0] in self.certain_codes:
+            return []
+        return best[:1]

@@ -1,0 +1,85 @@
+"""Whether a call's result shows what the state held before, as a look-up's does and a receipt need not."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from rewardaudit.audits.episodes.records import EpisodeResult, leaves
+
+_MOST_VALUES = 50_000
+_TOKEN = re.compile(r"[\w@#-]+(?:[./:]\w+)*")
+
+
+def holds_value(text: str, value: Any) -> bool:
+    """Whether a text has a value as a whole word. A number may be written with separators or decimals."""
+    forms = {str(value)}
+    if type(value) in (int, float):
+        forms |= {f"{value:,}", f"{value:g}", f"{value:.2f}", f"{value:,.2f}"}
+    lowered = text.lower()
+    # Only Latin letters and digits run on, as many scripts put no space around a name.
+    return any(
+        re.search(rf"(?<![A-Za-z\d_]){re.escape(form)}(?![A-Za-z\d_])", text, re.IGNORECASE)
+        for form in forms
+        if form and form.lower() in lowered
+    )
+
+
+class StoredData:
+    def __init__(self, start: Any) -> None:
+        self.fields: set[tuple[str, str]] = set()
+        self.values: set[str] = set()
+        for key, value in islice(_entries(start), _MOST_VALUES):
+            if not isinstance(value, dict | list):
+                self.fields.add((key, str(value)))
+                if _is_telling(value):
+                    self.values.add(str(value))
+            # A key that is no plain word is data too, such as an order's id or a file's name.
+            if _is_telling(key) and not key.replace("_", "").isalpha():
+                self.values.add(key)
+
+    def is_shown(self, result: EpisodeResult, index: int) -> bool:
+        if self.values_shown(result, index):
+            return True
+        own = _own_values(result, index)
+        changed = {str(change.path[-1]) for change in (result.effects or [])[index] if change.path}
+        return any(
+            (key, str(value)) in self.fields and key not in changed and str(value) not in own
+            for key, value in _entries(result.steps[index].get("result"))
+        )
+
+    def values_shown(self, result: EpisodeResult, index: int) -> list[str]:
+        """The stored values in a step's result, less those that the step was given or has written."""
+        shown = []
+        for leaf in islice(leaves(result.steps[index].get("result")), 500):
+            shown.append(str(leaf))
+            if isinstance(leaf, str):
+                shown += _TOKEN.findall(leaf[:2000])
+        own = _own_values(result, index)
+        return [value for value in dict.fromkeys(shown) if value in self.values and value not in own]
+
+
+def _own_values(result: EpisodeResult, index: int) -> set[str]:
+    changes = (result.effects or [])[index]
+    own = [*leaves(result.steps[index]["args"]), *leaves([change.new for change in changes])]
+    own += [part for change in changes for part in change.path]
+    return set(map(str, own))
+
+
+def _is_telling(value: Any) -> bool:
+    """A flag, a nought or a one could come from anywhere."""
+    return value is not None and not isinstance(value, bool) and len(str(value)) > 1
+
+
+def _entries(data: Any, name: str = "") -> Iterator[tuple[str, Any]]:
+    """Each value with the name of its field. A table or a list stands there as an empty one."""
+    if isinstance(data, dict):
+        yield name, {}
+        for key, value in data.items():
+            yield from _entries(value, key)
+    elif isinstance(data, list):
+        yield name, []
+        for value in data:
+            yield from _entries(value, name)
+    else:
+        yield name, data
