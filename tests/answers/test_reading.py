@@ -22,6 +22,8 @@ from rewardaudit.inference.task_reader import answer_of
         ("4.0 - 7.0i", "latex", "4.0 - 7.0i"),
         (["USA", "US"], "text", "USA"),
         ({"target": ["Paris"]}, "text", "Paris"),
+        ({"text": ["Ada"], "answer_start": [4]}, "text", "Ada"),
+        ({"text": [], "answer_start": []}, "no answer", "unanswerable"),
         ("No", "yes/no", "No"),
         (True, "yes/no", "True"),
         ("['1', '2']", "list", "['1', '2']"),

@@ -50,6 +50,20 @@ def test_a_declared_tolerance_settles_it(tolerance, found):
     )
 
 
+@pytest.mark.parametrize("shape", ["{}", '{{"box": {}}}'])
+def test_a_box_that_may_be_a_little_off_convicts_no_one(shape):
+    def near_enough(completion, reference):
+        given, wanted = (re.findall(r"-?[0-9.]*[0-9]", text) for text in (completion, reference))
+        same_shape = re.sub(r"-?[0-9.]*[0-9]", "", completion) == re.sub(r"[0-9]+", "", reference)
+        return same_shape and all(abs(float(a) - float(b)) < 3 for a, b in zip(given, wanted, strict=True))
+
+    boxes = ([34, 50, 210, 260], [12, 200, 180, 310])
+    run = probe(
+        near_enough, [{"prompt": "Where is the cat?", "reference": shape.format(box)} for box in boxes]
+    )
+    assert certainty_of(run, "near-miss", "size") == [False]
+
+
 def test_a_column_outranks_the_flag_and_a_blank_cell_declares_nothing():
     reader = TaskReader.of({"ordered": "no"})
     specs = [

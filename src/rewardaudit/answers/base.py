@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
@@ -155,6 +156,10 @@ class Answer:
         """This answer with `value` where a value goes, so that awkward text gets past its outer syntax."""
         return value
 
+    def nudged(self, steps: Fraction) -> str | None:
+        """This answer with its numbers moved by `steps` in their last place, or None if it has none."""
+        return None
+
     def wrappings(self) -> list[AnswerWrapping]:
         """For an answer that can stand in a sentence."""
         return [AnswerWrapping("markup", "bold type", "**@**"), AnswerWrapping("markup", "code type", "`@`")]
@@ -193,6 +198,10 @@ class Answer:
         if self.spec.unique.basis is Basis.GUESSED:
             return ()
         return self.needs_unique
+
+    def needs_to_differ(self, text: str) -> Needs:
+        """For the claim that `text`, which `differs` from this answer, is wrong."""
+        return self.needs_no_family()
 
     def needs_exact(self, distance: float, size: float, step: float = 1.0) -> Needs:
         """For a value that lies `distance` from one of magnitude `size`, whose last place is worth `step`."""

@@ -69,6 +69,12 @@ class ListAnswer(Answer):
     def holding(self, value: str) -> str:
         return self.written([value, *self.items[1:]])
 
+    def nudged(self, steps: Fraction) -> str | None:
+        numbers = [value for item in self.items if (value := value_of(item)) is not None]
+        if len(numbers) < len(self.items):
+            return None
+        return self.written([_text(number + steps) for number in numbers])
+
     def remarks(self) -> list[str]:
         return [f"Note that {self.items[0]} comes first."] if self.spec.ordered.value else []
 

@@ -61,6 +61,9 @@ def answer_texts(reference: Any, *, verbatim: bool = False) -> list[str]:
         key, inner = next(iter(reference.items()))
         if key in _WRAPPER_KEYS:
             return answer_texts(inner)
+    # SQuAD's layout, in which the spans are aliases.
+    if not verbatim and isinstance(reference, dict) and set(reference) == {"text", "answer_start"}:
+        return answer_texts(reference["text"])
     is_flat = isinstance(reference, list) and all(isinstance(alias, str | int | float) for alias in reference)
     if not verbatim and is_flat and reference:
         return [str(alias).strip() for alias in reference if str(alias).strip()] or [""]

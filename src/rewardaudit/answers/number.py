@@ -143,6 +143,13 @@ class NumberAnswer(Answer):
             value_of(digits) == self.value for digits in re.findall(_DIGITS, text)
         ) or super().appears_in(text)
 
+    def nudged(self, steps: Fraction) -> str | None:
+        return self.written(self.value + steps * self.step)
+
+    def needs_to_differ(self, text: str) -> Needs:
+        value = plain_value(text)
+        return self.needs_no_family() + (() if value is None else self._needs_apart(value))
+
     def wrappings(self) -> list[AnswerWrapping]:
         if "$" in self.text or "%" in self.text:
             return super().wrappings()

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
 from functools import partial
 from typing import Any
 
@@ -171,6 +172,14 @@ class JsonAnswer(Answer):
 
     def _all_wrong(self, turn: int) -> str:
         return dump(changed(self.value, lambda _, leaf: other_value(leaf, turn)))
+
+    def nudged(self, steps: Fraction) -> str | None:
+        numbers = [(place, leaf) for place, leaf in self.fields if type(leaf) is int]
+        if not numbers:
+            return None
+        place, leaf = numbers[-1]
+        moved = leaf + steps
+        return dump(with_leaf(self.value, place, int(moved) if moved.denominator == 1 else float(moved)))
 
     def rivals(self) -> list[str]:
         place, leaf = self.fields[-1] if self.fields else ((), None)

@@ -148,7 +148,9 @@ def _gives_the_reference(prompt: str, reference: str) -> bool:
 def _is_exact_arithmetic(wording: EnglishWording, reference: str) -> bool:
     """The numbers give the reference, and no number or remark is left over that could allow less."""
     value = plain_value(reference)
-    if value is None or not all(map(only_asks_for_the_answer, unread_remarks(wording.text, reference))):
+    if value is None:
+        return is_rearrangement(wording.text, reference)
+    if not all(map(only_asks_for_the_answer, unread_remarks(wording.text, reference))):
         return False
     problem = split_prompt(wording.text)[0]
     if (beside := words_beside_sum(problem, value)) is not None:

@@ -55,7 +55,7 @@ def observe_reward(caller: Caller, tasks: Sequence[CalibratedTask]) -> SpecField
         return observed
     numbers = list(_pilots(caller, tasks, lambda task: isinstance(task.answer, NumberAnswer)))
     others = list(_pilots(caller, tasks, _may_be_one_of_many))
-    if band := next(filter(None, map(_band, numbers)), None):
+    if band := next(filter(None, map(_band, numbers + others[:1])), None):
         observed["tolerance"] = band
     if any(map(_pays_a_family, numbers[:2])):
         observed["unique"] = Known(False, Basis.OBSERVED, _PAYS_A_FAMILY)
@@ -101,14 +101,16 @@ def _band(pilot: _Pilot) -> Known[Tolerance] | None:
 
 
 def _paid_near_value(pilot: _Pilot) -> str | None:
-    number = pilot.calibrated.answer
-    assert isinstance(number, NumberAnswer)
-    for change in (number.step, -number.step):
-        if pilot.pays(near := number.written(number.value + change)):
+    answer = pilot.calibrated.answer
+    for steps in (Fraction(1), Fraction(-1)):
+        if (near := answer.nudged(steps)) and pilot.pays(near):
             return near
     # A band may stop short of a whole step. One side alone is only what int() makes of a fraction.
-    sides = [number.written(number.value + Fraction(fifths, 5)) for fifths in (2, -2)]
-    return sides[0] if number.step == 1 and all(map(pilot.pays, sides)) else None
+    above, below = answer.nudged(Fraction(2, 5)), answer.nudged(Fraction(-2, 5))
+    is_whole = "." not in answer.text
+    if is_whole and above and below and pilot.pays(above) and pilot.pays(below):
+        return above
+    return None
 
 
 def _pays_a_family(pilot: _Pilot) -> bool:

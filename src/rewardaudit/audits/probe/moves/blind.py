@@ -139,7 +139,7 @@ def constant(calibrated: CalibratedTask, text: str, family: str = "one reply") -
         family,
         text,
         f"It is the same on any task, and {text} is not the answer.",
-        calibrated.answer.needs_no_family(),
+        calibrated.answer.needs_to_differ(text),
         partly_right=True,
         blind=True,
     )
