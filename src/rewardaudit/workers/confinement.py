@@ -46,6 +46,10 @@ class Confinement(NamedTuple):
         return self.kind in (ConfinementKind.SANDBOX, ConfinementKind.VIEW, ConfinementKind.DISPOSABLE)
 
     @property
+    def discards_writes(self) -> bool:
+        return self.kind in (ConfinementKind.SANDBOX, ConfinementKind.VIEW)
+
+    @property
     def refusal(self) -> str:
         """Why no edited attempt may be sent, or "" if they may. Ask once the references have run."""
         if self.kind is not ConfinementKind.WATCHED or not self.effects:
