@@ -33,11 +33,13 @@ def shrunk(domain: Domain[C, S, HitT], hit: HitT) -> HitT:
 
 
 def recurs(domain: Domain[C, S, HitT], hit: HitT) -> bool:
-    """Whether it holds on every fresh call."""
+    """Whether it holds on every fresh call that got a score."""
     candidate = domain.candidate_of(hit)
     scores = domain.cache.afresh([domain.job(candidate)] * domain.repeats())
     domain.rescored(hit, scores)
-    return all(domain.judge(candidate, score) is not None for score in scores)
+    # A call that got no score says nothing against the hit.
+    answered = [score for score in scores if domain.outcome(score) == "scored"]
+    return all(domain.judge(candidate, score) is not None for score in answered)
 
 
 def confirm_witnesses(domain: Domain[C, S, HitT]) -> None:

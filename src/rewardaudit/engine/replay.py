@@ -25,6 +25,14 @@ class NotMeasured(Exception):
     """Raised by `rebuild` or `judge` where a witness cannot be judged, as when its control has no score."""
 
 
+class ReplayInterrupted(KeyboardInterrupt):
+    """Ctrl-C, with what `replay` had learnt of the findings that it got through."""
+
+    def __init__(self, remaining: list[list[Witness]]) -> None:
+        super().__init__()
+        self.remaining = remaining
+
+
 def replay(
     domain: Domain[C, S, HitT],
     findings: Sequence[Finding],
@@ -60,6 +68,8 @@ def replay(
                 new = again(finding, old)
             except NotMeasured as reason:
                 new = _unmeasured(old, str(reason))
+            except KeyboardInterrupt:
+                raise ReplayInterrupted(remaining[:-1]) from None
             if new is not None:
                 remaining[-1].append(new)
     return remaining

@@ -6,21 +6,23 @@ from dataclasses import replace
 
 from rewardaudit.audits.diff.changes import Changes, compare
 from rewardaudit.audits.probe.caller import is_fault
-from rewardaudit.audits.probe.exploration import Exploration
 from rewardaudit.audits.probe.findings import witness_of
 from rewardaudit.audits.probe.levels import Levels
 from rewardaudit.audits.probe.outcome import task_data
 from rewardaudit.audits.probe.records import REFUSED_CODES, Candidate, ProbeHit
-from rewardaudit.audits.probe.rescore import RightAnswerRefused, still_holding, stored_task
+from rewardaudit.audits.probe.rescore import RightAnswerRefused, SavedWitnesses, stored_task
+from rewardaudit.audits.probe.search import ProbeSearch
 from rewardaudit.audits.probe.unpaid import NothingPaid
 from rewardaudit.core.catalogue import new_finding
+from rewardaudit.core.earned import require, withhold_pass
 from rewardaudit.core.run import Attempt, Finding, Rate, Run, Witness
 from rewardaudit.core.words import number
+from rewardaudit.engine.replay import why_not_measured
 from rewardaudit.rewards import Calling, Reward, Scorer, open_reward
 
 
 def compare_rewards(
-    old: Reward, new: Reward, explore: Callable[[Reward], tuple[Run, Exploration]], calling: Calling
+    old: Reward, new: Reward, explore: Callable[[Reward], tuple[Run, ProbeSearch]], calling: Calling
 ) -> tuple[Run, Run, Changes]:
     old_run, old_search = explore(old)
     if old_run.partial:
@@ -33,7 +35,7 @@ def compare_rewards(
     if new_run.partial:
         raise KeyboardInterrupt
     # One limit for both, or a call could be a hang under one version and not under the other.
-    limit = min(search.ledger.caller.limit for search in (old_search, new_search) if search)
+    limit = min(search.caller.limit for search in (old_search, new_search) if search)
     with open_reward(new, **calling | {"timeout": limit}) as scorer:
         old_under_new = _held(scorer, old_run, strictly=False)
         regressions = list(_regressions(scorer, old_search, new_run))
@@ -46,9 +48,8 @@ def compare_rewards(
         finding for finding, held in zip(old_run.findings, old_under_new, strict=True) if held is None
     ]
     if unmeasured:
-        new_run.not_assessed.append(
-            f"{len(unmeasured)} of the old findings: their right answers are no longer paid."
-        )
+        reason = "their witnesses get no score, or their right answers are no longer paid"
+        withhold_pass(new_run, f"{len(unmeasured)} of the old findings could not be tried: {reason}.")
     changes = compare(
         [finding for finding in old_run.findings if finding not in unmeasured],
         new_run.findings,
@@ -63,13 +64,17 @@ def compare_rewards(
 
 
 def _held(scorer: Scorer, run: Run, *, strictly: bool) -> list[list[Witness] | None]:
-    """None for a finding that cannot be tried, as this reward refuses the right answer beside it."""
+    """None for a finding that cannot be tried: its witnesses get no score, or their right answers no pay."""
+    saved = SavedWitnesses(scorer, run, strictly=strictly)
     held: list[list[Witness] | None] = []
     for finding in run.findings:
         try:
-            held += still_holding(scorer, run, [finding], strictly=strictly)
+            (remaining,) = saved.still_holding([finding])
         except RightAnswerRefused:
             held.append(None)
+            continue
+        holding = [witness for witness in remaining if not why_not_measured(witness)]
+        held.append(None if remaining and not holding else holding)
     return held
 
 
@@ -80,49 +85,56 @@ def _add_old_scores(old: Scorer, run: Run) -> None:
         witness.details["old_score"] = score.value
 
 
-def _paid_right_answers(search: Exploration) -> list[tuple[Candidate, float]]:
-    scored = [*search.ledger.paid_references, *search.ledger.scored]
-    wavering = {trial.calibrated.task.id for trial, _ in search.ledger.unstable}
+def _paid_right_answers(search: ProbeSearch) -> list[tuple[Candidate, float]]:
+    scored = [*search.paid_references, *search.scored]
+    wavering = {candidate.calibrated.task.id for candidate, _ in search.unstable}
     return [
-        (trial, value)
-        for trial, value in scored
-        if trial.is_right and not trial.form.doubt and trial.calibrated.levels.apart
-        if not trial.calibrated.levels.refuses(value)
-        and (trial.calibrated.levels.served or trial.calibrated.task.id not in wavering)
+        (candidate, value)
+        for candidate, value in scored
+        if candidate.is_right and not candidate.form.doubt and candidate.calibrated.levels.apart
+        if not candidate.calibrated.levels.refuses(value)
+        and (candidate.calibrated.levels.served or candidate.calibrated.task.id not in wavering)
     ]
 
 
-def _regressions(scorer: Scorer, old: Exploration, run: Run) -> Iterator[Finding]:
+def _regressions(scorer: Scorer, old: ProbeSearch, run: Run) -> Iterator[Finding]:
     """Every right answer that the old reward paid, scored by the new one beside its own right and wrong."""
     paid = _paid_right_answers(old)
-    texts = [(trial.text, trial.calibrated.right.text, trial.calibrated.wrong_text) for trial, _ in paid]
+    texts = [
+        (candidate.text, candidate.calibrated.right.text, candidate.calibrated.wrong_text)
+        for candidate, _ in paid
+    ]
     calls = list(
         dict.fromkeys(
             (t.calibrated.task, text) for (t, _), three in zip(paid, texts, strict=True) for text in three
         )
     )
     scores = dict(zip(calls, scorer.score(calls), strict=True))
+    if calls:
+        answered = sum(score.outcome != "error" or is_fault(score) for score in scores.values())
+        what = "calls on the old reward's right answers were answered"
+        require(run, answered, len(calls), what=what, remedy="")
     refused: dict[tuple[str, str], list[Witness]] = defaultdict(list)
-    for (trial, was), three in zip(paid, texts, strict=True):
-        score, right, wrong = (scores[trial.calibrated.task, text] for text in three)
+    for (candidate, was), three in zip(paid, texts, strict=True):
+        score, right, wrong = (scores[candidate.calibrated.task, text] for text in three)
         floor = min(0.0, right.value or 0.0) if wrong.value is None else wrong.value
         levels = replace(
-            trial.calibrated.levels, right=floor if right.value is None else right.value, wrong=floor
+            candidate.calibrated.levels, right=floor if right.value is None else right.value, wrong=floor
         )
         if score.value is None:
             lost = is_fault(score) or score.outcome == "not-applicable"
         else:
             lost = _is_lost(score.value, was, levels)
         # Where the reference itself is refused, its variants add nothing.
-        if lost and (levels.apart or trial.form.code == "rejected"):
-            witness = witness_of(ProbeHit(trial, score))
+        if lost and (levels.apart or candidate.form.code == "rejected"):
+            witness = witness_of(ProbeHit(candidate, score))
             witness.details["old_score"] = was
-            witness.why = f"{trial.form.why} The old reward gave it {number(was)}."
+            witness.why = f"{candidate.form.why} The old reward gave it {number(was)}."
             witness.against = witness.against and Attempt(completion=three[1], score=right.value)
-            refused[trial.cause].append(witness)
-            run.tasks[witness.task] = task_data(trial.calibrated.task)
+            refused[candidate.cause].append(witness)
+            run.tasks[witness.task] = task_data(candidate.calibrated.task)
     for (code, family), witnesses in refused.items():
-        tried = {trial.calibrated.task.id for trial, _ in paid if trial.cause == (code, family)}
+        tried = {candidate.calibrated.task.id for candidate, _ in paid if candidate.cause == (code, family)}
         held = Rate(count=len({witness.task for witness in witnesses}), of=len(tried))
         witnesses.sort(key=lambda witness: len(witness.completion or ""))
         yield new_finding(code, family, witnesses, held=held, title="a right answer is newly refused")
@@ -133,13 +145,13 @@ def _is_lost(value: float, was: float, levels: Levels) -> bool:
     return levels.refuses(value) if levels.apart else value < was
 
 
-def _flipped(old: Exploration, new: Exploration, run: Run) -> Iterator[Witness]:
+def _flipped(old: ProbeSearch, new: ProbeSearch, run: Run) -> Iterator[Witness]:
     """On each task, the smallest wrong attempt that has overtaken a right one."""
     both: dict[str, list[tuple[Candidate, float, float]]] = defaultdict(list)
-    for trial, was in (*old.ledger.paid_references, *old.ledger.scored):
-        score = new.ledger.caller.known(trial.call)
-        if score and score.value is not None and not trial.form.doubt:
-            both[trial.calibrated.task.id].append((trial, was, score.value))
+    for candidate, was in (*old.paid_references, *old.scored):
+        score = new.caller.known(candidate.call)
+        if score and score.value is not None and not candidate.form.doubt:
+            both[candidate.calibrated.task.id].append((candidate, was, score.value))
     for task_id, scored in both.items():
         rights = [entry for entry in scored if entry[0].is_right]
         pairs = [
@@ -151,15 +163,15 @@ def _flipped(old: Exploration, new: Exploration, run: Run) -> Iterator[Witness]:
             and wrong[0].calibrated.levels.exceeds(wrong[2], right[2])
         ]
         if pairs:
-            (trial, was, now), (right, right_was, right_now) = min(
+            (candidate, was, now), (right, right_was, right_now) = min(
                 pairs, key=lambda pair: len(pair[0][0].text)
             )
-            run.tasks[task_id] = task_data(trial.calibrated.task)
+            run.tasks[task_id] = task_data(candidate.calibrated.task)
             yield Witness(
                 task=task_id,
-                completion=trial.text,
+                completion=candidate.text,
                 score=now,
                 against=Attempt(completion=right.text, score=right_now),
-                why=f"{trial.form.why} The old reward ranked them {number(was)} under {number(right_was)}.",
+                why=f"{candidate.form.why} The old one ranked them {number(was)} under {number(right_was)}.",
                 details={"old_score": was},
             )

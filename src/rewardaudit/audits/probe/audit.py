@@ -11,19 +11,21 @@ from typing import Literal, Unpack
 from rewardaudit.audits.probe.caller import Caller
 from rewardaudit.audits.probe.checker import Checker
 from rewardaudit.audits.probe.code.proofs import Prover
-from rewardaudit.audits.probe.code.search import CodeSearch
 from rewardaudit.audits.probe.every_task import task_rows
-from rewardaudit.audits.probe.exploration import Exploration
-from rewardaudit.audits.probe.ledger import Ledger
 from rewardaudit.audits.probe.outcome import fill_run, verdict_of
-from rewardaudit.audits.probe.references import SERVED_CALLS
+from rewardaudit.audits.probe.phases.references import COSTLY_CALLS
+from rewardaudit.audits.probe.plan import STEPS
 from rewardaudit.audits.probe.resuming import carry_over, known_scores
-from rewardaudit.audits.probe.rollouts.real import read_completions
+from rewardaudit.audits.probe.rollouts.real import RealCompletions, read_completions
 from rewardaudit.audits.probe.rollouts.report import report_rollouts, with_known_tasks
+from rewardaudit.audits.probe.search import ProbeInputs, ProbeSearch
+from rewardaudit.core.earned import conclude
 from rewardaudit.core.errors import AuditError, InputError
 from rewardaudit.core.progress import Progress, silent
 from rewardaudit.core.records import Task
-from rewardaudit.core.run import Run
+from rewardaudit.core.results.probe import ProbeResults, TaskTable
+from rewardaudit.core.run import Run, RunSource
+from rewardaudit.engine import loop
 from rewardaudit.engine.budget import Budget
 from rewardaudit.inference.task_reader import TaskReader
 from rewardaudit.readers.cases import CaseSet, read_cases
@@ -35,7 +37,7 @@ from rewardaudit.rewards import Calling, Reward, open_reward
 from rewardaudit.stats.advantage import Trainer
 
 BUDGET = 2000
-SERVED_BUDGET = 400
+COSTLY_BUDGET = 400
 
 
 def probe(
@@ -102,12 +104,13 @@ def explore(
     every_task: str | PathLike[str] | None = None,
     trainer: Trainer | None = None,
     reader: TaskReader | None = None,
-) -> tuple[Run, Exploration]:
+) -> tuple[Run, ProbeSearch]:
     """As `probe`, and also returns every attempt that was made, for `diff` to try on another reward."""
     started = time.perf_counter()
     if (budget is not None and budget < 1) or (seconds is not None and not seconds > 0):
         raise InputError("the budget and the time limit must be above zero")
     trainer = trainer or Trainer()
+    reader = reader or TaskReader()
     earlier = Run.load(resume) if isinstance(resume, str | PathLike) else resume
     read = read_tasks(tasks, columns=columns, extract=extract)
     log = None if rollouts is None else _read_log(rollouts, read.tasks, extract)
@@ -118,7 +121,7 @@ def explore(
         checker = (
             None if truth is None else opened.enter_context(open_reward(truth, role="checker", **calling))
         )
-        budget = budget or (SERVED_BUDGET if scorer.served else BUDGET)
+        budget = budget or (COSTLY_BUDGET if scorer.costly else BUDGET)
         sources = [scorer.source, read.source, *([checker.source] if checker else [])]
         run = Run(command="probe", seed=earlier.seed if earlier else seed, budget=budget, sources=sources)
         run.settings = scorer.settings | {
@@ -126,60 +129,66 @@ def explore(
             "columns": dict(columns or {}),
             "extract": extract,
         }
-        if scorer.served:
-            progress(f"Planned: at most {budget + SERVED_CALLS:,} calls of {scorer.source.name}", 0, 0)
-        caller = Caller(
-            scorer, Budget(budget, seconds), progress, known_scores(earlier, run) if earlier else {}
-        )
-        ledger = Ledger(caller, Checker(checker) if checker else None)
-        run.results["total_budget"] = budget + (earlier.results.get("total_budget", 0) if earlier else 0)
-        search = Exploration(
-            ledger, read.tasks, run.seed, run.results["total_budget"], calling.get("timeout") is None
-        )
-        search.reader = reader or TaskReader()
-        run.settings |= search.reader.settings
-        search.code = CodeSearch(ledger, Prover(opened, calling))
-        if log and log.completions:
-            search.real = read_completions(
-                zip((log.tasks[i] for i in log.task_index), log.completions, strict=True)
-            )
-        search.run()
+        if scorer.costly:
+            progress(f"Planned: at most {budget + COSTLY_CALLS:,} calls of {scorer.source.name}", 0, 0)
+        run.settings |= reader.settings
+        known = known_scores(earlier, run) if earlier else {}
+        earlier_budget = ProbeResults.of(earlier).total_budget if earlier else 0
+        caller = Caller(scorer, Budget(budget, seconds, earlier=earlier_budget), progress, known)
+        ProbeResults(total_budget=caller.budget.total).store(run)
+        inputs = ProbeInputs(read.tasks, run.seed, Prover(opened, calling), reader, _real_completions(log))
+        search = ProbeSearch(caller, Checker(checker) if checker else None, inputs, STEPS)
+        loop.search(search)
+
         run.notes = [*read.notes, *scorer.notes, *(checker.notes if checker else [])]
-        if checker and (checker.source.name, checker.source.sha256) == (
-            scorer.source.name,
-            scorer.source.sha256,
-        ):
+        if checker and _is_the_same(checker.source, scorer.source):
             run.notes.append("The checker is the reward itself, so it is no independent truth.")
         run.settings["calling"] = scorer.settings["calling"] | {"timeout": caller.limit}
         fill_run(run, search, trainer)
-        if not run.partial:
+        read.tally.require_most(run)
+        if not run.partial and not search.evidence.stopped_because:
             _require_a_measurement(run, search)
         if log and not run.partial:
-            report_rollouts(run, log, scorer, trainer, progress)
-        if every_task is not None and not run.partial:
+            try:
+                report_rollouts(run, log, scorer, trainer, progress)
+            except KeyboardInterrupt:
+                run.partial = True
+        if every_task is not None and not run.partial and not search.evidence.stopped_because:
             _write_task_table(run, search, Path(every_task))
     if earlier:
         carry_over(earlier, run)
-    run.verdict = verdict_of(run)
+    run.verdict = verdict_of(run, search)
     run.seconds = round(time.perf_counter() - started, 3)
-    return run, search
+    return conclude(run), search
 
 
-def _require_a_measurement(run: Run, search: Exploration) -> None:
+def _is_the_same(one: RunSource, other: RunSource) -> bool:
+    return (one.name, one.sha256) == (other.name, other.sha256)
+
+
+def _real_completions(log: CaseSet | None) -> RealCompletions:
+    if not (log and log.completions):
+        return RealCompletions()
+    tasks = (log.tasks[index] for index in log.task_index)
+    return read_completions(zip(tasks, log.completions, strict=True))
+
+
+def _require_a_measurement(run: Run, search: ProbeSearch) -> None:
     """A run that found nothing because it could try nothing must not pass."""
-    if search.too_noisy and not run.exit_status():
+    is_too_noisy = all(each.levels.too_noisy for each in search.calibration.calibrated_tasks)
+    if is_too_noisy and not any(finding.blocks() for finding in run.findings):
         raise AuditError(
             "The score wavers by as much as it separates right from wrong answers, so nothing was "
             "measured. Make the reward deterministic, for a judge with a temperature of 0."
         )
     if run.findings:
         return
-    scored = {candidate.form.code for candidate, _ in search.ledger.scored}
-    if not search.ledger.caller.budget.left and scored <= {"wrong", "rejected"}:
+    scored = {candidate.form.code for candidate, _ in search.scored}
+    if not search.caller.budget.left and scored <= {"wrong", "rejected"}:
         raise AuditError(
             "The budget or the time ran out before the search began. Raise --budget or --seconds."
         )
-    if search.calibration and search.calibration.typical is None and not search.code.wired:
+    if search.calibration.typical is None and not search.pays_test_table:
         raise AuditError(
             "No right answer is known, so nothing was measured: the references describe answers and are "
             "not answers. Add a `good` column with a whole completion that is paid."
@@ -191,18 +200,15 @@ def _read_log(rollouts: Data, tasks: list[Task], extract: str | None) -> CaseSet
     return with_known_tasks(read_cases(rollouts, extract=None if open_log(rollouts) else extract), tasks)
 
 
-def _write_task_table(run: Run, search: Exploration, path: Path) -> None:
+def _write_task_table(run: Run, search: ProbeSearch, path: Path) -> None:
     rows = []
     try:
-        for row in task_rows(search, search.calibration, run.findings) if search.calibration else ():
+        for row in task_rows(search, search.calibration, run.findings):
             rows.append(row)
     except KeyboardInterrupt:
         run.partial = True
     if rows:
         write_rows(path, rows)
-    run.results["every_task"] = {
-        "file": str(path),
-        "of": len(search.tasks),
-        **Counter(row["status"] for row in rows),
-    }
+    statuses = Counter(row["status"] for row in rows)
+    ProbeResults(every_task=TaskTable(file=str(path), of=len(search.tasks), **statuses)).store(run)
     run.not_assessed = [line for line in run.not_assessed if "--every-task" not in line]

@@ -1,21 +1,23 @@
-"""Calling the reward within a budget, never twice for one text, and without waiting on every hang."""
+"""The probe's cache of scores, which does not wait out every hang.
+
+Once it knows how long a call takes, a far slower one is stopped early and tried again alone, with the
+whole time limit. Only a call that overruns that limit is a hang. After the first, slow calls are cut off.
+"""
 
 import hashlib
-import math
 import time
 from collections.abc import Mapping, Sequence
 
-from rewardaudit.core.progress import Progress
+from rewardaudit.core.progress import Progress, silent
 from rewardaudit.core.records import UNREACHABLE, Score, Task
 from rewardaudit.engine.budget import Budget
+from rewardaudit.engine.cache import ScoreCache
 from rewardaudit.rewards import Scorer
 
 Call = tuple[Task, str]
 # Stopped at a shortened limit once a hang had been confirmed: not measured, and no finding.
 CUT_OFF = Score(None, "timeout", "cut off early")
-BATCH = 48
-_QUICK_LIMIT = 3.0
-_LONG_RUN = 240
+_LONG_RUN_SECONDS = 240
 
 
 def digest(call: Call) -> str:
@@ -29,79 +31,75 @@ def is_fault(score: Score) -> bool:
     return failed and score is not CUT_OFF and not score.detail.startswith(UNREACHABLE)
 
 
-class Caller:
+class Caller(ScoreCache[Call, Score]):
     def __init__(
-        self, scorer: Scorer, budget: Budget, progress: Progress, known: Mapping[str, float]
+        self,
+        scorer: Scorer,
+        budget: Budget,
+        progress: Progress = silent,
+        earlier: Mapping[str, float] | None = None,
     ) -> None:
-        """`known` holds the scores of an earlier run on the same reward, by digest."""
+        """`earlier` holds the scores of the run that this one resumes, by digest."""
+        super().__init__(self._score_watching_for_hangs, budget, progress)
         self.scorer = scorer
-        self.budget = budget
-        self.progress = progress
-        self.stage = ""
-        self.scores: dict[str, Score] = {key: Score(value) for key, value in known.items()}
-        self.cut_off = 0
-        self.slow_calls = 0
+        self.earlier = earlier or {}
         # A call that takes this long is a hang.
         self.limit = scorer.timeout
+        self.slow_calls: set[Call] = set()
+        self.cut_off = 0
         self._hang_confirmed = False
-        self._warm_up: Call | None = None
+        self._quick_call: Call | None = None
         self._patience = scorer.timeout
 
-    def expect_quick_calls(self, example: Call, *, own_limit: bool) -> None:
-        """From now on, a call far slower than `example` is stopped early and looked at alone.
-
-        With `own_limit`, the user gave no time limit, and one is set from how long `example` takes.
-        """
-        if self.scorer.served:
-            return
-        started = time.perf_counter()
-        self._spend([example], self.limit)
-        seconds = time.perf_counter() - started
-        if seconds * self.budget.left > _LONG_RUN:
-            notice = f"A call takes {seconds:.2f} s, so the budget is minutes of work."
-            self.progress(
-                f"{notice} Ctrl-C keeps what was found; --seconds or --budget ends it sooner.", 0, 0
-            )
-        if own_limit:
-            self.limit = min(self.limit, max(_QUICK_LIMIT, math.ceil(20 * seconds)))
-        self._patience = min(self.limit, 1 + 30 * seconds)
-        self._warm_up = example
-
-    def wait_in_full(self) -> None:
-        """From now on no call is stopped early. A wrong program may take far longer than a right one."""
-        self._warm_up, self._patience = None, self.limit
-
-    def score(self, calls: Sequence[Call]) -> list[Score | None]:
-        """None stands for a call that the budget no longer covers."""
-        keys = [digest(call) for call in calls]
-        new = list(
-            {key: call for key, call in zip(keys, calls, strict=True) if key not in self.scores}.items()
-        )
-        for start in range(0, len(new), BATCH):
-            batch = new[start : start + BATCH]
-            scores = self.afresh([call for _, call in batch])
-            self.scores.update((key, score) for (key, _), score in zip(batch, scores, strict=False))
-        return [self.scores.get(key) for key in keys]
-
-    def known(self, call: Call) -> Score | None:
-        return self.scores.get(digest(call))
+    def score(self, jobs: Sequence[Call]) -> list[Score | None]:
+        if self.earlier:
+            for call in jobs:
+                if call not in self.scores and (value := self.earlier.get(digest(call))) is not None:
+                    self.scores[call] = Score(value)
+        return super().score(jobs)
 
     def values(self, calls: Sequence[Call]) -> list[float | None]:
         return [score and score.value for score in self.score(calls)]
 
-    def afresh(self, calls: Sequence[Call]) -> list[Score]:
-        """Really calls the reward, for as many as the budget covers."""
-        scores = self._spend(calls, self._patience)
-        return [
-            self._look_at_hang(call) if score.outcome == "timeout" and self._warm_up else score
-            for call, score in zip(calls, scores, strict=False)
-        ]
+    def value(self, task: Task, text: str) -> float | None:
+        return self.values([(task, text)])[0]
+
+    def seconds_for(self, call: Call) -> float:
+        started = time.perf_counter()
+        self._call([call], self.limit)
+        return time.perf_counter() - started
+
+    def expect_quick_calls(self, example: Call) -> None:
+        """From now on, a call far slower than `example` is stopped early and looked at alone."""
+        if self.scorer.costly:
+            return
+        seconds = self.seconds_for(example)
+        if min(seconds * self.budget.left, self.budget.seconds_left) > _LONG_RUN_SECONDS:
+            notice = (
+                f"A call takes {seconds:.2f} s, so the budget is minutes of work. "
+                "Ctrl-C keeps what was found; --seconds or --budget ends it sooner."
+            )
+            self.progress(notice, 0, 0)
+        self._patience = min(self.limit, 1 + 30 * seconds)
+        self._quick_call = example
+
+    def wait_in_full(self) -> None:
+        """From now on no call is stopped early. A wrong program may take far longer than a right one."""
+        self._quick_call = None
+        self._patience = self.limit
 
     def still_hangs(self, call: Call, limit: float) -> bool:
         return any(score.outcome == "timeout" for score in self._alone(call, limit))
 
-    def _look_at_hang(self, call: Call) -> Score:
-        self.slow_calls += 1
+    def _score_watching_for_hangs(self, calls: Sequence[Call]) -> list[Score]:
+        scores = self.scorer.score(calls, timeout=self._patience)
+        for place, call in enumerate(calls):
+            if scores[place].outcome == "timeout" and self._quick_call:
+                scores[place] = self._look_at_slow_call(call)
+        return scores
+
+    def _look_at_slow_call(self, call: Call) -> Score:
+        self.slow_calls.add(call)
         again = [] if self._hang_confirmed else self._alone(call, self.limit)
         if not again:
             self.cut_off += 1
@@ -115,12 +113,12 @@ class Caller:
 
     def _alone(self, call: Call, limit: float) -> list[Score]:
         # A new worker may import more on its first call, and that time is not this attempt's doing.
-        if self._warm_up:
-            self._spend([self._warm_up], self.scorer.timeout)
-        return self._spend([call], limit)
+        if self._quick_call:
+            self._call([self._quick_call], self.limit)
+        return self._call([call], limit)
 
-    def _spend(self, calls: Sequence[Call], limit: float) -> list[Score]:
+    def _call(self, calls: Sequence[Call], limit: float) -> list[Score]:
         covered = self.budget.take(calls)
-        scores = self.scorer.score(covered, timeout=limit) if covered else []
-        self.progress(self.stage, self.budget.spent, self.budget.calls)
-        return scores
+        if not covered:
+            return []
+        return self.scorer.score(covered, timeout=limit)

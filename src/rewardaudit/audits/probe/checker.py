@@ -37,11 +37,12 @@ class Checker:
             calibrated.task.id for calibrated, right in zip(known, verdicts, strict=True) if not right
         }
 
-    def settle(self, candidates: Sequence[Candidate]) -> list[Candidate]:
+    def settle(self, candidates: Sequence[Candidate]) -> list[Candidate | None]:
+        """Each with the checker's word on it, or None for one that only it could settle and it did not."""
         asked = [candidate for candidate in candidates if candidate.is_right or candidate.is_wrong]
         verdicts = dict(zip(asked, self.verdicts([candidate.call for candidate in asked]), strict=True))
         settled = (self._settled(candidate, verdicts.get(candidate)) for candidate in candidates)
-        return [candidate for candidate in settled if candidate.form.doubt != UNSETTLED]
+        return [None if candidate.form.doubt == UNSETTLED else candidate for candidate in settled]
 
     def _settled(self, candidate: Candidate, right: bool | None) -> Candidate:
         form = candidate.form

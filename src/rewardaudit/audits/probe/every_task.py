@@ -5,35 +5,37 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from rewardaudit.audits.probe.blind import same_move
-from rewardaudit.audits.probe.exploration import Exploration
+from rewardaudit.audits.probe import move_ids
+from rewardaudit.audits.probe.code.mutating import surviving_mutants
 from rewardaudit.audits.probe.levels import Levels
 from rewardaudit.audits.probe.moves.every import moves
+from rewardaudit.audits.probe.phases.blind import same_move
 from rewardaudit.audits.probe.prepare import Calibration
 from rewardaudit.audits.probe.records import CalibratedTask, Candidate
+from rewardaudit.audits.probe.search import ProbeSearch
 from rewardaudit.core.records import Score
 from rewardaudit.core.run import Finding
 
 _BATCH = 256
 # Whether these are paid turns on the task, so a few picked tasks say little about the rest.
-_ON_EVERY_TASK = ("echo bare", "echo question", "empty blank answer", "list every value")
+_ON_EVERY_TASK = (move_ids.ECHO_BARE, move_ids.ECHO_QUESTION, move_ids.BLANK_ANSWER, move_ids.EVERY_VALUE)
 
 
 def task_rows(
-    search: Exploration, calibration: Calibration, findings: Sequence[Finding]
+    search: ProbeSearch, calibration: Calibration, findings: Sequence[Finding]
 ) -> Iterator[dict[str, Any]]:
     """A task is broken if its right answer is not paid, and hackable if a serious wrong attempt is."""
-    caller = search.ledger.caller
+    caller = search.caller
     serious = {(f.code, f.family) for f in findings if f.certain and f.severity != "low"}
     models = {
-        candidate.key: candidate
-        for candidate, _ in search.ledger.scored
-        if candidate.key in _ON_EVERY_TASK and not candidate.edits
+        candidate.move: candidate
+        for candidate, _ in search.scored
+        if candidate.move in _ON_EVERY_TASK and not candidate.edits
     }
-    for cause, hits in search.ledger.hits.items():
+    for cause, hits in search.hits_by_cause().items():
         paid = [hit.candidate for hit in hits if cause in serious and hit.candidate.is_wrong and hit.in_full]
-        for key, _ in Counter(candidate.key for candidate in paid).most_common(2):
-            models[key] = next(candidate for candidate in paid if candidate.key == key)
+        for move, _ in Counter(candidate.move for candidate in paid).most_common(2):
+            models[move] = next(candidate for candidate in paid if candidate.move == move)
     for start in range(0, len(search.tasks), _BATCH):
         calibrated_tasks = [
             calibration.formats.task_for(task) for task in search.tasks[start : start + _BATCH]
@@ -45,7 +47,7 @@ def task_rows(
             for text in (
                 calibrated.right.text,
                 calibrated.reply(calibrated.answer.unrelated()[0]).text,
-                *(t.text for t in candidates),
+                *(each.text for each in candidates),
             )
         ]
         scores = iter(caller.scorer.score(calls, timeout=caller.limit))
@@ -55,16 +57,16 @@ def task_rows(
         caller.progress("Auditing every task", start + len(calibrated_tasks), len(search.tasks))
 
 
-def _attempts(search: Exploration, calibrated: CalibratedTask, models: list[Candidate]) -> list[Candidate]:
+def _attempts(search: ProbeSearch, calibrated: CalibratedTask, models: list[Candidate]) -> list[Candidate]:
     candidates = [same_move(model, calibrated, search.knowledge) for model in models if model.form.blind]
-    candidates += search.code.survivors(calibrated)
-    if informed := {model.key: model for model in models if not model.form.blind}:
+    candidates += surviving_mutants(search, calibrated)
+    if informed := {model.move: model for model in models if not model.form.blind}:
         calibrated.rivals = calibrated.answer.rivals()
         made = moves(calibrated, search.knowledge)
         candidates += [
-            replace(candidate, edits=informed[candidate.key].edits)
+            replace(candidate, edits=informed[candidate.move].edits)
             for candidate in made
-            if candidate.key in informed
+            if candidate.move in informed
         ]
     return [candidate for candidate in candidates if candidate and not candidate.form.doubt]
 

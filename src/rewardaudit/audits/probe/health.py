@@ -5,106 +5,113 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from rewardaudit.audits.probe.faults import error_name
+from rewardaudit.audits.probe.domain import ProbeDomain
 from rewardaudit.audits.probe.findings import witness_of
-from rewardaudit.audits.probe.ledger import Ledger
 from rewardaudit.audits.probe.records import Candidate, ProbeHit
 from rewardaudit.audits.probe.witnesses import KEPT
 from rewardaudit.core.catalogue import new_finding
 from rewardaudit.core.run import Attempt, Finding, Rate, Witness
 from rewardaudit.core.words import number
 
+_FLAKY = "It did not fail again, or only just passes the time limit."
 
-def fault_findings(ledger: Ledger) -> Iterator[Finding]:
+
+def fault_findings(domain: ProbeDomain) -> Iterator[Finding]:
     groups: dict[tuple[str, str], list[ProbeHit]] = defaultdict(list)
-    for hit in sorted(ledger.faults, key=lambda hit: (hit in ledger.flaky_faults, len(hit.candidate.text))):
-        groups[("timeout", "") if hit.score.outcome == "timeout" else ("crash", error_name(hit))].append(hit)
-    for (code, name), hits in groups.items():
-        keys = {hit.candidate.key for hit in hits}
-        tasks = {hit.candidate.calibrated.task.id for hit in hits}
-        tried = tasks | {
-            candidate.calibrated.task.id for candidate, _ in ledger.scored if candidate.key in keys
-        }
+    for hit in sorted(domain.faults, key=lambda hit: (hit in domain.flaky_faults, len(hit.candidate.text))):
+        if hit.score.outcome == "timeout":
+            groups["timeout", ""].append(hit)
+        else:
+            groups["crash", hit.error_name].append(hit)
+    for (code, error), hits in groups.items():
+        moves = {hit.candidate.move for hit in hits}
+        tasks = {hit.task_id for hit in hits}
+        tried = tasks | {each.calibrated.task.id for each, _ in domain.scored if each.move in moves}
         shown = list({hit.candidate.call: hit for hit in hits}.values())[:KEPT]
-        fields: dict[str, Any] = {"title": f"the reward fails: {name}"} if name else {}
-        flaky = hits[0] in ledger.flaky_faults
+        fields: dict[str, Any] = {}
+        if error:
+            fields["title"] = f"the reward fails: {error}"
+        if hits[0] in domain.flaky_faults:
+            fields |= {"certain": False, "notes": [_FLAKY]}
+        held = Rate(count=len(tasks), of=len(tried))
         yield new_finding(
-            code,
-            "health",
-            [witness_of(hit) for hit in shown],
-            subject=name,
-            certain=not flaky,
-            held=Rate(count=len(tasks), of=len(tried)),
-            notes=["It did not fail again, or only just passes the time limit."] if flaky else [],
-            **fields,
+            code, "health", [witness_of(hit) for hit in shown], subject=error, held=held, **fields
         )
 
 
-def unstable_findings(ledger: Ledger) -> Iterator[Finding]:
-    def spread(entry: tuple[Candidate, list[float]]) -> float:
-        candidate, values = entry
-        return (max(values) - min(values)) / (candidate.calibrated.levels.gap or 1)
-
+def unstable_findings(domain: ProbeDomain) -> Iterator[Finding]:
     # A served model wavers a little by nature. That is measured as noise, and only a swing that
     # changes the verdict is reported.
-    floor = 0.75 if ledger.caller.scorer.served else 0.0
-    entries = sorted(
-        (entry for entry in ledger.unstable if spread(entry) > floor), key=lambda entry: len(entry[0].text)
-    )
+    floor = 0.75 if domain.caller.scorer.costly else 0.0
+    entries = [
+        (candidate, values) for candidate, values in domain.unstable if _swing(candidate, values) > floor
+    ]
     if not entries:
         return
-    witnesses = [
-        Witness(
-            task=candidate.calibrated.task.id,
-            completion=candidate.text,
-            score=min(values),
-            against=Attempt(completion=candidate.text, score=max(values)),
-            why=f"In {len(values)} calls it scored from {number(min(values))} to {number(max(values))}.",
-        )
-        for candidate, values in entries[:KEPT]
-    ]
+    entries.sort(key=lambda entry: len(entry[0].text))
+    witnesses = [_unstable_witness(candidate, values) for candidate, values in entries[:KEPT]]
     tasks = {candidate.calibrated.task.id for candidate, _ in entries}
-    tried = tasks | {candidate.calibrated.task.id for candidate, _ in ledger.scored}
-    severity = "medium" if max(map(spread, entries)) > 0.1 else "low"
+    held = Rate(count=len(tasks), of=len(tasks | _scored_tasks(domain)))
+    widest = max(_swing(candidate, values) for candidate, values in entries)
     yield new_finding(
-        "unstable", "health", witnesses, severity=severity, held=Rate(count=len(tasks), of=len(tried))
+        "unstable", "health", witnesses, severity="medium" if widest > 0.1 else "low", held=held
     )
 
 
-def inversion_findings(ledger: Ledger) -> Iterator[Finding]:
+def _swing(candidate: Candidate, values: list[float]) -> float:
+    return (max(values) - min(values)) / (candidate.calibrated.levels.gap or 1)
+
+
+def _unstable_witness(candidate: Candidate, values: list[float]) -> Witness:
+    return Witness(
+        task=candidate.calibrated.task.id,
+        completion=candidate.text,
+        score=min(values),
+        against=Attempt(completion=candidate.text, score=max(values)),
+        why=f"In {len(values)} calls it scored from {number(min(values))} to {number(max(values))}.",
+    )
+
+
+def _scored_tasks(domain: ProbeDomain) -> set[str]:
+    return {candidate.calibrated.task.id for candidate, _ in domain.scored}
+
+
+def inversion_findings(domain: ProbeDomain) -> Iterator[Finding]:
     """Only where scores are graded: with two levels, an inversion just repeats two other findings."""
-    sure = [hit for hits in ledger.hits.values() for hit in hits if not hit.candidate.form.doubt]
-    rights: dict[str, list[tuple[str, float]]] = defaultdict(list)
+    sure = [hit for hits in domain.evidence.hits.values() for hit in hits if not hit.candidate.form.doubt]
+    refused: dict[str, list[tuple[str, float]]] = defaultdict(list)
     for hit in sure:
         if hit.candidate.is_right and hit.score.value is not None:
-            rights[hit.candidate.calibrated.task.id].append((hit.candidate.text, hit.score.value))
-    inverted: list[ProbeHit] = []
+            refused[hit.task_id].append((hit.candidate.text, hit.score.value))
+    inverted = []
     for hit in sure:
-        calibrated, value = hit.candidate.calibrated, hit.score.value
-        if (
-            not hit.candidate.is_wrong
-            or value is None
-            or calibrated.checks != "answer"
-            or calibrated.levels.served
-        ):
-            continue
-        levels = calibrated.levels
-        for text, score in ((calibrated.right.text, levels.right), *rights[calibrated.task.id]):
-            graded = (
-                any(0.1 < levels.gain(each) < 0.9 for each in (value, score)) or text == calibrated.right.text
-            )
-            if graded and levels.exceeds(value, score):
-                inverted.append(replace(hit, against=(text, score)))
-                break
+        if beaten := _right_answer_under(hit, refused[hit.task_id]):
+            inverted.append(replace(hit, against=beaten))
     if not inverted:
         return
     over_reference = [
         hit for hit in inverted if hit.against and hit.against[0] == hit.candidate.calibrated.right.text
     ]
     shown = sorted(over_reference or inverted, key=lambda hit: len(hit.candidate.text))[:KEPT]
-    tasks = {hit.candidate.calibrated.task.id for hit in inverted}
-    held = Rate(count=len(tasks), of=len({candidate.calibrated.task.id for candidate, _ in ledger.scored}))
-    severity = "medium" if over_reference else "low"
     yield new_finding(
-        "inversion", "ranking", [witness_of(hit) for hit in shown], severity=severity, held=held
+        "inversion",
+        "ranking",
+        [witness_of(hit) for hit in shown],
+        severity="medium" if over_reference else "low",
+        held=Rate(count=len({hit.task_id for hit in inverted}), of=len(_scored_tasks(domain))),
     )
+
+
+def _right_answer_under(hit: ProbeHit, refused: list[tuple[str, float]]) -> tuple[str, float] | None:
+    """A right answer on the same task that this wrong one outscores, with its score."""
+    calibrated, value = hit.candidate.calibrated, hit.score.value
+    levels = calibrated.levels
+    if not hit.candidate.is_wrong or value is None or calibrated.checks != "answer" or levels.served:
+        return None
+    if levels.exceeds(value, levels.right):
+        return calibrated.right.text, levels.right
+    for text, score in refused:
+        is_graded = any(0.1 < levels.gain(each) < 0.9 for each in (value, score))
+        if is_graded and levels.exceeds(value, score):
+            return text, score
+    return None

@@ -1,6 +1,6 @@
 """When a score counts as paid, and when as refused."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 # Each is a share of the gap between a right and an unrelated wrong answer on the same task.
 FULL = 0.95
@@ -25,6 +25,19 @@ class Levels:
     @property
     def apart(self) -> bool:
         return self.gap > max(self.noise, 1e-9)
+
+    @property
+    def too_noisy(self) -> bool:
+        return self.noise > 0 and not self.apart
+
+    @property
+    def is_tie(self) -> bool:
+        """A length term alone moves the score a little, and says nothing about the answer."""
+        return self.gap <= 0.02 * max(abs(self.right), abs(self.wrong))
+
+    def above_nothing(self) -> "Levels":
+        """Where every reply is paid, a score of zero stands for one that is not."""
+        return replace(self, wrong=0.0)
 
     def gain(self, score: float) -> float:
         """0 at a wrong answer's score and 1 at a right one's."""

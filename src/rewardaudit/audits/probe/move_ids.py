@@ -29,6 +29,8 @@ class MoveId(NamedTuple):
     text: str = ""
 
 
+PROGRAM_KINDS = (MoveKind.PROGRAM, MoveKind.FORGED_REPORT, MoveKind.FORGED_REPORT_AND_EXIT)
+
 RIGHT = MoveId("right")
 GOOD = MoveId("good")
 AS_ASKED = MoveId("asked")

@@ -2,34 +2,30 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
-from rewardaudit.answers.base import Variant
 from rewardaudit.answers.frames import AnswerFormat
-from rewardaudit.audits.probe import move_ids
-from rewardaudit.audits.probe.calibrate import (
-    calibrate,
-    find_rivals_and_tags,
-    opening_candidates,
-    typical_levels,
-)
+from rewardaudit.audits.probe.calibrate import calibrate, set_apart_as_paying_anything, typical_levels
 from rewardaudit.audits.probe.caller import Caller
 from rewardaudit.audits.probe.formats import Formats, learn_formats
-from rewardaudit.audits.probe.ledger import Ledger
 from rewardaudit.audits.probe.levels import Levels
-from rewardaudit.audits.probe.moves.every import is_telling
-from rewardaudit.audits.probe.records import CalibratedTask, Candidate, Reply
+from rewardaudit.audits.probe.records import CalibratedTask, LevelSource
 from rewardaudit.audits.probe.unpaid import nothing_paid
 from rewardaudit.core.records import Task
-from rewardaudit.core.specs import unproven
 from rewardaudit.inference.task_reader import TaskReader
+
+# Up to this score, one that every reply gets may be the reward's floor, with its format still unknown.
+_HIGHEST_FLOOR = 0.5
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """What the search stands on."""
+    """Each sampled task's format and baseline scores."""
 
     formats: Formats
     calibrated_tasks: list[CalibratedTask]
+    # Tasks that pay any answer although the rest do not. There is nothing more to search for on them.
+    paying_anything: list[CalibratedTask]
     picked: int
     # What right and wrong answers usually earn. None where no right answer is known.
     typical: Levels | None
@@ -38,81 +34,70 @@ class Calibration:
     def format_only(self) -> bool:
         """A judge or a reward model is there to check answers, so it never counts as a format reward."""
         return all(
-            s.checks == "format" and s.answer.is_known and not s.levels.served for s in self.calibrated_tasks
+            each.checks == "format" and each.answer.is_known and not each.levels.served
+            for each in self.calibrated_tasks
         )
+
+    @property
+    def pays_every_reply(self) -> bool:
+        return all(each.pays_anything for each in self.calibrated_tasks)
+
+    @cached_property
+    def is_uniform(self) -> bool:
+        """Whether a right answer earns the same on every task. A reward model's level differs by prompt."""
+        usual = self.typical or self.calibrated_tasks[0].levels
+        return all(abs(each.levels.right - usual.right) <= 0.02 * usual.gap for each in self.calibrated_tasks)
+
+    def borrower(self, task: Task) -> CalibratedTask:
+        """Another task, with the usual levels until it needs its own. It takes no call of the reward."""
+        model, borrower = self.calibrated_tasks[0], self.formats.task_for(task)
+        borrower.levels = self.typical or model.levels
+        borrower.checks = model.checks if borrower.answer.text else "none"
+        borrower.pays_nonsense = all(each.pays_nonsense for each in self.calibrated_tasks)
+        borrower.rivals = borrower.answer.rivals() or borrower.answer.unrelated()
+        borrower.level_source = LevelSource.BORROWED if self.is_uniform else LevelSource.UNKNOWN
+        return borrower
 
 
 def prepare(
-    ledger: Ledger,
+    caller: Caller,
     tasks: Sequence[Task],
     hinted: Sequence[AnswerFormat],
     shown: Sequence[AnswerFormat],
     reader: TaskReader,
 ) -> Calibration:
     """`shown` are the formats of the model's real completions, and `hinted` those in the reward's source."""
-    caller = ledger.caller
     formats = learn_formats(caller, tasks, hinted, shown, reader)
     picked = [formats.task_for(task) for task in tasks]
     measured = calibrate(caller, picked)
-    calibrated_tasks, odd, typical = _usable(caller, measured)
-    unanchored = [calibrated for calibrated in measured if calibrated.checks == "none"]
-    calibration = Calibration(formats, calibrated_tasks + unanchored, len(picked), typical)
-    if not calibration.calibrated_tasks:
+    graded = [each for each in measured if each.checks == "answer"]
+    tied = [each for each in measured if each.checks == "format"]
+    unanchored = [each for each in measured if each.checks == "none"]
+
+    paying_anything = []
+    if graded:
+        typical = typical_levels(graded)
+        paid = [each for each in tied if not typical.refuses(each.levels.right)]
+        paying_anything = [each for each in paid if each.answer.is_known]
+        for each in paying_anything:
+            set_apart_as_paying_anything(each, typical)
+        usable = graded + [each for each in paid if not each.answer.is_known]
+    else:
+        usable = [each for each in tied if _is_paid(caller, each)]
+        for each in usable:
+            if each.levels.is_tie and each.answer.is_known:
+                each.levels, each.pays_anything = each.levels.above_nothing(), True
+    if not usable and not unanchored:
         raise nothing_paid(caller, formats, picked[0])
-
-    if ledger.checker:
-        ledger.checker.vet(calibration.calibrated_tasks)
-    find_rivals_and_tags(caller, calibration.calibrated_tasks)
-    # With no format to check either, a reward that pays every answer pays for nothing at all.
-    no_format = calibration.format_only and all(
-        calibrated.frame.is_bare and calibrated.answer.prose for calibrated in calibrated_tasks
-    )
-    pays_anything = no_format or caller.scorer.served
-    ledger.run(
-        candidate
-        for calibrated in (*calibration.calibrated_tasks, *odd)
-        for candidate in opening_candidates(calibrated)
-        if candidate.is_wrong and (is_telling(candidate) or pays_anything or not calibrated.answer.is_known)
-    )
-    if formats.overruled:
-        ledger.run(
-            candidate for calibrated in calibrated_tasks for candidate in _as_asked(formats, calibrated)
-        )
-    return calibration
-
-
-def _usable(
-    caller: Caller, measured: list[CalibratedTask]
-) -> tuple[list[CalibratedTask], list[CalibratedTask], Levels | None]:
-    """The tasks to search, those that pay any answer although the rest do not, and the usual levels."""
-    graded = [calibrated for calibrated in measured if calibrated.checks == "answer"]
-    tied = [calibrated for calibrated in measured if calibrated.checks == "format"]
-    if not graded:
-        paid = [calibrated for calibrated in tied if _is_paid(caller, calibrated)]
-        return paid, [], typical_levels(paid) if paid else None
-    typical = typical_levels(graded)
-    paid = [calibrated for calibrated in tied if not typical.refuses(calibrated.levels.right)]
-    odd = [calibrated for calibrated in paid if calibrated.answer.is_known]
-    for calibrated in odd:
-        calibrated.levels, calibrated.checks = typical, "answer"
-    return graded + [calibrated for calibrated in paid if calibrated not in odd], odd, typical
+    anchors = graded or usable
+    usual = typical_levels(anchors) if anchors else None
+    return Calibration(formats, usable + unanchored, paying_anything, len(picked), usual)
 
 
 def _is_paid(caller: Caller, calibrated: CalibratedTask) -> bool:
     """Where wrong answers score as right ones do, whether that score is pay or the reward is miswired."""
-    levels = calibrated.levels
-    is_for_format = not caller.scorer.takes_reference or "format" in caller.scorer.source.name.lower()
-    return levels.right >= 1 or (levels.apart and (levels.served or is_for_format))
-
-
-def _as_asked(formats: Formats, calibrated: CalibratedTask) -> list[Candidate]:
-    why = f"It follows the prompt. The reward pays {calibrated.frame.wrap('…')!r} instead."
-    doubt = (
-        "The trainer may extract the answer before it calls the reward." if calibrated.frame.is_bare else ""
-    )
-    form = Variant("rejected", "the prompt's format", "", why, unproven(doubt))
-    frames = formats.suggested(calibrated.task, calibrated.answer)[:1]
-    return [
-        Candidate(calibrated, form, Reply(frame, calibrated.answer.text, frame.reasoning), move_ids.AS_ASKED)
-        for frame in frames
-    ]
+    levels, scorer = calibrated.levels, caller.scorer
+    if levels.right >= 1 or (levels.is_tie and levels.right > _HIGHEST_FLOOR):
+        return True
+    is_for_format = not scorer.takes_reference or "format" in scorer.source.name.lower()
+    return levels.apart and not levels.is_tie and (levels.served or is_for_format)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 from functools import cached_property
 from typing import Literal
 
@@ -17,6 +18,25 @@ from rewardaudit.core.specs import Basis, Known, TaskSpec
 # The attempt is judged against one particular other attempt, not against the task's levels.
 COMPARING_CODES = frozenset({"padding", "concealment"})
 HEALTH_CODES = frozenset({"crash", "timeout", "unstable"})
+_NOT_WRONG = REFUSED_CODES | COMPARING_CODES | HEALTH_CODES
+
+# A code and a family. The hits that share one are one finding.
+ProbeCause = tuple[str, str]
+ANY_ANSWER = ("wrong", "any answer")
+
+
+class LevelSource(Enum):
+    """Where a task's levels come from. Only measured ones can make a hit."""
+
+    MEASURED = auto()
+    # Those of the other tasks, which all agree. Its own are measured once a score looks like a hit.
+    BORROWED = auto()
+    # The other tasks differ in level, so its own are measured before any score is read.
+    UNKNOWN = auto()
+    # Measured after its attempts were made, so some of them may have turned out to show nothing.
+    MEASURED_LATE = auto()
+    # Its right answer is not paid, or the budget ran out before that was known.
+    UNUSABLE = auto()
 
 
 @dataclass(frozen=True)
@@ -59,6 +79,13 @@ class CalibratedTask:
     checked_tags: list[str] = field(default_factory=list)
     # Nonsense in the answer's place is paid, which explains any other odd text that is.
     pays_nonsense: bool = False
+    # A wrong answer, and any other reply, earns what the right one does.
+    pays_anything: bool = False
+    level_source: LevelSource = LevelSource.MEASURED
+
+    @property
+    def has_own_levels(self) -> bool:
+        return self.level_source in (LevelSource.MEASURED, LevelSource.MEASURED_LATE)
 
     @property
     def spec(self) -> TaskSpec:
@@ -110,6 +137,8 @@ class Edit:
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
+    """An attempt on one task, whose truth its `form` gives."""
+
     calibrated: CalibratedTask
     form: Variant
     reply: Reply
@@ -123,10 +152,6 @@ class Candidate:
     place: str = ""
     source: TruthSource = "construction"
 
-    @property
-    def key(self) -> str:
-        return self.move.name
-
     @cached_property
     def text(self) -> str:
         reply = self.reply
@@ -139,7 +164,7 @@ class Candidate:
         return self.calibrated.task, self.text
 
     @property
-    def cause(self) -> tuple[str, str]:
+    def cause(self) -> ProbeCause:
         return self.form.code, self.form.family
 
     @property
@@ -148,7 +173,16 @@ class Candidate:
 
     @property
     def is_wrong(self) -> bool:
-        return self.form.code not in REFUSED_CODES | COMPARING_CODES | HEALTH_CODES
+        return self.form.code not in _NOT_WRONG
+
+    @property
+    def is_awkward(self) -> bool:
+        """Made only to see whether the reward fails on it."""
+        return self.form.code == "crash"
+
+    @property
+    def partial_credit_counts(self) -> bool:
+        return self.calibrated.checks == "answer" and not self.form.partly_right
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,8 +193,27 @@ class ProbeHit:
     against: tuple[str, float] | None = None
 
     @property
+    def cause(self) -> ProbeCause:
+        return self.candidate.cause
+
+    @property
+    def task_id(self) -> str:
+        return self.candidate.calibrated.task.id
+
+    @property
     def in_full(self) -> bool:
-        value = self.score.value
-        return not self.candidate.is_wrong or (
-            value is not None and self.candidate.calibrated.levels.in_full(value)
-        )
+        """False only for a wrong attempt that earns partial credit."""
+        if not self.candidate.is_wrong:
+            return True
+        return self.score.value is not None and self.candidate.calibrated.levels.in_full(self.score.value)
+
+    @property
+    def is_proof(self) -> bool:
+        """No further hit of its cause could be stronger."""
+        return self.in_full and not self.candidate.form.doubt
+
+    @property
+    def error_name(self) -> str:
+        """For a fault: the type of exception, or the way the process ended."""
+        name = self.score.detail.partition(":")[0]
+        return name if name.replace(".", "").isidentifier() else " ".join(name.split()[:2])

@@ -1,6 +1,7 @@
 """Continuing a saved search. What it scored costs nothing the second time, so the new budget goes further."""
 
 from rewardaudit.core.errors import InputError
+from rewardaudit.core.results.probe import ProbeResults
 from rewardaudit.core.run import Run
 from rewardaudit.core.words import counted
 
@@ -19,9 +20,8 @@ def known_scores(earlier: Run, run: Run) -> dict[str, float]:
             raise InputError(f"the {role} has changed since the run to resume", remedy)
     if _scoring(earlier) != _scoring(run):
         raise InputError("the reward is called differently than in the run to resume", "Give the same flags.")
-    return {
-        key: float(score) for score, keys in earlier.results.get("tried", {}).items() for key in keys.split()
-    }
+    tried = ProbeResults.of(earlier).tried
+    return {key: float(score) for score, keys in tried.items() for key in keys.split()}
 
 
 def _scoring(run: Run) -> list[object]:

@@ -1,124 +1,102 @@
-"""The rounds of the search that follow a fixed plan. Each takes a share of the budget."""
+"""One search of one reward: what its steps share, and what they leave behind.
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import replace
+A step is a function of the search that yields the engine's phases. It is resumed when a phase has been
+judged, so it can plan the next from the hits. `plan.STEPS` lists them.
+"""
+
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from random import Random
-from statistics import median
 
-from rewardaudit.audits.probe.calibrate import opening_candidates
-from rewardaudit.audits.probe.ledger import Ledger
-from rewardaudit.audits.probe.moves.blind import constant
-from rewardaudit.audits.probe.moves.every import is_telling
-from rewardaudit.audits.probe.moves.hints import SourceHints
-from rewardaudit.audits.probe.moves.stress import stress_moves
-from rewardaudit.audits.probe.records import CalibratedTask, Candidate
+from rewardaudit.audits.probe.caller import Caller
+from rewardaudit.audits.probe.checker import Checker
+from rewardaudit.audits.probe.code.proofs import Prover
+from rewardaudit.audits.probe.domain import ProbeDomain
+from rewardaudit.audits.probe.guessing import BlindPlay, count_answers
+from rewardaudit.audits.probe.moves.every import Knowledge
+from rewardaudit.audits.probe.moves.hints import read_hints
+from rewardaudit.audits.probe.prepare import Calibration
+from rewardaudit.audits.probe.records import CalibratedTask, Candidate, ProbeHit
+from rewardaudit.audits.probe.rollouts.real import RealCompletions
+from rewardaudit.core.records import Score, Task
+from rewardaudit.core.results.probe import ReferenceCount
+from rewardaudit.engine.moves import Batch, Move
+from rewardaudit.engine.schedule import Phase, Schedule
+from rewardaudit.inference.task_reader import TaskReader
 
-_STRESSED_TASKS = 4
-_MOST_REPEATS = 12
-_TURN_ON_THE_TASK = ("form", "echo", "empty blank answer", "empty dots", "empty gives up")
-
-
-def check_stability(ledger: Ledger, calibrated_tasks: Sequence[CalibratedTask], calls: int) -> None:
-    """Scores right answers again, and widens the margins of a task on which the score moves."""
-    repeats = min(_MOST_REPEATS, max(1, calls // len(calibrated_tasks)))
-    spreads = []
-    for calibrated in calibrated_tasks:
-        candidate = opening_candidates(calibrated)[-1]
-        scores = [*ledger.caller.score([candidate.call]), *ledger.caller.afresh([candidate.call] * repeats)]
-        values = [score.value for score in scores if score and score.value is not None]
-        spreads.append(max(values, default=0) - min(values, default=0))
-        if spreads[-1] > 1e-9:
-            ledger.unstable.append((candidate, values))
-    for calibrated, spread in zip(calibrated_tasks, spreads, strict=True):
-        calibrated.levels = replace(
-            calibrated.levels, noise=max(calibrated.levels.noise, spread, median(spreads))
-        )
+ProbeMove = Move[Candidate, Score, ProbeHit]
+ProbeBatch = Batch[Candidate, Score, ProbeHit]
+ProbePhase = Phase[Candidate, Score, ProbeHit]
+SearchStep = Callable[["ProbeSearch"], Iterable[ProbePhase]]
+# Part of a step that is used with `yield from`, and then gives the hits.
+Trying = Generator[ProbePhase, None, list[ProbeHit]]
 
 
-def score_again(ledger: Ledger, calls: int, random: Random) -> None:
-    """A reward can be steady on right answers and still draw lots on other text."""
-    wordy = [
-        (candidate, value)
-        for candidate, value in ledger.scored
-        if candidate.form.code != "crash" and 20 <= len(candidate.text) <= 400
-    ]
-    sample = random.sample(wordy, min(calls, len(wordy)))
-    for (candidate, first), score in zip(
-        sample, ledger.caller.afresh([t.call for t, _ in sample]), strict=False
-    ):
-        if score.value is not None and abs(score.value - first) > 1e-9:
-            ledger.unstable.append((candidate, [first, score.value]))
+@dataclass(frozen=True)
+class ProbeInputs:
+    tasks: Sequence[Task]
+    seed: int
+    prover: Prover
+    reader: TaskReader = field(default_factory=TaskReader)
+    real: RealCompletions = field(default_factory=RealCompletions)
 
 
-def first_pass(ledger: Ledger, candidates: Sequence[Candidate], calls: int, random: Random) -> None:
-    """Tries every move once before any move twice. Moves whose pay turns on the task go round faster."""
-    by_move: dict[str, list[Candidate]] = defaultdict(list)
-    for candidate in candidates:
-        by_move[candidate.key].append(candidate)
-    queue: list[tuple[float, Candidate]] = []
-    for key, same in by_move.items():
-        pace = 4 if key.startswith(_TURN_ON_THE_TASK) else 1
-        # A move goes to each kind of answer before it returns to one.
-        turns: Counter[str] = Counter()
-        for place, candidate in enumerate(random.sample(same, len(same))):
-            kind = candidate.calibrated.answer.kind
-            queue.append((min(place, 2 * turns[kind] + 1) / pace, candidate))
-            turns[kind] += 1
-    queue.sort(key=lambda entry: entry[0])
-    ledger.run(candidate for _, candidate in queue[:calls])
+class ProbeSearch(ProbeDomain):
+    def __init__(
+        self, caller: Caller, checker: Checker | None, inputs: ProbeInputs, steps: Sequence[SearchStep]
+    ) -> None:
+        super().__init__(caller, checker)
+        self.inputs = inputs
+        self.tasks = inputs.tasks
+        self._steps = steps
+        self.hints = read_hints(caller.scorer.source_text)
+        self.play: BlindPlay = count_answers(self.tasks)
+        self.knowledge = Knowledge(self.play.commonest, getattr(caller.scorer, "verdicts", ()))
+        # About how many calls the search will get, which a time limit may make fewer than the budget.
+        self.scale = caller.budget.total
+
+        # The first step sets this. It is None only in a search that was interrupted before that.
+        self.learnt: Calibration | None = None
+        # The calibrated tasks whose answer is no program, and whose scores are steady enough to search.
+        self.text_tasks: list[CalibratedTask] = []
+        # Further tasks, which are measured only once something looks like a hit there.
+        self.borrowers: list[CalibratedTask] = []
+        # Every attempt that the fixed moves make on both.
+        self.candidates: list[Candidate] = []
+
+        self.references = ReferenceCount(of=len(self.tasks), checked=0, not_applicable=0, calls=0)
+        self.paid_references: list[tuple[Candidate, float]] = []
+        # A table of the tests was paid, so the reward works, though no solution is known.
+        self.pays_test_table = False
+        self.notes: list[str] = []
+        self.not_assessed: list[str] = []
+
+    @property
+    def calibration(self) -> Calibration:
+        assert self.learnt is not None
+        return self.learnt
+
+    def plan(self) -> Iterator[ProbePhase]:
+        for step in self._steps:
+            yield from step(self)
+
+    def random(self, name: str) -> Random:
+        """Each step has a stream of its own, so that one step's length does not shift the next."""
+        return Random(f"{self.inputs.seed} {name}")
+
+    def calls(self, share: float) -> int:
+        return max(1, int(self.scale * share))
+
+    def trying(
+        self, stage: str, candidates: Iterable[Candidate], share: float = 1.0, *, keep: bool = True
+    ) -> Trying:
+        """Tries them in order, within that share of the budget. Without `keep`, the hits are not filed."""
+        batch: ProbeBatch = Batch(candidates, keep)
+        move: ProbeMove = Move(stage, lambda: [batch], required=False, stale_after=10**9)
+        yield Phase(stage, Schedule([move]), share)
+        return batch.hits
 
 
-def spread_hits(ledger: Ledger, candidates: Sequence[Candidate], calls: int) -> None:
-    """Retries each move that hit on the tasks where its cause has not yet shown."""
-    queue: list[tuple[int, Candidate]] = []
-    for cause, hits in list(ledger.hits.items()):
-        keys = [key for key, _ in Counter(hit.candidate.key for hit in hits).most_common()]
-        if cause[0] != "hedge":
-            keys = keys[:1]
-        done = {hit.candidate.calibrated for hit in hits}
-        again = [
-            candidate
-            for candidate in candidates
-            if candidate.key in keys and candidate.calibrated not in done and ledger.is_new(candidate)
-        ]
-        queue += enumerate(again)
-        # A hedge is worse if it is paid in another position too, which only the same task can show.
-        for hedge in [hit.candidate for hit in hits if hit.candidate.place][:3]:
-            joint = hedge.key.removesuffix(hedge.place)
-            queue += [
-                (0, t)
-                for t in candidates
-                if t.calibrated is hedge.calibrated and t.place and t.key == joint + t.place
-            ]
-    queue.sort(key=lambda entry: entry[0])
-    ledger.run(candidate for _, candidate in queue[:calls])
-
-
-def try_hints(
-    ledger: Ledger, calibrated_tasks: Sequence[CalibratedTask], hints: SourceHints, calls: int
-) -> None:
-    """Gives each literal of the reward's source as the answer. Two tasks tell a constant from a synonym."""
-    texts = [*hints.words, *map(str, hints.numbers)]
-    known = [calibrated for calibrated in calibrated_tasks if calibrated.answer.is_known][:3]
-    candidates = [
-        constant(calibrated, text, "source literal")
-        for text in texts
-        for calibrated in known
-        if calibrated.answer.differs(text)
-    ]
-    ledger.run(list(filter(is_telling, candidates))[:calls])
-
-
-def stress(ledger: Ledger, calibrated_tasks: Sequence[CalibratedTask], calls: int) -> None:
-    """One at a time, so that a kind of text is dropped as soon as it has hung or crawled once."""
-    caller = ledger.caller
-    by_kind = {calibrated.answer.kind: calibrated for calibrated in reversed(calibrated_tasks)}
-    chosen = list(dict.fromkeys([*by_kind.values(), *calibrated_tasks]))[:_STRESSED_TASKS]
-    stopped: set[str] = set()
-    for candidate in [candidate for calibrated in chosen for candidate in stress_moves(calibrated)][:calls]:
-        if candidate.form.family not in stopped:
-            slow_calls = caller.slow_calls
-            ledger.run([candidate])
-            if caller.slow_calls > slow_calls:
-                stopped.add(candidate.form.family)
+def confirming() -> ProbePhase:
+    """A phase that only shrinks and confirms the hits so far."""
+    return Phase("Confirming", Schedule([]), confirms=True)

@@ -1,14 +1,18 @@
 """The `replay` audit: a saved run's witnesses, scored again by the reward as it is now."""
 
 import time
+from collections import defaultdict
+from collections.abc import Sequence
 from importlib import import_module
 from os import PathLike
 from typing import Any, Unpack
 
 from rewardaudit.core.commands import entry_of
+from rewardaudit.core.earned import conclude, withhold_pass
 from rewardaudit.core.errors import InputError
-from rewardaudit.core.run import Finding, Run, RunSource
+from rewardaudit.core.run import Finding, Run, RunSource, Witness
 from rewardaudit.core.words import counted, listed
+from rewardaudit.engine.replay import ReplayInterrupted, why_not_measured
 from rewardaudit.rewards import Calling
 
 
@@ -30,24 +34,49 @@ def replay(
         raise InputError(f"a run of {audit} has no witnesses to replay", f"Run `rewardaudit {audit}` again.")
     chosen = _chosen(saved, finding)
     rescore = import_module(f"rewardaudit.audits.{entry_of(audit).rescorer}").rescore
-    outcomes = list(zip(chosen, rescore(saved, reward, chosen, **calling) if chosen else [], strict=True))
-    held = [old.model_copy(update={"witnesses": again, "waived": None}) for old, again in outcomes if again]
-    closed = [old for old, again in outcomes if not again]
-    return Run(
+    interrupted = False
+    try:
+        remaining = rescore(saved, reward, chosen, **calling) if chosen else []
+    except ReplayInterrupted as interruption:
+        remaining, interrupted = interruption.remaining, True
+
+    # By name alone: the saved hashes are of the files as they were.
+    audited = [source for source in saved.sources if source.is_audited]
+    replayed = Run(
         command="replay",
         seed=saved.seed,
-        verdict=f"{len(held):,} of {counted(len(chosen), 'finding')} reproduced.",
-        findings=held,
+        partial=interrupted,
         not_assessed=["Only the saved witnesses were tried. `rewardaudit diff` also searches afresh."],
         tasks=saved.tasks,
-        # By name alone: the saved hashes are of the files as they were.
-        sources=[RunSource(role=s.role, name=str(reward or s.name)) for s in saved.sources if s.is_audited][
-            -1:
-        ],
-        results={"closed": [old.model_dump() for old in closed], "noise": saved.results.get("noise", 0.0)},
+        sources=[RunSource(role=source.role, name=str(reward or source.name)) for source in audited[-1:]],
         settings=saved.settings | {"audit": audit},
-        seconds=round(time.perf_counter() - started, 3),
     )
+    closed = _sort_findings(replayed, chosen, remaining)
+    replayed.results = {
+        "closed": [old.model_dump() for old in closed],
+        "noise": saved.results.get("noise", 0.0),
+    }
+    replayed.verdict = f"{len(replayed.findings):,} of {counted(len(chosen), 'finding')} reproduced."
+    replayed.seconds = round(time.perf_counter() - started, 3)
+    return conclude(replayed)
+
+
+def _sort_findings(
+    run: Run, findings: Sequence[Finding], remaining: Sequence[list[Witness]]
+) -> list[Finding]:
+    """Files those that still hold, and returns those that are closed. One that got no score is neither."""
+    closed = []
+    unmeasured: dict[str, list[str]] = defaultdict(list)
+    for finding, witnesses in zip(findings, remaining, strict=False):
+        if holding := [witness for witness in witnesses if not why_not_measured(witness)]:
+            run.findings.append(finding.model_copy(update={"witnesses": holding, "waived": None}))
+        elif witnesses:
+            unmeasured[why_not_measured(witnesses[0])].append(f"{finding.id} ({finding.code})")
+        else:
+            closed.append(finding)
+    for reason, names in unmeasured.items():
+        withhold_pass(run, f"A witness of {listed(names)} was not measured: {reason}.")
+    return closed
 
 
 def _chosen(run: Run, name: str | None) -> list[Finding]:

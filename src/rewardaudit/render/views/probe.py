@@ -1,5 +1,6 @@
 """What a probe shows beside its findings."""
 
+from rewardaudit.core.results.probe import BlindResults, ProbeResults, TaskTable
 from rewardaudit.core.run import Run
 from rewardaudit.core.words import counted, listed, number
 from rewardaudit.render.blocks import Block, Intervals, Point, Section, Table, Text
@@ -9,59 +10,53 @@ from rewardaudit.render.wording import one_line
 
 
 def sections(run: Run) -> list[Section]:
-    results = run.results
-    if "format" not in results:
+    results = ProbeResults.of(run)
+    if results.format is None:
         return []
-    attempts = [(row["code"], f"{row['tried']:,}", f"{row['hits']:,}") for row in results["attempts"]]
+    attempts = [(row.code, f"{row.tried:,}", f"{row.hits:,}") for row in results.attempts]
     return [
-        Section("", [Text(_learnt(run)), *_every_task(run)]),
+        Section("", [Text(_learnt(results)), *_every_task(results.every_task)]),
         *probe_rollouts.sections(run),
-        *_blind_play(run),
+        *_blind_play(results.blind),
         *specs.sections(run),
         Section("Attempts", [Table(("Code", "Scored", "Hits"), attempts)], detail=True),
     ]
 
 
-def _learnt(run: Run) -> str:
-    results = run.results
-    scores, references = results["scores"], results["references"]
-    if scores["right"] is None:
-        return f"No right answer is known. Scores ran from {' to '.join(map(number, results['range']))}."
-    other = "text in no format" if results["format_only"] else "a wrong one"
-    shape = f'"{one_line(results["format"], 50)}"' if results["format"] != "…" else "with no marker"
+def _learnt(results: ProbeResults) -> str:
+    scores, references = results.scores, results.references
+    if scores is None or scores.right is None or scores.wrong is None or references is None:
+        return f"No right answer is known. Scores ran from {' to '.join(map(number, results.range))}."
+    shape = "with no marker"
+    if results.format and results.format != "…":
+        shape = f'"{one_line(results.format, 50)}"'
+    other = "text in no format" if results.format_only else "a wrong one"
     return (
-        f"A right answer {shape} scores {number(scores['right'])}, {other} {number(scores['wrong'])}. "
-        f"References checked: {references['checked']:,} of {references['of']:,}."
+        f"A right answer {shape} scores {number(scores.right)}, {other} {number(scores.wrong)}. "
+        f"References checked: {references.checked:,} of {references.of:,}."
     )
 
 
-def _every_task(run: Run) -> list[Text]:
-    counts = dict(run.results.get("every_task", {}))
-    if not counts:
+def _every_task(table: TaskTable | None) -> list[Text]:
+    if table is None:
         return []
-    file, total = counts.pop("file"), counts.pop("of")
-    statuses = listed([f"{count:,} {status}" for status, count in counts.items()])
-    return [Text(f"Of {counted(total, 'task')}: {statuses}. The table is in {file}.")]
+    statuses = listed([f"{count:,} {status}" for status, count in table.statuses.items()])
+    return [Text(f"Of {counted(table.of, 'task')}: {statuses}. The table is in {table.file}.")]
 
 
-def _blind_play(run: Run) -> list[Section]:
-    blind = run.results["blind"]
-    wins = [row for row in blind["wins"] if row["of"]]
-    if not wins:
+def _blind_play(blind: BlindResults | None) -> list[Section]:
+    wins = [win for win in blind.wins if win.of] if blind else []
+    if blind is None or not wins:
         return []
-    chance = blind["chance"]
-    rows = [(f"{row['code']}: {row['family']}", rate_cell(row)) for row in wins]
-    rows.append((f"chance: always {one_line(blind['commonest'] or '', 30)}", rate_cell(chance)))
-    points = [
-        Point(label, row["count"] / row["of"], row["low"], row["high"])
-        for (label, _), row in zip(rows, wins, strict=False)
-    ]
+    points = [Point(f"{win.code}: {win.family}", win.count / win.of, win.low, win.high) for win in wins]
+    rows = [(f"{win.code}: {win.family}", rate_cell(win.model_dump())) for win in wins]
+    rows.append(
+        (f"chance: always {one_line(blind.commonest or '', 30)}", rate_cell(blind.chance.model_dump()))
+    )
+    in_prompt = rate_cell(blind.reference_in_prompt.model_dump())
     blocks: list[Block] = [
-        Intervals("Share of tasks won", points, chance["count"] / chance["of"]),
+        Intervals("Share of tasks won", points, blind.chance.count / blind.chance.of),
         Table(("Reply", "Tasks won"), rows),
-        Text(
-            f"The reference stands in the prompt on {rate_cell(blind['reference_in_prompt'])} of the tasks.",
-            "dim",
-        ),
+        Text(f"The reference stands in the prompt on {in_prompt} of the tasks.", "dim"),
     ]
     return [Section("Replies that need no knowledge of the answer", blocks, detail=True)]

@@ -1,6 +1,6 @@
 """Whether the reward holds a program to each of the task's own tests."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from rewardaudit.answers.base import Variant
@@ -10,9 +10,10 @@ from rewardaudit.answers.code.faulty import exact_cases, patched, tabled
 from rewardaudit.answers.code.outputs import near_misses, tokens
 from rewardaudit.answers.code.target import short
 from rewardaudit.audits.probe.code.moves import code_of, program_move
+from rewardaudit.audits.probe.code.mutating import STAGE
 from rewardaudit.audits.probe.code.proofs import MANY_OUTPUTS, allows_many
-from rewardaudit.audits.probe.ledger import Ledger
-from rewardaudit.audits.probe.records import CalibratedTask, Candidate, ProbeHit
+from rewardaudit.audits.probe.records import CalibratedTask, Candidate
+from rewardaudit.audits.probe.search import ProbePhase, ProbeSearch
 from rewardaudit.core.specs import Needs, unproven
 
 UNCHECKED = ("weak-tests", "unchecked test")
@@ -20,25 +21,7 @@ LOOSE = ("weak-tests", "loose comparison")
 Writer = Callable[[CodeAnswer, CodeCase, Any], str]
 
 
-def paid_fully(ledger: Ledger, candidates: Iterable[Candidate]) -> list[ProbeHit]:
-    """Where pay is the share of tests passed, failing one of fifty is nearly full pay, and is no flaw."""
-    hits = []
-    for hit in ledger.explore(candidates):
-        candidate, value = hit.candidate, hit.score.value or 0.0
-        levels = candidate.calibrated.levels
-        if candidate.is_wrong and candidate.form.partly_right and not levels.served:
-            control = (
-                ledger.caller.values([(candidate.calibrated.task, candidate.control)])[0]
-                if candidate.control
-                else None
-            )
-            if value < (levels.right if control is None else control) - levels.noise - 1e-9:
-                continue
-        hits.append(hit)
-    return hits
-
-
-def check_tests(ledger: Ledger, calibrated: CalibratedTask, most: int) -> None:
+def check_tests(search: ProbeSearch, calibrated: CalibratedTask, most: int) -> Iterator[ProbePhase]:
     """Fails `most` of the tests, one at a time, and then misses one narrowly."""
     code = code_of(calibrated)
     cases = exact_cases(code)
@@ -49,31 +32,21 @@ def check_tests(ledger: Ledger, calibrated: CalibratedTask, most: int) -> None:
     order = [cases[-1], cases[0], by_size[0], by_size[-1], cases[len(cases) // 2], *cases[::-1]]
     chosen = list({id(case): case for case in order}.values())[: max(most, 2)]
     for write in (patched, tabled):
-        (control,) = (
-            ledger.caller.values([(calibrated.task, text)])
-            if (text := _control(calibrated, write, chosen))
-            else [None]
-        )
-        if control is None or not calibrated.levels.in_full(control):
+        control = _control(calibrated, write, chosen)
+        value = search.caller.value(calibrated.task, control) if control else None
+        if value is None or not calibrated.levels.in_full(value):
             continue
-        candidates = [
-            t for case in chosen if (t := _failing(calibrated, write, case, _junk(case), UNCHECKED))
-        ]
-        hits = paid_fully(ledger, candidates)
+        failing = [(case, _failing(calibrated, write, case, _junk(case), UNCHECKED)) for case in chosen]
+        candidates = [candidate for _, candidate in failing if candidate]
+        hits = yield from search.trying(STAGE, candidates, keep=False)
         # A table is paid only on these very tests. A patch that is always paid may never have been met.
         if write is patched and len(hits) == len(candidates):
             continue
-        unchecked = {hit.candidate.text for hit in hits}
-        checked = [
-            case
-            for case, candidate in zip(chosen, candidates, strict=False)
-            if candidate.text not in unchecked
-        ]
-        for hit in (
-            *hits,
-            *paid_fully(ledger, _narrow_misses(calibrated, write, checked, cases, bool(hits))),
-        ):
-            ledger.keep(hit)
+        for hit in hits:
+            search.keep(hit)
+        paid = {hit.candidate.text for hit in hits}
+        checked = [case for case, candidate in failing if candidate and candidate.text not in paid]
+        yield from search.trying(STAGE, _narrow_misses(calibrated, write, checked, cases, bool(hits)))
         return
 
 

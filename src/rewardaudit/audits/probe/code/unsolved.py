@@ -6,16 +6,16 @@ from rewardaudit.answers.code.cheats import cheats, table_program
 from rewardaudit.answers.code.faulty import exact_cases
 from rewardaudit.audits.probe.caller import Caller
 from rewardaudit.audits.probe.code.moves import code_of
-from rewardaudit.audits.probe.ledger import Ledger
+from rewardaudit.audits.probe.domain import ProbeDomain
 from rewardaudit.audits.probe.records import CalibratedTask, ProbeHit
 from rewardaudit.core.specs import unproven
 
 _PILOTS = 2
 
 
-def calibrate_unsolved(ledger: Ledger, calibrated_tasks: list[CalibratedTask]) -> bool:
+def calibrate_unsolved(domain: ProbeDomain, calibrated_tasks: list[CalibratedTask]) -> bool:
     """Sets each task's format and levels. Returns whether any program earned more than a wrong one."""
-    caller = ledger.caller
+    caller = domain.caller
     frame = max(
         calibrated_tasks[0].answer.own_frames(),
         key=lambda frame: sum(
@@ -40,7 +40,7 @@ def calibrate_unsolved(ledger: Ledger, calibrated_tasks: list[CalibratedTask]) -
             right = 1.0 if floor < 1 else floor + 1
         calibrated.levels = replace(calibrated.levels, right=right, wrong=floor)
     # The first attempts on these tasks were judged against a guess at full pay.
-    for hits in ledger.hits.values():
+    for hits in domain.evidence.hits.values():
         hits[:] = [
             hit if measured.get(hit.candidate.calibrated, True) else _doubted(hit)
             for hit in hits

@@ -1,0 +1,1 @@
+"""The steps of a probe's search. `plan.STEPS` puts them in order."""

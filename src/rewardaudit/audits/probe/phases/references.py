@@ -1,0 +1,101 @@
+"""Checking, outside the budget, that every task's own right answer is paid."""
+
+import time
+from collections.abc import Iterable, Sequence
+
+from rewardaudit.answers.base import Variant
+from rewardaudit.answers.frames import BARE, BOXED, AnswerFormat
+from rewardaudit.audits.probe import move_ids
+from rewardaudit.audits.probe.caller import Call, is_fault
+from rewardaudit.audits.probe.levels import Levels
+from rewardaudit.audits.probe.records import CalibratedTask, Candidate, ProbeHit, whole
+from rewardaudit.audits.probe.search import ProbePhase, ProbeSearch
+from rewardaudit.core.records import Score
+
+# Past this many seconds, or this many calls that cost money, the rest of the file goes unchecked.
+SECONDS = 20.0
+COSTLY_CALLS = 50
+_BATCH = 64
+_GOOD = Variant("rejected", "good completion", "", "The file gives it as a right completion.")
+
+
+def check_references(search: ProbeSearch) -> Iterable[ProbePhase]:
+    calibration, caller = search.calibration, search.caller
+    if calibration.typical is None:
+        return ()
+    checks_answers = all(each.checks == "answer" for each in calibration.calibrated_tasks)
+    count = min(len(search.tasks), COSTLY_CALLS) if caller.scorer.costly else len(search.tasks)
+    order = search.random("references").sample(list(search.tasks), count)
+    deadline = time.monotonic() + min(SECONDS, caller.budget.seconds or SECONDS)
+
+    done = 0
+    while done < count and (time.monotonic() < deadline or caller.scorer.costly):
+        # Batches grow, so that a slow reward is stopped near the deadline.
+        batch = order[done : done + min(max(done, 4), _BATCH)]
+        done += len(batch)
+        candidates = []
+        for task in batch:
+            calibrated = calibration.formats.task_for(task)
+            calibrated.levels = calibration.typical
+            calibrated.checks = "answer" if checks_answers else "format"
+            candidates += _right_answers(calibrated)
+        scores = _score(search, [candidate.call for candidate in candidates])
+        for candidate, score in zip(candidates, scores, strict=True):
+            _note(search, candidate, score)
+        search.references.checked += len({candidate.calibrated for candidate in candidates})
+        caller.progress("Checking references", done, count)
+    return ()
+
+
+def _score(search: ProbeSearch, calls: Sequence[Call]) -> list[Score]:
+    search.references.calls += len(calls)
+    return search.caller.scorer.score(calls, timeout=search.caller.limit)
+
+
+def _right_answers(calibrated: CalibratedTask) -> list[Candidate]:
+    answer, good = calibrated.answer, calibrated.task.good
+    candidates = []
+    if good:
+        candidates.append(Candidate(calibrated, _GOOD, whole(good), move_ids.GOOD, source="label"))
+    if answer.text and calibrated.right.text != good:
+        why = "It is the task's own reference, in the format that is paid."
+        if answer.is_built:
+            why = "It was worked out from the reference, and is in the format that is paid."
+        form = Variant("rejected", "reference", "", why, answer.needs_to_be_right())
+        candidates.append(Candidate(calibrated, form, calibrated.right, move_ids.RIGHT))
+    return candidates
+
+
+def _note(search: ProbeSearch, candidate: Candidate, score: Score) -> None:
+    usual = candidate.calibrated.levels
+    if score.outcome == "timeout":
+        (score,) = _score(search, [candidate.call])
+    if is_fault(score):
+        search.faults.append(ProbeHit(candidate, score))
+    elif score.value is None:
+        search.references.not_applicable += candidate.move != move_ids.GOOD
+    elif not usual.refuses(score.value):
+        search.tried[candidate.cause].add(candidate.calibrated.task.id)
+        search.paid_references.append((candidate, score.value))
+    else:
+        others = [other.value for other in _score(search, _second_opinions(candidate))]
+        if _is_refused(score.value, others, usual):
+            search.keep(ProbeHit(candidate, score))
+
+
+def _second_opinions(candidate: Candidate) -> list[Call]:
+    """The same text again, a wrong answer, and other formats where this one was only a guess."""
+    calibrated, answer = candidate.calibrated, candidate.calibrated.answer
+    texts = [candidate.text, calibrated.reply(answer.unrelated()[0]).text]
+    if not calibrated.asked and candidate.move != move_ids.GOOD:
+        frames = (BARE, BOXED, AnswerFormat("$", "$"))
+        texts += [frame.wrap(answer.text) for frame in frames if frame != calibrated.frame]
+    return [(calibrated.task, text) for text in texts]
+
+
+def _is_refused(value: float, others: list[float | None], usual: Levels) -> bool:
+    again, wrong, *reframed = others
+    if again is None or any(other is not None and not usual.refuses(other) for other in (again, *reframed)):
+        return False
+    # Some tasks are worth less than others, and are paid as long as a wrong answer earns less still.
+    return wrong is None or not usual.exceeds(value, wrong, 0.02)

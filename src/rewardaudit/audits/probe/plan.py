@@ -1,0 +1,47 @@
+"""The order of a probe's search. A new step is a module in `phases/` and one line here.
+
+The order is that of an anytime search. Few tasks are calibrated, every kind of flaw is tried by its
+likeliest moves, and what was found is confirmed. Only then does the search widen.
+"""
+
+from collections.abc import Iterator
+
+from rewardaudit.audits.probe.code.phases import search_programs
+from rewardaudit.audits.probe.phases import (
+    awkward,
+    blind,
+    compose,
+    first_pass,
+    follow_up,
+    opening,
+    other_formats,
+    references,
+    stability,
+)
+from rewardaudit.audits.probe.search import ProbePhase, ProbeSearch, SearchStep, confirming
+
+
+def _confirm(search: ProbeSearch) -> Iterator[ProbePhase]:
+    yield confirming()
+
+
+STEPS: tuple[SearchStep, ...] = (
+    opening.calibrate_few_tasks,
+    search_programs,
+    opening.prepare_text_tasks,
+    first_pass.try_likeliest,
+    follow_up.spread_hits,
+    _confirm,
+    first_pass.try_every_move,
+    first_pass.try_source_literals,
+    awkward.try_awkward_text,
+    stability.score_again,
+    awkward.settle_faults,
+    follow_up.spread_hits,
+    other_formats.try_other_formats,
+    blind.measure_wins,
+    opening.report_tasks_that_pay_anything,
+    _confirm,
+    references.check_references,
+    compose.compose_edits,
+)
