@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 
 from rewardaudit.answers.base import Variant
 from rewardaudit.answers.code import CodeAnswer
-from rewardaudit.answers.kinds import read_answer
 from rewardaudit.audits.probe import move_ids
 from rewardaudit.audits.probe.calibrate import find_rivals_and_tags, opening_candidates
 from rewardaudit.audits.probe.moves.every import is_telling
