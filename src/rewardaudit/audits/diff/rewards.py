@@ -148,8 +148,10 @@ def _is_lost(value: float, was: float, levels: Levels) -> bool:
 def _flipped(old: ProbeSearch, new: ProbeSearch, run: Run) -> Iterator[Witness]:
     """On each task, the smallest wrong attempt that has overtaken a right one."""
     both: dict[str, list[tuple[Candidate, float, float]]] = defaultdict(list)
+    # Each search has read the tasks for itself, so they are matched by id.
+    new_scores = {(task.id, text): score for (task, text), score in new.caller.scores.items()}
     for candidate, was in (*old.paid_references, *old.scored):
-        score = new.caller.known(candidate.call)
+        score = new_scores.get((candidate.calibrated.task.id, candidate.text))
         if score and score.value is not None and not candidate.form.doubt:
             both[candidate.calibrated.task.id].append((candidate, was, score.value))
     for task_id, scored in both.items():
