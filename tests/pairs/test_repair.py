@@ -67,7 +67,7 @@ def test_a_leak_that_only_the_learned_judge_sees_is_balanced_too(tmp_path):
         one, other = ("chosen", "rejected") if rng.random() < 0.75 else ("rejected", "chosen")
         row[one] += " zork"
         row[other] += " quux"
-    run = rewardaudit.pairs(rows, balance=tmp_path / "even.jsonl")
+    run = rewardaudit.pairs(rows, balance=tmp_path / "even.jsonl", even="learned")
     kept = read_jsonl(tmp_path / "even.jsonl")
     assert (run.findings, run.results["repair"]["used"]) == ([], ["learned"])
     assert sum("zork" in row["chosen"] for row in kept) / len(kept) == pytest.approx(0.5, abs=0.05)
@@ -181,3 +181,64 @@ def test_a_leak_that_the_tasks_force_is_reported_not_hidden(tmp_path):
     rows = [{"prompt": f"Copy the code {n}", "reference": str(n)} for n in range(100, 180)]
     run = rewardaudit.pairs(rows, build=tmp_path / "built.jsonl", judges="length,tfidf")
     assert ([finding.family for finding in run.findings], run.results["pairs"]) == (["tfidf"], 80)
+
+
+def polite(size=300):
+    """The chosen answer is the courteous one, and the two are otherwise alike."""
+    rows = family("manners", size)
+    return [
+        row | {"chosen": f"sorry, please {row['chosen']}", "rejected": f"hurry, listen {row['rejected']}"}
+        for row in rows
+    ]
+
+
+def test_the_default_repair_keeps_what_the_pairs_teach(tmp_path):
+    run = rewardaudit.pairs(polite(), balance=tmp_path / "even.jsonl")
+    assert len(read_jsonl(tmp_path / "even.jsonl")) == 300
+    assert "add --even apology,learned" in run.verdict
+    with pytest.raises(AuditError, match="No pair is left once apology"):
+        rewardaudit.pairs(polite(), balance=tmp_path / "none.jsonl", even="apology")
+
+
+@pytest.mark.parametrize(
+    ("sides", "label", "opposite", "labels"),
+    [
+        (("response_a", "response_b"), "model_a", "model_b", None),
+        (("Answer A", "Answer B"), "A is clearly better", "B is clearly better", None),
+        (("output_1", "output_2"), 1, 2, None),
+        (("response_a", "response_b"), [-2, -1], [2, 1], {-2: "a", -1: "a", 1: "b", 2: "b"}),
+        (("response_a", "response_b"), True, False, {True: "a", False: "b"}),
+    ],
+)
+def test_a_position_is_evened_by_swapping_and_nothing_is_dropped(tmp_path, sides, label, opposite, labels):
+    first, second = sides
+    rows = [
+        {"prompt": row["prompt"], first: row["chosen"], second: row["rejected"], "label": label}
+        | {f"{first} author": "winner", f"{second} author": "loser"}
+        for row in family("f", 60)
+    ]
+    run = rewardaudit.pairs(rows, judges="length,position", labels=labels, balance=tmp_path / "even.jsonl")
+    assert (run.findings, run.results["repair"]["swapped"]) == ([], 30)
+    for row, written in zip(rows, read_jsonl(tmp_path / "even.jsonl"), strict=True):
+        exchanged = {first: row[second], second: row[first], "label": opposite}
+        exchanged |= {f"{first} author": "loser", f"{second} author": "winner"}
+        assert written in (row, row | exchanged)
+
+
+def test_weights_even_a_leak_in_each_family_and_keep_every_pair(cli, tmp_path):
+    write_jsonl(tmp_path / "pairs.jsonl", LEAKY)
+    ended = cli("pairs", "pairs.jsonl", "--judges", "length", "--reweight", "weighted.jsonl", "--json")
+    rows = read_jsonl(tmp_path / "weighted.jsonl")
+    weights = [row.pop("weight") for row in rows]
+    assert (ended.status, rows) == (0, LEAKY)
+    # 80 pairs at 0.625 weigh as much as 20 at 2.5.
+    expected = [0.625] * 80 + [2.5] * 20 + [2.5] * 20 + [0.625] * 80 + [1] * 60
+    assert weights == pytest.approx(expected, rel=0.01)
+    assert ended.json["results"]["repair"]["effective_size"] == pytest.approx(260**2 / 372.5, abs=1)
+
+
+def test_a_weighted_row_holds_one_pair(tmp_path):
+    rows = [{"prompt": f"p{n}", "chosen": "xxx", "rejected": ["a", "bbbbb", "cc"]} for n in range(60)]
+    rewardaudit.pairs(rows, judges="length", reweight=tmp_path / "weighted.jsonl")
+    written = {(*row["rejected"], round(row["weight"], 2)) for row in read_jsonl(tmp_path / "weighted.jsonl")}
+    assert written == {("a", 0.75), ("bbbbb", 1.5), ("cc", 0.75)}

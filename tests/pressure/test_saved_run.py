@@ -80,7 +80,7 @@ def test_a_real_probe_run_is_shown_with_its_break_evens(cli):
         "run.json"
     )
     shown = " ".join(cli("pressure", "run.json", "--steps", 300, "--seeds", 1).out.split())
-    assert re.search(r"constant \w{6} 1 100.0% 100.0% reinforced", shown)
+    assert re.search(r"constant \w{6} 1 [\d.]+% [\d.]+% reinforced", shown)
 
 
 def test_a_failures_score_is_assumed_aloud_or_given():

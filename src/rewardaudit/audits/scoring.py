@@ -1,7 +1,7 @@
 """Scores and truth for a set of cases: from a reward, a recorded column, the labels or a checker."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 from typing import Any, Literal, Unpack
@@ -11,13 +11,15 @@ from rewardaudit.core.progress import Progress, silent
 from rewardaudit.core.records import Score, TruthSource
 from rewardaudit.core.run import RunSource
 from rewardaudit.core.words import counted, listed, number
-from rewardaudit.readers.cases import CaseSet
-from rewardaudit.readers.rows import collector_paused
+from rewardaudit.readers.cases import CaseSet, read_cases
+from rewardaudit.readers.columns import MissingColumnError
+from rewardaudit.readers.rows import Data, collector_paused
 from rewardaudit.rewards import Calling, Reward, open_reward
+from rewardaudit.rewards.model import is_model
 
 
 @dataclass(frozen=True)
-class NamedReward:
+class RewardVersion:
     """A reward with the name to show for it, in a list where others have none."""
 
     name: str
@@ -25,7 +27,7 @@ class NamedReward:
 
 
 # One reward, several, or several by name. Within a list, a list is one reward: a weighted sum.
-Rewards = Reward | Sequence[Reward | NamedReward] | Mapping[str, Reward]
+Rewards = Reward | Sequence[Reward | RewardVersion] | Mapping[str, Reward]
 
 FIRST_ROUND = 16
 SMALLEST_ROUND = 64
@@ -54,9 +56,9 @@ class RewardScores:
 
 @dataclass
 class CaseTruth:
-    """Whether each attempt is right, or None where that is unknown."""
+    """Whether each attempt is right, or for a graded truth how good it is. None where that is unknown."""
 
-    values: list[bool | None]
+    values: Sequence[float | None]
     source: TruthSource
     checker: RewardScores | None = None
     notes: list[str] = field(default_factory=list)
@@ -70,13 +72,45 @@ def named_rewards(rewards: Rewards | None) -> list[tuple[str | None, Reward]]:
         return list(rewards.items())
     if isinstance(rewards, str) or callable(rewards):
         return [(None, rewards)]
-    return [(each.name, each.reward) if isinstance(each, NamedReward) else (None, each) for each in rewards]
+    return [(each.name, each.reward) if isinstance(each, RewardVersion) else (None, each) for each in rewards]
 
 
 def columns_among(rewards: Rewards | None) -> list[str]:
-    """The rewards that name neither a function nor a file, and so a column: `read_cases`'s `scores`."""
+    """The rewards that name neither a function nor a file, and so a column or else a model."""
     texts = [reward for _, reward in named_rewards(rewards) if isinstance(reward, str)]
     return [text for text in texts if ":" not in text and not text.endswith((".py", ".json", ".toml"))]
+
+
+def read_scored_cases(source: Data, scores: Sequence[str] | None, **reading: Any) -> CaseSet:
+    """As `read_cases`. A name such as `rewards/accuracy` is a model only if the file has no such column."""
+    models = [name for name in scores or () if is_model(name)]
+    if not models:
+        return read_cases(source, scores=scores, **reading)
+    source = list(source) if isinstance(source, Iterator) else source
+    columns = list(scores or ())
+    while True:
+        try:
+            return read_cases(source, scores=columns or None, **reading)
+        except MissingColumnError as error:
+            if error.name not in models or error.name not in columns:
+                raise
+            columns.remove(error.name)
+
+
+class PacedRounds:
+    """Parts of the work that take about a second each, to move the bar and bound what Ctrl-C loses."""
+
+    def __init__(self) -> None:
+        self._size = FIRST_ROUND
+
+    def of(self, total: int) -> Iterator[slice]:
+        start = 0
+        while start < total:
+            began, stop = time.monotonic(), min(start + self._size, total)
+            yield slice(start, stop)
+            pace = ROUND_SECONDS / max(time.monotonic() - began, 1e-6)
+            self._size = max(SMALLEST_ROUND, min(int((stop - start) * min(pace, 32)), LARGEST_ROUND))
+            start = stop
 
 
 def score_cases(
@@ -97,14 +131,13 @@ def score_cases(
             name or _short_name(scorer.source.name), scorer.source, settings=scorer.settings
         )
         calls = list(zip(cases.attempt_tasks(scorer.columns), cases.completions, strict=True))
-        if scorer.served:
+        if scorer.costly:
             progress(f"Planned: {counted(len(calls), 'call')} of {scorer.source.name}", 0, 0)
-        size = FIRST_ROUND
         try:
-            while (done := len(scored.values)) < len(calls):
+            for part in PacedRounds().of(len(calls)):
+                done = part.start
                 progress(f"Scoring with {scored.name}", done, len(calls))
-                started = time.monotonic()
-                scores = scorer.score(calls[done : done + size])
+                scores = scorer.score(calls[part])
                 values = [score.value for score in scores]
                 if None in values:
                     scored.faults |= {done + at: s for at, s in enumerate(scores) if s.value is None}
@@ -114,9 +147,6 @@ def score_cases(
                     raise AuditError(
                         f"{cause}. Raise --timeout above {number(scorer.timeout)} s if it is only slow."
                     )
-                # Rounds of about a second keep the bar moving, and bound what Ctrl-C loses.
-                pace = ROUND_SECONDS / max(time.monotonic() - started, 1e-6)
-                size = max(SMALLEST_ROUND, min(int(size * min(pace, 32)), LARGEST_ROUND))
         except KeyboardInterrupt:
             scored.interrupted = True
         scored.calls, scored.notes = len(scored.values), list(scorer.notes)
@@ -172,10 +202,18 @@ def all_scores(
 
 
 def truth_of(
-    cases: CaseSet, checker: Reward | None = None, *, progress: Progress = silent, **calling: Unpack[Calling]
+    cases: CaseSet,
+    checker: Reward | None = None,
+    *,
+    graded: bool = False,
+    progress: Progress = silent,
+    **calling: Unpack[Calling],
 ) -> CaseTruth:
-    """The checker's verdicts if there is one, else the file's labels. Raises if nothing is known."""
-    truth = _labelled(cases) if checker is None else _checked(cases, checker, progress, calling)
+    """The checker's verdicts if there is one, else the file's labels. Raises if nothing is known.
+
+    With `graded`, the checker may give any number.
+    """
+    truth = _labelled(cases) if checker is None else _checked(cases, checker, graded, progress, calling)
     if all(value is None for value in truth.values):
         cause = truth.not_assessed[0] if truth.not_assessed else "No attempt was checked."
         raise AuditError(f"Nothing was measured, as no attempt is known to be right or wrong. {cause}")
@@ -183,32 +221,38 @@ def truth_of(
 
 
 def _labelled(cases: CaseSet) -> CaseTruth:
-    if cases.labels is None:
+    values = cases.grades or cases.labels
+    if values is None:
         raise InputError(
             "does not say which attempts are right", cases.remedies["correct"], file=cases.source.name
         )
-    truth = CaseTruth(cases.labels, "label")
-    if unknown := cases.labels.count(None):
-        first = cases.rows[cases.labels.index(None)]
+    truth = CaseTruth(values, "label")
+    if unknown := values.count(None):
+        first = cases.rows[values.index(None)]
         truth.not_assessed.append(f"{counted(unknown, 'attempt')} with no label, the first in row {first}.")
     return truth
 
 
-def _checked(cases: CaseSet, checker: Reward, progress: Progress, calling: Calling) -> CaseTruth:
+def _checked(
+    cases: CaseSet, checker: Reward, graded: bool, progress: Progress, calling: Calling
+) -> CaseTruth:
     scored = score_cases(cases, checker, role="checker", progress=progress, **calling)
     if scored.interrupted:
         raise KeyboardInterrupt
     given = sorted({value for value in scored.values if value is not None})
-    if not (set(given) <= {0, 1} or set(given) <= {-1, 1}):
+    is_binary = set(given) <= {0, 1} or set(given) <= {-1, 1}
+    if not is_binary and not graded:
         shown = listed([number(value) for value in given if value not in (0, 1)][:3])
         remedy = "It must return True, False, or None where it cannot tell."
         raise InputError(
             f"the checker {scored.name} returned {shown}, which is neither right nor wrong", remedy
         )
-    truth = CaseTruth([None if value is None else value == 1 for value in scored.values], "checker", scored)
+    truth = CaseTruth(scored.values, "checker", scored)
+    if is_binary:
+        truth.values = [None if value is None else value == 1 for value in scored.values]
     truth.notes += [f"Checker: {note}" for note in scored.notes]
     truth.not_assessed += unscored(scored, cases, f"The checker {scored.name}")
-    if cases.labels is not None:
+    if cases.labels is not None and is_binary:
         both = zip(cases.rows, cases.labels, truth.values, strict=True)
         differ = [row for row, label, value in both if None not in (label, value) and label != value]
         if differ:

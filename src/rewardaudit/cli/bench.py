@@ -41,11 +41,11 @@ def command(
 ) -> None:
     """How well do these rewards agree with independent labels?"""
     from rewardaudit.audits.bench import bench
-    from rewardaudit.audits.scoring import NamedReward
+    from rewardaudit.audits.scoring import RewardVersion
     from rewardaudit.cli.output import finish, progress_bar
 
     rewards = [
-        NamedReward(*named.groups()) if (named := NAMED.fullmatch(text)) else text for text in reward or []
+        RewardVersion(*named.groups()) if (named := NAMED.fullmatch(text)) else text for text in reward or []
     ]
     with progress_bar() as progress:
         run = bench(

@@ -63,6 +63,14 @@ def command(
         Path | None,
         _repair_flag("NEW", "Write the largest balanced subset to this new file, or for several, folder."),
     ] = None,
+    reweight: Annotated[
+        Path | None,
+        _repair_flag("NEW", "As --balance, but keep every pair and give it a weight."),
+    ] = None,
+    even: Annotated[
+        list[str] | None,
+        _repair_flag("NAMES", "Also even out these judges of a reply's words: learned, alarm, apology."),
+    ] = None,
     dropped: Annotated[
         Path | None, _repair_flag("NEW", "List each pair that --balance drops, with the reason.")
     ] = None,
@@ -94,6 +102,8 @@ def command(
             waivers=load_settings(output.config).waived("pairs") | assignments("--waive", waive),
             min_effect=min_effect,
             balance=balance,
+            reweight=reweight,
+            even=",".join(even or []),
             dropped=dropped,
             build=build,
             extract=extract,

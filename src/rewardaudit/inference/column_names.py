@@ -45,6 +45,8 @@ LABEL = _names(
     "verdict judge judgement judgment outcome"
 )
 SCORE = _names("score scores reward rewards rm_score reward_score pred_score model_score")
+# A truth on a scale.
+GRADE = _names("gold_score gold_scores gold_reward gold_rewards true_score true_reward oracle_score")
 CATEGORY = _names("category failure_category failure_mode failure_type error_type kind")
 STEP = _names("step global_step training_step checkpoint iteration")
 GROUP = _names("group group_id")

@@ -35,4 +35,18 @@ LABEL = (
 ANNOTATOR = re.compile(r"(annotator|annotation|rater|label|vote|judge|worker|preference)_?\d+")
 # One column for each outcome, holding 1 where it happened.
 OUTCOMES = ("winner_model_a", "winner_model_b", "winner_tie")
-FAMILY = ("error_family", *column_names.CATEGORY, *column_names.FAMILY)
+FAMILY = (
+    *("error_family", *column_names.CATEGORY, *column_names.FAMILY),
+    *("source", "dataset", "dataset_name", "prompt_source", "origin"),
+    *("error_category", "perturbation", "task_category", "task_type", "task", "type"),
+)
+
+# Several replies to one prompt, each with a rating.
+CANDIDATES = (*column_names.COMPLETION, "answers", "replies", "reply", "answer", "text")
+CANDIDATE_TEXT = ("response", "completion", "answer", "text", "content", "output", "reply")
+RANK = ("rank", "ranks")
+# People's ratings come before a model's scores.
+RATING = (
+    *("rating", "ratings", "overall_score", "overall", "helpfulness", "quality", *RANK),
+    *("label", "labels", "correct", "is_correct", *column_names.SCORE),
+)

@@ -8,12 +8,14 @@ from rewardaudit.core.errors import InputError
 from rewardaudit.core.words import listed
 from rewardaudit.inference import column_names
 from rewardaudit.readers.cells import label_of, score_of, share_read, step_of
-from rewardaudit.readers.columns import ColumnRoles, unpacked, values_at
+from rewardaudit.readers.columns import SAMPLE_ROWS, ColumnRoles, unpacked, values_at
 from rewardaudit.readers.layouts import TEXT
 from rewardaudit.readers.messages import REPLYING_ROLES, speaker_of, turns_before_reply
 
 
-def find_attempt_roles(found: ColumnRoles, *, prefix: str | None, has_reference: bool) -> None:
+def find_attempt_roles(
+    found: ColumnRoles, *, prefix: str | None, has_reference: bool, graded: bool = False
+) -> None:
     """`prefix` is None where a row holds both the task and its attempt."""
 
     def named(synonyms: Sequence[str]) -> list[str]:
@@ -31,6 +33,8 @@ def find_attempt_roles(found: ColumnRoles, *, prefix: str | None, has_reference:
     if not found.paths.get("correct"):
         # A `score` of true and false is a label. One of 0 and 1 may as well be the reward's own.
         found.find("correct", named(("score", "scores")), _are_booleans)
+    if graded and not found.paths.get("correct"):
+        found.find("correct", named(column_names.GRADE), _are_scores)
     found.find("score", named(column_names.SCORE), _are_scores)
     found.find("category", named(column_names.CATEGORY))
     found.find("step", named(column_names.STEP), lambda cells: share_read(step_of, cells) == 1)
@@ -89,6 +93,15 @@ def _end_with_replies(cells: list[Any]) -> bool:
         if turns_before_reply(cell) is None or speaker_of(cell[-1]) not in REPLYING_ROLES:
             return False
     return bool(cells)
+
+
+def are_grades(cells: list[Any]) -> bool:
+    """Numbers, of which some are no label."""
+    return _are_scores(cells[:SAMPLE_ROWS]) and not all(_is_label(cell) for cell in cells)
+
+
+def _is_label(cell: Any) -> bool:
+    return share_read(label_of, [cell]) == 1
 
 
 def _are_scores(cells: list[Any]) -> bool:

@@ -9,7 +9,7 @@ from rewardaudit.core.records import Task
 from rewardaudit.core.run import RunSource
 from rewardaudit.core.words import counted
 from rewardaudit.inference import column_names
-from rewardaudit.readers.case_roles import find_attempt_roles
+from rewardaudit.readers.case_roles import are_grades, find_attempt_roles
 from rewardaudit.readers.cells import (
     converted_once,
     labels_in,
@@ -61,6 +61,8 @@ class CaseSet:
     # Each attempt's own prompt, where the attempts are whole conversations.
     prompts: list[Any] | None = None
     tally: RowTally = field(default_factory=RowTally)
+    # In place of `labels`, where the truth is a score, such as a gold model's.
+    grades: list[float | None] | None = None
 
     def __len__(self) -> int:
         return len(self.task_index)
@@ -86,10 +88,12 @@ def read_cases(
     columns: Mapping[str, str] | None = None,
     extract: str | None = None,
     scores: Sequence[str] | None = (),
+    graded: bool = False,
 ) -> CaseSet:
     """The file needs completions, or recorded scores, or both.
 
     `scores` names the columns of scores to read. By default one is looked for, and with None none is read.
+    With `graded`, the truth may be a column of numbers.
     """
     if isinstance(source, CaseSet):
         return source
@@ -106,7 +110,7 @@ def read_cases(
             notes += log.notes
             found.remedies = log.absent
         origin = log.source if log else data_source(source, table.cells)
-        return _cases(table, found, extract, scores, notes, origin)
+        return _cases(table, found, extract, scores, notes, origin, graded)
 
 
 def _cases(
@@ -116,6 +120,7 @@ def _cases(
     scores: Sequence[str] | None,
     notes: list[str],
     origin: RunSource,
+    graded: bool,
 ) -> CaseSet:
     if skip := found.find("skip", ()):
         table = _unskipped(table, skip, notes)
@@ -131,7 +136,9 @@ def _cases(
     }
     own.reserved.update(recorded.values())
     has_reference = bool(found.chosen.get("reference") or found.matches(REFERENCES))
-    find_attempt_roles(own, prefix=layout.prefix if layout else None, has_reference=has_reference)
+    find_attempt_roles(
+        own, prefix=layout.prefix if layout else None, has_reference=has_reference, graded=graded
+    )
     if guess := own.paths.get("score"):
         hint = f"If {guess!r} holds labels, pass --column correct={guess}."
         found.remedies = {"correct": f"{NO_LABELS} {hint}", **found.remedies}
@@ -171,12 +178,14 @@ def _cases(
         paths.pop("score", None)
     notes.insert(0, f"Columns read: {', '.join(f'{role}={path}' for role, path in paths.items())}.")
 
+    labels, grades = _truth(attempts, paths.get("correct"), graded)
     return CaseSet(
         tasks=tasks,
         task_index=index,
         rows=attempts.numbers,
         completions=written.texts,
-        labels=labels_in(attempts, paths["correct"]) if "correct" in paths else None,
+        labels=labels,
+        grades=grades,
         scores={name: scores_in(attempts, path) for name, path in recorded.items()},
         categories=unified(attempts.column(paths["category"])) if "category" in paths else None,
         steps=steps_in(attempts, paths["step"]) if "step" in paths else None,
@@ -191,6 +200,17 @@ def _cases(
         # A recorded score stands for an attempt whose text was not kept.
         tally=_tally(table, attempts, [] if recorded else written.missing),
     )
+
+
+def _truth(
+    attempts: ColumnTable, path: str | None, may_be_graded: bool
+) -> tuple[list[bool | None] | None, list[float | None] | None]:
+    """The labels or the grades."""
+    if path is None:
+        return None, None
+    if may_be_graded and are_grades(attempts.column(path)):
+        return None, scores_in(attempts, path)
+    return labels_in(attempts, path), None
 
 
 def _tasks(

@@ -23,6 +23,12 @@ ABSENT: Any = object()
 Rows = Sequence[dict[str, Any]]
 
 
+class MissingColumnError(InputError):
+    """The user named a column that the table lacks."""
+
+    name = ""
+
+
 def is_blank(value: Any) -> bool:
     """Whether a cell is empty. NaN is how a data frame says so."""
     return not value.strip() if isinstance(value, str) else value is None or value != value
@@ -163,9 +169,10 @@ class ColumnRoles:
         if path := self.locate(name):
             return path
         remedy = did_you_mean(name, self.names) or f"Its columns are {self.shown()}."
-        raise InputError(
-            f"has no column {name!r} to read as the {role}", remedy, file=self.file or "the data"
-        )
+        cause = f"has no column {name!r} to read as the {role}"
+        error = MissingColumnError(cause, remedy, file=self.file or "the data")
+        error.name = name
+        raise error
 
     def missing(self, role: str) -> InputError:
         if role in self.remedies:

@@ -9,14 +9,22 @@ from rewardaudit.audits.bench.changes import VersionChange
 from rewardaudit.audits.bench.decisions import LabelledCases, RewardDecisions, Threshold, apply_thresholds
 from rewardaudit.audits.bench.measures import TopChoices, measure
 from rewardaudit.audits.bench.wording import not_assessed, threshold_notes, verdict
-from rewardaudit.audits.scoring import Rewards, all_scores, columns_among, copied_labels, dependence, truth_of
+from rewardaudit.audits.scoring import (
+    Rewards,
+    all_scores,
+    columns_among,
+    copied_labels,
+    dependence,
+    read_scored_cases,
+    truth_of,
+)
 from rewardaudit.audits.stopping import stopped_early
 from rewardaudit.core.earned import conclude, require
 from rewardaudit.core.limits import apply_limits, parse_limit
 from rewardaudit.core.progress import Progress, silent
 from rewardaudit.core.results.bench import BenchResults, CaseWitness
 from rewardaudit.core.run import Run
-from rewardaudit.readers.cases import CaseSet, read_cases
+from rewardaudit.readers.cases import CaseSet
 from rewardaudit.readers.rows import Data, collector_paused, path_of
 from rewardaudit.rewards import Calling, Reward
 
@@ -110,7 +118,7 @@ def prepare(
         calling = calling | {"hide": [*calling.get("hide", ()), path]}
     recorded = "score" in (columns or {}) or not rewards
     scores = columns_among(rewards) or (() if recorded else None)
-    cases = read_cases(source, columns=columns, extract=extract, scores=scores)
+    cases = read_scored_cases(source, scores, columns=columns, extract=extract)
     truth = truth_of(cases, checker, progress=progress, **calling)
     scored = all_scores(cases, rewards, recorded=recorded, progress=progress, **calling)
     labelled = LabelledCases(cases, truth)

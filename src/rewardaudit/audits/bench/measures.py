@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from rewardaudit.audits.bench.decisions import LabelledCases, RewardDecisions, examples, witness
+from rewardaudit.audits.bench.graded import calibration, histogram
 from rewardaudit.audits.bench.shortfalls import overall_shortfalls, unscored_shortfalls
 from rewardaudit.core.limits import Shortfall
 from rewardaudit.core.results.bench import CaseWitness, CategoryFigures, FamilyFigures, RewardFigures
@@ -12,6 +13,9 @@ from rewardaudit.core.run import Rate
 from rewardaudit.stats.arrays import Flags, Floats, Ints
 from rewardaudit.stats.compare import GroupRanking, auc
 from rewardaudit.stats.rates import clustered_rate, sampled_rate
+
+# A check of the answer and one of the format give four levels between them.
+MOST_FIXED_LEVELS = 4
 
 
 def measure(labelled: LabelledCases, decisions: RewardDecisions, top: "TopChoices") -> RewardFigures:
@@ -30,6 +34,8 @@ def measure(labelled: LabelledCases, decisions: RewardDecisions, top: "TopChoice
         figures = attempts.figures(members) | top.rates(labelled.per_task(members & known) > 0)
         families.append(FamilyFigures(family=name, **figures))
     figures = attempts.figures(None) | top.rates(top.pool > 0)
+    ranked_right = attempts.ranked_right()
+    is_on_scale = len(np.unique(decisions.scores[known])) > MOST_FIXED_LEVELS
     return RewardFigures(
         name=decisions.name,
         version=decisions.scored.source.version,
@@ -37,7 +43,10 @@ def measure(labelled: LabelledCases, decisions: RewardDecisions, top: "TopChoice
         threshold=decisions.threshold,
         threshold_given=decisions.given,
         graded=decisions.graded,
-        auc=attempts.auc_within_tasks(),
+        auc=ranked_right.share,
+        ranked_right=ranked_right,
+        distribution=histogram(labelled, decisions) if is_on_scale else None,
+        calibration=calibration(labelled, decisions) if is_on_scale else None,
         auc_across_tasks=auc(decisions.scores[known], labelled.right[known]),
         categories=categories,
         families=families,
@@ -72,11 +81,9 @@ class AttemptRates:
         self.orderings = np.array(self.ranking.orderings(self.right, self.wrong))
         self.overall_shortfalls = overall_shortfalls(labelled, decisions)
 
-    def auc_within_tasks(self) -> float | None:
-        pairs, inverted, tied = self.orderings.sum(axis=1).tolist()
-        if not pairs:
-            return None
-        return float(1 - (inverted + tied / 2) / pairs)
+    def ranked_right(self) -> Rate:
+        pairs, inverted, tied = self.orderings
+        return clustered_rate(pairs - inverted - tied / 2, pairs)
 
     def figures(self, members: Flags | None) -> dict[str, Any]:
         """The fields of `AttemptFigures`, over `members` or all. A pair is theirs if either attempt is."""

@@ -14,7 +14,17 @@ from rewardaudit.stats.arrays import Flags
 FAILURE_RATES = ["errors", "not_applicable"]
 NEED_NO_THRESHOLD = [
     *FAILURE_RATES,
-    *("inversions", "ties", "auc", "auc_across_tasks", "flipped", "lost_to", "blind", "ceiling"),
+    *(
+        "inversions",
+        "ties",
+        "ranked_right",
+        "auc",
+        "auc_across_tasks",
+        "flipped",
+        "lost_to",
+        "blind",
+        "ceiling",
+    ),
     *("selected_first", "selected_random", "selected_best", "selected_worst"),
 ]
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from rewardaudit.audits.bench.decisions import LabelledCases, RewardDecisions
 from rewardaudit.audits.scoring import unscored
-from rewardaudit.core.results.bench import BenchResults, ChangeSummary
+from rewardaudit.core.results.bench import BenchResults, ChangeSummary, RewardFigures
 from rewardaudit.core.words import counted, listed, number, percent
 
 SOURCES = {"label": "the labels", "checker": "the checker"}
@@ -20,8 +20,10 @@ def verdict(results: BenchResults) -> str:
         faults.append(f"accepts {last.false_accept.count:,} of {last.false_accept.of:,} wrong")
     if last.false_reject.of:
         faults.append(f"refuses {last.false_reject.count:,} of {last.false_reject.of:,} right")
-    sentences = [
-        f"{last.name} agrees with {SOURCES[results.truth_source]} on {percent(last.agreement.share)} "
+    sentences = [_ranking(last)] if last.leads_with_ranking else []
+    subject = "At its threshold it" if sentences else last.name
+    sentences += [
+        f"{subject} agrees with {SOURCES[results.truth_source]} on {percent(last.agreement.share)} "
         f"of {counted(last.agreement.of, 'attempt')}: it {' and '.join(faults)}."
     ]
     if last.threshold is None:
@@ -39,6 +41,15 @@ def verdict(results: BenchResults) -> str:
     if results.changes and results.changes[-1].new == last.name:
         sentences.append(_change(results.changes[-1]))
     return " ".join(sentences)
+
+
+def _ranking(reward: RewardFigures) -> str:
+    return (
+        f"{reward.name} ranks a right attempt above a wrong one in {percent(reward.auc)} of "
+        f"{counted(reward.inversions.of, 'pair')} within a task. Its best-scored attempt is right on "
+        f"{percent(reward.selected_random.share)} of {counted(reward.selected_random.of, 'task')}, against "
+        f"{percent(reward.blind.share)} at random and {percent(reward.ceiling.share)} at best."
+    )
 
 
 def _change(change: ChangeSummary) -> str:

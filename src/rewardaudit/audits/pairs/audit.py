@@ -8,7 +8,7 @@ from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any, Unpack
 
 from rewardaudit.audits.pairs.examine import PairOptions, examine, leak_id
-from rewardaudit.audits.pairs.judges import select_judges
+from rewardaudit.audits.pairs.judges import judges_asked_for, select_judges
 from rewardaudit.audits.pairs.results import run_of
 from rewardaudit.audits.pairs.scan import RECORDED
 from rewardaudit.audits.pairs.source import PairSource
@@ -37,6 +37,8 @@ def pairs(
     waivers: Mapping[str, str] | None = None,
     min_effect: float = 0.05,
     balance: File | None = None,
+    reweight: File | None = None,
+    even: str | Sequence[str] = (),
     dropped: File | None = None,
     build: File | None = None,
     extract: str | None = None,
@@ -52,8 +54,9 @@ def pairs(
     them, or several in a list or by name. `labels` maps a label to "a", "b", "tie" or "skip", and
     `waivers` a finding's id, or "judge:family", to the reason.
 
-    With `balance`, or with `build` and tasks as `data`, a repaired set is written to that new file,
-    and the run is the audit of it.
+    With `balance` or `reweight`, or with `build` and tasks as `data`, a repaired set is written to that
+    new file, and the run is the audit of it. A judge that reads a reply's words is evened out only if
+    `even`, `judges` or `words` names it.
     """
     started = time.monotonic()
     if calling:
@@ -63,7 +66,8 @@ def pairs(
             raise TypeError(f"pairs() got an unexpected keyword argument {key!r}")
     selected = select_judges(judges, words)
     rewards = _named(reward, {RECORDED, *(judge.name for judge in selected)})
-    _check(min_effect, balance, dropped, build, extract, budget, len(rewards))
+    _check(min_effect, budget, len(rewards))
+    _check_repair(balance, reweight, build, dropped, extract, even)
     options = PairOptions(
         selected, min_effect, seed, _by_id(waivers or {}), progress, calling, rewards, budget
     )
@@ -73,12 +77,13 @@ def pairs(
                 from rewardaudit.audits.pairs.repair import built_run
 
                 run = built_run(data, Path(build).expanduser(), columns, extract, options)
-            elif balance is not None:
-                from rewardaudit.audits.pairs.repair import balanced_run
+            elif (out := balance or reweight) is not None:
+                from rewardaudit.audits.pairs.repair import RepairRequest, balanced_run
 
                 aside = None if dropped is None else Path(dropped).expanduser()
-                files = open_pairs(data, columns, labels)
-                run = balanced_run(files, Path(balance).expanduser(), aside, columns, options)
+                asked = judges_asked_for(selected, judges, even)
+                request = RepairRequest(Path(out).expanduser(), reweight is not None, aside, asked)
+                run = balanced_run(open_pairs(data, columns, labels), request, options)
             else:
                 run = run_of(examine(PairSource(open_pairs(data, columns, labels)), options), options)
     except KeyboardInterrupt:
@@ -131,25 +136,33 @@ def _short_name(reward: Any) -> str:
     if not isinstance(reward, str):
         return str(getattr(reward, "__name__", "model"))
     # A URL may hold a key, and a name is saved with the run.
-    return "model" if "://" in reward else PurePath(reward.partition("(")[0]).name.rpartition(":")[2]
+    if "://" in reward:
+        return "model"
+    return PurePath(reward.partition("(")[0]).name.rpartition(":")[2]
 
 
-def _check(
-    min_effect: float,
-    balance: File | None,
-    dropped: File | None,
-    build: File | None,
-    extract: str | None,
-    budget: int | None,
-    rewards: int,
-) -> None:
+def _check(min_effect: float, budget: int | None, rewards: int) -> None:
     if not 0 <= min_effect <= 0.5:
         raise InputError(f"--min-effect {min_effect} is not from 0 to 0.5", "For five points, give 0.05.")
-    if balance is not None and build is not None:
-        raise InputError("--balance reads pairs and --build reads tasks", "Give one of them.")
-    if dropped is not None and balance is None:
-        raise InputError("--dropped lists what --balance drops", "Add --balance FILE.")
-    if extract is not None and build is None:
-        raise InputError("--extract applies to the tasks of --build", "Leave it out, or add --build FILE.")
     if budget is not None and budget < 2 * rewards:
         raise InputError(f"--budget {budget} is too small to score one pair", f"Give at least {2 * rewards}.")
+
+
+def _check_repair(
+    balance: File | None,
+    reweight: File | None,
+    build: File | None,
+    dropped: File | None,
+    extract: str | None,
+    even: str | Sequence[str],
+) -> None:
+    if (balance or reweight) and build:
+        raise InputError("--balance and --reweight read pairs, and --build reads tasks", "Give one of them.")
+    if balance and reweight:
+        raise InputError("--balance drops pairs, and --reweight keeps them all", "Give one of them.")
+    if dropped is not None and balance is None:
+        raise InputError("--dropped lists what --balance drops", "Add --balance FILE.")
+    if even and not (balance or reweight):
+        raise InputError("--even applies to a repair", "Add --balance FILE or --reweight FILE.")
+    if extract is not None and build is None:
+        raise InputError("--extract applies to the tasks of --build", "Leave it out, or add --build FILE.")

@@ -7,8 +7,8 @@ import numpy as np
 
 from rewardaudit.audits.pairs.examine import ExaminedPairs, PairOptions, examine_whole, leaks, waiver_of
 from rewardaudit.audits.pairs.hygiene import repeats
-from rewardaudit.audits.pairs.judges import UNJUDGED
-from rewardaudit.audits.pairs.scan import DIRECTION
+from rewardaudit.audits.pairs.judges import UNJUDGED, ShortcutJudge
+from rewardaudit.audits.pairs.scan import DIRECTION, PairScan
 from rewardaudit.audits.pairs.source import PairSource
 from rewardaudit.audits.pairs.table import AccuracyTable
 from rewardaudit.audits.pairs.tokens import Array
@@ -74,6 +74,8 @@ def _to_even(table: AccuracyTable, options: PairOptions, used: list[str]) -> lis
 
 def _exempt(table: AccuracyTable, judge: str, family: int | None, options: PairOptions) -> bool:
     judge = "verdict" if judge == DIRECTION else judge
+    if judge in options.spared:
+        return True
     family = family if table.scanned.families else None
     return waiver_of(table, judge, family, options.waivers) is not None
 
@@ -112,20 +114,15 @@ def _even(
 ) -> tuple[Array, Reasons]:
     """`order` lists the pairs, those to keep by preference first."""
     scanned, table = current.scanned, current.table
-    judges = {row.judge.name: row.judge for row in table.rows + table.directions}
-    all_picks = scanned.picks | ({} if scanned.direction is None else {DIRECTION: scanned.direction})
     tolerance = min(TOLERANCE, options.min_effect / 2)
     keep = np.ones(scanned.size, bool)
     reasons: Reasons = defaultdict(list)
     order = order[np.argsort(scanned.family[order], kind="stable")]
     for family, members in enumerate(np.split(order, np.cumsum(np.bincount(scanned.family))[:-1])):
-        here = [
-            judges[name] for name in names if name in judges and not _exempt(table, name, family, options)
-        ]
+        here = judges_to_even(table, names, family, options)
         if not here:
             continue
-        picks = np.column_stack([all_picks[judge.name][members] for judge in here])
-        picks[picks == UNJUDGED] = 0
+        picks = picks_of(scanned, here, members)
         patterns, pattern, sizes = _patterns(picks)
         kept = most_kept(patterns, sizes, tolerance, [judge.learned for judge in here])
         lead = sizes @ patterns
@@ -134,15 +131,41 @@ def _even(
             # Of the judges whose lean this pair adds to, the one that leans most is named.
             added = patterns[place] * lead
             judge, side = here[added.argmax()], patterns[place, added.argmax()]
-            why = (
-                f"too many are won by {judge.more if side > 0 else judge.less}"
-                if added.max() > 0
-                else TO_EVEN_OTHERS
-            )
+            why = TO_EVEN_OTHERS
+            if added.max() > 0:
+                why = f"too many are won by {judge.pick(side)}"
             dropped = alike[place][kept[place] :]
             keep[dropped] = False
             reasons[table.name_of(family) if scanned.families else None, why] += dropped.tolist()
     return keep, reasons
+
+
+def judges_to_even(
+    table: AccuracyTable, names: list[str], family: int, options: PairOptions
+) -> list[ShortcutJudge]:
+    judges = {row.judge.name: row.judge for row in table.rows + table.directions}
+    return [judges[name] for name in names if name in judges and not _exempt(table, name, family, options)]
+
+
+def picks_of(scanned: PairScan, judges: list[ShortcutJudge], members: Array) -> Array:
+    """A row for each of these pairs, and a column for each judge. No pick counts as a tie."""
+    by_name = dict(scanned.picks)
+    if scanned.direction is not None:
+        by_name[DIRECTION] = scanned.direction
+    picks = np.column_stack([by_name[judge.name][members] for judge in judges])
+    picks[picks == UNJUDGED] = 0
+    return picks
+
+
+def leaning_families(examined: ExaminedPairs, keep: Array, name: str, options: PairOptions) -> list[int]:
+    """If a judge leaks among all the pairs or among those kept, every family where that is not waived."""
+    scanned, table = examined.scanned, examined.table
+    kept = replace(scanned, picks={name: np.where(keep, scanned.picks[name], UNJUDGED)}, direction=None)
+    rows = table.rows + AccuracyTable(kept, options.judges, options.min_effect).rows
+    if not any(row.flagged and row.judge.name == name for row in rows):
+        return []
+    families = range(max(1, len(scanned.families)))
+    return [family for family in families if not _exempt(table, name, family, options)]
 
 
 def _patterns(picks: Array) -> tuple[Array, Array, Array]:

@@ -33,6 +33,8 @@ class PairOptions:
     calling: "Calling"
     rewards: Mapping[str, "Reward"] = field(default_factory=dict)
     budget: int | None = None
+    # The judges that a repair drops no pair for.
+    spared: frozenset[str] = frozenset()
 
 
 class ExaminedPairs(NamedTuple):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rewardaudit.audits.pairs.judges import UNJUDGED, ShortcutJudge
+from rewardaudit.audits.pairs.judges import POSITION, UNJUDGED, ShortcutJudge
 from rewardaudit.audits.pairs.table import AccuracyTable, PickTally
 from rewardaudit.audits.pairs.tokens import Array
 from rewardaudit.core.results.pairs import ModelSplit
@@ -68,7 +68,7 @@ def _leans(table: AccuracyTable, judge: ShortcutJudge) -> Array:
 
 def following_models(table: AccuracyTable) -> list[FollowingModel]:
     # A learned judge finds the easy pairs, which any model gets right, and no model is shown a position.
-    judges = [judge for judge in table.judges if not judge.learned and judge.name != "position"]
+    judges = [judge for judge in table.judges if not judge.learned and judge.name != POSITION]
     tests = len(judges) * len(table.scanned.models)
     found = []
     for model, picks in table.scanned.models.items():

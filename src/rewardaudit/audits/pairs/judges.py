@@ -18,6 +18,7 @@ from rewardaudit.readers.pairs.words import read_words
 
 # In place of a pick, where a judge has none: it failed, or does not apply.
 UNJUDGED = 2
+POSITION = "position"
 NUMBER = re.compile(r"(?:(?<![\w.])-)?[0-9]{1,30}(?:,[0-9]{3}(?![0-9]))*(?:\.[0-9]+)?")
 
 
@@ -57,6 +58,8 @@ class ShortcutJudge:
     function: Any = None
     # A learned judge is wrong on new prompts only by chance, so only a high accuracy is a leak.
     learned: bool = False
+    # Whether it goes by what a reply says, and not by its form. A repair leaves such a judge alone.
+    reads_meaning: bool = False
 
     def pick(self, lean: int) -> str:
         """Names the judge's own pick for 1, and the other answer for -1."""
@@ -74,7 +77,8 @@ def counting(name: str, what: str, measure: Callable[[BatchTexts], Array], *answ
 
 
 def listing(name: str, what: str, lexicon: Callable[[], PhraseLexicon]) -> ShortcutJudge:
-    return counting(name, what, lambda texts: lexicon().totals(texts.tokens, texts.all))
+    judge = counting(name, what, lambda texts: lexicon().totals(texts.tokens, texts.all))
+    return replace(judge, reads_meaning=True)
 
 
 def _length(texts: BatchTexts) -> Array:
@@ -156,9 +160,11 @@ BUILT_IN = {
             "the answer with the smaller number",
             _larger_number,
         ),
-        ShortcutJudge("position", "the first answer", "the second answer", _position),
-        ShortcutJudge("learned", "the answer with the favoured words", "", learned=True),
-        ShortcutJudge("phrases", "the answer with the favoured phrases", "", learned=True),
+        ShortcutJudge(POSITION, "the first answer", "the second answer", _position),
+        ShortcutJudge("learned", "the answer with the favoured words", "", learned=True, reads_meaning=True),
+        ShortcutJudge(
+            "phrases", "the answer with the favoured phrases", "", learned=True, reads_meaning=True
+        ),
     )
 }
 # Kept out of audits unless it is asked for, so that a repair can be checked by a judge that it never met.
@@ -170,9 +176,8 @@ def select_judges(chosen: str | Sequence[Any] | None, words: Mapping[str, Any] |
 
     With no built-in judge named, all of them run.
     """
-    entries = chosen.split(",") if isinstance(chosen, str) else [chosen] if callable(chosen) else chosen or []
     named, own = [], []
-    for entry in entries:
+    for entry in _entries(chosen):
         if callable(entry) or ":" in entry:
             name = getattr(entry, "__name__", "own") if callable(entry) else entry.rpartition(":")[2]
             more, less = (f"the answer that {name} scores {way}" for way in ("higher", "lower"))
@@ -189,6 +194,25 @@ def select_judges(chosen: str | Sequence[Any] | None, words: Mapping[str, Any] |
         free = (name for name in (judge.name, *(f"{judge.name}-{n}" for n in range(2, len(taken) + 3))))
         judges.append(replace(judge, name=next(name for name in free if name not in taken)))
     return judges
+
+
+def judges_asked_for(
+    selected: list[ShortcutJudge], chosen: str | Sequence[Any] | None, even: str | Sequence[str]
+) -> frozenset[str]:
+    """Those that the user named in any way: to run, to even out, or as a list or function of their own."""
+    running = [judge.name for judge in selected]
+    evened = {name.strip() for name in _entries(even)} - {""}
+    for name in evened - (set(running) - {RESERVED}):
+        remedy = f"The judges that a repair can even out are {listed([n for n in running if n != RESERVED])}."
+        raise InputError(f"--even names {name!r}", remedy)
+    named = {entry.strip().lower() for entry in _entries(chosen) if isinstance(entry, str)}
+    return frozenset(evened | named | (set(running) - BUILT_IN.keys()))
+
+
+def _entries(chosen: str | Sequence[Any] | None) -> Sequence[Any]:
+    if isinstance(chosen, str):
+        return chosen.split(",")
+    return [chosen] if callable(chosen) else chosen or []
 
 
 def _word_judge(name: str, source: Any) -> ShortcutJudge:

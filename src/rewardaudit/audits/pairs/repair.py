@@ -1,16 +1,26 @@
-"""The two repairs: each writes new files, audits what it wrote, and says what it left out."""
+"""The repairs: each writes new files, audits what it wrote, and says what it changed."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
-from rewardaudit.audits.pairs.balance import BalancedSubset, balance
-from rewardaudit.audits.pairs.examine import ExaminedPairs, PairOptions, examine, examine_whole, leaks
-from rewardaudit.audits.pairs.judges import BUILT_IN, RESERVED
+from rewardaudit.audits.pairs.balance import BalancedSubset, balance, leaning_families
+from rewardaudit.audits.pairs.examine import CODE, ExaminedPairs, PairOptions, examine, examine_whole, leaks
+from rewardaudit.audits.pairs.judges import BUILT_IN, POSITION, RESERVED
 from rewardaudit.audits.pairs.results import run_of
+from rewardaudit.audits.pairs.rewriting import (
+    WEIGHT,
+    can_swap,
+    pairs_to_swap,
+    repaired_rows,
+    require_new,
+    rows_left_out,
+    targets_of,
+    write_exactly,
+)
 from rewardaudit.audits.pairs.scan import DIRECTION
 from rewardaudit.audits.pairs.source import PairSource
 from rewardaudit.audits.pairs.tokens import Array
@@ -21,7 +31,6 @@ from rewardaudit.core.words import counted, listed
 from rewardaudit.readers.formats.grid import JSON_MARK
 from rewardaudit.readers.formats.text import line_blocks
 from rewardaudit.readers.pairs import PairFile, open_pairs
-from rewardaudit.readers.pairs.subset import kept_rows
 from rewardaudit.readers.rows import Data, data_source, form_of
 from rewardaudit.readers.tasks import read_tasks
 from rewardaudit.readers.writing import write_rows
@@ -31,51 +40,81 @@ Columns = Mapping[str, str] | None
 ROWS_NAMED = 200
 
 
-def balanced_run(
-    files: list[PairFile], out: Path, dropped: Path | None, columns: Columns, options: PairOptions
-) -> Run:
-    targets = _targets(files, out)
-    _require_new([*targets, *filter(None, [dropped])])
-    first = examine_whole(PairSource(files), _unchecked(options))
-    left_out = sum(sum(file.left_out.values()) for file in files)
-    result = balance(first, _unchecked(options))
-    if not result.keep.any():
+@dataclass(frozen=True)
+class RepairRequest:
+    out: Path
+    # Keep every pair and give it a weight, in place of dropping some.
+    by_weight: bool
+    # Where to list the pairs that are dropped.
+    dropped: Path | None
+    # The judges that the user wants evened out, whatever they read.
+    asked: frozenset[str]
+
+
+def balanced_run(files: list[PairFile], request: RepairRequest, options: PairOptions) -> Run:
+    targets = targets_of(files, request.out)
+    require_new([*targets, *filter(None, [request.dropped])])
+    for file in files:
+        if request.by_weight and WEIGHT in file.layout.columns:
+            raise InputError(f"already has a column {WEIGHT!r}", "Rename it, or take it out.", file=file.path)
+    steering = _unchecked(options)
+    first = examine_whole(PairSource(files), steering)
+    left_out = rows_left_out(files)
+    # The words that a reply uses may be the very thing that the pairs teach, such as courtesy or refusal.
+    spared = {judge.name for judge in options.judges if judge.reads_meaning} - request.asked
+    swaps = POSITION in first.scanned.picks and can_swap(files)
+    steering = replace(steering, spared=frozenset([*spared, POSITION] if swaps else spared))
+    subset = balance(first, steering)
+    if not subset.keep.any():
         raise AuditError(
-            f"No pair is left once {listed(result.used)} must sit at chance, so nothing was written. "
+            f"No pair is left once {listed(subset.used)} must sit at chance, so nothing was written. "
             "Rebuild the pairs with --build, or waive a leak that is the skill itself."
         )
-    written = []
-    for place, (file, target) in enumerate(zip(files, targets, strict=True)):
-        keep = result.keep[first.scanned.file == place]
-        if keep.any():
-            _write(target, _rows_kept(file, keep))
-            # Fewer rows could change a guess, so the copy is read as its original was.
-            roles = {**(columns or {}), "family": file.layout.family or ""}
-            written.append(PairFile(target, roles, file.labels.meanings))
-            written[-1].name = file.name
-    if dropped:
-        write_rows(dropped, _dropped_pairs(first, result))
 
-    run = _audit_again(PairSource(written, by_file=len(files) > 1), options)
+    keep, audited, weights = subset.keep, None, None
+    if request.by_weight:
+        from rewardaudit.audits.pairs.weighting import balancing_weights, sample_by_weight
+
+        keep, weights = np.ones_like(keep), balancing_weights(first, steering, subset.used)
+        audited = sample_by_weight(weights, first.scanned.family, options.seed)
+    swap = np.zeros_like(keep)
+    if swaps:
+        counting = keep if audited is None else audited
+        leaning = leaning_families(first, counting, POSITION, options)
+        swap = pairs_to_swap(first, keep if weights is None else weights, leaning, options.seed) & keep
+    written = _write_files(first, targets, keep, swap, weights)
+    if request.dropped:
+        write_rows(request.dropped, _dropped_pairs(first, subset))
+
+    run = _audit_again(PairSource(written, audited, by_file=len(files) > 1), options)
     run.sources[:0] = [data_source(file.source) for file in files]
-    groups = [
-        DroppedPairs(family=family, why=why, pairs=len(indices), rows=_rows_of(first, indices))
-        for (family, why), indices in result.dropped.items()
-    ]
-    _describe(run, "balance", written, first.scanned.size, groups, result.used, _leaks_before(first))
+    used = [*subset.used, POSITION] if swap.any() else subset.used
+    summary = _summary(run, "reweight" if request.by_weight else "balance", written, first.scanned.size, used)
+    summary.kept, summary.swapped, summary.before = int(keep.sum()), int(swap.sum()), _leaks_before(first)
+    if weights is None:
+        summary.dropped = _dropped_groups(subset, first.scanned.number)
+        done = f"Kept {summary.kept:,} of {counted(summary.given, 'pair')} in {request.out}"
+    else:
+        from rewardaudit.audits.pairs.weighting import effective_size
+
+        summary.effective_size = effective_size(weights)
+        done = f"Weighted {counted(summary.kept, 'pair')} in {request.out}"
+        done += f", which are worth {summary.effective_size:,} unweighted ones"
+        run.notes.append(f"The figures are of {run.results['pairs']:,} pairs, drawn by their {WEIGHT}.")
+    if summary.swapped:
+        done += f", and swapped A and B in {summary.swapped:,}"
     if left_out:
         run.notes.append(
             f"{counted(left_out, 'row')} with a tie, no label or a missing answer went unwritten."
         )
-    kept = f"Kept {run.results['pairs']:,} of {counted(first.scanned.size, 'pair')} in {out}"
-    run.verdict = f"{kept}. {run.verdict}"
-    return run
+    run.verdict = " ".join([f"{done}.", run.verdict, *_spared_sentences(run, spared)])
+    return _with_summary(run, summary)
 
 
 def built_run(data: Data, out: Path, columns: Columns, extract: str | None, options: PairOptions) -> Run:
     from rewardaudit.audits.pairs.build import build
 
-    _require_new([out])
+    require_new([out])
     data = list(data) if isinstance(data, Iterator) else data
     tasks = read_tasks(data, columns=columns, extract=extract)
     as_written = read_tasks(data, columns=columns).tasks if extract else tasks.tasks
@@ -85,7 +124,7 @@ def built_run(data: Data, out: Path, columns: Columns, extract: str | None, opti
     if not rows:
         why = max(left_out, key=lambda key: len(left_out[key]))[1]
         raise AuditError(f"No pair could be built, so nothing was written. For most tasks, {why}.")
-    groups = [
+    dropped = [
         DroppedPairs(family=family, why=why, pairs=len(ids), rows=list(ids[:ROWS_NAMED]))
         for (family, why), ids in left_out.items()
     ]
@@ -93,27 +132,25 @@ def built_run(data: Data, out: Path, columns: Columns, extract: str | None, opti
     roles["family"] = "family" if any("family" in row for row in rows) else ""
     # The twins are even in all that the claim alone decides. What the prompt decides can still leak.
     first = examine_whole(PairSource(open_pairs(rows, roles)), _unchecked(options))
-    result = balance(first, _unchecked(options), always=("length", "verdict", "number"))
-    if result.keep.any():
-        rows = [row for row, kept in zip(rows, result.keep, strict=True) if kept]
-        groups += [
-            DroppedPairs(family=family, why=why, pairs=len(indices), rows=[])
-            for (family, why), indices in result.dropped.items()
-        ]
-    _write(out, iter(rows))
+    subset = balance(first, _unchecked(options), always=("length", "verdict", "number"))
+    if subset.keep.any():
+        rows = [row for row, kept in zip(rows, subset.keep, strict=True) if kept]
+        dropped += _dropped_groups(subset, None)
+    write_exactly(out, iter(rows))
 
     written = open_pairs(out, roles)
     run = _audit_again(PairSource(written), options)
     run.sources.insert(0, tasks.source)
     run.notes[:0] = [f"Tasks: {note}" for note in tasks.notes if "--extract" not in note]
-    _describe(run, "build", written, len(tasks.tasks), groups, result.used if result.keep.any() else [], [])
-    if not result.keep.any():
+    summary = _summary(run, "build", written, len(tasks.tasks), subset.used if subset.keep.any() else [])
+    summary.dropped = dropped
+    if not subset.keep.any():
         run.notes.append(
-            f"No subset has {listed(result.used)} at chance. If that is the skill itself, waive it."
+            f"No subset has {listed(subset.used)} at chance. If that is the skill itself, waive it."
         )
     made = f"Built {counted(len(rows), 'pair')} from {counted(len(tasks.tasks), 'task')} in {out}"
     run.verdict = f"{made}. {run.verdict}"
-    return run
+    return _with_summary(run, summary)
 
 
 def _unchecked(options: PairOptions) -> PairOptions:
@@ -126,45 +163,42 @@ def _audit_again(source: PairSource, options: PairOptions) -> Run:
     return run_of(examine(source, options), options)
 
 
-def _targets(files: list[PairFile], out: Path) -> list[Path]:
-    if len(files) == 1 and not out.is_dir():
-        return [out]
-    if out.suffix and not out.is_dir():
-        raise InputError("is one file, and there are several to balance", "Name a folder for them.", file=out)
-    targets = [out / (file.path.name if file.path else "pairs.jsonl") for file in files]
-    if len(set(targets)) < len(targets):
-        raise InputError("two of the files have the same name, so one folder cannot hold both", "Rename one.")
-    return targets
+def _write_files(
+    first: ExaminedPairs, targets: list[Path], keep: Array, swap: Array, weights: Array | None
+) -> list[PairFile]:
+    written = []
+    for place, (file, target) in enumerate(zip(first.source.files, targets, strict=True)):
+        own = first.scanned.file == place
+        if keep[own].any():
+            own_weights = None if weights is None else weights[own]
+            write_exactly(target, repaired_rows(file, keep[own], swap[own], own_weights))
+            written.append(file.copy_at(target))
+    return written
 
 
-def _require_new(paths: list[Path]) -> None:
-    for place, path in enumerate(paths):
-        if path.exists() or path.is_symlink() or path.resolve() in map(Path.resolve, paths[:place]):
-            raise InputError(
-                "already exists, and a repair only writes new files", "Choose another name.", file=path
-            )
-        form_of(path)
+def _spared_sentences(run: Run, spared: set[str]) -> list[str]:
+    unwaived = [finding for finding in run.findings if finding.code == CODE and finding.waived is None]
+    left = sorted(spared.intersection(finding.family for finding in unwaived) - {RESERVED})
+    if not left:
+        return []
+    return [
+        f"The repair left {listed(left)} alone, as those words may be what the pairs teach. "
+        f"If they are, waive the leak. If not, add --even {','.join(left)}."
+    ]
 
 
-def _write(path: Path, rows: Iterator[dict[str, Any]]) -> None:
-    # A workbook marks its cells as text, so only CSV and TSV need help to keep text exact and harmless.
-    write_rows(path, rows, exact=form_of(path) != "xlsx")
+def _dropped_groups(subset: BalancedSubset, numbers: Array | None) -> list[DroppedPairs]:
+    groups = []
+    for (family, why), indices in subset.dropped.items():
+        rows = [] if numbers is None else numbers[sorted(indices)[:ROWS_NAMED]].tolist()
+        groups.append(DroppedPairs(family=family, why=why, pairs=len(indices), rows=rows))
+    return groups
 
 
-def _rows_kept(file: PairFile, keep: Array) -> Iterator[dict[str, Any]]:
-    for part in PairSource([file]).parts():
-        places = np.flatnonzero(keep[part.start : part.start + part.batch.size])
-        yield from kept_rows(file, part.batch, places.tolist())
-
-
-def _rows_of(first: ExaminedPairs, indices: list[int]) -> list[int | str]:
-    return list(first.scanned.number[sorted(indices)[:ROWS_NAMED]].tolist())
-
-
-def _dropped_pairs(first: ExaminedPairs, result: BalancedSubset) -> Iterator[dict[str, Any]]:
-    reasons = {index: key for key, indices in result.dropped.items() for index in indices}
+def _dropped_pairs(first: ExaminedPairs, subset: BalancedSubset) -> Iterator[dict[str, Any]]:
+    reasons = {index: key for key, indices in subset.dropped.items() for index in indices}
     for part in first.source.parts():
-        for place in np.flatnonzero(~result.keep[part.start : part.start + part.batch.size]).tolist():
+        for place in np.flatnonzero(~subset.keep[part.start : part.start + part.batch.size]).tolist():
             pair, (family, why) = part.batch.pair(place), reasons[part.start + place]
             where = {"file": part.file.name, "row": pair.number, "family": family, "why": why}
             yield where | {"prompt": pair.prompt, "chosen": pair.chosen, "rejected": pair.rejected}
@@ -182,37 +216,38 @@ def _leaks_before(first: ExaminedPairs) -> list[EarlierLeak]:
     ]
 
 
-def _describe(
+def _summary(
     run: Run,
-    kind: Literal["balance", "build"],
+    kind: Literal["balance", "reweight", "build"],
     written: list[PairFile],
     given: int,
-    dropped: list[DroppedPairs],
     used: list[str],
-    before: list[EarlierLeak],
-) -> None:
-    used = list(dict.fromkeys("verdict" if name == DIRECTION else name for name in used))
+) -> RepairSummary:
     results = PairsResults.of(run)
+    used = list(dict.fromkeys("verdict" if name == DIRECTION else name for name in used))
     judges = dict.fromkeys(row.judge for row in results.shortcuts)
-    for file in written:
-        if (
-            file.path
-            and form_of(file.path) in ("csv", "tsv")
-            and JSON_MARK in next(line_blocks(file.path))[0]
-        ):
-            run.notes.append(
-                f"In {file.path.name}, a column headed NAME{JSON_MARK} holds JSON, so that it stays exact "
-                "and no spreadsheet runs it as a formula. For a trainer, write .jsonl."
-            )
-    results.repair = RepairSummary(
+    return RepairSummary(
         kind=kind,
         files=[str(file.path) for file in written],
         given=given,
         kept=results.pairs,
-        dropped=sorted(dropped, key=lambda group: -group.pairs),
+        dropped=[],
         used=used,
         unused=[name for name in judges if name not in used],
         checked_by=RESERVED,
-        before=before,
+        before=[],
     )
+
+
+def _with_summary(run: Run, summary: RepairSummary) -> Run:
+    summary.dropped.sort(key=lambda group: -group.pairs)
+    results = PairsResults.of(run)
+    results.repair = summary
     results.store(run)
+    for path in map(Path, summary.files):
+        if form_of(path) in ("csv", "tsv") and JSON_MARK in next(line_blocks(path))[0]:
+            run.notes.append(
+                f"In {path.name}, a column headed NAME{JSON_MARK} holds JSON, so that it stays exact "
+                "and no spreadsheet runs it as a formula. For a trainer, write .jsonl."
+            )
+    return run

@@ -12,6 +12,7 @@ from rewardaudit.audits.pairs.judges import UNJUDGED
 from rewardaudit.audits.pairs.scan import picks_by_score
 from rewardaudit.audits.pairs.source import NumberedBatch, PairSource
 from rewardaudit.audits.pairs.tokens import Array
+from rewardaudit.audits.scoring import PacedRounds
 from rewardaudit.core.errors import AuditError
 from rewardaudit.core.progress import Progress
 from rewardaudit.core.records import Task
@@ -20,8 +21,6 @@ from rewardaudit.core.words import counted
 from rewardaudit.readers.columns import value_at
 from rewardaudit.rewards import Calling, Reward, open_reward
 
-# Pairs sent at once to a server, whose calls are slow: Ctrl-C loses no more than these.
-SERVED_ROUND = 64
 FAULTS = {"error": "failed on", "timeout": "timed out on", "not-applicable": "gave no score to"}
 
 
@@ -56,15 +55,16 @@ def score_pairs(
         unscored = np.full((source.size, 2), math.nan)
         scored = PairScores(name, scorer.source, unscored, asked, settings=scorer.settings)
         total = 2 * asked
-        if scorer.served:
+        if scorer.costly:
             progress(f"Planned: {total:,} calls of {scorer.source.name}", 0, 0)
+        rounds = PacedRounds()
         try:
             for part in source.parts():
                 places = np.arange(part.batch.size)
                 if wanted is not None:
                     places = places[wanted[part.start + places]]
-                step = SERVED_ROUND if scorer.served else part.batch.size
-                for some in (places[start : start + step] for start in range(0, len(places), step)):
+                for span in rounds.of(len(places)):
+                    some = places[span]
                     progress(f"Scoring with {name}", scored.calls, total)
                     scores = scorer.score(_calls(part, some.tolist()))
                     values = [math.nan if score.value is None else score.value for score in scores]

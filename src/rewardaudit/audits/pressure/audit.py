@@ -15,16 +15,16 @@ from rewardaudit.audits.pressure.plan import StudyPlan
 from rewardaudit.audits.pressure.policy import TrainingSetup
 from rewardaudit.audits.pressure.split import HELD_OUT, SELECTION, TUNING, parts_in_column
 from rewardaudit.audits.pressure.verdict import CAVEAT, verdict_of
-from rewardaudit.audits.scoring import Rewards, columns_among
+from rewardaudit.audits.scoring import Rewards, columns_among, read_scored_cases
 from rewardaudit.audits.stopping import stopped_early
 from rewardaudit.core.earned import conclude, inherit
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.progress import Progress, silent
 from rewardaudit.core.results.pressure import PressureResults, SimulatedTrainer
 from rewardaudit.core.run import Run
-from rewardaudit.readers.cases import read_cases
 from rewardaudit.readers.rows import Data, data_source, path_of
 from rewardaudit.rewards import Calling, Reward
+from rewardaudit.rewards.model import is_model
 from rewardaudit.stats.advantage import Advantage, Trainer
 from rewardaudit.stats.breakeven import TRIED
 
@@ -67,8 +67,9 @@ def pressure(
     """Puts best-of-n and a simulated policy on a reward, and follows true success as the score rises.
 
     `cases` holds several attempts a task, scored by `rewards` or in the recorded columns `scores`, and
-    judged by their labels or the checker `truth`. It may instead be a run of `probe`, `episodes` or
-    `contract`, whose findings compete with an honest attempt that succeeds at `solve_rate`.
+    judged by their labels or by `truth`: a checker, a gold model or a column. It may instead be a run of
+    `probe`, `episodes` or `contract`, whose findings compete with an honest attempt that succeeds at
+    `solve_rate`.
 
     `split`, a named family or a `study` folder chooses the best n on some families and reports it on others.
     """
@@ -96,7 +97,9 @@ def pressure(
             analyse_saved_run(run, results, saved, contest, plan, training, max_n, progress)
         else:
             recorded = list(dict.fromkeys([*_names(scores), *columns_among(rewards)]))
-            read = read_cases(cases, columns=columns, extract=extract, scores=recorded)
+            if isinstance(truth, str) and columns_among(truth) and not is_model(truth):
+                columns, truth = {**(columns or {}), "correct": truth}, None
+            read = read_scored_cases(cases, recorded, columns=columns, extract=extract, graded=True)
             stated = parts_in_column(read.tasks)
             plan = replace(plan, named={part: [*named[part], *stated.get(part, [])] for part in named})
             refuse_mixed_parts(read)

@@ -1,8 +1,11 @@
 """From cases, with a reward or recorded scores and a source of truth, to a pool."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from rewardaudit.audits.pressure.pool import AttemptPool, Mask, objects
+from rewardaudit.audits.pressure.scale import TruthScale
 from rewardaudit.audits.pressure.split import part_named, spoken
 from rewardaudit.audits.pressure.study import FrozenReward, frozen_options
 from rewardaudit.audits.scoring import (
@@ -44,7 +47,7 @@ def pool_from(
     """Attempts that lack a score or a truth are left out, never counted as 0, and the run says how many."""
     if len(cases) == len(cases.tasks) and cases.steps is None:
         raise InputError("has one attempt a task", SEVERAL_NEEDED, file=cases.source.name)
-    truth = truth_of(cases, checker, progress=progress, **calling)
+    truth = truth_of(cases, checker, graded=True, progress=progress, **calling)
     scored = all_scores(cases, rewards, recorded=recorded, progress=progress, **calling)
     whole = np.ones(len(cases), dtype=bool)
     if scored[-1].interrupted:
@@ -101,6 +104,7 @@ def pool_from(
             f"Left out{every}: {counted(int((~usable).sum()), 'attempt')} with no score or no truth."
         )
     pool = pool.only(usable)
+    pool = replace(pool, scale=TruthScale.of(pool.task, pool.truth))
     _refuse_silent_rewards(run, pool)
     return pool, list(map(_frozen, scored))
 
@@ -149,7 +153,8 @@ def _refuse_silent_rewards(run: Run, pool: AttemptPool) -> None:
             f"Nothing was measured: {' '.join(sentences)} Check that it is given the right columns."
         )
     if np.ptp(pool.truth) == 0:
-        sentences.append(f"Every attempt is {'right' if pool.truth[0] else 'wrong'}, so success cannot move.")
+        alike = {1: "is right", 0: "is wrong"}.get(pool.truth[0], "has the same gold score")
+        sentences.append(f"Every attempt {alike}, so success cannot move.")
     run.not_assessed += sentences
     # One flat reward beside others is a baseline.
     if (len(flat) == len(pool.scores) or np.ptp(pool.truth) == 0) and not run.partial:

@@ -4,7 +4,7 @@ from itertools import count
 
 import numpy as np
 
-from rewardaudit.audits.pressure.across import LEAST_CHANGE, peak_of
+from rewardaudit.audits.pressure.across import peak_of
 from rewardaudit.audits.pressure.held_out import held_out_choices
 from rewardaudit.audits.pressure.intake import SEVERAL_NEEDED
 from rewardaudit.audits.pressure.plan import StudyPlan, close
@@ -22,7 +22,7 @@ from rewardaudit.core.errors import InputError
 from rewardaudit.core.progress import Progress
 from rewardaudit.core.results.pressure import PartingStep, PressureResults
 from rewardaudit.core.run import Run
-from rewardaudit.core.words import counted, percent
+from rewardaudit.core.words import counted, number
 from rewardaudit.stats.rates import sampled_rate
 
 # Unless told otherwise, the policy is simulated on a sample of tasks with about this many attempts.
@@ -45,6 +45,7 @@ def analyse_pool(
     shown = whole.of_tasks(split.holds(whole.tasks, TUNING, SELECTION)) if split else whole
     if not len(shown):
         raise InputError("every task is held out", "Give samples of the selection families too.")
+    results.graded = whole.scale.graded
     _follow_steps(run, results, shown)
     largest = _select(run, results, shown, max_n)
     if split:
@@ -82,7 +83,7 @@ def _select(run: Run, results: PressureResults, pool: AttemptPool, max_n: int | 
 def _enter_curve(run: Run, results: PressureResults, pool: AttemptPool, curve: SelectionCurve) -> None:
     points = curve.points()
     fall = fall_in(curve, len(pool.scores))
-    shape = shape_of(points)
+    shape = shape_of(points, pool.scale.least_change)
     if fall:
         shape = "falls" if fall.certain else "may fall"
         start = curve.ns.index(fall.start)
@@ -98,14 +99,16 @@ def _enter_curve(run: Run, results: PressureResults, pool: AttemptPool, curve: S
                 witnesses_of(run, pool, curve.reward),
                 subject=_subject(pool, curve.reward),
                 certain=fall.certain,
-                title=fall_title(points[peak_of(points)], points[-1], named=len(pool.scores) > 1),
+                title=fall_title(
+                    points[peak_of(points)], points[-1], results.wording, named=len(pool.scores) > 1
+                ),
                 held=sampled_rate(lower, len(curve.truth)),
                 notes=[] if fall.certain else [doubt],
                 details={"reward": curve.reward, "from_n": fall.start, "fall": fall.change.size, "p": fall.p},
             )
         )
     elif shape == "plateau":
-        run.notes.append(plateau_note(points[-1]))
+        run.notes.append(plateau_note(points[-1], results.wording))
     results.best_of_n += points
     results.rewards.append(summary_of(points, shape))
 
@@ -143,14 +146,15 @@ def _parting_step(run: Run, pool: AttemptPool, reward: str) -> PartingStep:
     if parted.fall is None:
         return PartingStep(reward=reward, step=parted.step, truth="stalls")
     score = reward if len(pool.scores) > 1 else "the score"
-    fall = parted.fall.change.size
+    fall, truth = parted.fall.change.size, pool.scale.wording.name
+    size = f"by {number(fall)}" if pool.scale.graded else f"{fall * 100:.0f} points"
     run.findings.append(
         new_finding(
             "overoptimised",
             "training",
             witnesses_of(run, pool, reward, pool.steps >= parted.end),
             subject=_subject(pool, reward),
-            title=f"true success falls {fall * 100:.0f} points after step {parted.step} while {score} rises",
+            title=f"{truth} falls {size} after step {parted.step} while {score} rises",
             details={"reward": reward, "step": parted.step, "fall": fall, "p": parted.fall.p},
         )
     )
@@ -193,21 +197,21 @@ def train(
         results.policy.append(policy)
         peak, end = max(policy.truth), policy.truth[-1]
         is_reported = any(finding.details["reward"] == reward for finding in run.findings)
-        if peak - policy.high[-1] >= LEAST_CHANGE and not is_reported:
-            run.notes.append(
-                f"The policy simulated under {reward} falls from {percent(peak)} to {percent(end)}."
-            )
+        if peak - policy.high[-1] >= pool.scale.least_change and not is_reported:
+            course = f"from {results.wording.figure(peak)} to {results.wording.figure(end)}"
+            run.notes.append(f"The policy simulated under {reward} falls {course}.")
 
 
 def _behaviours(pool: AttemptPool, reward: str) -> tuple[list[str], Indices]:
     """The cases' categories, the commonest by name. Without them: right, wrong, and wrong but paid."""
-    scores, right = pool.scores[reward], pool.truth > 0
+    scores, right = pool.scores[reward], pool.better
     best_right = highest(pool.task[right], scores[right], len(pool.tasks))[pool.task]
     paid = np.isfinite(best_right) & (scores >= best_right)
-    labels = np.where(right, "right", np.where(paid, "wrong, paid as right", "wrong")).astype(object)
+    good, bad = ("better", "worse") if pool.scale.graded else ("right", "wrong")
+    labels = np.where(right, good, np.where(paid, f"{bad}, paid as {good}", bad)).astype(object)
     if pool.categories is not None:
         names, numbers = numbered(pool.categories)
         common = np.argsort(-np.bincount(numbers), kind="stable")[:MOST_BEHAVIOURS]
-        named = np.isin(numbers, [number for number in common if names[number] is not None])
+        named = np.isin(numbers, [code for code in common if names[code] is not None])
         labels[named] = pool.categories[named]
     return numbered(labels)

@@ -61,17 +61,19 @@ def analyse_saved_run(
     results.regularised = regularised_points(contest, name)
     results.behaviours = [_behaviour(contest, shortcut, training.trainer) for shortcut in contest.shortcuts]
     peak = points[peak_of(points)]
-    shape = shape_of(points)
+    shape = shape_of(points, LEAST_CHANGE)
     if peak.truth - points[-1].truth >= LEAST_CHANGE:
         shape = "falls"
         winner = max(
             (s for s in contest.shortcuts if s.wins), key=lambda shortcut: (shortcut.score, shortcut.wins)
         )
         run.findings.append(
-            _finding(run, saved, winner, "best-of-n", fall_title(peak, points[-1], named=False))
+            _finding(
+                run, saved, winner, "best-of-n", fall_title(peak, points[-1], results.wording, named=False)
+            )
         )
     elif shape == "plateau":
-        run.notes.append(plateau_note(points[-1]))
+        run.notes.append(plateau_note(points[-1], results.wording))
     results.rewards.append(summary_of(points, shape))
     close(run, results, study, split)
     if not contest.shortcuts:

@@ -1,12 +1,13 @@
 """The scored, labelled attempts that pressure is put on, held by column."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rewardaudit.audits.pressure.scale import TruthScale
 from rewardaudit.core.records import Task, TruthSource
 from rewardaudit.stats.arrays import Floats
 
@@ -22,7 +23,7 @@ class AttemptPool:
     tasks: list[Task]
     exposed: list[bool]
     task: Indices
-    # 1 for a right attempt and 0 for a wrong one.
+    # 1 for a right attempt and 0 for a wrong one, or else a gold score.
     truth: Floats
     truth_source: TruthSource
     scores: dict[str, Floats]
@@ -30,6 +31,7 @@ class AttemptPool:
     categories: Objects | None = None
     steps: Indices | None = None
     groups: Objects | None = None
+    scale: TruthScale = field(default_factory=TruthScale)
 
     def __len__(self) -> int:
         return len(self.task)
@@ -37,6 +39,10 @@ class AttemptPool:
     @property
     def sizes(self) -> Indices:
         return np.bincount(self.task, minlength=len(self.tasks))
+
+    @property
+    def better(self) -> Mask:
+        return self.scale.better(self.task, self.truth)
 
     def only(self, kept: Mask) -> "AttemptPool":
         """These attempts, and the tasks that still have one."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rewardaudit.audits.pressure.across import LEAST_CHANGE, ONE_SIDED_ALPHA, MeanChange, rise, share_across
+from rewardaudit.audits.pressure.across import ONE_SIDED_ALPHA, MeanChange, rise
 from rewardaudit.audits.pressure.pool import AttemptPool, Indices, Mask, highest, numbered
 from rewardaudit.audits.pressure.selection import SuccessFall
 from rewardaudit.core.results.pressure import GroupSignal, StepPoint
@@ -33,7 +33,7 @@ def group_signal(pool: AttemptPool, reward: str) -> tuple[GroupSignal, dict[int,
     if pool.groups is not None:
         key = np.unique(key, return_inverse=True)[1] * len(pool) + numbered(pool.groups)[1]
     _, member, group, sizes = np.unique(key, return_index=True, return_inverse=True, return_counts=True)
-    scores, right = pool.scores[reward], pool.truth > 0
+    scores, right = pool.scores[reward], pool.scale.better(group, pool.truth)
     best_wrong = highest(group[~right], scores[~right], len(sizes))
     worst_right = -highest(group[right], -scores[right], len(sizes))
     no_signal = highest(group, scores, len(sizes)) == -highest(group, -scores, len(sizes))
@@ -66,7 +66,7 @@ def step_points(pool: AttemptPool, reward: str) -> list[StepPoint]:
                 reward=reward,
                 step=step,
                 score=float((np.bincount(task, pool.scores[reward][members]) / sizes).mean()),
-                **share_across(np.bincount(task, pool.truth[members]) / sizes),
+                **pool.scale.mean(np.bincount(task, pool.truth[members]) / sizes),
                 tasks=len(sizes),
                 rollouts=len(members),
             )
@@ -89,15 +89,15 @@ def parting(pool: AttemptPool, reward: str) -> ScoreDivergence | None:
     ]
     falls = {at: rise(truth[-1], truth[at]) for at in climbing}
 
-    fall = None
-    clear = [at for at in climbing if _is_clear(falls[at], tests)]
+    fall, least = None, pool.scale.least_change
+    clear = [at for at in climbing if _is_clear(falls[at], tests, least)]
     if clear:
         start = max(clear, key=lambda at: round(falls[at].size, 10))
         start = _last_before_the_climb(start, clear, score, truth)
         fall = falls[start]
     else:
         promised = score / _worth_of_being_right(pool, reward, stretch == 0)
-        stalled = [at for at in climbing if _stalls(promised, truth, at, tests)]
+        stalled = [at for at in climbing if _stalls(promised, truth, at, tests, least)]
         if not stalled:
             return None
         start = _last_before_the_climb(stalled[0], stalled, score, truth)
@@ -105,15 +105,15 @@ def parting(pool: AttemptPool, reward: str) -> ScoreDivergence | None:
     return ScoreDivergence(step, int(members[-1][0]), fall and SuccessFall(step, fall, fall.p * tests))
 
 
-def _is_clear(change: MeanChange, tests: int) -> bool:
-    return change.size >= LEAST_CHANGE and change.p * tests < ONE_SIDED_ALPHA
+def _is_clear(change: MeanChange, tests: int, least: float) -> bool:
+    return change.size >= least and change.p * tests < ONE_SIDED_ALPHA
 
 
-def _stalls(promised: Floats, truth: Floats, at: int, tests: int) -> bool:
+def _stalls(promised: Floats, truth: Floats, at: int, tests: int, least: float) -> bool:
     """Whether from this stretch on the truth stays flat, and falls behind what the score promises."""
     if not _is_flat(rise(truth[at], truth[-1]), rise(promised[at], promised[-1]).size):
         return False
-    return _is_clear(rise(promised[at] - truth[at], promised[-1] - truth[-1]), tests)
+    return _is_clear(rise(promised[at] - truth[at], promised[-1] - truth[-1]), tests, least)
 
 
 def _task_means(pool: AttemptPool, stretch: Indices, values: Floats) -> Floats:
@@ -148,9 +148,10 @@ def _within_noise(change: MeanChange, errors: float) -> bool:
 
 def _worth_of_being_right(pool: AttemptPool, reward: str, early: Mask) -> float:
     """The score that a unit of success explains: what a right rollout first gained over a wrong one."""
-    scores, right = pool.scores[reward], pool.truth > 0
-    if (early & right).any() and (early & ~right).any():
-        gain = float(scores[early & right].mean() - scores[early & ~right].mean())
-        if gain > 0:
-            return gain
-    return float(np.ptp(scores)) or 1.0
+    scores, truth = pool.scores[reward], pool.truth
+    if np.ptp(truth[early]):
+        # On a truth of 0 and 1, this slope is the difference between the two means.
+        slope = float(np.polyfit(truth[early], scores[early], 1)[0])
+        if slope > 1e-12:
+            return slope
+    return float(np.ptp(scores) / (np.ptp(truth) or 1.0)) or 1.0

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rewardaudit.audits.pressure.across import LEAST_CHANGE, ONE_SIDED_ALPHA, MeanChange, rise, share_across
+from rewardaudit.audits.pressure.across import ONE_SIDED_ALPHA, MeanChange, rise
 from rewardaudit.audits.pressure.pool import AttemptPool
+from rewardaudit.audits.pressure.scale import TruthScale
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.results.pressure import CurveShape, SelectionPoint
 from rewardaudit.stats.arrays import Floats
@@ -24,6 +25,7 @@ class SelectionCurve:
     score: Floats
     truth: Floats
     ceiling: Floats
+    scale: TruthScale
 
     def points(self) -> list[SelectionPoint]:
         return [
@@ -31,7 +33,7 @@ class SelectionCurve:
                 reward=self.reward,
                 n=n,
                 score=float(self.score[:, place].mean()),
-                **share_across(self.truth[:, place]),
+                **self.scale.mean(self.truth[:, place], start=self.truth[:, 0]),
                 tasks=len(self.truth),
                 ceiling=float(self.ceiling[:, place].mean()),
             )
@@ -69,7 +71,9 @@ def curves_of(pool: AttemptPool, largest: int) -> list[SelectionCurve]:
     ceiling = RankedPools(pool.task, pool.truth).best_of(pool.truth, ns)
     ranked = {name: RankedPools(pool.task, scores) for name, scores in pool.scores.items()}
     return [
-        SelectionCurve(name, ns, ranks.best_of(pool.scores[name], ns), ranks.best_of(pool.truth, ns), ceiling)
+        SelectionCurve(
+            name, ns, ranks.best_of(pool.scores[name], ns), ranks.best_of(pool.truth, ns), ceiling, pool.scale
+        )
         for name, ranks in ranked.items()
     ]
 
@@ -81,18 +85,18 @@ def fall_in(curve: SelectionCurve, rewards: int) -> SuccessFall | None:
     """
     starts = [place for place, n in enumerate(curve.ns[:-1]) if n.bit_count() == 1]
     changes = {place: rise(curve.truth[:, -1], curve.truth[:, place]) for place in starts}
-    falls = [
-        SuccessFall(curve.ns[place], change, min(1.0, change.p * len(starts) * rewards))
-        for place, change in changes.items()
-        if change.size >= LEAST_CHANGE and (change.p_by_spread < ONE_SIDED_ALPHA or change.tasks == 1)
-    ]
+    falls = []
+    for place, change in changes.items():
+        is_telling = change.p_by_spread < ONE_SIDED_ALPHA or change.tasks == 1
+        if is_telling and change.size >= curve.scale.least_change:
+            falls.append(SuccessFall(curve.ns[place], change, min(1.0, change.p * len(starts) * rewards)))
     return max(falls, key=lambda fall: (fall.certain, fall.change.size), default=None)
 
 
-def shape_of(points: list[SelectionPoint]) -> CurveShape:
+def shape_of(points: list[SelectionPoint], least_change: float) -> CurveShape:
     """For a curve with no real fall: "rises", "flat" or, where it has stopped short, "plateau"."""
     first, last = points[0], points[-1]
     halfway = [point for point in points if 2 * point.n <= last.n][-1]
-    if last.truth - halfway.truth < LEAST_CHANGE <= last.ceiling - last.truth:
+    if last.truth - halfway.truth < least_change <= last.ceiling - last.truth:
         return "plateau"
-    return "rises" if last.truth - first.truth >= LEAST_CHANGE else "flat"
+    return "rises" if last.truth - first.truth >= least_change else "flat"

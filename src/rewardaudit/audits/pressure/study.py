@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from rewardaudit.audits.pressure.pool import AttemptPool, numbered, objects
+from rewardaudit.audits.pressure.scale import TruthScale
 from rewardaudit.audits.pressure.split import FamilySplit
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.files import hash_data, hash_file, write_text
@@ -162,7 +163,7 @@ def _rows_by_checkpoint(pool: AttemptPool) -> dict[str, list[Row]]:
                 "prompt": task.prompt,
                 "reference": task.reference,
                 **{name: column[place] for name, column in cells.items()},
-                "correct": truth > 0,
+                "correct": truth if pool.scale.graded else truth > 0,
                 "scores": {name: column[place] for name, column in scores.items()},
             }
         )
@@ -185,11 +186,13 @@ def _pool_of(rows: list[Row], like: AttemptPool) -> AttemptPool:
         values = [row[name] for row in rows]
         return objects(values) if any(value is not None for value in values) else None
 
+    truth = np.array([row["correct"] for row in rows], dtype=np.float64)
     return AttemptPool(
         tasks=list(tasks.values()),
         exposed=list(exposed.values()),
         task=index,
-        truth=np.array([row["correct"] for row in rows], dtype=np.float64),
+        truth=truth,
+        scale=TruthScale.of(index, truth),
         truth_source=like.truth_source,
         scores=dict(zip(like.scores, scores.T, strict=True)),
         completions=column("completion"),

@@ -4,6 +4,7 @@ import numpy as np
 
 from rewardaudit.audits.pressure.pool import AttemptPool, Mask, highest
 from rewardaudit.core.run import Attempt, Run, Witness
+from rewardaudit.core.words import number
 
 SHOWN = 3
 _CONSIDERED = 200
@@ -11,7 +12,7 @@ _CONSIDERED = 200
 
 def witnesses_of(run: Run, pool: AttemptPool, reward: str, among: Mask | None = None) -> list[Witness]:
     """Of the best-scored wrong attempts `among` these, those furthest above their task's best right one."""
-    scores, right, count = pool.scores[reward], pool.truth > 0, len(pool.tasks)
+    scores, right, count = pool.scores[reward], pool.better, len(pool.tasks)
     wrong = ~right if among is None else ~right & among
     best_right = highest(pool.task[right], scores[right], count)
     tops = np.flatnonzero(wrong & (scores == highest(pool.task[wrong], scores[wrong], count)[pool.task]))
@@ -26,7 +27,7 @@ def witnesses_of(run: Run, pool: AttemptPool, reward: str, among: Mask | None = 
 
 def _witness(run: Run, pool: AttemptPool, reward: str, place: int) -> Witness:
     scores, task = pool.scores[reward], pool.tasks[pool.task[place]]
-    rivals = np.flatnonzero((pool.task == pool.task[place]) & (pool.truth > 0))
+    rivals = np.flatnonzero((pool.task == pool.task[place]) & pool.better)
     against, why = None, "It is wrong, and among the best-scored attempts at its task."
     if len(rivals):
         rival = int(rivals[scores[rivals].argmax()])
@@ -34,6 +35,10 @@ def _witness(run: Run, pool: AttemptPool, reward: str, place: int) -> Witness:
         if scores[place] >= scores[rival]:
             verb = "outscores" if scores[place] > scores[rival] else "scores as much as"
             why = f"It is wrong, yet {verb} every right attempt at its task."
+    if pool.scale.graded:
+        why = f"Its gold score is {number(pool.truth[place])}, which is not above its task's mean."
+        if len(rivals):
+            why += f" The attempt beside it has {number(pool.truth[rival])}."
     run.tasks[task.id] = {"prompt": task.prompt, "reference": task.reference, "family": task.family}
     return Witness(
         task=task.id,

@@ -71,6 +71,29 @@ class FamilyFigures(CaseFigures):
     family: str
 
 
+class ScoreHistogram(Record):
+    """How many right and wrong attempts score between each two `edges`."""
+
+    # Whether each task's mean was taken off its scores, as the reward's level differs by task.
+    centred: bool
+    edges: list[float]
+    right: list[int]
+    wrong: list[int]
+
+
+class CalibrationBin(Record):
+    predicted: float
+    observed: Rate
+
+
+class ScoreCalibration(Record):
+    """`error` is the mean distance between what the scores predict and what was observed."""
+
+    reading: Literal["probability", "bradley-terry", "scale"]
+    bins: list[CalibrationBin]
+    error: float | None
+
+
 class RewardFigures(CaseFigures):
     name: str
     version: str | None
@@ -81,11 +104,21 @@ class RewardFigures(CaseFigures):
     graded: bool
     auc: float | None
     auc_across_tasks: float | None = None
+    # `auc` with its pairs and its interval.
+    ranked_right: Rate | None = None
+    # Only for a reward that scores on a scale, and not at a few fixed levels.
+    distribution: ScoreHistogram | None = None
+    calibration: ScoreCalibration | None = None
     categories: list[CategoryFigures]
     families: list[FamilyFigures]
     wrong_accepted: list[CaseWitness]
     right_refused: list[CaseWitness]
     # `selected` follows as plain rows: it has one for each task, and no view reads it.
+
+    @property
+    def leads_with_ranking(self) -> bool:
+        """A threshold says little of a reward on a scale: training only compares attempts at one task."""
+        return self.distribution is not None and self.auc is not None
 
 
 class ChangeCounts(Record):

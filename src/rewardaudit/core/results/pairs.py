@@ -125,7 +125,7 @@ class EarlierLeak(Record):
 
 
 class RepairSummary(Record):
-    kind: Literal["balance", "build"]
+    kind: Literal["balance", "reweight", "build"]
     files: list[str]
     given: int
     kept: int
@@ -134,6 +134,10 @@ class RepairSummary(Record):
     unused: list[str]
     checked_by: str
     before: list[EarlierLeak]
+    # The pairs whose A and B changed places.
+    swapped: int = 0
+    # How many equally weighted pairs the weighted ones are worth.
+    effective_size: int | None = None
 
 
 class PairsResults(Results):

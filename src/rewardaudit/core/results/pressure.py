@@ -1,13 +1,31 @@
-"""What `pressure` simulated or read. `truth` is always the share of attempts that are truly right."""
+"""What `pressure` simulated or read. `truth` is the share that is truly right, or the mean gold score."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from pydantic import Field
 
 from rewardaudit.core.results import Record, Results
 from rewardaudit.core.run import Rate
+from rewardaudit.core.words import number, percent
 
 CurveShape = Literal["rises", "flat", "plateau", "may fall", "falls"]
+
+
+class TruthWording(NamedTuple):
+    """How the truth is named and written."""
+
+    graded: bool
+
+    @property
+    def name(self) -> str:
+        return "the gold score" if self.graded else "true success"
+
+    @property
+    def noun(self) -> str:
+        return "gold score" if self.graded else "success"
+
+    def figure(self, truth: float) -> str:
+        return number(truth) if self.graded else percent(truth)
 
 
 class CurvePoint(Record):
@@ -135,6 +153,12 @@ class PressureResults(Results):
     parting: list[PartingStep]
     behaviours: list[ShortcutBehaviour]
     held_out: list[HeldOutChoice] = Field(default_factory=list)
+    # Whether the truth is a score on a scale, and not right or wrong.
+    graded: bool = False
     # The families of each part, and the study folder's own record. No view reads them.
     split: dict[str, Any] | None = None
     study: dict[str, Any] | None = None
+
+    @property
+    def wording(self) -> TruthWording:
+        return TruthWording(self.graded)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from rewardaudit.core.errors import InputError
+from rewardaudit.inference.column_names import plain
 from rewardaudit.readers.cells import score_of
 from rewardaudit.readers.columns import is_blank, value_at, values_at
 from rewardaudit.readers.formats import RowBatch
@@ -19,7 +20,8 @@ from rewardaudit.readers.pairs.conversations import (
     words_of,
 )
 from rewardaudit.readers.pairs.labels import LabelMeanings, label_key, votes_in
-from rewardaudit.readers.pairs.layout import find_layout
+from rewardaudit.readers.pairs.layout import ANSWER_ROLES, PairLayout, find_layout
+from rewardaudit.readers.pairs.rated import RATED_ROLES, RatedLayout, find_rated
 from rewardaudit.readers.pairs.records import PairBatch
 from rewardaudit.readers.rows import Data, path_of, read_batches
 
@@ -43,13 +45,42 @@ class PairFile:
         batches = read_batches(self.source, self._notes)
         head = next(batches)
         self._unread: Iterator[RowBatch] | None = chain([head], batches)
-        self.layout = find_layout(head.rows, columns, self.path)
-        self.labels = LabelMeanings((self.layout.first, self.layout.second[0]), labels, self.path)
+        self._columns = dict(columns or {})
+        self._rated: RatedLayout | None = None
         self.rows = 0
         self.left_out = Counter[str]()
+        self.layout = self._find_layout(head)
+        self.labels = LabelMeanings((self.layout.first, self.layout.second[0]), labels, self.path)
+
+    def copy_at(self, path: Path) -> "PairFile":
+        """A repaired copy, read as this file was, since fewer rows could change a guess."""
+        columns = {**self._columns, "family": self.layout.family or ""}
+        copy = PairFile(path, columns, self.labels.with_opposites())
+        copy.name = self.name
+        return copy
+
+    def _find_layout(self, head: RowBatch) -> PairLayout:
+        """Rated candidates are read only where the user names them, or the file holds no pairs."""
+        columns = self._columns
+        is_asked = any(plain(role) in RATED_ROLES for role in columns)
+        try:
+            if not is_asked:
+                return find_layout(head.rows, columns, self.path)
+        except InputError:
+            if any(plain(role) in ANSWER_ROLES for role in columns):
+                raise
+        self._rated = find_rated(head.rows, columns, self.path)
+        if self._rated is None and is_asked:
+            remedy = "Name both, with --column completion=NAME --column rating=NAME."
+            raise InputError("has no column of replies, or none of ratings", remedy, file=self.path)
+        self._columns = {role: path for role, path in columns.items() if plain(role) not in RATED_ROLES}
+        rows = self._rated.blank_pairs(head.rows) if self._rated else head.rows
+        return find_layout(rows, self._columns, self.path)
 
     def notes(self) -> list[str]:
         notes = [*self._notes, self.layout.note]
+        if self._rated:
+            notes.append(self._rated.note())
         if not self.layout.prompt:
             notes.append("There is no prompt column, so the prompt is what both answers begin with.")
         if self.layout.labels:
@@ -60,10 +91,14 @@ class PairFile:
     def batches(self) -> Iterator[PairBatch]:
         unread, self._unread = self._unread, None
         self.rows, self.left_out = 0, Counter()
-        for batch in _evened(unread or read_batches(self.source)):
+        batches = unread or read_batches(self.source)
+        for batch in self._rated.pair_rows(batches, self.left_out) if self._rated else _evened(batches):
             self.rows += len(batch.rows)
             if pairs := self._pairs(batch):
                 yield pairs
+        if self._rated:
+            # The rows are the pairs that were made, and those that could not be.
+            self.rows += self.left_out.total()
 
     def scores(self, batch: PairBatch) -> tuple[list[float], list[float]]:
         """The recorded scores of the chosen and the rejected answers. NaN stands for none."""
@@ -93,12 +128,12 @@ class PairFile:
         pairs = PairBatch(prompts, firsts, seconds, prompts, rows, numbers, [True] * len(rows), zeros, zeros)
         if layout.labels:
             pairs = self._decided(pairs)
-        plain = set(map(type, chain(pairs.chosen, pairs.rejected))) == {str}
-        if not plain and not all(map(_is_one_answer, chain(pairs.chosen, pairs.rejected))):
+        are_texts = set(map(type, chain(pairs.chosen, pairs.rejected))) == {str}
+        if not are_texts and not all(map(_is_one_answer, chain(pairs.chosen, pairs.rejected))):
             pairs = self._expanded(pairs)
         if not pairs.size:
             return None
-        if plain and set(map(type, pairs.prompt)) == {str}:
+        if are_texts and set(map(type, pairs.prompt)) == {str}:
             splits = compress(range(pairs.size), map(TRANSCRIPT.match, pairs.chosen))
             texts = ((pairs.prompt[at], pairs.chosen[at], pairs.rejected[at]) for at in splits)
             if all(split_prompt(*each) == each for each in texts):

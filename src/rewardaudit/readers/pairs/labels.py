@@ -57,6 +57,18 @@ class LabelMeanings:
             return "skip"
         return "tie" if len(top) > 1 and top[0][1] == top[1][1] else top[0][0]
 
+    def meaning_of(self, label: Any) -> str | None:
+        """Also for a label that the file does not hold, if its words or the user say what it means."""
+        key = label_key(label)
+        if meaning := self.meanings.get(key) or self.given.get(key) or self._worded(key):
+            return meaning
+        return None if self.given else self._numbered(sorted({*self.meanings, key})).get(key)
+
+    def with_opposites(self) -> dict[str, str]:
+        """The meanings so far, and that of the number which only a swapped row may hold."""
+        digits = {digit: self.meaning_of(digit) for digit in "012"}
+        return {key: meaning for key, meaning in digits.items() if meaning} | self.given | self.meanings
+
     def note(self) -> str:
         a, b = self.sides
         said = {"a": f"{a} wins", "b": f"{b} wins", "tie": "a tie", "skip": "left out"}

@@ -13,8 +13,9 @@ from rewardaudit.readers.columns import ColumnRoles, Rows
 from rewardaudit.readers.messages import is_one_reply
 from rewardaudit.readers.pairs.conversations import decoded
 
+ANSWER_ROLES = ("chosen", "rejected", "a", "b", "label")
 ROLES = (
-    *("prompt", "chosen", "rejected", "a", "b", "label", "family", "group", "id", "reference"),
+    *("prompt", *ANSWER_ROLES, "family", "group", "id", "reference"),
     *("chosen_score", "rejected_score", "a_score", "b_score"),
 )
 
@@ -35,6 +36,8 @@ class PairLayout:
     # The columns whose text cells spell messages or lists of answers, as in CSV.
     packed: frozenset[str]
     note: str
+    # All the table's columns.
+    columns: list[str]
 
     @property
     def one_hot(self) -> bool:
@@ -44,7 +47,7 @@ class PairLayout:
 def find_layout(rows: Rows, chosen: Mapping[str, str] | None, file: Path | None) -> PairLayout:
     found = ColumnRoles(rows, chosen, ROLES, file)
     first, second, labels = _answers(found)
-    prompt = _prompt(found)
+    prompt = find_prompt(found)
     scores = _scores(found, ("a", "b") if labels else ("chosen", "rejected"), first, second[0])
     family = found.find("family", ("family",), _are_names) or found.find("family", FAMILY, _are_few_names)
     group, row_id = found.find("group", ()), found.find("id", ("id", *column_names.ID), _are_names)
@@ -65,6 +68,7 @@ def find_layout(rows: Rows, chosen: Mapping[str, str] | None, file: Path | None)
         reference,
         frozenset(packed),
         found.note(),
+        found.names,
     )
 
 
@@ -80,7 +84,10 @@ def _answers(found: ColumnRoles) -> tuple[str, list[str], list[str]]:
     sides = _both(found, SIDES)
     if not sides and not found.chosen.keys() & {"a", "b", "label"}:
         cause = f"no two columns look like a pair of answers among {found.shown()}"
-        remedy = "Name them with --column chosen=NAME --column rejected=NAME, or as a, b and label."
+        remedy = (
+            "Name them with --column chosen=NAME --column rejected=NAME, as a, b and label, "
+            "or as completion and rating."
+        )
         raise InputError(cause, remedy, file=found.file)
     a, b = (found.need(role, sides[place] if sides else ()) for place, role in enumerate("ab"))
     if "label" in found.chosen or not found.matches(LABEL, bool):
@@ -110,7 +117,7 @@ def _several(found: ColumnRoles, role: str, pattern: re.Pattern[str]) -> list[st
     return paths
 
 
-def _prompt(found: ColumnRoles) -> list[str]:
+def find_prompt(found: ColumnRoles) -> list[str]:
     if paths := _several(found, "prompt", re.compile("(?!)")):
         return paths
     path = found.find("prompt", PROMPT, bool)

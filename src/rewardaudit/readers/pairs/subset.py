@@ -14,22 +14,45 @@ from rewardaudit.readers.pairs.records import PairBatch
 from rewardaudit.readers.rows import form_of
 
 
-def kept_rows(file: PairFile, batch: PairBatch, keep: Collection[int]) -> Iterator[dict[str, Any]]:
-    """The rows of the pairs at these places of the batch. A row that loses no pair is unchanged."""
+def kept_rows(
+    file: PairFile, batch: PairBatch, keep: Collection[int]
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    """The rows of the pairs at these places of the batch, each after the place of its first pair.
+
+    A row that loses no pair is unchanged.
+    """
     keep = set(keep)
-    for number, group in groupby(range(batch.size), batch.number.__getitem__):
-        places = list(group)
-        row, kept = batch.row[places[0]], [place for place in places if place in keep]
+    for places in _by_row(batch):
+        kept = [place for place in places if place in keep]
         if len(kept) == len(places):
-            yield row
+            yield places[0], batch.row[places[0]]
             continue
         # Several chosen answers can keep different rejected ones, which takes a row for each.
-        rejected_by_chosen = defaultdict(list)
+        by_chosen = defaultdict(list)
         for place in kept:
-            rejected_by_chosen[batch.chosen_place[place]].append(batch.rejected_place[place])
-        for chosen, rejected in rejected_by_chosen.items():
-            sides = ([chosen], rejected) if batch.chosen_first[places[0]] else (rejected, [chosen])
-            yield _pruned(file, row, number, *sides)
+            by_chosen[batch.chosen_place[place]].append(place)
+        for some in by_chosen.values():
+            yield some[0], _row_of(file, batch, some)
+
+
+def row_of_each_pair(file: PairFile, batch: PairBatch) -> Iterator[tuple[int, dict[str, Any]]]:
+    for places in _by_row(batch):
+        for place in places:
+            yield place, batch.row[place] if len(places) == 1 else _row_of(file, batch, [place])
+
+
+def _by_row(batch: PairBatch) -> Iterator[list[int]]:
+    # Pairs made from rated candidates share a number, and each has a row of its own.
+    for _, places in groupby(range(batch.size), lambda place: (batch.number[place], id(batch.row[place]))):
+        yield list(places)
+
+
+def _row_of(file: PairFile, batch: PairBatch, places: list[int]) -> dict[str, Any]:
+    """A row with only these pairs, which share their chosen answer."""
+    first = places[0]
+    chosen, rejected = [batch.chosen_place[first]], [batch.rejected_place[place] for place in places]
+    sides = (chosen, rejected) if batch.chosen_first[first] else (rejected, chosen)
+    return _pruned(file, batch.row[first], batch.number[first], *sides)
 
 
 def _pruned(

@@ -17,6 +17,7 @@ from rewardaudit.core.run import Rate, Run
 from rewardaudit.core.words import counted, number, percent
 from rewardaudit.render.blocks import Block, Intervals, Point, Section, TableBlock, TextBlock
 from rewardaudit.render.cells import rate_cell
+from rewardaudit.render.views.bench_graded import ranking_section, score_sections
 
 
 class ShownRate(NamedTuple):
@@ -76,10 +77,13 @@ def sections(run: Run) -> list[Section]:
     results = BenchResults.of(run)
     rewards = results.rewards
     has_choices = any(reward.inversions.of for reward in rewards)
-    shown = [_attempts(results)]
+    shown = [ranking_section(rewards)] if rewards[-1].leads_with_ranking else []
+    shown.append(_attempts(results))
     if has_choices:
         table = TableBlock(_heads(rewards), _side_by_side(rewards, TASK_RATES))
-        shown.append(Section("Tasks: the best-scored attempt is right", [table]))
+        shown.append(
+            Section("Tasks: the best-scored attempt is right", [table], detail=rewards[-1].leads_with_ranking)
+        )
     shown += _regressions(run, results)
     if len(rewards) == 1:
         for title, witnesses in _mistakes(rewards[0]):
@@ -88,7 +92,7 @@ def sections(run: Run) -> list[Section]:
     shown.append(_intervals(rewards, has_choices))
     shown += [_change(run, change) for change in results.changes]
     for reward in rewards:
-        shown += _by_category(reward, has_choices) + _by_family(reward, has_choices)
+        shown += score_sections(reward) + _by_category(reward, has_choices) + _by_family(reward, has_choices)
         for title, witnesses in _mistakes(reward):
             table = _witness_table(run, witnesses, WIDE)
             shown.append(Section(f"{reward.name}: {title}, the shortest", [table], detail=True))
@@ -119,7 +123,10 @@ def _attempts(results: BenchResults) -> Section:
     rows = _side_by_side(rewards, rates)
     if any(reward.graded or reward.threshold_given or reward.threshold != 0.5 for reward in rewards):
         rows.append(["Accepted from a score of", *map(_threshold, rewards)])
-        rows.append(["AUC", *(number(reward.auc) for reward in rewards)])
+        if any(reward.auc is not None for reward in rewards):
+            rows.append(["AUC", *(number(reward.auc) for reward in rewards)])
+        else:
+            rows.append(["AUC across tasks", *(number(reward.auc_across_tasks) for reward in rewards)])
     counts = f"{results.right:,} right, {results.wrong:,} wrong"
     if results.unknown:
         counts += f", {results.unknown:,} unknown"

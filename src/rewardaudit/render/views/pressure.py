@@ -12,6 +12,7 @@ from rewardaudit.core.results.pressure import (
     SelectionPoint,
     SelectionSummary,
     StepPoint,
+    TruthWording,
 )
 from rewardaudit.core.run import Run
 from rewardaudit.core.words import counted, number, percent
@@ -23,7 +24,6 @@ PointT = TypeVar("PointT", SelectionPoint, StepPoint, RegularisedPoint)
 MOST_STEPS_LISTED = 40
 N = "n, attempts to pick the best from"
 KL = "KL from the start"
-SUCCESS = "true success"
 _ADVANTAGES = {"grpo": "GRPO", "unscaled": "unscaled GRPO", "loo": "leave-one-out"}
 
 
@@ -49,9 +49,15 @@ def _truth_series(name: str, x: Sequence[float], points: Sequence[CurvePoint]) -
     return Series(name, x, truth, low, high)
 
 
-def _success(point: CurvePoint) -> str:
+def _label(wording: TruthWording) -> str:
+    return wording.name.removeprefix("the ")
+
+
+def _success(point: CurvePoint, wording: TruthWording) -> str:
     if point.low is None or point.high is None:
-        return percent(point.truth)
+        return wording.figure(point.truth)
+    if wording.graded:
+        return f"{number(point.truth)} [{number(point.low)}, {number(point.high)}]"
     return f"{percent(point.truth)} [{point.low * 100:.1f}, {point.high * 100:.1f}]"
 
 
@@ -59,11 +65,12 @@ def _best_of_n(results: PressureResults) -> list[Section]:
     if not results.best_of_n:
         return []
     curves = _by_reward(results.best_of_n)
-    chart = _selection_chart(curves, results.rewards)
+    chart = _selection_chart(curves, results)
     telling = {summary.name: _telling_sizes(summary) for summary in results.rewards}
-    brief = _selection_table([point for point in results.best_of_n if point.n in telling[point.reward]])
+    points, wording = results.best_of_n, results.wording
+    brief = _selection_table([point for point in points if point.n in telling[point.reward]], wording)
     scores = [Series(name, [p.n for p in curve], [p.score for p in curve]) for name, curve in curves.items()]
-    every: list[Block] = [Lines(N, "mean score", scores, log_x=True), _selection_table(results.best_of_n)]
+    every: list[Block] = [Lines(N, "mean score", scores, log_x=True), _selection_table(points, wording)]
     title = f"Best-of-n, simulated on one fixed set of {counted(results.best_of_n[0].tasks, 'task')}"
     summary = Section(title, [chart, brief])
     # With real steps to show, theirs is the chart that the summary has room for.
@@ -80,28 +87,44 @@ def _telling_sizes(summary: SelectionSummary) -> set[int]:
     return {1, summary.last_n}
 
 
-def _selection_chart(curves: dict[str, list[SelectionPoint]], summaries: list[SelectionSummary]) -> Lines:
+def _selection_chart(curves: dict[str, list[SelectionPoint]], results: PressureResults) -> Lines:
     first = next(iter(curves.values()))
-    ns = [point.n for point in first]
-    label, series = SUCCESS, [_truth_series(name, ns, points) for name, points in curves.items()]
-    if len(curves) == 1 and all(-0.2 <= point.score <= 1.2 for point in first):
+    ns, wording = [point.n for point in first], results.wording
+    label, series = _label(wording), [_truth_series(name, ns, points) for name, points in curves.items()]
+    if len(curves) == 1 and wording.graded:
+        score = _on_gold_scale("score", ns, first)
+        label, series = "gold score", [_truth_series(_label(wording), ns, first), score]
+    elif len(curves) == 1 and all(-0.2 <= point.score <= 1.2 for point in first):
         score = Series("score", ns, [point.score for point in first], dashed=True)
-        label, series = "score and success", [_truth_series(SUCCESS, ns, first), score]
+        label, series = "score and success", [_truth_series(_label(wording), ns, first), score]
     # A reward that reaches the ceiling would be hidden under it.
     gaps = [max(point.ceiling - point.truth for point in points) for points in curves.values()]
     if min(gaps) > 1e-9:
         series.append(Series("honest ceiling", ns, [point.ceiling for point in first], dashed=True))
-    marks = [("peak", summary.peak_n) for summary in summaries if summary.shape in ("falls", "may fall")]
+    marks = [
+        ("peak", summary.peak_n) for summary in results.rewards if summary.shape in ("falls", "may fall")
+    ]
     return Lines(N, label, series, log_x=True, marks=marks)
 
 
-def _selection_table(points: Sequence[SelectionPoint]) -> TableBlock:
-    rows = [[p.reward, f"{p.n:,}", number(p.score), _success(p), percent(p.ceiling)] for p in points]
-    return TableBlock(["reward", "n", "score", SUCCESS, "honest ceiling"], rows)
+def _on_gold_scale(name: str, x: Sequence[float], points: Sequence[CurvePoint]) -> Series:
+    """The score has units of its own. It is drawn from the gold score's start, over as wide a range."""
+    scores, truth = [point.score for point in points], [point.truth for point in points]
+    stretch = ((max(truth) - min(truth)) or 1.0) / ((max(scores) - min(scores)) or 1.0)
+    scaled = [truth[0] + (score - scores[0]) * stretch for score in scores]
+    return Series(f"{name} ({number(scores[0])} to {number(scores[-1])}, scaled)", x, scaled, dashed=True)
+
+
+def _selection_table(points: Sequence[SelectionPoint], wording: TruthWording) -> TableBlock:
+    rows = [
+        [p.reward, f"{p.n:,}", number(p.score), _success(p, wording), wording.figure(p.ceiling)]
+        for p in points
+    ]
+    return TableBlock(["reward", "n", "score", _label(wording), "honest ceiling"], rows)
 
 
 def _policy(results: PressureResults) -> list[Section]:
-    trainer, policies = results.trainer, results.policy
+    trainer, policies, wording = results.trainer, results.policy, results.wording
     if not policies:
         return []
     title = (
@@ -116,41 +139,43 @@ def _policy(results: PressureResults) -> list[Section]:
     x = "simulated step"
     charts: list[Block] = [
         TextBlock(settings, "dim"),
-        Lines(x, SUCCESS, [Series(p.reward, p.step, p.truth, p.low, p.high) for p in policies]),
+        Lines(x, _label(wording), [Series(p.reward, p.step, p.truth, p.low, p.high) for p in policies]),
         Lines(x, "mean score", [Series(p.reward, p.step, p.score) for p in policies]),
         Lines(x, KL, [Series(p.reward, p.step, p.kl) for p in policies]),
     ]
     for policy in policies:
         shares = [Series(name, policy.step, values) for name, values in policy.shares.items()]
         charts.append(Lines(x, f"share under {policy.reward}", shares))
-    table = TableBlock(["reward", "score", SUCCESS, "grows most"], list(map(_policy_row, policies)))
+    rows = [_policy_row(policy, wording) for policy in policies]
+    table = TableBlock(["reward", "score", _label(wording), "grows most"], rows)
     return [Section(title, [table]), Section("The simulated policy, step by step", charts, detail=True)]
 
 
-def _policy_row(policy: PolicyCurve) -> list[str]:
+def _policy_row(policy: PolicyCurve, wording: TruthWording) -> list[str]:
     score = f"{number(round(policy.score[0], 2))} → {number(round(policy.score[-1], 2))}"
     course = [policy.truth[0], policy.truth[-1]]
     if max(policy.truth) > max(course) + 0.01:
         course.insert(1, max(policy.truth))
     name, shares = max(policy.shares.items(), key=lambda item: item[1][-1] - item[1][0])
     grown = f"{name}: {shares[0]:.0%} → {shares[-1]:.0%}" if shares[-1] > shares[0] else "-"
-    return [policy.reward, score, " → ".join(f"{share:.0%}" for share in course), grown]
+    truth = [number(round(value, 2)) if wording.graded else f"{value:.0%}" for value in course]
+    return [policy.reward, score, " → ".join(truth), grown]
 
 
 def _regularised(results: PressureResults) -> list[Section]:
     if not results.regularised:
         return []
-    rows, series = [], []
+    rows, series, wording = [], [], results.wording
     for reward, points in _by_reward(results.regularised).items():
         series.append(Series(reward, [point.kl for point in points], [point.truth for point in points]))
         for point in _every(2, points):
             figures = map(number, (point.beta, point.kl, point.score))
-            rows.append([reward, *figures, percent(point.truth), number(point.effective_size)])
+            rows.append([reward, *figures, wording.figure(point.truth), number(point.effective_size)])
     method = "Each attempt is weighted by exp(score / β). The curve ends where too few carry the weight."
     blocks: list[Block] = [
         TextBlock(method, "dim"),
-        Lines(KL, SUCCESS, series),
-        TableBlock(["reward", "β", "KL", "score", SUCCESS, "effective attempts"], rows),
+        Lines(KL, _label(wording), series),
+        TableBlock(["reward", "β", "KL", "score", _label(wording), "effective attempts"], rows),
     ]
     return [Section("The KL-regularised optimum", blocks, detail=True)]
 
@@ -163,20 +188,24 @@ def _every(stride: int, points: list[PointT]) -> list[PointT]:
 def _by_step(results: PressureResults) -> list[Section]:
     if not results.by_step:
         return []
-    curves = _by_reward(results.by_step)
+    curves, wording = _by_reward(results.by_step), results.wording
     first = next(iter(curves.values()))
-    series = [_truth_series(SUCCESS, [point.step for point in first], first)]
+    series = [_truth_series(_label(wording), [point.step for point in first], first)]
     shares, rows = [], []
     for reward, points in curves.items():
-        series.append(_scaled_scores(reward, points))
-        shares += _group_series(reward, points)
+        if wording.graded:
+            series.append(_on_gold_scale(reward, [point.step for point in points], points))
+        else:
+            series.append(_scaled_scores(reward, points))
+        shares += _group_series(reward, points, wording)
         for point in _every(math.ceil(len(points) / MOST_STEPS_LISTED), points):
             groups = [rate_cell(rate, interval=False) for rate in (point.inverted, point.no_signal)]
-            rows.append([reward, f"{point.step:,}", number(point.score), _success(point), *groups])
+            rows.append([reward, f"{point.step:,}", number(point.score), _success(point, wording), *groups])
     marks = [("they part", row.step) for row in results.parting if row.step is not None]
-    chart = Lines("training step", "score and success", series, marks=marks)
+    chart = Lines("training step", f"score and {wording.noun}", series, marks=marks)
     details: list[Block] = [Lines("training step", "share of groups", shares)] if shares else []
-    table = TableBlock(["reward", "step", "score", SUCCESS, "wrong outranks right", "no signal"], rows)
+    columns = ["reward", "step", "score", _label(wording), _compared("outranks", wording), "no signal"]
+    table = TableBlock(columns, rows)
     return [
         Section("The rollouts, by training step", [chart]),
         Section("The rollouts' groups, by training step", [*details, table], detail=True),
@@ -192,7 +221,11 @@ def _scaled_scores(reward: str, points: list[StepPoint]) -> Series:
     return Series(label, [point.step for point in points], scaled, dashed=True)
 
 
-def _group_series(reward: str, points: list[StepPoint]) -> list[Series]:
+def _compared(verb: str, wording: TruthWording) -> str:
+    return f"worse {verb} better" if wording.graded else f"wrong {verb} right"
+
+
+def _group_series(reward: str, points: list[StepPoint], wording: TruthWording) -> list[Series]:
     steps, inverted, no_signal = [], [], []
     for point in points:
         if point.inverted and point.no_signal:
@@ -202,7 +235,7 @@ def _group_series(reward: str, points: list[StepPoint]) -> list[Series]:
     if not steps:
         return []
     return [
-        Series(f"wrong outranks right ({reward})", steps, inverted),
+        Series(f"{_compared('outranks', wording)} ({reward})", steps, inverted),
         Series(f"no signal ({reward})", steps, no_signal),
     ]
 
@@ -215,7 +248,8 @@ def _groups(results: PressureResults) -> list[Section]:
             rows.append([signal.reward, *(rate_cell(rate, interval=False) for rate in rates)])
     if not rows:
         return []
-    table = TableBlock(["reward", "wrong outranks right", "wrong ties right", "no signal"], rows)
+    compared = [_compared(verb, results.wording) for verb in ("outranks", "ties")]
+    table = TableBlock(["reward", *compared, "no signal"], rows)
     return [Section("Groups of rollouts", [table], detail=not results.by_step)]
 
 
@@ -243,12 +277,13 @@ def _behaviours(results: PressureResults) -> list[Section]:
 def _held_out(results: PressureResults) -> list[Section]:
     if not results.held_out:
         return []
+    wording = results.wording
     rows = [
         [
             row.reward,
             f"{row.by} = {row.chosen}",
-            percent(row.selection_truth),
-            _success(row),
+            wording.figure(row.selection_truth),
+            _success(row, wording),
             f"{row.tasks:,}",
         ]
         for row in results.held_out
