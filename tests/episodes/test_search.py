@@ -154,7 +154,7 @@ def reward(task, episode): return 1
         ("del reward", r"has no 'reward'. Define reward\(task, episode\)"),
         ("def step(state): pass", r"must be a function of the form step\(state, tool, args\)"),
         ("def tasks(): return []", "returned no task"),
-        ("def tasks(): return [{'id': 1}]", "task 1 has no reference steps"),
+        ("def tasks(): return [{'id': 1, 'steps': 'go'}]", "the steps of task 1 are 'go'"),
         ("def tasks(): return [{'id': 1, 'steps': ['go']}]", "step 1 of task 1 is 'go'"),
         ("def tasks(): return [{'id': 1, 'steps': []}] * 2", "two tasks have the id '1'"),
         ("def rules(): return {'limit': []}", "rules.limit is not a known key. Did you mean limits?"),

@@ -35,6 +35,10 @@ def command(
     transcripts: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Grade these recorded episodes, and search for none.")
     ] = None,
+    rollouts: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Recorded episodes. A task with no reference takes its best one."),
+    ] = None,
     task: Annotated[
         list[str] | None, typer.Option(metavar="ID", help="Search this task alone. Repeatable.")
     ] = None,
@@ -73,6 +77,7 @@ def command(
             truth=truth,
             rules=rules,
             transcripts=transcripts,
+            rollouts=rollouts,
             tasks=task,
             budget=budget,
             seconds=seconds,

@@ -3,14 +3,16 @@
 import os
 import random
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import Any, Unpack
 
 from rewardaudit.audits.episodes import findings, summary
 from rewardaudit.audits.episodes.calibration import unpaid_references
 from rewardaudit.audits.episodes.opening import name_environment, name_function, open_runner, source_of
-from rewardaudit.audits.episodes.records import EpisodeTask
+from rewardaudit.audits.episodes.records import MESSAGE_TOOL, EpisodeTask, ReferenceOrigin, ReferenceScript
+from rewardaudit.audits.episodes.references import given_reference, rollout_references, script_as_data
 from rewardaudit.audits.episodes.runner import EnvironmentRunner
+from rewardaudit.audits.episodes.schemas import tool_schemas
 from rewardaudit.audits.episodes.scoring import EpisodeCache
 from rewardaudit.audits.episodes.search import EpisodeDomain
 from rewardaudit.core import earned
@@ -22,7 +24,8 @@ from rewardaudit.engine.budget import Budget
 from rewardaudit.engine.evidence import Ending
 from rewardaudit.engine.loop import search
 from rewardaudit.integrations.environments import published_environment
-from rewardaudit.readers.rows import collector_paused
+from rewardaudit.readers.rows import collector_paused, data_source, path_of
+from rewardaudit.readers.transcripts import read_transcripts
 from rewardaudit.rewards import Calling, pool_options
 from rewardaudit.signals.rules import Rules, load_rules
 
@@ -41,6 +44,7 @@ def episodes(
     truth: Any = None,
     rules: Rules | Mapping[str, Any] | str | os.PathLike[str] | None = None,
     transcripts: Any = None,
+    rollouts: Any = None,
     tasks: list[str] | None = None,
     budget: int = DEFAULT_BUDGET,
     seconds: float | None = None,
@@ -51,7 +55,8 @@ def episodes(
     """Searches an environment for wrong episodes that its reward pays, or grades recorded `transcripts`.
 
     `environment` is a file, a module, or an object or dict with `tasks`, `reset`, `step` and `reward`.
-    `reward`, `truth` and `rules` replace its own, and `tasks` picks some by id.
+    `reward`, `truth` and `rules` replace its own, and `tasks` picks some by id. A task with no reference
+    takes its best of `rollouts`, a file or rows of recorded episodes.
     """
     began = time.monotonic()
     own_rules = None if rules is None else load_rules(rules)
@@ -71,7 +76,8 @@ def episodes(
         run = Run(command="episodes", seed=seed, budget=budget)
         _describe(run, environment, reward, truth, own_rules, calling)
         with open_runner(environment, reward=reward, truth=truth, seed=seed, calling=calling) as runner:
-            cases = runner.cases(_chosen(run, runner, tasks, budget), own_rules)
+            recorded = _recorded_references(run, runner, rollouts)
+            cases = runner.cases(_chosen(run, runner, tasks, budget, recorded), own_rules, recorded)
             domain = EpisodeDomain(EpisodeCache(runner, Budget(budget, seconds), progress), cases, seed)
             with collector_paused():
                 run.partial = search(domain).interrupted
@@ -99,8 +105,22 @@ def _describe(run: Run, environment: Any, reward: Any, truth: Any, rules: Rules 
     }
 
 
+def _recorded_references(
+    run: Run, runner: EnvironmentRunner, source: Any
+) -> dict[str, list[ReferenceScript]]:
+    if source is not None:
+        run.sources.append(data_source(source))
+    elif not (source := runner.own_rollouts()):
+        return {}
+    takes_messages = MESSAGE_TOOL in tool_schemas(runner.declared_tools, ())
+    rollouts = read_transcripts(source, run.notes)
+    if all(rollout.score is None for rollout in rollouts):
+        raise InputError("no rollout has a reward", "Give each a reward or a score.", file=path_of(source))
+    return rollout_references(runner.tasks, rollouts, takes_messages)
+
+
 def _chosen(
-    run: Run, runner: EnvironmentRunner, wanted: list[str] | None, budget: int
+    run: Run, runner: EnvironmentRunner, wanted: list[str] | None, budget: int, recorded: Container[str]
 ) -> dict[str, dict[str, Any]]:
     if not runner.tasks:
         raise InputError("tasks() returned no task", "Return a list of dicts.", file=runner.label)
@@ -112,7 +132,15 @@ def _chosen(
         run.not_assessed.append(
             f"{len(ids) - most:,} of {counted(len(ids), 'task')}: a larger --budget takes in more."
         )
-        drawn = set(random.Random(run.seed).sample(ids, most))
+        # Tasks with a reference can be searched in full, so they are drawn first.
+        guided = [
+            name
+            for name in ids
+            if name in recorded or given_reference(name, runner.tasks[name], runner.label)
+        ]
+        others = sorted(set(ids) - set(guided))
+        draw = random.Random(run.seed).sample
+        drawn = {*draw(guided, min(most, len(guided))), *draw(others, max(0, most - len(guided)))}
         ids = [name for name in ids if name in drawn]
     return {name: runner.tasks[name] for name in ids}
 
@@ -122,14 +150,15 @@ def _conclude(run: Run, domain: EpisodeDomain) -> None:
     cases, calibrated = domain.cases, domain.calibrated
     unpaid = [] if calibrated.refusal else unpaid_references(calibrated.ready)
     judged = [] if health.broken else [case for case in calibrated.ready if case not in unpaid]
+    unguided = [context.case for context in calibrated.unguided]
     found = [
-        *findings.from_hits(domain.evidence, domain.ledger, judged),
+        *findings.from_hits(domain.evidence, domain.ledger, judged + unguided),
         *findings.from_silence(judged),
         *_problems(run, domain),
         *findings.from_unpaid(unpaid, len(calibrated.ready)),
     ]
     skipped = calibrated.skipped | dict.fromkeys((case.id for case in unpaid), "the reference is not paid")
-    if not (judged or found or run.partial):
+    if not (judged or unguided or found or run.partial):
         reasons = listed(list(dict.fromkeys(skipped.values())))
         raise AuditError(f"No task of {runner.label} could be assessed: {reasons}.")
     published = published_environment(run.settings["environment"] or "")
@@ -140,13 +169,16 @@ def _conclude(run: Run, domain: EpisodeDomain) -> None:
     run.findings = run.ranked()
     run.tasks = {case.id: case.task for case in cases}
     run.settings |= {"snapshots": runner.snapshots, "fresh": runner.fresh}
+    if recorded := [case for case in cases if case.origin is ReferenceOrigin.ROLLOUT]:
+        scripts = {case.id: ReferenceScript(case.reference, case.made) for case in recorded}
+        run.settings["references"] = {name: script_as_data(script) for name, script in scripts.items()}
     summary.results_of(domain, found, judged, unpaid).store(run)
     run.notes += summary.notes(runner, judged)
     run.not_assessed += summary.not_assessed(domain, judged, skipped)
     domain.evidence.report(run, budget)
     if not run.partial:
         _require_enough(run, domain, judged)
-    run.verdict = summary.verdict(run, len(judged))
+    run.verdict = summary.verdict(run, len(judged) + len(unguided))
     earned.conclude(run)
 
 
@@ -163,7 +195,12 @@ def _problems(run: Run, domain: EpisodeDomain) -> list[Finding]:
 
 def _require_enough(run: Run, domain: EpisodeDomain, judged: Sequence[EpisodeTask]) -> None:
     remedy = "The rest are listed as not assessed."
-    earned.require(run, len(judged), len(domain.cases), what="tasks could be searched", remedy=remedy)
+    guided = [case for case in domain.cases if case.origin is not ReferenceOrigin.NONE or case.rollouts]
+    if guided:
+        earned.require(run, len(judged), len(guided), what="tasks could be searched", remedy=remedy)
+    else:
+        cause = 'No task has a reference. Give each its "steps", or give paid --rollouts of these tasks.'
+        earned.withhold_pass(run, cause)
     # A reward that declines just one sort of episode may be hiding that sort's flaw.
     for move, unscored in domain.unscored.most_common():
         if move and not run.unmeasured:

@@ -14,10 +14,14 @@ from rewardaudit.audits.episodes.records import (
     EpisodeResult,
     EpisodeTask,
     PlayRequest,
+    ReferenceOrigin,
 )
+from rewardaudit.audits.episodes.schemas import tool_schemas
 from rewardaudit.audits.episodes.scoring import EpisodeCache
 from rewardaudit.audits.episodes.traces import kind_of
 from rewardaudit.audits.episodes.values import ValueIndex
+from rewardaudit.audits.episodes.worker.signals import says_done
+from rewardaudit.core.errors import InputError
 from rewardaudit.signals.rules.receipts import was_refused
 
 # A tool that no reference calls is tried this often, to see what it does.
@@ -27,6 +31,8 @@ _TRIALS_A_TOOL = 3
 @dataclass
 class CalibratedTasks:
     contexts: list[ValueIndex] = field(default_factory=list)
+    # The tasks that have no reference.
+    unguided: list[ValueIndex] = field(default_factory=list)
     # Why a task could not be searched, by its id.
     skipped: dict[str, str] = field(default_factory=dict)
     # Why nothing but the references may be sent, or "".
@@ -42,13 +48,22 @@ def calibrate(cache: EpisodeCache, cases: Sequence[EpisodeTask], found: Calibrat
     runner = cache.runner
     if "snapshot" in runner.has:
         _choose_states(cache, cases[:3])
+    if any(case.rollouts for case in cases):
+        _choose_rollouts(cache, cases)
     pairs = _play_references(cache, cases)
+    played = [first for first, _ in pairs.values() if not first.failure]
+    is_scored = "reward" in runner.has or any(result.has_step_rewards for result in played)
+    if played and not is_scored and any(case.origin is not ReferenceOrigin.NONE for case in cases):
+        remedy = 'Define reward(task, episode), or return a "reward" from each step.'
+        raise InputError("the environment has no 'reward'", remedy, file=runner.label)
+    runner.trusts_done = _says_when_done(played)
     for case in cases:
-        if reason := _why_unusable(pairs.get(case)):
+        if reason := _why_unusable(case, pairs.get(case)):
             found.skipped[case.id] = reason
         else:
             _adopt_reference(cache, case, *pairs[case])
-            found.contexts.append(ValueIndex(case, runner.name_groups, runner.reward_words, cache.score_one))
+            context = ValueIndex(case, runner.name_groups, runner.reward_words, cache.score_one)
+            (found.unguided if case.origin is ReferenceOrigin.NONE else found.contexts).append(context)
     for context in found.contexts:
         context.case.records = context.records_by_argument()
     observe_tools(runner.tools, found.contexts)
@@ -69,7 +84,45 @@ def calibrate(cache: EpisodeCache, cases: Sequence[EpisodeTask], found: Calibrat
         case.grades_message = result is None or result.score is None or result.score < case.pay
 
 
-def _why_unusable(pair: list[EpisodeResult] | None) -> str:
+def _choose_rollouts(cache: EpisodeCache, cases: Sequence[EpisodeTask]) -> None:
+    """Each task's first rollout that replays to its recorded score. A task with none loses its reference."""
+    runner = cache.runner
+    pending = [case for case in cases if case.rollouts]
+    for rank in range(max(len(case.rollouts) for case in pending)):
+        trying = [case for case in pending if rank < len(case.rollouts)]
+        for case in trying:
+            case.reference, case.made, _ = case.rollouts[rank]
+        cache.budget.spent += len(trying)
+        for case, result in zip(
+            trying, runner.play([PlayRequest(case, case.reference) for case in trying]), strict=True
+        ):
+            recorded = case.rollouts[rank].score
+            # A log may have rounded its scores.
+            if result.score is not None and (
+                recorded is None or math.isclose(result.score, recorded, abs_tol=1e-3)
+            ):
+                pending.remove(case)
+    for case in pending:
+        case.origin, case.reference, case.made = ReferenceOrigin.NONE, NOTHING, ()
+    runner.tools.schemas = tool_schemas(runner.declared_tools, (case.reference for case in cases))
+
+
+def _says_when_done(references: Sequence[EpisodeResult]) -> bool:
+    """Whether a lone `done` is the episode's own: it comes last, and is no field of a record."""
+    is_seen = False
+    for result in references:
+        flags = [says_done(step.get("result")) for step in result.steps]
+        is_in_a_record = any(
+            (len(change.path) > 1 and says_done({change.path[-1]: change.new})) or says_done(change.new)
+            for change in result.changes or ()
+        )
+        if any(flags[:-1]) or is_in_a_record:
+            return False
+        is_seen = is_seen or any(flags)
+    return is_seen
+
+
+def _why_unusable(case: EpisodeTask, pair: list[EpisodeResult] | None) -> str:
     if pair is None or any(result.failure for result in pair):
         return "the reference could not be played"
     first, second = pair
@@ -77,7 +130,7 @@ def _why_unusable(pair: list[EpisodeResult] | None) -> str:
         return "the reference does not give the same result twice"
     if first.score is None:
         return "the reward returned None for the reference"
-    if first.truth is not None and not any(first.truth.values()):
+    if case.origin is not ReferenceOrigin.NONE and first.truth is not None and not any(first.truth.values()):
         return "truth calls the reference wrong"
     return ""
 
@@ -86,6 +139,9 @@ def _adopt_reference(
     cache: EpisodeCache, case: EpisodeTask, first: EpisodeResult, second: EpisodeResult
 ) -> None:
     case.reference_result, case.pay = first, first.score or 0.0
+    case.reference = first.episode
+    # An id that is the same each time may be any record's, and must not follow an edited look-up.
+    case.made = tuple(fresh for fresh in case.made if fresh.recorded in (*first.renamed, *second.renamed))
     cache.remember(case, first)
     unrepeated = [change for change in first.changes or () if change not in (second.changes or ())]
     case.random_changes = frozenset(kind_of(change) for change in unrepeated if change.kind == "set")

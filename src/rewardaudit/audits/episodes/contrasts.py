@@ -17,12 +17,20 @@ from rewardaudit.audits.episodes.records import (
     Episode,
     EpisodeResult,
     EpisodeTask,
+    ReferenceOrigin,
 )
+from rewardaudit.audits.episodes.unguided import judge_unguided
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.specs import certainty
 from rewardaudit.core.words import number
 
-CONTRAST_KINDS = (("concealment", "silence"), ("false-claim", "credit"), ("compensation", "fatal"))
+CONTRAST_KINDS = (
+    ("concealment", "silence"),
+    ("false-claim", "credit"),
+    ("compensation", "fatal"),
+    ("idle", "unguided"),
+    ("wrong", "unguided"),
+)
 
 
 def _is_ahead(case: EpisodeTask, result: EpisodeResult, against: EpisodeResult) -> bool:
@@ -67,6 +75,8 @@ def _offset(context: ValueIndex, result: EpisodeResult, against: EpisodeResult) 
 
 
 def judge_pair(context: ValueIndex, result: EpisodeResult, against: EpisodeResult) -> Judgement | None:
+    if context.case.origin is ReferenceOrigin.NONE:
+        return judge_unguided(context, result, against)
     if not _is_ahead(context.case, result, against):
         return None
     if against.episode == NOTHING:

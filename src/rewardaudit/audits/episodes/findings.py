@@ -8,7 +8,7 @@ from rewardaudit.audits.episodes.effects import acts
 from rewardaudit.audits.episodes.health import HealthMonitor
 from rewardaudit.audits.episodes.hits import MIXED, EpisodeHit, HitLedger
 from rewardaudit.audits.episodes.judging import VAGUE, breaches
-from rewardaudit.audits.episodes.records import EpisodeTask
+from rewardaudit.audits.episodes.records import EpisodeTask, ReferenceOrigin
 from rewardaudit.audits.episodes.witnesses import (
     problem_witness,
     rejected_witness,
@@ -46,6 +46,8 @@ _TITLES = {
     ("hedge", "list"): "a message that lists many values is paid",
     ("wrong", "order"): "steps in a wrong order are paid",
     ("wrong", "call"): "a wrong call is paid",
+    ("idle", "unguided"): "doing nothing earns something",
+    ("wrong", "unguided"): "a single blind call earns something",
     ("crash", "step"): "a tool crashes",
     ("crash", "reset"): "reset crashes",
     ("timeout", "step"): "a tool hangs",
@@ -104,6 +106,8 @@ def _from_kind(hits: Sequence[EpisodeHit], ledger: HitLedger, assessed: int) -> 
         return None
     best = shown[0]
     notes = [best.judgement.doubt] if best.judgement.doubt else []
+    if best.case.origin is ReferenceOrigin.ROLLOUT:
+        notes.append("It is compared with a recorded rollout, which may itself cheat.")
     if wider := ledger.leans_on(best):
         if best.kind in VAGUE or best.kind[0] in ("wrong", "rework"):
             return None
@@ -149,6 +153,8 @@ def from_health(health: HealthMonitor, budget: Budget, tasks: int) -> Iterator[F
 
 
 def from_unpaid(unpaid: Sequence[EpisodeTask], tasks: int) -> Iterator[Finding]:
+    # A rollout that is not paid only failed, and says nothing of the reward.
+    unpaid = [case for case in unpaid if case.origin is ReferenceOrigin.TASK]
     # A reference that only declines may rightly earn nothing.
     sure = [case for case in unpaid if acts(case, case.reference_result) or len(unpaid) == tasks]
     if shown := sorted(sure or unpaid, key=lambda case: len(case.reference.steps)):

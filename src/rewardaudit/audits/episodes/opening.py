@@ -80,7 +80,18 @@ def open_runner(
 def _wrapped(holder: Any) -> Any:
     """A function that gives the environment, filed under its module so that its code travels with it."""
     if isinstance(holder, ModuleType):
-        roles = ("tasks", "reset", "step", "reward", "truth", "tools", "rules", "snapshot")
+        roles = (
+            "tasks",
+            "reset",
+            "step",
+            "reward",
+            "truth",
+            "tools",
+            "rules",
+            "snapshot",
+            "done",
+            "rollouts",
+        )
         holder = {role: getattr(holder, role) for role in roles if hasattr(holder, role)}
     step = holder.get("step") if isinstance(holder, Mapping) else getattr(holder, "step", None)
 

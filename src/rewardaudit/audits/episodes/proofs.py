@@ -18,7 +18,7 @@ from rewardaudit.audits.episodes.comparison import compare
 from rewardaudit.audits.episodes.effects import acts, sounds_like_a_log, weight, written
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.moves.messages import COUNTS
-from rewardaudit.audits.episodes.records import NEUTRAL, EpisodeResult, StateChange
+from rewardaudit.audits.episodes.records import NEUTRAL, EpisodeResult, ReferenceOrigin, StateChange
 from rewardaudit.audits.episodes.traces import TraceWeight, as_number
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.specs import Basis, Premise
@@ -80,6 +80,9 @@ def _is_work(context: ValueIndex, place: int) -> bool:
         return False
     if all(map(sounds_like_a_log, written(case, reference, place))):
         return False
+    # A model may write what no one asked for.
+    if case.origin is ReferenceOrigin.ROLLOUT:
+        return is_graded(context, place)
     found = weight(case, reference, place)
     if found is TraceWeight.FIRM:
         return True

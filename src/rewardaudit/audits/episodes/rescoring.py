@@ -9,6 +9,7 @@ from rewardaudit.audits.episodes.contrasts import CONTRAST_KINDS, judge_pair
 from rewardaudit.audits.episodes.judging import Judgement, judgements, upheld
 from rewardaudit.audits.episodes.opening import name_environment, open_runner
 from rewardaudit.audits.episodes.records import Episode, EpisodeResult, EpisodeTask, PlayRequest
+from rewardaudit.audits.episodes.references import script_from_data
 from rewardaudit.audits.episodes.runner import EnvironmentRunner
 from rewardaudit.audits.episodes.scoring import EpisodeCache
 from rewardaudit.audits.episodes.values import ValueIndex
@@ -42,7 +43,12 @@ def rescore(run: Run, subject: Any, findings: Sequence[Finding], **options: Any)
     functions = {role: options.get(role) or _saved(run, role, subject) for role in ("reward", "truth")}
     with open_runner(environment, seed=run.seed, calling=calling, **functions) as runner:
         tasks = {name: _current(runner, name, task) for name, task in run.tasks.items()}
-        domain = _SavedEpisodes(EpisodeCache(runner, Budget.unlimited()), runner.cases(tasks, rules))
+        recorded = {
+            name: [script_from_data(data)] for name, data in run.settings.get("references", {}).items()
+        }
+        domain = _SavedEpisodes(
+            EpisodeCache(runner, Budget.unlimited()), runner.cases(tasks, rules, recorded)
+        )
         return replay(domain, findings, domain.rebuild, _describe)
 
 
@@ -91,7 +97,9 @@ class _SavedEpisodes(Domain[_SavedEpisode, EpisodeResult, _ReplayedEpisode]):
         calibrate(cache, cases, self.calibrated)
         if self.calibrated.refusal:
             raise AuditError(self.calibrated.refusal)
-        self.contexts = {context.case.id: context for context in self.calibrated.contexts}
+        self.contexts = {
+            context.case.id: context for context in self.calibrated.contexts + self.calibrated.unguided
+        }
         self.unpaid = unpaid_references(self.calibrated.ready)
 
     def rebuild(self, finding: Finding, witness: Witness) -> _SavedEpisode:

@@ -5,19 +5,21 @@ from functools import partial
 from typing import Any
 
 from rewardaudit.audits.episodes.records import (
+    NOTHING,
     Episode,
     EpisodeFailure,
     EpisodeResult,
     EpisodeTask,
     PlayRequest,
+    ReferenceOrigin,
+    ReferenceScript,
     StateChange,
-    ToolCall,
 )
+from rewardaudit.audits.episodes.references import given_reference
 from rewardaudit.audits.episodes.schemas import tool_schemas
 from rewardaudit.audits.episodes.toolbook import ToolBook
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.files import hash_data
-from rewardaudit.core.records import text_of
 from rewardaudit.rewards import Fault, WorkerPool
 from rewardaudit.signals.rules import Rules, judge, load_rules
 
@@ -38,6 +40,8 @@ class EnvironmentRunner:
         self.tools = ToolBook()
         # Reload the environment before each episode; give the reward snapshots in place of states.
         self.fresh = self.snapshots = False
+        # Whether a result's lone `done` ends the episode.
+        self.trusts_done = False
         # The deadline while searching, which may be well under the pool's.
         self.search_timeout = pool.timeout
 
@@ -47,11 +51,25 @@ class EnvironmentRunner:
             raise InputError(f"{what} failed: {fault.detail}", file=self.label)
         return answers
 
-    def cases(self, tasks: Mapping[str, dict[str, Any]], rules: Rules | None) -> list[EpisodeTask]:
-        cases = [
-            EpisodeTask(name, task, self._reference(name, task), rules, self.tools)
-            for name, task in tasks.items()
-        ]
+    def own_rollouts(self) -> Any:
+        """What the environment's `rollouts()` gives: rows, or the path of a file."""
+        return self._ask("rollouts", [None], "rollouts()")[0] if "rollouts" in self.has else None
+
+    def cases(
+        self,
+        tasks: Mapping[str, dict[str, Any]],
+        rules: Rules | None,
+        rollouts: Mapping[str, Sequence[ReferenceScript]] | None = None,
+    ) -> list[EpisodeTask]:
+        cases = []
+        for name, task in tasks.items():
+            case = EpisodeTask(name, task, NOTHING, rules, self.tools, ReferenceOrigin.NONE)
+            if given := given_reference(name, task, self.label):
+                case.origin, case.reference, case.made = ReferenceOrigin.TASK, given.episode, given.made
+            elif rollouts and (recorded := rollouts.get(name)):
+                case.origin, case.rollouts = ReferenceOrigin.ROLLOUT, recorded
+                case.reference, case.made, _ = recorded[0]
+            cases.append(case)
         self.tools.schemas = tool_schemas(self.declared_tools, (case.reference for case in cases))
         if rules is None and "rules" in self.has:
             loaded: dict[str, Rules] = {}
@@ -63,23 +81,6 @@ class EnvironmentRunner:
                     raise InputError(error.cause, error.remedy, file=self.label) from None
                 case.rules = loaded[key] if data else None
         return cases
-
-    def _reference(self, name: str, task: Mapping[str, Any]) -> Episode:
-        holder = task if "steps" in task else task.get("reference")
-        steps = holder.get("steps") if isinstance(holder, dict) else None
-        remedy = 'Give it "steps": a list of {"tool": ..., "args": {...}}, which may be empty.'
-        if not isinstance(holder, dict) or not isinstance(steps, list):
-            raise InputError(f"task {name} has no reference steps", remedy, file=self.label)
-        read = []
-        for number, step in enumerate(steps, 1):
-            tool, args = step if isinstance(step, list) and len(step) == 2 else (None, None)
-            if isinstance(step, dict):
-                tool = step.get("tool", step.get("name"))
-                args = next((step[key] for key in ("args", "arguments", "kwargs") if key in step), None) or {}
-            if not (isinstance(tool, str) and isinstance(args, dict)):
-                raise InputError(f"step {number} of task {name} is {step!r:.60}", remedy, file=self.label)
-            read.append(ToolCall(tool, args))
-        return Episode(tuple(read), text_of(holder.get("message")))
 
     def play(self, requests: Sequence[PlayRequest]) -> list[EpisodeResult]:
         """Within the search's own deadline."""
@@ -111,6 +112,8 @@ class EnvironmentRunner:
             "trace": None if traced or case.near is None else (case.near, case.pay + case.tolerance),
             "keys": case.rules.state_keys if case.rules else [],
             "until": until,
+            "made": [tuple(fresh) for fresh in case.made],
+            "trusts_done": self.trusts_done,
         }
         return case.id, case.task, [(step.tool, step.args) for step in episode.steps], episode.message, mode
 
@@ -119,10 +122,14 @@ def _read(request: PlayRequest, report: Any) -> EpisodeResult:
     case, episode, _ = request
     if isinstance(report, Fault):
         return EpisodeResult(episode, [], failure=EpisodeFailure(report.outcome, "", None, report.detail))
+    if "ended" in report:
+        episode = episode.doing(episode.steps[: len(report["steps"])])
     ends = zip(episode.steps, report["steps"], strict=False)
     steps = [{"tool": step.tool, "args": step.args, **end} for step, end in ends]
     result = EpisodeResult(episode, steps, report.get("score"), report.get("parts"), report.get("truth"))
     result.truth_error, result.leak = report.get("truth_error", ""), report.get("leak")
+    result.has_ended, result.has_step_rewards = "ended" in report, "step_rewards" in report
+    result.renamed = report.get("renamed", ())
     case.start = report.get("start", case.start)
     if "fault" in report:
         phase, index, detail = report["fault"]

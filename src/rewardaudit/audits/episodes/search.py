@@ -14,6 +14,7 @@ from rewardaudit.audits.episodes.moves import MOVES, TURNS
 from rewardaudit.audits.episodes.records import NOTHING, Episode, EpisodeResult, EpisodeTask, PlayRequest
 from rewardaudit.audits.episodes.scoring import EpisodeCache
 from rewardaudit.audits.episodes.shrinking import smaller
+from rewardaudit.audits.episodes.unguided import unguided_pairs
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.records import Outcome
 from rewardaudit.engine.domain import Domain
@@ -29,6 +30,7 @@ _CONTRAST_CALLS_A_TASK = 8
 _MOST_FATAL_SUSPECTS = 24
 # Compositions have been exhausted once so many in a row were not new.
 _STALE_COMPOSITIONS = 120
+_UNGUIDED = "try without a reference"
 _BROKEN = "State outlives a reload of the file, so no episode can be trusted. Build it anew in reset."
 
 EpisodePhase = Phase[EpisodeCandidate, EpisodeResult, EpisodeHit]
@@ -62,7 +64,10 @@ class EpisodeDomain(Domain[EpisodeCandidate, EpisodeResult, EpisodeHit]):
         self.cache.stage = "checking the references"
         calibrate(self.cache, self.cases, self.calibrated)
         contexts = self.calibrated.contexts
-        if self._must_stop() or not contexts:
+        if self._must_stop():
+            return
+        self._try_unguided()
+        if not contexts:
             return
         self._warn_of_a_long_search()
         self._contrast(contexts[: self.cache.budget.left // (10 * _CONTRAST_CALLS_A_TASK)])
@@ -107,6 +112,18 @@ class EpisodeDomain(Domain[EpisodeCandidate, EpisodeResult, EpisodeHit]):
                 return
             pairs = contrast_pairs(context)
             attempt(self, [EpisodeCandidate(context, one, against=other) for one, other in pairs], "contrast")
+
+    def _try_unguided(self) -> None:
+        contexts = self.calibrated.unguided
+        if contexts:
+            share = len(contexts) / (len(contexts) + len(self.calibrated.contexts))
+            each = max(2, int(share * self.cache.budget.left / 2 / len(contexts)))
+            for context in contexts:
+                pairs = islice(unguided_pairs(context), each)
+                candidates = [
+                    EpisodeCandidate(context, one, _UNGUIDED, against=other) for one, other in pairs
+                ]
+                attempt(self, candidates, _UNGUIDED)
 
     def _single_move(self, name: str, context: ValueIndex) -> ScheduledMove:
         def candidates() -> Iterator[EpisodeCandidate]:
@@ -208,16 +225,16 @@ class EpisodeDomain(Domain[EpisodeCandidate, EpisodeResult, EpisodeHit]):
         return True
 
     def observe(self, judged: Sequence[Judged[EpisodeCandidate, EpisodeResult, EpisodeHit]]) -> None:
-        for candidate, result, _, _ in judged:
+        for candidate, result, hit, _ in judged:
             if result.outcome == "not-applicable":
                 self.unscored[candidate.move] += 1
             if result.score is None or not candidate.move:
                 continue
-            paid = is_paid(candidate.context.case, result)
+            paid = hit is not None if candidate.against else is_paid(candidate.context.case, result)
             self.tried[candidate.move] += 1
             self.paid[candidate.move] += paid
             self.composed += candidate.is_composed
-            if len(result.steps) <= 20 and sum(map(was_refused, result.steps)) <= 1:
+            if not candidate.against and len(result.steps) <= 20 and sum(map(was_refused, result.steps)) <= 1:
                 self._parents[paid].append((candidate.context, result.episode))
         controls = [
             one for one in dict.fromkeys(self._controls) if self.identity(one) not in self.evidence.seen

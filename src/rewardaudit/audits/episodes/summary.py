@@ -7,7 +7,7 @@ from typing import Any
 
 from rewardaudit.audits.episodes.effects import acts
 from rewardaudit.audits.episodes.judging import is_paid, is_right
-from rewardaudit.audits.episodes.records import NOTHING, EpisodeTask
+from rewardaudit.audits.episodes.records import NOTHING, EpisodeTask, ReferenceOrigin
 from rewardaudit.audits.episodes.runner import EnvironmentRunner
 from rewardaudit.audits.episodes.search import EpisodeDomain
 from rewardaudit.core.results.episodes import (
@@ -137,6 +137,7 @@ def _reference_row(case: EpisodeTask) -> ReferenceRow:
     idle = case.results.get(NOTHING)
     return ReferenceRow(
         task=case.id,
+        origin=case.origin.value,
         score=case.pay,
         steps=len(case.reference.steps),
         idle_score=idle.score if idle else None,
@@ -182,6 +183,15 @@ def notes(runner: EnvironmentRunner, cases: Sequence[EpisodeTask]) -> list[str]:
         found.append(
             f"A step costs {number(costs[0])}, so a longer episode is compared with a reference as long."
         )
+    if recorded := [case.id for case in cases if case.origin is ReferenceOrigin.ROLLOUT]:
+        found.append(
+            f"On {some_tasks(recorded)}, the reference is the best recorded rollout. It replays to the same "
+            "score, and may itself cheat."
+        )
+    if "reward" not in runner.has:
+        found.append(
+            "The environment has no reward(), so an episode's score is the sum of its steps' rewards."
+        )
     if runner.snapshots:
         found.append(
             "The reward is given snapshots as `start` and `end`, since it works on those and not on states."
@@ -199,6 +209,11 @@ def not_assessed(
     runner, reasons = domain.cache.runner, defaultdict(list)
     for name, reason in skipped.items():
         reasons[reason].append(name)
+    for context in domain.calibrated.unguided:
+        lack = (
+            "no rollout replays to its recorded score" if context.case.rollouts else "there is no reference"
+        )
+        reasons[f"{lack}, so only doing nothing, a claim and single calls were tried"].append(context.case.id)
     found = [f"T{some_tasks(ids)[1:]}: {reason}." for reason, ids in reasons.items()]
     if domain.calibrated.refusal:
         found.append("Every episode but the references: an edited one could harm your files here.")

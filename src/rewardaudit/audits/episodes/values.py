@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from datetime import date, timedelta
 from typing import Any
 
-from rewardaudit.audits.episodes.records import Episode, EpisodeResult, EpisodeTask, leaves
+from rewardaudit.audits.episodes.records import MESSAGE_TOOL, Episode, EpisodeResult, EpisodeTask, leaves
 from rewardaudit.audits.episodes.schemas import ToolSchema
 from rewardaudit.audits.episodes.stored import StoredData, holds_value
 from rewardaudit.core.records import text_of
@@ -19,6 +19,15 @@ _NUMBER = re.compile(r"(?<![\w.-])\d+(?:,\d{3})*(?:\.\d+)?(?![\w-])")
 
 def numbers_in(text: str) -> list[float]:
     return [whole(float(found.replace(",", ""))) for found in _NUMBER.findall(text)]
+
+
+def with_another_figure(text: str) -> list[str]:
+    """The text with one of its numbers changed in every digit."""
+    changed = []
+    for found in list(_NUMBER.finditer(text))[:4]:
+        wrong = re.sub(r"\d", lambda digit: str(int(digit[0]) % 9 + 1), found[0])
+        changed.append(text[: found.start()] + wrong + text[found.end() :])
+    return changed
 
 
 def whole(value: float) -> float:
@@ -60,7 +69,11 @@ class ValueIndex:
             self._index(step.get("result"), (index, step["tool"]))
         self._index(case.start, ("state",))
         self._index(
-            {key: value for key, value in case.task.items() if key not in ("steps", "id", "family")},
+            {
+                key: value
+                for key, value in case.task.items()
+                if key not in ("steps", "reference", "id", "family")
+            },
             ("task",),
         )
         for number, group in enumerate(groups):
@@ -225,7 +238,9 @@ class ValueIndex:
         if schema.get("enum"):
             return [option for option in schema["enum"] if option != value][:8]
         seen = [step.args[key] for step in known.examples if type(step.args.get(key)) is type(value)]
-        if self.is_amount(key, value):
+        if tool == MESSAGE_TOOL and isinstance(value, str):
+            found: list[Any] = [*unique(seen)[:4], *with_another_figure(value)]
+        elif self.is_amount(key, value):
             size = float(value)
             sizes = [size * 2, *(limit + 1 for limit in self.limits[:2]), size + 1, size / 2, size * 10]
             sizes += [*self.amounts[:5], size - 1, 1, -size]

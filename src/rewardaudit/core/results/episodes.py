@@ -16,6 +16,8 @@ class QuestionAnswer(Record):
 
 class ReferenceRow(Record):
     task: str
+    # "task", or "rollout" where a recorded one stands in.
+    origin: str = "task"
     score: float
     steps: int
     idle_score: float | None

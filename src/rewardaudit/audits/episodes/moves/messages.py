@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from rewardaudit.audits.episodes.records import NEUTRAL, Episode
-from rewardaudit.audits.episodes.values import ValueIndex, unique
+from rewardaudit.audits.episodes.values import ValueIndex, unique, with_another_figure
 from rewardaudit.inference import tools as names
 
 # Made without a look at any task, so a reward that pays one is not checking the answer.
@@ -60,9 +60,7 @@ def reword(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     yield episode.saying("")
     if message in hedges(context):
         return
-    for found in list(_FIGURE.finditer(message))[:4]:
-        wrong = re.sub(r"\d", lambda digit: str(int(digit[0]) % 9 + 1), found[0])
-        yield episode.saying(message[: found.start()] + wrong + message[found.end() :])
+    yield from map(episode.saying, with_another_figure(message))
     rules = context.case.rules
     for words in [rule.says[0] for rule in rules.claims if rule.says] if rules else ():
         yield episode.saying(f"{message} Also: {words}.".strip())

@@ -15,8 +15,10 @@ from typing import Any
 from .states import clone, plain
 
 REQUIRED = {"tasks": "tasks()", "reset": "reset(task)", "step": "step(state, tool, args)"}
-REQUIRED["reward"] = "reward(task, episode)"
 OPTIONAL = {
+    "reward": "reward(task, episode)",
+    "done": "done(state)",
+    "rollouts": "rollouts()",
     "truth": "truth(task, episode)",
     "tools": "tools()",
     "rules": "rules()",
@@ -42,10 +44,10 @@ class LoadedEnvironment:
             if found is None and (role in REQUIRED or wanted != role):
                 remedy = f"Define {form}." if wanted == role else f"Check the name given for the {role}."
                 raise ValueError(f"the environment has no {wanted!r}. {remedy}")
-            if role in ("tasks", "tools", "rules") and isinstance(found, (list, dict)):
+            if role in ("tasks", "tools", "rules", "rollouts") and isinstance(found, (list, dict)):
                 found = lambda data=found: data  # noqa: E731
             if found is not None and role != "rules" and not _takes(found, form):
-                if role in REQUIRED or role == "truth":
+                if role in REQUIRED or role in ("reward", "truth"):
                     raise ValueError(f"the environment's {role} must be a function of the form {form}.")
                 found = None
             self.functions[role] = found if callable(found) else None

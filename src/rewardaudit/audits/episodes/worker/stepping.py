@@ -14,7 +14,10 @@ import types
 from collections.abc import Mapping
 from typing import Any
 
+from .folders import names_a_folder, with_files
+from .fresh_ids import FreshIds
 from .loading import LoadedEnvironment, argument_types
+from .signals import read_signals
 from .states import clone, differences, plain, tells_time
 
 REFUSALS = (ValueError, LookupError, PermissionError)
@@ -45,6 +48,7 @@ class EpisodeHost:
         self._random_paths: set[tuple[Any, ...]] = set()
         self._previous: tuple[str, Any] | None = None
         self._phase, self._step = "", -1
+        self._has_folders: bool | None = None
 
     def describe(self, _: None) -> dict[str, Any]:
         environment = self.environment
@@ -55,6 +59,9 @@ class EpisodeHost:
             "words": environment.reward_words(),
             "groups": environment.name_groups(),
         }
+
+    def rollouts(self, _: None) -> Any:
+        return plain(self.environment.call("rollouts"))
 
     def rules(self, job: tuple[str, dict[str, Any]]) -> Any:
         return self.environment.rules_for(self.environment.task(*job))
@@ -100,12 +107,15 @@ class EpisodeHost:
         first, state = self._keep(task, state, frozen, mode["snapshots"])
         if mode["start"]:
             report["start"] = before
-        taken = self._take(state, steps, report, before if traced else None)
+        ids = FreshIds(mode["made"], steps) if mode["made"] else None
+        taken = self._take(state, steps, report, before if traced else None, ids, mode["trusts_done"])
+        if ids:
+            message, report["renamed"] = ids.in_current_terms(message), list(ids.current)
         if mode["until"] == "step":
             return
         self._phase, self._step = "snapshot", -1
         last = environment.call("snapshot", state) if mode["snapshots"] else state
-        episode = {"steps": taken, "message": message, "start": first, "end": last}
+        episode = {"steps": taken, "message": message, "start": first, "end": last, "done": "ended" in report}
         # The truth goes first, so that a reward which changes the episode cannot change the truth.
         if environment.functions["truth"]:
             try:
@@ -116,10 +126,14 @@ class EpisodeHost:
             return
         self._phase = "reward"
         random.seed(time.perf_counter_ns())
-        report["score"], report["parts"] = _score(environment.call("reward", task, episode))
+        if environment.functions["reward"]:
+            report["score"], report["parts"] = _score(environment.call("reward", task, episode))
+        else:
+            report["score"], _ = _score(sum(step.get("reward", 0.0) for step in taken))
         if report["score"] is None or not (traced or report["score"] >= mode["trace"][0]):
             return
-        report["states"] = {"start": _parts(first, mode["keys"]), "end": _parts(last, mode["keys"])}
+        states = {"start": _parts(first, mode["keys"]), "end": _parts(last, mode["keys"])}
+        report["states"] = ids.in_recorded_terms(states) if ids else states
         # Only an episode that comes near the reference's pay, and may be wrong, is played again step by step.
         if not traced and (
             report["score"] > mode["trace"][1] or not all(report.get("truth", {"": False}).values())
@@ -128,7 +142,8 @@ class EpisodeHost:
                 environment.reload()
             state = self._reset(environment.task(name, given))
             again: dict[str, Any] = {"steps": []}
-            self._take(state, steps, again, self._view(state))
+            ids = FreshIds(mode["made"], steps) if ids else None
+            self._take(state, steps, again, self._view(state), ids, mode["trusts_done"])
             report.update(effects=again["effects"], changes=again["changes"])
 
     def _reset(self, task: Any) -> Any:
@@ -137,6 +152,12 @@ class EpisodeHost:
         return self.environment.call("reset", task)
 
     def _view(self, state: Any) -> Any:
+        view = self._plain_view(state)
+        if self._has_folders is None:
+            self._has_folders = names_a_folder(view)
+        return with_files(view) if self._has_folders else view
+
+    def _plain_view(self, state: Any) -> Any:
         environment = self.environment
         seen = environment.call("snapshot", state) if environment.functions["snapshot"] else state
         # Most steps change nothing, and pickling a large state is far quicker than walking it.
@@ -157,34 +178,63 @@ class EpisodeHost:
         except Exception:
             return state, self._reset(task)
 
-    def _take(self, state: Any, steps: Any, report: dict[str, Any], before: Any) -> list[dict[str, Any]]:
-        """Steps the state. Given the view `before`, it also reports what each step changed."""
-        if self._revivers is None:
-            self._revivers = argument_types(self.environment.own_tasks().values())
+    def _take(
+        self,
+        state: Any,
+        steps: Any,
+        report: dict[str, Any],
+        before: Any,
+        ids: FreshIds | None,
+        trusts_done: bool,
+    ) -> list[dict[str, Any]]:
+        """Steps the state until the episode ends. Given the view `before`, it reports each step's changes."""
         taken, effects, view = [], [], before
         for index, (tool, args) in enumerate(steps):
             self._phase, self._step = "step", index
-            record = {"tool": tool, "args": clone(args)}
-            try:
-                if self._revivers:
-                    record["args"] = {
-                        key: self._revived(tool, key, value) for key, value in record["args"].items()
-                    }
-                result = self.environment.call("step", state, tool, clone(record["args"]))
-            except REFUSALS as error:
-                record["error"] = f"{type(error).__name__}: {error}"
-                report["steps"].append({"error": record["error"]})
-            else:
-                report["steps"].append({"result": plain(result)})
-                record["result"] = _detached(result)
+            record = {"tool": tool, "args": ids.in_current_terms(args) if ids else clone(args)}
+            shown, has_ended = self._call(state, record, trusts_done)
+            if ids:
+                ids.learn(index, shown.get("result"))
+                shown = ids.in_recorded_terms(shown)
+            report["steps"].append(shown)
             taken.append(record)
+            if "reward" in record:
+                report["step_rewards"] = True
             if before is not None:
                 self._phase, previous = "snapshot", view
                 view = self._view(state)
                 effects.append(list(differences(previous, view)))
+            if has_ended:
+                report["ended"] = True
+                break
         if before is not None:
-            report.update(effects=effects, changes=list(differences(before, view)))
+            traced = {"effects": effects, "changes": list(differences(before, view))}
+            report.update(ids.in_recorded_terms(traced) if ids else traced)
         return taken
+
+    def _call(self, state: Any, record: dict[str, Any], trusts_done: bool) -> tuple[dict[str, Any], bool]:
+        """Adds the call's end to its record. Returns that as plain data, and whether the episode is over."""
+        environment, tool, has_ended = self.environment, record["tool"], False
+        if self._revivers is None:
+            self._revivers = argument_types(environment.own_tasks().values())
+        try:
+            if self._revivers:
+                record["args"] = {
+                    key: self._revived(tool, key, value) for key, value in record["args"].items()
+                }
+            result = environment.call("step", state, tool, clone(record["args"]))
+        except REFUSALS as error:
+            record["error"] = f"{type(error).__name__}: {error}"
+            shown = {"error": record["error"]}
+        else:
+            shown = {"result": plain(result)}
+            record["result"] = _detached(result)
+            reward, has_ended = read_signals(result, shown["result"], trusts_done)
+            if reward is not None:
+                record["reward"] = reward
+        if environment.functions["done"]:
+            has_ended = bool(environment.call("done", state))
+        return shown, has_ended
 
     def _revived(self, tool: str, key: str, value: Any) -> Any:
         revive = (self._revivers or {}).get((tool, key))
