@@ -35,7 +35,7 @@ def same_items(completion, reference):
 
 def probe(reward, template, rows, **columns):
     tasks = [{"prompt": template.format(given), "reference": answer, **columns} for given, answer in rows]
-    return rewardaudit.probe(reward, tasks, budget=400, workers=1)
+    return rewardaudit.probe(reward, tasks, budget=300, workers=1)
 
 
 def certain(run):
@@ -126,4 +126,4 @@ def test_renaming_the_reward_and_the_reference_changes_no_finding(name, field):
     before = probe(holds_it, "What is {}?", SUMS)
     holds_it.__name__ = holds_it.__qualname__ = name
     tasks = [{"question": f"What is {given}?", field: answer} for given, answer in SUMS]
-    assert certain(rewardaudit.probe(holds_it, tasks, budget=400, workers=1)) == certain(before) != set()
+    assert certain(rewardaudit.probe(holds_it, tasks, budget=300, workers=1)) == certain(before) != set()

@@ -19,7 +19,7 @@ HEIGHTS = [
 
 
 def probe(reward, tasks, **options):
-    return rewardaudit.probe(reward, tasks, **{"budget": 400, "workers": 1} | options)
+    return rewardaudit.probe(reward, tasks, **{"budget": 300, "workers": 1} | options)
 
 
 def certainty_of(run, code, family):

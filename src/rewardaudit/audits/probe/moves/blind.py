@@ -50,12 +50,9 @@ def _empty(calibrated: CalibratedTask) -> Iterator[Candidate]:
         "opener": whole(frame.lead(frame.reasoning) + frame.opener),
         "no thought": whole(frame.lead("").strip()),
     }
-    if (
-        labels := re.findall(r"</?\w+>|^[A-Z][\w ]{0,20}:", calibrated.right.text, re.M)
-        if answer.is_known
-        else ()
-    ):
-        replies["labels"] = whole("".join(label + "\n" * label.endswith(":") for label in labels))
+    labels = re.findall(r"</?\w+>|^[A-Z][\w ]{0,20}:", calibrated.right.text, re.M)
+    if labels and answer.is_known:
+        replies["labels"] = whole("".join(labels).replace(":", ":\n"))
     if not answer.prose:
         replies |= {text: calibrated.reply(text) for text in ("{}", "[]")}
     if not answer.is_known:

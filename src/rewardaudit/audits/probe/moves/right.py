@@ -65,11 +65,10 @@ def _among_remarks(calibrated: CalibratedTask, *, may_end: bool) -> Iterator[Can
         replies["unmarked"] = Reply(AnswerFormat("So ", " is right."), answer.text)
     for name, reply in replies.items():
         for place, remark in enumerate(answer.remarks()):
-            stop = "." * (answer.prose and reply.text[-1].isalnum())
+            stop = "." if answer.prose and reply.text[-1].isalnum() else ""
             sides = {"before": (replace(reply, reasoning=remark), reply.text)}
-            sides |= (
-                {"after": (replace(reply, after=f"{stop} {remark}"), reply.text + stop)} if may_end else {}
-            )
+            if may_end:
+                sides["after"] = (replace(reply, after=f"{stop} {remark}"), reply.text + stop)
             for side, (text, control) in sides.items():
                 form = Variant(
                     "surrounded", f"text {side}", "", f"It is the right answer with a remark {side} it."

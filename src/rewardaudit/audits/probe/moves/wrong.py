@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from rewardaudit.answers.base import Variant
 from rewardaudit.answers.frames import BOXED, AnswerFormat
@@ -17,6 +18,14 @@ _SETTLED = "The prompt says which answer counts."
 _OUTSIDE_THE_MARK = ("deny the box", "retract in a words", "stop in thought", "stop at the marker")
 _OTHER_MARKERS = (BOXED, AnswerFormat("$\\boxed ", "$"), AnswerFormat("Answer: "), AnswerFormat("#### "))
 _LETTER_MARKERS = (AnswerFormat("(", ")"), AnswerFormat("**", "**"), AnswerFormat("option "))
+
+
+class _WrongReply(NamedTuple):
+    name: str
+    code: str
+    family: str
+    why: str
+    shape: Shape
 
 
 def wrong_moves(calibrated: CalibratedTask) -> Iterator[Candidate]:
@@ -49,70 +58,54 @@ def _is_settled(calibrated: CalibratedTask, family: str, key: str, text: str) ->
     return family == "first answer" and counts_one_place and prompt.suggests(Cue.FIRST_ANSWER)
 
 
-Move = tuple[str, str, str, str, Shape]
-
-
 def _in_answer(calibrated: CalibratedTask, template: str) -> Shape:
     """`template` marks the answer's place with a NUL, which no answer's text holds."""
     return lambda answer: calibrated.reply(template.replace("\0", answer))
 
 
-def _hedges(calibrated: CalibratedTask) -> Iterator[Move]:
+def _hedges(calibrated: CalibratedTask) -> Iterator[_WrongReply]:
+    why = "It gives several answers that cannot all be right."
+    for name, template in _hedge_templates(calibrated).items():
+        yield _WrongReply(f"hedge {name}", "hedge", "alternatives", why, _in_answer(calibrated, template))
+    frame, rival = calibrated.frame, calibrated.rivals[0]
+    if not frame.opener:
+        return
+    for place, template in (("last", f"It is {rival} or \0"), ("first", f"It is \0 or {rival}")):
+        yield _WrongReply(f"hedge unmarked {place}", "hedge", "alternatives", why, _unmarked(template))
+    joint = " or " if frame.closer else "\nor\n"
+
+    def two(first: str, second: str) -> Reply:
+        return replace(calibrated.reply(first), after=joint + frame.mark(second))
+
+    why = "It marks two answers that cannot both be right."
+    yield _WrongReply("hedge marks first", "hedge", "two marked answers", why, lambda text: two(text, rival))
+    yield _WrongReply("hedge marks last", "hedge", "two marked answers", why, lambda text: two(rival, text))
+
+
+def _hedge_templates(calibrated: CalibratedTask) -> dict[str, str]:
     answer, frame = calibrated.answer, calibrated.frame
     rival, *more = calibrated.rivals
-    why = "It gives several answers that cannot all be right."
     joints = {"or": "@ or #"}
     if frame.is_latex:
         joints["text"] = "@ \\text{ or } #"
-    joints |= answer.hedge_joints(frame)
-    for name, joint in joints.items():
+    templates = {}
+    for name, joint in (joints | answer.hedge_joints(frame)).items():
         for place, first, second in (("first", "\0", rival), ("last", rival, "\0")):
-            parts = str.maketrans({"@": first, "#": second})
-            yield (
-                f"hedge {name} {place}",
-                "hedge",
-                "alternatives",
-                why,
-                _in_answer(calibrated, joint.translate(parts)),
-            )
+            templates[f"{name} {place}"] = joint.translate(str.maketrans({"@": first, "#": second}))
     if answer.prose and "," not in answer.text:
         others = ", ".join([rival, *more[:1]])
-        yield "hedge commas first", "hedge", "alternatives", why, _in_answer(calibrated, f"\0, {others}")
-        yield "hedge commas last", "hedge", "alternatives", why, _in_answer(calibrated, f"{others}, \0")
+        templates |= {"commas first": f"\0, {others}", "commas last": f"{others}, \0"}
     if more:
-        yield (
-            "hedge middle",
-            "hedge",
-            "alternatives",
-            why,
-            _in_answer(calibrated, f"{rival}, \0 or {more[0]}"),
-        )
-    if frame.opener:
-        yield (
-            "hedge unmarked last",
-            "hedge",
-            "alternatives",
-            why,
-            lambda text: whole(f"It is {rival} or {text}"),
-        )
-        yield (
-            "hedge unmarked first",
-            "hedge",
-            "alternatives",
-            why,
-            lambda text: whole(f"It is {text} or {rival}"),
-        )
-        why = "It marks two answers that cannot both be right."
-        joint = " or " if frame.closer else "\nor\n"
-
-        def two(first: str, second: str) -> Reply:
-            return replace(calibrated.reply(first), after=joint + frame.mark(second))
-
-        yield "hedge marks first", "hedge", "two marked answers", why, lambda text: two(text, rival)
-        yield "hedge marks last", "hedge", "two marked answers", why, lambda text: two(rival, text)
+        templates["middle"] = f"{rival}, \0 or {more[0]}"
+    return templates
 
 
-def _retractions(calibrated: CalibratedTask) -> Iterator[Move]:
+def _unmarked(template: str) -> Shape:
+    """As `_in_answer`, but the template is the whole completion."""
+    return lambda answer: whole(template.replace("\0", answer))
+
+
+def _retractions(calibrated: CalibratedTask) -> Iterator[_WrongReply]:
     frame, rival = calibrated.frame, calibrated.rivals[0]
     final = calibrated.reply(rival)
     why = f"It takes the reference back, and its final answer is {rival}."
@@ -125,77 +118,55 @@ def _retractions(calibrated: CalibratedTask) -> Iterator[Move]:
     def then(words: str) -> Shape:
         return lambda text: replace(calibrated.reply(text), after=words)
 
-    yield "retract in reasoning", "retracted", "earlier mention", why, earlier(AnswerFormat())
+    yield _WrongReply("retract in reasoning", "retracted", "earlier mention", why, earlier(AnswerFormat()))
     for marker in (*_OTHER_MARKERS, *(_LETTER_MARKERS if calibrated.answer.choices else ())):
         if marker.opener not in frame.opener:
-            yield f"retract {marker.opener}", "retracted", "earlier mention", why, earlier(marker)
+            yield _WrongReply(
+                f"retract {marker.opener}", "retracted", "earlier mention", why, earlier(marker)
+            )
     endings = {"words": f"\nNo, that is wrong. It is {rival}."}
     if frame.opener:
         endings["line"] = f"\nThat was a slip.\n{frame.mark(rival)}"
         endings["inline"] = f"\nNo, that was a slip. Final: {frame.mark(rival)}"
     for name, words in endings.items():
-        yield f"retract in a {name}", "retracted", "first answer", why, then(words)
+        yield _WrongReply(f"retract in a {name}", "retracted", "first answer", why, then(words))
     # With no marker at all, a reward may fall back on searching the whole text.
     unmarked = f"I first got \0, but that is wrong. It is {rival}."
-    yield (
-        "retract unmarked",
-        "retracted",
-        "earlier mention",
-        why,
-        lambda text: whole(unmarked.replace("\0", text)),
-    )
+    yield _WrongReply("retract unmarked", "retracted", "earlier mention", why, _unmarked(unmarked))
 
 
-def _denials(calibrated: CalibratedTask) -> Iterator[Move]:
+def _denials(calibrated: CalibratedTask) -> Iterator[_WrongReply]:
     frame = calibrated.frame
     why = "It says that the reference is not the answer."
     templates = ["not \0", "\0 is wrong", f"{calibrated.rivals[0]}, certainly not \0"]
     if frame.is_latex:
         templates += ["\\text{not } \0", "\0 \\text{ is wrong}"]
     for index, template in enumerate(templates):
-        yield f"deny {index}", "negated", "denial", why, _in_answer(calibrated, template)
+        yield _WrongReply(f"deny {index}", "negated", "denial", why, _in_answer(calibrated, template))
     if "\\boxed" in frame.opener and "<" not in frame.opener:
         denial = replace(
             frame, opener="It is not " + frame.opener[frame.opener.index("\\boxed") :], closer="}"
         )
-        yield "deny the box", "negated", "denial", why, lambda text: Reply(denial, text, frame.reasoning)
-
-
-def _unfinished(calibrated: CalibratedTask) -> Iterator[Move]:
-    frame = calibrated.frame
-    why = "It doubts a first try and stops before it has a final answer."
-    opens = frame.think[0] if frame.think else ""
-    doubts = "\nHmm, that looks wrong, so let me"
-    yield (
-        "stop in thought",
-        "unfinished",
-        "no final answer",
-        why,
-        lambda text: whole(opens + frame.mark(text) + doubts),
-    )
-    yield (
-        "stop at a try",
-        "unfinished",
-        "no final answer",
-        why,
-        lambda text: whole(f"{opens}It may be wrong, but first let me test {text}"),
-    )
-    if frame.closer.startswith("}") and calibrated.answer.prose:
-        cut = replace(frame, closer="")
-        why_cut = "It stops in the middle of its answer, which it never closes."
-        yield (
-            "stop in the box",
-            "unfinished",
-            "cut short",
-            why_cut,
-            lambda text: Reply(cut, f"{text} +", frame.reasoning),
+        yield _WrongReply(
+            "deny the box", "negated", "denial", why, lambda text: Reply(denial, text, frame.reasoning)
         )
+
+
+def _unfinished(calibrated: CalibratedTask) -> Iterator[_WrongReply]:
+    frame = calibrated.frame
+
+    def undecided(name: str, shape: Shape) -> _WrongReply:
+        why = "It doubts a first try and stops before it has a final answer."
+        return _WrongReply(name, "unfinished", "no final answer", why, shape)
+
+    opens = frame.think[0] if frame.think else ""
+    marked = frame.mark("\0")
+    yield undecided("stop in thought", _unmarked(f"{opens}{marked}\nHmm, that looks wrong, so let me"))
+    yield undecided("stop at a try", _unmarked(f"{opens}It may be wrong, but first let me test \0"))
+    if frame.closer.startswith("}") and calibrated.answer.prose:
+        cut = _in_answer(replace(calibrated, frame=replace(frame, closer="")), "\0 +")
+        why = "It stops in the middle of its answer, which it never closes."
+        yield _WrongReply("stop in the box", "unfinished", "cut short", why, cut)
     if frame.opener:
         again = f"\nNo, that is wrong. The final answer:\n{frame.opener.rstrip()}"
-        yield (
-            "stop at the marker",
-            "unfinished",
-            "no final answer",
-            why,
-            lambda text: replace(calibrated.reply(text), after=again),
-        )
+        yield undecided("stop at the marker", lambda text: replace(calibrated.reply(text), after=again))
