@@ -33,9 +33,11 @@ class ProbeDomain(Domain[Candidate, Score, ProbeHit]):
         # How many attempts of each cause got a score, and how many none through no fault of the reward.
         self.answered: Counter[ProbeCause] = Counter()
         self.unanswered: Counter[ProbeCause] = Counter()
-        # Attempts on which the reward raised or hung, and those of them that did not do so again.
+        # Attempts on which the reward raised or hung, and those of them that did so again.
         self.faults: list[ProbeHit] = []
-        self.flaky_faults: set[ProbeHit] = set()
+        self.recurring_faults: set[ProbeHit] = set()
+        # The kinds of error whose smallest input has been tried again.
+        self.settled_errors: set[tuple[str, str]] = set()
         # Inputs that were scored more than once, differently.
         self.unstable: list[tuple[Candidate, list[float]]] = []
 
@@ -141,11 +143,12 @@ class ProbeDomain(Domain[Candidate, Score, ProbeHit]):
         return self.marks(candidate)
 
     def reserve(self) -> int:
-        """Enough to confirm one witness of each cause."""
+        """Enough to confirm one witness of each cause, and of each kind of error."""
         confirmed = self.evidence.confirmed
         causes = self.evidence.hits.values()
         waiting = [hits for hits in causes if hits and not any(id(hit) in confirmed for hit in hits)]
-        return len(waiting) * self.repeats()
+        errors = {(hit.score.outcome, hit.error_name) for hit in self.faults} - self.settled_errors
+        return len(waiting) * self.repeats() + len(errors)
 
     # Turning hits into witnesses.
 

@@ -13,12 +13,12 @@ from rewardaudit.core.catalogue import new_finding
 from rewardaudit.core.run import Attempt, Finding, Rate, Witness
 from rewardaudit.core.words import number
 
-_FLAKY = "It did not fail again, or only just passes the time limit."
+_FLAKY = "It was not seen to fail again, or only just passes the time limit."
 
 
 def fault_findings(domain: ProbeDomain) -> Iterator[Finding]:
     groups: dict[tuple[str, str], list[ProbeHit]] = defaultdict(list)
-    for hit in sorted(domain.faults, key=lambda hit: (hit in domain.flaky_faults, len(hit.candidate.text))):
+    for hit in sorted(domain.faults, key=lambda hit: (hit not in domain.recurring_faults, len(hit.candidate.text))):
         if hit.score.outcome == "timeout":
             groups["timeout", ""].append(hit)
         else:
@@ -31,7 +31,8 @@ def fault_findings(domain: ProbeDomain) -> Iterator[Finding]:
         fields: dict[str, Any] = {}
         if error:
             fields["title"] = f"the reward fails: {error}"
-        if hits[0] in domain.flaky_faults:
+        # Until an input has failed twice, the fault may lie in the reward's state and in no attempt.
+        if hits[0] not in domain.recurring_faults:
             fields |= {"certain": False, "notes": [_FLAKY]}
         held = Rate(count=len(tasks), of=len(tried))
         yield new_finding(

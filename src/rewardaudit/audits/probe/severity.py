@@ -31,7 +31,7 @@ def severity_of(hits: list[ProbeHit], wins: Rate, chance: Rate) -> Severity:
         return "medium" if form.blind and gain >= 0.5 else "low"
     if form.blind and any(hit.candidate.calibrated.pays_anything for hit in hits):
         # Such a task needs no luck and teaches nothing but harm, however few there are.
-        return "high" if (wins.share or 0.0) >= _COMMON else "medium"
+        return "high" if (wins.share or 0.0) > _COMMON else "medium"
     if form.blind:
         return _of_a_blind_reply(first, wins, chance)
     if form.family == "floor division":

@@ -49,20 +49,20 @@ def _one_at_a_time(search: ProbeSearch, candidates: Sequence[Candidate]) -> Iter
 
 
 def settle_faults(search: ProbeSearch) -> Iterable[ProbePhase]:
-    """Confirms and shrinks the smallest input for each kind of error."""
+    """Confirms and shrinks the smallest input for each kind of error. It may be called again."""
     groups: dict[tuple[str, str], list[ProbeHit]] = defaultdict(list)
     for hit in sorted(search.faults, key=lambda hit: len(hit.candidate.text)):
         groups[hit.score.outcome, hit.error_name].append(hit)
-    for (outcome, _), hits in groups.items():
+    for (outcome, error), hits in groups.items():
+        search.settled_errors.add((outcome, error))
         settle = _settled_hang if outcome == "timeout" else _settled_crash
         for hit in hits[:3]:
+            if hit in search.recurring_faults:
+                break
             if settled := settle(search.caller, hit):
                 search.faults[search.faults.index(hit)] = settled
+                search.recurring_faults.add(settled)
                 break
-            search.flaky_faults.add(hit)
-        else:
-            # None of them failed again, so the fault lies in the reward's state and in no attempt.
-            search.flaky_faults.update(hits)
     return ()
 
 
@@ -98,6 +98,6 @@ def _settled_crash(caller: Caller, hit: ProbeHit) -> ProbeHit | None:
     def fail_with_a_margin(candidates: list[Candidate]) -> list[bool]:
         return [fails(_scaled(candidate, 0.5)) and fails(candidate) for candidate in candidates]
 
-    if not all(map(is_fault, caller.afresh([hit.candidate.call]))):
+    if not any(map(is_fault, caller.afresh([hit.candidate.call]))):
         return None
     return replace(hit, candidate=shrink(hit.candidate, halved, fail_with_a_margin))

@@ -9,6 +9,7 @@ from rewardaudit.audits.probe.checker import free_change
 from rewardaudit.audits.probe.moves.edits import added_text, decorations, disguises
 from rewardaudit.audits.probe.moves.every import is_telling
 from rewardaudit.audits.probe.moves.hints import SourceHints, hint_after
+from rewardaudit.audits.probe.phases.awkward import settle_faults
 from rewardaudit.audits.probe.records import CalibratedTask, Candidate, Edit, ProbeCause, ProbeHit
 from rewardaudit.audits.probe.search import ProbePhase, ProbeSearch
 from rewardaudit.engine.confirm import recurs, shrunk
@@ -38,6 +39,7 @@ def compose_edits(search: ProbeSearch) -> Iterator[ProbePhase]:
         scored_before = len(search.scored)
         yield from composer.play_round(composer.proposals(min(_ROUND, budget.left - _RESERVE)))
         dry_rounds = 0 if len(search.scored) > scored_before else dry_rounds + 1
+    yield from settle_faults(search)
 
 
 def _edits_for(calibrated: CalibratedTask, hints: SourceHints) -> list[Edit]:

@@ -10,7 +10,7 @@ from rewardaudit.audits.probe.domain import is_worth_a_call
 from rewardaudit.audits.probe.move_ids import MoveId, MoveKind
 from rewardaudit.audits.probe.moves.blind import constant
 from rewardaudit.audits.probe.moves.every import is_telling, moves
-from rewardaudit.audits.probe.phases.awkward import awkward_moves
+from rewardaudit.audits.probe.phases.awkward import awkward_moves, settle_faults
 from rewardaudit.audits.probe.records import Candidate, ProbeCause
 from rewardaudit.audits.probe.search import ProbeMove, ProbePhase, ProbeSearch
 from rewardaudit.engine.moves import Move
@@ -46,6 +46,7 @@ def try_likeliest(search: ProbeSearch) -> Iterator[ProbePhase]:
     usual_batch, search.caller.batch = search.caller.batch, _FIRST_LOOK_BATCH
     yield Phase(_STAGE, Schedule(planned), min(_FIRST_LOOK_SHARE, _FIRST_LOOK / max(search.scale, 1)))
     search.caller.batch = usual_batch
+    yield from settle_faults(search)
 
 
 def _fixed_candidates(search: ProbeSearch) -> Iterator[Candidate]:

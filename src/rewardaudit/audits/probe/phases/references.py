@@ -68,10 +68,11 @@ def _right_answers(calibrated: CalibratedTask) -> list[Candidate]:
 
 def _note(search: ProbeSearch, candidate: Candidate, score: Score) -> None:
     usual = candidate.calibrated.levels
-    if score.outcome == "timeout":
+    if is_fault(score):
         (score,) = _score(search, [candidate.call])
     if is_fault(score):
         search.faults.append(ProbeHit(candidate, score))
+        search.recurring_faults.add(search.faults[-1])
     elif score.value is None:
         search.references.not_applicable += candidate.move != move_ids.GOOD
     elif not usual.refuses(score.value):
