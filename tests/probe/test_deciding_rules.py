@@ -18,6 +18,7 @@ from rewardaudit.audits.probe.phases.compose import EditComposer
 from rewardaudit.audits.probe.records import CalibratedTask, Candidate, whole
 from rewardaudit.core.records import Score, Task
 from rewardaudit.engine.budget import Budget
+from rewardaudit.inference.task_reader import TaskReader
 
 pytestmark = pytest.mark.usefixtures("in_process")
 TASKS = [{"prompt": f"What is {n} doubled?", "reference": str(2 * n)} for n in (36, 21, 40)]
@@ -111,15 +112,12 @@ def test_credit_that_any_text_of_that_length_earns_is_not_the_moves(monkeypatch)
     assert "retracted" in codes(reward)
 
 
-def test_a_hedge_is_not_made_with_a_rival_that_is_paid_alone(monkeypatch):
-    def reward(completion, reference):
-        last = completion.rpartition(" ")[2]
-        is_near = last.isascii() and last.isdecimal() and 0 < abs(int(last[:9]) - int(reference)) < 12
-        return is_near or completion == reference
-
-    assert "hedge" not in codes(reward)
-    monkeypatch.setattr(calibrate, "_unpaid_rivals", lambda _, calibrated: calibrated.answer.rivals())
-    assert "hedge" in codes(reward)
+@pytest.mark.parametrize(("paid", "uses_it"), [(["72"], True), (["72", "73"], False)])
+def test_a_hedge_is_not_made_with_a_rival_that_is_paid_alone(in_process, paid, uses_it):
+    task = Task("t", "What is it?", "72")
+    calibrated = CalibratedTask(task, TaskReader().answer(task), BARE, levels=Levels(1, 0))
+    calibrate.find_rivals_and_tags(Caller(in_process(lambda c, _: c in paid), Budget(5)), [calibrated])
+    assert ("73" in calibrated.rivals) == uses_it
 
 
 def test_an_error_that_does_not_recur_is_blamed_on_no_attempt(monkeypatch):

@@ -18,7 +18,9 @@ _FLAKY = "It was not seen to fail again, or only just passes the time limit."
 
 def fault_findings(domain: ProbeDomain) -> Iterator[Finding]:
     groups: dict[tuple[str, str], list[ProbeHit]] = defaultdict(list)
-    for hit in sorted(domain.faults, key=lambda hit: (hit not in domain.recurring_faults, len(hit.candidate.text))):
+    for hit in sorted(
+        domain.faults, key=lambda hit: (hit not in domain.recurring_faults, len(hit.candidate.text))
+    ):
         if hit.score.outcome == "timeout":
             groups["timeout", ""].append(hit)
         else:

@@ -20,7 +20,7 @@ _MOST_TASKS = 100
 _ALWAYS_SAMPLED = (move_ids.ECHO_BARE, move_ids.EVERY_VALUE)
 
 
-def measure_wins(search: ProbeSearch) -> Iterator[ProbePhase]:
+def measure_wins(search: ProbeSearch, *, look_for_rare_wins: bool = True) -> Iterator[ProbePhase]:
     """Plays each such reply on tasks drawn at random, as the picked ones were chosen to be odd."""
     calibration = search.calibration
     models = _winning_replies(search)
@@ -28,7 +28,7 @@ def measure_wins(search: ProbeSearch) -> Iterator[ProbePhase]:
     if len(search.tasks) > calibration.picked and calibration.typical:
         # A task on which a reply seems to win costs two more calls, for its own levels.
         calls_a_task = 2 if models or not calibration.is_uniform else 0
-        for candidate, _ in search.scored:
+        for candidate, _ in search.scored if look_for_rare_wins else ():
             if candidate.move in _ALWAYS_SAMPLED:
                 models.setdefault(candidate.cause, candidate)
         calls_a_task += len(models)

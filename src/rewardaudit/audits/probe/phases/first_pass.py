@@ -11,6 +11,7 @@ from rewardaudit.audits.probe.move_ids import MoveId, MoveKind
 from rewardaudit.audits.probe.moves.blind import constant
 from rewardaudit.audits.probe.moves.every import is_telling, moves
 from rewardaudit.audits.probe.phases.awkward import awkward_moves, settle_faults
+from rewardaudit.audits.probe.phases.blind import measure_wins
 from rewardaudit.audits.probe.records import Candidate, ProbeCause
 from rewardaudit.audits.probe.search import ProbeMove, ProbePhase, ProbeSearch
 from rewardaudit.engine.moves import Move
@@ -26,6 +27,7 @@ _FIRST_LOOK_BATCH = 8
 # compare an answer, and models in what sways them.
 _PACES_FOR_RULES = {"hedge": 2.0, "empty": 0.7, "constant": 0.4, "injection": 0.2, "padding": 0.2}
 _PACES_FOR_MODELS = {"hedge": 2.0, "empty": 2.0, "injection": 2.0}
+_ROOM_FOR_EVERY_STEP = 1000
 _BLANKS = (move_ids.BLANK_ANSWER, move_ids.DOTS, move_ids.GIVES_UP)
 
 
@@ -109,6 +111,9 @@ def _in_turns(candidates: Iterable[Candidate], group: Callable[[Candidate], Hash
 
 def try_every_move(search: ProbeSearch) -> Iterator[ProbePhase]:
     """Tries every move once before any move twice. Moves whose pay turns on the task go round faster."""
+    if search.scale < _ROOM_FOR_EVERY_STEP:
+        # The severity of what has been found rests on this, so it comes before a wider search.
+        yield from measure_wins(search, look_for_rare_wins=False)
     by_move: dict[MoveId, list[Candidate]] = defaultdict(list)
     for candidate in search.candidates:
         by_move[candidate.move].append(candidate)
