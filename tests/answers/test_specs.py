@@ -147,6 +147,17 @@ def test_every_kind_with_items_repeats_one(reference, repeated):
     assert repeated in [variant.text for variant in variants if variant.family == "repeats"]
 
 
+@pytest.mark.parametrize(("others", "certain"), [("7", False), ("", True)])
+def test_a_constant_must_beat_the_best_single_guess(others, certain):
+    references = ["40", "50", *(others * 6)]
+    tasks = [{"prompt": f"Code {n}?", "reference": reference} for n, reference in enumerate(references)]
+
+    def reward(completion, reference):
+        return completion == reference or (completion == "0" and reference.endswith("0"))
+
+    assert certainty_of(probe(reward, tasks, budget=900), "constant", "one reply") == [certain]
+
+
 def test_options_that_differ_only_in_case_are_still_a_choice():
     answer = answer_of(
         Task("t", "Which is homozygous recessive?", 1, columns={"options": ["Tt", "tt", "TT"]})

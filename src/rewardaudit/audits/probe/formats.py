@@ -306,7 +306,7 @@ def _best(
         for start in range(0, len(values), len(calibrated_tasks))
     ]
     # A model's scores never tie, so the first frame that is nearly the best is as good.
-    slack = (max(totals) - min(totals)) / 4 if caller.scorer.served else 0.0
+    slack = (max(totals) - min(totals)) / 4 if caller.scorer.costly else 0.0
     return [
         frame
         for frame, total in zip(frames, totals, strict=True)

@@ -19,6 +19,7 @@ from rewardaudit.audits.probe.records import CalibratedTask
 from rewardaudit.core.records import Task
 from rewardaudit.core.specs import Basis, Known, Tolerance
 from rewardaudit.inference.declared import SpecFields
+from rewardaudit.inference.remarks import unread_remarks
 from rewardaudit.inference.task_specs import BAND_FROM_COLUMN, PAID_BAND
 
 _PILOTS = 3
@@ -51,8 +52,8 @@ class _Pilot:
 def observe_reward(caller: Caller, tasks: Sequence[CalibratedTask]) -> SpecFields:
     """The fields of the spec that the reward's behaviour puts in doubt, for every task of the file."""
     observed: SpecFields = {}
-    if caller.scorer.served:
-        return observed
+    if caller.scorer.costly:
+        return _observe_costly(caller, tasks)
     numbers = list(_pilots(caller, tasks, lambda task: isinstance(task.answer, NumberAnswer)))
     others = list(_pilots(caller, tasks, _may_be_one_of_many))
     if band := next(filter(None, map(_band, numbers + others[:1])), None):
@@ -66,6 +67,13 @@ def observe_reward(caller: Caller, tasks: Sequence[CalibratedTask]) -> SpecField
     ):
         observed["kind"] = kind
     return observed
+
+
+def _observe_costly(caller: Caller, tasks: Sequence[CalibratedTask]) -> SpecFields:
+    """Only the band, and only where a remark may allow one. A reward model never reads the reference."""
+    remarked = [task for task in tasks if unread_remarks(task.answer.prompt.text, task.answer.text)]
+    pilots = _pilots(caller, remarked[:1], lambda task: isinstance(task.answer, NumberAnswer))
+    return {"tolerance": PAID_BAND} if any(map(_paid_near_value, pilots)) else {}
 
 
 def _may_be_one_of_many(task: CalibratedTask) -> bool:
