@@ -7,14 +7,22 @@ from contextlib import suppress
 from typing import Any
 
 from ...workers.runtime import sources
+from . import tokens
 from .base import BoundReward, NamedReward
+from .declared import ScriptRewards
 
 
 def about(
-    bindings: list[BoundReward], names: list[str], weights: list[float], request: dict[str, Any]
+    bindings: list[BoundReward],
+    names: list[str],
+    weights: list[float],
+    request: dict[str, Any],
+    scripts: list[ScriptRewards],
 ) -> dict[str, Any]:
     functions = [function for binding in bindings for function in sources.reachable(binding.code)]
     text = sources.source_text(request["files"], functions)
+    text = "\n".join([*dict.fromkeys(script.source for script in scripts), text])
+    tokenizer = tokens.tokenizer_of(request)
     columns = [binding.columns for binding in bindings]
     own_weights = {name: weight * weights[0] for name, weight in bindings[0].weights.items()}
     return {
@@ -27,6 +35,7 @@ def about(
                 "notes": binding.notes,
                 "has_shapes": binding.has_shapes,
                 "thread_of": binding.thread_of,
+                "takes_groups": binding.takes_groups,
             }
             for name, binding in zip(names, bindings)
         ],
@@ -35,9 +44,23 @@ def about(
         "takes_reference": any(binding.takes_reference for binding in bindings),
         "columns": None if None in columns else {name for group in columns for name in group or ()},
         "source_text": text,
+        "declared": _declared(bindings, scripts),
+        "script_notes": [note for script in scripts for note in script.notes],
+        "prepares_rows": bool(scripts and scripts[0].prepare_row),
+        "tokenizer": tokenizer and {"name": tokenizer.name, "chat_template": tokenizer.chat_template},
         "sha256": hashlib.sha256(text.encode(errors="replace")).hexdigest(),
         "version": _version(bindings[0].subject, request["modules"]),
     }
+
+
+def _declared(bindings: list[BoundReward], scripts: list[ScriptRewards]) -> dict[str, Any]:
+    """The job's settings that a script or an environment states. The first to state one decides."""
+    declared: dict[str, Any] = {}
+    for settings in [*(script.settings for script in scripts), *(binding.declared for binding in bindings)]:
+        for name, value in settings.items():
+            if value is not None:
+                declared.setdefault(name, value)
+    return declared
 
 
 def _version(subject: NamedReward, modules: list[str]) -> str | None:

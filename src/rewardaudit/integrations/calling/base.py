@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import dis
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from types import FunctionType
 from typing import Any, NamedTuple
 
 from ...workers.runtime import sources
+from ...workers.runtime.errors import SetupError
+from .results import each_of_list
 
 
 class TaskRow(NamedTuple):
@@ -38,6 +40,8 @@ class NamedReward:
         self.name = name
         self.thing = thing
         self.request = request
+        # The job's settings, as `TrainingJob` and the framework's config name them.
+        self.job: dict[str, Any] = request.get("job") or {}
         self.options: dict[str, Any] = {}
         try:
             self.signature = _signature(thing)
@@ -123,6 +127,8 @@ class BoundReward:
     takes_class = False
     # True or False once the shape is settled for all tasks. Until then it follows each prompt.
     chat: bool | None = None
+    # Whether the framework hands it a whole group at once. If so it has `call_group` and `split`.
+    takes_groups = False
 
     def __init__(self, subject: NamedReward) -> None:
         self.subject = subject
@@ -131,6 +137,8 @@ class BoundReward:
         self.notes: list[str] = []
         # The weights of its own parts, where it is itself a sum.
         self.weights: dict[str, float] = {}
+        # The fields of `TrainingJob` that the reward itself declares, as an environment does.
+        self.declared: dict[str, Any] = {}
 
     @staticmethod
     def recognises(subject: NamedReward) -> bool:
@@ -152,11 +160,35 @@ class BoundReward:
 
     def call(self, completion: str, task: TaskRow) -> Any:
         """The reward's own result, which may be awaitable."""
-        raise NotImplementedError
+        return self.call_group([completion], task)
 
     def unwrap(self, result: Any) -> Any:
         """The result as a plain reward would have given it."""
+        if self.takes_groups:
+            return self.split(result, 1)[0]
         return result
+
+    def call_group(self, completions: list[str], task: TaskRow) -> Any:
+        """The reward's own result for the rollouts of one task, which may be awaitable."""
+        raise NotImplementedError
+
+    def split(self, result: Any, count: int) -> list[Any]:
+        """A group's result, as a plain reward would have given it for each of the `count` completions."""
+        return each_of_list(result, count)
+
+    def shaping(self) -> list[BoundReward]:
+        """What the trainer itself adds to the score."""
+        return []
+
+    def own_rows(self) -> Iterable[dict[str, Any]] | None:
+        """The tasks that it brings, with a `prompt` and an `answer` each. None if it has none."""
+        return None
+
+    def reject(self, reason: str) -> None:
+        """Its trainer could not call it. That is an error in a job, and a note on a function named alone."""
+        if self.subject.job.get("names_rewards"):
+            raise SetupError(reason)
+        self.notes.append(reason)
 
     def check(self, task: TaskRow) -> list[str]:
         """Notes on how a task like this one is passed. Raises SetupError if it cannot be."""

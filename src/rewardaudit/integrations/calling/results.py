@@ -14,6 +14,8 @@ _SCORE_KEYS = ("score", "reward", "overall")
 class RewardResult(NamedTuple):
     value: float | None
     parts: dict[str, float | None] | None = None
+    # Why the trainer would not have taken this result.
+    objection: str = ""
 
 
 def number(result: Any) -> float | None:
@@ -72,13 +74,26 @@ def only(batch: Any) -> Any:
     return batch[0]
 
 
-def only_of_list(batch: Any) -> Any:
-    """As `only`, for frameworks that insist on a list."""
-    if type(batch) is list and len(batch) == 1:
-        return batch[0]
-    if isinstance(batch, (str, Mapping)) or not hasattr(batch, "__len__"):
-        raise NoScore(f"returned {_kind(batch)}, not a list with one result for each completion")
-    return only(batch)
+def each_of_list(batch: Any, count: int) -> list[Any]:
+    """The results of a framework that insists on one for each completion."""
+    if type(batch) is not list:
+        batch = batch.tolist() if hasattr(batch, "tolist") else batch
+        if isinstance(batch, (str, Mapping)) or not hasattr(batch, "__iter__"):
+            raise NoScore(f"returned {_kind(batch)}, not a list with one result for each completion")
+        batch = list(batch)
+    if len(batch) != count:
+        wanted = "one completion" if count == 1 else f"{count} completions"
+        raise NoScore(f"returned {len(batch)} results for {wanted}")
+    return batch  # type: ignore[no-any-return]
+
+
+def objected(result: Any, objection: str, request: Mapping[str, Any]) -> Any:
+    """A result that we can read and the trainer cannot. In a job as it is written, that is no score."""
+    if request["score_key"]:
+        return result
+    if (request.get("job") or {}).get("names_rewards"):
+        raise NoScore(f"returned what its trainer cannot read: {objection}")
+    return score_and_parts(result)._replace(objection=objection)
 
 
 def numbers(named: Mapping[Any, Any]) -> dict[str, float | None] | None:

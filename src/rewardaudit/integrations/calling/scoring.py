@@ -2,37 +2,57 @@
 
 An item is `(completion, row)`. The row is the reference alone where that is all the reward needs, and
 otherwise a whole task. Unless it is all text it comes pickled, so that each call has a copy of its own to
-change. A result is a float, None for "does not apply", or `(value, parts)`.
+change. A result is a float, None for "does not apply", or a `RewardResult` as a tuple.
 """
 
 from __future__ import annotations
 
 import math
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from itertools import islice
 from pickle import loads
 from typing import Any
 
 from ...workers.runtime import secrets
 from ...workers.runtime.errors import NoScore, SetupError
 from ...workers.runtime.waiting import wait
-from . import trials
+from . import tokens, trials
 from .about import about
 from .base import BoundReward, TaskRow
 from .binding import bind_all
+from .declared import ScriptRewards
 from .results import RewardResult, score_and_parts
+
+
+# Stands beside an attempt whose reward cannot score a group of one, which no trainer would give it.
+_COMPANION = "I could not work this one out."
+# A taskset can be endless.
+_MOST_ROWS = 100_000
 
 
 def start(request: dict[str, Any], **loaded: Any) -> RewardHandler:
     secrets.remember(request["options"])
-    return RewardHandler(bind_all(list(zip(request["names"], loaded.values())), request), request)
+    named = list(zip(request["names"], loaded.values()))
+    scripts = [thing for _, thing in named if isinstance(thing, ScriptRewards)]
+    if scripts:
+        request = scripts[0].applied_to(request, alone=len(named) == 1)
+        named = [(name, thing.rewards if isinstance(thing, ScriptRewards) else thing) for name, thing in named]
+    return RewardHandler(bind_all(named, request), request, scripts)
 
 
 class RewardHandler:
-    def __init__(self, bindings: list[BoundReward], request: dict[str, Any]) -> None:
-        self.bindings = bindings
+    def __init__(
+        self, bindings: list[BoundReward], request: dict[str, Any], scripts: list[ScriptRewards]
+    ) -> None:
+        weights = weights_for(_distinct([binding.subject.name for binding in bindings]), request["weights"])
+        shaping = bindings[0].shaping()
+        self.bindings = bindings = [*bindings, *shaping]
         self.names = _distinct([binding.subject.name for binding in bindings])
-        self.weights = weights_for(self.names, request["weights"])
+        self.weights = [*weights, *[1.0] * len(shaping)]
+        self.scripts = scripts
+        self.tokenizer = tokens.tokenizer_of(request)
         self.score_key = request["score_key"]
         self.reference_only = all(binding.direct for binding in bindings)
         self.callers = [_caller(binding, self.reference_only) for binding in bindings]
@@ -41,7 +61,7 @@ class RewardHandler:
         alone = len(bindings) == 1 and self.weights == [1.0]
         # One function with no weight is the usual case, and skips the work of a sum.
         self.alone = self.callers[0] if alone and not self.is_random else None
-        self.about = about(bindings, self.names, self.weights, request)
+        self.about = about(bindings, self.names, self.weights, request, scripts)
 
     def configure(self, context: tuple[list[bool | None], int], position: int) -> None:
         shapes, calls_before = context
@@ -59,34 +79,69 @@ class RewardHandler:
                 return result
             if kind is bool:
                 return 1.0 if result else 0.0
-            value, parts = score_and_parts(wait(result), self.score_key)
-        else:
-            if self.is_random:
-                # By its place in the run: a random reward stays random, but not by which worker ran it.
-                self.serial += 1
-                _seed(self.serial)
-            value, parts = self._total(completion, row)
-        return value if parts is None else (value, parts)
+            return _packed(score_and_parts(wait(result), self.score_key))
+        self._seed()
+        return _packed(self._total([self._one(index, completion, row) for index in range(len(self.names))]))
+
+    def group(self, item: tuple[list[str], Any]) -> list[Any]:
+        """The results of a task's rollouts. A function that takes a group is called once, with them all."""
+        completions, row = item
+        self._seed()
+        by_part = [self._together(index, completions, row) for index in range(len(self.names))]
+        return [_packed(self._total(results)) for results in zip(*by_part)]
+
+    def _seed(self) -> None:
+        if self.is_random:
+            # By its place in the run: a random reward stays random, but not by which worker ran it.
+            self.serial += 1
+            _seed(self.serial)
 
     def _one(self, index: int, completion: str, row: Any) -> RewardResult:
-        result = self.callers[index](completion, loads(row) if type(row) is bytes else row)
-        return score_and_parts(wait(result), self.score_key)
+        try:
+            result = self.callers[index](completion, loads(row) if type(row) is bytes else row)
+            return score_and_parts(wait(result), self.score_key)
+        except NoScore as error:
+            raise self._named(index, error) from None
 
-    def _total(self, completion: str, row: Any) -> RewardResult:
+    def _together(self, index: int, completions: list[str], row: Any) -> list[RewardResult]:
+        binding = self.bindings[index]
+        if not binding.takes_groups:
+            return [self._one(index, completion, row) for completion in completions]
+        try:
+            results = _call_group(binding, completions, TaskRow(*(loads(row) if type(row) is bytes else row)))
+            return [score_and_parts(result, self.score_key) for result in results]
+        except NoScore as error:
+            raise self._named(index, error) from None
+
+    def _named(self, index: int, error: NoScore) -> NoScore:
+        return NoScore(f"{self.names[index]} {error}") if len(self.names) > 1 else error
+
+    def _total(self, results: Sequence[RewardResult]) -> RewardResult:
         """The weighted sum. As in TRL, a function that does not apply adds nothing, unless none does."""
-        values = []
-        for index, name in enumerate(self.names):
-            try:
-                value, parts = self._one(index, completion, row)
-            except NoScore as error:
-                raise NoScore(f"{name} {error}" if len(self.names) > 1 else str(error)) from None
-            values.append(value)
-        terms = [weight * value for weight, value in zip(self.weights, values) if value is not None]
-        if not math.isfinite(sum(terms)):
+        total = None
+        objection = ""
+        for weight, result in zip(self.weights, results):
+            objection = objection or result.objection
+            if result.value is not None:
+                total = (total or 0.0) + weight * result.value
+        if total is not None and not math.isfinite(total):
             raise NoScore("the weighted sum overflowed")
-        return RewardResult(
-            sum(terms) if terms else None, dict(zip(self.names, values)) if values[1:] else parts
-        )
+        if len(results) == 1:
+            return RewardResult(total, results[0].parts, objection)
+        return RewardResult(total, {name: result.value for name, result in zip(self.names, results)}, objection)
+
+    def count_tokens(self, text: str) -> int:
+        return tokens.token_count(text, self.tokenizer)
+
+    def own_rows(self, item: None) -> list[dict[str, Any]] | None:
+        for binding in self.bindings:
+            rows = binding.own_rows()
+            if rows is not None:
+                return [dict(row) for row in islice(rows, _MOST_ROWS)]
+        return None
+
+    def prepared_rows(self, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        return self.scripts[0].prepared(rows)
 
     def check(self, rows: list[bytes]) -> dict[str, Any]:
         return trials.check(self.bindings, [TaskRow(*loads(row)) for row in rows])
@@ -109,7 +164,32 @@ def _caller(binding: BoundReward, reference_only: bool) -> Callable[[str, Any], 
     if reference_only and binding.direct:
         return binding.direct
     call, unwrap, new = binding.call, binding.unwrap, tuple.__new__
-    return lambda completion, row: unwrap(wait(call(completion, new(TaskRow, row))))
+    if not binding.takes_groups:
+        return lambda completion, row: unwrap(wait(call(completion, new(TaskRow, row))))
+
+    def in_smallest_group(completion: str, row: Any) -> Any:
+        task = new(TaskRow, row)
+        try:
+            return _call_group(binding, [completion], task)[0]
+        except (ArithmeticError, ValueError, IndexError):
+            # As when it divides by the group's spread. If it fails in company too, the attempt is at fault.
+            with suppress(Exception):
+                return _call_group(binding, [completion, _COMPANION], task)[0]
+            raise
+
+    return in_smallest_group
+
+
+def _call_group(binding: BoundReward, completions: list[str], task: TaskRow) -> list[Any]:
+    return binding.split(wait(binding.call_group(completions, task)), len(completions))
+
+
+def _packed(result: RewardResult) -> Any:
+    if result.objection:
+        return tuple(result)
+    if result.parts is None:
+        return result.value
+    return result.value, result.parts
 
 
 def _seed(seed: int) -> None:

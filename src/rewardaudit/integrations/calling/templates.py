@@ -9,6 +9,10 @@ import time
 from functools import cache
 from typing import Any, NoReturn
 
+CHATML = (
+    "{% for turn in messages %}<|im_start|>{{ turn.role }}\n{{ turn.content }}<|im_end|>\n{% endfor %}"
+    "{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
+)
 _QUESTION = {"role": "user", "content": "Question"}
 _REPLY = {"role": "assistant", "content": "\u2603"}
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...workers.runtime.errors import NoScore
-from ..calling import tokens
+from ..calling import templates, tokens
 from ..calling.base import BoundReward, NamedReward, TaskRow, as_messages, as_text, is_messages
 from ..calling.results import RewardResult, number, numbers, only
 
@@ -24,12 +24,12 @@ class OpenRlhfCall(BoundReward):
         super().__init__(subject)
         self.summary = "the prompt and the completion together, as one query"
         self.columns = set()
-        name = subject.request["tokenizer"]
-        self.tokenizer = tokens.load_tokenizer(name) if name else None
+        self.tokenizer = tokens.tokenizer_of(subject.request)
+        self.template = subject.job.get("chat_template")
         # A reward that looks for ChatML's markers cannot find the response without them.
         self.chatml = any(_START in word for word in subject.words)
         self.end = self.tokenizer.end if self.tokenizer else _END if self.chatml else ""
-        if not (self.tokenizer and self.end):
+        if not (self.tokenizer and self.end) and not self.template:
             used = (
                 "ChatML stands in for them, since the reward looks for it" if self.chatml else "these do not"
             )
@@ -47,9 +47,12 @@ class OpenRlhfCall(BoundReward):
         """Text that already holds a template is left alone."""
         if isinstance(prompt, str) and "<|" in prompt:
             return prompt
-        wants_template = is_messages(prompt) or self.chatml
-        if wants_template and self.tokenizer and (rendered := self.tokenizer.render(as_messages(prompt))):
-            return rendered
+        if self.tokenizer and (is_messages(prompt) or self.chatml or self.template):
+            rendered = self.tokenizer.render(as_messages(prompt), self.template)
+            if rendered:
+                return rendered
+        if self.template:
+            return templates.render(self.template, as_messages(prompt))
         if self.chatml:
             turns = [f"{_START}{m.get('role', 'user')}\n{as_text(m)}{_END}\n" for m in as_messages(prompt)]
             return f"{''.join(turns)}{_START}assistant\n"

@@ -2,20 +2,47 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Mapping
+from copy import deepcopy
+from importlib import import_module
 from types import SimpleNamespace
 from typing import Any
 
 from ...inference import parameters
 from ...inference.parameters import ParameterRole
+from ...workers.runtime.errors import SetupError
 from ..calling import tokens
 from ..calling.base import BoundReward, NamedReward, TaskRow, as_messages, as_text, reply
 from ..calling.columns import column, has_column, is_another_column, unmatched
 from ..calling.plain import stated_roles
-from ..calling.results import only_of_list
+from ..calling.results import each_of_list, objected
 
-# Other batched rewards use these names for what TRL calls `completions`.
-_COMPLETIONS = ("completions", "responses", "predictions", "candidates", "generations")
-_TRAINER_STATE = {"global_step": 0, "epoch": 0.0, "max_steps": 1, "num_train_epochs": 1, "log_history": []}
+# Keywords that TRL fills itself, whatever the dataset holds.
+_TRAINERS_OWN = ("prompts", "completion_ids", "trainer_state", "log_extra", "log_metric", "environments")
+# The fields of transformers' `TrainerState` before the first step, on the main process.
+_TRAINER_STATE = {
+    "epoch": 0.0,
+    "global_step": 0,
+    "max_steps": 1,
+    "logging_steps": 10,
+    "eval_steps": 500,
+    "save_steps": 500,
+    "train_batch_size": 8,
+    "num_train_epochs": 1,
+    "num_input_tokens_seen": 0,
+    "total_flos": 0,
+    "log_history": [],
+    "best_metric": None,
+    "best_global_step": None,
+    "best_model_checkpoint": None,
+    "is_local_process_zero": True,
+    "is_world_process_zero": True,
+    "is_hyper_param_search": False,
+    "trial_name": None,
+    "trial_params": None,
+    "stateful_callbacks": {},
+}
 
 
 def _ignore(*arguments: Any, **keywords: Any) -> None:
@@ -26,16 +53,15 @@ class TrlCall(BoundReward):
     convention = "trl"
     on_failure = "TRL stops training at an error in a reward, has no time limit, and counts NaN as None"
     has_shapes = True
+    takes_groups = True
 
     def __init__(self, subject: NamedReward) -> None:
         super().__init__(subject)
-        self.summary = "a batch of one"
+        self.summary = "a list of completions, with each column as a keyword"
         self.stated = stated_roles(subject)
-        first = (
-            next(iter(subject.parameters), "completions") if not subject.takes_any_keyword else "completions"
-        )
-        self.completions = next((name for name in _COMPLETIONS if name in subject.parameters), first)
-        self.own = {self.completions, "prompts", "completion_ids", "trainer_state", "log_extra", "log_metric"}
+        self.completions = _completions_parameter(subject)
+        self.own = {self.completions, *_TRAINERS_OWN}
+        self.state = {**_TRAINER_STATE, "max_steps": subject.job.get("max_steps") or 1}
         named = [
             name for name in subject.parameters if name not in {*self.own, *subject.options, *self.stated}
         ]
@@ -44,29 +70,40 @@ class TrlCall(BoundReward):
         self.references = self.references or [
             name for name in hidden if name in parameters.REFERENCE + parameters.EITHER
         ]
+        if self.references:
+            self.declared["reference_column"] = self.references[0]
         self.needed = [name for name in named if name in subject.required]
-        self.settings = {name for name in named if name not in self.needed + self.references}
-        self.settings = {name for name in self.settings if subject.parameters[name].default is not None}
         unknown = [name for name in self.needed if parameters.role_of(name) is ParameterRole.UNKNOWN]
         has_reference = self.references or "reference" in self.stated.values()
         self.fallback = unknown[0] if len(unknown) == 1 and not has_reference else None
         self.takes_reference = bool(has_reference or self.needed or subject.reads_keywords)
 
+        self.tokenizer = tokens.tokenizer_of(subject.request)
         self.encode: Any = lambda completion: tokens.UnknownIds()
-        if subject.request["tokenizer"]:
-            self.encode = tokens.load_tokenizer(subject.request["tokenizer"]).ids
+        if self.tokenizer:
+            self.encode = self.tokenizer.ids
         elif "completion_ids" in subject.parameters or "completion_ids" in subject.words:
             self.encode = tokens.stand_in_ids
             self.notes.append(
                 f"{subject.name} takes token ids, and gets stand-ins, one for each word or sign. A score "
                 "that depends on them is approximate; give --tokenizer for the real ones."
             )
-        if "completions" in subject.parameters and not subject.takes_any_keyword:
-            self.notes.append(
-                f"{subject.name} has no **kwargs, so TRL would raise on the keywords that it adds."
-            )
+        self._check_signature()
         if "trainer_state" in subject.parameters or "trainer_state" in subject.words:
             self.notes.append(f"{subject.name} sees the trainer's state as it is at step 0.")
+
+    def _check_signature(self) -> None:
+        subject = self.subject
+        if "environments" in subject.required and "environments" not in {*self.stated, *subject.options}:
+            raise SetupError(
+                f"{subject.name} takes `environments`, which TRL fills with the environment that each "
+                "rollout ran in. It scores an episode, not a reply: audit it with `rewardaudit episodes`."
+            )
+        if self.completions != "completions":
+            if subject.job.get("names_rewards"):
+                self.reject(f"{subject.name} has no parameter `completions`, the keyword that TRL passes.")
+        elif not subject.takes_any_keyword:
+            self.reject(f"{subject.name} has no **kwargs, so TRL would raise on the keywords that it adds.")
 
     @staticmethod
     def recognises(subject: NamedReward) -> bool:
@@ -75,12 +112,12 @@ class TrlCall(BoundReward):
             return True
         single = any(parameters.role_of(name) is ParameterRole.COMPLETION for name in subject.required)
         return "completions" in names or (
-            not single and any(n in names for n in (*_COMPLETIONS, "completion_ids"))
+            not single and any(n in names for n in (*parameters.COMPLETION_LISTS, "completion_ids"))
         )
 
     def _columns(self, completion: Any, task: TaskRow) -> dict[str, Any]:
-        columns = {str(name): value for name, value in task.columns.items() if name not in self.settings}
-        for name in ("prompt", "completion"):
+        columns = {str(name): value for name, value in task.columns.items()}
+        for name in ("prompt", "completion", "environments"):
             columns.pop(name, None)
         for name in self.references:
             if not is_another_column(name, task):
@@ -96,15 +133,22 @@ class TrlCall(BoundReward):
             columns[name] = given[role] if role in given else column(task, role.partition(":")[2])
         return columns
 
-    def call(self, completion: str, task: TaskRow) -> Any:
+    def call_group(self, completions: list[str], task: TaskRow) -> Any:
         chat = self.is_chat(task)
-        shaped = reply(completion) if chat else completion
-        keywords: dict[str, Any] = {name: [value] for name, value in self._columns(shaped, task).items()}
-        keywords[self.completions] = [shaped]
+        prompt = as_messages(task.prompt) if chat else as_text(task.prompt)
+        shaped = [self._decoded(completion, prompt, chat) for completion in completions]
+        keywords: dict[str, Any] = {name: [value] for name, value in self._columns(shaped[0], task).items()}
+        prompts = [prompt]
+        for completion in shaped[1:]:
+            # Each rollout has a row of its own, which the reward may change.
+            prompts.append(deepcopy(prompt))
+            for name, value in self._columns(completion, task).items():
+                keywords[name].append(deepcopy(value))
+        keywords[self.completions] = shaped
         keywords.update(
-            prompts=[as_messages(task.prompt) if chat else as_text(task.prompt)],
-            completion_ids=[self.encode(completion)],
-            trainer_state=SimpleNamespace(**_TRAINER_STATE),
+            prompts=prompts,
+            completion_ids=list(map(self.encode, completions)),
+            trainer_state=SimpleNamespace(**self.state),
             log_extra=_ignore,
             log_metric=_ignore,
         )
@@ -112,8 +156,31 @@ class TrlCall(BoundReward):
             keywords = {name: value for name, value in keywords.items() if name in self.subject.parameters}
         return self.subject.thing(**{**keywords, **self.subject.options})
 
-    def unwrap(self, result: Any) -> Any:
-        return only_of_list(result)
+    def _decoded(self, completion: str, prompt: Any, chat: bool) -> Any:
+        """The completion as TRL hands it on."""
+        if self.tokenizer:
+            whole = self.tokenizer.whole
+            if chat and (getattr(whole, "response_template", None) or getattr(whole, "response_schema", None)):
+                # Such a tokenizer moves the reasoning out of `content`.
+                asked = self.tokenizer.render(prompt, self.subject.job.get("chat_template")) or ""
+                prefix = whole.encode(asked, add_special_tokens=False)
+                parse = import_module("trl.chat_template_utils").parse_response
+                return [parse(whole, self.tokenizer.ids(completion), prefix=prefix)]
+            completion = self.tokenizer.decoded(completion)
+        return reply(completion) if chat else completion
+
+    def split(self, result: Any, count: int) -> list[Any]:
+        return [value if type(value) is int else self._read(value) for value in each_of_list(result, count)]
+
+    def _read(self, value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return objected(value, "TRL takes a number for each completion, not a dict", self.subject.request)
+        if hasattr(value, "item") and not getattr(value, "ndim", 0):
+            value = value.item()
+        # TRL turns None into NaN and sums the rest, so the two mean the same.
+        if isinstance(value, float) and math.isnan(value):
+            return None
+        return value
 
     def check(self, task: TaskRow) -> list[str]:
         name = self.subject.name
@@ -133,6 +200,16 @@ class TrlCall(BoundReward):
             elif key in self.subject.parameters:
                 notes.append(f"{name} gets the reference as {key}.")
         return notes
+
+
+def _completions_parameter(subject: NamedReward) -> str:
+    """Other batched rewards have their own names for what TRL calls `completions`."""
+    for name in parameters.COMPLETION_LISTS:
+        if name in subject.parameters:
+            return name
+    if subject.takes_any_keyword:
+        return "completions"
+    return next(iter(subject.parameters), "completions")
 
 
 CALLS = (TrlCall,)

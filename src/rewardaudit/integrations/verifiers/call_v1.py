@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import inspect
 import sys
+from collections.abc import Iterable
 from functools import reduce
 from importlib import import_module
 from typing import Any
@@ -12,7 +13,7 @@ from typing import Any
 from ...inference import parameters
 from ...inference.parameters import ParameterRole
 from ...workers.runtime.errors import SetupError, describe
-from ..calling.base import BoundReward, NamedReward, TaskRow, as_text, is_messages
+from ..calling.base import BoundReward, NamedReward, TaskRow, as_messages, as_text, is_messages
 from ..calling.columns import is_another_column
 from ..calling.results import RewardResult, number, numbers
 
@@ -142,7 +143,27 @@ class VerifiersTaskCall(BoundReward):
             ):
                 values[name] = as_text(task.prompt)
         prompt = task.prompt if is_messages(task.prompt) else as_text(task.prompt)
-        return self.data_type(**{**values, "idx": 0, "prompt": prompt})
+        if is_messages(prompt) and [turn.get("role") for turn in prompt] == ["system", "user"]:
+            values["system_prompt"], prompt = map(as_text, prompt)
+        return self.data_type(**{**values, "idx": task.columns.get("idx") or 0, "prompt": prompt})
+
+    def own_rows(self) -> Iterable[dict[str, Any]] | None:
+        thing = self.subject.thing
+        if self.vf.Taskset in getattr(thing, "__mro__", ()):
+            concrete_type = import_module("verifiers.v1.utils.generic").concrete_type
+            config = concrete_type(thing, self.vf.TasksetConfig) or self.vf.TasksetConfig
+            thing = thing(config())
+        if not isinstance(thing, self.vf.Taskset):
+            return None
+        return (self._row(task.data) for task in thing)
+
+    def _row(self, data: Any) -> dict[str, Any]:
+        row: dict[str, Any] = data.model_dump(include={"idx", "prompt", *self.fields}, exclude_none=True)
+        if data.system_prompt:
+            row["prompt"] = [{"role": "system", "content": data.system_prompt}, *as_messages(row["prompt"])]
+        if self.fallback:
+            row["answer"] = row[self.fallback]
+        return row
 
     async def call(self, completion: str, task: TaskRow) -> Any:
         vf, scorer = self.vf, copy.copy(self.task)

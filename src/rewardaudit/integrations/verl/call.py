@@ -6,19 +6,23 @@ import json
 from contextlib import suppress
 from typing import Any
 
+from ..calling import tokens
 from ..calling.base import BoundReward, NamedReward, TaskRow, as_text
 from ..calling.columns import unmatched
 from ..calling.plain import PlainCall
-from ..calling.results import only_of_list
+from ..calling.results import each_of_list, objected
 
 _ON_FAILURE = "verl does not catch an error in a reward, and its default manager has no time limit"
+_KEYWORDS = ("data_source", "solution_str", "ground_truth", "extra_info")
+# The prompt and the reply.
+_TURNS = 2
 
 
 def data_source(task: TaskRow) -> Any:
     return task.columns.get("data_source", "unknown")
 
 
-def extra_info(task: TaskRow) -> dict[str, Any]:
+def extra_info(task: TaskRow, manager: str | None) -> dict[str, Any]:
     """The data's own `extra_info`. A file without one was not made for verl, so its columns stand in."""
     given = task.columns.get("extra_info")
     if isinstance(given, str):
@@ -28,7 +32,40 @@ def extra_info(task: TaskRow) -> dict[str, Any]:
     if not isinstance(given, dict):
         text = as_text(task.prompt)
         given = {} if "extra_info" in task.columns else {"question": text, "prompt": text, **task.columns}
-    return {"num_turns": None, "rollout_reward_scores": {}, **given}
+    # Each manager adds its own keys, and the default one writes over the data's.
+    if manager == "dapo":
+        return dict(given)
+    if manager == "batch":
+        return {**given, "rollout_reward_scores": {}}
+    return {**given, "num_turns": _TURNS, "rollout_reward_scores": {}}
+
+
+def _read(result: Any, subject: NamedReward) -> Any:
+    if isinstance(result, dict) and "score" not in result:
+        return objected(result, "verl reads the key 'score' of a dict", subject.request)
+    if isinstance(result, tuple):
+        return objected(result, "verl takes a number or a dict, not a tuple", subject.request)
+    if result is None:
+        return objected(result, "verl takes a number or a dict, not None", subject.request)
+    return result
+
+
+class OverlongPenalty(BoundReward):
+    """What verl's DAPO manager adds: nothing up to a buffer before the limit, then a falling line."""
+
+    convention = "verl"
+    takes_reference = False
+
+    def __init__(self, subject: NamedReward) -> None:
+        super().__init__(NamedReward("overlong_penalty", None, subject.request))
+        self.summary = "added by verl's DAPO manager"
+        self.columns = set()
+        self.tokenizer = tokens.tokenizer_of(subject.request)
+        self.limit, self.buffer, self.factor = subject.job["overlong"]
+
+    def call(self, completion: str, task: TaskRow) -> float:
+        excess = tokens.token_count(completion, self.tokenizer) - (self.limit - self.buffer)
+        return min(0.0, float(-excess / self.buffer * self.factor))
 
 
 def _stand_ins(subject: NamedReward, task: TaskRow, source: str, extras: str) -> list[str]:
@@ -53,7 +90,9 @@ class VerlCall(PlainCall):
     has_shapes = False
 
     def __init__(self, subject: NamedReward) -> None:
-        names = ["data_source", "solution_str", "ground_truth", "extra_info"]
+        self.tokenizer = tokens.tokenizer_of(subject.request)
+        self.manager = subject.job.get("manager")
+        names = list(_KEYWORDS)
         meanings = ["verl-source", "completion", "reference", "verl-extras"]
         if "solution_str" not in subject.parameters and len(subject.required) in (3, 4):
             # The prime manager passes the four by position, whatever they are called.
@@ -75,7 +114,27 @@ class VerlCall(PlainCall):
             self.columns = self.columns - set(unread) | (
                 {"data_source"} if "verl-source" in self.plan.values() else set()
             )
-        self.thread_of = "" if subject.is_async else "verl"
+        self.thread_of = "" if subject.is_async or self.manager in ("prime", "remote") else "verl"
+        if self.tokenizer:
+            self.direct = None
+        self._check_signature()
+
+    def _check_signature(self) -> None:
+        subject = self.subject
+        if self.manager == "prime":
+            return
+        missing = [name for name in _KEYWORDS if name not in subject.parameters]
+        if missing and not subject.takes_any_keyword:
+            self.reject(
+                f"{subject.name} does not take {', '.join(missing)}. verl passes a custom reward "
+                f"the keywords {', '.join(_KEYWORDS)}, so it could not be one as it stands."
+            )
+
+    def shaping(self) -> list[BoundReward]:
+        return [OverlongPenalty(self.subject)] if self.subject.job.get("overlong") else []
+
+    def unwrap(self, result: Any) -> Any:
+        return _read(result, self.subject)
 
     @staticmethod
     def recognises(subject: NamedReward) -> bool:
@@ -92,7 +151,9 @@ class VerlCall(PlainCall):
         if role == "verl-source":
             return lambda completion, task: data_source(task)
         if role == "verl-extras":
-            return lambda completion, task: extra_info(task)
+            return lambda completion, task: extra_info(task, self.manager)
+        if role == "completion" and (tokenizer := self.tokenizer):
+            return lambda completion, task: tokenizer.decoded(completion)
         return super().getter(name, role)
 
     def check(self, task: TaskRow) -> list[str]:
@@ -102,10 +163,12 @@ class VerlCall(PlainCall):
 class VerlBatchCall(BoundReward):
     convention = "verl-batch"
     on_failure = "verl does not catch an error in a reward, and its batch manager has no time limit"
+    takes_groups = True
 
     def __init__(self, subject: NamedReward) -> None:
         super().__init__(subject)
-        self.summary = "a batch of one"
+        self.summary = "a list of responses"
+        self.tokenizer = tokens.tokenizer_of(subject.request)
         known = ("data_sources", "solution_strs", "ground_truths", "extra_infos")
         self.names = [name for name in known if name in subject.parameters or subject.takes_any_keyword]
 
@@ -113,19 +176,20 @@ class VerlBatchCall(BoundReward):
     def recognises(subject: NamedReward) -> bool:
         return "solution_strs" in subject.parameters
 
-    def call(self, completion: str, task: TaskRow) -> Any:
+    def call_group(self, completions: list[str], task: TaskRow) -> Any:
         options = self.subject.options
-        source = options.get("data_sources", data_source(task))
-        values = {
-            "solution_strs": completion,
-            "ground_truths": task.reference,
-            "extra_infos": extra_info(task),
+        if self.tokenizer:
+            completions = list(map(self.tokenizer.decoded, completions))
+        batch = {
+            "data_sources": [options.get("data_sources", data_source(task))] * len(completions),
+            "solution_strs": list(completions),
+            "ground_truths": [task.reference] * len(completions),
+            "extra_infos": [extra_info(task, "batch") for _ in completions],
         }
-        batch = {name: [values.get(name, source)] for name in self.names}
-        return self.subject.thing(**{**options, **batch})
+        return self.subject.thing(**{**options, **{name: batch[name] for name in self.names}})
 
-    def unwrap(self, result: Any) -> Any:
-        return only_of_list(result)
+    def split(self, result: Any, count: int) -> list[Any]:
+        return [_read(value, self.subject) for value in each_of_list(result, count)]
 
     def check(self, task: TaskRow) -> list[str]:
         for name in self.subject.required:
