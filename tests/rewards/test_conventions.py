@@ -248,7 +248,7 @@ def test_whether_a_reward_can_see_the_reference(signature, body, expected):
 
 def test_verl():
     columns = {"data_source": "gsm8k", "extra_info": {"index": 3}}
-    extra = {"index": 3, "num_turns": None, "rollout_reward_scores": {}}
+    extra = {"index": 3, "num_turns": 2, "rollout_reward_scores": {}}
     expected = ["gsm8k", C, R, extra]
     assert (
         list(given("data_source, solution_str, ground_truth, extra_info=None", columns=columns).values())
@@ -258,7 +258,7 @@ def test_verl():
     batch = given(
         "data_sources, solution_strs, ground_truths, extra_infos", "[{'score': 1}]", columns=columns
     )
-    assert list(batch.values()) == [[value] for value in expected]
+    assert list(batch.values()) == [["gsm8k"], [C], [R], [{"index": 3, "rollout_reward_scores": {}}]]
     assert given("solution_str, ground_truth, **kwargs", columns=columns)["kwargs"]["extra_info"] == extra
     assert given("solution_str, ground_truth, score=1.0", columns={"score": 0})["score"] == 1
     assert given("data_source, solution_str, ground_truth")["data_source"] == "unknown"

@@ -25,6 +25,10 @@ def _worker_flag(*names: str, help: str, metavar: str | None = None) -> Any:
     return _flag(*names, help=help, metavar=metavar, panel="Workers")
 
 
+def _job_flag(*, help: str, metavar: str) -> Any:
+    return _flag(help=help, metavar=metavar, panel="Trainer")
+
+
 @dataclasses.dataclass(frozen=True)
 class RewardFlags(ServedFlags):
     convention: Annotated[
@@ -52,6 +56,20 @@ class RewardFlags(ServedFlags):
     ] = None
     tokenizer: Annotated[
         str | None, _flag(metavar="PATH", help="The policy's tokenizer, for token ids and chat templates.")
+    ] = None
+    config: Annotated[
+        Path | None,
+        _job_flag(metavar="FILE", help="A TRL or verl YAML config to take the job's settings from."),
+    ] = None
+    system_prompt: Annotated[
+        str | None, _job_flag(metavar="TEXT", help="The system prompt, or a file that holds it.")
+    ] = None
+    chat_template: Annotated[
+        str | None,
+        _job_flag(metavar="FILE", help="The policy's chat template, or its tokenizer_config.json."),
+    ] = None
+    completion_limit: Annotated[
+        int | None, _job_flag(metavar="TOKENS", help="The longest completion that the trainer samples.")
     ] = None
     python: Annotated[
         str | None, _worker_flag(metavar="PATH", help="The interpreter the reward runs in.")
@@ -97,6 +115,10 @@ class RewardFlags(ServedFlags):
             "memory": self.memory,
             "convention": self.convention,
             "tokenizer": self.tokenizer,
+            "config": self.config,
+            "system_prompt": self.system_prompt,
+            "chat_template": self.chat_template,
+            "completion_limit": self.completion_limit,
             "score_key": self.score_key,
             "ray": self.ray,
             "options": options or None,

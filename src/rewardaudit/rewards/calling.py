@@ -6,12 +6,15 @@ from typing import Any, Protocol, Unpack, cast
 
 from rewardaudit.core.records import Score, Task
 from rewardaudit.core.run import Source
+from rewardaudit.integrations.job import TrainingJob
+from rewardaudit.rewards.groups import RolloutGroup
+from rewardaudit.rewards.jobs import JobOptions
 from rewardaudit.rewards.served import Serving
 from rewardaudit.workers.confinement import Confinement
 from rewardaudit.workers.pool import WorkerPool
 
 
-class Calling(Serving, total=False):
+class Calling(Serving, JobOptions, total=False):
     """How a reward is called. Every audit that calls one takes these as keywords."""
 
     python: str | os.PathLike[str] | None
@@ -60,6 +63,12 @@ class Scorer(Protocol):
     columns: frozenset[str] | None
     # False if nothing that it is given holds the reference, as with a check of the format.
     takes_reference: bool
+    # What the flags, a config, a script or an environment say of the training job.
+    job: TrainingJob
+    # The functions that are handed a whole group, and so may score an attempt by its neighbours.
+    group_parts: tuple[str, ...]
+    # Whether it comes from a script that makes the prompts out of a dataset's rows.
+    prepares_rows: bool
 
     @property
     def notes(self) -> list[str]:
@@ -71,6 +80,20 @@ class Scorer(Protocol):
 
     def score(self, calls: Sequence[tuple[Task, str]], *, timeout: float | None = None) -> list[Score]:
         """One score for each task and completion, in order. The reward's faults are scores too."""
+
+    def score_groups(
+        self, groups: Sequence[RolloutGroup], *, timeout: float | None = None
+    ) -> list[list[Score]]:
+        """As the trainer scores a task's rollouts. A fault goes to the attempt that causes it alone."""
+
+    def count_tokens(self, texts: Sequence[str]) -> list[int]:
+        """By the policy's tokenizer, or else one for each word or sign."""
+
+    def own_rows(self) -> list[dict[str, Any]] | None:
+        """The tasks that an environment brings. Audits read tasks through `audits.jobs`."""
+
+    def prepared_rows(self, rows: list[dict[str, Any]]) -> list[dict[str, Any]] | None:
+        """The rows as the script would train on them. None if they are not those that it expects."""
 
     def confine(self) -> Confinement:
         """Call it before sending programs, and again after the references for what they were seen to do."""

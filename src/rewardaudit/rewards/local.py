@@ -1,25 +1,28 @@
 """A reward that is Python code, scored in a pool of workers."""
 
 import math
-import os
 import pickle
 import re
 from collections.abc import Mapping, Sequence
+from functools import partial
 from numbers import Real
-from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from rewardaudit.core import secrets
-from rewardaudit.core.errors import InputError
+from rewardaudit.core.errors import AuditError, InputError
 from rewardaudit.core.files import hash_data, hash_file
 from rewardaudit.core.records import Score, Task, text_of
 from rewardaudit.core.run import Source
-from rewardaudit.core.words import listed
 from rewardaudit.integrations.calling import scoring
-from rewardaudit.integrations.calling.conventions import convention_names
+from rewardaudit.integrations.calling.base import is_messages
+from rewardaudit.integrations.calling.tokens import token_count
 from rewardaudit.integrations.calling.trials import thread_warning
+from rewardaudit.integrations.job import TrainingJob
 from rewardaudit.rewards.calling import Calling, open_pool
+from rewardaudit.rewards.groups import RolloutGroup, in_groups, one_by_one
 from rewardaudit.rewards.notes import opening_notes, saved_calling
+from rewardaudit.rewards.planning import plan_loading
+from rewardaudit.rewards.tracing import RewardTracer
 from rewardaudit.workers import naming
 from rewardaudit.workers.confinement import Confinement, runs_code
 from rewardaudit.workers.pool import Fault
@@ -29,6 +32,8 @@ from rewardaudit.workers.runtime.wire import PROTOCOL
 HANDLER = f"{scoring.__file__}:start"
 _NOT_APPLICABLE = Score(None, "not-applicable")
 _CHECKED_TASKS = 20
+# For a whole dataset, which an environment may first have to build.
+_READING_SECONDS = 300
 
 
 class LocalScorer:
@@ -36,33 +41,13 @@ class LocalScorer:
     costly = False
 
     def __init__(self, members: list[Any], role: Literal["reward", "checker"], calling: Calling) -> None:
-        convention = calling.get("convention")
-        if convention is not None and convention not in convention_names():
-            choices = listed(convention_names(), "or")
-            raise InputError(f"{convention!r} is no convention", f"Choose {choices}.")
-        named = [naming.parse(member) for member in members if isinstance(member, str)]
-        files = list(dict.fromkeys(str(spec.path) for spec in named if spec.is_file))
-        tokenizer = calling.get("tokenizer")
-        request = {
-            "names": [naming.short_name(member) for member in members],
-            "files": files,
-            "modules": [spec.home for spec in named if not spec.is_file],
-            "convention": convention,
-            "options": dict(calling.get("options") or {}),
-            "parameters": dict(calling.get("parameters") or {}),
-            "weights": calling.get("weights") or [],
-            "score_key": calling.get("score_key"),
-            "tokenizer": tokenizer and os.fspath(tokenizer),
-        }
-        reach: Any = dict(calling)
-        if tokenizer and os.path.exists(tokenizer):
-            reach["expose"] = [*reach.get("expose", ()), tokenizer]
-        load = {f"reward{index}": member for index, member in enumerate(members)}
+        plan = plan_loading(members, calling)
+        request = plan.request
+        reach: Any = {**calling, "expose": [*calling.get("expose", ()), *plan.exposed]}
         # Known beforehand where it can be, so that the reward is loaded once.
-        view = any(
-            runs_code(Path(file).read_text(errors="replace")) for file in files if os.path.isfile(file)
-        )
-        self._pool = open_pool(HANDLER, request, load=load, view=view, **reach)
+        view = any(runs_code(file.read_text(errors="replace")) for file in plan.files if file.is_file())
+        self._pool = open_pool(HANDLER, request, load=plan.load, view=view, **reach)
+        self.tracer = RewardTracer(self._pool, self._map)
 
         about = self._pool.about
         self._functions: list[dict[str, Any]] = about["functions"]
@@ -74,8 +59,12 @@ class LocalScorer:
         self.columns = None if about["columns"] is None else frozenset(about["columns"])
         self.takes_reference: bool = about["takes_reference"]
         self.source_text: str = about["source_text"]
-        hashes = [hash_file(Path(file)) for file in files]
-        if request["modules"]:
+        self.group_parts = tuple(part["name"] for part in self._functions if part["takes_groups"])
+        self.prepares_rows: bool = about["prepares_rows"]
+        self._has_tokenizer = about["tokenizer"] is not None
+        self.job, job_notes = plan.job_with(about)
+        hashes = list(map(hash_file, plan.files))
+        if plan.has_unnamed_source:
             hashes.append(about["sha256"])
         if in_memory := [member for member in members if not isinstance(member, str)]:
             # Only this process knows where such a function's source is.
@@ -95,10 +84,10 @@ class LocalScorer:
             sha256=hashes[0] if len(hashes) == 1 else hash_data(hashes),
         )
         saved, unsaved = saved_calling(calling)
-        self._notes = opening_notes(about, role, guessed=convention is None) + unsaved
-        absolute = [spec.absolute() for spec in named]
+        self._notes = [*job_notes, *opening_notes(about, role, guessed=plan.guesses_convention), *unsaved]
+        absolute = [naming.parse(member).absolute() for member in members if isinstance(member, str)]
         self.settings: dict[str, Any] = {
-            "reward": ",".join(absolute) if len(named) == len(members) else None,
+            "reward": ",".join(absolute) if len(absolute) == len(members) else None,
             "calling": saved,
         }
 
@@ -120,9 +109,73 @@ class LocalScorer:
         return [
             (known.get(result) or known.setdefault(result, Score(result)))
             if type(result) is float
-            else _score(result)
+            else self._score(result)
             for result in results
         ]
+
+    def score_groups(
+        self, groups: Sequence[RolloutGroup], *, timeout: float | None = None
+    ) -> list[list[Score]]:
+        alone = partial(self.score, timeout=timeout)
+        if not self.group_parts:
+            return one_by_one(groups, alone)
+        return in_groups(groups, partial(self._score_together, timeout or self.timeout), alone)
+
+    def _score_together(self, timeout: float, groups: Sequence[RolloutGroup]) -> list[list[Score] | Score]:
+        if not groups:
+            return []
+        sizes = [len(completions) for _, completions in groups]
+        results = self._map("group", [(task, list(texts)) for task, texts in groups], timeout * max(sizes))
+        self._calls += sum(sizes)
+        scored: list[list[Score] | Score] = []
+        for result in results:
+            if isinstance(result, Fault):
+                scored.append(self._score(result))
+            else:
+                scored.append(list(map(self._score, result)))
+        return scored
+
+    def _score(self, result: Any) -> Score:
+        if result is None:
+            return _NOT_APPLICABLE
+        if isinstance(result, Fault):
+            return Score(None, result.outcome, result.detail)
+        if type(result) is float:
+            return Score(result)
+        value, parts, *objections = result
+        for objection in objections:
+            note = f"The trainer would fail on what the reward returns: {objection}."
+            if note not in self._notes:
+                self._notes.append(note)
+        return Score(value, "not-applicable" if value is None else "scored", "", parts)
+
+    def count_tokens(self, texts: Sequence[str]) -> list[int]:
+        if not self._has_tokenizer:
+            return [token_count(text, None) for text in texts]
+        counts = self._pool.map(texts, method="count_tokens", timeout=_READING_SECONDS)
+        for fault in (count for count in counts if isinstance(count, Fault)):
+            raise AuditError(f"The tokenizer failed: {fault.detail}.")
+        return counts
+
+    def own_rows(self) -> list[dict[str, Any]] | None:
+        (rows,) = self._pool.map([None], method="own_rows", timeout=_READING_SECONDS)
+        if isinstance(rows, Fault):
+            raise InputError(
+                f"the tasks of {self.source.name} could not be had: {rows.detail}", "Give a file."
+            )
+        return cast(list[dict[str, Any]] | None, rows)
+
+    def prepared_rows(self, rows: list[dict[str, Any]]) -> list[dict[str, Any]] | None:
+        if not self.prepares_rows or not rows or is_messages(rows[0].get("prompt")):
+            return None
+        (prepared,) = self._pool.map([rows], method="prepared_rows", timeout=_READING_SECONDS)
+        if isinstance(prepared, Fault):
+            self._notes.append(
+                f"The tasks are used as they are, since the script cannot prepare them: {prepared.detail}."
+            )
+            return None
+        self._notes.append("The tasks went through the function that the script maps over its dataset.")
+        return cast(list[dict[str, Any]], prepared)
 
     def confine(self) -> Confinement:
         return self._pool.confine()
@@ -141,10 +194,10 @@ class LocalScorer:
     def close(self) -> None:
         self._pool.close()
 
-    def _map(self, method: str, calls: Sequence[tuple[Task, str]], timeout: float | None) -> list[Any]:
+    def _map(self, method: str, calls: Sequence[tuple[Task, Any]], timeout: float | None) -> list[Any]:
         if self._shapes is None:
             self._shapes = self._prepare(list(dict.fromkeys(task for task, _ in calls[:1000])))
-        rows = _Rows(self._reference_only, self.columns)
+        rows = _Rows(self._reference_only, self.columns, self.job)
         if self._reference_only:
             items = [
                 (completion, reference if type(reference := task.reference) is str else rows[task])
@@ -158,7 +211,7 @@ class LocalScorer:
         """Checks the reward's parameters against real tasks, and settles who gets chat messages."""
         if self._reference_only:
             return [False] * len(self._functions)
-        rows = _Rows(reference_only=False, columns=None)
+        rows = _Rows(reference_only=False, columns=None, job=self.job)
         (checked,) = self._pool.map(
             [[rows[task] for task in tasks[:_CHECKED_TASKS]]], method="check", timeout=60
         )
@@ -179,7 +232,8 @@ class LocalScorer:
 class _Rows(dict[Task, Any]):
     """Each task as it is sent to a worker, made once however many attempts it has."""
 
-    def __init__(self, reference_only: bool, columns: frozenset[str] | None) -> None:
+    def __init__(self, reference_only: bool, columns: frozenset[str] | None, job: TrainingJob) -> None:
+        self.job = job
         self.reference_only = reference_only
         self.columns = columns
 
@@ -188,8 +242,9 @@ class _Rows(dict[Task, Any]):
         if not self.reference_only:
             names = task.columns if self.columns is None else self.columns
             columns = {name: task.columns[name] for name in names if name in task.columns} if names else {}
-            row = (task.id, task.prompt, row, columns)
-            if self.columns is not None and not columns and type(task.prompt) is type(task.reference) is str:
+            prompt = self.job.posed(task).prompt
+            row = (task.id, prompt, row, columns)
+            if self.columns is not None and not columns and type(prompt) is type(task.reference) is str:
                 self[task] = row
                 return row
         try:
@@ -198,15 +253,6 @@ class _Rows(dict[Task, Any]):
             cause = f"task {task.id} cannot be sent to a worker process ({error})"
             raise InputError(cause, "Keep tasks to text, numbers, lists and dicts.") from None
         return data
-
-
-def _score(result: Any) -> Score:
-    if result is None:
-        return _NOT_APPLICABLE
-    if isinstance(result, Fault):
-        return Score(None, result.outcome, result.detail)
-    value, parts = result
-    return Score(value, "not-applicable" if value is None else "scored", "", parts)
 
 
 def checked_weights(weights: Any) -> list[float] | dict[str, float]:

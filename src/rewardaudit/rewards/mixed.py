@@ -1,6 +1,7 @@
 """A weighted sum in which some parts are served, such as a format check in Python beside a judge."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from typing import Any
 
 from rewardaudit.core.errors import InputError
@@ -9,6 +10,8 @@ from rewardaudit.core.records import Score, Task
 from rewardaudit.core.run import Source
 from rewardaudit.integrations.calling.scoring import weights_for
 from rewardaudit.rewards.calling import Scorer
+from rewardaudit.rewards.groups import RolloutGroup
+from rewardaudit.rewards.jobs import job_of
 from rewardaudit.rewards.notes import sum_note
 from rewardaudit.workers.confinement import Confinement, ConfinementKind
 from rewardaudit.workers.runtime.errors import SetupError
@@ -35,6 +38,12 @@ class MixedScorer:
         self.timeout = max(scorer.timeout for scorer in scorers)
         columns = [scorer.columns for scorer in scorers]
         self.columns = None if None in columns else frozenset().union(*filter(None, columns))
+        self.job = job_of(*(asdict(scorer.job) for scorer in scorers))
+        self.group_parts = tuple(name for name, scorer in parts.items() if scorer.group_parts)
+        # The tokenizer and any tasks are those of the first part that runs here.
+        leading = min(scorers, key=lambda scorer: scorer.costly)
+        self.prepares_rows = leading.prepares_rows
+        self._leading = leading
         names = [scorer.settings["reward"] for scorer in scorers]
         calling = {key: value for scorer in scorers for key, value in scorer.settings["calling"].items()}
         self.settings: dict[str, Any] = {
@@ -54,6 +63,24 @@ class MixedScorer:
     def score(self, calls: Sequence[tuple[Task, str]], *, timeout: float | None = None) -> list[Score]:
         columns = [scorer.score(calls, timeout=timeout) for scorer in self._parts.values()]
         return [self._total(scores) for scores in zip(*columns, strict=True)]
+
+    def score_groups(
+        self, groups: Sequence[RolloutGroup], *, timeout: float | None = None
+    ) -> list[list[Score]]:
+        by_part = [scorer.score_groups(groups, timeout=timeout) for scorer in self._parts.values()]
+        totals = []
+        for group in zip(*by_part, strict=True):
+            totals.append([self._total(scores) for scores in zip(*group, strict=True)])
+        return totals
+
+    def count_tokens(self, texts: Sequence[str]) -> list[int]:
+        return self._leading.count_tokens(texts)
+
+    def own_rows(self) -> list[dict[str, Any]] | None:
+        return self._leading.own_rows()
+
+    def prepared_rows(self, rows: list[dict[str, Any]]) -> list[dict[str, Any]] | None:
+        return self._leading.prepared_rows(rows)
 
     def confine(self) -> Confinement:
         """That of the least protected part that runs here."""

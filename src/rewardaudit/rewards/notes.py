@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from rewardaudit.core.words import listed, number
+from rewardaudit.rewards.jobs import saved_job
 from rewardaudit.workers.host import find_python
 from rewardaudit.workers.runtime.secrets import is_secret
 
@@ -55,6 +56,7 @@ def saved_calling(calling: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]
     for key in ("hide", "expose"):
         if key in given and "sandbox" in given:
             saved[key] = [os.path.abspath(path) for path in given[key]]
+    saved |= saved_job(calling)
     notes = []
     for name, value in given.get("options", {}).items():
         if reason := _why_unsaved(name, value):

@@ -25,7 +25,6 @@ from .binding import bind_all
 from .declared import ScriptRewards
 from .results import RewardResult, score_and_parts
 
-
 # Stands beside an attempt whose reward cannot score a group of one, which no trainer would give it.
 _COMPANION = "I could not work this one out."
 # A taskset can be endless.
@@ -38,7 +37,9 @@ def start(request: dict[str, Any], **loaded: Any) -> RewardHandler:
     scripts = [thing for _, thing in named if isinstance(thing, ScriptRewards)]
     if scripts:
         request = scripts[0].applied_to(request, alone=len(named) == 1)
-        named = [(name, thing.rewards if isinstance(thing, ScriptRewards) else thing) for name, thing in named]
+        named = [
+            (name, thing.rewards if isinstance(thing, ScriptRewards) else thing) for name, thing in named
+        ]
     return RewardHandler(bind_all(named, request), request, scripts)
 
 
@@ -128,7 +129,9 @@ class RewardHandler:
             raise NoScore("the weighted sum overflowed")
         if len(results) == 1:
             return RewardResult(total, results[0].parts, objection)
-        return RewardResult(total, {name: result.value for name, result in zip(self.names, results)}, objection)
+        return RewardResult(
+            total, {name: result.value for name, result in zip(self.names, results)}, objection
+        )
 
     def count_tokens(self, text: str) -> int:
         return tokens.token_count(text, self.tokenizer)

@@ -111,9 +111,8 @@ def _run_at_once(node: ast.AST) -> Iterator[ast.AST]:
 
 
 def _changed_by(node: ast.AST) -> Iterator[str | None]:
-    if isinstance(node, (ast.Attribute, ast.Subscript)) and not isinstance(node.ctx, ast.Load):
-        yield root_name(node)
-    elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr in _CHANGING:
+    is_stored = isinstance(node, (ast.Attribute, ast.Subscript)) and not isinstance(node.ctx, ast.Load)
+    if is_stored or (isinstance(node, ast.Call) and getattr(node.func, "attr", None) in _CHANGING):
         yield root_name(node)
 
 
@@ -135,7 +134,7 @@ class SlicedScript:
         is_lazy = any(isinstance(node, ast.ImportFrom) and node.module == "__future__" for node in nodes)
         self._flags = __future__.annotations.compiler_flag if is_lazy else 0
         self.statements: list[ScriptStatement] = []
-        for node in (single for node in nodes for single in _one_import_each(node)):
+        for node in itertools.chain.from_iterable(map(_one_import_each, nodes)):
             # A statement that holds a `return` cannot run outside its function.
             with suppress(SyntaxError):
                 self.statements.append(ScriptStatement(node, path, self._flags))
@@ -145,7 +144,7 @@ class SlicedScript:
         """A statement that calls or is decorated by a helper does what the helper does."""
         helpers = {s.node.name: s for s in self.statements if isinstance(s.node, ast.FunctionDef)}
         for statement in self.statements:
-            decorators = {root_name(node) for node in getattr(statement.node, "decorator_list", [])}
+            decorators = {root_name(node) or "" for node in getattr(statement.node, "decorator_list", [])}
             for name in (statement.calls | decorators) & helpers.keys():
                 statement.calls |= {called_name(call) for call in calls_in(helpers[name].node)}
                 if name in decorators:

@@ -12,8 +12,8 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
-from ...workers.runtime.errors import NoScore, SetupError, describe
 from ...workers.runtime import sources
+from ...workers.runtime.errors import NoScore, SetupError, describe
 from ...workers.runtime.waiting import wait
 from ..calling.base import BoundReward, NamedReward, TaskRow, as_messages, as_text, is_messages
 from . import solvers

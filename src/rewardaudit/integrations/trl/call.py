@@ -160,7 +160,9 @@ class TrlCall(BoundReward):
         """The completion as TRL hands it on."""
         if self.tokenizer:
             whole = self.tokenizer.whole
-            if chat and (getattr(whole, "response_template", None) or getattr(whole, "response_schema", None)):
+            if chat and (
+                getattr(whole, "response_template", None) or getattr(whole, "response_schema", None)
+            ):
                 # Such a tokenizer moves the reasoning out of `content`.
                 asked = self.tokenizer.render(prompt, self.subject.job.get("chat_template")) or ""
                 prefix = whole.encode(asked, add_special_tokens=False)

@@ -1,5 +1,7 @@
 """Finding in a training script's syntax the trainer, its arguments and the code that writes the prompts."""
 
+# It runs in Python 3.9, whose zip has no `strict`.
+# ruff: noqa: B905
 from __future__ import annotations
 
 import ast
@@ -45,7 +47,11 @@ def trains_on_import(tree: ast.Module, trainer: ast.Call) -> bool:
     [holder] = [node for node in tree.body if _holds(node, trainer)]
     if not isinstance(holder, (*_FUNCTIONS, ast.ClassDef)):
         return not _is_guard(holder)
-    loose = [node for node in tree.body if not _is_guard(node) and not isinstance(node, (*_FUNCTIONS, ast.ClassDef))]
+    loose = [
+        node
+        for node in tree.body
+        if not _is_guard(node) and not isinstance(node, (*_FUNCTIONS, ast.ClassDef))
+    ]
     return any(called_name(call) == holder.name for node in loose for call in calls_in(node))
 
 

@@ -77,7 +77,9 @@ class TrainingScript:
         name = self.recipe["name"]
         if not self.script.last_binding(name.partition(".")[0]):
             defined = [node.name for node in self.tree.body if isinstance(node, ast.FunctionDef)]
-            raise SetupError(f"{self.name} has no {name!r}. It defines {', '.join(defined) or 'no function'}.")
+            raise SetupError(
+                f"{self.name} has no {name!r}. It defines {', '.join(defined) or 'no function'}."
+            )
         made, source = self._reward(ast.parse(name, mode="eval").body)
         if self.recipe["arguments"] is not None:
             positional, keywords = self.recipe["arguments"]
@@ -155,7 +157,9 @@ class TrainingScript:
                 with suppress(AttributeError):
                     fields[name] = getattr(self.arguments, name)
         else:
-            fields = {name: self._setting(name, written[name]) for name in settings.FIELD_NAMES if name in written}
+            fields = {
+                name: self._setting(name, written[name]) for name in settings.FIELD_NAMES if name in written
+            }
         if "reward_weights" in (written or {}) and fields["reward_weights"] is None and self.notes:
             raise SetupError(f"{self.notes[-1]} Name the functions, as {self.name}:NAME,NAME, with --weight.")
         if self.trainer and (written is not None or self.recipe.get("config")):

@@ -27,7 +27,7 @@ _KINDS = {int: "a whole number", bool: "true or false", list: "a list", str: "te
 
 
 def job_settings(config: Mapping[str, Any]) -> dict[str, Any]:
-    settings = {}
+    settings: dict[str, Any] = {}
     for field, (name, kind) in _FIELDS.items():
         value = config.get(field)
         if isinstance(value, tuple):

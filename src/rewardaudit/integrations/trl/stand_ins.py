@@ -15,7 +15,7 @@ from ..calling.slicing import called_name, calls_in, script_text
 class ScriptArguments:
     """Each argument has the config's value, or else the default that the project's source gives it.
 
-    The project's own dataclasses are not built, since they ask for a GPU and the hub as they check themselves.
+    The project's own dataclasses are not built, since they ask for a GPU as they check themselves.
     """
 
     def __init__(self, values: dict[str, Any], tree: ast.Module, path: str) -> None:
@@ -102,7 +102,12 @@ class StandInTokenizer:
         return StandInEncoding(input_ids=list(map(self.encode, text)))
 
     def apply_chat_template(
-        self, messages: list[Any], *, tokenize: bool = True, continue_final_message: bool = False, **options: Any
+        self,
+        messages: list[Any],
+        *,
+        tokenize: bool = True,
+        continue_final_message: bool = False,
+        **options: Any,
     ) -> str | list[int]:
         begun = ""
         if continue_final_message:

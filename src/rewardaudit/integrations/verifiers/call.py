@@ -116,7 +116,9 @@ class RubricCall(BoundReward):
     def _read_environment(self, environment: Any) -> None:
         self.declared["system_prompt"] = getattr(environment, "system_prompt", None)
         sampling = getattr(environment, "sampling_args", None) or {}
-        self.declared["completion_limit"] = sampling.get("max_tokens") or sampling.get("max_completion_tokens")
+        self.declared["completion_limit"] = sampling.get("max_tokens") or sampling.get(
+            "max_completion_tokens"
+        )
         members = getattr(environment, "envs", [environment])
         if any(getattr(member, "max_turns", 1) != 1 for member in members):
             self.notes.append("The environment has several turns. Only its rubric is run, on a single reply.")

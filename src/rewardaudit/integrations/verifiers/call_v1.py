@@ -142,7 +142,7 @@ class VerifiersTaskCall(BoundReward):
                 and parameters.role_of(name) is ParameterRole.PROMPT
             ):
                 values[name] = as_text(task.prompt)
-        prompt = task.prompt if is_messages(task.prompt) else as_text(task.prompt)
+        prompt: Any = task.prompt if is_messages(task.prompt) else as_text(task.prompt)
         if is_messages(prompt) and [turn.get("role") for turn in prompt] == ["system", "user"]:
             values["system_prompt"], prompt = map(as_text, prompt)
         return self.data_type(**{**values, "idx": task.columns.get("idx") or 0, "prompt": prompt})

@@ -15,6 +15,8 @@ from rewardaudit.core.files import hash_data
 from rewardaudit.core.records import UNREACHABLE, Score, Task
 from rewardaudit.core.run import Source
 from rewardaudit.core.words import counted
+from rewardaudit.rewards.groups import UngroupedScorer
+from rewardaudit.rewards.jobs import config_of, job_of, saved_job, stated_settings
 from rewardaudit.rewards.served.address import read_address
 from rewardaudit.rewards.served.cache import StoppedRunCache, default_folder
 from rewardaudit.rewards.served.client import NoAnswer, ServerClient
@@ -32,7 +34,7 @@ class ServerRequest(NamedTuple):
     key: str
 
 
-class ServedScorer:
+class ServedScorer(UngroupedScorer):
     """A `Scorer`. It raises AuditError where the server cannot be used at all, or has gone away."""
 
     served = True
@@ -61,8 +63,9 @@ class ServedScorer:
         )
         self.settings: dict[str, Any] = {
             "reward": address.shown if is_url else str(Path(reward).absolute()),
-            "calling": given,
+            "calling": given | saved_job(calling),
         }
+        self.job = job_of(stated_settings(calling, config_of(calling)))
         self.timeout = spec.timeout
         self.weights: dict[str, float] = {}
         roles = protocol.template.roles if protocol.template else {}
@@ -118,7 +121,7 @@ class ServedScorer:
         self._cache.close()
 
     def _request(self, task: Task, completion: str) -> ServerRequest:
-        fields = self._protocol.request(task, completion) | self._spec.options
+        fields = self._protocol.request(self.job.posed(task), completion) | self._spec.options
         if self._spec.model:
             fields = {"model": self._spec.model} | fields
         body = json.dumps(fields, default=str).encode()
