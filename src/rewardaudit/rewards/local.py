@@ -102,7 +102,7 @@ class LocalScorer:
     def score(self, calls: Sequence[tuple[Task, str]], *, timeout: float | None = None) -> list[Score]:
         if not calls:
             return []
-        results = self._map("__call__", calls, timeout)
+        results = self.tracer.send("__call__", calls, timeout)
         self._calls += len(calls)
         # Most rewards give few distinct values, and looking a score up is quicker than making one.
         known: dict[float, Score] = {}

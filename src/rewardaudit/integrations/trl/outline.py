@@ -5,6 +5,7 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..calling.slicing import SlicedScript, called_name, calls_in, root_name
@@ -140,6 +141,13 @@ def _attributes(script: SlicedScript, name: str | None) -> dict[str, ast.expr]:
 
 
 def prompt_maker(tree: ast.Module, trainer: ast.Call | None) -> PromptMaker | None:
+    """The last that writes messages. One that follows it only applies the chat template to them."""
+    makers = list(_prompt_makers(tree, trainer))
+    writing_messages = [maker for maker in makers if message_content(maker.body, "user", None)]
+    return next(iter(writing_messages or makers), None)
+
+
+def _prompt_makers(tree: ast.Module, trainer: ast.Call | None) -> Iterator[PromptMaker]:
     definitions = {node.name: node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)}
     for call in reversed(calls_in(tree)):
         if called_name(call) != "map" or not call.args or not isinstance(call.func, ast.Attribute):
@@ -152,8 +160,7 @@ def prompt_maker(tree: ast.Module, trainer: ast.Call | None) -> PromptMaker | No
         for body in [function, *(definitions[name] for name in names if name in definitions)]:
             if _writes_prompt(body):
                 is_nested = isinstance(body, ast.FunctionDef) and body not in tree.body
-                return PromptMaker(function, body if is_nested and isinstance(body, ast.stmt) else None, body)
-    return None
+                yield PromptMaker(function, body if is_nested and isinstance(body, ast.stmt) else None, body)
 
 
 def _writes_prompt(function: ast.AST) -> bool:

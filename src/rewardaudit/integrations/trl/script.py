@@ -45,6 +45,7 @@ class TrainingScript:
         self.tokenizer_name = root_name(self.given.get("processing_class") or self.given.get("tokenizer"))
         self.tokenizer_name = self.tokenizer_name or "tokenizer"
         self.stand_in = StandInTokenizer()
+        self._has_lent_stand_in = False
         self.policy: str | None = None
         _extend_path(recipe["file"])
         self.arguments = ScriptArguments(recipe.get("config") or {}, self.tree, recipe["file"])
@@ -98,7 +99,14 @@ class TrainingScript:
             if error.args and error.args[0] in self.arguments.values.get("reward_funcs", ()):
                 raise SetupError(f"reward_funcs names {error}, which {self.name} does not know.") from None
             raise
-        if outline.TOKENIZER in made[1] and self._tokenizer() is self.stand_in:
+        except Exception as error:
+            if isinstance(error, ImportError) or not self._has_lent_stand_in:
+                raise
+            raise SetupError(
+                f"The rewards of {self.name} are made with the policy's tokenizer, and fail with a stand-in: "
+                f"{describe(error)}. Give the model's folder with --tokenizer."
+            ) from None
+        if self._has_lent_stand_in and outline.TOKENIZER in made[1]:
             self.notes.append(
                 "The rewards use the tokenizer, and get a stand-in with one token for each word or sign. "
                 "Give --tokenizer for the real one."
@@ -132,7 +140,10 @@ class TrainingScript:
 
     def _tokenizer(self) -> Any:
         real = tokens.tokenizer_of({"tokenizer": self.recipe["tokenizer"], "job": {"policy": self.policy}})
-        return real.whole if real and real.whole is not None else self.stand_in
+        if real and real.whole is not None:
+            return real.whole
+        self._has_lent_stand_in = True
+        return self.stand_in
 
     def _policy(self) -> str | None:
         """The model's name, for its tokenizer."""
@@ -160,8 +171,9 @@ class TrainingScript:
             fields = {
                 name: self._setting(name, written[name]) for name in settings.FIELD_NAMES if name in written
             }
-        if "reward_weights" in (written or {}) and fields["reward_weights"] is None and self.notes:
-            raise SetupError(f"{self.notes[-1]} Name the functions, as {self.name}:NAME,NAME, with --weight.")
+        if written and "reward_weights" in written and fields["reward_weights"] is None:
+            for note in (note for note in self.notes if "reward_weights" in note):
+                raise SetupError(f"{note} Name the functions, as {self.name}:NAME,NAME, with --weight.")
         if self.trainer and (written is not None or self.recipe.get("config")):
             fields = {**settings.DEFAULTS, **fields}
         found = settings.job_settings(fields)
