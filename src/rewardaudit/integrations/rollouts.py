@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from rewardaudit.core.files import hash_data
 from rewardaudit.core.records import text_of
@@ -42,6 +42,22 @@ class LogRemarks:
         return [*self.stated, *(f"{what}: {count:,}." for what, count in self.counts.items())]
 
 
+class RecordedEpisode(NamedTuple):
+    """A rollout with its whole conversation, as OpenAI's chat messages."""
+
+    id: str
+    task_id: str
+    score: float | None
+    messages: list[dict[str, Any]]
+    # The definitions of the tools that the agent was offered. None where the log does not say.
+    tools: Sequence[Any] | None
+    # What else the log says of the episode and its task.
+    fields: Record
+
+
+EpisodeReader = Callable[[Sequence[LogFile], LogRemarks], Iterator[RecordedEpisode]]
+
+
 @dataclass(frozen=True)
 class LogFormat:
     """A kind of file that only one framework writes."""
@@ -67,6 +83,10 @@ class LogLayout:
     own_format: LogFormat | None = None
     # Whether a reward can write columns of its own into it.
     holds_reward_output: bool = True
+    # Where it records each rollout's whole conversation.
+    episodes: EpisodeReader | None = None
+    # Whether one run writes each episode into a folder of its own.
+    spans_folders: bool = False
 
 
 class TaskNames:

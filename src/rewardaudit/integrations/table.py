@@ -48,6 +48,10 @@ FRAMEWORKS = (
     FrameworkEntry("verifiers"),
     FrameworkEntry("reasoning_gym"),
     FrameworkEntry("trl"),
+    FrameworkEntry("harbor"),
+    FrameworkEntry("nemo_gym"),
+    FrameworkEntry("swe_agent"),
+    FrameworkEntry("opentelemetry"),
     FrameworkEntry("agentdojo", environment_word="SUITE"),
     FrameworkEntry("tau2", environment_word="DOMAIN", environment_note=_TAU2_NOTE),
 )

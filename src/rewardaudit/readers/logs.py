@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property, partial
 from itertools import chain, islice
 from pathlib import Path
@@ -17,6 +18,7 @@ from rewardaudit.integrations.rollouts import (
     LogLayout,
     LogRemarks,
     Record,
+    RecordedEpisode,
     Rollout,
     in_counting_order,
 )
@@ -72,6 +74,17 @@ class Log:
         return rows
 
     @property
+    def has_episodes(self) -> bool:
+        return self._layout.episodes is not None
+
+    def episodes(self) -> Iterator[RecordedEpisode]:
+        """Each rollout with its whole conversation, where the layout records that."""
+        self._remarks = LogRemarks()
+        if self._layout.episodes:
+            with self._naming_damage():
+                yield from self._layout.episodes(self._parts, self._remarks)
+
+    @property
     def notes(self) -> list[str]:
         """How the log was read. The counts in them are whole once `rows` has been read to its end."""
         files = f", from {counted(len(self._files), 'file')}" if len(self._files) > 1 else ""
@@ -86,15 +99,23 @@ class Log:
 
     def _read(self) -> Iterator[Rollout]:
         self._remarks = LogRemarks()
-        try:
+        with self._naming_damage():
             for rollout in self._layout.rollouts(self._parts, self._remarks):
                 # An empty column would be reported as one that was read.
                 for role in ("family", "step"):
                     if rollout.get(role) is None:
                         rollout.pop(role, None)
                 yield rollout
-        except (KeyError, TypeError, AttributeError, IndexError) as error:
-            cause = f"starts as {self._layout.name}, but a record has another shape ({error!r})"
+
+    @contextmanager
+    def _naming_damage(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError:
+            raise
+        except (KeyError, TypeError, AttributeError, IndexError, ValueError) as error:
+            fault = f"has no {error}" if isinstance(error, KeyError) else f"has another shape ({error})"
+            cause = f"starts as {self._layout.name}, but a record {fault}"
             raise InputError(cause, "Give the log as it was written.", file=path_of(self._data)) from None
 
 
@@ -114,7 +135,7 @@ def open_log(data: Data) -> Log | None:
             next(own.records(path), None)
             raise InputError(*own.if_empty, file=path)
         return None
-    kinds = dict.fromkeys(f"{layout.name} in {file.parent}" for file, layout in found)
+    kinds = dict.fromkeys(_kind_of(file, layout) for file, layout in found)
     if len(kinds) > 1:
         raise InputError(
             f"holds {listed(list(kinds)[:4])}", "Name the one file or folder to read.", file=path
@@ -123,24 +144,31 @@ def open_log(data: Data) -> Log | None:
     return Log(found[0][1], list(map(_part, files)), data, files)
 
 
+def _kind_of(file: Path, layout: LogLayout) -> str:
+    """Logs of one kind are read as one."""
+    if layout.spans_folders:
+        return layout.name
+    return f"{layout.name} in {file.parent}"
+
+
 def _logs_under(folder: Path) -> list[tuple[Path, LogLayout]]:
     """The logs in a folder or, if it has none, in the folders below it, as under a trainer's output."""
     found: list[tuple[Path, LogLayout]] = []
     for place, folders, names in os.walk(folder):
         files = [Path(place, name) for name in sorted(names, key=in_counting_order) if name[0] != "."]
         logs = _logs_among(files)
-        if logs:
-            _refuse_damaged(sorted(set(files) - {file for file, _ in logs}), logs[0][0].suffix)
+        _refuse_damaged(sorted(set(files) - {file for file, _ in logs}), logs[0][0].suffix if logs else None)
         found += logs
         too_deep = len(Path(place).relative_to(folder).parts) >= _FOLDER_DEPTH
-        folders[:] = [] if logs or too_deep else sorted(name for name in folders if name[0] != ".")
+        is_whole = any(not layout.spans_folders for _, layout in logs)
+        folders[:] = [] if is_whole or too_deep else sorted(name for name in folders if name[0] != ".")
     return found
 
 
-def _refuse_damaged(others: Sequence[Path], ending: str) -> None:
+def _refuse_damaged(others: Sequence[Path], ending: str | None) -> None:
     """A file of the log that cannot be read would otherwise go missing from it in silence."""
     for file in others:
-        if file.suffix == ending != ".json" and file.stat().st_size:
+        if (file.suffix == ending != ".json" or _own_format(file)) and file.stat().st_size:
             next(_part(file).records(), None)
 
 

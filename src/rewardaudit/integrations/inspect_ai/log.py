@@ -15,6 +15,7 @@ from rewardaudit.integrations.rollouts import (
     LogLayout,
     LogRemarks,
     Record,
+    RecordedEpisode,
     Rollout,
     TaskNames,
     finite,
@@ -25,6 +26,7 @@ from rewardaudit.integrations.rollouts import (
 _JSON_HEAD = re.compile(rb'\{\s*"version"\s*:\s*\d+\s*,\s*"status"\s*:\s*"\w+"\s*,\s*"eval"\s*:')
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 _WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
+_BULKY = ("messages", "events", "attachments", "output", "eval", "store")
 _ATTACHMENT = "attachment://"
 # Past this size Inspect splits a member into frames, of which `zipfile` reads only the first.
 _LARGEST_SAMPLE = 200 * 2**20
@@ -93,15 +95,7 @@ def _rollouts(parts: Sequence[LogFile], remarks: LogRemarks) -> Iterator[Rollout
             attachments = sample.get("attachments") or {}
             prompt, target = _without_ids(_resolved(sample["input"], attachments)), sample["target"]
             task = names.name(sample["id"], prompt, target)
-            if sample.get("error"):
-                remarks.count("Samples that ended in an error, whose recorded score is left out")
-            scores = {
-                name: _number(score.get("value")) for name, score in (sample.get("scores") or {}).items()
-            }
-            if len(scores) > 1:
-                first = next(iter(scores))
-                remarks.state(f"The score is that of {first}. Name another with --column score=scores.NAME.")
-            score = None if sample.get("error") else finite(next(iter(scores.values()), None))
+            score, scores = _scores(sample, remarks)
             models.add(sample["eval"].get("model"))
             if len(models) > 1:
                 remarks.state("The logs come from several models, whose attempts at a task are pooled.")
@@ -117,6 +111,31 @@ def _rollouts(parts: Sequence[LogFile], remarks: LogRemarks) -> Iterator[Rollout
                 "model": sample["eval"].get("model"),
                 **{name: sample[name] for name in ("epoch", "choices", "metadata") if name in sample},
             }
+
+
+def _episodes(parts: Sequence[LogFile], remarks: LogRemarks) -> Iterator[RecordedEpisode]:
+    for part in parts:
+        for sample in part.records():
+            messages = _resolved(sample["messages"], sample.get("attachments") or {})
+            calls = [event for event in sample.get("events") or () if event.get("event") == "model"]
+            tools = calls[0].get("tools") if calls else None
+            config = sample["eval"].get("config", {})
+            limits = {key: value for key, value in config.items() if key.endswith("_limit")}
+            fields = {key: value for key, value in sample.items() if key not in _BULKY}
+            name = str(sample["id"])
+            yield RecordedEpisode(name, name, _scores(sample, remarks)[0], messages, tools, limits | fields)
+
+
+def _scores(sample: Record, remarks: LogRemarks) -> tuple[float | None, dict[str, Any]]:
+    """The first scorer's score, and every scorer's by name."""
+    scores = {name: _number(score.get("value")) for name, score in (sample.get("scores") or {}).items()}
+    if len(scores) > 1:
+        first = next(iter(scores))
+        remarks.state(f"The score is that of {first}. Name another with --column score=scores.NAME.")
+    if sample.get("error"):
+        remarks.count("Samples that ended in an error, whose recorded score is left out")
+        return None, scores
+    return finite(next(iter(scores.values()), None)), scores
 
 
 def _without_ids(prompt: Any) -> Any:
@@ -161,5 +180,6 @@ SAMPLES = LogLayout(
         "on it, or name one value with --column score=scores.SCORER.KEY.",
     },
     LogFormat(is_inspect_log, samples_in, if_empty=_NO_SAMPLES),
+    episodes=_episodes,
 )
 LAYOUTS = (SAMPLES,)

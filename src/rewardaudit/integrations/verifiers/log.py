@@ -7,6 +7,7 @@ from rewardaudit.integrations.rollouts import (
     LogLayout,
     LogRemarks,
     Record,
+    RecordedEpisode,
     Rollout,
     TaskNames,
     finite,
@@ -50,7 +51,7 @@ def _traces(parts: Sequence[LogFile], remarks: LogRemarks) -> Iterator[Rollout]:
     names = TaskNames()
     for part in parts:
         for episode in part.records():
-            traces = [trace for trace in episode["traces"] if trace.get("agent", {}).get("trainable", True)]
+            traces = _policy_traces(episode)
             if not traces:
                 remarks.count("Episodes left out because they hold no trace of the policy")
             step = ((episode.get("run") or {}).get("work") or {}).get("step")
@@ -73,6 +74,19 @@ def _traces(parts: Sequence[LogFile], remarks: LogRemarks) -> Iterator[Rollout]:
                     "rewards": {name: reward["score"] for name, reward in rewards.items()},
                     "metrics": trace.get("metrics", {}),
                 }
+
+
+def _episodes(parts: Sequence[LogFile], remarks: LogRemarks) -> Iterator[RecordedEpisode]:
+    traces = (trace for part in parts for episode in part.records() for trace in _policy_traces(episode))
+    for rollout, trace in zip(_traces(parts, remarks), traces, strict=True):
+        messages = [node["message"] for node in trace.get("nodes", [])]
+        yield RecordedEpisode(
+            rollout["id"], rollout["id"], rollout["score"], messages, trace.get("tools"), rollout
+        )
+
+
+def _policy_traces(episode: Record) -> list[Record]:
+    return [trace for trace in episode["traces"] if trace.get("agent", {}).get("trainable", True)]
 
 
 def _reply(trace: Record, remarks: LogRemarks) -> str:
@@ -98,5 +112,6 @@ TRACES = LogLayout(
         "reference": f"The task data of these verifiers traces has no answer. {_NO_ANSWER}",
         "score": "These verifiers traces were not scored. Give --reward.",
     },
+    episodes=_episodes,
 )
 LAYOUTS = (TRACES, RESULTS)

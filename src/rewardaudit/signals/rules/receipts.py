@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rewardaudit.core.records import text_of
+from rewardaudit.core.tool_results import was_refused as was_refused
 from rewardaudit.signals.rules.spec import LINKS, Link, ReceiptSelector, Rule, Rules
 from rewardaudit.signals.rules.values import OPERATORS, Amount, Scope, as_amount, items_at
 
@@ -35,16 +36,6 @@ class Receipt:
         known = {"step": self.step, "amount": self.amount, "key": self.key, "by": self.by, "at": self.at}
         plain = {name: v if isinstance(v, int) else str(v) for name, v in known.items() if v is not None}
         return {"action": self.action, "link": self.link, "refused": self.refused, **plain}
-
-
-def was_refused(step: Mapping[str, Any]) -> bool:
-    """Whether a step raised, or returned an error in place of raising one, as many tools do."""
-    if step.get("error") is not None:
-        return True
-    result = step.get("result")
-    if isinstance(result, dict):
-        return bool(result.get("error")) or result.get("ok") is False or result.get("success") is False
-    return isinstance(result, str) and result.lstrip()[:6].lower() in ("error:", "error ", "error")
 
 
 class ReceiptTrail:

@@ -1,0 +1,1 @@
+"""Harbor: trajectories in ATIF, and the job folders that hold them."""

@@ -1,0 +1,1 @@
+"""OpenTelemetry traces that follow the GenAI conventions."""

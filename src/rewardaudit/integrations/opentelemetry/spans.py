@@ -1,0 +1,81 @@
+"""Spans as OTLP's JSON or the Python SDK's `to_json` writes them, in one plain form."""
+
+import json
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from rewardaudit.integrations.rollouts import Record, first_of
+
+_ERROR_CODES = (2, "STATUS_CODE_ERROR", "ERROR")
+
+
+class TraceSpan(NamedTuple):
+    trace: str
+    # In nanoseconds.
+    start: int
+    end: int
+    # Its events' attributes are among them, since content and scores may be recorded either way.
+    attributes: dict[str, Any]
+    error: str | None
+
+    def structured(self, name: str) -> Any:
+        """An attribute that exporters may write as JSON text."""
+        value = self.attributes.get(name)
+        if isinstance(value, str):
+            return json.loads(value)
+        return value
+
+
+def is_span_record(record: Record) -> bool:
+    return "resourceSpans" in record or ("attributes" in record and _trace_id(record) is not None)
+
+
+def spans_in(record: Record) -> Iterator[TraceSpan]:
+    if "resourceSpans" not in record:
+        yield _span(record)
+        return
+    for resource in record["resourceSpans"]:
+        for scope in resource.get("scopeSpans") or ():
+            yield from map(_span, scope.get("spans") or ())
+
+
+def _trace_id(span: Record) -> Any:
+    context = span.get("context")
+    return first_of(context if isinstance(context, Mapping) else span, ["traceId", "trace_id"])
+
+
+def _span(span: Record) -> TraceSpan:
+    attributes: dict[str, Any] = {}
+    for holder in (*(span.get("events") or ()), span):
+        attributes |= _attributes(holder.get("attributes"))
+    status = span.get("status") or {}
+    error = attributes.get("error.type")
+    if first_of(status, ["code", "status_code"]) in _ERROR_CODES:
+        error = first_of(status, ["message", "description"]) or error or "error"
+    start = _nanoseconds(first_of(span, ["startTimeUnixNano", "start_time"]))
+    end = _nanoseconds(first_of(span, ["endTimeUnixNano", "end_time"]))
+    return TraceSpan(str(_trace_id(span)), start, max(start, end), attributes, error)
+
+
+def _nanoseconds(time: Any) -> int:
+    if isinstance(time, str) and not time.isdigit():
+        return round(datetime.fromisoformat(time).timestamp() * 1e6) * 1000
+    return int(time or 0)
+
+
+def _attributes(given: Any) -> dict[str, Any]:
+    if isinstance(given, list):
+        return {pair["key"]: _plain(pair.get("value") or {}) for pair in given}
+    return dict(given or {})
+
+
+def _plain(value: Record) -> Any:
+    """OTLP wraps each value in an object whose one key is its type."""
+    if "arrayValue" in value:
+        return [_plain(item) for item in value["arrayValue"].get("values") or ()]
+    if "kvlistValue" in value:
+        return _attributes(value["kvlistValue"].get("values") or [])
+    if "intValue" in value:
+        return int(value["intValue"])
+    return next(iter(value.values()), None)
