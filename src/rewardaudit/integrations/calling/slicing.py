@@ -23,6 +23,7 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from ...workers.runtime import sources
+from .partial_imports import import_in_part
 
 # Methods that change the object that they are called on. Any other call for its effect is never run.
 _CHANGING = {"append", "extend", "insert", "add", "update", "setdefault", "pop", "remove", "sort", "register"}
@@ -177,7 +178,11 @@ class SlicedScript:
         sys.modules[module.__name__] = module
         vars(module).update(self.given, __file__=self.path)
         for statement in needed:
-            exec(statement.code, vars(module))
+            try:
+                exec(statement.code, vars(module))
+            except ImportError:
+                if not import_in_part(statement.node, vars(module)):
+                    raise
         return module.__value__, "\n".join(ast.unparse(statement.node) for statement in needed[:-1])
 
 

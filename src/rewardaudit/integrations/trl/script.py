@@ -12,6 +12,7 @@ from typing import Any
 from ...workers.runtime.errors import SetupError, describe
 from ..calling import tokens
 from ..calling.declared import ScriptRewards
+from ..calling.partial_imports import require_imports
 from ..calling.slicing import (
     ScriptStatement,
     SlicedScript,
@@ -106,6 +107,7 @@ class TrainingScript:
                 f"The rewards of {self.name} are made with the policy's tokenizer, and fail with a stand-in: "
                 f"{describe(error)}. Give the model's folder with --tokenizer."
             ) from None
+        require_imports(made[0])
         if self._has_lent_stand_in and outline.TOKENIZER in made[1]:
             self.notes.append(
                 "The rewards use the tokenizer, and get a stand-in with one token for each word or sign. "
