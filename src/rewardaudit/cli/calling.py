@@ -57,7 +57,7 @@ class RewardFlags(ServedFlags):
     tokenizer: Annotated[
         str | None, _flag(metavar="PATH", help="The policy's tokenizer, for token ids and chat templates.")
     ] = None
-    config: Annotated[
+    job_config: Annotated[
         Path | None,
         _job_flag(metavar="FILE", help="A TRL or verl YAML config to take the job's settings from."),
     ] = None
@@ -115,7 +115,7 @@ class RewardFlags(ServedFlags):
             "memory": self.memory,
             "convention": self.convention,
             "tokenizer": self.tokenizer,
-            "config": self.config,
+            "config": self.job_config,
             "system_prompt": self.system_prompt,
             "chat_template": self.chat_template,
             "completion_limit": self.completion_limit,

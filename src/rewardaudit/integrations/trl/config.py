@@ -53,7 +53,7 @@ def read(path: Path, values: dict[str, Any]) -> JobConfig:
         cause = f"names {listed(unknown)} in reward_funcs, which TRL's own script does not know"
     if scripts:
         cause += f", and may be meant for {listed([os.path.relpath(script) for script in scripts[:5]], 'or')}"
-    remedy = f"Give the script that trains with it as the reward, and add --config {path.name}."
+    remedy = f"Give the script that trains with it as the reward, and add --job-config {path.name}."
     return JobConfig(path, settings, problem=(cause, remedy), arguments=values)
 
 

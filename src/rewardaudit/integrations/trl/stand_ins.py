@@ -29,7 +29,9 @@ class ScriptArguments:
         for source in (self.values, self._defaults):
             if name in source:
                 return source[name]
-        raise AttributeError(f"the script's argument {name} has no default; give its config with --config")
+        raise AttributeError(
+            f"the script's argument {name} has no default; give its config with --job-config"
+        )
 
     @cached_property
     def _defaults(self) -> dict[str, Any]:

@@ -54,7 +54,7 @@ def read(path: Path, values: dict[str, Any]) -> JobConfig:
     if not file and config.first("reward.reward_model.enable", "reward_model.enable"):
         problem = (
             "is scored by a reward model",
-            f"Give the model as the reward, and add --config {path.name}.",
+            f"Give the model as the reward, and add --job-config {path.name}.",
         )
         return JobConfig(path, settings, problem=problem, notes=notes)
     if not file:
