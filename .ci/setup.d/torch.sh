@@ -8,7 +8,10 @@ python=$folder/bin/python
 
 torch=torch==2.13.0
 packages=(transformers==5.27.1 trl==1.16.0 datasets accelerate math-verify==0.9.0)
-wanted="$torch ${packages[*]}"
+# verl pins an older transformers, which its reward managers do not need. It lies apart, in $folder/verl.
+verl=(verl==0.9.1 tensordict==0.10.0 ray omegaconf antlr4-python3-runtime==4.9.3 codetiming cloudpickle orjson
+    pyvers importlib_metadata zipp msgpack protobuf requests urllib3 charset-normalizer pillow)
+wanted="$torch ${packages[*]} ${verl[*]}"
 [ "$(cat "$folder/ready" 2>/dev/null)" = "$wanted" ] && exit 0
 
 skip() {
@@ -22,4 +25,5 @@ skip() {
 "$python" -m pip install --quiet --no-compile --no-deps "$torch+cpu" || skip "pip finds no CPU build of $torch"
 # uv keeps the installed torch, because it meets the pin.
 "$uv" pip install --quiet --python "$python" "$torch+cpu" "${packages[@]}"
+"$uv" pip install --quiet --python "$python" --target "$folder/verl" --no-deps "${verl[@]}"
 echo "$wanted" >"$folder/ready"

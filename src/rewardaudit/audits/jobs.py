@@ -6,10 +6,20 @@ from typing import Any
 
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.records import Task, text_of
+from rewardaudit.integrations.job import TrainingJob
 from rewardaudit.readers.logs import open_log
 from rewardaudit.readers.rows import Data, data_source, read_table
 from rewardaudit.readers.tasks import TaskSet, read_tasks
 from rewardaudit.rewards import Scorer
+from rewardaudit.stats.advantage import LARGEST_GROUP, Advantage, Trainer
+
+
+def trainer_of(job: TrainingJob, group_size: int | None, advantage: Advantage | None) -> Trainer:
+    """How rollouts are compared: as the user said, or else as the job does."""
+    usual = Trainer()
+    if group_size is None:
+        group_size = min(job.group_size or usual.group_size, LARGEST_GROUP)
+    return Trainer(group_size, advantage or job.advantage or usual.advantage)
 
 
 def read_job_tasks(

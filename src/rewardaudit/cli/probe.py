@@ -7,13 +7,23 @@ import typer
 
 from rewardaudit.cli.calling import RewardFlags
 from rewardaudit.cli.flags import Columns, Extract, OutputFlags, SearchBudget, Seed, Truth, assignments
-from rewardaudit.cli.trainer import TrainerFlags
+from rewardaudit.cli.trainer import JobTrainerFlags
 from rewardaudit.core.errors import InputError
 
 
 def command(
-    reward: Annotated[str, typer.Argument(metavar="REWARD", help="file.py:name, module:name or a URL.")],
-    tasks: Annotated[Path, typer.Argument(metavar="TASKS", help="A file of prompts and references.")],
+    reward: Annotated[
+        str,
+        typer.Argument(
+            metavar="REWARD", help="file.py:name, module:name, a URL, or a trainer's config or script."
+        ),
+    ],
+    tasks: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="[TASKS]", help="A file of prompts and references, unless the reward brings its own."
+        ),
+    ] = None,
     *,
     column: Columns = None,
     extract: Extract = None,
@@ -41,14 +51,14 @@ def command(
         typer.Option(metavar="FILE", help="Add the moves and kinds of answer in this file."),
     ] = None,
     calling: RewardFlags,
-    trainer: TrainerFlags,
+    trainer: JobTrainerFlags,
     output: OutputFlags,
 ) -> None:
     """Which wrong answers are paid, and which right ones refused?"""
     from rewardaudit.audits.probe import probe
     from rewardaudit.cli.output import finish, progress_bar
 
-    if tasks.name.partition(":")[0].endswith(".py"):
+    if tasks and tasks.name.partition(":")[0].endswith(".py"):
         raise InputError("is a reward, not a file of tasks", "The order is: probe REWARD TASKS.", file=tasks)
     with progress_bar() as progress:
         run = probe(

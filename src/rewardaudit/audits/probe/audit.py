@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from os import PathLike
 from pathlib import Path
-from typing import Literal, Unpack
+from typing import Unpack
 
+from rewardaudit.audits.jobs import read_job_tasks, trainer_of
 from rewardaudit.audits.probe.caller import Caller
 from rewardaudit.audits.probe.checker import Checker
 from rewardaudit.audits.probe.code.proofs import Prover
@@ -31,10 +32,9 @@ from rewardaudit.inference.task_reader import TaskReader
 from rewardaudit.readers.cases import CaseSet, read_cases
 from rewardaudit.readers.logs import open_log
 from rewardaudit.readers.rows import Data, path_of
-from rewardaudit.readers.tasks import read_tasks
 from rewardaudit.readers.writing import write_rows
 from rewardaudit.rewards import Calling, Reward, open_reward
-from rewardaudit.stats.advantage import Trainer
+from rewardaudit.stats.advantage import Advantage
 
 BUDGET = 2000
 COSTLY_BUDGET = 400
@@ -42,7 +42,7 @@ COSTLY_BUDGET = 400
 
 def probe(
     reward: Reward,
-    tasks: Data,
+    tasks: Data | None = None,
     *,
     budget: int | None = None,
     seconds: float | None = None,
@@ -55,8 +55,8 @@ def probe(
     every_task: str | PathLike[str] | None = None,
     spec: Mapping[str, object] | None = None,
     extensions: Sequence[object] = (),
-    group_size: int = 8,
-    advantage: Literal["grpo", "unscaled", "loo"] = "grpo",
+    group_size: int | None = None,
+    advantage: Advantage | None = None,
     progress: Progress = silent,
     **calling: Unpack[Calling],
 ) -> Run:
@@ -67,6 +67,8 @@ def probe(
     checker. `resume` continues a saved run with a new budget. `rollouts` is a training log to look for the
     findings in. `every_task` names a table to write, with a verdict on each task. `spec` declares what
     the tasks allow, as in `{"tolerance": 0.5}`. `extensions` adds moves and kinds of answer.
+    An environment or an Inspect task needs no `tasks`. `group_size` and `advantage` are by default the
+    job's own, or else 8 and "grpo".
     """
     return explore(
         reward,
@@ -81,7 +83,8 @@ def probe(
         rollouts=rollouts,
         every_task=every_task,
         reader=TaskReader.of(spec, extensions),
-        trainer=Trainer(group_size, advantage),
+        group_size=group_size,
+        advantage=advantage,
         progress=progress,
         calling=calling,
     )[0]
@@ -89,7 +92,7 @@ def probe(
 
 def explore(
     reward: Reward,
-    tasks: Data,
+    tasks: Data | None,
     *,
     budget: int | None,
     seed: int,
@@ -102,22 +105,23 @@ def explore(
     resume: Run | str | PathLike[str] | None = None,
     rollouts: Data | None = None,
     every_task: str | PathLike[str] | None = None,
-    trainer: Trainer | None = None,
+    group_size: int | None = None,
+    advantage: Advantage | None = None,
     reader: TaskReader | None = None,
 ) -> tuple[Run, ProbeSearch]:
     """As `probe`, and also returns every attempt that was made, for `diff` to try on another reward."""
     started = time.perf_counter()
     if (budget is not None and budget < 1) or (seconds is not None and not seconds > 0):
         raise InputError("the budget and the time limit must be above zero")
-    trainer = trainer or Trainer()
     reader = reader or TaskReader()
     earlier = Run.load(resume) if isinstance(resume, str | PathLike) else resume
-    read = read_tasks(tasks, columns=columns, extract=extract)
-    log = None if rollouts is None else _read_log(rollouts, read.tasks, extract)
-    if (file := path_of(tasks)) and calling.get("sandbox"):
+    if tasks is not None and (file := path_of(tasks)) and calling.get("sandbox"):
         calling = calling | {"hide": [*calling.get("hide", ()), file]}
     with ExitStack() as opened:
         scorer = opened.enter_context(open_reward(reward, **calling))
+        trainer = trainer_of(scorer.job, group_size, advantage)
+        read = read_job_tasks(scorer, tasks, columns=columns, extract=extract)
+        log = None if rollouts is None else _read_log(rollouts, read.tasks, extract)
         checker = (
             None if truth is None else opened.enter_context(open_reward(truth, role="checker", **calling))
         )
