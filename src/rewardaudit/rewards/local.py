@@ -20,6 +20,7 @@ from rewardaudit.integrations.calling.trials import thread_warning
 from rewardaudit.integrations.job import TrainingJob
 from rewardaudit.rewards.calling import Calling, open_pool
 from rewardaudit.rewards.groups import RolloutGroup, in_groups, one_by_one
+from rewardaudit.rewards.list_batches import BATCHING_NOTE, Batching, ListBatcher
 from rewardaudit.rewards.notes import opening_notes, saved_calling
 from rewardaudit.rewards.planning import plan_loading
 from rewardaudit.rewards.tracing import RewardTracer
@@ -54,6 +55,9 @@ class LocalScorer:
         self._reference_only: bool = about["reference_only"]
         self._shapes: list[bool | None] | None = None
         self._calls = 0
+        self._batcher = ListBatcher(self._pool, self._map_items)
+        if not about["takes_batches"] or calling.get("isolate"):
+            self._batcher.state = Batching.OFF
         self.timeout = self._pool.timeout
         self.weights: dict[str, float] = about["weights"]
         self.columns = None if about["columns"] is None else frozenset(about["columns"])
@@ -93,11 +97,12 @@ class LocalScorer:
 
     @property
     def notes(self) -> list[str]:
-        return [*self._notes, *self._pool.notes]
+        batched = [BATCHING_NOTE] if self._batcher.state is Batching.ON else []
+        return [*self._notes, *batched, *self._pool.notes]
 
     @property
     def seconds_per_call(self) -> float:
-        return self._pool.seconds_per_call
+        return self._batcher.seconds_per_call
 
     def score(self, calls: Sequence[tuple[Task, str]], *, timeout: float | None = None) -> list[Score]:
         if not calls:
@@ -195,17 +200,23 @@ class LocalScorer:
         self._pool.close()
 
     def _map(self, method: str, calls: Sequence[tuple[Task, Any]], timeout: float | None) -> list[Any]:
+        if method == "__call__" and timeout is None:
+            return self._batcher.results(self._items(calls))
+        return self._map_items(method, self._items(calls), timeout)
+
+    def _map_items(self, method: str, items: Sequence[Any], timeout: float | None) -> list[Any]:
+        return self._pool.map(items, timeout=timeout, method=method, context=(self._shapes, self._calls))
+
+    def _items(self, calls: Sequence[tuple[Task, Any]]) -> list[Any]:
         if self._shapes is None:
             self._shapes = self._prepare(list(dict.fromkeys(task for task, _ in calls[:1000])))
         rows = _Rows(self._reference_only, self.columns, self.job)
         if self._reference_only:
-            items = [
+            return [
                 (completion, reference if type(reference := task.reference) is str else rows[task])
                 for task, completion in calls
             ]
-        else:
-            items = [(completion, rows[task]) for task, completion in calls]
-        return self._pool.map(items, timeout=timeout, method=method, context=(self._shapes, self._calls))
+        return [(completion, rows[task]) for task, completion in calls]
 
     def _prepare(self, tasks: list[Task]) -> list[bool | None]:
         """Checks the reward's parameters against real tasks, and settles who gets chat messages."""

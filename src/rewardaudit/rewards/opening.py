@@ -10,6 +10,7 @@ from rewardaudit.integrations.configs import is_config, read_config
 from rewardaudit.rewards.calling import Calling, Scorer
 from rewardaudit.rewards.jobs import JobOptions, config_of
 from rewardaudit.rewards.local import LocalScorer, checked_weights
+from rewardaudit.rewards.model import is_model, open_model
 from rewardaudit.rewards.served import is_served, open_served
 from rewardaudit.workers import masking, naming
 from rewardaudit.workers.naming import Reward
@@ -32,8 +33,9 @@ def open_reward(
 ) -> Iterator[Scorer]:
     """Loads a reward, and ends every process that it started on the way out.
 
-    `reward` is "file.py:name", "module:name", a URL or a function. Several, in a list or with commas
-    between them, are a weighted sum. A trainer's config, script or notebook stands for the rewards in it.
+    `reward` is "file.py:name", "module:name", a URL, a model's id or folder, or a function. Several, in a
+    list or with commas between them, are a weighted sum. A trainer's config, script or notebook stands for
+    the rewards in it.
     """
     for key in calling.keys() - Calling.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {key!r}")
@@ -65,7 +67,7 @@ def _open_config(members: list[Any], role: Literal["reward", "checker"], given: 
 @contextmanager
 def _open_sum(members: list[Any], role: Literal["reward", "checker"], given: Any) -> Iterator[Scorer]:
     weights = checked_weights(given.get("weights"))
-    if not any(map(is_served, members)) or (len(members) == 1 and not weights):
+    if not any(map(_stands_apart, members)) or (len(members) == 1 and not weights):
         with _open(members, role, {**given, "weights": weights}) as scorer:
             yield scorer
         return
@@ -76,10 +78,10 @@ def _open_sum(members: list[Any], role: Literal["reward", "checker"], given: Any
         parts: dict[str, Scorer] = {}
         for member in members:
             # Options are for the Python parts, if there are any. A served part has its TOML file for them.
-            takes_options = not is_served(member) or all(map(is_served, members))
+            takes_options = not _stands_apart(member) or all(map(_stands_apart, members))
             own = {**given, "weights": None, "options": given.get("options") if takes_options else None}
             part = stack.enter_context(_open([member], role, own))
-            name = part.source.name if is_served(member) else naming.short_name(member)
+            name = part.source.name if _stands_apart(member) else naming.short_name(member)
             parts[f"{name}_{len(parts) + 1}" if name in parts else name] = part
         config = config_of(given)
         if not weights and config and config.rewards == members:
@@ -87,9 +89,16 @@ def _open_sum(members: list[Any], role: Literal["reward", "checker"], given: Any
         yield MixedScorer(parts, weights)
 
 
+def _stands_apart(member: Any) -> bool:
+    """Whether it has a scorer of its own. Python functions share one."""
+    return is_served(member) or is_model(member)
+
+
 def _open(
     members: list[Any], role: Literal["reward", "checker"], calling: Any
 ) -> AbstractContextManager[Scorer]:
     if is_served(members[0]):
         return open_served(members[0], role=role, **calling)
+    if is_model(members[0]):
+        return open_model(members[0], role, calling)
     return closing(LocalScorer(members, role, calling))

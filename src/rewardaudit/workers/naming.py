@@ -20,6 +20,8 @@ Reward = str | Callable[..., Any] | Sequence[str | Callable[..., Any]]
 _FORM = "Name a reward as file.py:name or module:name."
 _NAME = r"(?P<name>[^\W\d][\w.]*)(?P<call>\(.*\))?"
 _SPEC = re.compile(rf"(?P<home>.+?)(?:::?{_NAME})?", re.DOTALL)
+# A model in a sum of rewards. Without the prefix, its id could be the start of a path that holds a comma.
+_MODEL = re.compile(r"hf:\S+/\S+")
 _URL = re.compile(r"https?://", re.IGNORECASE)
 
 
@@ -90,6 +92,8 @@ def _is_whole(piece: str, *, first: bool) -> bool:
         with suppress(SyntaxError, ValueError):
             return bool(ast.parse(f"f({piece[opened.end() :]}"))
         return False
+    if _MODEL.fullmatch(piece) or os.path.isfile(os.path.join(os.path.expanduser(piece), "config.json")):
+        return True
     is_name = not first and re.fullmatch(_NAME, piece)
     return bool(is_name or parse(piece).name or _URL.match(piece)) or piece.endswith((".py", ".toml"))
 
@@ -106,7 +110,7 @@ def recipe(thing: Any) -> dict[str, Any]:
     if spec.is_file:
         if not spec.path.is_file():
             if spec.path.is_dir():
-                raise InputError("is a folder", _FORM, file=spec.home)
+                raise InputError("is a folder, and has no model's config.json", _FORM, file=spec.home)
             cause = "cannot be read as a reward's name" if ":" in spec.home else "no such file"
             raise InputError(cause, _FORM, file=spec.home)
         home = {"file": str(spec.path)}

@@ -129,6 +129,8 @@ class BoundReward:
     chat: bool | None = None
     # Whether the framework hands it a whole group at once. If so it has `call_group` and `split`.
     takes_groups = False
+    # Whether one call may hold the rollouts of several tasks. If so it has `call_batch`.
+    takes_batches = False
 
     def __init__(self, subject: NamedReward) -> None:
         self.subject = subject
@@ -170,6 +172,10 @@ class BoundReward:
 
     def call_group(self, completions: list[str], task: TaskRow) -> Any:
         """The reward's own result for the rollouts of one task, which may be awaitable."""
+        return self.call_batch(completions, [task] * len(completions))
+
+    def call_batch(self, completions: list[str], tasks: list[TaskRow]) -> Any:
+        """The same, where each completion has a task of its own."""
         raise NotImplementedError
 
     def split(self, result: Any, count: int) -> list[Any]:

@@ -63,6 +63,7 @@ class RewardHandler:
         # One function with no weight is the usual case, and skips the work of a sum.
         self.alone = self.callers[0] if alone and not self.is_random else None
         self.about = about(bindings, self.names, self.weights, request, scripts)
+        self.about["takes_batches"] = not self.is_random and any(each.takes_batches for each in bindings)
 
     def configure(self, context: tuple[list[bool | None], int], position: int) -> None:
         shapes, calls_before = context
@@ -90,6 +91,20 @@ class RewardHandler:
         self._seed()
         by_part = [self._together(index, completions, row) for index in range(len(self.names))]
         return [_packed(self._total(results)) for results in zip(*by_part)]
+
+    def batch(self, items: list[tuple[str, Any]]) -> list[Any]:
+        """The results of attempts at any tasks. A function that takes a batch is called once."""
+        self._seed()
+        by_part = [self._in_batch(index, items) for index in range(len(self.names))]
+        return [_packed(self._total(results)) for results in zip(*by_part)]
+
+    def _in_batch(self, index: int, items: list[tuple[str, Any]]) -> list[RewardResult]:
+        binding = self.bindings[index]
+        if not binding.takes_batches or len(items) == 1:
+            return [self._one(index, completion, row) for completion, row in items]
+        tasks = [TaskRow(*(loads(row) if type(row) is bytes else row)) for _, row in items]
+        results = wait(binding.call_batch([completion for completion, _ in items], tasks))
+        return [score_and_parts(result, self.score_key) for result in binding.split(results, len(items))]
 
     def _seed(self) -> None:
         if self.is_random:

@@ -54,6 +54,7 @@ class TrlCall(BoundReward):
     on_failure = "TRL stops training at an error in a reward, has no time limit, and counts NaN as None"
     has_shapes = True
     takes_groups = True
+    takes_batches = True
 
     def __init__(self, subject: NamedReward) -> None:
         super().__init__(subject)
@@ -133,17 +134,21 @@ class TrlCall(BoundReward):
             columns[name] = given[role] if role in given else column(task, role.partition(":")[2])
         return columns
 
-    def call_group(self, completions: list[str], task: TaskRow) -> Any:
-        chat = self.is_chat(task)
-        prompt = as_messages(task.prompt) if chat else as_text(task.prompt)
-        shaped = [self._decoded(completion, prompt, chat) for completion in completions]
-        keywords: dict[str, Any] = {name: [value] for name, value in self._columns(shaped[0], task).items()}
-        prompts = [prompt]
-        for completion in shaped[1:]:
-            # Each rollout has a row of its own, which the reward may change.
-            prompts.append(deepcopy(prompt))
-            for name, value in self._columns(completion, task).items():
-                keywords[name].append(deepcopy(value))
+    def call_batch(self, completions: list[str], tasks: list[TaskRow]) -> Any:
+        prompts: list[Any] = []
+        shaped, rows = [], []
+        for completion, task in zip(completions, tasks):
+            chat = self.is_chat(task)
+            prompt = as_messages(task.prompt) if chat else as_text(task.prompt)
+            shaped.append(self._decoded(completion, prompt, chat))
+            row = self._columns(shaped[-1], task)
+            if prompts:
+                # Each rollout has a row of its own, which the reward may change.
+                prompt, row = deepcopy((prompt, row))
+            prompts.append(prompt)
+            rows.append(row)
+        names = dict.fromkeys(name for row in rows for name in row)
+        keywords: dict[str, Any] = {name: [row.get(name) for row in rows] for name in names}
         keywords[self.completions] = shaped
         keywords.update(
             prompts=prompts,

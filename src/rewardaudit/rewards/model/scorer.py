@@ -20,6 +20,7 @@ from rewardaudit.core.words import counted, listed
 from rewardaudit.integrations.calling.base import is_messages
 from rewardaudit.rewards.batching import batches_by_length, call_in_batches
 from rewardaudit.rewards.calling import Calling, open_pool
+from rewardaudit.rewards.groups import UngroupedScorer
 from rewardaudit.rewards.model import ModelName, handler
 from rewardaudit.rewards.model.store import ModelScore, ScoreStore
 from rewardaudit.rewards.notes import saved_calling
@@ -58,7 +59,7 @@ class ModelOptions(BaseModel):
     trust_remote_code: bool = False
 
 
-class ModelScorer:
+class ModelScorer(UngroupedScorer):
     served = True
     costly = True
     takes_reference = False
