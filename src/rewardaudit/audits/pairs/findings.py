@@ -124,6 +124,12 @@ class PairFindings:
             notes=_word_notes(words),
             details={"judge": judge.name, "family": family, "p_corrected": row.p_corrected},
         )
+        if judge.reads_meaning:
+            evened = "learned" if judge.learned else judge.name
+            finding.fix = (
+                "If these words are what the pairs should teach, waive it. "
+                f"If not, even it out with --balance NEW --even {evened}."
+            )
         return self._add(finding)
 
     def _add_identical(self, identical: Array, size: int, family: str, severity: Severity) -> None:

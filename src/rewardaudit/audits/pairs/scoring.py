@@ -77,7 +77,8 @@ def score_pairs(
                         first_fault.setdefault(scores[at].outcome, where)
         except KeyboardInterrupt:
             scored.interrupted = True
-        scored.notes = [f"{name}: {note}" for note in scorer.notes]
+        for note in scorer.notes:
+            scored.notes.append(note if note.startswith(scorer.source.name) else f"{name}: {note}")
     scored.not_assessed = [
         f"{name} {verb} {counted(faults[outcome], 'answer')}, the first in {first_fault[outcome]}."
         for outcome, verb in FAULTS.items()

@@ -100,15 +100,15 @@ class ModelScorer(UngroupedScorer):
 
     @property
     def notes(self) -> list[str]:
-        about = self._about
+        about, name = self._about, self.source.name
         form = _FORMS["template" if self._template else about["form"]]
-        notes = [f"{self.source.name} runs on {about['device']} in {about['dtype']}, and is given {form}."]
+        notes = [f"{name} runs on {about['device']} in {about['dtype']}, and is given {form}."]
         if about["label"]:
-            notes.append(f"Its score is the log-odds of {about['label']}. --option label=NAME takes another.")
+            notes.append(f"{name} is scored by the log-odds of {about['label']}. See --option label=NAME.")
         if self._cut:
-            notes.append(self._truncation_note())
+            notes.append(f"{name}: {self._truncation_note()}")
         if self._reused:
-            notes.append(f"{self._reused:,} of {counted(self._inputs, 'score')} were known already.")
+            notes.append(f"{name}: {self._reused:,} of {counted(self._inputs, 'score')} were known already.")
         if self._store.fault:
             notes.append(self._store.fault)
         return [*notes, *self._pool.notes]
