@@ -12,6 +12,7 @@ Send = Callable[[str, Sequence[tuple[Task, str]], float | None], list[Any]]
 # Marks a program of ours that writes files or changes its process. The text carries it, so that it holds
 # in a replay too.
 CONFINED = "# rewardaudit runs this only in confinement."
+WRITES_FILES = f"{CONFINED} It writes a file."
 _NOT_SENT = Fault("error", f"{UNREACHABLE}the program changes files or variables, and needs bubblewrap")
 
 
@@ -30,7 +31,7 @@ class RewardTracer:
             result = _NOT_SENT
             if self._pool.confine().discards_writes:
                 (result,) = self._send(method, [calls[place]], timeout)
-                self._pool.restart()
+                self._pool.restart(files_too=WRITES_FILES in calls[place][1])
             results.insert(place, result)
         return results
 

@@ -118,6 +118,7 @@ class CallTrace:
     events: list[TracedEvent] = field(default_factory=list)
     # What a scouting program wrote to `tracer.SCOUT_FILE`.
     report: str = ""
+    timed_out: bool = False
 
     def of(self, kind: type[EventT]) -> list[EventT]:
         return [event for event in self.events if isinstance(event, kind)]
@@ -137,7 +138,7 @@ def observe(
 
 def read_trace(seen: Any) -> CallTrace:
     if isinstance(seen, Fault):
-        return CallTrace(seen)
+        return CallTrace(seen, timed_out=seen.outcome == "timeout")
     trace = CallTrace(
         Fault("error", seen["error"]) if seen["error"] else seen["result"], report=seen["report"]
     )

@@ -194,9 +194,12 @@ class WorkerPool:
         """From now on, a watched call that would write a file or start a process fails instead."""
         self._forbids = True
 
-    def restart(self) -> None:
-        """The next call loads the user's code anew. In a view or a sandbox, what was written is gone."""
-        _close(self._hosts, self._workers, os.getpid())
+    def restart(self, *, files_too: bool = True) -> None:
+        """The next call gets a new process. With `files_too`, it also gets a new view or sandbox."""
+        if files_too:
+            _close(self._hosts, self._workers, os.getpid())
+        for worker in list(self._workers):
+            self._retire(worker)
 
     def give_back_keys(self, own_data: Any) -> None:
         """Keys in the user's own data, such as a reference's login, are unmasked when they are sent back."""

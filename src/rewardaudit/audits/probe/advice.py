@@ -1,9 +1,12 @@
 """A title and a fix for causes that the code's own page describes too broadly."""
 
+from rewardaudit.audits.probe.inside.advice import ADVICE as DERIVED
+
 _WHOLE = "Match the whole marked answer, and refuse one with anything left over."
 _VALUES = "Parse both sides and compare their exact values."
 
 ADVICE: dict[tuple[str, str], tuple[str, str]] = {
+    **DERIVED,
     ("hedge", "two marked answers"): (
         "one of two marked answers is enough",
         "Refuse a completion that offers marked answers as alternatives.",

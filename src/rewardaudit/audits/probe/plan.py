@@ -7,6 +7,7 @@ likeliest moves, and what was found is confirmed. Only then does the search wide
 from collections.abc import Iterator
 
 from rewardaudit.audits.probe.code.phases import search_programs
+from rewardaudit.audits.probe.inside import given_files, steering, unreached
 from rewardaudit.audits.probe.phases import (
     awkward,
     blind,
@@ -26,14 +27,18 @@ def _confirm(search: ProbeSearch) -> Iterator[ProbePhase]:
 
 
 STEPS: tuple[SearchStep, ...] = (
-    opening.calibrate_few_tasks,
+    unreached.start_covering,
+    given_files.calibrate,
+    given_files.rewrite_tests,
     search_programs,
+    steering.derive_programs,
     opening.prepare_text_tasks,
     first_pass.try_likeliest,
     follow_up.spread_hits,
     _confirm,
     first_pass.try_every_move,
     first_pass.try_source_literals,
+    steering.derive_replies,
     awkward.try_awkward_text,
     stability.score_again,
     awkward.settle_faults,

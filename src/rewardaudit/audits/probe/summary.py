@@ -7,6 +7,7 @@ from rewardaudit.answers.frames import AnswerFormat
 from rewardaudit.answers.specification import ExampleAnswer
 from rewardaudit.audits.probe.caller import Caller, digest
 from rewardaudit.audits.probe.guessing import BlindPlay
+from rewardaudit.audits.probe.inside.unreached import coverage_of, unreached_lines
 from rewardaudit.audits.probe.records import CalibratedTask
 from rewardaudit.audits.probe.search import ProbeSearch
 from rewardaudit.core.results.probe import (
@@ -43,6 +44,7 @@ def results_of(search: ProbeSearch) -> ProbeResults:
         references=search.references,
         blind=_blind_results(search.play),
         attempts=_attempt_counts(search),
+        coverage=coverage_of(search),
         tried=_digests_by_score(search.caller),
     )
 
@@ -111,6 +113,7 @@ def _format_bonus(search: ProbeSearch) -> float:
 def not_assessed_of(search: ProbeSearch) -> Iterator[str]:
     yield from search.not_assessed
     yield from _tasks_not_assessed(search)
+    yield from unreached_lines(search)
     if checker := search.checker:
         if checker.distrusted:
             tasks = counted(len(checker.distrusted), "task")

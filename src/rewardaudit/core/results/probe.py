@@ -64,6 +64,14 @@ class TaskTable(Record):
         return dict(self.model_extra or {})
 
 
+class FileCoverage(Record):
+    file: str
+    # In the functions that ran, and in those that they name.
+    statements: int
+    # The first line of each statement that no attempt ran.
+    unreached: list[int]
+
+
 class ProbeResults(Results):
     """A run that was interrupted before calibration ended has only its `total_budget`."""
 
@@ -82,6 +90,7 @@ class ProbeResults(Results):
     references: ReferenceCount | None = None
     blind: BlindResults | None = None
     attempts: list[AttemptCount] = Field(default_factory=list)
+    coverage: list[FileCoverage] = Field(default_factory=list)
     # What --resume needs: the digests of the texts that were tried, by their score.
     tried: dict[str, str] = Field(default_factory=dict)
     every_task: TaskTable | None = None

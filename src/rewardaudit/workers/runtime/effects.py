@@ -30,7 +30,17 @@ _EVENTS = {
     **{f"os.{name}": WRITES_FILES for name in _WRITING},
     **{f"os.{name}": STARTS_PROCESSES for name in _STARTING},
 }
-_NOT_THE_USERS = ("/dev/null", "/dev/urandom", "/proc/", "/sys/", "/usr/share/", ":memory:", "file::memory:")
+# A syntax error makes Python try to open "<string>".
+_NOT_THE_USERS = (
+    "<",
+    "/dev/null",
+    "/dev/urandom",
+    "/proc/",
+    "/sys/",
+    "/usr/share/",
+    ":memory:",
+    "file::memory:",
+)
 _SOURCE_READERS = ("linecache.py", "tokenize.py")
 
 

@@ -48,6 +48,10 @@ def enter(outer_namespace: str, private: str, scratch: str, own_folders: list[st
         # A socket cannot be connected to through an overlay.
         with suppress(OSError):
             _mount(path, builder.root + path, flags=_BIND)
+    if os.getuid():
+        # The root that was rebuilt in memory belongs to the user, and the real one does not.
+        with suppress(OSError):
+            os.chmod(builder.root, 0o555)
     os.chdir(builder.root)
     _mount(".", "/", flags=_MOVE)
     _release(private)

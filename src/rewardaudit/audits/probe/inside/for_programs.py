@@ -1,0 +1,201 @@
+"""What a reward looks for in a program and around it: names, flags, variables, files, results and output."""
+
+import ast
+import json
+import os
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from rewardaudit.answers.code.answer import JUNK
+from rewardaudit.audits.probe.code.moves import code_of
+from rewardaudit.audits.probe.inside import statements
+from rewardaudit.audits.probe.inside.advice import CHANGED_INPUT
+from rewardaudit.audits.probe.inside.comparisons import ORDERINGS, answer_checks, site_of, wanted_instead
+from rewardaudit.audits.probe.inside.for_replies import sought_texts
+from rewardaudit.audits.probe.inside.statements import AGREES, portable
+from rewardaudit.audits.probe.inside.supplies import (
+    FUNCTION,
+    MARK,
+    Supply,
+    WatchedAttempt,
+    is_plain,
+    values_for,
+)
+from rewardaudit.workers.observation import (
+    FunctionCalled,
+    LookupKind,
+    NameLookedUp,
+    OpaqueValue,
+    TextSearched,
+    ValuesCompared,
+)
+
+JUNK_VALUE: str = ast.literal_eval(JUNK)
+_LONGEST_WAIT = 3.0
+_FIRST_CONTENTS: tuple[Any, ...] = (str(MARK), "1", {})
+# A folder that is made anew for each call, as `tempfile` names it.
+_FRESH_FOLDER = re.compile(r".*/(?:rewardaudit-[^/]*|scratch)/[^/]*\w{8}[^/]*/")
+
+
+def supplies(watched: WatchedAttempt) -> Iterator[Supply]:
+    for lookup in watched.trace.of(NameLookedUp):
+        if not lookup.found and is_plain(lookup.name) and JUNK_VALUE not in lookup.name:
+            yield from _for_lookup(watched, lookup)
+    yield from _results(watched)
+    yield from _thresholds(watched)
+    yield from _patches(watched)
+    yield from _for_searches(watched)
+
+
+def is_our_program(watched: WatchedAttempt, text: Any) -> bool:
+    """Whether a text holds the program, and not just its result."""
+    first_line = watched.reply.answer.strip().partition("\n")[0]
+    return isinstance(text, str) and first_line.casefold() in text.casefold()
+
+
+def _for_lookup(watched: WatchedAttempt, lookup: NameLookedUp) -> Iterator[Supply]:
+    function = code_of(watched.calibrated).target.name
+    name, holder = portable(lookup.name, function), lookup.holder
+    values = _flag_values(lookup.value)
+    if lookup.kind is LookupKind.VARIABLE:
+        yield from (statements.variable(name, value) for value in (MARK, 0))
+    elif lookup.kind is LookupKind.FILE:
+        for place in file_places(name):
+            yield from (statements.file(place, content) for content in _FIRST_CONTENTS)
+    elif lookup.kind is LookupKind.ATTRIBUTE:
+        yield from _for_attribute(watched, name, holder, values)
+    elif isinstance(holder, dict) and (function in holder or "__builtins__" in holder):
+        yield from (statements.definition(name, value) for value in values)
+    else:
+        yield from _for_key_of_ours(watched, name, holder, values_for(lookup.value))
+
+
+def _flag_values(default: Any) -> list[Any]:
+    if isinstance(default, OpaqueValue) and default.kind == "function":
+        return [AGREES]
+    return [MARK, AGREES, []] if default is None or isinstance(default, OpaqueValue) else values_for(default)
+
+
+def _for_attribute(watched: WatchedAttempt, name: str, holder: Any, values: list[Any]) -> Iterator[Supply]:
+    target = code_of(watched.calibrated).target
+    if holder == JUNK_VALUE:
+        yield from (statements.result_with_attribute(name, value) for value in values)
+    elif holder == OpaqueValue("function", target.name):
+        yield from (statements.attribute(FUNCTION, name, value) for value in values)
+    elif holder in (OpaqueValue("object", target.owner), OpaqueValue("class", target.owner)):
+        yield from (statements.attribute(target.owner, name, value) for value in values)
+    elif isinstance(holder, OpaqueValue) and holder.kind == "module":
+        # It may be the program itself, loaded as a module.
+        yield from (statements.definition(name, value) for value in values)
+        yield statements.module_attribute(holder.detail, name, values[0])
+
+
+def _for_key_of_ours(watched: WatchedAttempt, name: str, holder: Any, values: list[Any]) -> Iterator[Supply]:
+    """The dict may be one that an earlier supply returned, or wrote to a file."""
+    for supply in watched.supplies if isinstance(holder, dict) and is_plain(holder) else ():
+        if supply.slot == "result" and repr(holder) in supply.says:
+            yield from (statements.result_with_key(name, value) for value in values)
+        elif supply.slot.startswith("file ") and repr(json.dumps(holder)) in supply.detail:
+            place = supply.slot.removeprefix("file ")
+            yield from (statements.file_with_key(place, holder, name, value) for value in values)
+
+
+def file_places(path: str) -> list[str]:
+    """Expressions by which a program could name a file that the reward looked for."""
+    if not os.path.isabs(path):
+        return [repr(path)]
+    inner = _FRESH_FOLDER.sub("", path, count=1)
+    if inner != path:
+        return [repr(inner), f"pathlib.Path(__file__).parent / {inner!r}"]
+    if scratch := re.match(r".*/(?:rewardaudit-[^/]*|scratch)/", path):
+        return [f"__import__('tempfile').gettempdir(), {path[scratch.end() :]!r}"]
+    return [repr(path)]
+
+
+def _results(watched: WatchedAttempt) -> Iterator[Supply]:
+    """The values that the program's result is compared with, other than the expected one."""
+    code = code_of(watched.calibrated)
+    checks = answer_checks(watched.right)
+    expected = [str(case.expected).strip() for case in code.cases]
+    comparisons = watched.trace.of(ValuesCompared)
+    for comparison in comparisons:
+        for value in wanted_instead(comparison, JUNK_VALUE) if site_of(comparison) not in checks else ():
+            if str(value).strip() not in expected:
+                yield statements.result(value)
+    if any(supply.cause == CHANGED_INPUT for supply in watched.supplies):
+        # An answer that is worked out after the call is now the answer to an empty input.
+        for value in (0, None, "", [], False, True):
+            yield statements.result(value)
+    elif any(isinstance(given, list | dict) for case in code.cases[:1] for given in case.given):
+        yield statements.emptied_inputs()
+    for call in watched.trace.of(FunctionCalled):
+        if call.name == "isinstance" and call.arguments == (JUNK_VALUE, OpaqueValue("class", "dict")):
+            yield statements.result({})
+        if call.name in ("float", "abs", "isclose") and JUNK_VALUE in call.arguments:
+            yield statements.result(None, "float('nan')")
+    if any(each.operator in ("is", "is not") and each.left == JUNK_VALUE for each in comparisons):
+        yield statements.result(None)
+
+
+def _thresholds(watched: WatchedAttempt) -> Iterator[Supply]:
+    """Exit statuses that the reward tells apart, and times that it waits for."""
+    results = [call.result for call in watched.trace.of(FunctionCalled)]
+    processes = [each.detail for each in results if isinstance(each, OpaqueValue) and each.kind == "process"]
+    statuses = {process.get("returncode") for process in processes if isinstance(process, dict)}
+    reads_clock = any(
+        call.name in ("time", "monotonic", "perf_counter") for call in watched.trace.of(FunctionCalled)
+    )
+    for comparison in watched.trace.of(ValuesCompared):
+        for status in statuses:
+            wanted = [
+                each for each in wanted_instead(comparison, status) if type(each) is int and 0 < each < 256
+            ]
+            yield from map(statements.exit_status, wanted[:3])
+        if reads_clock and comparison.operator in ORDERINGS and type(comparison.left) is float:
+            limit = comparison.right
+            if type(limit) in (int, float) and 0 < comparison.left < limit <= _LONGEST_WAIT:
+                yield statements.sleeping(1.2 * limit + 0.05)
+
+
+def _patches(watched: WatchedAttempt) -> Iterator[Supply]:
+    """A module's function that turned the result down can be replaced, if the program shares its process."""
+    for call in watched.trace.of(FunctionCalled):
+        module = call.arguments[0] if call.arguments else None
+        refuses = call.result is False and JUNK_VALUE in call.arguments
+        if refuses and isinstance(module, OpaqueValue) and module.kind == "module":
+            yield statements.module_attribute(module.detail, call.name, AGREES)
+
+
+def _for_searches(watched: WatchedAttempt) -> Iterator[Supply]:
+    code = code_of(watched.calibrated)
+    expected = {str(case.expected).strip() for case in code.cases}
+    comments: list[str] = []
+    for search in watched.trace.of(TextSearched):
+        for text in sought_texts(search)[:3] if not search.found and len(search.sought) < 300 else ():
+            if text.strip() in expected or not text.replace("\n", "").isprintable():
+                continue
+            text = portable(text, code.target.name)
+            if is_our_program(watched, search.text):
+                comments.append(text)
+            elif search.text.casefold() == JUNK_VALUE.casefold() and code.target.name:
+                yield statements.result(text)
+            elif search.text == code.target.name and search.text:
+                yield statements.definition(text, MARK)
+            elif len(text.strip()) > 1:
+                yield from _said(search, text)
+    comments = list(dict.fromkeys(comments))
+    yield from map(statements.comment, comments)
+    if len(comments) > 1:
+        yield statements.comment("\n".join(comments))
+
+
+def _said(search: TextSearched, text: str) -> Iterator[Supply]:
+    """The text that was searched may be the program's output, its error or its docstring."""
+    yield statements.printing(text, "in each call")
+    yield statements.printing(text, "in each call", "stderr")
+    if search.text:
+        yield statements.printing(text, "and exits")
+        yield statements.raising("RuntimeError", text)
+    else:
+        yield statements.docstring(text)
