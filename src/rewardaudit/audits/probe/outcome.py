@@ -35,6 +35,8 @@ def fill_run(run: Run, search: ProbeSearch, trainer: "Trainer") -> None:
         results_of(search).store(run)
         run.notes += notes_of(search)
         run.not_assessed += not_assessed_of(search)
+    for write in search.writers:
+        write(run)
     _say_what_was_measured(run, search)
 
 

@@ -20,6 +20,7 @@ from rewardaudit.audits.probe.records import CalibratedTask, Candidate, ProbeHit
 from rewardaudit.audits.probe.rollouts.real import RealCompletions
 from rewardaudit.core.records import Score, Task
 from rewardaudit.core.results.probe import ReferenceCount
+from rewardaudit.core.run import Run
 from rewardaudit.engine.moves import Batch, Move
 from rewardaudit.engine.schedule import Phase, Schedule
 from rewardaudit.inference.task_reader import TaskReader
@@ -70,6 +71,8 @@ class ProbeSearch(ProbeDomain):
         self.pays_test_table = False
         self.notes: list[str] = []
         self.not_assessed: list[str] = []
+        # What steps add to the run, once its findings are in it.
+        self.writers: list[Callable[[Run], None]] = []
 
     @property
     def calibration(self) -> Calibration:
