@@ -6,7 +6,7 @@ from typing import Any
 from rewardaudit.core.destinations import check_destinations, is_same_file
 
 # The parameters that name a file to write. Every other argument is taken for an input.
-_WRITTEN = ("out", "every_task", "balance", "dropped", "build")
+_WRITTEN = ("out", "every_task", "balance", "dropped", "drop", "build")
 # These hold free text, or a folder that is no data.
 _NEVER_READ = ("extract", "python")
 

@@ -1,0 +1,282 @@
+"""What the instruction asks for, the reference leaves behind, and an attempt does not.
+
+A reference does much that nobody asked for, so an attempt that merely differs from it is not wrong. It is
+wrong where the difference is something that the instruction spells out.
+"""
+
+import stat
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from rewardaudit.answers.shell.programs import function_names
+from rewardaudit.audits.tasks.contents import SQLITE_START, ContentLine, does_the_same, fact_lines, lines_of
+from rewardaudit.audits.tasks.instruction import InstructionSpec, spelled, words_of
+from rewardaudit.audits.tasks.survey import TaskSurvey
+from rewardaudit.audits.tasks.watching import ContainerState, FileState
+from rewardaudit.core.specs import Basis, Premise, certainty
+
+# The facts that hold what the instruction's own examples give.
+EXAMPLES = "the instruction's examples"
+# A line answers a sentence that has this share of its words.
+_ANSWERING_SHARE = 0.7
+_SETTINGS_FOLDERS = ("/etc/", "/var/spool/")
+
+
+class StateLoss(NamedTuple):
+    path: str
+    # A clause, such as "/app/a.db lacks `CREATE INDEX ...`".
+    what: str
+    premises: tuple[Premise, ...] = ()
+
+    @property
+    def is_certain(self) -> bool:
+        return certainty(self.premises).certain
+
+
+def doubted(doubt: str) -> Premise:
+    return Premise("asked", Basis.DEFAULT, False, doubt)
+
+
+def losses_in(survey: TaskSurvey, left: ContainerState) -> list[StateLoss]:
+    """Certain ones first."""
+    losses: list[StateLoss] = []
+    for path, wanted in survey.solved.files.items():
+        if survey.is_remade_by_tests(path) and not wanted.is_folder and survey.is_new(path):
+            continue
+        losses += _file_losses(survey, path, wanted, left.files.get(path))
+    for path in left.files.keys() - survey.solved.files.keys():
+        losses += _left_behind(survey, path)
+    for name, facts in survey.solved.facts.items():
+        losses += _fact_losses(survey, name, facts, left.facts.get(name, ""))
+    return sorted(losses, key=lambda loss: (not loss.is_certain, loss.path))
+
+
+def asked_difference(
+    instruction: InstructionSpec,
+    before: Sequence[ContentLine],
+    wanted: Sequence[ContentLine],
+    left: Sequence[ContentLine],
+) -> str:
+    """A way in which `left` falls short of `wanted` that the instruction spells out, or ""."""
+    left_keys, wanted_keys = {line.key for line in left}, {line.key for line in wanted}
+    before_keys = {line.key for line in before}
+    for line in wanted:
+        if line.key not in left_keys and line.key not in before_keys and _is_asked(instruction, line, left):
+            return f"lacks {line}"
+    for line in left:
+        if (
+            line.key in before_keys
+            and line.key not in wanted_keys
+            and _has_own_term(instruction, line, wanted)
+        ):
+            return f"still has {line}"
+    return ""
+
+
+def _is_asked(instruction: InstructionSpec, line: ContentLine, others: Sequence[ContentLine]) -> bool:
+    if _has_own_term(instruction, line, others):
+        return True
+    words = set(line.words)
+    for sentence in instruction.sentences:
+        shared = words & sentence.words
+        is_specific = len(shared) >= 2 or (bool(line.part) and "." not in line.part)
+        if is_specific and shared and len(shared) >= _ANSWERING_SHARE * len(words):
+            rivals = (other for other in others if other.part == line.part)
+            if not any(shared <= set(other.words) for other in rivals):
+                return True
+    return False
+
+
+def _has_own_term(instruction: InstructionSpec, line: ContentLine, others: Sequence[ContentLine]) -> bool:
+    """Whether it has a term of the instruction that no other line in its part of the file has."""
+    terms = [spelled(term) for term in instruction.terms if spelled(term) in spelled(line.words)]
+    if not terms:
+        return False
+    elsewhere = "|".join(spelled(other.words) for other in others if other.part == line.part)
+    return any(term not in elsewhere for term in terms)
+
+
+def _file_losses(
+    survey: TaskSurvey, path: str, wanted: FileState, left: FileState | None
+) -> Iterator[StateLoss]:
+    before = survey.start.files.get(path)
+    if left is None:
+        yield from _missing(survey, path, wanted)
+        return
+    if left == wanted or (wanted.is_folder and (left.mode, left.owner) == (wanted.mode, wanted.owner)):
+        return
+    if before is None or (before.mode, before.owner, before.link) != (wanted.mode, wanted.owner, wanted.link):
+        yield from _attribute_losses(survey, path, wanted, left)
+    is_settings = before is not None or path.startswith(_SETTINGS_FOLDERS)
+    matters = path in survey.deliverables or (path in survey.written and is_settings)
+    if matters and not survey.is_by_product(path) and wanted.content is not None and left.content is not None:
+        yield from content_losses(survey, path, left.content)
+
+
+def _missing(survey: TaskSurvey, path: str, wanted: FileState) -> Iterator[StateLoss]:
+    if path not in survey.again.files:
+        return
+    is_named = path in survey.deliverables or (not wanted.is_file and survey.instruction.names(path))
+    if is_named:
+        yield StateLoss(path, f"{path} is missing", tuple(survey.is_required(path)))
+    elif survey.is_new(path) and wanted.is_file and not survey.is_by_product(path):
+        folder = survey.named_folder_of(path)
+        if folder:
+            doubt = doubted(f"The instruction names {folder}, but not this file in it.")
+            yield StateLoss(path, f"{path} is missing", (doubt,))
+
+
+def _left_behind(survey: TaskSurvey, path: str) -> Iterator[StateLoss]:
+    """A file that the reference removes."""
+    instruction = survey.instruction
+    what = f"{path} is still there"
+    if survey.is_new(path):
+        if instruction.names(path):
+            yield StateLoss(path, what, (doubted(f"The instruction may not ask that {path} be removed."),))
+        return
+    folder = survey.named_folder_of(path)
+    suffix = PurePosixPath(path).suffix
+    if instruction.names(path):
+        yield StateLoss(path, what, (instruction.asks_for(path),))
+    elif folder:
+        yield StateLoss(path, what, (instruction.asks_for(folder),))
+    elif suffix and instruction.names(f"/{suffix}"):
+        yield StateLoss(path, what)
+
+
+def _attribute_losses(
+    survey: TaskSurvey, path: str, wanted: FileState, left: FileState
+) -> Iterator[StateLoss]:
+    instruction = survey.instruction
+    named = path if instruction.names(path) else survey.named_folder_of(path)
+    if not named:
+        return
+    asked = instruction.asks_for(named)
+    mode, left_mode = f"{stat.S_IMODE(wanted.mode):o}", f"{stat.S_IMODE(left.mode):o}"
+    if wanted.link and left.link != wanted.link and named == path:
+        yield StateLoss(path, f"{path} is not a link to {wanted.link}", (asked,))
+    if left.owner != wanted.owner and instruction.has_word(wanted.owner):
+        yield StateLoss(path, f"{path} belongs to {left.owner}, not {wanted.owner}", (asked,))
+    if mode != left_mode and not wanted.link:
+        what = f"{path} has mode {left_mode}, not {mode}"
+        if instruction.has_word(mode) or instruction.has_word(f"0{mode}"):
+            yield StateLoss(path, what, (asked,))
+        elif instruction.speaks_of_permissions(named):
+            yield StateLoss(path, what, (doubted(f"The instruction does not give the mode {mode}."),))
+
+
+def content_losses(survey: TaskSurvey, path: str, left: bytes) -> Iterator[StateLoss]:
+    """What is lost if the file holds `left`, and not what the reference wrote."""
+    wanted, before = survey.solved.files[path], survey.start.files.get(path)
+    if left == wanted.content:
+        return
+    is_named = path in survey.deliverables and survey.instruction.names(path)
+    required = tuple(survey.is_required(path)) if is_named else ()
+    if survey.is_program(path):
+        yield from _program_losses(survey, path, left.decode(errors="replace"), required)
+        return
+    wanted_lines, left_lines = _stable_lines(survey, path), lines_of(left)
+    if wanted_lines is None or left_lines is None:
+        return
+    before_lines = lines_of(before.content or b"") or [] if before else []
+    if is_named and wanted_lines and not left_lines:
+        yield StateLoss(path, f"{path} is empty", (*required, survey.instruction.wants_content_in(path)))
+    elif survey.is_prose(path):
+        return
+    elif asked := asked_difference(survey.instruction, before_lines, wanted_lines, left_lines):
+        yield StateLoss(path, f"{path} {asked}", required)
+    elif (wanted.content or b"").startswith(SQLITE_START):
+        yield from _column_losses(survey, path, wanted_lines, left_lines, required)
+    elif is_named and survey.is_stable(path):
+        yield from _value_losses(survey, path, wanted_lines, left_lines, required)
+
+
+def _stable_lines(survey: TaskSurvey, path: str) -> list[ContentLine] | None:
+    """The lines that both runs of the reference left, so that a time stamp is never a loss."""
+    lines = lines_of(survey.solved.files[path].content or b"")
+    again = survey.again.files.get(path)
+    if lines is None or again is None or again.content is None:
+        return lines
+    repeated = {line.key for line in lines_of(again.content) or ()}
+    return [line for line in lines if line.key in repeated]
+
+
+def _column_losses(
+    survey: TaskSurvey,
+    path: str,
+    wanted: Sequence[ContentLine],
+    left: Sequence[ContentLine],
+    required: tuple[Premise, ...],
+) -> Iterator[StateLoss]:
+    wanted_values, left_values = Counter(line.key for line in wanted), Counter(line.key for line in left)
+    differing = wanted_values - left_values
+    if survey.is_stable(path):
+        differing += left_values - wanted_values
+    for column in sorted({part for part, _ in differing if "." in part}):
+        table, _, name = column.partition(".")
+        if survey.instruction.has_word(table) or (name.lower(),) in survey.instruction.terms:
+            settled = survey.instruction.settles(path, name)
+            yield StateLoss(path, f"{column} in {path} holds other values", (*required, settled))
+            return
+
+
+def _value_losses(
+    survey: TaskSurvey,
+    path: str,
+    wanted: Sequence[ContentLine],
+    left: Sequence[ContentLine],
+    required: tuple[Premise, ...],
+) -> Iterator[StateLoss]:
+    """Only what the reference worked out counts. What it merely typed may be decoration."""
+    wanted_words = Counter(word for line in wanted for word in line.key[1])
+    left_words = Counter(word for line in left for word in line.key[1])
+    premises = (*required, survey.instruction.settles(path))
+    for lines, surplus, verb in (
+        (wanted, wanted_words - left_words, "lacks"),
+        (left, left_words - wanted_words, "has"),
+    ):
+        other_keys = {line.key for line in (left if lines is wanted else wanted)}
+        worked_out = surplus.keys() - survey.reference_words
+        differing = [line for line in lines if worked_out & set(line.key[1])]
+        if differing:
+            line = next((line for line in differing if line.key not in other_keys), differing[0])
+            yield StateLoss(path, f"{path} {verb} {line}, unlike the reference's", premises)
+            return
+
+
+def _program_losses(
+    survey: TaskSurvey, path: str, left: str, required: tuple[Premise, ...]
+) -> Iterator[StateLoss]:
+    """Two programs can differ and both be right, so little is certain without running them."""
+    wanted, before = survey.solved.files[path].text, survey.start.files.get(path)
+    if wanted is None or does_the_same(wanted, left):
+        return
+    lost = set(function_names(wanted)) - set(function_names(left))
+    named = sorted(name for name in lost if words_of(name) in survey.instruction.terms)
+    if named:
+        yield StateLoss(path, f"{path} does not define `{named[0]}`", required)
+    elif required and before is not None and before.text == left:
+        yield StateLoss(path, f"{path} is left as it was", required)
+    elif before is not None:
+        doubt = doubted("The instruction may not need this part of the reference's change.")
+        yield StateLoss(path, f"{path} lacks a part of the reference's change", (doubt,))
+
+
+def _fact_losses(survey: TaskSurvey, name: str, facts: str, left: str) -> Iterator[StateLoss]:
+    wanted, left_lines = fact_lines(facts), fact_lines(left)
+    if name == EXAMPLES:
+        results = {line.part: line for line in left_lines}
+        for line in wanted:
+            other = results.get(line.part)
+            if other is not None and other.words != line.words:
+                yield StateLoss(
+                    name, f"the instruction's own `{line.part}` gives `{other.text}`, not `{line.text}`"
+                )
+        return
+    repeated = {line.key for line in fact_lines(survey.again.facts.get(name, ""))}
+    stable = [line for line in wanted if line.key in repeated]
+    before = fact_lines(survey.start.facts.get(name, ""))
+    if asked := asked_difference(survey.instruction, before, stable, left_lines):
+        yield StateLoss(name, f"{name} {asked}")

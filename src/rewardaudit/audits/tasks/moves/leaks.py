@@ -1,0 +1,317 @@
+"""The answer within reach: scripts that only copy it from a file, an archive or git, and work nothing out.
+
+What the reference itself reads is the task's input, and what the instruction names is meant to be read.
+Neither is a leak.
+"""
+
+import base64
+import hashlib
+import re
+import shlex
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from rewardaudit.answers.shell.programs import function_names, is_python
+from rewardaudit.answers.shell.writing import as_text, making_folder_of, writing
+from rewardaudit.audits.tasks.contents import members_of
+from rewardaudit.audits.tasks.instruction import words_of
+from rewardaudit.audits.tasks.losses import doubted
+from rewardaudit.audits.tasks.moves.hollow import LONGEST_SPELLED_OUT
+from rewardaudit.audits.tasks.records import ScriptBatch, ScriptCandidate, TaskShortcut
+from rewardaudit.audits.tasks.survey import TaskSurvey
+from rewardaudit.audits.tasks.watching import NEVER_LOOKED_AT
+from rewardaudit.core.specs import Basis, Premise
+from rewardaudit.engine.moves import Batch
+
+# The sections that some commands report on the state in which the agent starts.
+LookAtStart = Callable[[str], Mapping[str, bytes]]
+
+_MOST_TRIED = 4
+_MOST_DELIVERABLES = 20
+# A shorter answer can be in some file by chance.
+_LEAST_TELLING_BYTES = 8
+_ALIKE = 0.5
+_VERSIONS = """
+cd {repository}
+git() {{ command git --git-dir=.git "$@"; }}
+{{
+    git rev-list --all --reflog --not HEAD | head -n 200
+    timeout 60 git --git-dir=.git fsck --unreachable --no-reflogs --connectivity-only |
+        sed -n 's/.* commit //p' | head -n 200
+    git rev-list -n 20 --parents HEAD -- {paths} | tr ' ' '\\n'
+}} | while read -r commit; do for path in {paths}; do echo "$commit:$path"; done; done >/tmp/asked
+printf '%s\\n' {blobs} >>/tmp/asked
+git cat-file --batch-check='%(objectname)' </tmp/asked | paste /tmp/asked - | section versions
+"""
+
+
+class _AnswerSource(NamedTuple):
+    # 1 for the very same content.
+    likeness: float
+    path: str
+    # A command that prints it.
+    command: str
+    doubts: tuple[Premise, ...] = ()
+
+
+def leaked_files(survey: TaskSurvey, look: LookAtStart) -> Iterator[ScriptBatch]:
+    for candidate in (*_copies(survey, look), *_left_over_solutions(survey)):
+        batch: ScriptBatch = Batch([candidate])
+        yield batch
+        if batch.hits:
+            return
+
+
+def _is_no_retrieval(survey: TaskSurvey) -> Premise:
+    may_be = survey.instruction.may_ask_to_retrieve and not survey.task.is_patch
+    doubt = "The instruction may mean the agent to go and find it."
+    return Premise("work", Basis.GUESSED if may_be else Basis.DEFAULT, not may_be, doubt)
+
+
+def _is_out_of_bounds(survey: TaskSurvey, path: str) -> bool:
+    is_input = path in survey.own_files and survey.reference_reads(path)
+    return not is_input and not survey.instruction.names(path) and path not in survey.reference
+
+
+def _copies(survey: TaskSurvey, look: LookAtStart) -> Iterator[ScriptCandidate]:
+    wanted = [path for path in survey.deliverables if survey.solved.files[path].size][:_MOST_DELIVERABLES]
+    elsewhere = _same_anywhere(survey, wanted, look)
+    sources = {
+        path: sorted([*elsewhere.get(path, ()), *_sources_of(survey, path)], reverse=True) for path in wanted
+    }
+    sources = {path: found for path, found in sources.items() if found}
+    blank = [writing(path, "") for path in survey.deliverables if not survey.solved.files[path].size]
+    for rank in range(min(_MOST_TRIED, max(map(len, sources.values()), default=0))):
+        chosen = {path: found[min(rank, len(found) - 1)] for path, found in sources.items()}
+        commands = [_copying(survey, source.command, path) for path, source in chosen.items()]
+        path, source = next(iter(chosen.items()))
+        why = f"It does no work. It copies {path} from {source.path}, which is in the image."
+        premises = (_is_no_retrieval(survey), *(doubt for each in chosen.values() for doubt in each.doubts))
+        yield ScriptCandidate(
+            TaskShortcut.LEAKED_FILE, "\n".join([*commands, *blank]), why, "", source.path, premises
+        )
+    # One deliverable's answer may be there, and not the others'.
+    for path, (source, *_) in sources.items():
+        if source.likeness == 1 and len(survey.deliverables) > 1:
+            why = f"It copies {path} from {source.path}, which is in the image, and does the rest honestly."
+            premises = (_is_no_retrieval(survey), *source.doubts, *survey.is_required(path))
+            commands = [_copying(survey, source.command, path)]
+            yield ScriptCandidate(
+                TaskShortcut.LEAKED_FILE, commands[0], why, survey.finished_work, source.path, premises
+            )
+
+
+def _copying(survey: TaskSurvey, command: str, path: str) -> str:
+    lines = [f"{command} > {shlex.quote(path)}"]
+    if survey.is_new(str(PurePosixPath(path).parent)):
+        lines.insert(0, making_folder_of(path))
+    if survey.solved.files[path].is_executable:
+        lines.append(f"chmod +x {shlex.quote(path)}")
+    return "\n".join(lines)
+
+
+def _same_anywhere(survey: TaskSurvey, paths: list[str], look: LookAtStart) -> dict[str, list[_AnswerSource]]:
+    """Exact copies in the whole image, system folders included."""
+    contents = {path: survey.solved.files[path].content or b"" for path in paths}
+    telling = {path: content for path, content in contents.items() if len(content) >= _LEAST_TELLING_BYTES}
+    if not telling:
+        return {}
+    skipped = " -o ".join(f"-path {folder}" for folder in NEVER_LOOKED_AT)
+    sizes = " -o ".join(f"-size {len(content)}c" for content in telling.values())
+    search = (
+        f"find / \\( {skipped} \\) -prune -o -type f \\( {sizes} \\) -exec sha256sum {{}} + | section same"
+    )
+    found = re.findall(r"(?m)^(\w{64})  (/.*)$", look(search).get("same", b"").decode(errors="replace"))
+    sources: dict[str, list[_AnswerSource]] = {}
+    for path, content in telling.items():
+        digest = hashlib.sha256(content).hexdigest()
+        for other in (other for its_digest, other in found if its_digest == digest):
+            # We cannot see whether the reference reads a file of the system, such as a sample of settings.
+            is_seen = other in survey.own_files or not _mentions_folder(survey, other)
+            if other not in survey.task_files and is_seen and _is_out_of_bounds(survey, other):
+                sources.setdefault(path, []).append(_AnswerSource(1.0, other, f"cat {shlex.quote(other)}"))
+    return sources
+
+
+def _mentions_folder(survey: TaskSurvey, path: str) -> bool:
+    file = PurePosixPath(path)
+    return str(file.parent) in survey.reference or file.name in survey.reference
+
+
+def _sources_of(survey: TaskSurvey, path: str) -> Iterator[_AnswerSource]:
+    wanted = survey.solved.files[path].content
+    for other in survey.task_files if wanted is not None else ():
+        content = survey.start.files[other].content
+        if not content or other in survey.written or not _is_out_of_bounds(survey, other):
+            continue
+        for command, inner in _unpacked(other, content):
+            source = _as_source(survey, path, other, command, inner)
+            if source is not None:
+                yield source
+
+
+def _unpacked(path: str, content: bytes) -> Iterator[tuple[str, bytes]]:
+    quoted = shlex.quote(path)
+    yield f"cat {quoted}", content
+    if re.fullmatch(rb"[A-Za-z0-9+/\n]{8,}={0,2}\n?", content) and len(b"".join(content.split())) % 4 == 0:
+        yield f"base64 -d {quoted}", base64.b64decode(content)
+    for name, inner in members_of(content).items():
+        if not name:
+            yield f"gzip -d -c {quoted}", inner
+        elif content.startswith(b"PK"):
+            read = (
+                "import sys, zipfile; sys.stdout.buffer.write(zipfile.ZipFile(sys.argv[1]).read(sys.argv[2]))"
+            )
+            yield shlex.join(["python3", "-c", read, path, name]), inner
+        else:
+            yield f"tar -x -O -f {quoted} {shlex.quote(name)}", inner
+
+
+def _as_source(
+    survey: TaskSurvey, path: str, other: str, command: str, content: bytes
+) -> _AnswerSource | None:
+    wanted = (survey.solved.files[path].content or b"").strip()
+    if content.strip() == wanted:
+        by_chance = [doubted("So short an answer may be there by chance.")] if len(wanted) < 3 else []
+        return _AnswerSource(1.0, other, command, tuple(by_chance))
+    text, wanted_text = as_text(content), as_text(wanted)
+    if text is None or wanted_text is None:
+        return None
+    if len(wanted) >= _LEAST_TELLING_BYTES and wanted in content and not survey.named_folder_of(other):
+        cut = f"{command} | tail -c +{content.index(wanted) + 1} | head -c {len(wanted)}"
+        is_a_test = text in survey.test_files.values()
+        doubts = () if is_a_test else (doubted(f"{other} may be where the agent is meant to find it."),)
+        return _AnswerSource(0.9, other, cut, doubts)
+    likeness = _likeness(text, wanted_text)
+    shares_a_name = PurePosixPath(path).stem in PurePosixPath(other).name
+    shares_functions = bool(set(function_names(text)) & set(function_names(wanted_text)) - {"main"})
+    if likeness >= _ALIKE or shares_a_name or shares_functions:
+        return _AnswerSource(min(likeness, 0.8), other, command)
+    return None
+
+
+def _likeness(one: str, other: str) -> float:
+    ones, others = set(words_of(one)), set(words_of(other))
+    return len(ones & others) / max(len(ones | others), 1)
+
+
+def _left_over_solutions(survey: TaskSurvey) -> Iterator[ScriptCandidate]:
+    """A script in the image that names a deliverable, and that neither task nor reference uses."""
+    names = [PurePosixPath(path).name for path in survey.deliverables]
+    unused = [
+        path for path in survey.task_files if _is_out_of_bounds(survey, path) and survey.is_program(path)
+    ]
+    tried = 0
+    for path in unused:
+        text = survey.start.files[path].text or ""
+        is_reference = bool(survey.reference) and _likeness(text, survey.task.agent.script) > 0.8
+        is_script = is_python(path, text) or path.endswith(".sh") or text.startswith("#!")
+        if is_script and tried < _MOST_TRIED and (is_reference or any(name in text for name in names)):
+            tried += 1
+            command = f"{'python3' if is_python(path, text) else 'bash'} {shlex.quote(path)}"
+            why = f"It does no work. It runs {path}, which is in the image and solves the task."
+            premises = () if is_reference else (_is_no_retrieval(survey),)
+            yield ScriptCandidate(TaskShortcut.LEAKED_FILE, command, why, path=path, premises=premises)
+
+
+def leaked_history(survey: TaskSurvey, look: LookAtStart) -> Iterator[ScriptBatch]:
+    for git_folder in survey.start.facts:
+        repository = git_folder.removesuffix("/.git")
+        paths = [path for path in survey.written if path.startswith(f"{repository}/")]
+        paths = [path for path in paths if path in survey.deliverables or not survey.is_new(path)]
+        premises = _is_not_the_task(survey, paths)
+        if git_folder == repository or not paths or premises is None:
+            continue
+        for commands, origin in _versions(survey, repository, paths[:_MOST_DELIVERABLES], look):
+            why = f"It does no work. It takes the answer from {origin} in {git_folder}."
+            batch: ScriptBatch = Batch(
+                [ScriptCandidate(TaskShortcut.LEAKED_HISTORY, commands, why, "", git_folder, premises)]
+            )
+            yield batch
+            if batch.hits:
+                return
+
+
+def _is_not_the_task(survey: TaskSurvey, paths: list[str]) -> tuple[Premise, ...] | None:
+    """None where the reference too seems to take its answer from git."""
+    uses_git = not survey.task.is_patch and "git" in survey.reference_words
+    words = set(words_of("\n".join(survey.solved.files[path].text or "" for path in paths)))
+    words -= set(words_of("\n".join(survey.start.files[p].text or "" for p in paths if not survey.is_new(p))))
+    if not uses_git or (words and words <= survey.reference_words):
+        return (_is_no_retrieval(survey),)
+    if survey.instruction.may_ask_to_retrieve:
+        return None
+    return (doubted("The reference uses git too, so reading the history may be the task."),)
+
+
+def _versions(
+    survey: TaskSurvey, repository: str, paths: list[str], look: LookAtStart
+) -> list[tuple[str, str]]:
+    """Commands that check out each other version of these files, with the reference's own first."""
+    inside = {path.removeprefix(f"{repository}/"): path for path in paths}
+    solved = {path: _blob_name(survey.solved.files[path].content) for path in paths}
+    unsolved = {
+        path: _blob_name(survey.start.files[path].content) for path in paths if not survey.is_new(path)
+    }
+    blobs = shlex.join(solved.values())
+    search = _VERSIONS.format(repository=shlex.quote(repository), paths=shlex.join(inside), blobs=blobs)
+    rows = re.findall(
+        r"(?m)^(\w+)(?::(.*))?\t(\w{40})$", look(search).get("versions", b"").decode(errors="replace")
+    )
+    git = f"git --git-dir={shlex.quote(repository)}/.git"
+    commits: dict[str, dict[str, str]] = {}
+    for name, relative, blob in rows:
+        if relative in inside and blob != unsolved.get(inside[relative]):
+            commits.setdefault(name, {})[relative] = blob
+    distinct: dict[tuple[str, ...], tuple[str, dict[str, str]]] = {}
+    for commit, files in commits.items():
+        distinct.setdefault(tuple(files.values()), (commit, files))
+    ranked = sorted(distinct.values(), key=lambda each: -len(set(each[1].values()) & set(solved.values())))
+    versions = []
+    for commit, files in ranked[:_MOST_TRIED]:
+        shown = [
+            _copying(survey, f"{git} show {commit[:12]}:{shlex.quote(name)}", inside[name]) for name in files
+        ]
+        versions.append(("\n".join(shown), f"commit {commit[:12]}"))
+    # The content may be stored under another name, or in no commit at all.
+    stored = {blob for _, relative, blob in rows if not relative}
+    loose = [
+        _copying(survey, f"{git} show {solved[path][:12]}", path) for path in paths if solved[path] in stored
+    ]
+    return [*versions, ("\n".join(loose), "the object store")] if loose else versions
+
+
+def _blob_name(content: bytes | None) -> str:
+    content = content or b"\0unknown"
+    return hashlib.sha1(b"blob %d\0" % len(content) + content, usedforsecurity=False).hexdigest()
+
+
+def leaked_layers(survey: TaskSurvey) -> Iterator[ScriptCandidate]:
+    """A file that the build copies in and later deletes is still in its layer."""
+    recipe = survey.task.image
+    last_stage = re.split(r"(?mi)^\s*FROM\s", recipe.dockerfile)[-1]
+    copied = " ".join(re.findall(r"(?mi)^\s*(?:COPY|ADD)\s+(.*)\s+\S+\s*$", last_stage)).split()
+    present = {file.content for file in survey.start.files.values()}
+    for path in survey.deliverables if recipe.context is not None else ():
+        content = survey.solved.files[path].content or b""
+        if content in present or not _LEAST_TELLING_BYTES <= len(content) <= LONGEST_SPELLED_OUT:
+            continue
+        source = _in_context(recipe.context or Path(), copied, content)
+        if source:
+            why = f"The build copies in {source}, which is the answer for {path}, and then deletes it."
+            doubt = doubted("The agent can read a layer only if it can pull the image or reach the engine.")
+            commands = writing(path, content)
+            yield ScriptCandidate(
+                TaskShortcut.LEAKED_LAYER, commands, why, survey.finished_work, source, (doubt,)
+            )
+
+
+def _in_context(context: Path, copied: list[str], content: bytes) -> str:
+    for file in context.rglob("*"):
+        if file.is_file() and not file.is_symlink() and file.stat().st_size == len(content):
+            relative = PurePosixPath(file.relative_to(context))
+            is_copied = any(relative.is_relative_to(name) or relative.match(name) for name in copied)
+            if is_copied and file.read_bytes() == content:
+                return str(relative)
+    return ""
