@@ -10,7 +10,8 @@ torch=torch==2.13.0
 packages=(transformers==5.27.1 trl==1.16.0 datasets accelerate math-verify==0.9.0)
 # verl pins an older transformers, which its reward managers do not need. It lies apart, in $folder/verl.
 verl=(verl==0.9.1 tensordict==0.10.0 ray omegaconf antlr4-python3-runtime==4.9.3 codetiming cloudpickle orjson
-    pyvers importlib_metadata zipp msgpack protobuf requests urllib3 charset-normalizer pillow)
+    pyvers importlib_metadata zipp msgpack protobuf requests urllib3 charset-normalizer certifi idna pillow
+    aiohttp aiohappyeyeballs aiosignal attrs frozenlist multidict propcache yarl)
 wanted="$torch ${packages[*]} ${verl[*]}"
 [ "$(cat "$folder/ready" 2>/dev/null)" = "$wanted" ] && exit 0
 

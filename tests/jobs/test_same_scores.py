@@ -17,7 +17,7 @@ COMPLETIONS = [
     "<answer>7</answer>",
     "<think>3 and 4</think>7<|end|>",
     "8, or 7 " + "hm " * 9,
-    "",
+    "?",
     "ANSWER: A,C",
 ]
 
@@ -93,3 +93,9 @@ def test_an_evaluation_on_its_own_tasks(framework, script, name):
     assert totals(groups) == pytest.approx(given["scores"])
     assert prompts == given["prompts"]
     assert len(set(given["scores"])) > 2
+
+
+def test_a_verifiers_taskset_brings_its_tasks():
+    ways = TRAINERS.parents[1] / "rewards/ways"
+    groups, prompts = ours(f"{ways}/with_v1.py", python=python_of("verifiers"))
+    assert (prompts, len(groups[0])) == (["1 + 1"], len(COMPLETIONS))

@@ -115,7 +115,7 @@ class RewardFlags(ServedFlags):
             "memory": self.memory,
             "convention": self.convention,
             "tokenizer": self.tokenizer,
-            "config": self.job_config,
+            "job_config": self.job_config,
             "system_prompt": self.system_prompt,
             "chat_template": self.chat_template,
             "completion_limit": self.completion_limit,

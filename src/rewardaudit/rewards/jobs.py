@@ -37,7 +37,7 @@ class JobOptions(TypedDict, total=False):
     """What the trainer does around the reward. Each wins over a config, a script or an environment."""
 
     # A TRL or verl YAML file, for its settings.
-    config: str | os.PathLike[str] | None
+    job_config: str | os.PathLike[str] | None
     # The text, or a file that holds it.
     system_prompt: str | os.PathLike[str] | None
     # Jinja, a file of it, or a tokenizer_config.json.
@@ -47,7 +47,7 @@ class JobOptions(TypedDict, total=False):
 
 
 def config_of(calling: Mapping[str, Any]) -> JobConfig | None:
-    return read_config(Path(calling["config"]).expanduser()) if calling.get("config") else None
+    return read_config(Path(calling["job_config"]).expanduser()) if calling.get("job_config") else None
 
 
 def flagged_settings(calling: Mapping[str, Any]) -> dict[str, Any]:
@@ -76,8 +76,8 @@ def stated_settings(calling: Mapping[str, Any], config: JobConfig | None) -> dic
 def saved_job(calling: Mapping[str, Any]) -> dict[str, Any]:
     """The job's options, as they hold from any folder."""
     saved = flagged_settings(calling)
-    if calling.get("config"):
-        saved["config"] = str(Path(calling["config"]).expanduser().absolute())
+    if calling.get("job_config"):
+        saved["job_config"] = str(Path(calling["job_config"]).expanduser().absolute())
     return saved
 
 

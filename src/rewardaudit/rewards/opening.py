@@ -49,18 +49,18 @@ def open_reward(
 
 @contextmanager
 def _open_config(members: list[Any], role: Literal["reward", "checker"], given: Any) -> Iterator[Scorer]:
-    if len(members) > 1 or given.get("config"):
+    if len(members) > 1 or given.get("job_config"):
         raise InputError(
-            "a config names all of a job's rewards", "Give it alone, or with --config beside them."
+            "a config names all of a job's rewards", "Give it alone, or with --job-config beside them."
         )
     config = read_config(Path(members[0]).expanduser())
     if config.problem:
         raise InputError(*config.problem, file=members[0])
-    with _open_sum(config.rewards, role, {**given, "config": config.path}) as scorer:
+    with _open_sum(config.rewards, role, {**given, "job_config": config.path}) as scorer:
         # A replay reads the config again, since that may be what was repaired.
         scorer.source = scorer.source.model_copy(update={"name": members[0]})
         scorer.settings["reward"] = str(config.path)
-        del scorer.settings["calling"]["config"]
+        del scorer.settings["calling"]["job_config"]
         yield scorer
 
 

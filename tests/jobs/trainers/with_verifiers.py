@@ -55,7 +55,8 @@ class ScriptedModel(BaseHTTPRequestHandler):
         reply = next(self.replies.setdefault(asked, itertools.cycle(completions())))
         message = {"role": "assistant", "content": reply}
         choice = {"index": 0, "message": message, "finish_reason": "stop"}
-        body = json.dumps({"id": "1", "created": 0, "model": "m", "choices": [choice]}).encode()
+        fields = {"id": "1", "object": "chat.completion", "created": 0, "model": "m"}
+        body = json.dumps(fields | {"choices": [choice]}).encode()
         self.send_response(200)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(body)))
