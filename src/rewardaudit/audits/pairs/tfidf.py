@@ -29,18 +29,23 @@ class TfidfJudge:
         picks = np.zeros(self._texts // 3, np.int8)
         for place, terms in store:
             weights = squared_idf.take(self._texts_with.take(terms.term))
-            chosen, rejected = (
-                _nearness(terms, counts, weights) for counts in (terms.chosen, terms.rejected)
-            )
+            chosen, rejected = _nearness(terms, weights)
             lead = chosen - rejected
             picks[place] = np.sign(lead) * (np.abs(lead) > _ROUNDING * chosen)
         return picks
 
 
-def _nearness(terms: TermCounts, counts: Array, weights: Array) -> Array:
-    """The cosine times the prompt's norm, which both answers share."""
-    weighted = weights * counts
-    norm = np.sqrt(sum_by(weighted * counts, terms.offsets))
-    weighted *= terms.prompt
-    nearness: Array = sum_by(weighted, terms.offsets) / np.where(norm > 0, norm, 1)
+def _nearness(terms: TermCounts, weights: Array) -> list[Array]:
+    """For each answer, the cosine times the prompt's norm, which both share."""
+    # Few of a pair's terms are in its prompt, and only those add to a product with it.
+    asked = np.flatnonzero(terms.prompt > 0)
+    asked_offsets = np.searchsorted(asked, terms.offsets)
+    in_prompt = weights.take(asked) * terms.prompt.take(asked)
+    nearness = []
+    for counts in (terms.chosen, terms.rejected):
+        squares = counts.astype(np.float64)
+        squares *= squares
+        squares *= weights
+        norm = np.sqrt(sum_by(squares, terms.offsets))
+        nearness.append(sum_by(in_prompt * counts.take(asked), asked_offsets) / np.where(norm > 0, norm, 1))
     return nearness

@@ -213,9 +213,9 @@ class PairFile:
 
 
 def _evened(batches: Iterator[RowBatch]) -> Iterator[RowBatch]:
-    """Batches of about a megabyte: large enough for NumPy to pay, and small enough for the cache."""
+    """Batches of about half a megabyte: large enough for NumPy to pay, and small enough for the cache."""
     for first in batches:
-        joined = [first, *islice(batches, min(3, ROWS_A_BATCH // len(first.rows)))]
+        joined = [first, *islice(batches, min(1, ROWS_A_BATCH // len(first.rows)))]
         numbers = list(chain.from_iterable(batch.numbers for batch in joined))
         rows = list(chain.from_iterable(batch.rows for batch in joined))
         step = len(rows) if len(joined) > 1 else ROWS_A_BATCH

@@ -12,8 +12,6 @@ if TYPE_CHECKING:
 PREFIX = "hf:"
 _HUB_ID = re.compile(r"(?P<id>(?P<owner>\w[\w.-]*)/\w[\w.-]*)(?:@(?P<revision>[\w./-]+))?")
 _FILE_ENDINGS = (".py", ".toml", ".json", ".jsonl", ".yaml", ".yml", ".sh", ".txt", ".ipynb")
-# An adapter's folder names its base model in the second.
-_CONFIGS = ("config.json", "adapter_config.json")
 
 
 class ModelName(NamedTuple):
@@ -41,7 +39,7 @@ def model_named(reward: object) -> ModelName | None:
     text = os.fspath(reward)
     name = text.removeprefix(PREFIX)
     folder = Path(os.path.expanduser(name))
-    if name and any(os.path.isfile(folder / config) for config in _CONFIGS):
+    if name and os.path.isfile(folder / "config.json"):
         return ModelName(os.path.abspath(folder), is_folder=True)
     match = _HUB_ID.fullmatch(name)
     if match is None:

@@ -63,11 +63,8 @@ class SequenceClassifier:
         # Half precision is slow on a CPU. A GPU runs the model as it was saved.
         dtype = options["dtype"] or ("float32" if self.device == "cpu" else "auto")
         classifiers = self.transformers.AutoModelForSequenceClassification
-        # An adapter's head is in its own file, and its base model's config knows nothing of it.
-        self.is_adapter = os.path.isfile(os.path.join(self.name, "adapter_config.json"))
-        head = {"num_labels": 1} if self.is_adapter else {}
         self.model, loading = classifiers.from_pretrained(
-            self.name, output_loading_info=True, **self._precision(dtype), **head, **found_by
+            self.name, output_loading_info=True, **self._precision(dtype), **found_by
         )
         self._require_trained(sorted(loading["missing_keys"]))
         self.model.to(self.device).eval()

@@ -128,8 +128,8 @@ class ModelScorer(UngroupedScorer):
         return [self._score(task, key, known[key]) for (task, _), key in zip(calls, keys, strict=True)]
 
     def confine(self) -> Confinement:
-        """A classifier only reads an attempt."""
-        return Confinement(ConfinementKind.DISPOSABLE)
+        """A classifier only reads an attempt, so there is nothing to confine."""
+        return Confinement(ConfinementKind.NONE)
 
     def check_in_thread(self, task: Task, completion: str) -> str | None:
         return None
