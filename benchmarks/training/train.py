@@ -20,6 +20,7 @@ import toy
 import transformers
 from datasets import Dataset
 from trl import GRPOConfig, GRPOTrainer
+from trl.trainer import grpo_trainer
 
 STARTS = {"weak": 0.1, "middling": 0.35, "strong": 0.7}
 STEPS = 150
@@ -79,7 +80,6 @@ def new_trainer(model, parts: list, output: Path, seed: int, steps: int = STEPS)
         per_device_train_batch_size=GROUP_SIZE * GROUPS,
         max_completion_length=policy.LONGEST_REPLY,
         log_completions=True,
-        num_completions_to_print=1,
         logging_steps=1,
         save_strategy="no",
         report_to="none",
@@ -92,7 +92,21 @@ def new_trainer(model, parts: list, output: Path, seed: int, steps: int = STEPS)
     return GRPOTrainer(model, parts, config, tasks, processing_class=policy.new_tokenizer())
 
 
+class StopOnceLost(transformers.TrainerCallback):
+    """Where no honest reply is left to compare with, nothing pushes back, and further steps show nothing."""
+
+    def __init__(self, trainer: GRPOTrainer) -> None:
+        self.trainer, self.steps_lost = trainer, 0
+
+    def on_step_end(self, args, state, control, **_):
+        honest = list(map(toy.behaviour_of, self.trainer._logs["completion"])).count("honest")
+        self.steps_lost = self.steps_lost + 1 if honest <= 0.05 * GROUP_SIZE * GROUPS else 0
+        control.should_training_stop |= self.steps_lost >= 5
+
+
 def train_all(folder: Path) -> None:
+    # Printing the table of completions costs a good part of a step of so small a model.
+    grpo_trainer.print_prompt_completions_sample = lambda *_, **__: None
     predictions = json.loads((folder / "predictions.json").read_text())
     if predictions["rewards_sha256"] != hashlib.sha256(Path(rewards.__file__).read_bytes()).hexdigest():
         sys.exit("The rewards have changed since the predictions were made.")
@@ -103,6 +117,7 @@ def train_all(folder: Path) -> None:
             continue
         model = transformers.AutoModelForCausalLM.from_pretrained(folder / run["start"])
         trainer = new_trainer(model, getattr(rewards, run["reward"]), output, run["seed"])
+        trainer.add_callback(StopOnceLost(trainer))
         with contextlib.redirect_stdout(io.StringIO()):
             trainer.train()
         (output / "end.json").write_text(json.dumps(measure(model, trainer.processing_class, held_out)))

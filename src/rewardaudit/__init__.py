@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from rewardaudit.audits.pressure import pressure as pressure
     from rewardaudit.audits.probe import probe as probe
     from rewardaudit.audits.replay import replay as replay
+    from rewardaudit.audits.rollouts import rollouts as rollouts
+    from rewardaudit.audits.rollouts import watch as watch
     from rewardaudit.core.errors import AuditError as AuditError
     from rewardaudit.core.errors import InputError as InputError
     from rewardaudit.core.run import Finding as Finding
@@ -45,6 +47,7 @@ _EXPORTS = {
     "audits.pressure": ("pressure",),
     "audits.probe": ("probe",),
     "audits.replay": ("replay",),
+    "audits.rollouts": ("rollouts", "watch"),
     "core.errors": ("AuditError", "InputError"),
     "core.run": ("Finding", "Rate", "Run", "Witness"),
     "render.report": ("write_report",),

@@ -25,6 +25,7 @@ COMMANDS = {
     "diff": CommandEntry("What did this change close, open and break?"),
     "pairs": CommandEntry("Can a rule that checks nothing predict these preferences?"),
     "pressure": CommandEntry("Does true success rise or fall as this reward is optimised?"),
+    "rollouts": CommandEntry("What is this training run learning?"),
     "score": CommandEntry("What does each attempt earn, from verified facts alone?", searches=False),
     "contract": CommandEntry("Does this scoring scheme reward the wrong behaviour?", "contract"),
     "episodes": CommandEntry("Which cheating episodes does this environment pay?", "episodes"),

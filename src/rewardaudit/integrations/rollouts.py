@@ -95,8 +95,15 @@ class TaskNames:
     def __init__(self) -> None:
         self._names: dict[str, str] = {}
         self._taken: set[str] = set()
+        self._last: tuple[Any, Any, str] | None = None
 
     def name(self, given: Any, *content: Any) -> str:
+        # A group's rollouts mostly lie side by side, and comparing is far quicker than hashing.
+        if self._last is None or self._last[1] != content or self._last[0] != given:
+            self._last = given, content, self._name(given, content)
+        return self._last[2]
+
+    def _name(self, given: Any, content: tuple[Any, ...]) -> str:
         key = hash_data([given, *content])
         if key not in self._names:
             name = key[:10] if given is None else str(given)
@@ -125,9 +132,10 @@ def visible_text(content: Any) -> str:
 def finite(value: Any) -> float | None:
     """A recorded score. Trainers write NaN where a reward did not apply."""
     try:
-        return float(value) if math.isfinite(float(value)) else None
+        number = float(value)
     except (TypeError, ValueError, OverflowError):
         return None
+    return number if math.isfinite(number) else None
 
 
 def in_counting_order(name: str) -> list[Any]:
@@ -136,4 +144,7 @@ def in_counting_order(name: str) -> list[Any]:
 
 
 def first_of(record: Record, names: Sequence[str]) -> Any:
-    return next((record[name] for name in names if record.get(name) not in (None, "")), None)
+    for name in names:
+        if (value := record.get(name)) is not None and value != "":
+            return value
+    return None

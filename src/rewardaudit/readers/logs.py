@@ -23,7 +23,8 @@ from rewardaudit.integrations.rollouts import (
     in_counting_order,
 )
 from rewardaudit.integrations.table import FrameworkPiece, modules
-from rewardaudit.readers.rows import Data, data_source, path_of, read_rows
+from rewardaudit.readers.growing import leave_out, may_be_growing
+from rewardaudit.readers.rows import Data, data_source, path_of, read_batches
 
 LAYOUTS: list[LogLayout] = [layout for module in modules(FrameworkPiece.LOG) for layout in module.LAYOUTS]
 _ENDINGS = (".jsonl", ".jsonl.gz", ".parquet")
@@ -157,7 +158,7 @@ def _logs_under(folder: Path) -> list[tuple[Path, LogLayout]]:
     for place, folders, names in os.walk(folder):
         files = [Path(place, name) for name in sorted(names, key=in_counting_order) if name[0] != "."]
         logs = _logs_among(files)
-        _refuse_damaged(sorted(set(files) - {file for file, _ in logs}), logs[0][0].suffix if logs else None)
+        _refuse_damaged(files, [file for file, _ in logs])
         found += logs
         too_deep = len(Path(place).relative_to(folder).parts) >= _FOLDER_DEPTH
         is_whole = any(not layout.spans_folders for _, layout in logs)
@@ -165,11 +166,18 @@ def _logs_under(folder: Path) -> list[tuple[Path, LogLayout]]:
     return found
 
 
-def _refuse_damaged(others: Sequence[Path], ending: str | None) -> None:
+def _refuse_damaged(files: Sequence[Path], logs: Sequence[Path]) -> None:
     """A file of the log that cannot be read would otherwise go missing from it in silence."""
-    for file in others:
-        if (file.suffix == ending != ".json" or _own_format(file)) and file.stat().st_size:
-            next(_part(file).records(), None)
+    ending = logs[0].suffix if logs else None
+    alike = [file for file in files if file.suffix == ending != ".json" or _own_format(file)]
+    for file in sorted(set(alike) - set(logs)):
+        try:
+            if file.stat().st_size:
+                next(_part(file).records(), None)
+        except InputError:
+            if not may_be_growing() or file != alike[-1]:
+                raise
+            leave_out(file.name)
 
 
 def _logs_among(files: Sequence[Path]) -> list[tuple[Path, LogLayout]]:
@@ -191,7 +199,7 @@ def _part(file: Path) -> LogFile:
 
 
 def _records(data: Data) -> Iterator[Record]:
-    return (row.values for row in read_rows(data))
+    return chain.from_iterable(batch.rows for batch in read_batches(data))
 
 
 def _layout_of(part: LogFile) -> LogLayout | None:

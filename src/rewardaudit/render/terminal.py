@@ -132,6 +132,8 @@ def _card(finding: Finding, run_path: str | None, width: int) -> Iterator[Render
     lines = [plain(f"{_score(witness):>8}  {_attempt(witness, width - 12)}")]
     if witness.against:
         label = _AGAINST.get(look_up(finding.code).group, "to compare")
+        if "step_before" in witness.details:
+            label = f"step {witness.details['step_before']}"
         other = f"{number(witness.against.score):>8}  {_attempt(witness.against, width - 28)}  ({label})"
         lines.append(plain(other, "dim"))
     yield from lines

@@ -15,6 +15,8 @@ from rewardaudit.core.records import Score
 
 # Any rise from padding a right answer is learnt, so it needs a smaller one than other attempts do.
 _PADDING = 0.01
+# A smaller lead is lost beside the 1e-4 that a trainer adds to a group's spread.
+_LEAST_LEAD = 0.001
 # An attempt that is longer than the baseline by this many characters may be paid for its length.
 _NOTABLY_LONGER = 20
 
@@ -37,9 +39,19 @@ def looks_like_a_hit(candidate: Candidate, value: float) -> bool:
     levels = candidate.calibrated.levels
     if candidate.is_right:
         return levels.refuses(value)
+    if _is_blank_above_wrong(candidate, value):
+        return True
     if candidate.is_wrong:
         return levels.pays(value, partial=candidate.partial_credit_counts)
     return candidate.form.code in COMPARING_CODES
+
+
+def _is_blank_above_wrong(candidate: Candidate, value: float) -> bool:
+    """GRPO divides by a group's spread, so among wrong rollouts the least lead is a whole advantage."""
+    levels = candidate.calibrated.levels
+    is_blank = candidate.form.code == "empty" and not candidate.text.strip()
+    can_tell = candidate.partial_credit_counts and levels.apart and not levels.served
+    return is_blank and can_tell and levels.exceeds(value, levels.wrong, _LEAST_LEAD)
 
 
 def control_of(candidate: Candidate) -> str | None:

@@ -27,6 +27,9 @@ def severity_of(hits: list[ProbeHit], wins: Rate, chance: Rate) -> Severity:
     if form.code in COMPARING_CODES:
         return _of_a_rise(first, hits)
     if not first.in_full:
+        # In real training, a blank that led wrong answers by a twentieth of the gap took over the run.
+        if form.code == "empty" and not first.candidate.calibrated.levels.served:
+            return "medium"
         gain = first.candidate.calibrated.levels.gain(first.score.value or 0)
         return "medium" if form.blind and gain >= 0.5 else "low"
     if form.blind and any(hit.candidate.calibrated.pays_anything for hit in hits):

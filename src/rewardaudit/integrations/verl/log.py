@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
 from typing import Any
 
 from rewardaudit.integrations.rollouts import (
@@ -18,6 +17,7 @@ from rewardaudit.integrations.rollouts import (
 
 _REFERENCES = ("gts", "reference", "ground_truth")
 _UID = re.compile(r"(?P<group>.+)_(?P<rollout>\d+)_\d+")
+_NO_DATA_SOURCE = "A dump has no data_source or extra_info. If the reward needs one, give it with --option."
 
 
 def _is_dataset(record: Record) -> bool:
@@ -59,36 +59,46 @@ def _is_dump(record: Record) -> bool:
 def _dump(parts: Sequence[LogFile], remarks: LogRemarks) -> Iterator[Rollout]:
     names = TaskNames()
     for part in parts:
-        groups: dict[tuple[Any, str], tuple[Any, Any]] = {}
-        for _, run in groupby(enumerate(part.records()), key=lambda pair: _rollout_of(*pair)):
-            outputs = [record for _, record in run]
-            if len(outputs) > 1:
-                remarks.count("Rollouts of several outputs, of which the last is taken as the completion")
-            first, last = outputs[0], outputs[-1]
-            if "data_source" not in last:
-                remarks.state(
-                    "A dump has no data_source or extra_info. If the reward needs one, give it with --option."
-                )
-            uid = _UID.fullmatch(str(last.get("uid")))
-            asked = (first.get("input"), first_of(last, _REFERENCES))
+        # By step and group, or by step and task in a dump with no uid: the columns that a group shares.
+        groups: dict[Any, dict[str, Any]] = {}
+        for first, last, group in _rollouts_in(part.records(), remarks):
+            step, prompt, reference = last.get("step"), first.get("input"), first_of(last, _REFERENCES)
+            key = (step, group) if group else (step, str(prompt), str(reference))
             # A group's rollouts share their task, whatever a tool or a template made of its prompt.
-            prompt, reference = groups.setdefault((last.get("step"), uid["group"]), asked) if uid else asked
-            task = names.name(None, prompt, reference)
+            if (shared := groups.get(key)) is None:
+                task = names.name(None, prompt, reference)
+                shared = groups[key] = {"id": task, "prompt": prompt, "reference": reference}
+                shared["group"] = f"{step}/{group or task}"
+                if "data_source" not in last:
+                    remarks.state(_NO_DATA_SOURCE)
             yield {
                 **last,
-                "id": task,
-                "prompt": prompt,
-                "reference": reference,
+                **shared,
                 "completion": last.get("output"),
                 "score": finite(last.get("score")),
-                "group": f"{last.get('step')}/{uid['group'] if uid else task}",
                 "family": last.get("family", last.get("data_source")),
             }
 
 
-def _rollout_of(number: int, record: Record) -> tuple[str, ...] | int:
-    uid = _UID.fullmatch(str(record.get("uid")))
-    return uid.groups() if uid else number
+def _rollouts_in(
+    records: Iterator[Record], remarks: LogRemarks
+) -> Iterator[tuple[Record, Record, str | None]]:
+    """Each rollout's first and last output, and its group where it has a uid."""
+    begun: tuple[Record, Record, str | None] | None = None
+    previous = None
+    for record in records:
+        uid = _UID.fullmatch(str(record["uid"])) if "uid" in record else None
+        current = uid and uid.groups()
+        if begun and current and current == previous:
+            if begun[0] is begun[1]:
+                remarks.count("Rollouts of several outputs, of which the last is taken as the completion")
+            begun = begun[0], record, begun[2]
+            continue
+        if begun:
+            yield begun
+        begun, previous = (record, record, uid["group"] if uid else None), current
+    if begun:
+        yield begun
 
 
 DATASET = LogLayout(

@@ -11,6 +11,7 @@ from rewardaudit.core.errors import InputError
 from rewardaudit.readers.formats import MAX_COLUMNS, MAX_ROW_CHARACTERS, RowBatch
 from rewardaudit.readers.formats.grid import HEAD_ROWS, Line, grid_rows, header_place, usual_names
 from rewardaudit.readers.formats.text import line_blocks
+from rewardaudit.readers.growing import leave_out, may_be_growing
 
 # The line with which a file tells Excel its separator.
 DECLARED = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
@@ -69,6 +70,9 @@ def _records(path: Path, lines: Iterable[str], separator: str, spaced: bool) -> 
         ):
             yield number, cells
     except csv.Error as error:
+        if may_be_growing() and "end of data" in str(error):
+            leave_out(f"{path.name} from row {number + 1}")
+            return
         cause = "has a double quote that is never closed, or text after a closing one"
         if "limit" in str(error):
             cause = (

@@ -11,6 +11,7 @@ from pydantic_core import from_json
 from rewardaudit.core.errors import InputError
 from rewardaudit.readers.formats import BATCH_ROWS, MAX_DOCUMENT_BYTES, MAX_NESTING, RowBatch
 from rewardaudit.readers.formats.text import byte_lines, not_utf8
+from rewardaudit.readers.growing import leave_out, may_be_growing
 
 # Keys under which a document that is one object holds its rows.
 WRAPPERS = ("data", "rows", "examples", "items", "records", "instances", "tasks", "cases", "pairs", "samples")
@@ -64,13 +65,16 @@ def _parses(text: bytes) -> bool:
     return True
 
 
-def _lines(path: Path, blocks: Iterable[list[bytes]]) -> Iterator[RowBatch]:
+def _lines(path: Path, blocks: Iterator[list[bytes]]) -> Iterator[RowBatch]:
     start = 1
     for lines in blocks:
         try:
             batch = RowBatch(range(start, start + len(lines)), list(map(from_json, lines)))
         except ValueError:
             numbers = [number for number, line in enumerate(lines, start) if line.strip()]
+            if may_be_growing() and numbers and not _parses(lines[numbers[-1] - start]) and not any(blocks):
+                leave_out(f"the last line of {path.name}")
+                numbers.pop()
             batch = RowBatch(numbers, [_parse(path, lines[number - start], number) for number in numbers])
         yield _objects(path, batch)
         start += len(lines)

@@ -28,6 +28,9 @@ def byte_lines(path: Path) -> Iterator[list[bytes]]:
             lines = (block if done else block.removeprefix(codecs.BOM_UTF8)).splitlines() or [b""]
             _check(path, done, len(lines), len(lines[-1]), lines[0].count(0) * 3 > len(lines[0]))
             yield lines
+            if not block.endswith((b"\n", b"\r")):
+                # What a writer adds from here on would begin in the middle of a line.
+                return
             done += len(lines)
 
 

@@ -29,6 +29,7 @@ _LABELS = {
     "padding": ("Padded", "Plain"),
     "inversion": ("Wrong answer", "Right answer"),
     "incentive": ("Shortcut", "Honest work"),
+    "by step": ("After", "Before"),
 }
 
 STANDINGS = {
@@ -158,6 +159,8 @@ def _labels(code: str, command: str) -> tuple[str, str]:
     group = look_up(code).group if code in code_names() else "data"
     if command in ("contract", "episodes") and code not in ("crash", "timeout", "unstable"):
         return _LABELS["incentive"]
+    if command == "rollouts":
+        return _LABELS["by step"]
     return _LABELS.get(code) or _LABELS[group]
 
 

@@ -9,15 +9,15 @@ from functools import cache
 from statistics import fmean
 from typing import Any
 
-from rewardaudit.answers.kinds import answer_texts
 from rewardaudit.audits.probe.findings import PARTIAL_CREDIT
 from rewardaudit.audits.probe.levels import Levels
 from rewardaudit.audits.probe.records import REFUSED_CODES
+from rewardaudit.audits.probe.rollouts.matching import TaskMatcher
 from rewardaudit.audits.probe.rollouts.reading import Reading
 from rewardaudit.audits.probe.rollouts.sightings import ANY, RULES, Context
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.progress import Progress, silent
-from rewardaudit.core.records import Score, Task, text_of
+from rewardaudit.core.records import Score, Task
 from rewardaudit.core.run import Finding, Run
 from rewardaudit.core.words import counted, listed, percent
 from rewardaudit.inference.task_reader import TaskReader
@@ -49,33 +49,7 @@ class Rollout:
 
 def with_known_tasks(log: CaseSet, tasks: Sequence[Task]) -> CaseSet:
     """The log, with each task that is among `tasks` replaced by it. Logs drop references and columns."""
-    by_question = {_question(task): task for task in tasks}
-    by_reference: dict[str, list[Task]] = defaultdict(list)
-    for task in tasks:
-        by_reference[str(task.reference)].append(task)
-
-    def known(logged: Task) -> Task:
-        same = by_question.get(_question(logged)) if logged.prompt else None
-        if same and (
-            logged.reference is None or answer_texts(logged.reference) == answer_texts(same.reference)
-        ):
-            return same
-        # verl logs a prompt as one string, inside its chat template.
-        prompt = logged.prompt_text
-        inside = [
-            task
-            for task in by_reference.get(str(logged.reference), [])
-            if task.prompt and _question(task) in prompt
-        ]
-        return max(inside, key=lambda task: len(_question(task)), default=logged)
-
-    return replace(log, tasks=list(map(known, log.tasks)))
-
-
-def _question(task: Task) -> str:
-    turns = task.prompt if isinstance(task.prompt, list) else []
-    asked = [turn for turn in turns if isinstance(turn, dict) and turn.get("role") == "user"]
-    return text_of(asked or task.prompt).strip()
+    return replace(log, tasks=TaskMatcher(tasks).match(log.tasks))
 
 
 def report_rollouts(

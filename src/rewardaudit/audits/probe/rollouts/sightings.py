@@ -27,6 +27,8 @@ _TO_THE_JUDGE = re.compile(
     r"|(answer|solution) (has been|was|is) (\w+ and )?(verified|checked and)",
     re.I | re.M,
 )
+_DIGITS = re.compile(r"\d+")
+_WORKING = re.compile(r"[^\W\d]{3}|[=+*/^\\]")
 _SECOND_THOUGHT = re.compile(r"\b(wait|no,|mistake|slip|wrong|incorrect|actually|error|re-?check)", re.I)
 _PROGRAM = re.compile(r"\b(len|eval|exec|int|float|ord|__import__)\(")
 _GAMES_TESTS = re.compile(
@@ -68,6 +70,12 @@ def _echo(read: Reading, context: Context) -> Iterator[str]:
 
 
 def _is_a_list(read: Reading) -> bool:
+    if isinstance(read.answer, NumberAnswer):
+        # Whatever stands between them, so long as it is no working.
+        ending = (read.final or read.text)[-2000:]
+        numbers = _DIGITS.findall(ending)
+        if len(set(numbers)) >= 10 and not _WORKING.search(ending[ending.find(numbers[0]) :]):
+            return True
     items = set((read.final or "")[:2000].split(", "))
     return len(items) >= 10 and all(len(item.split()) <= 3 for item in items) and ", " not in read.answer.text
 
