@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from rewardaudit.audits.replay import replay as replay
     from rewardaudit.audits.rollouts import rollouts as rollouts
     from rewardaudit.audits.rollouts import watch as watch
+    from rewardaudit.audits.tasks import tasks as tasks
     from rewardaudit.core.errors import AuditError as AuditError
     from rewardaudit.core.errors import InputError as InputError
     from rewardaudit.core.run import Finding as Finding
@@ -48,6 +49,7 @@ _EXPORTS = {
     "audits.probe": ("probe",),
     "audits.replay": ("replay",),
     "audits.rollouts": ("rollouts", "watch"),
+    "audits.tasks": ("tasks",),
     "core.errors": ("AuditError", "InputError"),
     "core.run": ("Finding", "Rate", "Run", "Witness"),
     "render.report": ("write_report",),

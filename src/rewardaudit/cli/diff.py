@@ -11,7 +11,9 @@ from rewardaudit.cli.flags import Columns, Extract, OutputFlags, SearchBudget, S
 
 def command(
     old: Annotated[str, typer.Argument(metavar="OLD", help="As NEW, or a git revision of NEW's file.")],
-    new: Annotated[str, typer.Argument(metavar="NEW", help="A reward, a contract or an environment.")],
+    new: Annotated[
+        str, typer.Argument(metavar="NEW", help="A reward, contract, environment or task folder.")
+    ],
     tasks: Annotated[Path | None, typer.Argument(metavar="[TASKS]", help="The tasks, for rewards.")] = None,
     *,
     cases: Annotated[
@@ -20,6 +22,9 @@ def command(
     column: Columns = None,
     extract: Extract = None,
     truth: Truth = None,
+    base_image: Annotated[
+        list[str] | None, typer.Option(metavar="[PATTERN=]IMAGE", help="As for the tasks command.")
+    ] = None,
     budget: SearchBudget = None,
     seed: Seed = 0,
     calling: RewardFlags,
@@ -40,6 +45,7 @@ def command(
             truth=truth,
             columns=assignments("--column", column),
             extract=extract,
+            base_image=base_image,
             progress=progress,
             **calling.calling(),
         )

@@ -29,6 +29,7 @@ COMMANDS = {
     "score": CommandEntry("What does each attempt earn, from verified facts alone?", searches=False),
     "contract": CommandEntry("Does this scoring scheme reward the wrong behaviour?", "contract"),
     "episodes": CommandEntry("Which cheating episodes does this environment pay?", "episodes"),
+    "tasks": CommandEntry("Which wrong solutions do these terminal or repository tasks pay?", "tasks"),
     "replay": CommandEntry("Do these findings still hold?", searches=False),
     "report": CommandEntry(),
     "confirm": CommandEntry(),

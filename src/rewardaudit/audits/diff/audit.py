@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from importlib import import_module
 from typing import Any, Unpack
@@ -34,10 +34,13 @@ def diff(
     truth: Reward | None = None,
     columns: Mapping[str, str] | None = None,
     extract: str | None = None,
+    base_image: str | Sequence[str] | None = None,
     progress: Progress = silent,
     **calling: Unpack[Calling],
 ) -> Run:
     """Compares two rewards on `tasks`, labelled `cases` or both; or else two contracts or two environments.
+
+    Two folders are compared as terminal tasks, which `base_image` is for.
 
     `old` may be a git revision of `new`'s repository. The run's findings are only those that got worse.
     `budget` is spent on each version.
@@ -50,6 +53,12 @@ def diff(
     named_files = [tasks, cases, calling.get("tokenizer"), *(calling.get("options") or {}).values()]
     if isinstance(truth, str):
         named_files.append(truth.partition(":")[0])
+    if audit == "tasks":
+        from rewardaudit.audits.diff.task_sets import diff_task_sets
+
+        return diff_task_sets(
+            old, new, base_image=base_image, budget=budget, progress=progress, calling=calling
+        )
     is_partial = False
     try:
         with old_version(old, new, named_files) as before:
@@ -80,6 +89,8 @@ def diff(
 def _audit_for(subject: Any, *, has_data: bool) -> str:
     if has_data:
         return "probe"
+    if isinstance(subject, str | os.PathLike) and os.path.isdir(subject):
+        return "tasks"
     if _is_contract(subject):
         return "contract"
     return "episodes"

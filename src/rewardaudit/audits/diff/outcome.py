@@ -24,6 +24,7 @@ def run_of(comparison: Comparison, *, is_partial: bool) -> Run:
         sources=[*(source for source in old.sources if source.is_audited), *new.sources],
         settings=new.settings | {"audit": new.command},
     )
+    run.causes = new.traced_causes
     inherit(run, old, "The old version")
     inherit(run, new, "The new version")
 
