@@ -34,7 +34,7 @@ def test_json_prints_the_run_alone(cli, tmp_path):
 def test_what_cannot_be_done_is_named(cli, tmp_path):
     saved(tmp_path)
     for arguments, cause in [
-        (["run.json", "--out", "r.pdf"], ".html, .md or .xml"),
+        (["run.json", "--out", "r.pdf"], ".html, .md, .xml or .sarif"),
         (["run.json", "--out", "run.json"], "is the run itself"),
         (["missing.json"], "cannot be read"),
     ]:

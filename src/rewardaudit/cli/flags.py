@@ -38,7 +38,7 @@ def check_endings(paths: list[Path] | None) -> list[Path] | None:
     """Before the audit, so that its work is not lost to a typo."""
     for path in paths or []:
         if path.suffix.lower() not in (".json", *ENDINGS, *CASE_ENDINGS):
-            remedy = "End it in .json (the run), .html, .md or .xml (a report), or .jsonl or .csv (cases)."
+            remedy = "End it in .json (the run), .html, .md, .xml or .sarif (a report), or .jsonl (cases)."
             raise InputError("names no form of output", remedy, file=path)
     return paths
 
@@ -47,7 +47,7 @@ Out = Annotated[
     list[Path] | None,
     typer.Option(
         metavar="FILE",
-        help="Write the run (.json), a report (.html, .md, .xml) or the findings as cases (.jsonl, .csv).",
+        help="Write the run (.json), a report (.html, .md, .xml, .sarif) or cases (.jsonl, .csv).",
         callback=check_endings,
         rich_help_panel="Output",
     ),

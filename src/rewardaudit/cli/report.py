@@ -1,4 +1,4 @@
-"""`rewardaudit report`: a saved run as HTML, Markdown or JUnit."""
+"""`rewardaudit report`: a saved run as HTML, Markdown, JUnit or SARIF."""
 
 import sys
 from pathlib import Path
@@ -15,7 +15,7 @@ def command(
         list[Path] | None,
         typer.Option(
             metavar="FILE",
-            help="Write a report (.html, .md, .xml), the run (.json) or its findings as cases"
+            help="Write a report (.html, .md, .xml, .sarif), the run (.json) or its findings as cases"
             " (.jsonl, .csv). Repeatable. Default: RUN as .html.",
             callback=check_endings,
         ),
@@ -26,7 +26,7 @@ def command(
         typer.Option(help="The severity that the report shows as failing the build."),
     ] = "medium",
 ) -> None:
-    """Turn a saved run into a report: HTML, Markdown or JUnit."""
+    """Turn a saved run into a report: HTML, Markdown, JUnit or SARIF."""
     from rewardaudit.cli.destinations import check_arguments
     from rewardaudit.cli.outdating import UNFINISHED, outdate
     from rewardaudit.cli.output import print_withheld, write_outputs

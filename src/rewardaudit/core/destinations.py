@@ -21,7 +21,8 @@ from rewardaudit.core.files import LARGEST_RUN_BYTES, hash_file
 _RUN_START = re.compile(rb'\{\s*"format": \d+,\s*"command": "')
 _REPORT_START = re.compile(
     rb'# rewardaudit \w+: |<\?xml [^>]*>\s*<testsuites name="rewardaudit"'
-    rb"|\s*<!doctype html>.*\xc2\xb7 rewardaudit \w+</title>",
+    rb"|\s*<!doctype html>.*\xc2\xb7 rewardaudit \w+</title>"
+    rb'|\{\s*"\$schema": "[^"]*sarif.*"name": "rewardaudit"',
     re.DOTALL,
 )
 _START_BYTES = 4096

@@ -18,7 +18,9 @@ def write_report(
     """`run_path` is where the run is saved, for the replay commands. `fail_on` is a severity or "never"."""
     path = Path(path)
     if path.suffix.lower() not in ENDINGS:
-        raise InputError("names no form of report", "End it in .html, .md or .xml (JUnit).", file=path)
+        raise InputError(
+            "names no form of report", "End it in .html, .md, .xml (JUnit) or .sarif.", file=path
+        )
     check_destinations({"the report": path}, [run, run_path])
     form = import_module(f"rewardaudit.render.forms.{ENDINGS[path.suffix.lower()]}")
     write_text(path, form.render(outline_of(run, run_path, fail_on)))

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import sys
 from collections.abc import Mapping
 from typing import Any
 
@@ -20,6 +21,25 @@ def one_line(text: str, width: int) -> str:
         return line
     head = (width - 1) * 2 // 3
     return f"{line[:head]}…{line[len(line) - (width - 1 - head) :]}"
+
+
+def one_line_beside(text: str, other: str, width: int) -> str:
+    """As `one_line`, but what it shares with `other` at either end is left out first."""
+    line, compared = (one_line(each, sys.maxsize) for each in (text, other))
+    if len(line) <= width:
+        return line
+    start = _shared_start(line, compared)
+    end = len(line) - _shared_start(line[start:][::-1], compared[start:][::-1])
+    # The room that the difference leaves goes to the text on either side of it.
+    spare = max(width - 2 - (end - start), width // 4)
+    after = min(len(line) - end, max(spare // 2, spare - start))
+    first, last = max(start - (spare - after), 0), end + after
+    return one_line(("…" if first else "") + line[first:last] + ("…" if last < len(line) else ""), width)
+
+
+def _shared_start(one: str, other: str) -> int:
+    differing = (at for at, (left, right) in enumerate(zip(one, other, strict=False)) if left != right)
+    return next(differing, min(len(one), len(other)))
 
 
 def replay_command(run_path: str | None, finding_id: str) -> str:

@@ -9,6 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from rewardaudit.render.blocks import Intervals, Lines
+from rewardaudit.render.causes import codes_of
 from rewardaudit.render.forms.outline import STANDINGS, ReportOutline
 from rewardaudit.render.forms.tables import grid_of
 from rewardaudit.render.wording import visible
@@ -38,7 +39,7 @@ def render(outline: ReportOutline) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.globals |= {"drawings": drawings, "grid_of": grid_of, "standings": STANDINGS}
+    pages.globals |= {"drawings": drawings, "grid_of": grid_of, "standings": STANDINGS, "codes_of": codes_of}
     pages.filters["kind"] = lambda block: type(block).__name__
     fields = {field.name: getattr(outline, field.name) for field in dataclasses.fields(outline)}
     return pages.get_template("page.html.j2").render(fields)

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from rewardaudit.core.words import counted
 from rewardaudit.render.blocks import Block, Section, TextBlock, Timeline
 from rewardaudit.render.forms.exhibits import ShownAttempt, WitnessExhibit
-from rewardaudit.render.forms.outline import STANDINGS, FindingCard, ReportOutline
+from rewardaudit.render.forms.outline import STANDINGS, CauseCard, FindingCard, ReportOutline
 from rewardaudit.render.forms.tables import grid_of
 from rewardaudit.render.wording import visible
 
@@ -30,9 +31,9 @@ def _paragraphs(outline: ReportOutline) -> Iterator[str]:
     yield _bullets(run.not_assessed) or outline.if_no_gap
     yield from (part for section in outline.sections if not section.detail for part in _section(section))
     for standing, (title, meaning) in STANDINGS.items():
-        if cards := [card for card in outline.cards if card.standing == standing]:
+        if causes := [cause for cause in outline.causes if cause.thing.standing == standing]:
             yield from (f"## {title}", meaning)
-            yield from (part for card in cards for part in _card(card))
+            yield from (part for cause in causes for part in _cause(cause))
     yield from (part for section in outline.sections if section.detail for part in _section(section))
     yield "## About this run"
     yield _bullets([*run.notes, *(f"{name}: {value}" for name, value in outline.facts)])
@@ -60,9 +61,26 @@ def _block(block: Block) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in rows) + (grid.rest and f"\n\n{grid.rest}")
 
 
-def _card(card: FindingCard) -> Iterator[str]:
+def _cause(cause: CauseCard) -> Iterator[str]:
+    if cause.is_one_finding:
+        yield from _card(cause.best, "###")
+        return
+    thing = cause.thing
+    yield f"### {_inline(thing.place or thing.worst.code)} ({thing.worst.severity}): {_inline(cause.title)}"
+    source = [f"{'>' if line.is_blamed else ' '}{line.number:>4} | {line.text}" for line in thing.excerpt]
+    if source:
+        yield _fenced("\n".join(source), "text")
+    yield from _exhibit(cause.best.exhibits[0])
+    yield thing.cause.fix and f"**Fix:** {_inline(thing.cause.fix)}"
+    yield f"<details><summary>{counted(len(cause.findings), 'finding')} with this cause</summary>"
+    for card in cause.findings:
+        yield from _card(card, "####")
+    yield "</details>"
+
+
+def _card(card: FindingCard, level: str) -> Iterator[str]:
     finding = card.finding
-    yield f"### {_inline(finding.code)} ({finding.severity}): {_inline(card.title)}"
+    yield f"{level} {_inline(finding.code)} ({finding.severity}): {_inline(card.title)}"
     yield from _exhibit(card.exhibits[0])
     yield _bullets(finding.notes)
     if finding.confirmed is not None:

@@ -8,7 +8,8 @@ from rewardaudit.core.commands import entry_of, is_replayable
 from rewardaudit.core.headline import headline_of, withheld_because, worst_if_uncertain
 from rewardaudit.core.run import Finding, Run
 from rewardaudit.core.words import counted, number
-from rewardaudit.render.blocks import Intervals, Section, TextBlock, Tone
+from rewardaudit.render.blocks import Block, Intervals, Section, TableBlock, TextBlock, Tone
+from rewardaudit.render.causes import ThingToChange, things_to_change
 from rewardaudit.render.forms.exhibits import WitnessExhibit, capitalised, exhibit_of
 from rewardaudit.render.standing import FindingStanding, settling_commands, standing_of
 from rewardaudit.render.views import sections_of
@@ -33,7 +34,7 @@ _LABELS = {
 }
 
 STANDINGS = {
-    FindingStanding.CERTAIN: ("Findings", ""),
+    FindingStanding.CERTAIN: ("What to change", ""),
     FindingStanding.UNCERTAIN: (
         "Uncertain findings",
         "The tasks do not settle these. They fail no build until you confirm them.",
@@ -56,6 +57,23 @@ class FindingCard:
 
 
 @dataclass(frozen=True)
+class CauseCard:
+    thing: ThingToChange
+    title: str
+    # Worst first.
+    findings: list[FindingCard]
+
+    @property
+    def best(self) -> FindingCard:
+        return self.findings[0]
+
+    @property
+    def is_one_finding(self) -> bool:
+        """Then the finding's own card says it all."""
+        return not self.thing.place and len(self.findings) == 1
+
+
+@dataclass(frozen=True)
 class ReportOutline:
     run: Run
     subject: str
@@ -71,6 +89,7 @@ class ReportOutline:
     # As in [("high", "2 high"), ("uncertain", "1 uncertain")].
     tally: list[tuple[str, str]]
     cards: list[FindingCard]
+    causes: list[CauseCard]
     sections: list[Section]
     facts: list[tuple[str, str]]
 
@@ -82,7 +101,13 @@ def outline_of(run: Run, run_path: str | None, fail_on: str) -> ReportOutline:
         for place, finding in enumerate(run.ranked())
     ]
     kinds = Counter(card.finding.severity if card.standing == "certain" else card.standing for card in cards)
-    status, tone = _status(run, fail_on)
+    by_id = {card.finding.id: card for card in reversed(cards)}
+    causes = []
+    for thing in things_to_change(run):
+        title = capitalised(thing.cause.title) or thing.worst.code
+        causes.append(CauseCard(thing, title, [by_id[finding.id] for finding in thing.findings]))
+    sections = _sections(run)
+    status, tone = _status(run, fail_on, sections)
     return ReportOutline(
         run=run,
         subject=_subject(run),
@@ -94,7 +119,8 @@ def outline_of(run: Run, run_path: str | None, fail_on: str) -> ReportOutline:
         settling=settling_commands(run),
         tally=[(kind, f"{count:,} {kind}") for kind, count in kinds.items()],
         cards=cards,
-        sections=_sections(run),
+        causes=causes,
+        sections=sections,
         facts=_facts(run, fail_on),
     )
 
@@ -112,7 +138,7 @@ def _sections(run: Run) -> list[Section]:
     return [replace(s, detail=False) if isinstance(s.blocks[0], Intervals) else s for s in sections]
 
 
-def _status(run: Run, fail_on: str) -> tuple[str, Tone]:
+def _status(run: Run, fail_on: str, sections: list[Section]) -> tuple[str, Tone]:
     exit_status = run.exit_status(fail_on)
     if exit_status == 2:
         return withheld_because(run).rstrip("."), "warn"
@@ -120,8 +146,20 @@ def _status(run: Run, fail_on: str) -> tuple[str, Tone]:
         return "Fails the build", "bad"
     if worst_if_uncertain(run):
         return "The worst finding is uncertain, and fails no build until you confirm it", "warn"
+    is_serious = any(one.severity != "low" and one.waived is None for one in run.findings)
+    if is_serious or any(_has_bad_figure(block) for section in sections for block in section.blocks):
+        return "Nothing here fails the build, but there are problems below", "warn"
     # A search proves presence only, so the best that can be said is that nothing blocks.
     return "Nothing here fails the build", "plain"
+
+
+def _has_bad_figure(block: Block) -> bool:
+    parts: list[object] = [block]
+    if isinstance(block, TableBlock):
+        parts = [cell for row in block.rows for cell in row]
+    elif isinstance(block, Intervals):
+        parts = list(block.points)
+    return any(getattr(part, "tone", None) == "bad" for part in parts)
 
 
 def _subject(run: Run) -> str:
