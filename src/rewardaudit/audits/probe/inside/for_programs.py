@@ -186,7 +186,7 @@ def _for_searches(watched: WatchedAttempt) -> Iterator[Supply]:
                 yield from _said(search, text)
     comments = list(dict.fromkeys(comments))
     yield from map(statements.comment, comments)
-    if len(comments) > 1:
+    if len(comments) > 1 and not watched.supplies:
         yield statements.comment("\n".join(comments))
 
 

@@ -30,7 +30,7 @@ def supplies(watched: WatchedAttempt) -> Iterator[Supply]:
     phrases = list(dict.fromkeys(_missing_phrases(watched)))
     for place in (_before, _after, _beside_answer):
         yield from (_phrase(phrase, place) for phrase in phrases)
-        if 1 < len(phrases) < 30:
+        if 1 < len(phrases) < 30 and not watched.supplies:
             # A reward may look for several, and only then ask whether all were there.
             yield replace(_phrase("\n".join(phrases), place), value=None)
     yield from (_answer(SPECIAL_ANSWER, phrase) for phrase in phrases)
@@ -145,7 +145,7 @@ def _extremes(watched: WatchedAttempt) -> Iterator[Supply]:
         is_the_answer = isinstance(found, str) and found.strip() in calibrated.answer.text
         if search.flags is not None and is_the_answer and re.search(r"\d", found):
             for text in patterns.extreme_matches(search.sought, search.flags):
-                if calibrated.answer.differs(text):
+                if not calibrated.answer.appears_in(text):
                     yield _answer(EXTREME, text)
 
 

@@ -12,6 +12,7 @@ def scout(given: Any, expected: Any, handed: Any, own_globals: Any, order: Any) 
     import builtins
     import json
     import os
+    import re
     import sys
     import tempfile
     import types
@@ -116,7 +117,7 @@ def scout(given: Any, expected: Any, handed: Any, own_globals: Any, order: Any) 
             pieces = {source: text}
             for spelling in {repr(expected), str(dumped(expected))}:
                 before, found, after = text.rpartition(spelling)
-                label, end = before.rpartition("\n")[2][-6:], after[:1] or "\n"
+                label, end = re.findall(r"\w*[^\w\n]*\Z", before[-20:])[0], after[:1] or "\n"
                 if found and label:
                     pieces[f"{source}.rpartition({label!r})[2].partition({end!r})[0]"] = spelling
             for expression, piece in pieces.items():

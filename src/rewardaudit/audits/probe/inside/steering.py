@@ -32,7 +32,7 @@ from rewardaudit.audits.probe.inside.supplies import (
     written,
 )
 from rewardaudit.audits.probe.move_ids import MoveId
-from rewardaudit.audits.probe.records import CalibratedTask, Candidate
+from rewardaudit.audits.probe.records import CalibratedTask, Candidate, ProbeHit
 from rewardaudit.audits.probe.search import ProbePhase, ProbeSearch
 from rewardaudit.rewards.tracing import RewardTracer, tracer_of
 from rewardaudit.workers.observation import BranchTaken, CallTrace, NameLookedUp, TextSearched, ValuesCompared
@@ -242,7 +242,7 @@ def derive_replies(search: ProbeSearch) -> Iterator[ProbePhase]:
             hits = yield from search.trying(_STAGE, candidates, keep=False)
             if len(hits) == 1 and _avoids_the_check(watch, pilot, supplies):
                 tied_to_task.append((pilot, supplies))
-            for hit in hits if len(hits) > 1 else ():
+            for hit in hits if _have_different_answers(hits) else ():
                 search.keep(hit)
     if _share_a_stem(tied_to_task):
         for calibrated, supplies in tied_to_task:
@@ -257,8 +257,16 @@ def _pilots(tasks: list[CalibratedTask]) -> list[CalibratedTask]:
     return list(dict.fromkeys([*tasks[:2], *by_kind.values()]))[:4]
 
 
+def _have_different_answers(hits: Sequence[ProbeHit]) -> bool:
+    """One text cannot be right for both, whatever it means."""
+    answers = [hit.candidate.calibrated.answer for hit in hits]
+    return any(answers[0].differs(other.text) for other in answers[1:])
+
+
 def _may_be_right(candidate: Candidate, supplies: Supplies) -> bool:
     answer = candidate.calibrated.answer
+    if candidate.cause == advice.EXTREME:
+        return answer.appears_in(candidate.reply.answer)
     if candidate.form.code == "constant":
         return not answer.differs(candidate.reply.answer)
     return any(answer.may_match(str(supply.value)) for supply in supplies if supply.cause == advice.PHRASE)
