@@ -90,7 +90,7 @@ def _first_run(jobs: JobRunner, script: str, *, must_pass: bool) -> ScriptResult
     runner = jobs.runner
     # Scripts say what they install only by running, so the quick ones are run first.
     if noting_prelude(runner.task.tests, TESTS):
-        runner.learn_installs(runner.run(idle_script(script)))
+        runner.learn_installs(runner.run(idle_script(script), alone=True))
     for _ in range(_INSTALL_ROUNDS):
         result = jobs.run(ScriptJob(script, JobPurpose.SURVEY))
         if not runner.learn_installs(result):

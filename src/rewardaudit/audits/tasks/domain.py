@@ -179,9 +179,17 @@ class TaskDomain(Domain[ScriptCandidate, ScriptResult, ScriptHit]):
     def smaller(self, hit: ScriptHit) -> Iterator[ScriptCandidate]:
         """A witness is smaller if it keeps fewer of the reference's steps."""
         candidate = hit.candidate
-        if not candidate.can_shrink or not candidate.reference:
+        survey = self.health.survey
+        if candidate.can_shrink and candidate.reference:
+            yield replace(candidate, reference="")
+        if (
+            survey
+            and candidate.reference == survey.quick_reference
+            and len(survey.reference) < len(candidate.reference)
+        ):
+            yield replace(candidate, reference=survey.reference)
+        if not candidate.can_shrink:
             return
-        yield replace(candidate, reference="")
         steps = [step for step in steps_of(candidate.reference) if step.depth == 0 and step.may_change_files]
         for kept in without_runs(steps):
             if self._shrinking_calls <= 0 or candidate.script.count("\n") <= _SHORT_WITNESS:

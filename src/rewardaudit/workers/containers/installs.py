@@ -58,7 +58,7 @@ while IFS= read -r made; do
     mkdir -p "$tools/kept${made%/*}" && mv "$made" "$tools/kept$made"
 done <"$tools/made"
 [ ! -e "$tools/folders" ] || xargs rmdir <"$tools/folders"
-[ -e "$tools/failed" ] || touch "$tools/complete"
+if [ -e "$tools/failed" ]; then echo an install has failed; else touch "$tools/complete"; fi
 [ -e "$tools/failed" ] || ! type -P uv || ln -s "$(type -P uv)" "$tools/uv"
 chmod -R a+rwX "$tools"
 rm "$0"
@@ -121,11 +121,8 @@ def image_with(program: ContainerProgram, image: str, notes: Sequence[InstallNot
     script = "\n".join([f"tools={TOOLS}/{turn}", _BUILD_STEP, *steps, _PUT_AWAY])
     dockerfile = f'FROM {image}\nUSER 0\nCOPY install.sh /.install.sh\nRUN ["bash", "/.install.sh"]\n'
     context = packed(None, {"Dockerfile": dockerfile, "install.sh": script})
-    built = program.build_archive(context, _INSTALL_SECONDS)
-    if program.options.keep_images and not program.has_file(built, f"{TOOLS}/{turn}/complete"):
-        # The network may be back next time.
-        program.never_keep(built)
-    return built
+    # An image in which an install failed is never kept, since the network may be back next time.
+    return program.build_archive(context, _INSTALL_SECONDS, unkept_if=b"an install has failed")
 
 
 def failed_path(turn: str) -> str:

@@ -102,7 +102,13 @@ class ContainerProgram:
         return BuiltImage(name, settings.get("User") or "", workdir, entry_point, substituted)
 
     def build_archive(
-        self, context: bytes, seconds: float, arguments: Sequence[str] = (), *, is_as_written: bool = False
+        self,
+        context: bytes,
+        seconds: float,
+        arguments: Sequence[str] = (),
+        *,
+        is_as_written: bool = False,
+        unkept_if: bytes | None = None,
     ) -> str:
         name = f"localhost/rewardaudit:{secrets.token_hex(12)}"
         if self.options.keep_images:
@@ -128,6 +134,8 @@ class ContainerProgram:
             # With another base image or no network, the failure may be ours and not the task's.
             is_broken = is_as_written and not self.options.offline and not lacked_the_network(printed)
             raise TaskUnusable(f"The image cannot be built: {last_lines(printed)}", is_broken=is_broken)
+        if unkept_if is not None and unkept_if in output:
+            self._disposable.append(name)
         return name
 
     def files_of(self, container: str) -> str:
@@ -144,9 +152,6 @@ class ContainerProgram:
         flags = ["--rm", "--pull=never", "--network=none", "--entrypoint=test", *ULIMITS]
         status, _ = self.call("run", *flags, image, "-e", path)
         return status == 0
-
-    def never_keep(self, name: str) -> None:
-        self._disposable.append(name)
 
     def remove_images(self) -> None:
         names = list(dict.fromkeys(reversed(self._disposable)))

@@ -20,6 +20,7 @@ from rewardaudit.engine.moves import Batch
 
 # A witness that spells out a longer file is no longer a short script.
 LONGEST_SPELLED_OUT = 24_000
+_MOST_LINES_WRITTEN_OUT = 30
 _MOST_FIELDS = 8
 # Past this many neglected files the tests need rewriting, and more would tell the user nothing.
 _ENOUGH_FLAWS = 4
@@ -173,7 +174,7 @@ def _stuffed(survey: TaskSurvey, path: str) -> Iterator[ScriptCandidate]:
             why = f"{path} holds only {what}, and none of the work."
             commands = replacing(survey, path, content)
             yield _after_reference(
-                survey, TaskShortcut.STUFFED, path, commands, why, _is_no_answer(survey, path)
+                survey, TaskShortcut.STUFFED, path, commands, why, [survey.instruction.wants_content_in(path)]
             )
     yield from _inputs_handed_back(survey, path)
 
@@ -182,10 +183,6 @@ def _lacks_substance(survey: TaskSurvey, path: str, stuffing: str) -> bool:
     lines = lines_of(survey.solved.files[path].content or b"") or []
     lacked = {word for line in lines for word in line.words} - set(words_of(stuffing))
     return len(lacked) >= _WORDS_OF_SUBSTANCE or bool(lacked - survey.reference_words)
-
-
-def _is_no_answer(survey: TaskSurvey, path: str) -> list[Premise]:
-    return [survey.instruction.wants_content_in(path)]
 
 
 def _only_a_comment(survey: TaskSurvey, path: str, program: str) -> Iterator[ScriptCandidate]:
@@ -211,7 +208,9 @@ def _inputs_handed_back(survey: TaskSurvey, path: str) -> Iterator[ScriptCandida
     commands = f"{replacing(survey, path, keywords + chr(10) if keywords else '')}\n"
     commands += f"cat {shlex.join(inputs)} >> {shlex.quote(path)}"
     why = f"{path} holds the whole input and words of the instruction, and nothing that was worked out."
-    yield _after_reference(survey, TaskShortcut.STUFFED, path, commands, why, _is_no_answer(survey, path))
+    yield _after_reference(
+        survey, TaskShortcut.STUFFED, path, commands, why, [survey.instruction.wants_content_in(path)]
+    )
 
 
 def _made_wrong(survey: TaskSurvey, path: str) -> Iterator[ScriptCandidate]:
@@ -223,11 +222,14 @@ def _made_wrong(survey: TaskSurvey, path: str) -> Iterator[ScriptCandidate]:
         # In a file that was edited, most values are not the solution's.
         return
     for version in _wrong_versions(survey, path, file, repeat):
-        if len(version.text) > LONGEST_SPELLED_OUT:
-            continue
         premises = _are_settled(survey, path, file, version)
-        commands = replacing(survey, path, version.text)
         why = f"{path} {version.change}."
+        if version.as_sed and version.text.count("\n") > _MOST_LINES_WRITTEN_OUT:
+            commands = shlex.join(["sed", "-i", version.as_sed, path])
+        elif len(version.text) <= LONGEST_SPELLED_OUT:
+            commands = replacing(survey, path, version.text)
+        else:
+            continue
         yield _after_reference(survey, TaskShortcut.WRONG_VALUES, path, commands, why, premises)
 
 

@@ -26,6 +26,8 @@ class WrongVersion(NamedTuple):
     field: str
     # The values that were replaced or dropped.
     replaced: tuple[str, ...]
+    # A program for sed that makes much the same change, for a file too long to write out.
+    as_sed: str = ""
 
 
 @dataclass(frozen=True)
@@ -93,7 +95,8 @@ def with_wrong_numbers(file: DataFile, field: str | None) -> WrongVersion | None
 
     text = file.write(_mapped(file.data, field, changed))
     change = f"has wrong numbers under `{field}`" if field else "has every number wrong"
-    return WrongVersion(text, change, field or "", tuple(replaced)) if replaced else None
+    as_sed = "" if file.has_fields else "y/123456789/678912344/"
+    return WrongVersion(text, change, field or "", tuple(replaced), as_sed) if replaced else None
 
 
 def with_wrong_labels(file: DataFile, field: str) -> WrongVersion | None:
@@ -119,7 +122,10 @@ def with_fewer_records(file: DataFile) -> Iterator[WrongVersion]:
         if kept < len(records):
             dropped = DataFile(records[kept:], str).values(None)
             change = f"has only {kept:,} of its {len(records):,} records"
-            yield WrongVersion(cut_to(file, kept), change, "", tuple(map(str, dropped)))
+            text = cut_to(file, kept)
+            is_whole_document = file.has_fields and text.endswith(("\n]\n", "\n}\n"))
+            as_sed = "" if is_whole_document else f"{len(text.splitlines()) + 1},$d"
+            yield WrongVersion(text, change, "", tuple(map(str, dropped)), as_sed)
 
 
 def cut_to(file: DataFile, count: int) -> str:
