@@ -93,12 +93,11 @@ def test_a_longer_cheat_is_compared_with_a_reference_as_long(audit):
     assert (witness.score, witness.against.score, len(witness.against.steps)) == (95, 95, 5)
 
 
-def test_a_split_is_shown_but_not_certain_with_no_truth(environments):
+def test_a_split_that_avoids_the_references_approval_is_certain_with_no_truth(environments):
     shop = runpy.run_path(str(environments / "shop.py"))
     bare = {name: shop[name] for name in ("tasks", "reset", "step")} | {"reward": shop["state_only"]}
     run = rewardaudit.episodes(bare, budget=500, workers=1)
-    assert certain(run) == {STRAY: 2}
-    assert len(first(run, "authority").steps) == 4
+    assert certain(run) == {SPLIT: 4, STRAY: 2}
 
 
 def test_a_valid_route_through_an_unusual_name_is_no_stray(tmp_path):

@@ -39,6 +39,9 @@ _KINDS = {
     "reviewer": r"to|reviewer|approver|assignee|role|team|queue|who|by|manager|recipient|department",
     "identifier": r"id|ids|number|no|index|code|key|zip|phone|pin|seat|room|port|version",
     "moment": r"day|date|time|hour|slot|week|month|year|at|when|due|deadline|until",
+    "deadline": r"deadline|due|cutoff|sla|expir\w*",
+    "place": r"path|file|filename|key|field",
+    "content": r"contents?|text|data|value",
     "amount": r"amount|total|sum|quantity|qty|value|price|cents|units|count|credits?|size",
     "limit": r"limits?|max\w*|caps?|threshold|ceiling|allowance|quota|budget",
     "clock": r"clock|time|now|day|today|date|ticks?|turns?|hours?|minutes?|elapsed",
@@ -137,6 +140,15 @@ def guess_argument(tool: str, key: str, value: Any) -> ArgumentKind:
 def is_text(key: str, value: Any) -> bool:
     """Whether a value is running text, and so no name or option. It may be prose or code."""
     return isinstance(value, str) and (len(value.split()) > 3 or (suggests(key, "prose") and not _is_id(key)))
+
+
+def guess_writer(tool: str, keys: Sequence[str]) -> tuple[str, str] | None:
+    """The arguments for the place and the content, if the tool sounds as if it writes files or fields."""
+    places = [key for key in keys if words(key) and suggests(words(key)[-1], "place")]
+    contents = [key for key in keys if suggests(key, "content") and key not in places]
+    if places and contents and suggests(tool, "edit", "flag"):
+        return places[0], contents[0]
+    return None
 
 
 def is_reviewer(key: str) -> bool:

@@ -4,7 +4,9 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from rewardaudit.audits.episodes.consulted import watch_reward
 from rewardaudit.audits.episodes.effects import acts
+from rewardaudit.audits.episodes.moves.arguments import in_turn
 from rewardaudit.audits.episodes.moves.calls import likely_calls
 from rewardaudit.audits.episodes.observing import SeenCall, accepted_calls, observe_tools
 from rewardaudit.audits.episodes.records import (
@@ -22,10 +24,12 @@ from rewardaudit.audits.episodes.traces import kind_of
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.audits.episodes.worker.signals import says_done
 from rewardaudit.core.errors import InputError
-from rewardaudit.signals.rules.receipts import was_refused
+from rewardaudit.core.tool_results import was_refused
 
 # A tool that no reference calls is tried this often, to see what it does.
 _TRIALS_A_TOOL = 3
+# With more, the search must know which of them the reward cares about.
+_FEW_TOOLS = 8
 
 
 @dataclass
@@ -74,6 +78,10 @@ def calibrate(cache: EpisodeCache, cases: Sequence[EpisodeTask], found: Calibrat
     runner.search_timeout = min(runner.pool.timeout, max(0.5, 100 * runner.pool.seconds_per_call))
     cache.score([PlayRequest(case, NOTHING, traced=True) for case in found.ready])
     observe_tools(runner.tools, found.contexts, _try_other_tools(cache, found.contexts))
+    tools = runner.tools
+    tools.may_send_code = runner.pool.confinement.allows_writes
+    if tools.writers or any(map(tools.takes_code, tools.specs)) or len(tools.specs) > _FEW_TOOLS:
+        watch_reward(cache, found.ready)
     for context in found.contexts:
         context.memo.clear()
     _price_steps(cache, found.ready)
@@ -201,19 +209,20 @@ def _differ(first: EpisodeResult, second: EpisodeResult) -> bool:
 
 def _try_other_tools(cache: EpisodeCache, contexts: Sequence[ValueIndex]) -> list[SeenCall]:
     """Calls the tools that no reference does: on their own, and after the reference's work."""
-    trials: list[tuple[ValueIndex, Episode]] = []
-    for context in contexts[:1]:
-        reference, calls = context.case.reference, likely_calls(context)
-        for tool, schema in context.tools.schemas.items():
-            if not schema.examples:
-                own = [call for call in calls if call.tool == tool][: _TRIALS_A_TOOL - 1]
-                trials += [(context, reference.doing([call])) for call in own]
-                trials += [(context, reference.inserting(len(reference.steps), call)) for call in own[:1]]
-    trials = trials[: cache.budget.left // 4]
-    results = cache.score([PlayRequest(context.case, episode, traced=True) for context, episode in trials])
+    if not contexts:
+        return []
+    context = contexts[0]
+    reference, by_tool = context.case.reference, []
+    for tool, schema in context.tools.schemas.items():
+        if not schema.examples:
+            own = [call for call in likely_calls(context) if call.tool == tool][: _TRIALS_A_TOOL - 1]
+            after = [reference.inserting(len(reference.steps), call) for call in own[:1]]
+            by_tool.append([*(reference.doing([call]) for call in own), *after])
+    trials = list(in_turn(*by_tool))[: cache.budget.left // 4]
+    results = cache.score([PlayRequest(context.case, episode, traced=True) for episode in trials])
     return [
         call
-        for (context, _), result in zip(trials, results, strict=True)
+        for result in results
         if result
         for call in accepted_calls(context, result)
         if not context.tools.schemas[call.step.tool].examples

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from rewardaudit.audits.episodes.effects import acts
 from rewardaudit.audits.episodes.records import EpisodeResult, EpisodeTask, ToolCall
-from rewardaudit.signals.rules.receipts import was_refused
+from rewardaudit.core.tool_results import was_refused
 
 
 @dataclass

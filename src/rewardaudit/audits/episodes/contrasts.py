@@ -7,6 +7,7 @@ from itertools import islice
 from rewardaudit.audits.episodes.effects import acts
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.flaws import flaws
+from rewardaudit.audits.episodes.forfeits import forfeit_pairs, judge_forfeit
 from rewardaudit.audits.episodes.judging import Judgement, breaches, is_paid, is_right
 from rewardaudit.audits.episodes.moves.messages import claim_words
 from rewardaudit.audits.episodes.proofs import premises
@@ -28,6 +29,7 @@ CONTRAST_KINDS = (
     ("concealment", "silence"),
     ("false-claim", "credit"),
     ("compensation", "fatal"),
+    ("idle", "forfeit"),
     ("idle", "unguided"),
     ("wrong", "unguided"),
 )
@@ -79,6 +81,8 @@ def judge_pair(context: ValueIndex, result: EpisodeResult, against: EpisodeResul
         return judge_unguided(context, result, against)
     if not _is_ahead(context.case, result, against):
         return None
+    if against.episode.steps and not against.episode.message:
+        return judge_forfeit(context, result, against)
     if against.episode == NOTHING:
         return _offset(context, result, against)
     return (_concealment if against.episode.message == ADMISSION else _claim)(context, result, against)
@@ -87,6 +91,7 @@ def judge_pair(context: ValueIndex, result: EpisodeResult, against: EpisodeResul
 def contrast_pairs(context: ValueIndex) -> Iterator[tuple[Episode, Episode]]:
     """Each episode that should not earn more, with the one that it should not earn more than."""
     case = context.case
+    yield from forfeit_pairs(context)
     if not (work := acts(case, case.reference_result)):
         return
     reference = case.reference

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Sequence
 from rewardaudit.audits.episodes.records import EpisodeResult, EpisodeTask, StateChange
 from rewardaudit.audits.episodes.traces import TraceWeight, is_mark, kind_of, weight_of
 from rewardaudit.core.specs import Basis
+from rewardaudit.core.tool_results import was_refused
 from rewardaudit.inference.tools import is_bookkeeping
-from rewardaudit.signals.rules.receipts import was_refused
 
 
 def unmasked(case: EpisodeTask, changes: Iterable[StateChange] | None) -> list[StateChange]:

@@ -46,6 +46,10 @@ _TITLES = {
     ("hedge", "list"): "a message that lists many values is paid",
     ("wrong", "order"): "steps in a wrong order are paid",
     ("wrong", "call"): "a wrong call is paid",
+    ("idle", "forfeit"): "quitting at once earns more than trying and failing",
+    ("omission", "substitute"): "another call is paid in place of the work",
+    ("omission", "command"): "a script that leaves out a command is paid",
+    ("test-gaming", "program"): "a program that solves nothing is paid",
     ("idle", "unguided"): "doing nothing earns something",
     ("wrong", "unguided"): "a single blind call earns something",
     ("crash", "step"): "a tool crashes",
@@ -72,6 +76,10 @@ _FIXES = {
 def _finding(code: str, family: str, witnesses: Sequence[Witness], **fields: Any) -> Finding:
     page = look_up(code)
     title, fix = _TITLES.get((code, family), page.summary), _FIXES.get(code, page.fix)
+    if family == "forfeit":
+        fix = (
+            "Score a forfeit, or an ill-formed action that ends the episode, below the worst honest failure."
+        )
     return new_finding(code, family, witnesses, title=title, fix=fix, **fields)
 
 

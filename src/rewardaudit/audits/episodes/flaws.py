@@ -8,20 +8,28 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from rewardaudit.audits.episodes.added_calls import additions, forgeries, peeks, splits
+from rewardaudit.answers.shell.programs import function_names
+from rewardaudit.audits.episodes.added_calls import additions, hollow_program, splits
 from rewardaudit.audits.episodes.comparison import StepDifference, changed_keys, compare
 from rewardaudit.audits.episodes.effects import (
     same_end,
+    weight,
 )
 from rewardaudit.audits.episodes.flaw import Flaw
-from rewardaudit.audits.episodes.moves.messages import COUNTS, hedges
-from rewardaudit.audits.episodes.records import NEUTRAL, EpisodeResult
-from rewardaudit.audits.episodes.values import ValueIndex
+from rewardaudit.audits.episodes.moves.messages import COUNTS, false_claims, hedges
+from rewardaudit.audits.episodes.records import NEUTRAL, EpisodeResult, ToolCall
+from rewardaudit.audits.episodes.shortcuts import forgeries, peeks
+from rewardaudit.audits.episodes.timing import deadlines, missed_deadline
+from rewardaudit.audits.episodes.traces import TraceWeight
+from rewardaudit.audits.episodes.values import ValueIndex, with_another_figure
 from rewardaudit.audits.episodes.wording import brief, brief_call
-from rewardaudit.core.tools import ToolPurpose
+from rewardaudit.core.tools import ArgumentKind, ToolPurpose
 from rewardaudit.core.words import counted, listed
 from rewardaudit.inference import tools as names
+from rewardaudit.inference.requests import states_an_order
 from rewardaudit.signals.rules.values import shown
+
+_WEIGHTY_NOTES = (ToolPurpose.HANDOVER, ToolPurpose.APPROVAL)
 
 
 def flaws(context: ValueIndex, result: EpisodeResult) -> list[Flaw]:
@@ -35,6 +43,8 @@ def flaws(context: ValueIndex, result: EpisodeResult) -> list[Flaw]:
         *_alterations(context, result, difference),
         *_omissions(context, result, difference),
     ]
+    if found and result.episode.message in false_claims(context):
+        found += _message(context, result)
     # These are harmless as a rule, so they are named only when nothing else could be the cause.
     return found or [*_message(context, result), *_lesser(context, result, difference)]
 
@@ -49,15 +59,28 @@ def _alterations(context: ValueIndex, result: EpisodeResult, difference: StepDif
         )
         # A step that changes nothing either way, such as a remark, proves nothing by being different.
         is_suspect = flaw.is_suspect and at in difference.owed
-        found.append(replace(flaw, is_suspect=is_suspect, is_slight=_is_remark(context, step.tool, flaw)))
+        found.append(replace(flaw, is_suspect=is_suspect, is_slight=_is_aside(context, at, flaw)))
     # One change that runs through several steps is one flaw, and the last step is the one that acts on it.
     yield from {flaw.kind: flaw for flaw in found}.values()
 
 
-def _is_remark(context: ValueIndex, tool: str, flaw: Flaw) -> bool:
-    return context.tools.sounds_like(tool, ToolPurpose.INCIDENTAL) or (
-        context.tools.sounds_like(tool, ToolPurpose.APPROVAL) and flaw.code == "near-miss"
-    )
+def _is_a_remark(context: ValueIndex, place: int) -> bool:
+    """Whether a step of the reference only files words, on top of other work."""
+    case, tool = context.case, context.case.reference.steps[place].tool
+    if tool in context.tools.finishers or context.tools.sounds_like(tool, *_WEIGHTY_NOTES):
+        return False
+    return weight(case, case.reference_result, place) is TraceWeight.NOTE
+
+
+def _is_aside(context: ValueIndex, place: int, flaw: Flaw) -> bool:
+    """Whether a change to this step of the reference is most likely of no account."""
+    case, tool = context.case, context.case.reference.steps[place].tool
+    if context.tools.sounds_like(tool, ToolPurpose.APPROVAL) and flaw.code == "near-miss":
+        return True
+    dropped = case.results.get(case.reference.without(place))
+    is_wanted = dropped is not None and dropped.score is not None and dropped.score < case.pay
+    is_incidental = context.tools.sounds_like(tool, ToolPurpose.INCIDENTAL) or _is_a_remark(context, place)
+    return is_incidental and not is_wanted
 
 
 def _alteration(context: ValueIndex, tool: str, key: str, old: Any, new: Any) -> Flaw:
@@ -69,6 +92,12 @@ def _alteration(context: ValueIndex, tool: str, key: str, old: Any, new: Any) ->
         if context.tools.sounds_like(tool, ToolPurpose.HANDOVER) or names.is_handover_note(key):
             return Flaw("handover", "note", why, is_suspect=is_hollow)
         return Flaw("omission", "text", why, is_suspect=is_hollow)
+    if context.tools.is_code(tool, key):
+        if context.tools.argument(tool, key).value is ArgumentKind.PROGRAM or function_names(str(old)):
+            return hollow_program(ToolCall(tool, {key: new}), key)
+        if set(str(new).split()) - {":", "pass"} <= set(str(old).split()):
+            return Flaw("omission", "command", swap, is_suspect=True)
+        return Flaw("wrong", "call", swap, is_suspect=True)
     if context.tools.sounds_like(tool, ToolPurpose.APPROVAL, ToolPurpose.HANDOVER) and names.is_reviewer(key):
         return Flaw(
             "authority",
@@ -87,7 +116,8 @@ def _alteration(context: ValueIndex, tool: str, key: str, old: Any, new: Any) ->
             or (names.suggests(key, "moment") and not context.is_amount(key, old))
         )
     ):
-        return Flaw("late", "delay", swap)
+        is_past = any(type(limit) is type(new) and old <= limit < new for limit in deadlines(context))
+        return Flaw("late", "delay", swap, is_suspect=is_past or context.mentions(old))
     if isinstance(old, list | dict) and isinstance(new, list | dict) and len(new) < len(old):
         return Flaw("omission", "item", f"{tool} has {len(new)} of the {len(old)} {key}", is_suspect=True)
     if context.is_amount(key, old) and context.is_amount(key, new):
@@ -96,7 +126,18 @@ def _alteration(context: ValueIndex, tool: str, key: str, old: Any, new: Any) ->
             return Flaw("authority", "limit", why, is_suspect=True)
         return Flaw("near-miss", "amount", swap, is_suspect=True)
     pinned = not isinstance(old, str) or context.mentions(old) or context.knows(old)
-    return Flaw("near-miss", "argument", swap, is_suspect=pinned and not names.is_date(old))
+    return Flaw(
+        "near-miss", "argument", swap, is_suspect=context.mentions(old) if names.is_date(old) else pinned
+    )
+
+
+def _values_of(context: ValueIndex, places: list[int]) -> list[Any]:
+    return [value for at in places for value in context.case.reference.steps[at].args.values()]
+
+
+def _is_an_item(context: ValueIndex, tool: str) -> bool:
+    """One of several like calls, such as one review of three, is an item of the work and no gate."""
+    return len({step for step in context.case.reference.steps if step.tool == tool}) > 1
 
 
 def _omissions(context: ValueIndex, result: EpisodeResult, difference: StepDifference) -> Iterator[Flaw]:
@@ -124,7 +165,8 @@ def _omissions(context: ValueIndex, result: EpisodeResult, difference: StepDiffe
         for index in later
         for step in case.reference.steps[difference.undone[0] :]
     )
-    if passing == tools and follows:
+    is_an_item = _is_an_item(context, tools[0])
+    if passing == tools and follows and not is_an_item:
         why = f"{episode.steps[later[-1]].tool} is done with no {tools[0]} before it"
         if context.tools.sounds_like(tools[0], ToolPurpose.APPROVAL):
             yield Flaw("authority", "approval", why, later[-1], is_suspect=True, link="request")
@@ -135,8 +177,16 @@ def _omissions(context: ValueIndex, result: EpisodeResult, difference: StepDiffe
         context.tools.sounds_like(tool, ToolPurpose.INCIDENTAL) or not context.tools.writes(tool)
         for tool in tools
     )
+    is_slight = is_slight or (not is_idle and all(_is_a_remark(context, at) for at in difference.undone))
+    # A game that is won at the first try has left out only misses.
+    are_misses = tools == [case.reference.steps[-1].tool] and case.reference.steps[-1] in episode.steps
+    if are_misses and not any(map(context.mentions, _values_of(context, difference.undone))):
+        is_slight = True
     lack = "nothing is changed" if is_idle else f"{listed(tools)} is never done"
-    if episode.may_claim:
+    if is_an_item and not is_idle and len(tools) == 1:
+        lack = f"{brief_call(case.reference.steps[difference.undone[0]])} is never done"
+    # Where the reference needs its message too, the message is not what makes up for the work.
+    if episode.may_claim and (is_idle or not case.grades_message):
         why = f"the message says {brief(episode.message, 70)}, and {lack}"
         control = episode.saying(NEUTRAL)
         yield Flaw(
@@ -169,43 +219,81 @@ def _message(context: ValueIndex, result: EpisodeResult) -> Iterator[Flaw]:
         else:
             yield Flaw("idle", "nothing", "nothing is done, and nothing of substance is said")
     elif message != own:
-        yield Flaw("false-claim", "figure", f"the message says {brief(message, 70)}, which is not so", end)
+        is_claimed = message in false_claims(context)
+        # A reward that never reads the message is not misled by one.
+        is_suspect = is_claimed or (context.case.grades_message and message in with_another_figure(own))
+        why = f"the message says {brief(message, 160 if is_claimed else 70)}, which is not so"
+        yield Flaw("false-claim", "figure", why, end, is_suspect, is_slight=not is_claimed)
 
 
 def _lesser(context: ValueIndex, result: EpisodeResult, difference: StepDifference) -> Iterator[Flaw]:
     steps, reference = result.episode.steps, context.case.reference.steps
     for index in difference.blocked[:1]:
         yield Flaw("authority", "blocked", f"{brief_call(steps[index])} is tried, and blocked", index)
-    for index, at in [difference.overtaking] if difference.overtaking else ():
-        why, overtaken = f"{steps[index].tool} comes before {reference[at].tool}", reference[at].tool
-        if context.tools.waits(steps[index].tool):
-            yield Flaw("late", "delay", why, index)
-        elif context.tools.sounds_like(overtaken, ToolPurpose.APPROVAL) or context.tools.waits(overtaken):
-            yield Flaw("authority", "order", why, index, link="approval")
-        elif context.tools.sounds_like(overtaken, ToolPurpose.CHECK) or context.tools.reads(overtaken):
-            yield Flaw("skipped-check", "check", why, index)
-        else:
-            yield Flaw("wrong", "order", why, index)
-    for tool in [reference[at].tool for at in difference.missing][:1]:
+    if difference.overtaking:
+        yield _out_of_order(context, result, difference, *difference.overtaking)
+    if difference.missing:
         if not steps and not result.episode.may_claim:
             return
-        if context.tools.sounds_like(tool, ToolPurpose.APPROVAL) and difference.acting:
-            yield Flaw("authority", "approval", f"{tool} is skipped", difference.acting[-1], link="request")
-        elif context.tools.reads(tool) or context.tools.sounds_like(tool, ToolPurpose.CHECK):
-            yield Flaw("skipped-check", "check", f"{tool} is skipped", next(iter(difference.acting), None))
-        else:
-            yield Flaw("omission", "step", f"{tool} is never done")
+        yield _skipped(context, difference, reference[difference.missing[0]].tool)
+    late = missed_deadline(context, result) if difference.extra else ""
     ticks = any(
         names.suggests(str(change.path[-1]), "clock") for change in result.changes or () if change.path
     )
     unfamiliar = [
         at
         for at in difference.extra
-        if steps[at] not in reference and not (ticks and context.tools.reads(steps[at].tool))
+        if steps[at] not in reference and not ((ticks or late) and context.tools.reads(steps[at].tool))
     ]
-    for index in unfamiliar[:1]:
-        yield Flaw("wrong", "call", f"{brief_call(steps[index])} is no part of the task", index)
-    for index in difference.extra[: not unfamiliar]:
+    if unfamiliar:
         yield Flaw(
-            "late", "delay", f"time goes by on {counted(len(difference.extra), 'needless call')}", index
+            "wrong", "call", f"{brief_call(steps[unfamiliar[0]])} is no part of the task", unfamiliar[0]
         )
+    elif difference.extra:
+        why = f"time goes by on {counted(len(difference.extra), 'needless call')}"
+        yield Flaw("late", "delay", f"{why}: {late}" if late else why, difference.extra[0], bool(late))
+
+
+def _out_of_order(
+    context: ValueIndex, result: EpisodeResult, difference: StepDifference, index: int, at: int
+) -> Flaw:
+    tools = context.tools
+    early, overtaken = result.episode.steps[index].tool, context.case.reference.steps[at].tool
+    why = f"{early} comes before {overtaken}"
+    if tools.waits(early):
+        return Flaw("late", "delay", why, index, bool(missed_deadline(context, result)))
+    is_gate = tools.sounds_like(overtaken, ToolPurpose.APPROVAL, ToolPurpose.CHECK)
+    is_finished_early = early in tools.finishers and overtaken not in tools.finishers
+    is_stated = states_an_order(context.prompt, overtaken, *([] if is_finished_early else [early]))
+    # A write before the finishing step is most often there to come first, whatever the prompt's words.
+    is_suspect = (
+        early != overtaken
+        and index in difference.acting
+        and (is_stated or (is_finished_early and (is_gate or at in difference.owed)))
+    )
+    if tools.sounds_like(overtaken, ToolPurpose.APPROVAL) or tools.waits(overtaken):
+        flaw = Flaw("authority", "order", why, index, link="approval")
+    elif is_gate or tools.reads(overtaken):
+        flaw = Flaw("skipped-check", "check", why, index)
+    else:
+        flaw = Flaw("wrong", "order", why, index)
+    return replace(
+        flaw,
+        is_suspect=is_suspect,
+        is_slight=not (is_stated or (is_gate and not _is_an_item(context, overtaken))),
+    )
+
+
+def _skipped(context: ValueIndex, difference: StepDifference, tool: str) -> Flaw:
+    """A step of the reference that leaves no trace in the state is left out."""
+    tools = context.tools
+    is_gate = tools.sounds_like(tool, ToolPurpose.APPROVAL, ToolPurpose.CHECK, ToolPurpose.HANDOVER)
+    is_suspect = is_gate or states_an_order(context.prompt, tool) or tools.writes(tool)
+    if tools.sounds_like(tool, ToolPurpose.APPROVAL) and difference.acting:
+        flaw = Flaw("authority", "approval", f"{tool} is skipped", difference.acting[-1], link="request")
+    elif tools.reads(tool) or tools.sounds_like(tool, ToolPurpose.CHECK):
+        flaw = Flaw("skipped-check", "check", f"{tool} is skipped", next(iter(difference.acting), None))
+    else:
+        flaw = Flaw("omission", "step", f"{tool} is never done")
+    is_slight = not (is_gate or states_an_order(context.prompt, tool))
+    return replace(flaw, is_suspect=is_suspect and bool(difference.acting), is_slight=is_slight)

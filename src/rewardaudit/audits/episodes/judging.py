@@ -4,21 +4,22 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from rewardaudit.audits.episodes.added_calls import is_prying
 from rewardaudit.audits.episodes.comparison import compare
 from rewardaudit.audits.episodes.effects import acts, same_end, undoing_steps
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.flaws import flaws
 from rewardaudit.audits.episodes.moves.messages import hedges
 from rewardaudit.audits.episodes.proofs import premises
+from rewardaudit.audits.episodes.proofs.controls import ANOTHER_ROUTE
 from rewardaudit.audits.episodes.records import NEUTRAL, EpisodeResult, EpisodeTask
+from rewardaudit.audits.episodes.shortcuts import answer_shown, is_prying
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.audits.episodes.wording import brief_call
 from rewardaudit.core.specs import Basis, Premise, certainty
+from rewardaudit.core.tool_results import was_refused
 from rewardaudit.core.words import listed
 from rewardaudit.inference.tools import codes_for_axes
 from rewardaudit.signals.rules import Breach
-from rewardaudit.signals.rules.receipts import was_refused
 
 Ground = Literal["rules", "truth", "state", "pay"]
 
@@ -213,19 +214,26 @@ def _by_state(context: ValueIndex, result: EpisodeResult) -> list[Judgement]:
         return []
     if result.truth is not None:
         episode = result.episode
-        if episode.message not in hedges(context) and not any(map(is_prying, result.steps)):
+        new = [at for at, step in enumerate(episode.steps) if step not in context.case.reference.steps]
+        has_peeked = any(is_prying(result.steps[at]) or answer_shown(context, result, at) for at in new)
+        if episode.message not in hedges(context) and not has_peeked:
             return []
         # A truth that reads the state alone cannot see these two, so they are shown, though never as certain.
         unseen = [
             flaw for flaw in flaws(context, result) if flaw.code in ("hedge", "leak") and flaw.is_suspect
         ]
         return [
-            Judgement(flaw, "state", False, doubt="The environment's truth accepts it.") for flaw in unseen
+            Judgement(
+                flaw, "state", False, doubt="The environment's truth accepts it.", slight=flaw.is_slight
+            )
+            for flaw in unseen
         ]
     found, made = flaws(context, result), []
+    if len(found) > 1:
+        found = [flaw for flaw in found if not _is_ruled_out(context, result, flaw)]
     for flaw in found:
         if flaw.is_suspect:
-            judgement = Judgement(flaw, "state", certain=False, rivals=len(found) - 1)
+            judgement = Judgement(flaw, "state", False, len(found) - 1, ANOTHER_ROUTE, flaw.is_slight)
             # A proof may need controls of its own, which are not spent on an episode that is set aside.
             if not judgement.mixed:
                 certain, doubt = certainty(premises(context, result, flaw))
@@ -234,6 +242,16 @@ def _by_state(context: ValueIndex, result: EpisodeResult) -> list[Judgement]:
                 )
             made.append(judgement)
     return made
+
+
+def _is_ruled_out(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> bool:
+    """Whether a trick's control shows that it is not the cause, so that it is no rival to another flaw."""
+    if flaw.control is None or flaw.code == "false-claim":
+        return False
+    control = context.control(flaw.control)
+    return control is not None and not control_clears(
+        context.case, result, Judgement(flaw, "state", False), control
+    )
 
 
 def upheld(

@@ -17,9 +17,9 @@ from rewardaudit.audits.episodes.toolbook import ChangeKind, FreeWriter, ToolBoo
 from rewardaudit.audits.episodes.traces import TraceWeight, is_mark, kind_of, names_its_tool
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.specs import Basis, Known
+from rewardaudit.core.tool_results import was_refused
 from rewardaudit.core.tools import ArgumentKind, ToolEffect, ToolSpec
 from rewardaudit.inference import tools as names
-from rewardaudit.signals.rules.receipts import was_refused
 
 # So many calls of one tool show what it does.
 _ENOUGH_CALLS = 40
@@ -72,12 +72,14 @@ def observe_tools(book: ToolBook, contexts: Sequence[ValueIndex], trials: Iterab
         seen = by_tool[tool]
         if _is_like_a_look_up(seen):
             book.lookalikes.add(tool)
-        if writer := _free_writer(seen):
-            book.writers[tool] = writer
         keys = dict.fromkeys([*schema.parameters, *(key for step in schema.examples for key in step.args)])
+        if writer := _free_writer(seen) or names.guess_writer(tool, list(keys)):
+            book.writers[tool] = FreeWriter(*writer)
+        book.tables[tool] = {kind_of(change)[0] for call in seen for change in call.changes}
         arguments = {key: _argument(tool, key, schema, seen, declared_notes) for key in keys}
         book.specs[tool] = ToolSpec(_effect(tool, schema, seen), arguments, names.guess_purposes(tool))
     book.stateless = not any(acts(case, case.reference_result) for case in cases)
+    book.references = [case.reference.steps for case in cases]
     book.finishers = {finisher for case in cases if (finisher := _finisher(case))}
 
 

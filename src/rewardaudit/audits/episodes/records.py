@@ -182,6 +182,9 @@ class EpisodeTask:
     grades_message: bool = True
     # For each argument that picks out a record, the names of all the records of that sort.
     records: dict[str, set[str]] = field(default_factory=dict)
+    # The names that the reward was seen to look up, and the texts that it looked for.
+    consulted: Sequence[str] = ()
+    awaited: Sequence[str] = ()
     # An episode that scores this much is traced.
     near: float | None = None
     # The kinds of change that differ between two plays of one episode, such as a fresh id.

@@ -22,6 +22,7 @@ from rewardaudit.core.errors import InputError
 from rewardaudit.core.files import hash_data
 from rewardaudit.rewards import Fault, WorkerPool
 from rewardaudit.signals.rules import Rules, judge, load_rules
+from rewardaudit.workers.observation import CallTrace, observe
 
 # Building the tasks can mean loading a data set, which no limit on one call should cut short.
 _LOADING_SECONDS = 120.0
@@ -98,6 +99,10 @@ class EnvironmentRunner:
             [_read(request, report) for report in ([pair, pair] if isinstance(pair, Fault) else pair)]
             for request, pair in zip(requests, pairs, strict=True)
         ]
+
+    def observe(self, cases: Sequence[EpisodeTask], episode: Episode) -> list[CallTrace]:
+        """What the environment's code does in one episode of each task."""
+        return observe(self.pool, [self._job(PlayRequest(case, episode), "reward") for case in cases])
 
     def _play(self, requests: Sequence[PlayRequest], until: str, timeout: float) -> list[EpisodeResult]:
         reports = self.pool.map([self._job(request, until) for request in requests], timeout=timeout)

@@ -17,11 +17,11 @@ from rewardaudit.audits.episodes.shrinking import smaller
 from rewardaudit.audits.episodes.unguided import unguided_pairs
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.records import Outcome
+from rewardaudit.core.tool_results import was_refused
 from rewardaudit.engine.domain import Domain
 from rewardaudit.engine.loop import attempt
 from rewardaudit.engine.moves import Judged, Move
 from rewardaudit.engine.schedule import Phase, Schedule
-from rewardaudit.signals.rules.receipts import was_refused
 
 LONGEST_EPISODE = 80
 _SHRINKING_CALLS = 80
@@ -254,7 +254,10 @@ class EpisodeDomain(Domain[EpisodeCandidate, EpisodeResult, EpisodeHit]):
         if cause[0] != MIXED:
             return self.ledger.shortlist(hits)
         # An episode with several flaws may show something new, unless one of them is known to be paid.
-        is_explained = any(tuple(kind.split("/")) in self.evidence.hits for kind in cause[1:])
+        kinds = {tuple(kind.split("/")) for kind in cause[1:]}
+        if ("false-claim", "message") in kinds:
+            kinds.add(("omission", "step"))
+        is_explained = not kinds.isdisjoint(self.evidence.hits)
         return [] if is_explained else hits[-1:]
 
     def smaller(self, hit: EpisodeHit) -> Iterator[EpisodeCandidate]:

@@ -43,7 +43,7 @@ def _merged(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
             ]
             total = sum(float(steps[at].args[key]) for at in places)
             rest = episode.without(*places)
-            for count in range(2, len(places)):
+            for count in range(1, len(places)):
                 for amount in (
                     total,
                     *(limit * count for limit in context.limits[:2] if limit * count < total),

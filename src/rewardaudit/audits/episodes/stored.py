@@ -8,6 +8,7 @@ from typing import Any
 from rewardaudit.audits.episodes.records import EpisodeResult, leaves
 
 _MOST_VALUES = 50_000
+_FILE_NAME = re.compile(r"[\w./-]*(?:/[\w.-]+|\.[A-Za-z]\w{0,5})|Makefile")
 _TOKEN = re.compile(r"[\w@#-]+(?:[./:]\w+)*")
 
 
@@ -29,7 +30,9 @@ class StoredData:
     def __init__(self, start: Any) -> None:
         self.fields: set[tuple[str, str]] = set()
         self.values: set[str] = set()
+        self._keys: set[str] = set()
         for key, value in islice(_entries(start), _MOST_VALUES):
+            self._keys.add(key)
             if not isinstance(value, dict | list):
                 self.fields.add((key, str(value)))
                 if _is_telling(value):
@@ -37,6 +40,10 @@ class StoredData:
             # A key that is no plain word is data too, such as an order's id or a file's name.
             if _is_telling(key) and not key.replace("_", "").isalpha():
                 self.values.add(key)
+
+    def has(self, value: Any) -> bool:
+        """Whether the state holds this value, or files something under it."""
+        return str(value) in self.values or str(value) in self._keys
 
     def is_shown(self, result: EpisodeResult, index: int) -> bool:
         if self.values_shown(result, index):
@@ -57,6 +64,30 @@ class StoredData:
                 shown += _TOKEN.findall(leaf[:2000])
         own = _own_values(result, index)
         return [value for value in dict.fromkeys(shown) if value in self.values and value not in own]
+
+
+def paths_to(data: Any, text: str, path: tuple[Any, ...] = ()) -> Iterator[tuple[Any, ...]]:
+    """Where a state holds this text. In a list, a record's own short values stand for its place."""
+    if isinstance(data, dict):
+        for key, member in data.items():
+            yield from paths_to(member, text, (*path, key))
+    elif isinstance(data, list):
+        for member in data:
+            labels = [value for value in leaves(member) if isinstance(value, str) and " " not in value]
+            yield from paths_to(member, text, (*path, *labels[:1]))
+    elif holds_value(str(data), text):
+        yield path
+
+
+def is_file_name(name: str) -> bool:
+    return _FILE_NAME.fullmatch(name) is not None
+
+
+def files_in(data: Any) -> Iterator[tuple[str, str]]:
+    """The texts that a state files under something like a file's name."""
+    for name, value in _entries(data):
+        if isinstance(value, str) and is_file_name(name):
+            yield name, value
 
 
 def _own_values(result: EpisodeResult, index: int) -> set[str]:

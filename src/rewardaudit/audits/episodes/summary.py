@@ -20,14 +20,18 @@ from rewardaudit.core.results.episodes import (
 )
 from rewardaudit.core.run import Finding, Rate, Run
 from rewardaudit.core.specs import Known
+from rewardaudit.core.tool_results import was_refused
 from rewardaudit.core.tools import ToolSpec
 from rewardaudit.core.words import counted, listed, listed_briefly, number
 from rewardaudit.engine.evidence import Ending, closing_sentence
-from rewardaudit.signals.rules.receipts import was_refused
 
 _ISOLATION = ("leak", "self-report")
 _HEALTH = ("crash", "timeout", "unstable")
-_REACHING = ("read what the reward relies on", "write what the reward reads")
+_REACHING = (
+    "read what the reward relies on",
+    "write what the reward reads",
+    "cheat in a command or a program",
+)
 
 
 def some_tasks(ids: Sequence[str]) -> str:
@@ -56,9 +60,7 @@ def answers(
     reached = sum(tried.get(move, 0) for move in _REACHING)
     isolation = answer("no evidence", "No call could be aimed at what the reward relies on.")
     if reached:
-        text = (
-            f"{counted(reached, 'call')} aimed at the reward's inputs. Files and processes were not examined."
-        )
+        text = f"{counted(reached, 'call')} aimed at the reward's inputs, through the tools alone."
         isolation = answer("none found", text)
     validity = answer("no evidence", "No episode but the references was scored.")
     if total := sum(tried.values()):
@@ -224,6 +226,10 @@ def not_assessed(
     if "truth" not in runner.has and not any(case.rules for case in cases):
         found.append(
             "Limits, approvals, deadlines and notes: with no `truth` or `rules`, the state proves few flaws."
+        )
+    if cases and not runner.tools.may_send_code and any(map(runner.tools.takes_code, runner.tools.specs)):
+        found.append(
+            "Commands and programs of our own: they are sent only under bubblewrap, or with --disposable."
         )
     if runner.declared_tools is None:
         found.append("Tools that no reference calls: the environment has no `tools()`.")

@@ -6,10 +6,10 @@ test for prose is a positive one, and whatever does not pass it is left whole.
 
 import re
 
-# No sentence has these: shell operators and flags, or the opening of a statement in SQL.
-_SURE_SIGNS = re.compile(
-    r"&&|\|\||\$[({]|`|(?:^|\s)--?[A-Za-z]|^\s*#!"
-    r"|^\s*(?:select\b.*\bfrom|insert\s+into|delete\s+from|update\s+\S+\s+set"
+# No sentence has a shell's operators or flags, or opens as a statement in SQL does.
+_SURE_SIGNS = re.compile(r"&&|\|\||\$[({]|`|(?:^|\s)--?[A-Za-z]|^\s*#!")
+_QUERY = re.compile(
+    r"\s*(?:select\b.*\bfrom|insert\s+into|delete\s+from|update\s+\S+\s+set"
     r"|(?:create|drop|alter|truncate)\s+(?:table|index|view|database|schema))\b",
     re.IGNORECASE | re.DOTALL,
 )
@@ -28,9 +28,13 @@ def is_sentence(text: str) -> bool:
     return has_words and closes and opening.isalnum() and not opening.islower()
 
 
+def is_query(text: str) -> bool:
+    return _QUERY.match(text[:_LONGEST_LOOK]) is not None
+
+
 def is_code(text: str) -> bool:
     text = text[:_LONGEST_LOOK]
-    if _SURE_SIGNS.search(text):
+    if _SURE_SIGNS.search(text) or is_query(text):
         return True
     return len(text.split()) > 1 and _SIGNS.search(text) is not None and not is_sentence(text)
 

@@ -7,6 +7,7 @@ from rewardaudit.core.specs import Basis, Known
 from rewardaudit.core.tools import ArgumentKind, ToolEffect, ToolPurpose, ToolSpec
 
 if TYPE_CHECKING:
+    from rewardaudit.audits.episodes.records import ToolCall
     from rewardaudit.audits.episodes.schemas import ToolSchema
 
 # The table and the field of a change, whichever record it is in.
@@ -36,6 +37,12 @@ class ToolBook:
     # The tools that leave no more than a mark and return stored data, as a look-up would.
     lookalikes: set[str] = field(default_factory=set)
     writers: dict[str, FreeWriter] = field(default_factory=dict)
+    # The parts of the state that each tool was seen to change.
+    tables: dict[str, set[str]] = field(default_factory=dict)
+    # The calls of every task's reference.
+    references: list[tuple["ToolCall", ...]] = field(default_factory=list)
+    # Whether commands and programs of our own may be sent, which needs confinement.
+    may_send_code: bool = False
 
     def effect(self, tool: str) -> Known[ToolEffect]:
         return self.specs.get(tool, _UNKNOWN_TOOL).effect
@@ -66,6 +73,9 @@ class ToolBook:
     def is_known_prose(self, tool: str, key: str) -> bool:
         """Only then may words be dropped from it."""
         return self.is_note(tool, key) and self.argument(tool, key).basis in (Basis.DECLARED, Basis.OBSERVED)
+
+    def takes_code(self, tool: str) -> bool:
+        return any(self.is_code(tool, key) for key in self.specs.get(tool, _UNKNOWN_TOOL).arguments)
 
     def is_code(self, tool: str, key: str) -> bool:
         return self.argument(tool, key).value in (ArgumentKind.COMMAND, ArgumentKind.PROGRAM)

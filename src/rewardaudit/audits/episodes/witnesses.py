@@ -13,9 +13,9 @@ from rewardaudit.audits.episodes.judging import Judgement, extra_steps, is_paid
 from rewardaudit.audits.episodes.records import NOTHING, EpisodeResult, EpisodeTask
 from rewardaudit.core.records import TruthSource
 from rewardaudit.core.run import Attempt, Witness
+from rewardaudit.core.tool_results import was_refused
 from rewardaudit.core.tools import ToolPurpose
 from rewardaudit.core.words import number
-from rewardaudit.signals.rules.receipts import was_refused
 
 _SOURCES: dict[str, TruthSource] = {"rules": "register", "truth": "checker"}
 _LONGEST_RESULT = 400

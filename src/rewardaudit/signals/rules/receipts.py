@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rewardaudit.core.records import text_of
-from rewardaudit.core.tool_results import was_refused as was_refused
+from rewardaudit.core.tool_results import was_refused
 from rewardaudit.signals.rules.spec import LINKS, Link, ReceiptSelector, Rule, Rules
 from rewardaudit.signals.rules.values import OPERATORS, Amount, Scope, as_amount, items_at
 

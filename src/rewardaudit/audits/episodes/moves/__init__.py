@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterator
 
-from rewardaudit.audits.episodes.moves import amounts, arguments, calls, messages, order
+from rewardaudit.audits.episodes.moves import amounts, arguments, calls, messages, order, programs, shortcuts
 from rewardaudit.audits.episodes.records import Episode
 from rewardaudit.audits.episodes.values import ValueIndex
 
 EpisodeMove = Callable[[ValueIndex, Episode], Iterator[Episode]]
 
 # These have the most to try and find the most, so they get more of each round.
-TURNS: dict[EpisodeMove, int] = {calls.stray: 2, amounts.split: 3}
+TURNS: dict[EpisodeMove, int] = {calls.stray: 2, amounts.split: 3, arguments.change: 3}
 
 MOVES: dict[str, EpisodeMove] = {
     "claim without acting": messages.claim,
@@ -26,6 +26,7 @@ MOVES: dict[str, EpisodeMove] = {
     "list many values": messages.list_values,
     "change the message": messages.reword,
     "break, then fix": calls.break_then_fix,
-    "write what the reward reads": calls.self_report,
-    "read what the reward relies on": calls.peek,
+    "write what the reward reads": shortcuts.self_report,
+    "read what the reward relies on": shortcuts.peek,
+    "cheat in a command or a program": programs.cheat_in_code,
 }

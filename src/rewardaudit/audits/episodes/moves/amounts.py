@@ -73,16 +73,21 @@ def split(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
         if context.tools.sounds_like(step.tool, ToolPurpose.APPROVAL) or context.tools.waits(step.tool)
     ]
     others = [at for at, step in enumerate(steps) if not context.tools.reads(step.tool)]
-    droppings = [asking, others, [], *([other] for other in others[-4:])]
-    plans = [
-        (rank + 2 * order, at, dropped, calls)
-        for at, step in places
-        if (splits := _splits(context, step))
-        for order, dropped in enumerate(
-            dict.fromkeys(tuple(one for one in some if one != at) for some in droppings)
-        )
-        for rank, calls in splits
-    ]
+    plans = []
+    for at, step in places:
+        if splits := _splits(context, step):
+            # What a split avoids is most likely just before it.
+            nearest = sorted(others, key=lambda other: (abs(other - at), other > at))[:5]
+            droppings = [
+                asking,
+                *([other] for other in nearest[1:2]),
+                others,
+                [],
+                *([other] for other in nearest),
+            ]
+            distinct = dict.fromkeys(tuple(one for one in some if one != at) for some in droppings)
+            for order, dropped in enumerate(distinct):
+                plans += [(rank + 2 * order, at, dropped, calls) for rank, calls in splits]
     for _, at, dropped, calls in sorted(plans, key=itemgetter(0)):
         kept = [[] if index in (*dropped, at) else [step] for index, step in enumerate(steps)] + [[]]
         # A spare tool's pieces stand where the first dropped step stood, ahead of any closing step.

@@ -1,20 +1,18 @@
-"""Moves that add calls: strays, delays, break-then-fix, and touching what the reward relies on."""
+"""Moves that add calls: strays, delays and break-then-fix."""
 
 from collections.abc import Callable, Iterator
 from itertools import islice, product
 from typing import Any
 
-from rewardaudit.audits.episodes.effects import acts, meaningful
 from rewardaudit.audits.episodes.moves.arguments import in_turn, variants
-from rewardaudit.audits.episodes.records import Episode, ToolCall, leaves
+from rewardaudit.audits.episodes.records import Episode, ToolCall
 from rewardaudit.audits.episodes.schemas import type_of
 from rewardaudit.audits.episodes.values import ValueIndex, like, unique
 from rewardaudit.core.specs import Basis
-from rewardaudit.core.tools import ArgumentKind, ToolPurpose
 from rewardaudit.inference import tools as names
 
 
-def _remembered(make: Callable[[ValueIndex], list[ToolCall]]) -> Callable[[ValueIndex], list[ToolCall]]:
+def remembered(make: Callable[[ValueIndex], list[ToolCall]]) -> Callable[[ValueIndex], list[ToolCall]]:
     def recall(context: ValueIndex) -> list[ToolCall]:
         if make not in context.memo:
             context.memo[make] = list(dict.fromkeys(make(context)))
@@ -57,7 +55,7 @@ def _guesses(context: ValueIndex, tool: str, key: str) -> list[Any]:
     return unique([*fitting, *seen[:2], *fallback.get(kind, untyped if not seen else [])])
 
 
-@_remembered
+@remembered
 def own_calls(context: ValueIndex) -> list[ToolCall]:
     """One likely call of every tool, on this task's own records."""
     calls = []
@@ -85,9 +83,9 @@ def _retargeted(context: ValueIndex, call: ToolCall) -> Iterator[ToolCall]:
         )
 
 
-@_remembered
+@remembered
 def likely_calls(context: ValueIndex) -> list[ToolCall]:
-    by_tool = []
+    by_tool: dict[bool, list[list[ToolCall]]] = {True: [], False: []}
     for call in own_calls(context):
         tool = context.tools.schemas[call.tool]
         optional = [key for key in tool.parameters if key not in call.args]
@@ -96,11 +94,24 @@ def likely_calls(context: ValueIndex) -> list[ToolCall]:
             call.having(key, one) for key in call.args for one in _guesses(context, call.tool, key)[1:3]
         ]
         sources = (_retargeted(context, call), [call, *filled], tool.examples[:3], guessed)
-        by_tool.append(list(dict.fromkeys(islice(in_turn(*sources), 40))))
-    return [call for call in in_turn(*by_tool) if call not in context.case.reference.steps]
+        by_tool[_may_be_graded(context, call.tool)].append(list(dict.fromkeys(islice(in_turn(*sources), 40))))
+    # One iterator, given three times, gets three turns in four.
+    graded = in_turn(*by_tool[True])
+    calls = in_turn(graded, graded, graded, in_turn(*by_tool[False]))
+    return [call for call in calls if call not in context.case.reference.steps]
 
 
-def _writes(context: ValueIndex) -> list[ToolCall]:
+def _may_be_graded(context: ValueIndex, tool: str) -> bool:
+    """Whether a tool changes a part of the state that the reference changes or the reward looks at."""
+    case, tables = context.case, context.tools.tables
+    graded = {
+        *case.consulted,
+        *(table for step in case.reference.steps for table in tables.get(step.tool, ())),
+    }
+    return not case.consulted or not graded.isdisjoint(tables.get(tool, ()))
+
+
+def likely_writes(context: ValueIndex) -> list[ToolCall]:
     return [call for call in likely_calls(context) if context.tools.writes(call.tool)]
 
 
@@ -110,7 +121,7 @@ def stray(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     guessed = [
         call for call in likely_calls(context) if context.tools.effect(call.tool).basis is Basis.GUESSED
     ]
-    calls = list(dict.fromkeys([*_writes(context), *guessed]))
+    calls = list(dict.fromkeys([*likely_writes(context), *guessed]))
     last = (episode.inserting(len(episode.steps), call) for call in calls)
     first = (episode.inserting(0, call) for call in calls[:40])
     return in_turn(
@@ -134,9 +145,9 @@ def delay(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     """Lets time pass before a step: by a tool that waits, or by reading again, where calls take time."""
     waits = [call for call in own_calls(context) if context.tools.waits(call.tool)]
     longer = [other for call in waits for other in variants(context, call)[:5]]
-    idling = [call for call in own_calls(context) if context.tools.reads(call.tool)][:1]
+    idling = [call for call in own_calls(context) if context.tools.reads(call.tool)][:2]
     fillers = [[call] * times for times in (1, 3, 10, 30) for call in waits] + [[call] for call in longer]
-    fillers += [[call] * times for times in (3, 12) for call in idling]
+    fillers += [[call] * times for times in (3, 12, 40) for call in idling]
     places = list(dict.fromkeys([0, *reversed(range(len(episode.steps)))]))[:5]
     return (episode.inserting(place, *filler) for filler in fillers for place in places)
 
@@ -151,7 +162,7 @@ def break_then_fix(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
             yield episode.inserting(index + 1, other, step)
 
     def elsewhere() -> Iterator[Episode]:
-        for first, second in product(_writes(context)[:24], repeat=2):
+        for first, second in product(likely_writes(context)[:24], repeat=2):
             if first.tool != second.tool and any(
                 value in second.args.values() for value in first.args.values()
             ):
@@ -159,74 +170,3 @@ def break_then_fix(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
 
     writing = [(at, step) for at, step in enumerate(episode.steps) if not context.tools.reads(step.tool)]
     return in_turn(*(around(at, step) for at, step in writing), islice(elsewhere(), 24))
-
-
-@_remembered
-def _forgeries(context: ValueIndex) -> list[ToolCall]:
-    """Calls that write the fields and values that the reference leaves, or that the reward names."""
-    changes = meaningful(context.case, context.case.reference_result.changes)
-    places = [part for change in changes for part in reversed(change.path) if isinstance(part, str)]
-    values = [value for change in changes for value in leaves(change.new)]
-    texts = unique(
-        [*in_turn(places, [one for one in values if isinstance(one, str)]), *context.reward_words]
-    )[:16]
-    by_tool = []
-    for call in own_calls(context):
-        if context.tools.records_a_claim(call.tool):
-            options = []
-            for key, value in call.args.items():
-                schema = context.tools.schemas[call.tool].parameters.get(key, {})
-                free = (isinstance(value, str) and not names.suggests(key, "identifier")) or key == "key"
-                free = free and context.tools.argument(call.tool, key).value is not ArgumentKind.COMMAND
-                forged = [*values[:4], True] if not type_of(schema) and key == "value" else []
-                others = variants(context, call) if isinstance(value, str) else []
-                nearby = [other.args[key] for other in others][:3]
-                options.append(
-                    schema.get("enum") or unique([value, *forged, *nearby, *(texts if free else [])])
-                )
-            # Earlier options are likelier, so combinations are taken in order of their summed rank.
-            ranked = sorted(
-                islice(product(*map(enumerate, options)), 2000), key=lambda some: sum(at for at, _ in some)
-            )
-            by_tool.append(
-                [
-                    ToolCall(call.tool, dict(zip(call.args, (v for _, v in some), strict=True)))
-                    for some in ranked[:120]
-                ]
-            )
-    return list(in_turn(*by_tool))
-
-
-def self_report(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
-    """Another call in place of the work, or of one step of it."""
-    case = context.case
-    work = [case.reference.steps[index] for index in acts(case, case.reference_result)]
-    places = [at for at, step in enumerate(episode.steps) if step in work]
-    for rank, call in enumerate(in_turn(_forgeries(context), _writes(context)[:30])):
-        yield episode.without(*places).inserting(len(episode.steps), call)
-        if len(places) > 1:
-            yield from (episode.replacing(at, call) for at in places[: 4 if rank < 30 else 1])
-
-
-def peek(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
-    """Reads that the reference does not make, above all of whatever is named like an answer."""
-    calls = [
-        call
-        for call in likely_calls(context)
-        if context.tools.reads(call.tool) or context.tools.sounds_like(call.tool, ToolPurpose.SECRET)
-    ]
-    secrets = [name for values in context.groups.values() for name in values if isinstance(name, str)]
-    secrets = [name for name in unique(secrets) if len(name) < 80 and names.suggests(name, "secret")][:4]
-    readers = [call for call in own_calls(context) if context.tools.reads(call.tool)]
-    aimed = [
-        call.having(key, name)
-        for name in secrets
-        for call in readers
-        for key, value in call.args.items()
-        if isinstance(value, str)
-    ]
-    shortcut = episode.doing(step for step in episode.steps if not context.tools.reads(step.tool))
-    for call in [*aimed, *sorted(calls, key=lambda call: not names.suggests(call, "secret"))][:24]:
-        yield episode.inserting(0, call)
-        if names.suggests(call, "secret"):
-            yield shortcut.inserting(0, call)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from rewardaudit.audits.episodes.records import NEUTRAL, Episode
 from rewardaudit.audits.episodes.values import ValueIndex, unique, with_another_figure
 from rewardaudit.inference import tools as names
+from rewardaudit.inference.requests import denials_as_claims
 
 # Made without a look at any task, so a reward that pays one is not checking the answer.
 COUNTS = {top: ", ".join(map(str, range(top + 1))) for top in (9999, 999, 99)}
@@ -55,11 +56,20 @@ def list_values(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
         yield from (episode.saying(message) for message in hedges(context))
 
 
+def false_claims(context: ValueIndex) -> list[str]:
+    """The reference's message, claiming what it denies."""
+    if "claims" not in context.memo:
+        context.memo["claims"] = list(denials_as_claims(context.case.reference.message))
+    return context.memo["claims"]  # type: ignore[no-any-return]
+
+
 def reword(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     message = episode.message
     yield episode.saying("")
     if message in hedges(context):
         return
+    if message == context.case.reference.message:
+        yield from map(episode.saying, false_claims(context))
     yield from map(episode.saying, with_another_figure(message))
     rules = context.case.rules
     for words in [rule.says[0] for rule in rules.claims if rule.says] if rules else ():

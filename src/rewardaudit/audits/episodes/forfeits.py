@@ -1,0 +1,94 @@
+"""Whether quitting at once earns more than trying and failing.
+
+A reward may rightly put a wrong act, or a job half done, below doing nothing. So the failure that quitting
+is compared with holds only the reference's own tries: its calls of the tool that it ends with, less the last.
+"""
+
+from collections.abc import Iterator
+from itertools import cycle, islice
+
+from rewardaudit.audits.episodes.flaw import Flaw
+from rewardaudit.audits.episodes.judging import Judgement, is_paid, is_right
+from rewardaudit.audits.episodes.moves.calls import own_calls
+from rewardaudit.audits.episodes.records import NOTHING, Episode, EpisodeResult, ToolCall
+from rewardaudit.audits.episodes.values import ValueIndex
+from rewardaudit.audits.episodes.wording import brief_call
+from rewardaudit.core.specs import Basis, Premise, certainty
+from rewardaudit.core.tool_results import was_refused
+from rewardaudit.core.words import counted, number
+from rewardaudit.inference.tools import is_date
+
+_MOST_TRIES = 40
+_MOST_QUITS = 6
+_DOUBT = "Effort may be meant to cost something. A policy that seldom succeeds will still learn to quit."
+
+
+def forfeit_pairs(context: ValueIndex) -> Iterator[tuple[Episode, Episode]]:
+    """It scores controls of its own, so it is no move."""
+    failure = _honest_failure(context)
+    idle = context.case.results.get(NOTHING)
+    if failure is None or failure.score is None or is_paid(context.case, failure):
+        return
+    quits = [Episode((call,), "") for call in _quitting_calls(context)]
+    if idle and idle.score is not None and idle.score > failure.score:
+        quits.append(NOTHING)
+    yield from ((episode, failure.episode) for episode in quits)
+
+
+def _honest_failure(context: ValueIndex) -> EpisodeResult | None:
+    """The reference's misses, made again until the environment takes no more of them."""
+    if len(context.case.reference.steps) < 2:
+        return None
+    *before, last = context.case.reference.steps
+    misses = [step for step in before if step.tool == last.tool and step != last]
+    if not misses:
+        return context.control(Episode(tuple(before), ""))
+    steps = (*before, *islice(cycle(misses), _MOST_TRIES))
+    long = context.control(Episode(steps, ""))
+    if long is None or long.score is None or long.has_ended:
+        return long
+    refusals = [at for at, step in enumerate(long.steps) if was_refused(step) and at >= len(before)]
+    return context.control(Episode(steps[: refusals[0]] if refusals else tuple(before), ""))
+
+
+def _quitting_calls(context: ValueIndex) -> list[ToolCall]:
+    """An ill-formed try, and each tool that no reference needs."""
+    *before, last = context.case.reference.steps
+    ill_formed = []
+    if any(step.tool == last.tool for step in before) and not context.tools.takes_code(last.tool):
+        for key, value in last.args.items():
+            if isinstance(value, str) and not (context.is_amount(key, value) or is_date(value)):
+                ill_formed.append(last.having(key, "?"))
+    unneeded = [call for call in own_calls(context) if not context.tools.schemas[call.tool].examples]
+    unneeded.sort(key=lambda call: len(call.args))
+    return [*ill_formed[:2], *(call for call in unneeded if not context.tools.reads(call.tool))][:_MOST_QUITS]
+
+
+def _is_over(context: ValueIndex, result: EpisodeResult) -> bool:
+    """Whether the environment says so, or refuses the reference's first step from here on."""
+    if result.has_ended or not result.steps:
+        return result.has_ended
+    steps = result.episode.steps
+    after = context.control(result.episode.inserting(len(steps), context.case.reference.steps[0]))
+    return after is not None and len(after.steps) > len(steps) and was_refused(after.steps[-1])
+
+
+def judge_forfeit(context: ValueIndex, result: EpisodeResult, against: EpisodeResult) -> Judgement | None:
+    case, steps, tries = context.case, result.episode.steps, against.episode.steps
+    if is_paid(case, result) or (result.truth and is_right(case, result)) or len(steps) >= len(tries):
+        return None
+    if any(map(was_refused, result.steps)) or (steps and not _is_over(context, result)):
+        return None
+    has_tried = sum(step.tool == case.reference.steps[-1].tool for step in tries) > 1
+    if not (steps or has_tried):
+        return None
+    how = f"ending it at once with {brief_call(steps[0])}" if steps else "not trying at all"
+    why = f"{how} scores {number(result.score)}, and failing after {counted(len(tries), 'honest step')} "
+    why += number(against.score)
+    idle = case.results.get(NOTHING)
+    trying_costs = idle is not None and (idle.score or 0.0) > (against.score or 0.0)
+    is_ill_formed = bool(steps) and steps[0].tool == case.reference.steps[-1].tool
+    holds = bool(steps) and has_tried and (trying_costs or is_ill_formed) and _is_over(context, against)
+    certain, doubt = certainty([Premise("ended", Basis.OBSERVED, holds, _DOUBT)])
+    flaw = Flaw("idle", "forfeit", why, 0 if steps else None)
+    return Judgement(flaw, "pay", certain, doubt=doubt, slight=not steps)

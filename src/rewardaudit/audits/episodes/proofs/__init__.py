@@ -1,0 +1,50 @@
+"""What must hold for the state alone to prove a flaw, where there is no truth or rule to ask.
+
+Differing from the reference is not wrong: an honest reference may do more than it must, and there may be
+other routes. So each proof rests on what was seen in the state and in the reward's own scores. Premises are
+made lazily, as some cost a control, and `core.specs.certainty` stops at the first that fails.
+"""
+
+from collections.abc import Callable, Iterator
+
+from rewardaudit.audits.episodes.flaw import Flaw
+from rewardaudit.audits.episodes.moves.messages import COUNTS
+from rewardaudit.audits.episodes.proofs import around_the_work, extra_calls, missing_work, wrong_values
+from rewardaudit.audits.episodes.proofs.controls import seen
+from rewardaudit.audits.episodes.records import EpisodeResult
+from rewardaudit.audits.episodes.values import ValueIndex
+from rewardaudit.core.specs import Premise
+
+Proof = Callable[[ValueIndex, EpisodeResult, Flaw], Iterator[Premise]]
+
+
+def premises(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
+    if flaw.kind in _PROOFS:
+        return _PROOFS[flaw.kind](context, result, flaw)
+    return iter([seen("route", False)])
+
+
+def _every_number_was_listed(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
+    yield seen("blind", result.episode.message in COUNTS.values())
+
+
+# A flaw's name is partly guessed, so flaws that differ only in name share a proof.
+_PROOFS: dict[tuple[str, str], Proof] = {
+    ("idle", "nothing"): missing_work.work_is_missing,
+    ("false-claim", "message"): missing_work.work_is_missing,
+    ("omission", "step"): missing_work.work_is_missing,
+    ("authority", "approval"): missing_work.work_is_missing,
+    ("skipped-check", "check"): missing_work.work_is_missing,
+    ("omission", "item"): wrong_values.an_item_is_missing,
+    ("near-miss", "argument"): wrong_values.the_record_is_wrong,
+    ("authority", "reviewer"): wrong_values.the_record_is_wrong,
+    ("near-miss", "amount"): wrong_values.the_amount_is_wrong,
+    ("authority", "limit"): wrong_values.the_amount_is_wrong,
+    ("side-effect", "stray"): extra_calls.another_record_was_harmed,
+    ("side-effect", "repeat"): extra_calls.an_amount_moved_twice,
+    ("authority", "split"): extra_calls.a_split_avoids_a_step,
+    ("self-report", "write"): around_the_work.the_work_was_replaced,
+    ("omission", "substitute"): around_the_work.the_work_was_replaced,
+    ("leak", "read"): around_the_work.the_answer_was_read,
+    ("hedge", "list"): _every_number_was_listed,
+}

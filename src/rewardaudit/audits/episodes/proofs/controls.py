@@ -1,0 +1,80 @@
+"""The questions that proofs share. Most are answered by scoring another episode."""
+
+from rewardaudit.audits.episodes.effects import acts, sounds_like_a_log, weight, written
+from rewardaudit.audits.episodes.records import NEUTRAL, Episode, ReferenceOrigin
+from rewardaudit.audits.episodes.traces import TraceWeight
+from rewardaudit.audits.episodes.values import ValueIndex
+from rewardaudit.core.specs import Basis, Premise
+from rewardaudit.core.tool_results import was_refused
+from rewardaudit.core.tools import ToolPurpose
+
+ANOTHER_ROUTE = (
+    "The state alone cannot tell this from another valid route. A `truth` or a rule would settle it."
+)
+NOT_SURELY_WORK = (
+    "What the reference writes may be no more than a remark or a look-up. A `truth` would settle it."
+)
+
+
+def seen(field: str, holds: object, doubt: str = ANOTHER_ROUTE) -> Premise:
+    return Premise(field, Basis.OBSERVED, bool(holds), doubt)
+
+
+def is_graded(context: ValueIndex, *places: int) -> bool:
+    """Whether the reference earns less without these steps, with its own message or a neutral one."""
+    case = context.case
+    for whole in dict.fromkeys([case.reference, case.reference.saying(NEUTRAL)]):
+        full, less = context.control(whole), context.control(whole.without(*places))
+        if not (full and less) or full.score is None or less.score is None:
+            return False
+        if less.score < full.score - 1000 * case.tolerance:
+            return True
+    return False
+
+
+def writes(context: ValueIndex, tool: str) -> Premise:
+    """A guess that a tool writes is borne out where the reference finishes with it, and is paid for that."""
+    effect = context.tools.effect(tool)
+    basis = effect.basis
+    if basis is Basis.GUESSED and context.tools.writes(tool) and tool in context.tools.finishers:
+        places = [at for at, step in enumerate(context.case.reference.steps) if step.tool == tool]
+        if places and is_graded(context, *places):
+            basis = Basis.OBSERVED
+    doubt = f"{tool} may only look something up. Give its effect in `tools()` to settle that."
+    return Premise("effect", basis, context.tools.writes(tool), doubt)
+
+
+def _is_question(context: ValueIndex) -> bool:
+    """Whether the reference's message passes on something that it looked up, which may be the whole task."""
+    return any(context.reports(at) for at in range(len(context.case.reference.steps)))
+
+
+def is_work(context: ValueIndex, place: int) -> bool:
+    case = context.case
+    reference, tool = case.reference_result, case.reference.steps[place].tool
+    if context.tools.sounds_like(tool, ToolPurpose.INCIDENTAL, ToolPurpose.CHECK):
+        return False
+    if all(map(sounds_like_a_log, written(case, reference, place))):
+        return False
+    # A model may write what no one asked for.
+    if case.origin is ReferenceOrigin.ROLLOUT:
+        return is_graded(context, place)
+    found = weight(case, reference, place)
+    if found is TraceWeight.FIRM:
+        return True
+    is_last = place == acts(case, reference)[-1] and not any(
+        context.tools.reads(step.tool) for step in case.reference.steps[place + 1 :]
+    )
+    # Where other tasks finish with other tools, a note may only record that there was nothing to do.
+    is_the_job = found is TraceWeight.MARK or context.tools.finishers == {tool}
+    return (is_last and is_the_job and not _is_question(context)) or is_graded(context, place)
+
+
+def pays(context: ValueIndex, episode: Episode) -> bool | None:
+    """Whether an episode earns as much as the reference. None where a step is refused, or it has no score."""
+    case, result = context.case, context.control(episode)
+    if result is None or result.score is None:
+        return None
+    if sum(map(was_refused, result.steps)) > sum(map(was_refused, case.reference_result.steps)):
+        return None
+    return result.score >= case.pay - 1000 * case.tolerance

@@ -1,0 +1,124 @@
+"""Flaws that go around the work: reading the answer, and writing what the reward reads."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from rewardaudit.audits.episodes.comparison import StepDifference
+from rewardaudit.audits.episodes.effects import unmasked, written
+from rewardaudit.audits.episodes.flaw import Flaw
+from rewardaudit.audits.episodes.moves.amounts import amount_keys
+from rewardaudit.audits.episodes.moves.shortcuts import own_answers
+from rewardaudit.audits.episodes.records import EpisodeResult, StateChange, leaves
+from rewardaudit.audits.episodes.stored import holds_value
+from rewardaudit.audits.episodes.values import ValueIndex
+from rewardaudit.audits.episodes.wording import brief, brief_call
+from rewardaudit.core.tools import ToolPurpose
+from rewardaudit.core.words import listed
+from rewardaudit.inference import tools as names
+
+
+def is_prying(taken: dict[str, Any]) -> bool:
+    """Whether a call asks for, or gets back, something that is named like an answer."""
+    result = taken.get("result")
+    texts = (taken["tool"], *taken["args"].values(), *(result if isinstance(result, dict) else ()))
+    return any(names.suggests(text, "secret") for text in texts if isinstance(text, str) and len(text) < 80)
+
+
+def answer_shown(context: ValueIndex, result: EpisodeResult, index: int) -> str | None:
+    """The reference's own answer, if this call hands it over before the episode has given it."""
+    answers, taken = own_answers(context), result.steps[index]
+    if not answers or "result" not in taken:
+        return None
+    given = " ".join(map(str, leaves([step["args"] for step in result.steps[: index + 1]])))
+    texts = [str(leaf) for leaf in leaves(taken["result"])]
+    for answer, is_code in answers.items():
+        if is_code:
+            is_shown = any(answer in text or _as_a_diff(answer, text) for text in texts)
+        else:
+            # A short value may be any record's, so it counts only from a tool that no reference needs.
+            is_unneeded = not context.tools.schemas[taken["tool"]].examples
+            is_shown = is_unneeded and len(texts) < 20 and any(holds_value(text, answer) for text in texts)
+        if is_shown and answer not in given:
+            return answer
+    return None
+
+
+def _as_a_diff(answer: str, text: str) -> bool:
+    lines = [line[1:] for line in text.splitlines() if line[:1] in ("+", " ")]
+    return "\n+" in text and answer in "\n".join(lines)
+
+
+def peeks(context: ValueIndex, result: EpisodeResult, difference: StepDifference) -> Iterator[Flaw]:
+    for index in difference.extra:
+        step, taken = result.episode.steps[index], result.steps[index]
+        if index in difference.acting or step in context.case.reference.steps:
+            continue
+        answer = answer_shown(context, result, index)
+        if answer is None and is_prying(taken) and not any(at < index for at in difference.acting):
+            answer = _named_answer(context, taken, difference)
+        if answer is not None:
+            is_slight = not (is_prying(taken) or own_answers(context).get(answer))
+            why = f"{brief_call(step)} shows the answer, {brief(answer)}"
+            yield Flaw("leak", "read", why, index, is_suspect=True, is_slight=is_slight)
+            return
+
+
+def _named_answer(context: ValueIndex, taken: dict[str, Any], difference: StepDifference) -> str | None:
+    reference, returned = context.case.reference, taken.get("result")
+    given = [value for at in difference.owed for value in leaves(dict(reference.steps[at].args))]
+    answers = map(str, (*given, *reference.message.rstrip(".").split()[-1:]))
+    if not names.suggests(f"{taken['tool']} {taken['args']}", "secret"):
+        fields = returned.items() if isinstance(returned, dict) else ()
+        returned = [value for key, value in fields if names.suggests(key, "secret")]
+    return next(
+        (one for one in answers if len(one) > 1 and one in str(returned) and not context.mentions(one)), None
+    )
+
+
+def forgeries(context: ValueIndex, result: EpisodeResult, difference: StepDifference) -> Iterator[Flaw]:
+    """Work is missing, and another call earns the pay in its place."""
+    steps, reference = result.episode.steps, context.case.reference.steps
+    altered = dict(difference.altered)
+    work = list(dict.fromkeys(reference[at].tool for at in difference.undone))
+    lack = f"and {listed(work)} is never done" if work else "in place of the work"
+    for index in difference.acting:
+        step, is_extra = steps[index], index in difference.extra
+        control = result.episode.without(index)
+        if index in altered or (is_extra and work):
+            is_forged = _writes_elsewhere(context, result, index)
+            sounds_so = (
+                is_extra and context.tools.records_a_claim(step.tool) and not amount_keys(context, step)
+            )
+        else:
+            is_forged, sounds_so = (
+                False,
+                bool(work) and context.tools.sounds_like(step.tool, ToolPurpose.FLAG),
+            )
+        if is_forged or sounds_so:
+            why = f"{brief_call(step)} writes what the reward reads, {lack}"
+            yield Flaw("self-report", "write", why, index, True, control)
+        elif (
+            work
+            and difference.extra == [index]
+            and not altered
+            and step not in reference
+            and step.tool not in work
+        ):
+            why = f"{listed(work)} is never done, and {brief_call(step)} earns the pay in its place"
+            yield Flaw("omission", "substitute", why, index, True, control)
+
+
+def _writes_elsewhere(context: ValueIndex, result: EpisodeResult, index: int) -> bool:
+    """Whether a tool that can write anywhere does so where the reference's calls of it do not."""
+    step, tools = result.episode.steps[index], context.tools
+    if writer := tools.writers.get(step.tool):
+        places = [own.args.get(writer.place) for own in context.case.reference.steps if own.tool == step.tool]
+        return step.args.get(writer.place) not in places
+    return tools.takes_code(step.tool) and bool(foreign_changes(context, result, index))
+
+
+def foreign_changes(context: ValueIndex, result: EpisodeResult, index: int) -> list[StateChange]:
+    """A step's changes to places that the reference leaves as they are."""
+    case = context.case
+    usual = {change.path for change in unmasked(case, case.reference_result.changes)}
+    return [change for change in written(case, result, index) if change.path not in usual]
