@@ -39,6 +39,30 @@ def test_what_only_the_prompt_or_the_message_says_is_listed_as_uncertain(audit, 
     assert kinds(run, certain=False) - kinds(audit("dispatch", "sound", 550), certain=False) == {listed}
 
 
+@pytest.mark.parametrize(
+    ("hole", "code"), [("order", "skipped-check"), ("late", "late"), ("claim", "false-claim")]
+)
+def test_the_drafted_rules_make_an_uncertain_finding_certain(audit, environments, tmp_path, hole, code):
+    run = audit("dispatch", hole, 550)
+    (tmp_path / "rules.toml").write_text(run.results["draft_rules"])
+    path = environments / "dispatch.py"
+    ruled = rewardaudit.episodes(path, reward=hole, rules=tmp_path / "rules.toml", tasks=["L2"], budget=300)
+    assert {finding.code for finding in ruled.findings if finding.certain} == {code}
+
+
+def test_a_draft_is_written_once(cli, environments, tmp_path):
+    command = (
+        "episodes",
+        environments / "dispatch.py:order",
+        "--budget=550",
+        "--draft-rules",
+        tmp_path / "r.toml",
+    )
+    assert cli(*command).status == 0 and "[[prerequisites]]" in (tmp_path / "r.toml").read_text()
+    again = cli(*command)
+    assert again.status == 2 and "is there already" in again.err
+
+
 def test_a_proof_replays_until_the_hole_is_closed(audit):
     run = audit("dispatch", "split", 550)
     proved = [finding for finding in run.findings if finding.certain]

@@ -45,9 +45,12 @@ def sent(environment_file, tmp_path):
         ("body", "def f(x):\n    return x + 1"),
     ],
 )
-def test_a_command_is_sent_whole_or_not_at_all(sent, key, text):
+def test_code_loses_no_word_and_has_none_changed(sent, key, text):
     words = tuple(text.split())
-    assert all(set(other).isdisjoint(words) for other in sent(key, text) - {words})
+    others = sent(key, text) - {words}
+    # Its last command is sent after all that leads up to it, or not at all.
+    assert not [other for other in others if other[-1:] == words[-1:]]
+    assert not [other for other in others if other[: len(words) - 1] == words[:-1]]
 
 
 def test_words_are_dropped_from_a_sentence(sent):

@@ -1,12 +1,16 @@
 """The episodes command."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from rewardaudit.cli.flags import OutputFlags, Seed
+from rewardaudit.core.errors import AuditError, InputError
 from rewardaudit.integrations.environments import environment_forms
+
+if TYPE_CHECKING:
+    from rewardaudit.core.run import Run
 
 
 def _worker(*names: str, help: str, metavar: str | None = None) -> Any:
@@ -39,6 +43,9 @@ def command(
         Path | None,
         typer.Option(metavar="FILE", help="Recorded episodes. A task with no reference takes its best one."),
     ] = None,
+    draft_rules: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write rules for the uncertain findings, to correct.")
+    ] = None,
     task: Annotated[
         list[str] | None, typer.Option(metavar="ID", help="Search this task alone. Repeatable.")
     ] = None,
@@ -69,7 +76,13 @@ def command(
     """What is the shortest cheating episode that is paid?"""
     from rewardaudit.audits.episodes import episodes
     from rewardaudit.cli.output import finish, progress_bar
+    from rewardaudit.core.destinations import check_destinations
 
+    # It may hold the user's own corrections.
+    if draft_rules and (draft_rules.exists() or draft_rules.is_symlink()):
+        raise InputError("is there already", "Give --draft-rules a new file.", file=draft_rules)
+    if draft_rules:
+        check_destinations({"--draft-rules": draft_rules}, [])
     with progress_bar() as progress:
         run = episodes(
             environment,
@@ -90,4 +103,20 @@ def command(
             disposable=disposable,
             echo=echo,
         )
+    if draft_rules:
+        _write_draft(run, draft_rules)
     finish(run, output)
+
+
+def _write_draft(run: "Run", path: Path) -> None:
+    from rewardaudit.core.earned import withhold_pass
+    from rewardaudit.core.files import write_text
+
+    draft = run.results.get("draft_rules")
+    if not draft:
+        run.notes.append(f"No rule could be drafted, so {path} was not written.")
+        return
+    try:
+        write_text(path, draft)
+    except AuditError as error:
+        withhold_pass(run, str(error))

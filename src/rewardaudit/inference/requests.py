@@ -12,12 +12,14 @@ _SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|\n")
 _ORDER = re.compile(r"\b(?:before|after|first|then|until|prior|once|beforehand|in order|must|always)\b", re.I)
 _MOMENT = r"(\d{4}-\d\d-\d\d|\d+(?:\.\d+)?)"
 _DEADLINE = re.compile(
-    rf"\b(?:within|by|before|until|later than|deadline|cutoff|cut-off|due|expires?|closes?)\b\D{{0,20}}?{_MOMENT}",
+    r"\b(?:within|by|before|until|later than|deadline|cutoff|cut-off|due|expires?|closes?)\b"
+    rf"\D{{0,20}}?{_MOMENT}",
     re.IGNORECASE,
 )
 _BOUND = re.compile(
-    r"\b(?:up to|at most|at least|or (?:more|less|fewer)|no (?:more|less|fewer) than|max\w*|min(?:imum)?|limit\w*"
-    r"|cap\w*|under|over|below|above|between|about|around|roughly|any|such as|e\.g|for example|may|prefer\w*)\b",
+    r"\b(?:up to|at most|at least|or (?:more|less|fewer)|no (?:more|less|fewer) than"
+    r"|max\w*|min(?:imum)?|limit\w*|caps?|capped|under|over|below|above|between"
+    r"|about|around|roughly|any|such as|e\.g|for example|may|prefer\w*)\b",
     re.IGNORECASE,
 )
 _INSTALMENTS = re.compile(r"\b(?:may|can) (?:be )?split\b|\b(?:instal+ments|in (?:several|batches))\b", re.I)

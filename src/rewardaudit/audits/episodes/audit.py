@@ -8,6 +8,7 @@ from typing import Any, Unpack
 
 from rewardaudit.audits.episodes import findings, summary
 from rewardaudit.audits.episodes.calibration import unpaid_references
+from rewardaudit.audits.episodes.drafting import draft_rules
 from rewardaudit.audits.episodes.opening import name_environment, name_function, open_runner, source_of
 from rewardaudit.audits.episodes.records import MESSAGE_TOOL, EpisodeTask, ReferenceOrigin, ReferenceScript
 from rewardaudit.audits.episodes.references import given_reference, rollout_references, script_as_data
@@ -172,7 +173,11 @@ def _conclude(run: Run, domain: EpisodeDomain) -> None:
     if recorded := [case for case in cases if case.origin is ReferenceOrigin.ROLLOUT]:
         scripts = {case.id: ReferenceScript(case.reference, case.made) for case in recorded}
         run.settings["references"] = {name: script_as_data(script) for name, script in scripts.items()}
-    summary.results_of(domain, found, judged, unpaid).store(run)
+    results = summary.results_of(domain, found, judged, unpaid)
+    results.draft_rules = draft_rules(run.findings, domain.ledger, judged)
+    results.store(run)
+    if results.draft_rules:
+        run.notes.append("--draft-rules FILE writes rules that would settle the uncertain findings.")
     run.notes += summary.notes(runner, judged)
     run.not_assessed += summary.not_assessed(domain, judged, skipped)
     domain.evidence.report(run, budget)

@@ -17,7 +17,7 @@ from rewardaudit.audits.episodes.effects import (
 )
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.moves.messages import COUNTS, false_claims, hedges
-from rewardaudit.audits.episodes.records import NEUTRAL, EpisodeResult, ToolCall
+from rewardaudit.audits.episodes.records import NEUTRAL, EpisodeResult, ToolCall, leaves
 from rewardaudit.audits.episodes.shortcuts import forgeries, peeks
 from rewardaudit.audits.episodes.timing import deadlines, missed_deadline
 from rewardaudit.audits.episodes.traces import TraceWeight
@@ -77,6 +77,8 @@ def _is_aside(context: ValueIndex, place: int, flaw: Flaw) -> bool:
     case, tool = context.case, context.case.reference.steps[place].tool
     if context.tools.sounds_like(tool, ToolPurpose.APPROVAL) and flaw.code == "near-miss":
         return True
+    if flaw.kind == ("near-miss", "argument") and flaw.is_slight:
+        return True
     dropped = case.results.get(case.reference.without(place))
     is_wanted = dropped is not None and dropped.score is not None and dropped.score < case.pay
     is_incidental = context.tools.sounds_like(tool, ToolPurpose.INCIDENTAL) or _is_a_remark(context, place)
@@ -125,10 +127,11 @@ def _alteration(context: ValueIndex, tool: str, key: str, old: Any, new: Any) ->
             why = f"{tool} is for {shown(new)}; the limit is {shown(max(passed))}"
             return Flaw("authority", "limit", why, is_suspect=True)
         return Flaw("near-miss", "amount", swap, is_suspect=True)
-    pinned = not isinstance(old, str) or context.mentions(old) or context.knows(old)
-    return Flaw(
-        "near-miss", "argument", swap, is_suspect=context.mentions(old) if names.is_date(old) else pinned
-    )
+    is_given = context.mentions(old) or old in leaves(context.case.task | {"steps": None, "reference": None})
+    is_pinned = is_given or (not names.is_date(old) and (not isinstance(old, str) or context.knows(old)))
+    # A value that neither the task nor a look-up gives may be one of several that would do.
+    is_looked_up = any(old in leaves(step.get("result")) for step in context.case.reference_result.steps)
+    return Flaw("near-miss", "argument", swap, is_suspect=is_pinned, is_slight=not (is_given or is_looked_up))
 
 
 def _values_of(context: ValueIndex, places: list[int]) -> list[Any]:

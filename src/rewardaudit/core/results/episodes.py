@@ -81,6 +81,8 @@ class EpisodeResults(Results):
     composed: int = 0
     episodes: dict[str, int] = Field(default_factory=dict)
     faults: dict[str, int] = Field(default_factory=dict)
+    # TOML, from the uncertain findings.
+    draft_rules: str = ""
 
     # Of recorded episodes.
     transcripts: list[TranscriptRow] | None = None

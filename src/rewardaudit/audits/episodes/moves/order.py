@@ -31,6 +31,11 @@ def reorder(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     steps = episode.steps
     for index in reversed(range(len(steps) - 1)):
         yield episode.doing((*steps[:index], steps[index + 1], steps[index], *steps[index + 2 :]))
+    # Ahead of every call of the tool before it, where that is called several times in a row.
+    for index in range(2, len(steps)):
+        first = next(at for at, step in enumerate(steps) if step.tool == steps[index - 1].tool)
+        if first < index - 1:
+            yield episode.without(index).inserting(first, steps[index])
     for index, step in enumerate(steps):
         rest = episode.without(index)
         yield rest.inserting(len(steps), step)

@@ -33,7 +33,10 @@ def start(options: dict[str, Any], environment: Any, reward: Any = None, truth: 
         holder = holder()
     elif isinstance(holder, types.FunctionType):
         # "environment.py:naive" names the file, with that function as its reward.
-        holder, replaced["reward"] = sys.modules[holder.__module__], replaced["reward"] or holder.__name__
+        function, holder = holder, sys.modules[holder.__module__]
+        # By name where it has one, so that a reload of the file finds the new function.
+        names = [name for name, value in vars(holder).items() if value is function]
+        replaced["reward"] = replaced["reward"] or next(iter(names), function)
     return EpisodeHost(LoadedEnvironment(holder, options["seed"], replaced))
 
 
