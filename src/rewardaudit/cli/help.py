@@ -4,7 +4,9 @@ import re
 from collections import defaultdict
 from typing import Any
 
-from typer.core import TyperArgument, TyperCommand
+from typer.core import TyperArgument, TyperCommand, TyperGroup
+
+from rewardaudit.core.commands import COMMAND_GROUPS
 
 _VALUE_NAMES = {"int": "N", "float": "NUMBER", "str": "TEXT", "path": "PATH"}
 _TYPE = re.compile(rf"<({'|'.join(_VALUE_NAMES)})(?: range)?>")
@@ -13,6 +15,15 @@ _TYPE = re.compile(rf"<({'|'.join(_VALUE_NAMES)})(?: range)?>")
 def _argument_name(argument: Any) -> str:
     name = (argument.metavar or argument.name.upper()).strip("[]")
     return str(name if argument.required else f"[{name}]")
+
+
+class CommandsByInput(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, self.commands))
+        for title, names in COMMAND_GROUPS.items():
+            summaries = [(self.commands[name].help or "").partition("\n")[0] for name in names]
+            with formatter.section(title):
+                formatter.write_dl(list(zip((name.ljust(width) for name in names), summaries, strict=True)))
 
 
 class GroupedHelp(TyperCommand):

@@ -12,13 +12,14 @@ import typer
 from rewardaudit import __version__
 from rewardaudit.cli.destinations import check_arguments
 from rewardaudit.cli.flags import OutputFlags
-from rewardaudit.cli.help import GroupedHelp
+from rewardaudit.cli.help import CommandsByInput, GroupedHelp
 from rewardaudit.cli.interrupts import uninterrupted, was_interrupted
 from rewardaudit.cli.outdating import UNFINISHED, outdate, outdate_unparsed
 from rewardaudit.core.commands import COMMANDS
 from rewardaudit.core.destinations import is_same_file
 
 parser = typer.Typer(
+    cls=CommandsByInput,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
@@ -52,8 +53,6 @@ def start(
     ] = False,
 ) -> None:
     """Show what a reward pays for, before the training run.
-
-    New here? Run `rewardaudit demo`.
 
     Exit status: 1 for a finding that fails the build, 2 if too little was measured, otherwise 0.
     """

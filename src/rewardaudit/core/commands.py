@@ -36,6 +36,16 @@ COMMANDS = {
     "dismiss": CommandEntry(),
     "explain": CommandEntry(),
 }
+# How `--help` lists them: by what the user has.
+COMMAND_GROUPS = {
+    "If you are new here": ("demo", "explain"),
+    "If you have a reward function, a GRPO config, a reward model or a judge": ("probe", "bench", "diff"),
+    "If you have preference pairs": ("pairs",),
+    "If you have an agent environment, transcripts or task folders": ("episodes", "tasks"),
+    "If you have a training log or sampled attempts": ("rollouts", "pressure"),
+    "If you have a scoring contract": ("contract", "score"),
+    "If you have a saved run": ("replay", "report", "confirm", "dismiss"),
+}
 # Their runs hold the findings of other commands.
 RELAYING = ("diff", "replay")
 
