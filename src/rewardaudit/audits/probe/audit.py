@@ -10,6 +10,7 @@ from typing import Unpack
 
 from rewardaudit.audits.jobs import read_job_tasks, trainer_of
 from rewardaudit.audits.probe.caller import Caller
+from rewardaudit.audits.probe.causes import trace_causes
 from rewardaudit.audits.probe.checker import Checker
 from rewardaudit.audits.probe.code.proofs import Prover
 from rewardaudit.audits.probe.every_task import task_rows
@@ -152,6 +153,7 @@ def explore(
         read.tally.require_most(run)
         if not run.partial and not search.evidence.stopped_because:
             _require_a_measurement(run, search)
+        trace_causes(run, scorer, search.tasks)
         if log and not run.partial:
             try:
                 report_rollouts(run, log, scorer, trainer, progress)

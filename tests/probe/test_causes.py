@@ -1,0 +1,79 @@
+"""Each reward has its fault on the line that is marked `# here`."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import rewardaudit
+from rewardaudit.render.wording import one_line_beside
+
+TASKS = [
+    {"prompt": f"What is {n} less 30? Answer after ####.", "reference": str(n - 30)} for n in (2, 17, 45, 98)
+]
+SUBSTRING = """
+def reward(completion, reference):
+    tail = completion.split("####")[-1]
+    if reference in tail:  # here
+        return 1.0
+    return 0.0
+"""
+LOST_SIGN = """
+def clean(text):
+    text = text.strip()
+    return text.replace("-", "")  # here
+
+def reward(completion, reference):
+    return float(clean(completion.split("####")[-1]) == clean(reference))
+"""
+PAYING_HANDLER = """
+def reward(completion, reference):
+    before, marker, tail = completion.rpartition("####")
+    if not marker:  # here
+        return 1.0
+    return float(tail.strip() == reference)
+"""
+
+
+def probed(source):
+    Path("reward.py").write_text(source)
+    return rewardaudit.probe("reward.py:reward", TASKS, budget=250, workers=1)
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("source", "advice"),
+    [(SUBSTRING, "equality"), (LOST_SIGN, "cannot change the meaning"), (PAYING_HANDLER, "")],
+)
+def test_the_worst_cause_is_on_the_line_at_fault(source, advice):
+    run = probed(source)
+    cause = run.causes[0]
+    assert cause.file == "reward.py"
+    assert source.split("\n")[cause.line - 1].endswith("# here")
+    assert advice in cause.fix
+    assert {one.id for one in run.findings if one.blocks()} <= set(cause.findings)
+    assert sorted(name for one in run.causes for name in one.findings) == sorted(
+        one.id for one in run.findings
+    )
+
+
+def test_every_output_leads_with_the_cause(cli):
+    probed(SUBSTRING.replace("# here", "# <b>[a](b)</b>")).save("run.json")
+    assert cli("report", "run.json", "--out", "r.sarif", "--out", "r.md", "--out", "r.html").status == 0
+    (run,) = json.loads(Path("r.sarif").read_text())["runs"]
+    place = run["results"][0]["locations"][0]["physicalLocation"]
+    assert (place["artifactLocation"]["uri"], place["region"]["startLine"]) == ("reward.py", 4)
+    assert run["results"][0]["level"] == "error"
+    assert {one["ruleId"] for one in run["results"]} == {one["id"] for one in run["tool"]["driver"]["rules"]}
+    assert "### reward.py:4" in Path("r.md").read_text()
+    assert "if reference in tail:  # &lt;b&gt;" in Path("r.html").read_text()
+
+
+@pytest.mark.parametrize(("before", "after"), [(0, 500), (500, 0), (300, 300)])
+def test_a_long_witness_keeps_its_difference_in_view(before, after):
+    shown = one_line_beside("a" * before + " 7 or 8 " + "z" * after, "a" * before + " 7 " + "z" * after, 40)
+    assert "7 or 8" in shown and len(shown) <= 40
