@@ -16,16 +16,24 @@ PLAIN_LEAK = 0.7
 FAMILIES_NAMED = 5
 # Recorded scores that agree with this many labels, and never disagree, are suspect.
 MANY_AGREEMENTS = 20
+# Each reason for leaving something out, in the singular and the plural.
 LEFT_OUT = {
-    "ties": "labelled as a tie",
-    "unlabelled": "with no label",
-    "incomplete": "with an answer missing",
+    "ties": ("row labelled as a tie", "rows labelled as a tie"),
+    "unlabelled": ("row with no label", "rows with no label"),
+    "incomplete": ("row with an answer missing", "rows with an answer missing"),
+}
+LEFT_OUT_OF_RATED = {
+    "ties": ("pair with equal ratings", "pairs with equal ratings"),
+    "unlabelled": ("reply with no rating or no rival", "replies with no rating or no rival"),
+    "incomplete": ("missing reply", "missing replies"),
 }
 
 
 def notes_on(examined: ExaminedPairs, results: PairsResults) -> list[str]:
     notes = _file_notes(examined)
-    reasons = [f"{counted(rows, 'row')} {LEFT_OUT[why]}" for why, rows in results.left_out.items() if rows]
+    is_rated = all(file.is_rated for file in examined.source.files)
+    wording = LEFT_OUT_OF_RATED if is_rated else LEFT_OUT
+    reasons = [counted(count, *wording[why]) for why, count in results.left_out.items() if count]
     if reasons:
         notes.append(f"Left out: {listed(reasons)}.")
     recorded = examined.scanned.models.get(RECORDED)

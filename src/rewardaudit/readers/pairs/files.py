@@ -52,6 +52,10 @@ class PairFile:
         self.layout = self._find_layout(head)
         self.labels = LabelMeanings((self.layout.first, self.layout.second[0]), labels, self.path)
 
+    @property
+    def is_rated(self) -> bool:
+        return self._rated is not None
+
     def copy_at(self, path: Path) -> "PairFile":
         """A repaired copy, read as this file was, since fewer rows could change a guess."""
         columns = {**self._columns, "family": self.layout.family or ""}
@@ -80,7 +84,8 @@ class PairFile:
     def notes(self) -> list[str]:
         notes = [*self._notes, self.layout.note]
         if self._rated:
-            notes.append(self._rated.note())
+            notes[-1] = self.layout.note.replace("chosen=chosen, rejected=rejected", self._rated.columns())
+            notes.append("The replies are rated, and any two to a prompt that differ in rating are a pair.")
         if not self.layout.prompt:
             notes.append("There is no prompt column, so the prompt is what both answers begin with.")
         if self.layout.labels:

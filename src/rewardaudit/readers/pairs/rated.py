@@ -42,12 +42,10 @@ class RatedLayout:
     joined_by: list[str]
     file: Path | None
 
-    def note(self) -> str:
+    def columns(self) -> str:
+        """In the form that `--column` takes."""
         role = "rank" if self.is_rank else "rating"
-        return (
-            f"Read as rated candidates, with completion={','.join(self.replies)}, "
-            f"{role}={','.join(self.ratings)}. Any two replies to a prompt that differ in {role} are a pair."
-        )
+        return f"completion={','.join(self.replies)}, {role}={','.join(self.ratings)}"
 
     def pair_rows(self, batches: Iterable[RowBatch], left_out: Counter[str]) -> Iterator[RowBatch]:
         """Rows with `chosen` and `rejected` in place of the candidates, and all the other columns."""
