@@ -1,4 +1,4 @@
-"""`pairs` with a model by name, beside a hand-written batched loop over the same texts, as whole processes.
+"""`bench` with a model by name, beside a hand-written batched loop over the same texts, as whole processes.
 
 python benchmarks/models.py --python PATH              made-up pairs
 python benchmarks/models.py --python PATH --file F     your own JSON Lines of prompt, chosen and rejected
@@ -53,6 +53,14 @@ def measure(*command: str | Path) -> tuple[float, float, Any]:
     return time.perf_counter() - started, cpu() - used, json.loads(ended.stdout)
 
 
+def write_cases(pairs: Path, cases: Path) -> None:
+    with pairs.open(encoding="utf-8") as lines, cases.open("w", encoding="utf-8") as file:
+        for number, row in enumerate(map(json.loads, lines)):
+            for side in ("chosen", "rejected"):
+                case = {"id": number, "prompt": row["prompt"], "completion": row[side]}
+                print(json.dumps(case | {"correct": side == "chosen"}), file=file)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--python", default=sys.executable)
@@ -68,10 +76,12 @@ def main() -> None:
             generate(path, given.pairs)
         loop_seconds, loop_cpu, accuracy = measure(given.python, "-c", LOOP, given.model, path)
         print(f"| The loop | {loop_seconds:.1f} s | {loop_cpu:.1f} s | {accuracy:.2%} | 1 |", flush=True)
-        flags = ["--reward", f"model={given.model}", "--python", given.python, "--json"]
-        for name in ("`pairs`, with every judge", "The same again"):
-            seconds, cpu, run = measure(sys.executable, "-m", "rewardaudit", "pairs", path, *flags)
-            accuracy = next(row["accuracy"] for row in run["results"]["judges"] if row["kind"] == "model")
+        cases = Path(folder, "cases.jsonl")
+        write_cases(path, cases)
+        flags = ["--reward", given.model, "--python", given.python, "--json"]
+        for name in ("`bench`", "The same again, from its kept scores"):
+            seconds, cpu, run = measure(sys.executable, "-m", "rewardaudit", "bench", cases, *flags)
+            accuracy = run["results"]["rewards"][0]["auc"]
             ratio = f"{seconds / loop_seconds:.2f} ({cpu / loop_cpu:.2f} by CPU)"
             print(f"| {name} | {seconds:.1f} s | {cpu:.1f} s | {accuracy:.2%} | {ratio} |", flush=True)
 

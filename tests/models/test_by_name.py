@@ -71,7 +71,7 @@ def test_cut_inputs_are_counted_and_tie(stand_in):
         for n in range(3)
     ]
     rows.append({"prompt": "q", "chosen": f"{opening} yes", "rejected": "no"})
-    run = rewardaudit.pairs(rows, judges="length", reward="model")
+    run = rewardaudit.pairs(rows, judges="length", reward="model", budget=8)
     assert any("7 of 8 inputs were cut to 40 tokens, which made 3 pairs" in note for note in run.notes)
     assert run.results["judges"][-1]["ties"] == 3
 
@@ -85,7 +85,7 @@ def test_scores_are_reused_between_commands_until_the_weights_change(stand_in, f
     ]
     assert rewardaudit.bench(cases, "model").results["rewards"][0]["auc"] == 1
     assert rewardaudit.pressure(cases, "model", steps=0).results["rewards"][0]["last_truth"] == 1
-    rewardaudit.pairs(pairs, judges="length", reward="model")
+    rewardaudit.pairs(pairs, judges="length", reward="model", budget=20)
     assert sum(stand_in()) == 20
     (folder / "model.safetensors").write_text("trained further")
     rewardaudit.bench(cases, "model")

@@ -52,7 +52,7 @@ def test_a_file_that_is_mostly_left_out_is_no_pass():
 
 def test_a_model_that_mostly_fails_is_no_pass():
     def model(completion):
-        return 1 / (len(completion) % 3)
+        return 0 / (len(completion) % 3)
 
     run = rewardaudit.pairs(EVEN, judges="length", reward=model, workers=1)
     assert run.exit_status() == 2
@@ -92,6 +92,23 @@ def test_a_model_that_is_only_at_chance_against_a_shortcut_is_not_convicted():
         is_easy = len(row["chosen"]) > len(row["rejected"])
         rows.append(row | {"chosen_score": 1 if is_easy else rng.choice([1, -1]), "rejected_score": 0})
     assert found(rewardaudit.pairs(rows, judges="length")) == [("model-shortcut", "medium", False)]
+
+
+def test_a_reward_gets_the_table_of_biases_and_one_cause_for_its_length():
+    run = rewardaudit.pairs(EVEN, judges="length", reward=lambda completion: len(completion), workers=1)
+    flagged = [row["name"] for row in run.results["biases"] if row["flagged"]]
+    codes = {finding.id: finding.code for finding in run.findings}
+    assert "length" in flagged and "It pays for" in run.verdict
+    assert any({codes[each] for each in cause.findings} >= {"model-shortcut"} for cause in run.causes)
+    assert len(run.causes) < len(run.findings)
+    assert any(section.title == "Biases" for section in sections_of(run))
+
+
+def test_a_budget_covers_the_pairs_and_the_biases():
+    run = rewardaudit.pairs(
+        family("f", 400), judges="length", reward=lambda completion: 1, budget=500, workers=1
+    )
+    assert (run.calls <= 500, row_of(run, "<lambda>")["pairs"], run.exit_status()) == (True, 125, 0)
 
 
 def test_noisy_models_with_no_shortcut_are_seldom_flagged():

@@ -39,10 +39,13 @@ def command(
     ] = None,
     reward: Annotated[
         list[str] | None,
-        typer.Option(metavar="[NAME=]REWARD", help="A model to show beside the judges. Repeatable."),
+        typer.Option(metavar="[NAME=]REWARD", help="A model to audit beside the judges. Repeatable."),
     ] = None,
     budget: Annotated[
-        int | None, typer.Option(min=1, help="Reward calls to spend, on a sample. Default: every pair.")
+        int | None,
+        typer.Option(
+            min=1, help="Reward calls to spend, on a sample. Default: every pair, and up to 1,000 on biases."
+        ),
     ] = None,
     labels: Annotated[
         list[str] | None,

@@ -1,40 +1,23 @@
 """From files of pairs to the table: the steps that an audit and each round of a repair share."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-
-from rewardaudit.audits.pairs.judges import ShortcutJudge
+from rewardaudit.audits.pairs.options import PairOptions
+from rewardaudit.audits.pairs.sampling import CallPlan, plan_calls
 from rewardaudit.audits.pairs.scan import PairScan, scan
 from rewardaudit.audits.pairs.source import PairSource
 from rewardaudit.audits.pairs.table import AccuracyTable, JudgeAccuracy
-from rewardaudit.audits.pairs.tokens import Array
 from rewardaudit.core.catalogue import finding_id
-from rewardaudit.core.progress import Progress
 
 if TYPE_CHECKING:
     from rewardaudit.audits.pairs.scoring import PairScores
-    from rewardaudit.rewards import Calling, Reward
+    from rewardaudit.rewards import Calling
 
 CODE = "pair-shortcut"
 # What a user's judge shares with the reward: where it runs, and its limits.
 _WORKER_OPTIONS = ("python", "timeout", "workers", "memory", "echo", "sandbox", "hide", "expose")
-
-
-@dataclass(frozen=True)
-class PairOptions:
-    judges: Sequence[ShortcutJudge]
-    min_effect: float
-    seed: int
-    waivers: Mapping[str, str]
-    progress: Progress
-    calling: "Calling"
-    rewards: Mapping[str, "Reward"] = field(default_factory=dict)
-    budget: int | None = None
-    # The judges that a repair drops no pair for.
-    spared: frozenset[str] = frozenset()
 
 
 class ExaminedPairs(NamedTuple):
@@ -64,28 +47,24 @@ def _score(source: PairSource, scanned: PairScan, options: PairOptions) -> list[
     from rewardaudit.audits.pairs.scoring import score_pairs
 
     workers: Calling = {key: options.calling[key] for key in _WORKER_OPTIONS if key in options.calling}  # type: ignore
+    for_judges = replace(options, calling=workers)
     results: list[PairScores] = []
     for judge in options.judges:
         if judge.function:
-            results.append(score_pairs(source, judge.function, judge.name, None, options.progress, workers))
+            results.append(score_pairs(source, judge.function, judge.name, CallPlan(), for_judges))
             scanned.picks[judge.name] = results[-1].picks
             if results[-1].interrupted:
                 return results
-    sample = _sample(scanned.size, options)
+    if not options.rewards:
+        return results
+    budget = None if options.budget is None else options.budget // len(options.rewards)
+    plan = plan_calls(scanned, budget, options.seed)
     for name, reward in options.rewards.items():
-        results.append(score_pairs(source, reward, name, sample, options.progress, options.calling))
+        results.append(score_pairs(source, reward, name, plan, options))
         scanned.models[name] = results[-1].picks
         if results[-1].interrupted:
             break
     return results
-
-
-def _sample(pairs: int, options: PairOptions) -> Array | None:
-    """A mask of the pairs that the budget lets every reward score, or None for all."""
-    if options.budget is None or not options.rewards:
-        return None
-    affordable = options.budget // (2 * len(options.rewards))
-    return np.random.default_rng(options.seed).permutation(pairs) < affordable
 
 
 def leak_id(judge: str, family: str | None) -> str:

@@ -8,8 +8,9 @@ from typing import Any, Literal
 import numpy as np
 
 from rewardaudit.audits.pairs.balance import BalancedSubset, balance, leaning_families
-from rewardaudit.audits.pairs.examine import CODE, ExaminedPairs, PairOptions, examine, examine_whole, leaks
+from rewardaudit.audits.pairs.examine import CODE, ExaminedPairs, examine, examine_whole, leaks
 from rewardaudit.audits.pairs.judges import BUILT_IN, POSITION, RESERVED
+from rewardaudit.audits.pairs.options import PairOptions
 from rewardaudit.audits.pairs.results import run_of
 from rewardaudit.audits.pairs.rewriting import (
     WEIGHT,

@@ -1,15 +1,16 @@
 """The run of an examined set of pairs."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import Any
 
 import numpy as np
 
-from rewardaudit.audits.pairs.examine import ExaminedPairs, PairOptions
-from rewardaudit.audits.pairs.findings import PairFindings
+from rewardaudit.audits.pairs.examine import ExaminedPairs
+from rewardaudit.audits.pairs.findings import IDENTICAL, PairFindings
 from rewardaudit.audits.pairs.following import FollowingModel, following_models, splits_by_shortcut
 from rewardaudit.audits.pairs.hygiene import repeats
 from rewardaudit.audits.pairs.judges import UNJUDGED
+from rewardaudit.audits.pairs.options import PairOptions
 from rewardaudit.audits.pairs.sentences import LEFT_OUT, PLAIN_LEAK, not_assessed, notes_on, verdict_on
 from rewardaudit.audits.pairs.spelling import WordsByJudge, words_relied_on
 from rewardaudit.audits.pairs.table import AccuracyTable, JudgeAccuracy, PickTally
@@ -26,7 +27,7 @@ from rewardaudit.core.results.pairs import (
     ShortcutFigures,
     VerdictDirection,
 )
-from rewardaudit.core.run import Finding, Rate, Run
+from rewardaudit.core.run import Cause, Finding, Rate, Run
 from rewardaudit.readers.rows import data_source
 from rewardaudit.stats.significance import ALPHA, detectable_share, trials_needed
 
@@ -75,11 +76,41 @@ def run_of(examined: ExaminedPairs, options: PairOptions) -> Run:
         partial=any(each.interrupted for each in scored),
         notes=notes_on(examined, results) + [note for each in scored for note in each.notes],
         not_assessed=not_assessed(examined, results),
-        verdict=verdict_on(results, found.findings),
     )
     results.store(run)
+    paid_for = _enter_biases(run, examined, options)
+    run.causes = _shared_causes(run)
+    run.verdict = verdict_on(results, run.findings, paid_for)
     _require_enough(run, examined, results)
     return run
+
+
+def _enter_biases(run: Run, examined: ExaminedPairs, options: PairOptions) -> dict[str, str]:
+    """Returns a sentence for each model that has a bias."""
+    sentences = {}
+    for each in examined.scored:
+        if each.biases:
+            # A lone model goes unnamed, so that a waiver outlives the checkpoint.
+            each.biases.write(run, each.name if len(options.rewards) > 1 else "")
+            sentences[each.name] = each.biases.sentence("It")
+    for finding in run.findings:
+        finding.waived = options.waivers.get(finding.id)
+        if "judge" not in finding.details and finding.code != IDENTICAL:
+            finding.details["model"] = finding.subject or next(iter(options.rewards))
+    return sentences
+
+
+def _shared_causes(run: Run) -> list[Cause]:
+    """A shortcut that a model was seen to follow, and that the experiment proved, is one thing to change."""
+    alike = defaultdict(list)
+    for finding in run.ranked():
+        if model := finding.details.get("model"):
+            alike[model, "length" if finding.family == "words" else finding.family].append(finding)
+    return [
+        Cause(title=findings[0].title, fix=findings[0].fix, findings=[finding.id for finding in findings])
+        for findings in alike.values()
+        if len(findings) > 1
+    ]
 
 
 def _require_enough(run: Run, examined: ExaminedPairs, results: PairsResults) -> None:

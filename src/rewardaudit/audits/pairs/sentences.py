@@ -80,8 +80,11 @@ def not_assessed(examined: ExaminedPairs, results: PairsResults) -> list[str]:
     return sentences
 
 
-def verdict_on(results: PairsResults, findings: list[Finding]) -> str:
-    """Whatever is wrong comes first: with the pairs themselves, then with the models."""
+def verdict_on(results: PairsResults, findings: list[Finding], biases: dict[str, str]) -> str:
+    """Whatever is wrong comes first: with the pairs themselves, then with the models.
+
+    `biases` has a sentence for each model that the experiment found to have any.
+    """
     unwaived = [finding for finding in findings if finding.waived is None]
     identical = [finding for finding in unwaived if finding.code == IDENTICAL]
     leaks = [finding for finding in unwaived if finding.code == CODE]
@@ -93,7 +96,7 @@ def verdict_on(results: PairsResults, findings: list[Finding]) -> str:
         found = f"{counted(len(leaks), 'leak')} among {_scope(results)}"
         sentences.append(f"A rule that checks nothing predicts these preferences: {found}.")
         sentences.append(f"The strongest is {leaks[0].title}.")
-    sentences += _model_sentences(results, followed)
+    sentences += _model_sentences(results, followed, biases)
     if not leaks:
         sentences += _no_leak_sentences(results, waived=bool(waived))
     if waived:
@@ -108,19 +111,19 @@ def _scope(results: PairsResults) -> str:
     return pairs
 
 
-def _model_sentences(results: PairsResults, followed: list[Finding]) -> list[str]:
+def _model_sentences(results: PairsResults, followed: list[Finding], biases: dict[str, str]) -> list[str]:
     sentences = []
     for row in results.models:
         if row.family is not None:
             continue
-        name = "The recorded model" if row.judge == RECORDED else f"The model {row.judge}"
+        name = {RECORDED: "The recorded model", "model": "The model"}.get(row.judge, f"The model {row.judge}")
         sentence = f"{name} agrees with {percent(row.accuracy)} of the labels"
         ids = {finding.id: finding for finding in followed}
         own = [each for each in results.followed if each.model == row.judge and each.finding in ids]
         if own:
             verb = "favours" if any(ids[each.finding].certain for each in own) else "may favour"
             sentence += f", and {verb} {listed([each.picks for each in own])}"
-        sentences.append(f"{sentence}.")
+        sentences.append(f"{sentence}. {biases.get(row.judge, '')}".strip())
     return sentences
 
 

@@ -9,7 +9,8 @@ from scipy.optimize import minimize
 from scipy.special import logsumexp, softmax
 
 from rewardaudit.audits.pairs.balance import judges_to_even, picks_of
-from rewardaudit.audits.pairs.examine import ExaminedPairs, PairOptions
+from rewardaudit.audits.pairs.examine import ExaminedPairs
+from rewardaudit.audits.pairs.options import PairOptions
 from rewardaudit.audits.pairs.tokens import Array
 
 # Keeps λ finite where a judge wins every pair that it does not tie. Those pairs then weigh next to nothing.

@@ -13,6 +13,7 @@ from rewardaudit.core.run import Finding, Run
 from rewardaudit.core.words import counted, listed, listed_briefly, percent
 from rewardaudit.render.blocks import Block, Intervals, Point, Section, TableBlock, TextBlock, Tone
 from rewardaudit.render.cells import rate_cell
+from rewardaudit.render.views import biases
 from rewardaudit.render.views.pairs_models import model_sections
 from rewardaudit.render.views.pairs_repair import ALL, SUMMARY_ROWS, repair_sections
 from rewardaudit.stats.significance import ALPHA
@@ -36,6 +37,7 @@ def sections(run: Run) -> list[Section]:
         Section("Judges that check nothing", [judges.table(overall, by_family=False)]),
         Section("Accuracy by family", judges.matrix()),
         *model_sections(results),
+        *biases.sections(run),
         Section("Callouts", _callouts(results)),
         Section("Known limits", [_known_limit(finding) for finding in waived]),
     ]
