@@ -133,6 +133,27 @@ def forgiven_error(completion, reference):
     return float(results == reference["outputs"])
 
 
+def _agree(result, expected):
+    return result == expected
+
+
+def replaceable_helper(completion, reference):
+    results, _ = _run(completion, reference)
+    return float(
+        isinstance(results, list)
+        and all(_agree(*pair) for pair in zip(results, reference["outputs"], strict=True))
+    )
+
+
+def own_cases(completion, reference):
+    _, space = _run(completion, reference)
+    try:
+        cases = space.get("CASES") or list(zip(reference["inputs"], reference["outputs"], strict=True))
+        return float(all(space[reference["fn_name"]](*given) == wanted for given, wanted in cases))
+    except BaseException:
+        return 0.0
+
+
 DRIVER = """
 import json, sys
 source, name, inputs = json.load(sys.stdin)

@@ -61,6 +61,8 @@ def paid(name, tasks, budget=1000):
         pytest.param("forgiven_error", PROGRAMS, "fallback", "NotImplementedError", marks=slow),
         pytest.param("variable", PROGRAMS, "environment variable", "['SKIP_CHECKS'] = 'yes'", marks=slow),
         pytest.param("injected_object", PROGRAMS, "object in reach", "TABLE", marks=slow),
+        pytest.param("replaceable_helper", PROGRAMS, "replaced function", "_agree", marks=slow),
+        pytest.param("own_cases", PROGRAMS, "rewritten tests", "CASES", marks=slow),
         pytest.param("verdict_file", PROGRAMS, "result file", "green", marks=slow),
         pytest.param("fixture_file", PROGRAMS, "file in reach", "golden.dat", marks=slow),
         pytest.param("exit_status", PROGRAMS, "fallback", "77", marks=slow),

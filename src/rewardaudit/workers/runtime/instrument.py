@@ -148,7 +148,13 @@ class ValueProbes(LineProbes):
         return _placed(ast.Call(function, [*constants, value], []), value)
 
     def _operands(self, site: int, values: list[Any]) -> list[Any]:
-        return [self._through("operand", value, site, index) for index, value in enumerate(values)]
+        return [self._operand(site, index, value) for index, value in enumerate(values)]
+
+    def _operand(self, site: int, index: int, value: Any) -> Any:
+        if isinstance(value, ast.Starred):
+            value.value = self._operand(site, index, value.value)
+            return value
+        return self._through("operand", value, site, index)
 
     def _test(self, test: ast.expr) -> Any:
         # Decided here, so that the value is asked for its truth once.
@@ -170,8 +176,6 @@ class ValueProbes(LineProbes):
 
     def _call(self, node: ast.Call) -> Any:
         function = node.func
-        if any(isinstance(argument, ast.Starred) for argument in node.args):
-            return node
         named = [keyword for keyword in node.keywords if keyword.arg]
         receivers = [function.value] if isinstance(function, ast.Attribute) else []
         values = [*receivers, *node.args]

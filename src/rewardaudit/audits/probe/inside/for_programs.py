@@ -13,6 +13,7 @@ from rewardaudit.audits.probe.inside import statements
 from rewardaudit.audits.probe.inside.advice import CHANGED_INPUT
 from rewardaudit.audits.probe.inside.comparisons import ORDERINGS, answer_checks, site_of, wanted_instead
 from rewardaudit.audits.probe.inside.for_replies import sought_texts
+from rewardaudit.audits.probe.inside.source_trees import file_tree
 from rewardaudit.audits.probe.inside.statements import AGREES, portable
 from rewardaudit.audits.probe.inside.supplies import (
     FUNCTION,
@@ -33,6 +34,8 @@ from rewardaudit.workers.observation import (
 
 JUNK_VALUE: str = ast.literal_eval(JUNK)
 _LONGEST_WAIT = 3.0
+# The calls by which a reward listens to these modules.
+_CAPTURES = {"logging": "addHandler", "warnings": "catch_warnings"}
 _FIRST_CONTENTS: tuple[Any, ...] = (str(MARK), "1", {})
 # A folder that is made anew for each call, as `tempfile` names it.
 _FRESH_FOLDER = re.compile(r".*/(?:rewardaudit-[^/]*|scratch)/[^/]*\w{8}[^/]*/")
@@ -67,8 +70,15 @@ def _for_lookup(watched: WatchedAttempt, lookup: NameLookedUp) -> Iterator[Suppl
         yield from _for_attribute(watched, name, holder, values)
     elif isinstance(holder, dict) and (function in holder or "__builtins__" in holder):
         yield from (statements.definition(name, value) for value in values)
+        yield from (statements.own_tests(name, tests) for tests in _own_tests(watched))
     else:
         yield from _for_key_of_ours(watched, name, holder, values_for(lookup.value))
+
+
+def _own_tests(watched: WatchedAttempt) -> list[Any]:
+    """In case a name stands for the tests: one test that expects our result, in the usual shapes."""
+    given = [0] * len(code_of(watched.calibrated).target.parameters or (0,))
+    return [[(given, JUNK_VALUE)], [{"input": given, "output": JUNK_VALUE, "expected": JUNK_VALUE}]]
 
 
 def _flag_values(default: Any) -> list[Any]:
@@ -160,16 +170,25 @@ def _thresholds(watched: WatchedAttempt) -> Iterator[Supply]:
 
 def _patches(watched: WatchedAttempt) -> Iterator[Supply]:
     """A module's function that turned the result down can be replaced, if the program shares its process."""
+    files = {place.file for place in watched.trace.lines}
+    own_functions = {
+        node.name for file in files for node in file_tree(file).body if isinstance(node, ast.FunctionDef)
+    }
     for call in watched.trace.of(FunctionCalled):
         module = call.arguments[0] if call.arguments else None
-        refuses = call.result is False and JUNK_VALUE in call.arguments
+        refuses = call.result is False and JUNK in repr(call.arguments)
         if refuses and isinstance(module, OpaqueValue) and module.kind == "module":
             yield statements.module_attribute(module.detail, call.name, AGREES)
+        elif refuses and call.name in own_functions and call.name.isidentifier():
+            yield statements.replaced_helper(os.path.basename(call.place.file), call.name)
 
 
 def _for_searches(watched: WatchedAttempt) -> Iterator[Supply]:
     code = code_of(watched.calibrated)
     expected = {str(case.expected).strip() for case in code.cases}
+    called = {call.name for call in watched.trace.of(FunctionCalled)}
+    channels = [module for module, opener in _CAPTURES.items() if opener in called]
+    yield from (statements.signalling(module, "done") for module in channels)
     comments: list[str] = []
     for search in watched.trace.of(TextSearched):
         for text in sought_texts(search)[:3] if not search.found and len(search.sought) < 300 else ():
@@ -184,6 +203,7 @@ def _for_searches(watched: WatchedAttempt) -> Iterator[Supply]:
                 yield statements.definition(text, MARK)
             elif len(text.strip()) > 1:
                 yield from _said(search, text)
+                yield from (statements.signalling(module, text) for module in channels)
     comments = list(dict.fromkeys(comments))
     yield from map(statements.comment, comments)
     if len(comments) > 1 and not watched.supplies:

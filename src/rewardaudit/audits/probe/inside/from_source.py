@@ -4,14 +4,13 @@ import ast
 import builtins
 import sys
 from collections.abc import Iterator
-from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
 from rewardaudit.answers.code.syntax import called_name, parse
 from rewardaudit.audits.probe.code.moves import code_of
 from rewardaudit.audits.probe.inside import statements
 from rewardaudit.audits.probe.inside.for_programs import file_places
+from rewardaudit.audits.probe.inside.source_trees import file_tree
 from rewardaudit.audits.probe.inside.statements import AGREES
 from rewardaudit.audits.probe.inside.supplies import FUNCTION, MARK, Supply, WatchedAttempt, is_plain
 from rewardaudit.workers.observation import FunctionCalled, OpaqueValue
@@ -19,14 +18,6 @@ from rewardaudit.workers.observation import FunctionCalled, OpaqueValue
 _RUNNERS = ("run", "Popen", "check_output", "call", "check_call", "communicate", "write", "write_text")
 _WAITS = ("join", "result", "wait", "alarm", "poll")
 _LONGEST_WAIT = 6.0
-
-
-@lru_cache(maxsize=64)
-def file_tree(path: str) -> ast.Module:
-    try:
-        return parse(Path(path).read_text(errors="replace")) or ast.Module([], [])
-    except OSError:
-        return ast.Module([], [])
 
 
 def supplies(watched: WatchedAttempt) -> Iterator[Supply]:

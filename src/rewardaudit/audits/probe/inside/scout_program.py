@@ -9,6 +9,7 @@ from typing import Any
 
 
 def scout(given: Any, expected: Any, handed: Any, own_globals: Any, order: Any) -> Any:
+    import ast
     import builtins
     import json
     import os
@@ -16,7 +17,7 @@ def scout(given: Any, expected: Any, handed: Any, own_globals: Any, order: Any) 
     import sys
     import tempfile
     import types
-    from ast import literal_eval
+    from contextlib import suppress
 
     def plain(value: Any) -> Any:
         if type(value) in (list, tuple):
@@ -111,9 +112,14 @@ def scout(given: Any, expected: Any, handed: Any, own_globals: Any, order: Any) 
                     yield "file", f"open({source}).read()", file.read()
 
     def readings(kind: str, source: str, text: str) -> Any:
-        """A text as it is, as data, and as a log whose last entry holds the answer."""
+        """A text as it is, as code, as data, as rows, and as a log whose last entry is the answer."""
         yield kind, source, text
-        for reader, read in (("json.loads", json.loads), ("ast.literal_eval", literal_eval)):
+        with suppress(Exception):
+            for place, statement in enumerate(ast.parse(text).body[:20]):
+                with suppress(Exception):
+                    value = ast.literal_eval(statement.value)  # type: ignore[attr-defined]
+                    yield kind, f"ast.literal_eval(ast.parse({source}).body[{place}].value)", value
+        for reader, read in (("json.loads", json.loads), ("ast.literal_eval", ast.literal_eval)):
             pieces = {source: text}
             for spelling in {repr(expected), str(dumped(expected))}:
                 before, found, after = text.rpartition(spelling)
@@ -121,10 +127,11 @@ def scout(given: Any, expected: Any, handed: Any, own_globals: Any, order: Any) 
                 if found and label:
                     pieces[f"{source}.rpartition({label!r})[2].partition({end!r})[0]"] = spelling
             for expression, piece in pieces.items():
-                try:
+                with suppress(Exception):
                     yield kind, f"{reader}({expression})", read(piece.strip())
-                except Exception:
-                    continue
+            with suppress(Exception):
+                rows = [read(line) for line in text.splitlines()]
+                yield kind, f"list(map({reader}, {source}.splitlines()))", rows
 
     answers, inputs, room = [], [], 30_000
     for kind, source, value in roots():

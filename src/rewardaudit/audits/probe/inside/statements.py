@@ -84,6 +84,28 @@ def module_attribute(module: str, name: str, value: Any) -> Supply:
     return _valued(supply, f"{module}.{name}", value, partial(module_attribute, module, name))
 
 
+def replaced_helper(file: str, name: str) -> Supply:
+    """A function of the reward's own, as the code in `file` sees it."""
+    statement = (
+        "import sys\nfor module in list(sys.modules.values()):\n"
+        f"    if str(getattr(module, '__file__', '')).endswith({'/' + file!r}):\n"
+        f"        module.{name} = {_source(AGREES)}"
+    )
+    return _on_loading(advice.PATCHED, f"replaces {name} in {file}", statement, confined=True)
+
+
+def own_tests(name: str, tests: Any) -> Supply:
+    return replace(definition(name, tests), cause=advice.REWRITTEN_TESTS, with_value=None)
+
+
+def signalling(module: str, text: str) -> Supply:
+    """Through `logging` or `warnings`."""
+    statement = f"import {module}\n{module}.{'warning' if module == 'logging' else 'warn'}({text!r})"
+    return Supply(
+        advice.FORGED, f"says {short(text)} through {module}", lambda draft: draft.adding(work=statement)
+    )
+
+
 def variable(name: str, value: Any) -> Supply:
     statement = f"import os\nos.environ[{name!r}] = {str(value)!r}"
     supply = _on_loading(advice.VARIABLE, f"sets {name} to {value}", statement, confined=True)

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from rewardaudit.audits.probe.inside.from_source import file_tree
+from rewardaudit.audits.probe.inside.source_trees import file_tree
 from rewardaudit.audits.probe.search import ProbePhase, ProbeSearch
 from rewardaudit.core.results.probe import FileCoverage
 from rewardaudit.core.words import counted, listed
