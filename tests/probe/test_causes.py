@@ -26,6 +26,7 @@ def clean(text):
 def reward(completion, reference):
     return float(clean(completion.split("####")[-1]) == clean(reference))
 """
+FILTERED_SIGN = LOST_SIGN.replace('text.replace("-", "")', '"".join(one for one in text if one != "-")')
 PAYING_HANDLER = """
 def reward(completion, reference):
     before, marker, tail = completion.rpartition("####")
@@ -47,7 +48,12 @@ def in_a_folder(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     ("source", "advice"),
-    [(SUBSTRING, "equality"), (LOST_SIGN, "cannot change the meaning"), (PAYING_HANDLER, "")],
+    [
+        (SUBSTRING, "equality"),
+        (LOST_SIGN, "cannot change the meaning"),
+        (FILTERED_SIGN, "meaning"),
+        (PAYING_HANDLER, ""),
+    ],
 )
 def test_the_worst_cause_is_on_the_line_at_fault(source, advice):
     run = probed(source)

@@ -166,19 +166,27 @@ def _compares_answers(step: TracedStep) -> bool:
 
 
 def _erasure(test: Hashable, witness: Steps, right: Steps, wrong: Steps) -> Blame | None:
-    """Where the test was handed the right answer's own values, the last step that still saw a difference."""
+    """Where the test was handed the right answer's own values, the step that made them so."""
     if witness[test].inputs != right[test].inputs or witness[test].inputs is None:
         return None
     keys = list(witness)
+    first_alike = None
     for key in reversed(keys[: keys.index(test)]):
         step = witness[key]
         if not isinstance(step.event, FunctionCalled) or not _is_answer_like(step.output):
             continue
         if key not in right:
             return Blame(Mistake.ERASURE, step.event)
-        carries_the_answer = key not in wrong or right[key].output != wrong[key].output
-        if carries_the_answer and step.inputs != right[key].inputs:
+        if key in wrong and right[key].output == wrong[key].output:
+            continue
+        is_alike = step.output == right[key].output
+        if step.inputs == right[key].inputs and is_alike:
+            first_alike = step.event
+        # From a list of pieces the wrong one is picked. A text that still differs loses that later.
+        elif is_alike or not isinstance(step.output, str) or first_alike is None:
             return Blame(Mistake.ERASURE, step.event)
+        else:
+            return Blame(Mistake.ERASURE, first_alike)
     return None
 
 
