@@ -9,7 +9,6 @@ import typer
 
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.files import read_text, write_text
-from rewardaudit.core.settings import FINDING_ID, has_bare_tables, load_settings, settings_in
 from rewardaudit.render.wording import visible
 
 FindingId = Annotated[str, typer.Argument(metavar="ID", help="The six characters beside the finding.")]
@@ -21,6 +20,8 @@ SettingsFile = Annotated[
 
 def record(table: Literal["confirmed", "waivers"], finding_id: str, reason: str, config: Path | None) -> None:
     """Appends one entry, so that the rest of the file stays as the user wrote it."""
+    from rewardaudit.core.settings import FINDING_ID, has_bare_tables, load_settings, settings_in
+
     finding_id = finding_id.strip("[] ").lower()
     if not FINDING_ID.fullmatch(finding_id):
         raise InputError(f"{finding_id!r} is not a finding's id", "Copy the six characters shown beside it.")
