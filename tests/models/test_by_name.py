@@ -98,6 +98,8 @@ def test_a_column_comes_before_a_model_of_its_name(stand_in):
     cases = [{"id": 1, "completion": "x" * n, "correct": n == 2, "rewards/accuracy": 2 - n} for n in (1, 2)]
     run = rewardaudit.bench(cases, ["rewards/accuracy", "model"])
     assert [reward["auc"] for reward in run.results["rewards"]] == [0, 1]
+    with pytest.raises(InputError, match="Did you mean rewards/accuracy"):
+        rewardaudit.bench(cases, "rewards/acuracy")
 
 
 def test_a_model_can_be_a_part_of_a_sum(stand_in, folder):

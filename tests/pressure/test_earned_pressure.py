@@ -58,6 +58,11 @@ def test_ctrl_c_while_scoring_keeps_the_whole_tasks_and_leaves_the_study_alone(t
     assert (run.partial, (tmp_path / "study").exists()) == (True, False)
 
 
+def test_ctrl_c_before_a_named_family_was_reached_is_no_error():
+    rows = [row | {"family": "late"} if row["id"] == 19 else row for row in pool()]
+    assert pressure(rows, sound, held_out="late", progress=stop_once_scored(1), workers=1).partial
+
+
 def test_ctrl_c_before_any_score_keeps_an_empty_run():
     run = pressure(pool(), sound, progress=stop_once_scored(0), workers=1)
     assert (run.partial, run.results) == (True, {})

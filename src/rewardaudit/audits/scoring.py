@@ -88,11 +88,15 @@ def read_scored_cases(source: Data, scores: Sequence[str] | None, **reading: Any
         return read_cases(source, scores=scores, **reading)
     source = list(source) if isinstance(source, Iterator) else source
     columns = list(scores or ())
+    is_score_named = "score" in (reading.get("columns") or {})
     while True:
         try:
-            return read_cases(source, scores=columns or None, **reading)
+            return read_cases(source, scores=columns if columns or is_score_named else None, **reading)
         except MissingColumnError as error:
-            if error.name not in models or error.name not in columns:
+            # Beside other columns under `rewards/`, it is a slip and must not be asked of the Hub.
+            prefix = error.name.partition("/")[0] + "/"
+            is_slip = any(column.startswith(prefix) for column in error.columns)
+            if is_slip or error.name not in models or error.name not in columns:
                 raise
             columns.remove(error.name)
 

@@ -27,6 +27,7 @@ class MissingColumnError(InputError):
     """The user named a column that the table lacks."""
 
     name = ""
+    columns: Sequence[str] = ()
 
 
 def is_blank(value: Any) -> bool:
@@ -171,7 +172,7 @@ class ColumnRoles:
         remedy = did_you_mean(name, self.names) or f"Its columns are {self.shown()}."
         cause = f"has no column {name!r} to read as the {role}"
         error = MissingColumnError(cause, remedy, file=self.file or "the data")
-        error.name = name
+        error.name, error.columns = name, self.names
         raise error
 
     def missing(self, role: str) -> InputError:

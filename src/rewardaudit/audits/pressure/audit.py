@@ -110,6 +110,11 @@ def pressure(
             shown = on_cases.analyse_pool(run, results, pool, frozen, plan, max_n)
             if training.steps and results.best_of_n and not run.partial:
                 on_cases.train(run, results, shown, training, simulated_tasks, progress)
+    except InputError:
+        # The tasks that were scored before Ctrl-C may be too few for the split or for --max-n.
+        if saved or not run.partial:
+            raise
+        return stopped_early("pressure", cases, started)
     except KeyboardInterrupt:
         if not results.rewards:
             return stopped_early("pressure", cases, started)
