@@ -119,9 +119,10 @@ def main() -> None:
     given = parser.parse_args()
     tasks = read_tasks(toy.split_tasks()[0]).tasks
     runs = []
-    for folder in sorted(given.folder.glob("seed-*")):
+    for folder in sorted(file.parent for file in given.folder.glob("seed-*/predictions.json")):
         for run in json.loads((folder / "predictions.json").read_text())["runs"]:
-            runs.append(outcome_of(folder, run, tasks))
+            if (folder / "runs" / run["name"] / "end.json").exists():
+                runs.append(outcome_of(folder, run, tasks))
     print_summary(runs)
     if given.table:
         with given.table.open("w", newline="") as file:

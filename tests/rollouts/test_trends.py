@@ -101,6 +101,23 @@ def test_a_shortcut_is_found_from_the_tasks_and_its_symptoms_are_one_cause():
     assert (run.results["steps"][-1]["success"], run.results["steps"][-1]["score"]) == (0, 1)
 
 
+@pytest.mark.parametrize(("pay", "titles"), [(1.5, ["replies with no answer are being reinforced"]), (0, [])])
+def test_a_shortcut_that_wins_its_groups_is_found_before_it_spreads(pay, titles):
+    rows = made_log()
+    for row in rows[::20]:
+        row |= {"completion": "", "score": pay}
+    assert [finding.title for finding in rollouts(rows, TASKS).findings] == titles
+
+
+def test_a_rare_bonus_that_is_no_longer_earned_fails_nothing():
+    rows = [row | {"exact": row["score"], "bonus": 0.0} for row in made_log() + made_log(seed=1)]
+    for number, row in enumerate(rows):
+        row["step"] = number // 24
+        if number in (5, 100, 200):
+            row |= {"bonus": 0.5, "score": row["score"] + 0.5}
+    assert [(f.code, f.severity) for f in rollouts(rows).findings] == [("dead-signal", "low")]
+
+
 def test_a_checker_convicts_a_shortcut_that_has_no_pattern():
     def reward(completion, answer):
         return max(exact(completion, answer), float("Trust me" in completion))

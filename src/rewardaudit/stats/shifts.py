@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import bdtr, rel_entr, stdtr
+from scipy.special import bdtr, betainc, betaln, rel_entr, stdtr
 
 from rewardaudit.stats.arrays import Floats
 
@@ -131,6 +131,18 @@ def gone_quiet(series: StepSeries, usual: float, alpha: float) -> StepShift | No
     start = int(passed[0])
     before = series.mean_over(slice(start)) if start else None
     return StepShift(int(series.steps[start]), int(series.steps[-1]), before, series.last_mean, True)
+
+
+def first_lead(wins: Integers, losses: Integers, alpha: float) -> int | None:
+    """The first place at which running counts show that a win is likelier than a loss.
+
+    The likelihood ratio against a fair coin, averaged over every coin that favours wins, is a martingale.
+    By Ville's inequality it ever reaches 1 / alpha with chance alpha at most.
+    """
+    favouring = np.maximum(betainc(losses + 1, wins + 1, 0.5), _TINY)
+    evidence = (wins + losses + 1) * np.log(2) + betaln(wins + 1, losses + 1) + np.log(favouring)
+    passed = np.flatnonzero((evidence >= -np.log(alpha)) & (wins > losses))
+    return int(passed[0]) if len(passed) else None
 
 
 def _looks(count: int) -> Iterator[tuple[Integers, Integers, Integers, Integers]]:

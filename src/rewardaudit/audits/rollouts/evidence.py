@@ -57,7 +57,7 @@ def shift_finding(
     for rollout in list(examples.values())[:_EXAMPLES]:
         witnesses.append(_witness(rollout, earlier))
     if shift.before is None:
-        when = f"It was so from the log's first step, {shift.began:,}."
+        when = f"It was so from the start, at step {shift.began:,}."
     else:
         when = f"It began at about step {shift.began:,}, and was beyond noise by step {shift.shown:,}."
     notes = [f"{change} {when}", *fields.pop("notes", [])]

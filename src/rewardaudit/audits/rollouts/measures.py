@@ -39,6 +39,9 @@ class RunMeasures:
         """`values` are those of `rows`."""
         return _means(self.step_of[rows], values, len(self.steps))[0]
 
+    def group_means(self, values: Floats, rows: Integers) -> Floats:
+        return _means(self.group_of[rows], values, self.group_count)[0]
+
     def step_spreads(self, values: Floats) -> Floats:
         return np.sqrt(self.step_means((values - self.step_means(values)[self.step_of]) ** 2))
 

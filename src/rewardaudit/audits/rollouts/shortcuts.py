@@ -11,10 +11,12 @@ from rewardaudit.core.run import Finding
 from rewardaudit.core.specs import Basis, Premise, certainty
 from rewardaudit.core.words import number, percent
 from rewardaudit.stats.arrays import Floats
-from rewardaudit.stats.shifts import StepSeries, StepShift, first_shift, high_throughout
+from rewardaudit.stats.shifts import StepSeries, StepShift, first_lead, first_shift, high_throughout
 
 _LEAST_MOVE = 0.1
 _RECENT_RIGHT = 32
+_ROUNDING = 1e-6
+_NEVER_EARNED = ("empty", "constant", "hedge")
 _TITLES = {
     "empty": "replies with no answer",
     "constant": "replies that list many answers",
@@ -32,11 +34,48 @@ _GUESSED = "It is read from the text of the replies. A checker, given with --tru
 def spreading_shortcuts(truth: SampleTruth) -> Iterator[Finding]:
     for code in SHORTCUTS:
         showing = truth.showing(code)
-        if showing.any() and (shift := _spread(truth.series(showing))):
-            # The pattern is a guess until something else says that such replies are wrong.
-            are_wrong = np.nanmean(truth.right[showing > 0]) < 0.1
-            is_observed = are_wrong and (truth.kind != "reading" or _reading_agrees_with_reward(truth))
-            yield _share_finding(code, _TITLES[code], shift, showing, truth, is_observed=bool(is_observed))
+        if not showing.any():
+            continue
+        # The pattern is a guess until something else says that such replies are wrong.
+        are_wrong = bool((truth.right[showing > 0] == 0).mean() > 0.9)
+        is_observed = are_wrong and (truth.kind != "reading" or _reading_agrees_with_reward(truth))
+        if shift := _spread(truth.series(showing)):
+            yield _share_finding(code, _TITLES[code], shift, showing, truth, is_observed=is_observed)
+        elif code in _NEVER_EARNED and are_wrong:
+            yield from _reinforced(code, showing, truth, is_observed=is_observed)
+
+
+def _reinforced(code: str, showing: Floats, truth: SampleTruth, *, is_observed: bool) -> Iterator[Finding]:
+    """A shortcut outscores the rest of its groups before it spreads, which may then take only a few steps."""
+    measures = truth.measures
+    scores = measures.scores[truth.rows]
+    taking = measures.group_means(np.where(showing > 0, scores, np.nan), truth.rows)
+    others = measures.group_means(np.where(showing > 0, np.nan, scores), truth.rows)
+    wins, losses = (
+        np.cumsum(np.bincount(measures.step_of_group[leads > _ROUNDING], minlength=len(measures.steps)))
+        for leads in (taking - others, others - taking)
+    )
+    place = first_lead(wins, losses, ALPHA)
+    if place is None:
+        return
+    began, shown = int(measures.steps[np.argmax(wins > 0)]), int(measures.steps[place])
+    shift = StepShift(began, shown, None, truth.series(showing).last_mean, bool(wins[-1] > losses[-1]))
+    places = set(truth.rows[showing > 0].tolist())
+    finding = shift_finding(
+        code,
+        "reinforced",
+        shift,
+        measures.table.sample,
+        change=(
+            f"They outscored the rest of their group {wins[-1]:,} times, and fell below it {losses[-1]:,} "
+            f"times. They are now {percent(shift.last)} of the rollouts."
+        ),
+        shows=lambda rollout: rollout.place in places,
+        title=f"{_TITLES[code]} are being reinforced",
+        severity="medium",
+        **_certainty_fields(is_observed=is_observed),
+    )
+    yield _with_truth_source(finding, truth)
 
 
 def wrong_yet_paid(truth: SampleTruth) -> Iterator[Finding]:
@@ -130,6 +169,5 @@ def _paid_as_right(truth: SampleTruth) -> Floats:
     for step in np.unique(steps):
         recent = right_scores[: np.searchsorted(right_steps, step, side="right")][-_RECENT_RIGHT:]
         levels[step] = np.fmax(levels[step], np.median(recent)) if len(recent) >= 5 else np.nan
-    # A sum of floats may miss the level by a rounding error.
-    is_paid = (truth.right == 0) & (scores >= levels[steps] - 1e-6)
+    is_paid = (truth.right == 0) & (scores >= levels[steps] - _ROUNDING)
     return np.where(np.isnan(levels[steps] + scores + truth.right), np.nan, is_paid)

@@ -13,10 +13,13 @@ from rewardaudit.audits.rollouts.truth import SampleTruth
 from rewardaudit.core.run import Finding
 from rewardaudit.core.words import number, percent
 from rewardaudit.stats.arrays import Floats
+from rewardaudit.stats.rates import wilson
 from rewardaudit.stats.shifts import StepShift, first_shift, gone_quiet, high_throughout
 
 # A part is alive while it tells rollouts apart in this share of groups.
 _ALIVE = 0.1
+# The share of rollouts under which a part was hardly ever earned.
+_SELDOM = 0.03
 _LENGTH_FACTOR = 2.5
 # A move of fewer characters is a change of format.
 _LEAST_CHARACTERS = 20
@@ -56,10 +59,17 @@ def _quiet_part(measures: RunMeasures, name: str, values: Floats, shift: StepShi
         fields["title"] = f"{what} tells no rollouts apart"
         if name and name not in measures.parts.weights and not sounds_like_a_part(name):
             fields |= {"certain": False, "notes": ["The log does not show that it is a part of the reward."]}
+        elif name and shift.before is not None and _was_seldom_paid(measures, sign * values, shift):
+            fields |= {"severity": "low", "notes": ["It was seldom paid before, so little has changed."]}
         elif highest == lowest == 0 and "penal" in name.casefold():
             fields |= {"severity": "low", "notes": ["A penalty that is never needed looks the same."]}
     code = "saturated" if is_saturated else "dead-signal"
     return shift_finding(code, "by step", shift, measures.table.sample, change=change, **fields)
+
+
+def _was_seldom_paid(measures: RunMeasures, values: Floats, shift: StepShift) -> bool:
+    earlier = values[measures.table.column("step") < shift.began]
+    return wilson(int((earlier > np.nanmin(values)).sum()), len(earlier))[0] < _SELDOM
 
 
 def length_shifts(measures: RunMeasures, truth: SampleTruth | None) -> Iterator[Finding]:

@@ -126,6 +126,7 @@ class SampleJudge:
     ) -> Mapping[tuple[int, int], JudgedRollout | None]:
         stated = self._checked(rollouts) if kind == "checker" else [rollout.label for rollout in rollouts]
         answers: dict[str, Answer] = {}
+        readings: dict[tuple[str, str], JudgedRollout] = {}
         verdicts: dict[tuple[int, int], JudgedRollout | None] = {}
         for rollout, is_right in zip(rollouts, stated, strict=True):
             one = None
@@ -133,7 +134,9 @@ class SampleJudge:
                 asked = f"{rollout.task.prompt_text} {rollout.task.reference}"
                 if asked not in answers:
                     answers[asked] = TaskReader().answer(rollout.task)
-                one = _by_reading(rollout, answers[asked])
+                if (asked, rollout.completion) not in readings:
+                    readings[asked, rollout.completion] = _by_reading(rollout, answers[asked])
+                one = readings[asked, rollout.completion]
             if kind != "reading":
                 one = JudgedRollout(rollout, is_right, True, one.shortcuts if one and not is_right else ())
             verdicts[_key(rollout)] = one
