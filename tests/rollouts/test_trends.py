@@ -40,6 +40,13 @@ def test_a_run_in_which_nothing_changes_passes():
     assert all(step["success"] == step["score"] for step in run.results["steps"])
 
 
+def test_a_rewards_own_verdict_is_a_score_and_never_the_truth():
+    rows = [row | {"score": row["score"] == 1, "is_correct": row["score"] == 1} for row in made_log()]
+    run = rollouts(rows)
+    assert (run.results["truth"], run.exit_status()) == (None, 0)
+    assert rollouts(rows, columns={"correct": "is_correct"}).results["truth"] == "label"
+
+
 def test_the_order_of_the_rows_changes_nothing():
     rows = made_log(lambda answer, random: f"#### {answer + random.choice([0, 1])}")
     runs = [rollouts(rows), rollouts(Random(0).sample(rows, len(rows)))]

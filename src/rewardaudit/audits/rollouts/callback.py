@@ -21,7 +21,6 @@ from rewardaudit.audits.rollouts.summary import step_rows, summarise
 from rewardaudit.audits.rollouts.table import RolloutBatch, RolloutDetails, RolloutTable
 from rewardaudit.audits.rollouts.truth import SampleJudge
 from rewardaudit.core.earned import conclude, withhold_pass
-from rewardaudit.core.errors import AuditError
 from rewardaudit.core.records import Task, text_of
 from rewardaudit.core.run import Run
 from rewardaudit.core.secrets import scrub
@@ -100,7 +99,7 @@ class TrainingWatch:
             self._judge = SampleJudge(read_tasks(tasks).tasks)
         elif hasattr(dataset, "__len__") and len(dataset) <= _MOST_TASKS:
             # A stream would be used up by reading it, and a dataset need have no references.
-            with suppress(AuditError):
+            with suppress(Exception):
                 self._judge = SampleJudge(read_tasks(_without_media(dataset)).tasks)
         self._step_judge = SampleJudge(self._judge.tasks)
 

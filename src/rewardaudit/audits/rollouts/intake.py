@@ -47,9 +47,9 @@ class LogIntake:
         head = [row for batch in self._head for row in batch.rows]
         if not head:
             raise InputError("holds no rollouts", "Give a log with at least one step.", file=path_of(data))
-        self._roles = ColumnRoles(
-            head, log_columns(self._log, ROLES) | dict(columns or {}), ROLES, path_of(data)
-        )
+        # A reward's own verdict is logged under the same names as a label, so a label must be named.
+        chosen = {"correct": ""} | log_columns(self._log, ROLES) | dict(columns or {})
+        self._roles = ColumnRoles(head, chosen, ROLES, path_of(data))
         self.paths = self._find_roles()
         self._cut_off = next(iter(self._roles.matches(_CUT_OFF, bool)), None)
         self.is_trainers = self._log is not None
@@ -68,7 +68,7 @@ class LogIntake:
         if not self._has_one_rollout_a_row():
             # An iterator in memory cannot be read again from its start.
             rows = (row for batch in chain(self._head, self._rows) for row in batch.rows)
-            cases = read_cases(path_of(self._data) or rows, columns=self._columns)
+            cases = read_cases(path_of(self._data) or rows, columns={"correct": "", **(self._columns or {})})
             self.paths = cases.paths
             yield _batch_of_cases(cases)
             return
@@ -83,9 +83,6 @@ class LogIntake:
         roles.find("id", column_names.ID)
         roles.find("prompt", column_names.PROMPT)
         roles.find("reference", REFERENCES, bool)
-        # A reward's own verdict is logged under the same names as a label, so a label must be named.
-        if "correct" not in roles.chosen:
-            roles.paths.pop("correct", None)
         return {role: roles.paths[role] for role in ROLES if role in roles.paths}
 
     def _has_one_rollout_a_row(self) -> bool:

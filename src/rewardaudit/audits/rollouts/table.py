@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from rewardaudit.core.records import Task
 from rewardaudit.stats.arrays import Floats
 
-_MOST_SAMPLED_CHARACTERS = 50_000_000
+_MOST_SAMPLED_CHARACTERS = 150_000_000
 _ALL = 2**32
 
 
@@ -52,6 +52,8 @@ class SampledRollout:
     label: bool | None
     # The same for a whole group, and spread evenly, so that a limit on it samples whole groups.
     lot: int
+    # About how much it holds, with its prompt and the rest of its row.
+    characters: int
 
 
 @dataclass
@@ -107,14 +109,14 @@ class RolloutTable:
             task, label = batch.details(at)
             text = batch.completions[at] if batch.completions is not None else ""
             score = None if np.isnan(batch.scores[at]) else float(batch.scores[at])
-            self.sample.append(
-                SampledRollout(self.count + at, batch.steps[at], task, text, score, label, lots[keys[at]])
-            )
-            self._sampled_characters += len(text)
+            size = len(text) + len(str(task.columns or task.prompt))
+            place, lot = self.count + at, lots[keys[at]]
+            self.sample.append(SampledRollout(place, batch.steps[at], task, text, score, label, lot, size))
+            self._sampled_characters += size
         while len(self.sample) > self.most_sampled or self._sampled_characters > _MOST_SAMPLED_CHARACTERS:
             self._lot_limit = self._lot_limit * 3 // 4
             self.sample = [rollout for rollout in self.sample if rollout.lot < self._lot_limit]
-            self._sampled_characters = sum(len(rollout.completion) for rollout in self.sample)
+            self._sampled_characters = sum(rollout.characters for rollout in self.sample)
 
 
 def reply_key(completion: str) -> int:
