@@ -54,7 +54,7 @@ def rollouts(
         usual = SAMPLED_WITH_TRUTH if read or truth is not None or earlier else SAMPLED
         if truth is not None:
             judge.checker = opened.enter_context(open_reward(truth, role="checker", **calling))
-            if judge.checker.served:
+            if judge.checker.costly:
                 usual = SAMPLED_FOR_A_JUDGE
                 progress(f"Planned: at most {sample or usual:,} calls of the checker for each reading", 0, 0)
 

@@ -63,7 +63,7 @@ def report_rollouts(
     if log.completions is None:
         remedy = log.remedies.get("completion", "Give a log with the model's completions.")
         raise InputError("has no completions to look for the findings in", remedy, file=log.source.name)
-    scorer = None if scorer is None or scorer.served else scorer
+    scorer = None if scorer is None or scorer.costly else scorer
     recorded = next(iter(log.scores.values()), None)
     levels = _levels(run) if scorer or recorded else None
     sought = [finding for finding in run.findings if _can_see(finding, scorer, levels)]
