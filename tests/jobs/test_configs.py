@@ -1,8 +1,11 @@
+from pathlib import Path
+
 import pytest
 
 from rewardaudit import InputError, probe
 from rewardaudit.audits.jobs import trainer_of
 from rewardaudit.core.records import Task
+from rewardaudit.integrations.configs import read_config
 from rewardaudit.rewards import open_reward
 from rewardaudit.stats.advantage import Trainer
 
@@ -109,6 +112,17 @@ def test_a_verl_config_is_composed_and_adds_the_overlong_penalty(project):
     assert values("job.yaml", "4", "4" + " so" * 7, "5" + " so" * 9) == [2, 1.5, -1]
     assert list(values.scorer.weights) == ["compute_score", "overlong_penalty"]
     assert (values.scorer.job.group_size, values.scorer.job.completion_limit) == (5, 10)
+
+
+def test_verls_older_keys_win_over_the_defaults_of_the_newer(project):
+    project(
+        job_yaml="""
+        data: {max_response_length: 10}
+        reward: {reward_manager: {name: naive}}
+        reward_model: {reward_manager: dapo, overlong_buffer: {enable: true, len: 4, penalty_factor: 1}}
+        """
+    )
+    assert read_config(Path("job.yaml")).settings["overlong"] == (10, 4, 1)
 
 
 def test_what_verl_would_reject_is_an_error_in_a_job_and_a_note_elsewhere(project):

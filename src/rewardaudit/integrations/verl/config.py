@@ -13,7 +13,6 @@ _KEYS = {"actor_rollout_ref", "custom_reward_function", "reward_model", "reward"
 _BUILT_IN = "verl.utils.reward_score:default_compute_score"
 # The managers whose score is the function's own, with DAPO's penalty at most.
 _MANAGERS = ("naive", "dapo", "batch", "prime", "remote", "rate_limited")
-_DEFAULT_LIMIT = 512
 _REFERENCE = re.compile(r"\$\{([^${}]*)\}")
 _DEEPEST = 20
 
@@ -26,13 +25,14 @@ def recognises(values: dict[str, Any]) -> bool:
 
 def read(path: Path, values: dict[str, Any]) -> JobConfig:
     config = HydraValues(_composed(path, values, 0))
-    # Releases before 0.8 keep these at the top level and under reward_model.
-    manager = config.first("reward.reward_manager.name", "reward_model.reward_manager", "reward_manager.name")
+    # Older configs keep these at the top level and under reward_model, and verl lets those keys win.
+    manager = config.first("reward_model.reward_manager", "reward.reward_manager.name", "reward_manager.name")
     manager = manager or "naive"
-    limit = config.number("data.max_response_length") or _DEFAULT_LIMIT
+    # Not verl's default where it is left out, since a launch script nearly always sets it.
+    limit = config.number("data.max_response_length")
     group_size = config.number("actor_rollout_ref.rollout.n")
     settings = {
-        "completion_limit": int(limit),
+        "completion_limit": int(limit) if limit else None,
         "group_size": int(group_size) if group_size and group_size > 1 else None,
         "advantage": _advantage(config),
         "chat_template": config.first("actor_rollout_ref.model.custom_chat_template"),
@@ -47,11 +47,11 @@ def read(path: Path, values: dict[str, Any]) -> JobConfig:
     if config.first("algorithm.use_kl_in_reward"):
         notes.append(f"{path.name}: the KL penalty in the reward is left out, since it needs the policy.")
 
-    custom = "reward.custom_reward_function"
+    custom = "custom_reward_function"
     if not config.first(f"{custom}.path"):
-        custom = "custom_reward_function"
+        custom = "reward.custom_reward_function"
     file = config.first(f"{custom}.path")
-    if not file and config.first("reward.reward_model.enable", "reward_model.enable"):
+    if not file and config.first("reward_model.enable", "reward.reward_model.enable"):
         problem = (
             "is scored by a reward model",
             f"Give the model as the reward, and add --job-config {path.name}.",
@@ -86,11 +86,11 @@ def _advantage(config: "HydraValues") -> str | None:
     return "unscaled" if config.first("algorithm.norm_adv_by_std_in_grpo") is False else "grpo"
 
 
-def _overlong(config: "HydraValues", limit: float) -> tuple[float, float, float] | None:
+def _overlong(config: "HydraValues", limit: float | None) -> tuple[float, float, float] | None:
     """The limit, the buffer before it and the penalty at it."""
     places = {
-        "reward.reward_kwargs.overlong_buffer_cfg": "reward.reward_kwargs.max_resp_len",
         "reward_model.reward_kwargs.overlong_buffer_cfg": "reward_model.reward_kwargs.max_resp_len",
+        "reward.reward_kwargs.overlong_buffer_cfg": "reward.reward_kwargs.max_resp_len",
         "reward_model.overlong_buffer": "data.max_response_length",
     }
     for place, limit_key in places.items():
