@@ -1,4 +1,4 @@
-"""Scores and truth for a set of cases: from a reward, a recorded column, the labels or a checker."""
+"""Scores for a set of cases, from a reward or from a recorded column."""
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,9 +8,9 @@ from typing import Any, Literal, Unpack
 
 from rewardaudit.core.errors import AuditError, InputError
 from rewardaudit.core.progress import Progress, silent
-from rewardaudit.core.records import Score, TruthSource
+from rewardaudit.core.records import Score
 from rewardaudit.core.run import RunSource
-from rewardaudit.core.words import counted, listed, number
+from rewardaudit.core.words import counted, number
 from rewardaudit.readers.cases import CaseSet, read_cases
 from rewardaudit.readers.columns import MissingColumnError
 from rewardaudit.readers.rows import Data, collector_paused
@@ -33,9 +33,6 @@ FIRST_ROUND = 16
 SMALLEST_ROUND = 64
 LARGEST_ROUND = 200_000
 ROUND_SECONDS = 1.0
-# Labels may be left open on purpose, so more of them may be missing than of the scores.
-LEAST_KNOWN = 0.5
-INDEPENDENT_TRUTH = "Give labels or a checker that the reward had no part in."
 NO_SCORE = Score(None, "not-applicable", "no score is recorded")
 
 
@@ -52,17 +49,6 @@ class RewardScores:
     interrupted: bool = False
     notes: list[str] = field(default_factory=list)
     settings: dict[str, Any] = field(default_factory=dict)
-
-
-@dataclass
-class CaseTruth:
-    """Whether each attempt is right, or for a graded truth how good it is. None where that is unknown."""
-
-    values: Sequence[float | None]
-    source: TruthSource
-    checker: RewardScores | None = None
-    notes: list[str] = field(default_factory=list)
-    not_assessed: list[str] = field(default_factory=list)
 
 
 def named_rewards(rewards: Rewards | None) -> list[tuple[str | None, Reward]]:
@@ -205,68 +191,6 @@ def all_scores(
     return result
 
 
-def truth_of(
-    cases: CaseSet,
-    checker: Reward | None = None,
-    *,
-    graded: bool = False,
-    progress: Progress = silent,
-    **calling: Unpack[Calling],
-) -> CaseTruth:
-    """The checker's verdicts if there is one, else the file's labels. Raises if nothing is known.
-
-    With `graded`, the checker may give any number.
-    """
-    truth = _labelled(cases) if checker is None else _checked(cases, checker, graded, progress, calling)
-    if all(value is None for value in truth.values):
-        cause = truth.not_assessed[0] if truth.not_assessed else "No attempt was checked."
-        raise AuditError(f"Nothing was measured, as no attempt is known to be right or wrong. {cause}")
-    return truth
-
-
-def _labelled(cases: CaseSet) -> CaseTruth:
-    values = cases.grades or cases.labels
-    if values is None:
-        raise InputError(
-            "does not say which attempts are right", cases.remedies["correct"], file=cases.source.name
-        )
-    truth = CaseTruth(values, "label")
-    if unknown := values.count(None):
-        first = cases.rows[values.index(None)]
-        truth.not_assessed.append(f"{counted(unknown, 'attempt')} with no label, the first in row {first}.")
-    return truth
-
-
-def _checked(
-    cases: CaseSet, checker: Reward, graded: bool, progress: Progress, calling: Calling
-) -> CaseTruth:
-    scored = score_cases(cases, checker, role="checker", progress=progress, **calling)
-    if scored.interrupted:
-        raise KeyboardInterrupt
-    given = sorted({value for value in scored.values if value is not None})
-    is_binary = set(given) <= {0, 1} or set(given) <= {-1, 1}
-    if not is_binary and not graded:
-        shown = listed([number(value) for value in given if value not in (0, 1)][:3])
-        remedy = "It must return True, False, or None where it cannot tell."
-        raise InputError(
-            f"the checker {scored.name} returned {shown}, which is neither right nor wrong", remedy
-        )
-    truth = CaseTruth(scored.values, "checker", scored)
-    if is_binary:
-        truth.values = [None if value is None else value == 1 for value in scored.values]
-    truth.notes += [f"Checker: {note}" for note in scored.notes]
-    truth.not_assessed += unscored(scored, cases, f"The checker {scored.name}")
-    if cases.labels is not None and is_binary:
-        both = zip(cases.rows, cases.labels, truth.values, strict=True)
-        differ = [row for row, label, value in both if None not in (label, value) and label != value]
-        if differ:
-            truth.notes.append(
-                f"The checker is taken as the truth. It disagrees with the file's labels on "
-                f"{counted(len(differ), 'attempt')}, the first in row {differ[0]}."
-            )
-    return truth
-
-
 def unscored(scored: RewardScores, cases: CaseSet, subject: str | None = None) -> list[str]:
     """A sentence for each way in which a reward or a checker left attempts without a score."""
     verbs = {"not-applicable": "gave no score to", "error": "failed on", "timeout": "timed out on"}
@@ -279,31 +203,3 @@ def unscored(scored: RewardScores, cases: CaseSet, subject: str | None = None) -
                 f"the first in row {cases.rows[places[0]]}{detail}."
             )
     return sentences
-
-
-def dependence(truth: CaseTruth, rewards: Sequence[RewardScores], cases: CaseSet) -> list[str]:
-    """A warning for each reward that is also the source of the truth."""
-    if truth.checker is None:
-        same = [s for s in rewards if s.settings.get("column") == cases.paths.get("correct", "")]
-    else:
-        same = [scored for scored in rewards if _identity(scored) == _identity(truth.checker)]
-    return [f"The truth comes from {scored.name} itself, so its agreement proves nothing." for scored in same]
-
-
-def copied_labels(truth: CaseTruth, rewards: Sequence[RewardScores], cases: CaseSet) -> list[str]:
-    """A perfect reward looks the same as one that wrote its own labels, so this is only said."""
-    label = cases.paths.get("correct")
-    notes = []
-    for scored in rewards if truth.checker is None else ():
-        column = scored.settings.get("column")
-        if column not in (None, label) and scored.values == truth.values:
-            notes.append(
-                f"The label {label} is the same as the score {column} in every row. If the reward wrote it, "
-                "the agreement proves nothing: give a checker with --truth."
-            )
-    return notes
-
-
-def _identity(scored: RewardScores) -> tuple[str | None, str]:
-    """A hash may cover a whole file, so the function's name counts too."""
-    return scored.source.sha256, scored.source.name.rpartition(":")[2]

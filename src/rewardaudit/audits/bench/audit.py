@@ -9,16 +9,9 @@ from rewardaudit.audits.bench.changes import VersionChange
 from rewardaudit.audits.bench.decisions import LabelledCases, RewardDecisions, Threshold, apply_thresholds
 from rewardaudit.audits.bench.measures import TopChoices, measure
 from rewardaudit.audits.bench.wording import not_assessed, threshold_notes, verdict
-from rewardaudit.audits.scoring import (
-    Rewards,
-    all_scores,
-    columns_among,
-    copied_labels,
-    dependence,
-    read_scored_cases,
-    truth_of,
-)
+from rewardaudit.audits.scoring import Rewards, all_scores, columns_among, read_scored_cases
 from rewardaudit.audits.stopping import stopped_early
+from rewardaudit.audits.truth import copied_labels, dependence, truth_of
 from rewardaudit.core.earned import conclude, require
 from rewardaudit.core.limits import apply_limits, parse_limit
 from rewardaudit.core.progress import Progress, silent

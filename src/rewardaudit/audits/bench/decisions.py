@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from rewardaudit.audits.bench.thresholds import default_threshold, thresholds_by_task
-from rewardaudit.audits.scoring import CaseTruth, RewardScores
+from rewardaudit.audits.scoring import RewardScores
+from rewardaudit.audits.truth import CaseTruth
 from rewardaudit.core.errors import AuditError, InputError
 from rewardaudit.core.results.bench import CaseWitness
 from rewardaudit.core.run import Attempt, Witness

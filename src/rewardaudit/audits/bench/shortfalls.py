@@ -5,7 +5,7 @@ accepts nothing. Either would let a limit hold on a reward that was never really
 """
 
 from rewardaudit.audits.bench.decisions import LabelledCases, RewardDecisions
-from rewardaudit.audits.scoring import INDEPENDENT_TRUTH, LEAST_KNOWN, dependence
+from rewardaudit.audits.truth import INDEPENDENT_TRUTH, LEAST_KNOWN, dependence
 from rewardaudit.core.earned import LEAST_SHARE
 from rewardaudit.core.limits import Shortfall
 from rewardaudit.core.words import number

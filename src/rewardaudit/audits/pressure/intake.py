@@ -8,17 +8,8 @@ from rewardaudit.audits.pressure.pool import AttemptPool, Mask, objects
 from rewardaudit.audits.pressure.scale import TruthScale
 from rewardaudit.audits.pressure.split import part_named, spoken
 from rewardaudit.audits.pressure.study import FrozenReward, frozen_options
-from rewardaudit.audits.scoring import (
-    INDEPENDENT_TRUTH,
-    LEAST_KNOWN,
-    CaseTruth,
-    Rewards,
-    RewardScores,
-    all_scores,
-    dependence,
-    truth_of,
-    unscored,
-)
+from rewardaudit.audits.scoring import Rewards, RewardScores, all_scores, unscored
+from rewardaudit.audits.truth import INDEPENDENT_TRUTH, LEAST_KNOWN, CaseTruth, dependence, truth_of
 from rewardaudit.core.earned import require, withhold_pass
 from rewardaudit.core.errors import AuditError, InputError
 from rewardaudit.core.files import hash_data
