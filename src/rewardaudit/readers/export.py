@@ -41,7 +41,8 @@ def _attempts(run: Run) -> Iterator[tuple[str, str | None, bool | None, str, str
         for witness in finding.witnesses:
             correct = _truth(finding.code, witness)
             yield witness.task, witness.completion, correct, finding.code, finding.id
-            if witness.against:
+            # What a training run wrote earlier was for another task, and need not be right.
+            if witness.against and "step_before" not in witness.details:
                 control = correct if finding.code == "padding" else True
                 yield witness.task, witness.against.completion, control, CONTROL, ""
     for refused in run.results.get("regressions", []):
