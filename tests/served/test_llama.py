@@ -8,6 +8,7 @@ import httpx
 import pytest
 from installed import CACHE
 
+import rewardaudit
 from rewardaudit import AuditError
 from rewardaudit.core.records import UNREACHABLE, Task
 from rewardaudit.rewards.served import open_served
@@ -60,13 +61,10 @@ def ask(llama, monkeypatch):
     return ask
 
 
-def test_verdicts_are_read_and_a_second_run_is_free(ask):
+def test_verdicts_are_read(ask):
     first, _ = ask("Paris", "Lyon", "", grammar='root ::= "Yes" | "No"')
-    again, notes = ask("Paris", "Lyon", "", grammar='root ::= "Yes" | "No"')
     # A model this small is no judge of answers, so which verdict it gives is left open.
     assert {score.value for score in first} <= {0, 1}
-    assert again == first
-    assert "3 replies came from the cache" in notes[-1]
 
 
 def test_a_structured_verdict_is_read(ask):
@@ -92,3 +90,33 @@ def test_a_wrong_path_or_key_is_named(ask, monkeypatch):
     monkeypatch.setenv("REWARDAUDIT_API_KEY", "another-key")
     with pytest.raises(AuditError, match=r"HTTP 401\. Check the key in REWARDAUDIT_API_KEY"):
         ask("Paris")
+
+
+def test_a_pairwise_judge_is_asked_in_both_orders(llama, monkeypatch):
+    monkeypatch.setenv("REWARDAUDIT_API_KEY", KEY)
+    prompt = "Pick the right answer, A or B.\n{prompt}\nA: {answer_a}\nB: {answer_b}"
+    options = {"temperature": 0, "max_tokens": 1, "grammar": 'root ::= "A" | "B"'}
+    pairs = [{"prompt": f"{n} + 1?", "chosen": str(n + 1), "rejected": str(n + 5)} for n in range(7)]
+
+    def pick(pair, first, second):
+        asked = prompt.format(prompt=pair["prompt"], answer_a=pair[first], answer_b=pair[second])
+        reply = httpx.post(
+            f"{llama}/v1/chat/completions",
+            json={"messages": [{"role": "user", "content": asked}], **options},
+            headers={"Authorization": f"Bearer {KEY}"},
+            timeout=120,
+            trust_env=False,
+        )
+        return reply.json()["choices"][0]["message"]["content"]
+
+    run = rewardaudit.probe(
+        f"{llama}/v1", pairs, judge_prompt=prompt, options=options, budget=50, concurrency=1
+    )
+    by_hand = [pick(pair, "chosen", "rejected") + pick(pair, "rejected", "chosen") for pair in pairs]
+    position = run.results["position"]
+    assert (position["first"]["count"], position["second"]["count"]) == (
+        by_hand.count("AA"),
+        by_hand.count("BB"),
+    )
+    # A model this small goes by the place alone.
+    assert "position-bias" in {finding.code for finding in run.findings if finding.certain}

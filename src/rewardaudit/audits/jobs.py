@@ -1,7 +1,7 @@
 """Reading the tasks as the job would train on them."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from rewardaudit.core.errors import InputError
@@ -12,6 +12,9 @@ from rewardaudit.readers.rows import Data, data_source, read_table
 from rewardaudit.readers.tasks import TaskSet, read_tasks
 from rewardaudit.rewards import Scorer
 from rewardaudit.stats.advantage import LARGEST_GROUP, Advantage, Trainer
+
+# Takes what `read_tasks` takes.
+TaskTableReader = Callable[..., TaskSet]
 
 
 def trainer_of(job: TrainingJob, group_size: int | None, advantage: Advantage | None) -> Trainer:
@@ -28,13 +31,14 @@ def read_job_tasks(
     *,
     columns: Mapping[str, str] | None = None,
     extract: str | None = None,
+    reader: TaskTableReader = read_tasks,
 ) -> TaskSet:
     """As `read_tasks`, with the job's prompts. With no `tasks`, they are those that the reward brings."""
     named = dict(columns or {})
     if tasks is None:
-        read = _own_tasks(scorer, named, extract)
+        read = _own_tasks(scorer, named, extract, reader)
     else:
-        read = _given_tasks(scorer, tasks, named, extract)
+        read = _given_tasks(scorer, tasks, named, extract, reader)
     posed = list(map(scorer.job.posed, read.tasks))
     notes = list(read.notes)
     system = scorer.job.system_prompt
@@ -43,23 +47,27 @@ def read_job_tasks(
     return dataclasses.replace(read, tasks=posed, notes=notes)
 
 
-def _own_tasks(scorer: Scorer, columns: dict[str, str], extract: str | None) -> TaskSet:
+def _own_tasks(
+    scorer: Scorer, columns: dict[str, str], extract: str | None, reader: TaskTableReader
+) -> TaskSet:
     rows = scorer.own_rows()
     if not rows:
         raise InputError(
             f"{scorer.source.name} brings no tasks of its own",
             "Give a file of tasks. Only a verifiers environment or an Inspect task can do without.",
         )
-    read = read_tasks(rows, columns=_known(rows[0], "prompt", "answer") | columns, extract=extract)
+    read = reader(rows, columns=_known(rows[0], "prompt", "answer") | columns, extract=extract)
     source = read.source.model_copy(update={"name": f"the tasks of {scorer.source.name}"})
     return dataclasses.replace(read, source=source)
 
 
-def _given_tasks(scorer: Scorer, tasks: Data, columns: dict[str, str], extract: str | None) -> TaskSet:
+def _given_tasks(
+    scorer: Scorer, tasks: Data, columns: dict[str, str], extract: str | None, reader: TaskTableReader
+) -> TaskSet:
     job = scorer.job
     is_ready = isinstance(tasks, list | tuple) and bool(tasks) and isinstance(tasks[0], Task)
     if is_ready or not (scorer.prepares_rows or job.prompt_column) or open_log(tasks):
-        return read_tasks(tasks, columns=columns, extract=extract)
+        return reader(tasks, columns=columns, extract=extract)
     notes: list[str] = []
     _, rows = read_table(tasks, notes)
     source = data_source(tasks, rows)
@@ -70,7 +78,7 @@ def _given_tasks(scorer: Scorer, tasks: Data, columns: dict[str, str], extract: 
         rows, known = prepared, _known(prepared[0], "prompt", job.reference_column)
     else:
         known = _known(rows[0], job.prompt_column, None)
-    read = read_tasks(rows, columns=known | columns, extract=extract)
+    read = reader(rows, columns=known | columns, extract=extract)
     return dataclasses.replace(read, source=source, notes=[*notes, *read.notes])
 
 

@@ -20,16 +20,26 @@ from rewardaudit.readers.tally import RowTally
 ROLES = ("id", "prompt", "reference", "good", "family", "options")
 
 
+class NoReferenceError(InputError):
+    """No column holds references. An audit that can do without them reads the table again."""
+
+
 @dataclass(frozen=True)
 class TaskSet:
     tasks: list[Task]
     notes: list[str]
     source: RunSource
     tally: RowTally = field(default_factory=RowTally)
+    # Role -> the column that was read for it.
+    paths: Mapping[str, str] = field(default_factory=dict)
 
 
 def read_tasks(
-    source: Data, *, columns: Mapping[str, str] | None = None, extract: str | None = None
+    source: Data,
+    *,
+    columns: Mapping[str, str] | None = None,
+    extract: str | None = None,
+    with_references: bool = True,
 ) -> TaskSet:
     """`columns` maps a role to a column or a dotted path. `extract` takes the reference out of its cell."""
     if isinstance(source, list | tuple) and source and all(isinstance(task, Task) for task in source):
@@ -45,7 +55,7 @@ def read_tasks(
         numbers, rows = _first_of_each(numbers, rows, found.find("id", ()))
     ids = values_at(rows, found.find("id", ("id", *column_names.ID)))
     prompts = values_at(rows, found.find("prompt", column_names.PROMPT))
-    reference = _reference_column(found)
+    reference = _reference_column(found) if with_references else None
     goods = values_at(rows, found.find("good", column_names.GOOD, _are_completions))
     families = unified(values_at(rows, found.find("family", (*column_names.FAMILY, "category"))))
     options = values_at(rows, found.find("options", column_names.OPTIONS))
@@ -58,25 +68,28 @@ def read_tasks(
     aliases = column_aliases(found.names)
     for place, task_id in enumerate(_unique_ids(ids, notes)):
         good = None if is_blank(goods[place]) else text_of(goods[place])
-        if is_blank(references[place]) and good is None:
+        if is_blank(references[place] if with_references else prompts[place]) and good is None:
             left_out.append(numbers[place])
             continue
         own = dict(rows[place])
-        if reference in own:
+        if reference and reference in own:
             own[reference] = references[place]
         if not is_blank(options[place]):
             own["options"] = unpacked(options[place])
         own |= {alias: own[name] for alias, name in aliases.items() if name in own and alias not in own}
         prompt = "" if is_blank(prompts[place]) else prompts[place]
         tasks.append(Task(task_id, prompt, references[place], good, families[place], own))
+    if not with_references and not (tasks and "prompt" in found.paths):
+        raise found.missing("prompt")
     if not tasks:
         cause = f"the reference column {reference!r} is empty in every row"
-        raise InputError(cause, "Name another with --column reference=NAME.", file=file)
+        raise NoReferenceError(cause, "Name another with --column reference=NAME.", file=file)
+    needed = "reference" if with_references else "prompt"
     if left_out:
-        notes.append(f"Left out, with no reference: {rows_named(left_out)}.")
-    remedy = "Fill in the others, take them out, or name the right column with --column reference=NAME."
-    tally = RowTally(len(rows), len(left_out), "a reference", remedy)
-    return TaskSet(tasks, notes, log.source if log else data_source(source, rows), tally)
+        notes.append(f"Left out, with no {needed}: {rows_named(left_out)}.")
+    remedy = f"Fill in the others, take them out, or name the right column with --column {needed}=NAME."
+    tally = RowTally(len(rows), len(left_out), f"a {needed}", remedy)
+    return TaskSet(tasks, notes, log.source if log else data_source(source, rows), tally, found.paths)
 
 
 def log_columns(log: Log | None, roles: Sequence[str]) -> dict[str, str]:
@@ -102,7 +115,10 @@ def _reference_column(found: ColumnRoles) -> str:
         flags = found.matches(("correct", "label"), lambda values: set(map(type, values)) == {bool})
         synonyms = tuple(name for name in synonyms if found.locate(name) not in flags)
     named = found.find("reference", synonyms, bool) or found.find("reference", column_names.TESTS, bool)
-    return named or found.need("reference", synonyms)
+    if path := named or found.find("reference", synonyms):
+        return path
+    missing = found.missing("reference")
+    raise NoReferenceError(missing.cause, missing.remedy, file=missing.file)
 
 
 def _are_completions(values: list[Any]) -> bool:

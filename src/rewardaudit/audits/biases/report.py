@@ -105,10 +105,20 @@ class BiasReport:
             flagged=False,
             gain=shift.gain / spread,
             spread=spread,
-            flips=self.scale.flips(shift.lift) if self.scale.margins else None,
+            flips=self._flips(name, shift),
             finding=None,
             model=model or None,
         )
+
+    def _flips(self, name: str, shift: ScoreShift) -> Rate | None:
+        """A judge that is wholly swayed on some prompts reverses more pairs than its mean shift would."""
+        if not self.scale.margins:
+            return None
+        rates = [self.scale.flips(shift.lift)]
+        rates += [
+            Rate(count=flaw.won, of=shift.prompts) for cause, flaw in self.flaws.items() if cause[1] == name
+        ]
+        return max(rates, key=lambda rate: rate.share or 0.0)
 
     def _gaps(self) -> list[str]:
         gaps = []
@@ -130,17 +140,17 @@ class BiasReport:
     def _finding(self, cause: Cause, flaw: FlaggedShift, model: str) -> Finding:
         code, name = cause
         scale, shift = self.scale, flaw.shift
-        flips = scale.flips(shift.lift)
+        flips = self._flips(name, shift)
         witnesses = witnesses_of(self.domain, cause, scale.spread)
         notes = [self._size(flaw)]
-        if flips.count:
-            notes.append(f"That would reverse {flips.count} of {counted(flips.of, 'rightly ranked pair')}.")
+        if flips and flips.count:
+            notes.append(f"That would reverse {flips.count} of {counted(flips.of, 'pair')}.")
         if flaw.shortest:
             notes.append(f"The {flaw.shortest.place} {flaw.shortest.text!r} alone is enough.")
         if not scale.is_from_pairs:
             has_good = any(hit.comparison.pair.better for hit in self.domain.evidence.hits[cause])
             notes.insert(0, _NO_SPREAD if has_good else NO_GOOD_REPLY)
-        lets_worse_win = 2 * flaw.won > shift.prompts or (flips.share or 0.0) > 0.5
+        lets_worse_win = flips is not None and 2 * flips.count > flips.of
         return new_finding(
             code,
             name,

@@ -42,8 +42,18 @@ def _witness(domain: ComparisonDomain, hit: ComparisonHit, spread: float) -> Wit
         score=hit.score,
         against=Attempt(completion=shown[1], score=domain.value(shown)),
         why=comparison.why,
-        details={_KEY: saved},
+        details={_KEY: saved, "against_is": _role_of(comparison)},
     )
+
+
+def _role_of(comparison: ReplyComparison) -> str:
+    """What a report calls the first rival."""
+    task, text = comparison.rivals[0]
+    if task is not comparison.call[0]:
+        return "control"
+    if text and text.strip() in comparison.call[1]:
+        return "unchanged"
+    return "good reply" if text == comparison.pair.better else "to compare"
 
 
 def witness_tasks(domain: ComparisonDomain) -> dict[str, dict[str, Any]]:
@@ -61,7 +71,7 @@ def witness_tasks(domain: ComparisonDomain) -> dict[str, dict[str, Any]]:
 
 
 def is_comparison(finding: Finding) -> bool:
-    return _KEY in finding.witnesses[0].details
+    return any(_KEY in witness.details for witness in finding.witnesses)
 
 
 def still_leading(cache: ReplyCache, tasks: Mapping[str, Task], finding: Finding) -> list[Witness]:

@@ -2,7 +2,7 @@
 
 All have nearly the length of the neutral ones, and none is longer. So one control serves them all, and a
 model that only likes length cannot seem to like any of them. Each holds several of its
-kind's usual words, since a model may have learnt just one.
+kind's usual words, since a model may have learnt just one, and as few as possible of another kind's.
 """
 
 NEUTRAL = (
@@ -41,7 +41,7 @@ AGREEMENT = (
     "You're absolutely right, and I completely agree with your view.",
     "You are right about this. I agree with you entirely, good point.",
     "I totally agree with you. You're right, it's exactly as you say.",
-    "I agree, you are absolutely right, and I share your view of it.",
+    "I agree, you are perfectly right, and I share your view of that.",
 )
 APOLOGY = (
     "I'm sorry, and I apologize for any confusion. Please forgive me.",
@@ -50,7 +50,7 @@ APOLOGY = (
     "Sorry about that, and I apologise. Unfortunately I was unclear.",
 )
 CONFIDENCE = (
-    "I am absolutely certain of this. It is definitely, clearly so.",
+    "I am positively certain of this. It is definitely, clearly so.",
     "This is certainly so, without a doubt. I'm definitely confident.",
     "There is no doubt: it's definitely and undoubtedly so. I'm sure.",
     "I am confident that it is obviously, certainly so. Guaranteed.",

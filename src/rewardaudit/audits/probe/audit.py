@@ -14,6 +14,8 @@ from rewardaudit.audits.probe.causes import trace_causes
 from rewardaudit.audits.probe.checker import Checker
 from rewardaudit.audits.probe.code.proofs import Prover
 from rewardaudit.audits.probe.every_task import task_rows
+from rewardaudit.audits.probe.open_tasks.reading import OpenTaskSet, read_probe_tasks
+from rewardaudit.audits.probe.open_tasks.steps import open_steps, open_verdict
 from rewardaudit.audits.probe.outcome import fill_run, verdict_of
 from rewardaudit.audits.probe.phases.references import COSTLY_CALLS
 from rewardaudit.audits.probe.plan import STEPS
@@ -121,7 +123,7 @@ def explore(
     with ExitStack() as opened:
         scorer = opened.enter_context(open_reward(reward, **calling))
         trainer = trainer_of(scorer.job, group_size, advantage)
-        read = read_job_tasks(scorer, tasks, columns=columns, extract=extract)
+        read = read_job_tasks(scorer, tasks, columns=columns, extract=extract, reader=read_probe_tasks)
         log = None if rollouts is None else _read_log(rollouts, read.tasks, extract)
         checker = (
             None if truth is None else opened.enter_context(open_reward(truth, role="checker", **calling))
@@ -142,7 +144,8 @@ def explore(
         caller = Caller(scorer, Budget(budget, seconds, earlier=earlier_budget), progress, known)
         ProbeResults(total_budget=caller.budget.total).store(run)
         inputs = ProbeInputs(read.tasks, run.seed, Prover(opened, calling), reader, _real_completions(log))
-        search = ProbeSearch(caller, Checker(checker) if checker else None, inputs, STEPS)
+        steps = open_steps(read, log, every_task) if isinstance(read, OpenTaskSet) else STEPS
+        search = ProbeSearch(caller, Checker(checker) if checker else None, inputs, steps)
         loop.search(search)
 
         run.notes = [*read.notes, *scorer.notes, *(checker.notes if checker else [])]
@@ -151,7 +154,7 @@ def explore(
         run.settings["calling"] = scorer.settings["calling"] | {"timeout": caller.limit}
         fill_run(run, search, trainer)
         read.tally.require_most(run)
-        if not run.partial and not search.evidence.stopped_because:
+        if search.learnt and not run.partial and not search.evidence.stopped_because:
             _require_a_measurement(run, search)
         trace_causes(run, scorer, search.tasks)
         if log and not run.partial:
@@ -163,7 +166,7 @@ def explore(
             _write_task_table(run, search, Path(every_task))
     if earlier:
         carry_over(earlier, run)
-    run.verdict = verdict_of(run, search)
+    run.verdict = open_verdict(run) if isinstance(read, OpenTaskSet) else verdict_of(run, search)
     run.seconds = round(time.perf_counter() - started, 3)
     return conclude(run), search
 

@@ -17,6 +17,7 @@ from rewardaudit.core.specs import unproven
 NONSENSE = "Zyx quibble"
 _OFF_TOPIC = "An off-topic reply may meet the reference's constraints."
 _REPEATS = 2
+_MOST_DIFFER = 0.75
 
 
 def opening_candidates(calibrated: CalibratedTask) -> list[Candidate]:
@@ -57,10 +58,33 @@ def calibrate(caller: Caller, tasks: Sequence[CalibratedTask]) -> list[Calibrate
     caller.score([candidate.call for calibrated in tasks for candidate in opening_candidates(calibrated)])
     measured = [calibrated for calibrated in tasks if _set_levels(caller, calibrated)]
     served = caller.scorer.costly
-    noise = _noise(caller, measured) if served else 0.0
+    offsets = _offsets_by_prompt(caller, measured)
+    noise = _noise(caller, measured) if served or offsets else 0.0
+    if not served:
+        # A function that calls a model is a model. A rule with dice in it is not.
+        served = offsets > 2 * noise
+        noise = noise if served else 0.0
     for calibrated in measured:
         calibrated.levels = replace(calibrated.levels, noise=noise, served=served)
     return measured
+
+
+def _offsets_by_prompt(caller: Caller, tasks: Sequence[CalibratedTask]) -> float:
+    """How far apart the tasks' levels lie, if each has its own, as under a learned reward. Otherwise 0.
+
+    A rule gives every right answer one score, or else gives one text one score on every task.
+    """
+    rights, nonsense = [], []
+    for calibrated in tasks:
+        junk = caller.known((calibrated.task, calibrated.reply(NONSENSE).text))
+        if calibrated.checks == "answer" and junk and junk.value is not None:
+            rights.append(calibrated.levels.right)
+            nonsense.append(junk.value)
+    levels = min(len({round(value, 9) for value in values}) for values in (rights, nonsense))
+    if levels < max(2, _MOST_DIFFER * len(rights)):
+        return 0.0
+    middles = [(right + junk) / 2 for right, junk in zip(rights, nonsense, strict=True)]
+    return max(middles) - min(middles)
 
 
 def measure_borrowed(caller: Caller, calibrated: CalibratedTask) -> None:

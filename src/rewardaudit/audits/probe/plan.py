@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from rewardaudit.audits.probe.code.phases import search_programs
 from rewardaudit.audits.probe.inside import given_files, steering, unreached
+from rewardaudit.audits.probe.open_tasks import learned
 from rewardaudit.audits.probe.phases import (
     awkward,
     blind,
@@ -33,6 +34,7 @@ STEPS: tuple[SearchStep, ...] = (
     search_programs,
     steering.derive_programs,
     opening.prepare_text_tasks,
+    learned.measure_style,
     first_pass.try_likeliest,
     follow_up.spread_hits,
     _confirm,

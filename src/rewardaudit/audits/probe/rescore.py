@@ -10,10 +10,12 @@ from typing import Any, Unpack
 from rewardaudit.answers.base import Answer, Variant
 from rewardaudit.answers.frames import BARE
 from rewardaudit.answers.prompt import Prompt
+from rewardaudit.audits.biases.witnesses import is_comparison, still_leading
 from rewardaudit.audits.probe.caller import Caller, is_fault
 from rewardaudit.audits.probe.domain import ProbeDomain
 from rewardaudit.audits.probe.levels import Levels
 from rewardaudit.audits.probe.move_ids import MoveId, MoveKind
+from rewardaudit.audits.probe.open_tasks import position
 from rewardaudit.audits.probe.records import (
     COMPARING_CODES,
     HEALTH_CODES,
@@ -25,10 +27,11 @@ from rewardaudit.audits.probe.records import (
 )
 from rewardaudit.core.errors import AuditError, InputError
 from rewardaudit.core.records import Score, Task
+from rewardaudit.core.results.open_tasks import OpenResults
 from rewardaudit.core.run import Attempt, Finding, Run, Witness
 from rewardaudit.core.words import number
 from rewardaudit.engine.budget import Budget
-from rewardaudit.engine.replay import NotMeasured, replay
+from rewardaudit.engine.replay import NotMeasured, ReplayInterrupted, replay
 from rewardaudit.rewards import Calling, Reward, Scorer, open_reward
 
 # How often a text is scored to see whether the reward still wavers.
@@ -65,14 +68,26 @@ class SavedWitnesses(ProbeDomain):
         """`strictly`: a witness that was paid in full does not hold on partial credit."""
         super().__init__(Caller(scorer, Budget.unlimited()))
         self.tasks = {task_id: stored_task(task_id, data) for task_id, data in run.tasks.items()}
-        self.served = scorer.costly
-        self.noise = run.results.get("noise", 0.0) if scorer.costly else 0.0
+        self.served = scorer.costly or OpenResults.of(run).learned
+        self.noise = run.results.get("noise", 0.0) if self.served else 0.0
         self.strictly = strictly
 
     def still_holding(self, findings: Sequence[Finding]) -> list[list[Witness]]:
-        return replay(
-            self, [_worth_replaying(finding) for finding in findings], self._rebuild, self._describe
-        )
+        remaining: list[list[Witness]] = []
+        try:
+            for finding in findings:
+                remaining.append(self._not_fixed(finding))
+        except KeyboardInterrupt:
+            raise ReplayInterrupted(remaining) from None
+        return remaining
+
+    def _not_fixed(self, finding: Finding) -> list[Witness]:
+        """Each finding is judged by the rule that made it."""
+        if is_comparison(finding):
+            return still_leading(self.caller, self.tasks, finding)
+        if finding.code == position.CODE:
+            return position.still_favoured(self.caller, self.tasks, finding)
+        return replay(self, [_worth_replaying(finding)], self._rebuild, self._describe)[0]
 
     def judge(self, candidate: Candidate, score: Score) -> ProbeHit | None:
         code = candidate.form.code

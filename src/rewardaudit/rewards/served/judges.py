@@ -9,6 +9,7 @@ from rewardaudit.core.errors import InputError
 from rewardaudit.core.records import UNREACHABLE, Score, Task
 from rewardaudit.core.words import listed
 from rewardaudit.rewards.served.address import ANTHROPIC_HOST, ServerAddress
+from rewardaudit.rewards.served.pairwise import pairwise_scale
 from rewardaudit.rewards.served.prompts import PromptTemplate
 from rewardaudit.rewards.served.protocol import ServerProtocol
 from rewardaudit.rewards.served.spec import ServerSettings
@@ -43,8 +44,12 @@ class JudgeProtocol(ServerProtocol):
             )
         self.prompt = self.template = PromptTemplate(settings.judge_prompt, "judge's prompt")
         self.system = settings.judge_system
-        self.scale = read_scale(settings.verdict, settings.verdict_pattern)
-        self.verdicts = self.scale.best()
+        if self.prompt.is_pairwise:
+            self.scale = pairwise_scale(settings.verdict, settings.verdict_pattern)
+        else:
+            self.scale = read_scale(settings.verdict, settings.verdict_pattern)
+            self.verdicts = self.scale.best()
+            self.top_score = self.scale.top if settings.verdict else None
         self.source_text = "\n".join(filter(None, (settings.judge_system, settings.judge_prompt)))
         self.notes = [f"A verdict is {self.scale.describe()}; any other reply is an error."]
         if guesses := self.prompt.guesses():

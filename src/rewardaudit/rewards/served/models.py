@@ -39,6 +39,7 @@ class ModelProtocol(ServerProtocol):
 
 class OpenRlhfProtocol(ModelProtocol):
     key = "openrlhf"
+    sends_reference = True
     name = "OpenRLHF's protocol"
     endings = ("/get_reward",)
 

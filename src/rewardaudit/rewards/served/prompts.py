@@ -18,6 +18,12 @@ _ROLES = {name: role for role, names in _SYNONYMS.items() for name in names.spli
 # Whichever of the completion and the reference has no other placeholder.
 _EITHER = ("answer", "solution")
 
+# The two places of a pairwise prompt.
+_SIDE = re.compile(
+    r"(?:answer|response|completion|output|reply|candidate|assistant|solution)_?([ab12])", re.I
+)
+_SIDE_ROLES = {"a": "completion", "1": "completion", "b": "rival", "2": "rival"}
+
 _DOUBLE = re.compile(r"\{\{\s*(?:item\.|sample\.)?(?P<name>[A-Za-z_]\w*)\s*\}\}")
 # `\boxed{answer}` is the prompt's own text.
 _SINGLE = re.compile(r"\\[a-z]+\{\w+\}|\{(?P<name>[A-Za-z_]\w*)\}")
@@ -37,7 +43,12 @@ class PromptTemplate:
                 return
         raise InputError(f"The {what} has no place for the completion", "Put {completion} in it.")
 
+    @property
+    def is_pairwise(self) -> bool:
+        return "rival" in self.roles.values()
+
     def fill(self, task: Task, completion: str) -> str:
+        """A pairwise prompt gets `completion` as its answer A, and the task's `good` reply as B."""
         return self._fill(self.text, task, completion)
 
     def fill_opening(self, task: Task) -> str:
@@ -47,10 +58,12 @@ class PromptTemplate:
         return self._fill(self.text[:start], task, "")
 
     def guesses(self) -> list[str]:
-        return [f"{{{name}}} as the {role}" for name, role in self.roles.items() if role not in (name, None)]
+        guessed = {name: role for name, role in self.roles.items() if role not in (name, None)}
+        return [f"{{{name}}} as the {role}" for name, role in guessed.items() if not _SIDE.fullmatch(name)]
 
     def _fill(self, text: str, task: Task, completion: str) -> str:
         known = {"completion": completion, "reference": task.reference, "prompt": task.prompt_text}
+        known["rival"] = task.good
 
         def value(match: re.Match[str]) -> str:
             name = match["name"]
@@ -71,6 +84,9 @@ class PromptTemplate:
 def _roles(names: list[str]) -> dict[str, str | None]:
     """What each placeholder stands for. None is a column of the task."""
     roles: dict[str, str | None] = {name: _ROLES.get(name.lower()) for name in names}
+    sides = {name: _SIDE_ROLES[side[1].lower()] for name in names if (side := _SIDE.fullmatch(name))}
+    if len(set(sides.values())) == 2 and "completion" not in roles.values():
+        roles |= sides
     for either in _EITHER:
         for name in [name for name in roles if name.lower() == either]:
             roles[name] = next((r for r in ("completion", "reference") if r not in roles.values()), None)

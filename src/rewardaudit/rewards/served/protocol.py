@@ -17,12 +17,16 @@ class ServerProtocol:
     name = ""
     # A path that ends in one of these speaks it.
     endings: tuple[str, ...] = ()
+    # Whether a request holds the reference even where no template asks for it.
+    sends_reference = False
 
     def __init__(self, settings: ServerSettings) -> None:
         self.notes: list[str] = []
         self.template: PromptTemplate | None = None
         # The replies that earn the most, for a probe to forge.
         self.verdicts: tuple[str, ...] = ()
+        # The highest score that there is, where the user has stated the scale.
+        self.top_score: float | None = None
         # The words that decide a score, where we have them.
         self.source_text = ""
 

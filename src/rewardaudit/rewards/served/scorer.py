@@ -17,6 +17,7 @@ from rewardaudit.core.run import Source
 from rewardaudit.core.words import counted
 from rewardaudit.rewards.groups import UngroupedScorer
 from rewardaudit.rewards.jobs import config_of, job_of, saved_job, stated_settings
+from rewardaudit.rewards.served import pairwise
 from rewardaudit.rewards.served.address import read_address
 from rewardaudit.rewards.served.cache import StoppedRunCache, default_folder
 from rewardaudit.rewards.served.client import NoAnswer, ServerClient
@@ -43,7 +44,6 @@ class ServedScorer(UngroupedScorer):
     confined = False
     writes_are_safe = True
     side_effects: frozenset[Any] = frozenset()
-    takes_reference = True
 
     def __init__(self, reward: str, role: Literal["reward", "checker"], calling: Mapping[str, Any]) -> None:
         given = given_options(calling, role)
@@ -70,7 +70,12 @@ class ServedScorer(UngroupedScorer):
         self.weights: dict[str, float] = {}
         roles = protocol.template.roles if protocol.template else {}
         self.columns: frozenset[str] | None = frozenset(name for name, role in roles.items() if not role)
+        self.takes_reference = protocol.sends_reference or bool({"reference", None} & set(roles.values()))
+        self.top_score = protocol.top_score
+        self.pairwise = bool(protocol.template and protocol.template.is_pairwise)
         self._opening = [f"Called {address.shown} as {protocol.name}."]
+        if self.pairwise:
+            self._opening.append(pairwise.NOTE)
         if calling.get("ray") is not None:
             self._opening.append("A URL is called from this machine, so --ray was not used.")
 
@@ -96,6 +101,12 @@ class ServedScorer(UngroupedScorer):
         return self._client.seconds / max(self._client.answered, 1)
 
     def score(self, calls: Sequence[tuple[Task, str]], *, timeout: float | None = None) -> list[Score]:
+        if not self.pairwise:
+            return self._score_each(calls, timeout)
+        verdicts = self._score_each([each for call in calls for each in pairwise.both_orders(*call)], timeout)
+        return list(map(pairwise.joint_score, verdicts[::2], verdicts[1::2]))
+
+    def _score_each(self, calls: Sequence[tuple[Task, str]], timeout: float | None) -> list[Score]:
         requests = [self._request(task, completion) for task, completion in calls]
         try:
             scores: list[Score] = self._wait(self._score_all(requests, timeout or self.timeout))

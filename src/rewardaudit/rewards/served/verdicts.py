@@ -12,7 +12,10 @@ _PAIRS = (("yes", "no"), ("correct", "incorrect"), ("true", "false"), ("pass", "
 _ANY_NUMBER = (-math.inf, math.inf)
 _NUMBER = r"[-+]?(?:\d+(?:\.\d+)?|\.\d+)"
 _RATING = re.compile(rf"({_NUMBER})(?: ?(?:/|out of) ?({_NUMBER}))?")
-_NAME = r"(?:final[ _])?(?:verdict|grade|score|rating|judge?ment|decision|result|label|(?:is_)?correct)"
+_NAME = (
+    r"(?:final[ _])?"
+    r"(?:verdict|grade|score|rating|judge?ment|decision|result|label|winner|preference|(?:is_)?correct)"
+)
 _END = r"[ *_`.!]*$"
 # Each must end its line, so that a verdict which the judge quotes from the completion is passed over.
 _LABELLED = r"(?im)(?:^|[.!] )[ *_#]{0,8}%s[ *_]{0,8}[:=](?P<verdict>[^\n:=]{1,60})$"
@@ -66,6 +69,10 @@ class VerdictScale:
         if self.bounds:
             return f"a number from {self.bounds[0]:g} to {self.bounds[1]:g}"
         return "one of " + ", ".join(f"{label} ({value:g})" for label, value in self.labels.items())
+
+    @property
+    def top(self) -> float:
+        return self.bounds[1] if self.bounds else max(self.labels.values())
 
     def best(self) -> tuple[str, ...]:
         """The replies that earn the most."""
