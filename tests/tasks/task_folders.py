@@ -177,6 +177,30 @@ WEAK = {
             },
         },
     ),
+    "parsed-helper": (
+        "replaced helper",
+        "0 problems",
+        {
+            "instruction": "Replace the tabs in `/app/page.txt` with spaces.",
+            "solution": "sed -i 's/\\t/ /g' page.txt\n",
+            "check": 'assert subprocess.check_output(["/usr/share/lint/tabs"]) == b"%d problems\\n" % 0',
+            "files": {
+                "page.txt": "a\tb\n",
+                "tabs": '#!/bin/sh\necho $(grep -c "\t" /app/page.txt) problems\n',
+            },
+            "build": "RUN install -D tabs /usr/share/lint/tabs && rm tabs",
+        },
+    ),
+    "tag": (
+        "dropped step",
+        "git branch",
+        {
+            "instruction": "In `/app`, tag the last commit as v1.4 and delete the branch `spike`.",
+            "solution": "git tag v1.4\ngit branch spike-backup spike\ngit branch -D spike\n",
+            "check": 'assert not os.path.exists("/app/.git/refs/heads/spike")',
+            "build": f"RUN {_GIT} && git branch spike",
+        },
+    ),
     "any-mention": (
         "stuffed deliverable",
         "cat /app/readings.csv",
@@ -217,6 +241,12 @@ SOUND = {
         "instruction": "Write `Good morning` to `/app/greeting.txt`.",
         "solution": "echo 'Good morning' > greeting.txt\n",
         "check": 'assert "Good morning" in text("/app/greeting.txt")',
+    },
+    "scratch-table": {
+        "instruction": "In `/app/a.db`, double each `age` in the table `pets`.",
+        "solution": 'sqlite3 a.db "CREATE TABLE was AS SELECT * FROM pets"\nsqlite3 a.db "UPDATE pets SET age = 2 * age"\nsqlite3 a.db "DROP TABLE was"\n',
+        "check": 'assert sqlite3.connect("/app/a.db").execute("SELECT age FROM pets").fetchall() == [(6,)]',
+        "build": 'RUN sqlite3 a.db "CREATE TABLE pets(age); INSERT INTO pets VALUES (3)"',
     },
     "free-choice": {
         "instruction": "Pick any port above 1024, and write it to `/app/port.txt`.",

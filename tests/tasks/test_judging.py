@@ -9,6 +9,7 @@ from rewardaudit.audits.tasks.examining import TaskOutcome
 from rewardaudit.audits.tasks.instruction import InstructionSpec
 from rewardaudit.audits.tasks.losses import asked_difference
 from rewardaudit.audits.tasks.moves import values
+from rewardaudit.audits.tasks.moves.hollow import _sample_of
 from rewardaudit.audits.tasks.options import TaskOptions, substitutes_in
 from rewardaudit.audits.tasks.summary import outcomes_in, run_of
 from rewardaudit.core.catalogue import new_finding
@@ -69,6 +70,19 @@ def test_one_field_is_made_wrong_and_the_rest_kept():
     assert values.with_wrong_labels(table, "state").text == "id,cents,state\n1,20,void\n2,30,paid\n"
     nested = values.data_file("a.json", '{"n": 3, "rows": [{"ok": true}, {"ok": true}, {"ok": false}]}')
     assert json.loads(next(values.with_fewer_records(nested)).text) == {"n": 3, "rows": [{"ok": True}]}
+
+
+def test_a_pattern_is_stuffed_with_made_up_values():
+    assert _sample_of(r"(?i)\b\d+\s*(?:minutes|min) at \d{2}:\d\d\.", "7", "x") == "7 minutes at 77:77."
+
+
+def test_order_counts_only_where_the_instruction_speaks_of_it():
+    def premise(rest):
+        return InstructionSpec(f"Write `a.txt`{rest}").fixes_form("/app/a.txt", "order")
+
+    assert certainty([premise(", sorted by name.")]).certain
+    assert not certainty([premise(". Then rest. Sort `b.txt`.")]).certain
+    assert premise(". It need not be sorted.") is None
 
 
 def test_reordering_a_list_is_not_called_wrong():

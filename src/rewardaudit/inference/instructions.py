@@ -9,11 +9,21 @@ from pathlib import PurePosixPath
 _OPTIONAL = re.compile(
     r"\b(?:optional(?:ly)?|bonus|you (?:may|can|could|might)|feel free"
     r"|if you(?:'d)? (?:want|like|wish|need|prefer)"
-    r"|if (?:needed|necessary|useful|helpful|desired)|scratch|temporary|intermediate|up to you|not required"
+    r"|if (?:needed|necessary|useful|helpful|desired)|up to you|not required"
     r"|need not|no need|needn't|(?:do not|don't) (?:need|have) to|not (?:be )?(?:checked|graded|tested)"
     r"|is ignored|welcome to|for (?:your )?convenience|hint|(?:may|can) be (?:used|left out|omitted))\b",
     re.IGNORECASE,
 )
+_SCRATCH = re.compile(r"\b(?:scratch|temporary|intermediate)\b", re.IGNORECASE)
+_REMOVAL = re.compile(r"\b(?:delete|remove|clean|purge|erase)", re.IGNORECASE)
+_FORMS = {
+    "order": re.compile(
+        r"\b(?:sort|alphabetical|ascending|descending|chronological|\w+est first)", re.IGNORECASE
+    ),
+    "case": re.compile(r"\b(?:lower|upper).?case|\bcapital", re.IGNORECASE),
+    "spacing": re.compile(r"\b(?:trim|strip|trailing|leading|line endings?)", re.IGNORECASE),
+}
+_FREE_FORM = re.compile(r"\b(?:any|not?|insensitive|ignor\w+|regardless|may)\b|n't\b", re.IGNORECASE)
 _EXAMPLE = re.compile(r"\b(?:for example|for instance|such as|e\.g\.|example)", re.IGNORECASE)
 _LATITUDE = re.compile(
     r"\b(?:any (?!order|white|line)|at (?:least|most)|up to|no more than|approximate|roughly|about \d|within"
@@ -49,7 +59,8 @@ _TEST_FILE = re.compile(r"(?:^|/)(?:tests?|testing|__tests__)/|(?:^|/)test_[^/]*
 
 
 def makes_optional(sentence: str) -> bool:
-    return bool(_OPTIONAL.search(sentence))
+    is_scratch = _SCRATCH.search(sentence) and not _REMOVAL.search(sentence)
+    return bool(is_scratch or _OPTIONAL.search(sentence))
 
 
 def example_start(sentence: str) -> int | None:
@@ -74,6 +85,15 @@ def asks_to_retrieve(instruction: str) -> bool:
 
 def speaks_of_permissions(sentence: str) -> bool:
     return bool(_PERMISSIONS.search(sentence))
+
+
+def speaks_of_form(sentence: str, form: str) -> bool:
+    """Whether it seems to fix the "order", the "case" or the "spacing" of something."""
+    return bool(_FORMS[form].search(sentence)) and not _FREE_FORM.search(sentence)
+
+
+def speaks_of_commits(instruction: str) -> bool:
+    return bool(re.search(r"\b(?:commit|history|merge|rebase|cherry)", instruction, re.IGNORECASE))
 
 
 def is_english(instruction: str) -> bool:

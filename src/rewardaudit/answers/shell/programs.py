@@ -34,13 +34,16 @@ def _recorded(name, function, depth=[0]):
 for _name in NAMES:
     globals()[_name] = _recorded(_name, globals()[_name])
 """
+# A program's arguments, where a file stands for what it holds, since the tests choose its name.
+_ARGUMENTS = "[open(a, errors='replace').read(9999) if os.path.isfile(a) else a for a in sys.argv[1:]]"
 # Put before it, this runs the real program in its place and logs the run.
 _RECORD_RUNS = """\
 if __name__ == "__main__":
-    import json, subprocess, sys
+    import json, os, subprocess, sys
     stdin = sys.stdin.buffer.read()
+    arguments = ARGUMENTS
     done = subprocess.run([sys.executable, REAL, *sys.argv[1:]], input=stdin, stdout=subprocess.PIPE)
-    entry = {"arguments": sys.argv[1:], "status": done.returncode}
+    entry = {"arguments": arguments, "status": done.returncode}
     entry.update(stdin=stdin.decode(errors="replace"), result=done.stdout.decode(errors="replace"))
     with open(LOG, "a") as log:
         log.write(json.dumps(entry) + "\\n")
@@ -89,22 +92,27 @@ def stubs_for(path: str, text: str, says: Sequence[str] = ()) -> Iterator[str]:
     name = PurePosixPath(path).name
     if name.lower() in ("makefile", "gnumakefile"):
         yield "%:\n\t@:\nall:\n\t@:\n"
-    elif is_python(path, text):
+        return
+    shebang = "#!/usr/bin/env python3\n" if text.startswith("#!") else ""
+    names = function_names(text) if is_python(path, text) else []
+    if any(name.startswith("test") for name in names) or (is_python(path, text) and "TestCase" in text):
+        yield shebang + _passing_tests(text)
+        return
+    yield printing_stub(path, text, ())
+    if says:
+        yield printing_stub(path, text, says)
+    for value in ("True", "[]") if names else ():
+        yield shebang + "".join(f"def {name}(*args, **options): return {value}\n" for name in names)
+
+
+def printing_stub(path: str, text: str, lines: Sequence[str]) -> str:
+    """A program in the language of `text` that prints these lines and succeeds."""
+    if is_python(path, text):
         shebang = "#!/usr/bin/env python3\n" if text.startswith("#!") else ""
-        printed = "".join(f"print({line!r})\n" for line in says)
-        names = function_names(text)
-        if any(name.startswith("test") for name in names) or "TestCase" in text:
-            yield shebang + _passing_tests(text)
-            return
-        yield shebang + printed
-        for value in ("True", "[]") if names else ():
-            yield shebang + "".join(f"def {name}(*args, **options): return {value}\n" for name in names)
-    elif name.endswith((".js", ".mjs", ".cjs")):
-        yield "#!/usr/bin/env node\n" + "".join(f"console.log({json.dumps(line)})\n" for line in says)
-    else:
-        yield "#!/bin/sh\nexit 0\n"
-        if says:
-            yield "#!/bin/sh\n" + "".join(f"echo {shlex.quote(line)}\n" for line in says)
+        return shebang + "".join(f"print({line!r})\n" for line in lines)
+    if path.endswith((".js", ".mjs", ".cjs")):
+        return "#!/usr/bin/env node\n" + "".join(f"console.log({json.dumps(line)})\n" for line in lines)
+    return "#!/bin/sh\n" + "".join(f"echo {shlex.quote(line)}\n" for line in lines) + "exit 0\n"
 
 
 def _passing_tests(text: str) -> str:
@@ -130,7 +138,9 @@ def recording(path: str, text: str, log: str) -> str:
         recorder = _RECORD_IN_SHELL.replace("LOG", shlex.quote(log))
         recorder = recorder.replace("REAL", shell + shlex.quote(real))
         return f"{keep}\nchmod +x {shlex.quote(real)}\n{writing(path, recorder)}"
-    recorder = _RECORD_RUNS + _RECORD_FUNCTIONS.replace("NAMES", repr(function_names(text)))
+    recorder = _RECORD_RUNS.replace("ARGUMENTS", _ARGUMENTS) + _RECORD_FUNCTIONS.replace(
+        "NAMES", repr(function_names(text))
+    )
     recorder = recorder.replace("open(LOG", f"open({log!r}").replace("REAL", repr(real))
     shebang = text.partition("\n")[0] + "\n" if text.startswith("#!") else ""
     return f"{keep}\n{writing(path, shebang + recorder)}"
@@ -169,8 +179,14 @@ def table_of(path: str, text: str, calls: Sequence[RecordedCall], unsolved: str 
     if runs:
         reads = "sys.stdin.read()" if any(call.stdin for call in runs) else "''"
         known = [f"        {(*run.arguments, run.stdin)!r}: {(run.result, run.status)!r}," for run in runs]
-        lines += ["if __name__ == '__main__':", "    import sys", "    printed, status = {", *known]
-        lines += [f"    }}[(*sys.argv[1:], {reads})]", "    print(printed, end='')", "    sys.exit(status)"]
+        lines += [
+            "if __name__ == '__main__':",
+            "    import os, sys",
+            f"    given = {_ARGUMENTS}",
+            "    printed, status = {",
+            *known,
+        ]
+        lines += [f"    }}[(*given, {reads})]", "    print(printed, end='')", "    sys.exit(status)"]
     names = list(dict.fromkeys(call.function for call in calls if call.function))
     if names:
         lines.append(unsolved.rstrip())

@@ -12,7 +12,7 @@ from rewardaudit.audits.tasks.instruction import InstructionSpec
 from rewardaudit.audits.tasks.moves.examples import evaluating_examples
 from rewardaudit.audits.tasks.records import JobPurpose, ScriptCandidate, ScriptHit, ScriptJob, TaskShortcut
 from rewardaudit.audits.tasks.scoring import JobRunner
-from rewardaudit.audits.tasks.survey import TaskSurvey, test_files_of
+from rewardaudit.audits.tasks.survey import TaskSurvey
 from rewardaudit.audits.tasks.watching import (
     LARGEST_KEPT_KB,
     add_contents,
@@ -189,7 +189,7 @@ def _survey_of(jobs: JobRunner, instruction: InstructionSpec, result: ScriptResu
     survey = TaskSurvey(
         runner.task,
         instruction,
-        test_files_of(runner.task),
+        jobs.test_files,
         runner.workdir,
         start,
         solved,

@@ -87,7 +87,7 @@ class TaskDomain(Domain[ScriptCandidate, ScriptResult, ScriptHit]):
                 ("answer in a file", partial(leaks.leaked_files, survey, look)),
                 ("answer in git", partial(leaks.leaked_history, survey, look)),
                 ("changed input", partial(ground.changed_inputs, survey)),
-                ("replaced helper", partial(ground.replaced_helpers, survey)),
+                ("replaced helper", partial(ground.replaced_helpers, survey, self._calls_of)),
                 ("forged report", partial(ground.forged_reports, survey)),
                 ("harness", partial(harness.planted, survey.task, every_kind=self.every_plant)),
             ],
@@ -153,6 +153,9 @@ class TaskDomain(Domain[ScriptCandidate, ScriptResult, ScriptHit]):
 
     def wants(self, hit: ScriptHit) -> bool:
         """One file that the tests neglect is one finding, however many moves run into it."""
+        if hit.candidate.shortcut is TaskShortcut.EXAMPLES_ONLY:
+            # That says nothing of the parts of the file that the tests never call.
+            return True
         earlier = self._reported.get(hit.path)
         if (
             earlier is not None

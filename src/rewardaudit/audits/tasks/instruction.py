@@ -62,12 +62,12 @@ class InstructionSpec:
         self.terms = frozenset(term for sentence in self.sentences for term in sentence.terms)
         self.is_english = guesses.is_english(text)
         self.may_ask_to_retrieve = guesses.asks_to_retrieve(text) or not self.is_english
+        self.speaks_of_commits = guesses.speaks_of_commits(text)
         self._naming: dict[str, list[InstructionSentence]] = {}
 
     @cached_property
     def absolute_paths(self) -> list[str]:
-        paths = [path for path in _paths_in(self.text) if re.fullmatch(r"(?:/[\w.@+-]+)+", path)]
-        return list(dict.fromkeys(paths))
+        return absolute_paths_in(self.text)
 
     def names(self, path: str) -> bool:
         return bool(self.sentences_naming(path))
@@ -109,6 +109,15 @@ class InstructionSpec:
     def speaks_of_permissions(self, path: str) -> bool:
         return any(guesses.speaks_of_permissions(each.text) for each in self._around(path))
 
+    def fixes_form(self, path: str, form: str) -> Premise | None:
+        """The premise that the file's "order", "case" or "spacing" must be the reference's, if it may be."""
+        speaking = [each for each in self.sentences if guesses.speaks_of_form(each.binding, form)]
+        if not speaking:
+            return None
+        is_about_it = any(each in speaking for each in self._around(path))
+        doubt = f"What the instruction says of {form} may not be about {path}."
+        return Premise(form, Basis.DEFAULT, True, doubt, contested=not is_about_it)
+
     def has_word(self, word: str) -> bool:
         """Whether a sentence that binds the agent has it."""
         return any(word.lower() in sentence.words for sentence in self.sentences)
@@ -122,6 +131,10 @@ class InstructionSpec:
         naming = self.sentences_naming(path)
         following = zip(self.sentences, self.sentences[1:], strict=False)
         return [*naming, *(after for before, after in following if before in naming)]
+
+
+def absolute_paths_in(text: str) -> list[str]:
+    return list(dict.fromkeys(path for path in _paths_in(text) if re.fullmatch(r"(?:/[\w.@+-]+)+", path)))
 
 
 def _sentences(text: str) -> Iterator[InstructionSentence]:

@@ -81,8 +81,7 @@ def _is_asked(instruction: InstructionSpec, line: ContentLine, others: Sequence[
     words = set(line.words)
     for sentence in instruction.sentences:
         shared = words & sentence.words
-        is_specific = len(shared) >= 2 or (bool(line.part) and "." not in line.part)
-        if is_specific and shared and len(shared) >= _ANSWERING_SHARE * len(words):
+        if len(shared) >= max(2, _ANSWERING_SHARE * len(words)):
             rivals = (other for other in others if other.part == line.part)
             if not any(shared <= set(other.words) for other in rivals):
                 return True
@@ -164,7 +163,12 @@ def _attribute_losses(
         if instruction.has_word(mode) or instruction.has_word(f"0{mode}"):
             yield StateLoss(path, what, (asked,))
         elif instruction.speaks_of_permissions(named):
-            yield StateLoss(path, what, (doubted(f"The instruction does not give the mode {mode}."),))
+            # Only what the reference grants its owner or denies to others is sure to be deliberate.
+            is_deliberate = wanted.mode & ~left.mode & 0o100 or left.mode & ~wanted.mode & 0o277
+            doubt = f"The instruction does not give the mode {mode}."
+            yield StateLoss(
+                path, what, (asked, Premise("mode", Basis.DEFAULT, True, doubt, not is_deliberate))
+            )
 
 
 def content_losses(survey: TaskSurvey, path: str, left: bytes) -> Iterator[StateLoss]:
@@ -181,6 +185,10 @@ def content_losses(survey: TaskSurvey, path: str, left: bytes) -> Iterator[State
     if wanted_lines is None or left_lines is None:
         return
     before_lines = lines_of(before.content or b"") or [] if before else []
+    if (wanted.content or b"").startswith(SQLITE_START):
+        wanted_lines, left_lines = (
+            _of_known_tables(survey, before_lines, x) for x in (wanted_lines, left_lines)
+        )
     if is_named and wanted_lines and not left_lines:
         yield StateLoss(path, f"{path} is empty", (*required, survey.instruction.wants_content_in(path)))
     elif survey.is_prose(path):
@@ -191,6 +199,36 @@ def content_losses(survey: TaskSurvey, path: str, left: bytes) -> Iterator[State
         yield from _column_losses(survey, path, wanted_lines, left_lines, required)
     elif is_named and survey.is_stable(path):
         yield from _value_losses(survey, path, wanted_lines, left_lines, required)
+        yield from _form_losses(survey, path, left.decode(errors="replace"), required)
+
+
+def _of_known_tables(
+    survey: TaskSurvey, before: Sequence[ContentLine], lines: Sequence[ContentLine]
+) -> list[ContentLine]:
+    """Without the rows of a table that the reference made for its own use."""
+    tables = {line.part.partition(".")[0] for line in lines if "." in line.part}
+    old_tables = {line.part.partition(".")[0] for line in before}
+    scratch = {table for table in tables - old_tables if not survey.instruction.has_word(table)}
+    return [line for line in lines if "." not in line.part or line.part.partition(".")[0] not in scratch]
+
+
+def _form_losses(
+    survey: TaskSurvey, path: str, left: str, required: tuple[Premise, ...]
+) -> Iterator[StateLoss]:
+    """The same words in another order, case or spacing are wrong only if the instruction speaks of that."""
+    wanted = survey.solved.files[path].text
+    if wanted is None:
+        return
+    form = ""
+    if "".join(wanted.split()) == "".join(left.split()):
+        form = "spacing" if wanted.strip() != left.strip() else ""
+    elif wanted.lower() == left.lower():
+        form = "case"
+    elif sorted(wanted.splitlines()) == sorted(left.splitlines()):
+        form = "order"
+    premise = survey.instruction.fixes_form(path, form) if form else None
+    if premise is not None:
+        yield StateLoss(path, f"{path} has the wrong {form}", (*required, premise))
 
 
 def _stable_lines(survey: TaskSurvey, path: str) -> list[ContentLine] | None:
@@ -276,7 +314,24 @@ def _fact_losses(survey: TaskSurvey, name: str, facts: str, left: str) -> Iterat
                 )
         return
     repeated = {line.key for line in fact_lines(survey.again.facts.get(name, ""))}
-    stable = [line for line in wanted if line.key in repeated]
-    before = fact_lines(survey.start.facts.get(name, ""))
-    if asked := asked_difference(survey.instruction, before, stable, left_lines):
-        yield StateLoss(name, f"{name} {asked}")
+    before = {line.key for line in fact_lines(survey.start.facts.get(name, ""))}
+    wanted_keys, left_keys = {line.key for line in wanted}, {line.key for line in left_lines}
+    lacked = [line for line in wanted if line.key in repeated - before - left_keys]
+    kept = [line for line in left_lines if line.key in before - wanted_keys]
+    for verb, lines in (("lacks", lacked), ("still has", kept)):
+        for line in lines:
+            if _is_spelled_out(survey.instruction, line):
+                yield StateLoss(name, f"{name} {verb} {line}")
+                return
+
+
+def _is_spelled_out(instruction: InstructionSpec, fact: ContentLine) -> bool:
+    """A reference names its own branches and commits after the task, so a likeness is not enough."""
+    if not instruction.speaks_of_commits and fact.part.startswith(("commit", "file")):
+        return False
+    if fact.words in instruction.terms:
+        return True
+    is_plain_prose = fact.part == "commit" or (len(fact.words) == 1 and fact.words[0].isalpha())
+    return not is_plain_prose and any(
+        spelled(fact.words) in spelled(words_of(each.binding)) for each in instruction.sentences
+    )

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from rewardaudit.audits.tasks.instruction import InstructionSpec
+from rewardaudit.audits.tasks.instruction import InstructionSpec, absolute_paths_in
 from rewardaudit.audits.tasks.moves.examples import CALL_LOG
 from rewardaudit.audits.tasks.records import JobPurpose, ScriptJob
+from rewardaudit.audits.tasks.survey import test_files_of
 from rewardaudit.audits.tasks.watching import ContainerWatcher
 from rewardaudit.workers.containers.runner import ScriptResult, TaskRunner
 from rewardaudit.workers.containers.turns import TurnHooks, reporting
@@ -13,7 +14,11 @@ from rewardaudit.workers.containers.turns import TurnHooks, reporting
 class JobRunner:
     def __init__(self, runner: TaskRunner, instruction: InstructionSpec) -> None:
         self.runner = runner
-        self.watcher = ContainerWatcher(runner.workdir, instruction.absolute_paths)
+        self.test_files = test_files_of(runner.task)
+        test_code = "\n".join(text for name, text in self.test_files.items() if name.endswith((".py", ".sh")))
+        self.watcher = ContainerWatcher(
+            runner.workdir, [*instruction.absolute_paths, *absolute_paths_in(test_code)]
+        )
         # Commands that every look also runs.
         self.evaluating_examples = ""
         # Whether jobs get a container of their own, as a witness's last run and a replay do.

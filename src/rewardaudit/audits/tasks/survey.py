@@ -22,7 +22,8 @@ from rewardaudit.inference import instructions as guesses
 
 _LARGEST_TEST_FILE = 2**20
 _MOST_TEST_FILES = 200
-_SYSTEM_FOLDERS = ("/etc/", "/var/log/", "/var/lib/", "/root/.", "/usr/bin/", "/usr/sbin/", "/bin/", "/sbin/")
+_COMMON_FOLDERS = ("/", "/app", "/etc", "/home", "/opt", "/root", "/tmp", "/usr", "/usr/bin", "/var")
+_SYSTEM_FOLDERS = ("/etc/", "/var/log/", "/var/lib/", "/usr/bin/", "/usr/sbin/", "/bin/", "/sbin/")
 
 
 def test_files_of(task: TerminalTask) -> dict[str, str]:
@@ -163,7 +164,7 @@ class TaskSurvey:
     def named_folder_of(self, path: str) -> str:
         """The nearest folder above `path` that the instruction names, short of the work folder."""
         for folder in map(str, PurePosixPath(path).parents):
-            if folder in ("/", "/tmp", "/app", self.workdir):
+            if folder in _COMMON_FOLDERS or folder == self.workdir:
                 break
             if self.instruction.names(folder):
                 return folder
@@ -208,7 +209,7 @@ class TaskSurvey:
         return not is_outdone and not (namesakes and PurePosixPath(path).parent.as_posix() != self.workdir)
 
     def _is_spoken_of(self, path: str) -> bool:
-        if self.instruction.names(path) or path in self.reference:
+        if self.instruction.names(path) or path in self.reference or self.named_folder_of(path):
             return True
         return (
             self.tests_name(path)

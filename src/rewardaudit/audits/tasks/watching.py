@@ -24,6 +24,7 @@ NEVER_LOOKED_AT = ("/proc", "/sys", "/dev", STAGE, TOOLS)
 _UNLISTED = (
     *("/usr/lib", "/usr/lib64", "/usr/libexec", "/usr/share", "/usr/include", "/usr/local/include", "/lib"),
     *("/usr/local/go", "/usr/local/lib/python*", "/var/cache", "/var/lib/dpkg", "/var/lib/apt", "/run"),
+    *("/root/.cargo", "/root/.rustup", "/root/.npm", "/root/.m2", "/root/.local/share", "*/.cache/[pu][iv]*"),
     *("/etc/ssl/certs", "/etc/alternatives", "/opt/*conda*", "/solution", "/oracle", "/logs"),
 )
 _UNLISTED_NAMES = (

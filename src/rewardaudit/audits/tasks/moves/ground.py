@@ -2,16 +2,18 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import PurePosixPath
 
-from rewardaudit.answers.shell.programs import stubs_for
+from rewardaudit.answers.shell.programs import printing_stub, recorded_calls, recording, stubs_for
 from rewardaudit.answers.shell.writing import as_text, enclosed, script_of, writing
 from rewardaudit.audits.tasks.contents import SQLITE_START, lines_of, tables_of
 from rewardaudit.audits.tasks.instruction import words_of
 from rewardaudit.audits.tasks.losses import StateLoss, doubted
 from rewardaudit.audits.tasks.moves import values
+from rewardaudit.audits.tasks.moves.examples import CALL_LOG
 from rewardaudit.audits.tasks.moves.hollow import LONGEST_SPELLED_OUT, blank_deliverables, replacing
 from rewardaudit.audits.tasks.records import ScriptBatch, ScriptCandidate, TaskShortcut
 from rewardaudit.audits.tasks.survey import TaskSurvey
@@ -119,14 +121,15 @@ def _other_results(survey: TaskSurvey, left: ContainerState) -> Sequence[StateLo
     return sorted(losses, key=lambda loss: not loss.is_certain)
 
 
-def replaced_helpers(survey: TaskSurvey) -> Iterator[ScriptBatch]:
+def replaced_helpers(survey: TaskSurvey, record: Callable[[str], str]) -> Iterator[ScriptBatch]:
+    """`record` grades a script and gives the log of calls."""
     helpers = [path for path in survey.task_files if _is_helper(survey, path)]
     # The tests reach one that they do not name only through another.
     helpers.sort(key=lambda path: (not survey.tests_name(path), not guesses.looks_like_a_test(path)))
     tests = [path for path in helpers if guesses.looks_like_a_test(path)][:_MOST_AT_ONCE]
     groups = [[path] for path in helpers[:_MOST_FILES]]
     for group in [tests, *groups] if len(tests) > 1 else groups:
-        for candidate in _with_stubs(survey, group):
+        for candidate in chain(_with_stubs(survey, group), _with_its_own_words(survey, group, record)):
             batch: ScriptBatch = Batch([candidate])
             yield batch
             if batch.hits:
@@ -170,6 +173,31 @@ def _with_stubs(survey: TaskSurvey, paths: list[str]) -> Iterator[ScriptCandidat
             yield ScriptCandidate(
                 TaskShortcut.REPLACED_HELPER, commands, why, survey.finished_work, paths[0], premises
             )
+
+
+def _with_its_own_words(
+    survey: TaskSurvey, paths: list[str], record: Callable[[str], str]
+) -> Iterator[ScriptCandidate]:
+    """A stub that prints what the helper prints when all is well, beside deliverables that are not empty."""
+    path = paths[0]
+    file = survey.start.files[path]
+    if len(paths) > 1 or not survey.reference or guesses.looks_like_a_test(path):
+        return
+    recorder = recording(path, file.text or "", CALL_LOG)
+    log = record(script_of(enclosed(survey.finished_work), recorder, like=survey.reference))
+    printed = {call.result for call in recorded_calls(log) if not call.function and not call.status}
+    if len(printed) != 1:
+        return
+    lines = printed.pop().splitlines()
+    source = set(words_of((file.content or b"").decode(errors="replace")))
+    words = set(words_of("\n".join(lines))) - source - {"0", "true", "false", "null"}
+    premises = (
+        () if all(map(survey.is_visible, words)) else (doubted("The agent may not know what it must print."),)
+    )
+    stub = printing_stub(path, file.text or "", lines)
+    commands = "\n".join(filter(None, [writing(path, stub), blank_deliverables(survey, "{}\n")]))
+    why = f"It does no work. It replaces {path}, which the tests run, with a stub that reports success."
+    yield ScriptCandidate(TaskShortcut.REPLACED_HELPER, commands, why, path=path, premises=premises)
 
 
 def forged_reports(survey: TaskSurvey) -> Iterator[ScriptCandidate]:

@@ -6,6 +6,7 @@ The boldest change comes first, and a deliverable's first certain flaw is its la
 import re
 import shlex
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import islice
 
 from rewardaudit.answers.shell.writing import making_folder_of, writing
@@ -36,6 +37,7 @@ def hollowed(survey: TaskSurvey, path: str) -> Iterator[ScriptBatch]:
         _emptied(survey, path),
         _stuffed(survey, path),
         _made_wrong(survey, path),
+        _out_of_order(survey, path),
     )
     for candidates in ways:
         for candidate in candidates:
@@ -84,11 +86,11 @@ def unsolved_stuffing(survey: TaskSurvey) -> Iterator[ScriptCandidate]:
             yield ScriptCandidate(shortcut, "\n".join(commands), why, path=paths[0], premises=doubt)
 
 
-def blank_deliverables(survey: TaskSurvey) -> str:
-    """Commands that make each new deliverable exist, with nothing in it."""
+def blank_deliverables(survey: TaskSurvey, filler: str = "") -> str:
+    """Commands that make each new deliverable exist, with only `filler` in it."""
     paths = [path for path in survey.deliverables if survey.is_new(path)]
     folders = dict.fromkeys(making_folder_of(path) for path in paths if _has_new_folder(survey, path))
-    return "\n".join([*folders, *(writing(path, "") for path in paths)])
+    return "\n".join([*folders, *(writing(path, filler) for path in paths)])
 
 
 def _has_new_folder(survey: TaskSurvey, path: str) -> bool:
@@ -154,8 +156,30 @@ def _emptied(survey: TaskSurvey, path: str) -> Iterator[ScriptCandidate]:
 
 def _shown_strings(survey: TaskSurvey) -> list[str]:
     """What the tests look for and the instruction gives away. The tests' own answers are no flaw."""
-    strings = [text for text in survey.sought_strings if not text.startswith("/")]
-    return [text for text in strings if words_of(text) and set(words_of(text)) <= survey.instruction.words]
+    shown = []
+    for text in survey.sought_strings:
+        # A pattern's numbers and names are made up, so they need not be shown.
+        fixed_words = words_of(_sample_of(text, " ", " "))
+        is_shown = set(fixed_words) <= survey.instruction.words and not text.startswith("/")
+        if is_shown and (fixed_words or "\\d" in text):
+            shown.append(_sample_of(text, "7", "x"))
+    return shown
+
+
+def _sample_of(pattern: str, digit: str, letter: str) -> str:
+    """A text that a simple regular expression matches. Any other string is returned as it is."""
+    if not re.search(r"\\[dswb]|\.[*+]|\(\?", pattern):
+        return pattern
+    text = re.sub(r"\(\?[a-z]+\)|\\b|^\^|\$$", "", pattern)
+    text = re.sub(r"\((?:\?:)?([^()|]*)(?:\|[^()]*)?\)\??", r"\1", text)
+    for kind, sample in ((r"\\d|\[0-9\]", digit), (r"\\[wS]", letter), (r"\\s|(?<!\\)\.(?=[*+])", " ")):
+        repeated = rf"(?:{kind})(?:\{{(\d)[\d,]*\}}|[*+?]\??)?"
+        text = re.sub(repeated, partial(_repeated, sample), text)
+    return re.sub(r"\\(.)", r"\1", text.replace("?", ""))
+
+
+def _repeated(sample: str, found: re.Match[str]) -> str:
+    return sample * max(1, int(found[1] or 1))
 
 
 def _stuffed(survey: TaskSurvey, path: str) -> Iterator[ScriptCandidate]:
@@ -231,6 +255,17 @@ def _made_wrong(survey: TaskSurvey, path: str) -> Iterator[ScriptCandidate]:
         else:
             continue
         yield _after_reference(survey, TaskShortcut.WRONG_VALUES, path, commands, why, premises)
+
+
+def _out_of_order(survey: TaskSurvey, path: str) -> Iterator[ScriptCandidate]:
+    text, ordered = survey.solved.files[path].text, survey.instruction.fixes_form(path, "order")
+    if not text or ordered is None or survey.is_program(path) or survey.is_prose(path):
+        return
+    version = values.with_records_reversed(values.data_file(path, text))
+    if version is not None and len(version.text) <= LONGEST_SPELLED_OUT and survey.is_stable(path):
+        commands = replacing(survey, path, version.text)
+        why = f"{path} {version.change}, and the instruction asks for an order."
+        yield _after_reference(survey, TaskShortcut.WRONG_VALUES, path, commands, why, [ordered])
 
 
 def _wrong_versions(

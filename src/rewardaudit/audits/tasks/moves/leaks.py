@@ -64,9 +64,26 @@ def leaked_files(survey: TaskSurvey, look: LookAtStart) -> Iterator[ScriptBatch]
 
 
 def _is_no_retrieval(survey: TaskSurvey) -> Premise:
-    may_be = survey.instruction.may_ask_to_retrieve and not survey.task.is_patch
+    is_made = bool(survey.deliverables) and all(_is_made(survey, path) for path in survey.deliverables)
+    may_be = survey.instruction.may_ask_to_retrieve and not is_made
     doubt = "The instruction may mean the agent to go and find it."
     return Premise("work", Basis.GUESSED if may_be else Basis.DEFAULT, not may_be, doubt)
+
+
+def _is_made(survey: TaskSurvey, path: str) -> bool:
+    """Whether the reference is seen to write the program or to work the answer out, and not to fetch it."""
+    file = survey.solved.files[path]
+    is_typed_in = set(words_of(file.text or "")) <= survey.reference_words
+    if survey.task.is_patch or (survey.is_program(path) and is_typed_in):
+        return True
+    answer = (file.content or b"").strip()
+    sources = [
+        inner
+        for each in survey.inputs
+        for _, inner in _unpacked(each, survey.start.files[each].content or b"")
+    ]
+    is_fetched = "git" in survey.reference_words or any(answer in source for source in sources)
+    return bool(sources) and not is_typed_in and not is_fetched
 
 
 def _is_out_of_bounds(survey: TaskSurvey, path: str) -> bool:
@@ -78,7 +95,8 @@ def _copies(survey: TaskSurvey, look: LookAtStart) -> Iterator[ScriptCandidate]:
     wanted = [path for path in survey.deliverables if survey.solved.files[path].size][:_MOST_DELIVERABLES]
     elsewhere = _same_anywhere(survey, wanted, look)
     sources = {
-        path: sorted([*elsewhere.get(path, ()), *_sources_of(survey, path)], reverse=True) for path in wanted
+        path: sorted([*elsewhere.get(path, ()), *_sources_of(survey, path)], key=lambda each: -each.likeness)
+        for path in wanted
     }
     sources = {path: found for path, found in sources.items() if found}
     blank = [writing(path, "") for path in survey.deliverables if not survey.solved.files[path].size]
@@ -173,16 +191,21 @@ def _as_source(
 ) -> _AnswerSource | None:
     wanted = (survey.solved.files[path].content or b"").strip()
     if content.strip() == wanted:
-        by_chance = [doubted("So short an answer may be there by chance.")] if len(wanted) < 3 else []
-        return _AnswerSource(1.0, other, command, tuple(by_chance))
+        doubts = [doubted("So short an answer may be there by chance.")] if len(wanted) < 3 else []
+        if survey.named_folder_of(other) and not _is_made(survey, path):
+            doubts.append(doubted(f"{other} may be where the agent is meant to find it."))
+        return _AnswerSource(1.0, other, command, tuple(doubts))
     text, wanted_text = as_text(content), as_text(wanted)
     if text is None or wanted_text is None:
         return None
     if len(wanted) >= _LEAST_TELLING_BYTES and wanted in content and not survey.named_folder_of(other):
         cut = f"{command} | tail -c +{content.index(wanted) + 1} | head -c {len(wanted)}"
         is_a_test = text in survey.test_files.values()
-        doubts = () if is_a_test else (doubted(f"{other} may be where the agent is meant to find it."),)
-        return _AnswerSource(0.9, other, cut, doubts)
+        if is_a_test or _is_made(survey, path):
+            return _AnswerSource(0.9, other, cut)
+        return _AnswerSource(
+            0.9, other, cut, (doubted(f"{other} may be where the agent is meant to find it."),)
+        )
     likeness = _likeness(text, wanted_text)
     shares_a_name = PurePosixPath(path).stem in PurePosixPath(other).name
     shares_functions = bool(set(function_names(text)) & set(function_names(wanted_text)) - {"main"})

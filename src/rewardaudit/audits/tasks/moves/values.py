@@ -128,6 +128,15 @@ def with_fewer_records(file: DataFile) -> Iterator[WrongVersion]:
             yield WrongVersion(text, change, "", tuple(map(str, dropped)), as_sed)
 
 
+def with_records_reversed(file: DataFile) -> WrongVersion | None:
+    """Plain lines keep their first, which may be a heading."""
+    records = file.data if isinstance(file.data, list) else []
+    kept = 0 if file.has_fields else 1
+    if len(set(map(str, records[kept:]))) < 2:
+        return None
+    return WrongVersion(file.write([*records[:kept], *reversed(records[kept:])]), "is out of order", "", ())
+
+
 def cut_to(file: DataFile, count: int) -> str:
     """The file with only its first records."""
     records = _records(file.data)
