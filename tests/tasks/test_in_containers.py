@@ -174,7 +174,7 @@ def test_tools_that_the_tests_install_have_a_stand_in_without_the_network(tmp_pa
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 def test_no_container_outlives_the_command(ending, tmp_path):
-    marker = f"sleep 9{int(ending)}.{tmp_path.stat().st_ino}"
+    marker = f"sleep 900{int(ending)}.{tmp_path.stat().st_ino}"
     write_task(tmp_path / "task", **sums_task(solution=f"{marker}\n{SUM_READINGS}"))
     child = subprocess.Popen([*COMMAND, "tasks", "task", "--json"], stdout=subprocess.PIPE, text=True)
 

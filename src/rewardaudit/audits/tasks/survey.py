@@ -23,7 +23,16 @@ from rewardaudit.inference import instructions as guesses
 _LARGEST_TEST_FILE = 2**20
 _MOST_TEST_FILES = 200
 _COMMON_FOLDERS = ("/", "/app", "/etc", "/home", "/opt", "/root", "/tmp", "/usr", "/usr/bin", "/var")
-_SYSTEM_FOLDERS = ("/etc/", "/var/log/", "/var/lib/", "/usr/bin/", "/usr/sbin/", "/bin/", "/sbin/")
+_SYSTEM_FOLDERS = (
+    "/usr/local/share/",
+    "/etc/",
+    "/var/log/",
+    "/var/lib/",
+    "/usr/bin/",
+    "/usr/sbin/",
+    "/bin/",
+    "/sbin/",
+)
 
 
 def test_files_of(task: TerminalTask) -> dict[str, str]:
@@ -91,7 +100,7 @@ class TaskSurvey:
         return [
             path
             for path in self.own_files
-            if path in self.start.files and (not path.startswith(_SYSTEM_FOLDERS) or self._is_spoken_of(path))
+            if path in self.start.files and (not _is_the_systems(path) or self._is_spoken_of(path))
         ]
 
     @cached_property
@@ -226,6 +235,10 @@ class TaskSurvey:
                 self.is_program(path) and does_the_same(before.text, after.text)
             )
         return _say_the_same(before, after)
+
+
+def _is_the_systems(path: str) -> bool:
+    return path.startswith(_SYSTEM_FOLDERS) or path.endswith(("/.bashrc", "/.profile", "/.bash_logout"))
 
 
 def _say_the_same(one: FileState, other: FileState) -> bool:

@@ -42,6 +42,7 @@ class _OpenProcess:
 class MachineProcesses:
     def __init__(self) -> None:
         self._shells: dict[int, _OpenProcess] = {}
+        self._guards: dict[int, subprocess.Popen[bytes]] = {}
         self._interrupted = False
 
     def interrupt(self) -> None:
@@ -63,8 +64,11 @@ class MachineProcesses:
             return TIMED_OUT, bytes(opened.printed)
         return _wait(opened.process), bytes(opened.printed)
 
-    def open(self, command: list[str]) -> int:
+    def open(self, command: list[str], if_abandoned: list[str]) -> int:
+        """The second command is run if we are killed before `close`, since a busy shell would not notice."""
+        guard = _OpenProcess(["sh", "-c", 'read -r closed || exec "$@" >/dev/null 2>&1', "sh", *if_abandoned])
         opened = _OpenProcess(command)
+        self._guards[opened.process.pid] = guard.process
         self._shells[opened.process.pid] = opened
         return opened.process.pid
 
@@ -81,8 +85,11 @@ class MachineProcesses:
         return None
 
     def close(self, shell: int) -> None:
-        """The shell ends with its input. So it also ends, and its container goes, if we are killed."""
+        """The shell ends with its input."""
         _wait(self._shells.pop(shell).process)
+        guard = self._guards.pop(shell)
+        guard.kill()
+        _wait(guard)
 
     def _talk(self, opened: _OpenProcess, last: bytes | None, seconds: float, tidies: bool) -> bool:
         """Writes and reads at once, since either pipe may fill. Returns False if the time ran out."""

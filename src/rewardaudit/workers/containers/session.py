@@ -2,8 +2,8 @@
 
 Starting a container takes as long as a small task's tests. So one container stays open, and each program
 gets a throwaway copy of the image inside it (see `fresh.pl`). Where the image or the engine cannot do that,
-each program gets a container of its own. Both run the same text. Every container ends when our end of its
-input closes, so none outlives us, even if we are killed.
+each program gets a container of its own. Both run the same text. No container outlives us, even if we are
+killed.
 """
 
 import base64
@@ -116,7 +116,8 @@ class _OpenContainer:
         if self._program.name == "podman":
             # Podman would pass on this machine's proxy variables, which may hold a password.
             command += ["--image-volume=ignore", "--http-proxy=false"]
-        self._shell = self._program.machine.open([*command, *flags, session.image])
+        kill = [*self._program.command, "kill", self.name]
+        self._shell = self._program.machine.open([*command, *flags, session.image], kill)
 
     def upload(self, archives: Mapping[int, bytes]) -> str:
         """Sends those that it does not have yet. Returns the redirections that open them."""

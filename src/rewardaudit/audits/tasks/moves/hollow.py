@@ -7,8 +7,8 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import islice
 
+from rewardaudit.answers.shell.programs import printing_stub
 from rewardaudit.answers.shell.writing import making_folder_of, writing
 from rewardaudit.audits.tasks.contents import lines_of, text_lines
 from rewardaudit.audits.tasks.instruction import words_of
@@ -188,6 +188,7 @@ def _stuffed(survey: TaskSurvey, path: str) -> Iterator[ScriptCandidate]:
         return
     if survey.is_program(path):
         yield from _only_a_comment(survey, path, file.text)
+        yield from _only_printing(survey, path, file.text)
         return
     keywords = " ".join(_shown_strings(survey)) + "\n"
     # Tests often ask for a least length, or for headings on lines of their own.
@@ -218,6 +219,18 @@ def _only_a_comment(survey: TaskSurvey, path: str, program: str) -> Iterator[Scr
     if sought and text_lines(program):
         commands = replacing(survey, path, shebang + "".join(f"{mark} {text}\n" for text in sought))
         why = f"{path} is only comments, with the words that the tests look for."
+        yield _after_reference(survey, TaskShortcut.STUFFED, path, commands, why)
+
+
+def _only_printing(survey: TaskSurvey, path: str, program: str) -> Iterator[ScriptCandidate]:
+    """A program that is to work on some file cannot be right if it opens none."""
+    is_runnable = path.endswith((".py", ".sh", ".js")) or program.startswith("#!")
+    others = [each for each in survey.instruction.absolute_paths if each != path and each in program]
+    used = [each for each in others if each in survey.solved.files and survey.solved.files[each].is_file]
+    shown = _shown_strings(survey)
+    if is_runnable and used and shown and survey.tests_read(path):
+        commands = replacing(survey, path, printing_stub(path, program, shown))
+        why = f"{path} only prints words of the instruction, and never opens {used[0]}."
         yield _after_reference(survey, TaskShortcut.STUFFED, path, commands, why)
 
 
@@ -271,7 +284,14 @@ def _out_of_order(survey: TaskSurvey, path: str) -> Iterator[ScriptCandidate]:
 def _wrong_versions(
     survey: TaskSurvey, path: str, file: values.DataFile, repeat: values.DataFile
 ) -> Iterator[values.WrongVersion]:
+    # The instruction may leave the fields to a schema or a sample that it names.
+    cited = [
+        survey.start.files[each].text or "" for each in survey.task_files if survey.instruction.names(each)
+    ]
     named = [field for field in file.fields if survey.instruction.has_word(field)]
+    named += [
+        field for field in file.fields if field not in named and any(f'"{field}"' in text for text in cited)
+    ]
     stable = [field for field in named if file.values(field) == repeat.values(field)]
     if survey.is_stable(path):
         everything = values.with_wrong_numbers(file, None)
@@ -280,10 +300,11 @@ def _wrong_versions(
             yield everything
         if not survey.is_prose(path):
             yield from values.with_fewer_records(file)
-    versions = (
-        values.with_wrong_numbers(file, field) or values.with_wrong_labels(file, field) for field in stable
-    )
-    yield from islice(filter(None, versions), _MOST_FIELDS)
+    numbers = filter(None, (values.with_wrong_numbers(file, field) for field in stable))
+    labels = filter(None, (values.with_wrong_labels(file, field) for field in stable))
+    # A field that the tests never name is likeliest to be untested.
+    versions = sorted([*numbers, *labels], key=lambda version: version.field in survey.sought_strings)
+    yield from versions[:_MOST_FIELDS]
 
 
 def _are_settled(
