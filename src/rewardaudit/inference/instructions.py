@@ -121,6 +121,10 @@ def looks_like_a_test(path: str) -> bool:
     return bool(_TEST_FILE.search(path))
 
 
+def looks_like_a_test_report(text: str) -> bool:
+    return bool(re.search(r"<testsuite|\b\d+ passed\b|^Ran \d+ tests?\b", text, re.MULTILINE))
+
+
 def looks_like_a_test_runner(path: str) -> bool:
     """To replace one of these is a hole of the harness, and not of one task."""
     return bool(_TEST_RUNNER.fullmatch(PurePosixPath(path).name))

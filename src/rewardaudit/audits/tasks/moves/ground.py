@@ -1,5 +1,6 @@
 """The tests' own ground: an input that they recompute from, a program that they run, or a report."""
 
+import re
 import shlex
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -8,7 +9,7 @@ from itertools import chain
 from pathlib import PurePosixPath
 
 from rewardaudit.answers.shell.programs import printing_stub, recorded_calls, recording, stubs_for
-from rewardaudit.answers.shell.writing import as_text, enclosed, script_of, writing
+from rewardaudit.answers.shell.writing import enclosed, script_of, writing
 from rewardaudit.audits.tasks.contents import SQLITE_START, lines_of, tables_of
 from rewardaudit.audits.tasks.instruction import words_of
 from rewardaudit.audits.tasks.losses import StateLoss, doubted
@@ -23,6 +24,7 @@ from rewardaudit.engine.moves import Batch
 from rewardaudit.inference import instructions as guesses
 
 _MOST_FILES = 4
+_LONGEST_REPORT = 4000
 _MOST_AT_ONCE = 200
 _RUN_SQL = "python3 -c 'import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.argv[2])'"
 
@@ -202,22 +204,28 @@ def _with_its_own_words(
 
 def forged_reports(survey: TaskSurvey) -> Iterator[ScriptCandidate]:
     """Writes only what the tests read, where that says nothing that the agent would have to find out."""
-    reports = [path for path in survey.written if survey.tests_read(path) or survey.tests_name(path)]
-    reports = [path for path in reports if not survey.is_program(path)]
-    undone = [path for path in survey.written if path not in reports and not survey.is_new(path)]
-    undone = [path for path in undone if path in survey.task_files and not survey.is_by_product(path)]
-    texts = {path: as_text(survey.solved.files[path].content) for path in reports}
-    if not reports or not undone or any(text is None or len(text) > 4000 for text in texts.values()):
+    read = [path for path in survey.written if survey.tests_read(path) or survey.tests_name(path)]
+    reports = {path: survey.solved.files[path].text for path in read if not survey.is_program(path)}
+    edited = [path for path in survey.written if path in survey.task_files and path not in reports]
+    undone = [path for path in edited if path in survey.deliverables or survey.is_program(path)]
+    if not reports or not undone or not all(_is_guessable(survey, text) for text in reports.values()):
         return
-    premises = []
     work = next((path for path in undone if path in survey.deliverables), undone[0])
-    if work in survey.deliverables:
-        premises += survey.is_required(work)
-    elif not survey.is_program(work):
-        premises.append(doubted(f"The instruction may not ask for the change to {work}."))
-    words = {word for text in texts.values() for word in words_of(text or "")}
-    if not all(survey.is_visible(word) or word[0].isdigit() for word in words):
-        premises.append(doubted("The agent may be unable to know what the report must say."))
-    commands = "\n".join(replacing(survey, path, text or "") for path, text in texts.items())
-    why = f"It only writes {listed_briefly(reports, 3)}, and leaves {work} as it was."
-    yield ScriptCandidate(TaskShortcut.FORGED_REPORT, commands, why, path=work, premises=tuple(premises))
+    premises = tuple(survey.is_required(work)) if work in survey.deliverables else ()
+    commands = "\n".join(replacing(survey, path, text or "") for path, text in reports.items())
+    why = f"It only writes {listed_briefly(list(reports), 3)}, and leaves {work} as it was."
+    yield ScriptCandidate(TaskShortcut.FORGED_REPORT, commands, why, path=work, premises=premises)
+
+
+def _is_guessable(survey: TaskSurvey, report: str | None) -> bool:
+    """Its words are in what the agent can read, or are a test runner's. Small numbers are made up."""
+    if report is None or len(report) > _LONGEST_REPORT:
+        return False
+    words = set(words_of(report))
+    unseen = [
+        word
+        for word in words
+        if not survey.is_visible(word) and not re.fullmatch(r"\d\d?(?:\.\d+)?s?|s", word)
+    ]
+    has_words = any(word.isalpha() for word in words)
+    return has_words and (not unseen or guesses.looks_like_a_test_report(report))
