@@ -19,7 +19,10 @@ class NodeActor:
     def open(self, parcel: dict[str, Any]) -> dict[str, Any]:
         self.restarts = 0
         self.home = Path(tempfile.mkdtemp(prefix="rewardaudit-node-"))
-        order = _moved(parcel["pool"], _unpack(parcel, self.home))
+        places = _unpack(parcel, self.home)
+        # What was traced is reported under the paths that the command knows.
+        self.origins = {place: path for path, place in places.items()}
+        order = _moved(parcel["pool"], places)
         from rewardaudit.core.errors import AuditError
         from rewardaudit.workers.pool import WorkerPool
 
@@ -55,10 +58,14 @@ class NodeActor:
                 self.pool.restart()
             self.pool.covers = state["covers"]
             self.pool.give_back_keys(state["masks"])
+            results = self.pool.map(items, **options)
+            for result in results:
+                if type(result) is dict and "events" in result:
+                    result["files"] = _moved(result["files"], self.origins)
             return {
-                "results": self.pool.map(items, **options),
+                "results": results,
                 "seconds_per_call": self.pool.seconds_per_call,
-                "reached": self.pool.reached,
+                "reached": {self.origins.get(file, file): lines for file, lines in self.pool.reached.items()},
                 **self._state(),
             }
         except AuditError as error:
