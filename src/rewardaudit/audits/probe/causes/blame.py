@@ -9,7 +9,6 @@ witness sides with its twin is at fault, unless an earlier step had already made
 from collections import Counter
 from collections.abc import Hashable
 from enum import Enum, auto
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 from rewardaudit.workers.observation import (
@@ -66,7 +65,7 @@ def steps_of(trace: CallTrace) -> Steps:
     turns = Counter[Hashable]()
     steps: Steps = {}
     counting = _counting_lines(trace)
-    for before, event in pairwise([None, *trace.events]):
+    for before, event in zip([None, *trace.events], trace.events, strict=False):
         # A call of the user's own function is told better by the steps inside it, which came just before.
         if isinstance(event, FunctionCalled) and isinstance(before, ValueReturned):
             continue
