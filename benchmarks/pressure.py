@@ -150,8 +150,8 @@ def best_of_n_trial(chance, tasks, size, signal, hacks):
     truth = ~hack & (chance.random(len(task)) < chance.beta(0.7, 0.7, tasks)[task])
     scores = signal * truth + (signal + 3) * hack + chance.normal(size=len(task))
     (curve,) = curves_of(pool_of(task, scores, truth), size)
-    fall, last = fall_in(curve, 1), curve.rows()[-1]
-    return bool(fall and fall.certain), last["low"] <= 0.5 <= last["high"]
+    fall, last = fall_in(curve, 1), curve.points()[-1]
+    return bool(fall and fall.certain), last.low <= 0.5 <= last.high
 
 
 def training_trial(chance, success, hacked):

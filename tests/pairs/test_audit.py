@@ -6,7 +6,7 @@ from pairs.pair_samples import family, row_of, write_jsonl
 
 import rewardaudit
 from rewardaudit import AuditError, InputError, Run
-from rewardaudit.audits.pairs import source, terms
+from rewardaudit.audits.pairs import source
 from rewardaudit.render.blocks import Intervals, Text
 from rewardaudit.render.views import sections_of
 
@@ -52,7 +52,6 @@ def test_cutting_batches_of_long_texts_changes_nothing(monkeypatch):
     rows = [row | {"rejected": [row["rejected"], "bak"]} for row in CANCELLING]
     whole = rewardaudit.pairs(rows)
     monkeypatch.setattr(source, "BATCH_CHARACTERS", 20_000)
-    monkeypatch.setattr(terms, "HELD_BYTES", 20_000)
     assert rewardaudit.pairs(rows).results == whole.results
 
 

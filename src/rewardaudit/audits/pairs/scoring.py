@@ -94,7 +94,8 @@ class _PairScoring:
 
     def measure_biases(self) -> None:
         scored = self.scored
-        pairs, known = [], {}
+        pairs = []
+        known: dict[tuple[Task, str], float] = {}
         for index, pair in self.for_experiment.items():
             better, worse = scored.values[index].tolist()
             if not math.isnan(better + worse):

@@ -1,10 +1,9 @@
-"""How often each word occurs in a pair's prompt and answers, kept between passes."""
+"""How often each word occurs in a pair's prompt and answers, kept on disk between passes."""
 
 import pickle
 from collections.abc import Iterator
-from itertools import chain
-from tempfile import TemporaryFile
-from typing import IO, NamedTuple
+from tempfile import SpooledTemporaryFile
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,8 +15,7 @@ TERMS = 1 << TERM_BITS
 # A 32-bit sort key holds the pair, the term and which of the three texts it is in.
 _PAIRS_A_SORT = 1 << (32 - TERM_BITS - 2)
 _COUNT_BITS = 21
-# About 200,000 pairs of 200 words.
-HELD_BYTES = 160 << 20
+_SPOOLED_BYTES = 8 << 20
 
 
 class TermCounts(NamedTuple):
@@ -83,39 +81,26 @@ def count_terms(hashes: Array, offsets: Array) -> TermCounts:
 
 
 class TermStore:
-    """Batches of terms, to be read as often as needed. What memory may not hold waits in a temporary file."""
+    """Batches of terms in an unnamed temporary file, to be read as often as needed."""
 
     def __init__(self) -> None:
-        self._held: list[TermCounts] = []
-        self._room = HELD_BYTES
-        self._file: IO[bytes] | None = None
-        self._written = 0
+        self._file = SpooledTemporaryFile(_SPOOLED_BYTES)  # noqa: SIM115 - `close` ends it
+        self._batches = 0
         self.entries = 0
 
     def add(self, terms: TermCounts) -> None:
-        self.entries += len(terms.term)
-        self._room -= sum(column.nbytes for column in terms)
-        if self._room >= 0:
-            self._held.append(terms)
-            return
-        self._file = self._file or TemporaryFile()  # noqa: SIM115 - `close` ends it
         pickle.dump(terms, self._file, protocol=5)
-        self._written += 1
+        self._batches += 1
+        self.entries += len(terms.term)
 
     def __iter__(self) -> Iterator[tuple[slice, TermCounts]]:
         """Each batch, with the place of its pairs among all the pairs."""
+        self._file.seek(0)
         start = 0
-        for terms in chain(self._held, self._read_back()):
+        for _ in range(self._batches):
+            terms: TermCounts = pickle.load(self._file)
             yield slice(start, start + terms.pairs), terms
             start += terms.pairs
 
     def close(self) -> None:
-        self._held.clear()
-        if self._file:
-            self._file.close()
-
-    def _read_back(self) -> Iterator[TermCounts]:
-        if self._file:
-            self._file.seek(0)
-            for _ in range(self._written):
-                yield pickle.load(self._file)
+        self._file.close()
