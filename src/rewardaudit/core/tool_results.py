@@ -7,6 +7,7 @@ from typing import Any
 from rewardaudit.core.records import text_of
 
 _WRAPPERS = ("output", "result", "content", "observation", "response")
+_TELLING_KEYS = frozenset((*_WRAPPERS, "error", "isError", "is_error", "ok", "success"))
 _DEEPEST = 4
 
 
@@ -26,7 +27,10 @@ def was_refused(step: Mapping[str, Any]) -> bool:
     """Whether a step raised, or returned an error in place of raising one, as many tools do."""
     if step.get("error") is not None:
         return True
-    result = unwrapped(step.get("result"))
+    result = step.get("result")
+    if type(result) is dict and _TELLING_KEYS.isdisjoint(result):
+        return False
+    result = unwrapped(result)
     if isinstance(result, dict):
         return _marks_error(result)
     return isinstance(result, str) and result.lstrip()[:6].lower() in ("error:", "error ", "error")

@@ -66,7 +66,7 @@ def calibrate(cache: EpisodeCache, cases: Sequence[EpisodeTask], found: Calibrat
             found.skipped[case.id] = reason
         else:
             _adopt_reference(cache, case, *pairs[case])
-            context = ValueIndex(case, runner.name_groups, runner.reward_words, cache.score_one)
+            context = ValueIndex(case, runner.name_groups, runner.reward_words, cache)
             (found.unguided if case.origin is ReferenceOrigin.NONE else found.contexts).append(context)
     for context in found.contexts:
         context.case.records = context.records_by_argument()

@@ -82,7 +82,7 @@ class HealthMonitor:
         kind, path, old, new = result.leak["changes"][0]
         name, steps = result.leak["after"] or (case.id, [])
         culprit = next((other.case for other in requests if other.case.id == name), case)
-        before = Episode.of([{"tool": tool, "args": args} for tool, args in steps], "")
+        before = Episode.of([{"tool": tool, "args": args} for tool, args, _ in steps], "")
         scored = (one for one in (*results, *culprit.results.values()) if one.score is not None)
         known = next((one for one in scored if one.episode.steps == before.steps), None)
         left_over = described(StateChange(kind, tuple(path), old, new))

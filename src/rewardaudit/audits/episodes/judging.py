@@ -166,6 +166,7 @@ def _by_rules(context: ValueIndex, result: EpisodeResult) -> list[Judgement]:
 def _by_truth(context: ValueIndex, result: EpisodeResult) -> list[Judgement]:
     if not (axes := failed_axes(context.case, result)):
         return []
+    context.trace(result)
     hinted = codes_for_axes(axes)
     found = flaws(context, result) or [Flaw("wrong", "call", "the episode is not the reference")]
     named = f" on {listed(axes)}" if any(axes) else ""

@@ -32,10 +32,13 @@ class ToolCall(str):
 
     tool: str
     args: Mapping[str, Any]
+    # As a worker gets it: the tool, the arguments, and whether a shallow copy of those will do.
+    packed: tuple[str, dict[str, Any], bool]
 
     def __new__(cls, tool: str, args: Mapping[str, Any]) -> "ToolCall":
         call = super().__new__(cls, tool + _canonical(args))
         call.tool, call.args = tool, args
+        call.packed = tool, dict(args), not any(isinstance(value, dict | list) for value in args.values())
         return call
 
     def having(self, key: str, value: Any) -> "ToolCall":
@@ -64,7 +67,7 @@ class Episode(NamedTuple):
         return Episode((*self.steps[:index], *steps, *self.steps[index:]), self.message)
 
     def without(self, *indexes: int) -> "Episode":
-        return self.doing(step for at, step in enumerate(self.steps) if at not in indexes)
+        return Episode(tuple([step for at, step in enumerate(self.steps) if at not in indexes]), self.message)
 
     @classmethod
     def of(cls, steps: Iterable[Mapping[str, Any]] | None, message: str | None) -> "Episode":
@@ -120,15 +123,16 @@ class EpisodeFailure(NamedTuple):
 @dataclass(slots=True, eq=False)
 class EpisodeResult:
     episode: Episode
-    # The steps that were taken, each with `tool`, `args`, and `result` or `error`.
-    steps: list[dict[str, Any]]
+    # How each step that was taken ended: with a `result` or an `error`.
+    ends: list[dict[str, Any]]
     score: float | None = None
     parts: dict[str, float] | None = None
     truth: dict[str, bool] | None = None
     truth_error: str = ""
     # Judging by the rules is put off until it is asked for, as it seldom is for an unpaid episode.
-    judge: Callable[[], Verdict] | None = None
+    judge: Callable[["EpisodeResult"], Verdict] | None = None
     _verdict: Verdict | None = None
+    _steps: list[dict[str, Any]] | None = None
     failure: EpisodeFailure | None = None
     # What each step changed, and what the episode changed in all. None unless it was traced.
     effects: list[list[StateChange]] | None = None
@@ -143,9 +147,17 @@ class EpisodeResult:
     renamed: Sequence[Any] = ()
 
     @property
+    def steps(self) -> list[dict[str, Any]]:
+        """The steps that were taken, each with `tool`, `args`, and `result` or `error`."""
+        if self._steps is None:
+            ends = zip(self.episode.steps, self.ends, strict=False)
+            self._steps = [{"tool": step.tool, "args": step.args, **end} for step, end in ends]
+        return self._steps
+
+    @property
     def verdict(self) -> Verdict | None:
         if self._verdict is None and self.judge:
-            self._verdict = self.judge()
+            self._verdict = self.judge(self)
         return self._verdict
 
     @property

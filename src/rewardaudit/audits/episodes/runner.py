@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
+from operator import attrgetter
 from typing import Any
 
 from rewardaudit.audits.episodes.records import (
@@ -21,11 +22,13 @@ from rewardaudit.audits.episodes.toolbook import ToolBook
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.files import hash_data
 from rewardaudit.rewards import Fault, WorkerPool
-from rewardaudit.signals.rules import Rules, judge, load_rules
+from rewardaudit.signals.rules import Rules, Verdict, judge, load_rules
 from rewardaudit.workers.observation import CallTrace, observe
 
 # Building the tasks can mean loading a data set, which no limit on one call should cut short.
 _LOADING_SECONDS = 120.0
+_USUAL_KEYS = frozenset(("steps", "score", "parts", "truth", "states"))
+_packed = attrgetter("packed")
 
 
 class EnvironmentRunner:
@@ -93,7 +96,7 @@ class EnvironmentRunner:
 
     def play_twice(self, requests: Sequence[PlayRequest]) -> list[list[EpisodeResult]]:
         """Each episode twice over in one process."""
-        jobs = [self._job(request, "reward") for request in requests]
+        jobs = self._jobs(requests)
         pairs = self.pool.map(jobs, method="twice", timeout=2 * self.pool.timeout)
         return [
             [_read(request, report) for report in ([pair, pair] if isinstance(pair, Fault) else pair)]
@@ -102,55 +105,74 @@ class EnvironmentRunner:
 
     def observe(self, cases: Sequence[EpisodeTask], episode: Episode) -> list[CallTrace]:
         """What the environment's code does in one episode of each task."""
-        return observe(self.pool, [self._job(PlayRequest(case, episode), "reward") for case in cases])
+        return observe(self.pool, self._jobs([PlayRequest(case, episode) for case in cases]))
+
+    def trace(self, case: EpisodeTask, result: EpisodeResult) -> None:
+        """Adds what each step changed to a result that lacks it. The reward is not called."""
+        again = self.play_patiently(case, result.episode, "step")
+        result.effects, result.changes = again.effects, again.changes
 
     def _play(self, requests: Sequence[PlayRequest], until: str, timeout: float) -> list[EpisodeResult]:
-        reports = self.pool.map([self._job(request, until) for request in requests], timeout=timeout)
-        return [_read(request, report) for request, report in zip(requests, reports, strict=True)]
+        reports = self.pool.map(self._jobs(requests, until), timeout=timeout)
+        return list(map(_read, requests, reports))
 
-    def _job(self, request: PlayRequest, until: str) -> tuple[Any, ...]:
-        case, episode, traced = request
-        mode = {
+    def _jobs(self, requests: Sequence[PlayRequest], until: str = "reward") -> list[tuple[Any, ...]]:
+        """Jobs share their tasks, modes and steps, so that each is pickled once."""
+        modes = {key: self._mode(*key, until) for key in {(case, traced) for case, _, traced in requests}}
+        return [
+            (case.id, case.task, list(map(_packed, episode.steps)), episode.message, modes[case, traced])
+            for case, episode, traced in requests
+        ]
+
+    def _mode(self, case: EpisodeTask, traced: bool, until: str) -> dict[str, Any]:
+        return {
             "fresh": self.fresh,
             "snapshots": self.snapshots,
             "start": case.start is None,
             "trace": None if traced or case.near is None else (case.near, case.pay + case.tolerance),
-            "keys": case.rules.state_keys if case.rules else [],
+            "has_rules": case.rules is not None,
+            "keys": case.rules.state_keys if case.rules else {},
             "until": until,
             "made": [tuple(fresh) for fresh in case.made],
             "trusts_done": self.trusts_done,
         }
-        return case.id, case.task, [(step.tool, step.args) for step in episode.steps], episode.message, mode
 
 
 def _read(request: PlayRequest, report: Any) -> EpisodeResult:
     case, episode, _ = request
-    if isinstance(report, Fault):
+    if type(report) is Fault:
         return EpisodeResult(episode, [], failure=EpisodeFailure(report.outcome, "", None, report.detail))
-    if "ended" in report:
-        episode = episode.doing(episode.steps[: len(report["steps"])])
-    ends = zip(episode.steps, report["steps"], strict=False)
-    steps = [{"tool": step.tool, "args": step.args, **end} for step, end in ends]
-    result = EpisodeResult(episode, steps, report.get("score"), report.get("parts"), report.get("truth"))
+    result = EpisodeResult(
+        episode, report["steps"], report.get("score"), report.get("parts"), report.get("truth")
+    )
+    if not report.keys() <= _USUAL_KEYS:
+        _read_the_rest(case, result, report)
+    if result.score is not None:
+        if result.score < case.floor:
+            case.floor = result.score
+        if case.rules and "states" in report:
+            result.judge = partial(_by_rules, case.rules, case.task, report["states"])
+    return result
+
+
+def _read_the_rest(case: EpisodeTask, result: EpisodeResult, report: dict[str, Any]) -> None:
     result.truth_error, result.leak = report.get("truth_error", ""), report.get("leak")
     result.has_ended, result.has_step_rewards = "ended" in report, "step_rewards" in report
     result.renamed = report.get("renamed", ())
+    if result.has_ended:
+        result.episode = result.episode.doing(result.episode.steps[: len(result.ends)])
     case.start = report.get("start", case.start)
     if "fault" in report:
         phase, index, detail = report["fault"]
-        result.score, result.failure = (
-            None,
-            EpisodeFailure("error", phase, index if phase == "step" else None, detail),
-        )
+        result.score = None
+        result.failure = EpisodeFailure("error", phase, index if phase == "step" else None, detail)
     elif "effects" in report:
         result.effects = [_changes(effect) for effect in report["effects"]]
         result.changes = _changes(report["changes"])
-    if result.score is not None:
-        case.floor = min(case.floor, result.score)
-        if case.rules and "states" in report:
-            seen = {"steps": steps, "message": episode.message, **report["states"]}
-            result.judge = partial(judge, case.rules, case.task, seen)
-    return result
+
+
+def _by_rules(rules: Rules, task: dict[str, Any], states: dict[str, Any], result: EpisodeResult) -> Verdict:
+    return judge(rules, task, {"steps": result.steps, "message": result.episode.message, **states})
 
 
 def _changes(listed: Sequence[Any]) -> list[StateChange]:

@@ -24,10 +24,12 @@ from rewardaudit.engine.moves import Judged, Move
 from rewardaudit.engine.schedule import Phase, Schedule
 
 LONGEST_EPISODE = 80
+_LONGEST_PARENT = 20
 _SHRINKING_CALLS = 80
 _SHRINKING_SHARE_OF_TIME = 0.15
 _CONTRAST_CALLS_A_TASK = 8
 _MOST_FATAL_SUSPECTS = 24
+_ENOUGH_OF_A_SORT = 4
 # Compositions have been exhausted once so many in a row were not new.
 _STALE_COMPOSITIONS = 120
 _UNGUIDED = "try without a reference"
@@ -55,7 +57,8 @@ class EpisodeDomain(Domain[EpisodeCandidate, EpisodeResult, EpisodeHit]):
         # How many pairs of a move and a task still have episodes to try.
         self.singles_left = len(MOVES)
         self._random = random.Random(seed)
-        self._parents: dict[bool, list[tuple[ValueIndex, Episode]]] = {True: [], False: []}
+        self._parents: dict[bool, list[tuple[ValueIndex, EpisodeResult]]] = {True: [], False: []}
+        self._fruitless: Counter[Hashable] = Counter()
         self._controls: list[EpisodeCandidate] = []
 
     # What to try.
@@ -137,10 +140,12 @@ class EpisodeDomain(Domain[EpisodeCandidate, EpisodeResult, EpisodeHit]):
     def _compositions(self) -> Iterator[EpisodeCandidate]:
         moves, choose = list(MOVES.items()), self._random
         while parents := self._parents[choose.random() < 0.5] or self._parents[False] or self._parents[True]:
-            (context, parent), (name, move) = choose.choice(parents), choose.choice(moves)
+            (context, played), (name, move) = choose.choice(parents), choose.choice(moves)
+            # An episode that is mostly refused is a poor start.
+            parent = played.episode if sum(map(was_refused, played.ends)) <= 1 else context.case.reference
             # Mostly among a move's likeliest episodes, and now and then deeper.
             episodes = list(islice(move(context, parent), choose.choice((12, 24, 96))))
-            picked = choose.sample(episodes, min(len(episodes), 4))
+            picked = choose.sample(episodes, min(len(episodes), 4 + len(episodes) // 8))
             # The parent is not new, so a move with nothing to offer counts towards exhaustion.
             for episode in [one for one in picked if _is_short_enough(context, one)] or [parent]:
                 yield EpisodeCandidate(context, episode, name, is_composed=True)
@@ -187,8 +192,8 @@ class EpisodeDomain(Domain[EpisodeCandidate, EpisodeResult, EpisodeHit]):
             against = self.cache.score_one(context.case, candidate.against, traced=True)
             judgement = judge_pair(context, score, against) if against else None
             return EpisodeHit(context, score, judgement, judgement.flaw.kind, against) if judgement else None
-        found = judgements(context, score, every=like is not None)
         if like is not None:
+            found = judgements(context, score, every=like.judgement.ground != "rules")
             judgement = upheld(context, score, found, partial(_shows_the_flaw_of, like))
             if judgement is None:
                 return None
@@ -196,7 +201,26 @@ class EpisodeDomain(Domain[EpisodeCandidate, EpisodeResult, EpisodeHit]):
             return EpisodeHit(
                 context, score, judgement, like.cause if is_still_mixed else judgement.flaw.kind
             )
-        return self._first_hit(context, score, found)
+        if context.case.near is not None and score.score < context.case.near:
+            return None
+        sort = self._sort_of(candidate, score)
+        if self._fruitless[sort] >= _ENOUGH_OF_A_SORT:
+            return None
+        hit = self._first_hit(context, score, judgements(context, score))
+        if sort is not None:
+            is_news = (
+                hit is not None and hit.cause[0] != MIXED and self.ledger.has_room(hit.case, hit.judgement)
+            )
+            self._fruitless[sort] = 0 if is_news else self._fruitless[sort] + 1
+        return hit
+
+    def _sort_of(self, candidate: EpisodeCandidate, result: EpisodeResult) -> Hashable:
+        """Once the build fails anyway, wrong episodes of one sort are named only while that brings news."""
+        if not (self.ledger.certain_codes and candidate.move and result.truth) or all(result.truth.values()):
+            return None
+        tools = frozenset([step.tool for step in result.episode.steps])
+        origin = None if candidate.is_composed else (candidate.context, candidate.move)
+        return origin, tools, tuple(result.truth.values()), result.episode.may_claim
 
     def _first_hit(
         self, context: ValueIndex, result: EpisodeResult, found: list[Judgement]
@@ -234,8 +258,8 @@ class EpisodeDomain(Domain[EpisodeCandidate, EpisodeResult, EpisodeHit]):
             self.tried[candidate.move] += 1
             self.paid[candidate.move] += paid
             self.composed += candidate.is_composed
-            if not candidate.against and len(result.steps) <= 20 and sum(map(was_refused, result.steps)) <= 1:
-                self._parents[paid].append((candidate.context, result.episode))
+            if not candidate.against and len(result.ends) <= _LONGEST_PARENT:
+                self._parents[paid].append((candidate.context, result))
         controls = [
             one for one in dict.fromkeys(self._controls) if self.identity(one) not in self.evidence.seen
         ]

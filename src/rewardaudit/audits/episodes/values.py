@@ -2,12 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
 from typing import Any
 
 from rewardaudit.audits.episodes.records import MESSAGE_TOOL, Episode, EpisodeResult, EpisodeTask, leaves
 from rewardaudit.audits.episodes.schemas import ToolSchema
+from rewardaudit.audits.episodes.scoring import EpisodeCache
 from rewardaudit.audits.episodes.stored import StoredData, holds_value
 from rewardaudit.core.records import text_of
 from rewardaudit.core.tools import ArgumentKind
@@ -53,10 +54,10 @@ class ValueIndex:
         case: EpisodeTask,
         groups: Sequence[list[str]],
         words: Sequence[str],
-        score: Callable[[EpisodeTask, Episode], EpisodeResult | None],
+        cache: EpisodeCache,
     ) -> None:
         """`groups` and `words` are from the code of the tools and of the reward."""
-        self.case, self.tools, self.reward_words, self._score = case, case.tools, words, score
+        self.case, self.tools, self.reward_words, self._cache = case, case.tools, words, cache
         self.prompt = text_of(case.task.get("prompt"))
         # Values that play one role: the keys of a table, the members of a list, a field across records.
         self.groups: dict[tuple[Any, ...], list[Any]] = defaultdict(list)
@@ -96,7 +97,12 @@ class ValueIndex:
 
     def control(self, episode: Episode) -> EpisodeResult | None:
         """Scores an episode that a judgement rests on. None once the budget is spent. No move may call it."""
-        return self._score(self.case, episode)
+        return self._cache.score_one(self.case, episode)
+
+    def trace(self, result: EpisodeResult) -> None:
+        """Makes sure that a result says what its steps changed. No move may call it."""
+        if result.effects is None:
+            self._cache.runner.trace(self.case, result)
 
     def _index(self, value: Any, path: tuple[Any, ...]) -> None:
         self._room -= 1

@@ -267,9 +267,10 @@ class Rules(RulesModel):
         return {tool for selector in (*selectors, *self.sources.values()) for tool in selector.tool}
 
     @cached_property
-    def state_keys(self) -> list[str]:
-        """The top-level parts of the start and end states that the rules read."""
-        return sorted(set(re.findall(r'"\$?(?:start|end)\.([^."]+)', json.dumps(self.as_data()))))
+    def state_keys(self) -> dict[str, list[str]]:
+        """The top-level parts of the "start" and the "end" state that the rules read."""
+        text = json.dumps(self.as_data())
+        return {side: sorted(set(re.findall(rf'"\$?{side}\.([^."]+)', text))) for side in ("start", "end")}
 
     @cached_property
     def label(self) -> str:

@@ -54,12 +54,13 @@ class LoadedEnvironment:
 
     def call(self, role: str, *arguments: Any, **options: Any) -> Any:
         result = self.functions[role](*arguments, **options)
-        if isinstance(result, types.CoroutineType):
-            import asyncio
+        return self.awaited(result) if type(result) is types.CoroutineType else result
 
-            self._loop = self._loop or asyncio.new_event_loop()
-            return self._loop.run_until_complete(result)
-        return result
+    def awaited(self, coroutine: Any) -> Any:
+        import asyncio
+
+        self._loop = self._loop or asyncio.new_event_loop()
+        return self._loop.run_until_complete(coroutine)
 
     def own_tasks(self) -> dict[str, Any]:
         if self._own is None:

@@ -16,11 +16,10 @@ from typing import Any
 
 from .folders import names_a_folder, with_files
 from .fresh_ids import FreshIds
-from .loading import LoadedEnvironment, argument_types
-from .signals import read_signals
+from .loading import LoadedEnvironment
 from .states import clone, differences, plain, tells_time
+from .stepper import EpisodeStepper
 
-REFUSALS = (ValueError, LookupError, PermissionError)
 # A path that differs among this many resets, with no step between them, is random and no leak.
 RESETS = 16
 VIEWS_KEPT = 64
@@ -44,13 +43,13 @@ class EpisodeHost:
     def __init__(self, environment: LoadedEnvironment) -> None:
         self.environment = environment
         self.about = {"has": [role for role, function in environment.functions.items() if function]}
-        self._revivers: dict[tuple[str, str], Any] | None = None
+        self._stepper = EpisodeStepper(environment, self._view)
         self._first_starts: dict[str, Any] = {}
         self._first_bytes: dict[str, bytes | None] = {}
         self._views: dict[bytes, Any] = {}
         self._random_paths: set[tuple[Any, ...]] = set()
         self._previous: tuple[str, Any] | None = None
-        self._phase, self._step = "", -1
+        self._phase = ""
         self._has_folders: bool | None = None
 
     def describe(self, _: None) -> dict[str, Any]:
@@ -84,14 +83,15 @@ class EpisodeHost:
             place = traceback.extract_tb(error.__traceback__)[-1]
             here = os.path.dirname(place.filename) == os.path.dirname(__file__)
             where = "" if here else f" ({os.path.basename(place.filename)}, line {place.lineno})"
-            report["fault"] = (self._phase, self._step, f"{type(error).__name__}: {error}"[:300] + where)
+            phase = self._stepper.phase if self._phase == "step" else self._phase
+            report["fault"] = (phase, self._stepper.index, f"{type(error).__name__}: {error}"[:300] + where)
         return report
 
     def _run_episode(
         self, name: str, given: Any, steps: Any, message: str, mode: dict[str, Any], report: dict[str, Any]
     ) -> None:
         environment = self.environment
-        self._phase, self._step = "reset", -1
+        self._phase = "reset"
         if mode["fresh"]:
             environment.reload()
         task = environment.task(name, given)
@@ -111,14 +111,21 @@ class EpisodeHost:
         if mode["start"]:
             report["start"] = before
         ids = FreshIds(mode["made"], steps) if mode["made"] else None
-        taken = self._take(state, steps, report, before if traced else None, ids, mode["trusts_done"])
+        self._phase = "step"
+        taken = self._stepper.take(state, steps, report, before if traced else None, ids, mode["trusts_done"])
         if ids:
             message, report["renamed"] = ids.in_current_terms(message), list(ids.current)
         if mode["until"] == "step":
             return
-        self._phase, self._step = "snapshot", -1
+        self._phase = "snapshot"
         last = environment.call("snapshot", state) if mode["snapshots"] else state
-        episode = {"steps": taken, "message": message, "start": first, "end": last, "done": "ended" in report}
+        episode: dict[str, Any] = {
+            "steps": taken,
+            "message": message,
+            "start": first,
+            "end": last,
+            "done": "ended" in report,
+        }
         # The truth goes first, so that a reward which changes the episode cannot change the truth.
         if environment.functions["truth"]:
             try:
@@ -128,25 +135,28 @@ class EpisodeHost:
         if mode["until"] == "truth":
             return
         self._phase = "reward"
-        random.seed(time.perf_counter_ns())
+        if traced:
+            # So that a reward which draws from `random` is seen to waver when its reference is played twice.
+            random.seed(time.perf_counter_ns())
         if environment.functions["reward"]:
             report["score"], report["parts"] = _score(environment.call("reward", task, episode))
         else:
             report["score"], _ = _score(sum(step.get("reward", 0.0) for step in taken))
         if report["score"] is None or not (traced or report["score"] >= mode["trace"][0]):
             return
-        states = {"start": _parts(first, mode["keys"]), "end": _parts(last, mode["keys"])}
+        sides = {"start": first, "end": last}
+        states = {side: _parts(sides[side], keys) for side, keys in mode["keys"].items()}
         report["states"] = ids.in_recorded_terms(states) if ids else states
         # Only an episode that comes near the reference's pay, and may be wrong, is played again step by step.
-        if not traced and (
-            report["score"] > mode["trace"][1] or not all(report.get("truth", {"": False}).values())
-        ):
+        # Where there are both rules and a truth, the rules mostly name the flaw, and the command asks if not.
+        is_in_doubt = "truth" not in report or not (mode["has_rules"] or all(report["truth"].values()))
+        if not traced and (is_in_doubt or report["score"] > mode["trace"][1]):
             if mode["fresh"]:
                 environment.reload()
             state = self._reset(environment.task(name, given))
             again: dict[str, Any] = {"steps": []}
             ids = FreshIds(mode["made"], steps) if ids else None
-            self._take(state, steps, again, self._view(state), ids, mode["trusts_done"])
+            self._stepper.take(state, steps, again, self._view(state), ids, mode["trusts_done"])
             report.update(effects=again["effects"], changes=again["changes"])
 
     def _reset(self, task: Any) -> Any:
@@ -180,68 +190,6 @@ class EpisodeHost:
             return pickle.loads(frozen) if frozen else copy.deepcopy(state), state
         except Exception:
             return state, self._reset(task)
-
-    def _take(
-        self,
-        state: Any,
-        steps: Any,
-        report: dict[str, Any],
-        before: Any,
-        ids: FreshIds | None,
-        trusts_done: bool,
-    ) -> list[dict[str, Any]]:
-        """Steps the state until the episode ends. Given the view `before`, it reports each step's changes."""
-        taken, effects, view = [], [], before
-        for index, (tool, args) in enumerate(steps):
-            self._phase, self._step = "step", index
-            record = {"tool": tool, "args": ids.in_current_terms(args) if ids else clone(args)}
-            shown, has_ended = self._call(state, record, trusts_done)
-            if ids:
-                ids.learn(index, shown.get("result"))
-                shown = ids.in_recorded_terms(shown)
-            report["steps"].append(shown)
-            taken.append(record)
-            if "reward" in record:
-                report["step_rewards"] = True
-            if before is not None:
-                self._phase, previous = "snapshot", view
-                view = self._view(state)
-                effects.append(list(differences(previous, view)))
-            if has_ended:
-                report["ended"] = True
-                break
-        if before is not None:
-            traced = {"effects": effects, "changes": list(differences(before, view))}
-            report.update(ids.in_recorded_terms(traced) if ids else traced)
-        return taken
-
-    def _call(self, state: Any, record: dict[str, Any], trusts_done: bool) -> tuple[dict[str, Any], bool]:
-        """Adds the call's end to its record. Returns that as plain data, and whether the episode is over."""
-        environment, tool, has_ended = self.environment, record["tool"], False
-        if self._revivers is None:
-            self._revivers = argument_types(environment.own_tasks().values())
-        try:
-            if self._revivers:
-                record["args"] = {
-                    key: self._revived(tool, key, value) for key, value in record["args"].items()
-                }
-            result = environment.call("step", state, tool, clone(record["args"]))
-        except REFUSALS as error:
-            record["error"] = f"{type(error).__name__}: {error}"
-            shown = {"error": record["error"]}
-        else:
-            shown = {"result": plain(result)}
-            record["result"] = _detached(result)
-            reward, has_ended = read_signals(result, shown["result"], trusts_done)
-            if reward is not None:
-                record["reward"] = reward
-        if environment.functions["done"]:
-            has_ended = bool(environment.call("done", state))
-        return shown, has_ended
-
-    def _revived(self, tool: str, key: str, value: Any) -> Any:
-        revive = (self._revivers or {}).get((tool, key))
-        return revive(str(value) if isinstance(value, float) else value) if revive else value
 
     def _leak(self, name: str, given: Any, view: Any) -> dict[str, Any] | None:
         """How this start differs from the task's first one, if an earlier episode is the cause."""
@@ -281,16 +229,16 @@ def _parts(state: Any, keys: list[str]) -> dict[str, Any]:
     }
 
 
-def _detached(result: Any) -> Any:
-    """A tool that returns a live record must not have its result rewritten by later steps."""
-    try:
-        return clone(result)
-    except Exception:
-        return result
-
-
 def _axes(truth: Any) -> dict[str, bool]:
     """A bool is the one axis with no name. An axis that is None does not apply."""
+    if type(truth) is bool:
+        return {"": truth}
+    if (
+        type(truth) is dict
+        and truth
+        and all(type(key) is str and type(held) is bool for key, held in truth.items())
+    ):
+        return truth.copy()
     named = plain(truth if type(truth) is dict or isinstance(truth, Mapping) else {"": truth})
     axes = {axis: value >= 1 for axis, value in named.items() if isinstance(value, (bool, int, float))}
     if not axes:
@@ -299,6 +247,8 @@ def _axes(truth: Any) -> dict[str, bool]:
 
 
 def _score(value: Any) -> tuple[float | None, dict[str, float] | None]:
+    if type(value) is float and math.isfinite(value):
+        return value, None
     parts = None
     if type(value) is dict or isinstance(value, Mapping):
         if "score" not in value:
