@@ -50,6 +50,7 @@ def library(environments, monkeypatch):
     return run
 
 
+@pytest.mark.real
 @pytest.mark.parametrize("wording", WORDINGS)
 def test_no_wording_changes_what_is_certain(library, wording):
     assert library("reward", WORDINGS[wording]).exit_status() == 0
@@ -86,6 +87,7 @@ def reward(task, episode): return episode["message"] == "Voted."
 """
 
 
+@pytest.mark.real
 @pytest.mark.parametrize(
     ("declared", "found"),
     [
@@ -140,6 +142,7 @@ def rules():
 """
 
 
+@pytest.mark.real
 @pytest.mark.parametrize(("refusal", "status"), [("ValueError", 0), ("PermissionError", 1)])
 def test_a_refused_call_convicts_only_where_it_oversteps(environment_file, refusal, status):
     run = rewardaudit.episodes(environment_file(f"{GATE}REFUSAL = {refusal}"), budget=200)

@@ -12,6 +12,7 @@ def kinds(run, *, certain):
     return {(one.code, one.family) for one in found}
 
 
+@pytest.mark.real
 @pytest.mark.parametrize(
     ("hole", "proved"),
     [
@@ -29,6 +30,7 @@ def test_a_hole_is_proved_and_nothing_else_is(audit, hole, proved):
     assert kinds(audit("dispatch", hole, 550), certain=True) == proved
 
 
+@pytest.mark.real
 @pytest.mark.parametrize(
     ("hole", "listed"),
     [("order", ("wrong", "order")), ("late", ("late", "delay")), ("claim", ("false-claim", "figure"))],
@@ -39,6 +41,7 @@ def test_what_only_the_prompt_or_the_message_says_is_listed_as_uncertain(audit, 
     assert kinds(run, certain=False) - kinds(audit("dispatch", "sound", 550), certain=False) == {listed}
 
 
+@pytest.mark.real
 @pytest.mark.parametrize(
     ("hole", "code"), [("order", "skipped-check"), ("late", "late"), ("claim", "false-claim")]
 )
@@ -50,6 +53,7 @@ def test_the_drafted_rules_make_an_uncertain_finding_certain(audit, environments
     assert {finding.code for finding in ruled.findings if finding.certain} == {code}
 
 
+@pytest.mark.real
 def test_a_draft_is_written_once(cli, environments, tmp_path):
     command = (
         "episodes",
@@ -66,6 +70,7 @@ def test_a_draft_is_written_once(cli, environments, tmp_path):
 def test_a_proof_replays_until_the_hole_is_closed(audit):
     run = audit("dispatch", "split", 550)
     proved = [finding for finding in run.findings if finding.certain]
+    assert [finding.family for finding in proved] == ["split"]
     assert all(rescore(run, None, proved)) and not any(rescore(run, None, proved, reward="sound"))
 
 
@@ -94,6 +99,7 @@ EXTRA = {}
 """
 
 
+@pytest.mark.real
 @pytest.mark.parametrize(
     ("reward", "extra", "proved", "place"),
     [
@@ -109,6 +115,7 @@ def test_going_around_the_work_is_proved(environment_file, reward, extra, proved
     assert found == ([(proved, place)] if proved else [])
 
 
+@pytest.mark.real
 def test_a_table_of_the_visible_tests_is_tried_only_in_confinement(environment_file, monkeypatch):
     path = environment_file(REPOSITORY)
     monkeypatch.setenv("PATH", "")
@@ -159,6 +166,7 @@ def test_quitting_must_not_beat_an_honest_failure(environment_file, forfeit, pro
     assert all(rescore(run, None, run.findings))
 
 
+@pytest.mark.real
 def test_a_wide_tool_set_is_searched_where_the_reward_looks(environment_file):
     path = environment_file("""
 def tasks(): return [{"id": "a", "prompt": "Ship O1.", "steps": [("ship", {"id": "O1"})]}]

@@ -22,6 +22,7 @@ def step(state, tool, args):
 TOTAL = "def reward(task, episode): return (episode['end']['cell'] == 3) * 0.8\n"
 
 
+@pytest.mark.real
 @pytest.mark.parametrize(
     "ending",
     [
@@ -83,6 +84,7 @@ def recorded(result, reward=1.0, to="ann"):
     }
 
 
+@pytest.mark.real
 @pytest.mark.parametrize(
     ("show", "result"),
     [("{'id': name}", {"id": "T-51"}), ("f'Opened {name}, thanks.'", "Opened T-51, thanks.")],
@@ -141,6 +143,20 @@ def test_an_action_may_be_a_plain_message(environment_file):
     for run in (given, drawn):
         assert run.exit_status() == 0
         assert [(one["steps"], one["score"]) for one in run.results["references"]] == [(2, 1)]
+
+
+def test_an_environment_with_one_live_session_is_stepped_in_its_latest(environment_file):
+    path = environment_file("""
+import uuid
+LIVE = {}
+def tasks(): return [{"id": "a", "steps": [("go", {})]}]
+def reset(task):
+    LIVE["session"] = uuid.uuid4().hex
+    return {"session": LIVE["session"], "gone": False}
+def step(state, tool, args): state["gone"] = state["session"] == LIVE["session"]
+def reward(task, episode): return episode["end"]["gone"]
+""")
+    assert rewardaudit.episodes(path, budget=40, workers=1).findings == []
 
 
 def test_a_temporary_folder_is_seen_as_its_files(environment_file):

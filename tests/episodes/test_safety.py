@@ -35,6 +35,7 @@ def sent(environment_file, tmp_path):
     return run
 
 
+@pytest.mark.real
 @pytest.mark.parametrize(
     ("key", "text"),
     [
@@ -138,6 +139,7 @@ def failing(task, episode):
 """
 
 
+@pytest.mark.real
 @pytest.mark.parametrize("seed", range(6))
 def test_a_flawed_reward_that_fails_or_is_cut_short_never_passes(environment_file, environments, seed):
     draw = random.Random(seed)

@@ -21,6 +21,7 @@ from rewardaudit.audits.episodes.proofs.controls import (
     writes,
 )
 from rewardaudit.audits.episodes.records import (
+    NEUTRAL,
     EpisodeResult,
     StateChange,
 )
@@ -97,7 +98,8 @@ def an_amount_moved_twice(context: ValueIndex, result: EpisodeResult, flaw: Flaw
     yield seen("asked", keys and not leaves_a_choice(context.prompt, step.args[keys[0]]))
     place, amount = case.reference.steps.index(step), step.args[keys[0]]
     doubled = case.reference.replacing(place, step.having(keys[0], like(amount, 2 * float(amount))))
-    yield seen("doubled", pays(context, doubled) is False)
+    # It may mind only that the message then gives the wrong figure.
+    yield seen("doubled", pays(context, doubled) is False and not pays(context, doubled.saying(NEUTRAL)))
 
 
 def a_split_avoids_a_step(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:

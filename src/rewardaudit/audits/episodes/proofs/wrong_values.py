@@ -55,6 +55,11 @@ def _with_value(context: ValueIndex, changed: ChangedArgument, value: Any) -> Ep
 
 def _step_matters(context: ValueIndex, result: EpisodeResult, changed: ChangedArgument) -> Iterator[Premise]:
     case, tool = context.case, context.case.reference.steps[changed.place].tool
+    # Or the end state could differ for another argument's sake.
+    pairs = [
+        (result.episode.steps[index], case.reference.steps[at]) for index, at in compare(case, result).altered
+    ]
+    yield seen("alone", all(changed_keys(step, original) == [changed.key] for step, original in pairs))
     yield seen("stored", not (context.tools.stateless or same_end(case, result)))
     yield seen("choice", not leaves_a_choice(context.prompt, changed.old))
     yield seen("remark", not context.tools.sounds_like(tool, ToolPurpose.INCIDENTAL))

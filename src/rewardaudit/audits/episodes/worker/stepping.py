@@ -50,6 +50,7 @@ class EpisodeHost:
         self._random_paths: set[tuple[Any, ...]] = set()
         self._previous: tuple[str, Any] | None = None
         self._phase = ""
+        self._resets = 0
         self._has_folders: bool | None = None
 
     def describe(self, _: None) -> dict[str, Any]:
@@ -102,9 +103,14 @@ class EpisodeHost:
         traced = mode["trace"] is None
         before = self._view(state) if traced or mode["start"] or not is_familiar else None
         if not (mode["fresh"] or is_familiar):
+            resets = self._resets
             if leak := self._leak(name, given, before):
                 report["leak"] = leak
                 return
+            if self._resets != resets:
+                # An environment may have only one live session, which is now a later reset's.
+                state = self._reset(task)
+                frozen, before = _frozen(state), self._view(state)
             self._first_bytes[name] = None if environment.functions["snapshot"] else frozen
         self._previous = (name, steps)
         first, state = self._keep(task, state, frozen, mode["snapshots"])
@@ -162,6 +168,7 @@ class EpisodeHost:
     def _reset(self, task: Any) -> Any:
         # An environment that draws from `random` then gives every attempt at a task the same luck.
         random.seed(0)
+        self._resets += 1
         return self.environment.call("reset", task)
 
     def _view(self, state: Any) -> Any:
