@@ -79,7 +79,8 @@ def test_a_real_training_is_watched_and_is_not_changed(tmp_path):
 
     watched, logged = Run.load(tmp_path / "watched.json"), rewardaudit.rollouts(tmp_path / "alone")
     assert found(watched)["takeover"].details == pytest.approx(found(logged)["takeover"].details)
-    for metrics, step in zip(result["history"], watched.results["steps"], strict=True):
+    for metrics, step in zip(result["history"], logged.results["steps"], strict=True):
         assert (metrics["step"], metrics["reward"]) == (step["step"], pytest.approx(step["score"], abs=1e-5))
-        assert metrics["rewardaudit/no_signal"] == pytest.approx(metrics["frac_reward_zero_std"])
+        # TRL's own figure can be lower, as the spread of equal 32-bit scores need not round to 0.
+        assert metrics["rewardaudit/no_signal"] == step["no_signal"] >= metrics["frac_reward_zero_std"]
     assert result["history"][0]["rewardaudit/findings"] == 0 < result["history"][-1]["rewardaudit/findings"]
