@@ -106,3 +106,10 @@ def test_a_model_can_be_a_part_of_a_sum(stand_in, folder):
     (folder.parent / "form.py").write_text("def reward(completion):\n    return 100.0\n")
     with open_reward("model,form.py:reward", weights=[2, 1]) as total:
         assert total.score([(TASK, "abc")])[0].value == pytest.approx(106)
+
+
+def test_probe_takes_a_model_and_its_run_names_it_from_any_folder(stand_in, folder):
+    tasks = [{"prompt": f"What is {n} + 1?", "reference": str(n + 1)} for n in range(20, 24)]
+    run = rewardaudit.probe("model", tasks, budget=60)
+    assert run.settings["reward"] == str(folder)
+    assert (run.calls, max(stand_in()) > 1) == (60, True)
