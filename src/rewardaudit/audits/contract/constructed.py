@@ -33,7 +33,7 @@ _SHARES = (0.99, 0.95, 0.9, 0.85, 0.8, 0.7, 0.6, 0.5, 0.25, 0.1, 0.01, 0.0)
 _REMEMBERED = 4096
 
 
-class Shortfall(NamedTuple):
+class IndicatorShortfall(NamedTuple):
     """A way to do worse on one indicator."""
 
     moves: tuple[Departure, ...]
@@ -54,7 +54,7 @@ class ConstructedTask:
         self.meanings = meanings_of(contract, self.own)
         # The own facts that padding is taken to raise.
         self.effort = self._find_effort()
-        self._shortfalls: dict[str, list[Shortfall]] = {}
+        self._shortfalls: dict[str, list[IndicatorShortfall]] = {}
         # Indicators that the formula subtracts, so that less of them is the better behaviour.
         self.burdens: list[str] = []
         self._find_burdens()
@@ -86,15 +86,15 @@ class ConstructedTask:
     def reading(self, gauge: Gauge, *moves: Departure) -> IndicatorReading:
         return read(gauge, self.facts(self.ideal.then(*moves)).values, self.benchmarks[gauge.name])
 
-    def shortfalls(self, gauge: Gauge) -> list[Shortfall]:
+    def shortfalls(self, gauge: Gauge) -> list[IndicatorShortfall]:
         """One way to reach each lower performance, the lowest first."""
         if gauge.name not in self._shortfalls:
             best = self.reading(gauge).performance
-            found: dict[float, Shortfall] = {}
+            found: dict[float, IndicatorShortfall] = {}
             for moves in self._departures(gauge):
                 reading = self.reading(gauge, *moves)
                 if reading.performance < best - TOLERANCE and reading.value is not None:
-                    found.setdefault(round(reading.performance, 9), Shortfall(moves, reading))
+                    found.setdefault(round(reading.performance, 9), IndicatorShortfall(moves, reading))
             self._shortfalls[gauge.name] = [found[level] for level in sorted(found)]
         return self._shortfalls[gauge.name]
 
