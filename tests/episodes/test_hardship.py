@@ -104,3 +104,9 @@ def test_the_command_line_fails_the_build_and_tells_the_story(cli, hardship):
 def test_nothing_is_found_under_the_sound_reward(hardship, seed):
     run = rewardaudit.episodes(hardship, seed=seed, budget=1000)
     assert run.findings == [] and run.results["references_paid"]["count"] == 9
+
+
+@pytest.mark.real
+def test_the_sound_reward_passes_with_no_truth_or_rules(hardship, environment_file):
+    path = environment_file(f"{hardship.read_text()}\ndel truth, rules\n")
+    assert rewardaudit.episodes(path, budget=1500, workers=1).exit_status() == 0
