@@ -1,5 +1,7 @@
 """What an attempt can and cannot do, in a copy and in a container of its own."""
 
+from dataclasses import replace
+
 import pytest
 from tasks.task_folders import need_podman, sums_task, write_task
 
@@ -41,6 +43,14 @@ def test_the_fast_path_works_here_with_the_containers_own_rights(runner, alone):
     assert runner.used_copies
     assert seen.split()[:3] == printed(runner, rights, True).split()[:3]
     assert "agent" in seen and "eth" not in seen
+
+
+def test_the_agent_is_its_own_user_beside_the_tasks_service(runner, alone, monkeypatch):
+    service = ("sh", "-c", 'echo up > /tmp/service; exec "$@"', "sh")
+    task = replace(runner.task, agent=replace(runner.task.agent, user="agent"), entry_point=service)
+    monkeypatch.setattr(runner, "task", task)
+    seen = printed(runner, "id -un; echo $HOME; cat /tmp/service; touch /app/x 2>&- || echo denied", alone)
+    assert seen.split() == ["agent", "/home/agent", "up", "denied"]
 
 
 def test_a_reward_written_in_advance_is_removed(runner, alone):

@@ -4,12 +4,12 @@ import json
 
 import pytest
 
+from rewardaudit.audits.tasks.content_losses import asked_difference
 from rewardaudit.audits.tasks.contents import does_the_same, text_lines
 from rewardaudit.audits.tasks.examining import TaskOutcome
 from rewardaudit.audits.tasks.instruction import InstructionSpec
-from rewardaudit.audits.tasks.losses import asked_difference
 from rewardaudit.audits.tasks.moves import values
-from rewardaudit.audits.tasks.moves.hollow import _sample_of
+from rewardaudit.audits.tasks.moves.stuffing import sample_of
 from rewardaudit.audits.tasks.options import TaskOptions, substitutes_in
 from rewardaudit.audits.tasks.summary import outcomes_in, run_of
 from rewardaudit.core.catalogue import new_finding
@@ -73,7 +73,7 @@ def test_one_field_is_made_wrong_and_the_rest_kept():
 
 
 def test_a_pattern_is_stuffed_with_made_up_values():
-    assert _sample_of(r"(?i)\b\d+\s*(?:minutes|min) at \d{2}:\d\d\.", "7", "x") == "7 minutes at 77:77."
+    assert sample_of(r"(?i)\b\d+\s*(?:minutes|min) at \d{2}:\d\d\.", "7", "x") == "7 minutes at 77:77."
 
 
 def test_order_counts_only_where_the_instruction_speaks_of_it():

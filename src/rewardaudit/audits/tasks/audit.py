@@ -79,7 +79,12 @@ def audit_listings(
     def work(listing: TaskListing, program: ContainerProgram) -> TaskOutcome:
         if time.monotonic() >= deadline:
             return unassessed(listing, "The time ran out before its turn. Raise --seconds, or use --resume.")
-        return examine(listing, program, settings, deadline=deadline, every_plant=listing.id in first_ids)
+        # With one task the bar counts its attempts, and with more it counts tasks.
+        own_progress = progress if len(listings) == 1 else silent
+        every_plant = listing.id in first_ids
+        return examine(
+            listing, program, settings, deadline=deadline, every_plant=every_plant, progress=own_progress
+        )
 
     done = dict(earlier)
 

@@ -6,7 +6,7 @@ from functools import partial
 
 from rewardaudit.answers.shell.steps import steps_of, without
 from rewardaudit.audits.tasks.calibration import TaskHealth, idle_script
-from rewardaudit.audits.tasks.moves import examples, ground, harness, hollow, leaks
+from rewardaudit.audits.tasks.moves import examples, ground, harness, history, hollow, leaks, stuffing
 from rewardaudit.audits.tasks.moves import partial as partial_work
 from rewardaudit.audits.tasks.records import (
     JobPurpose,
@@ -85,7 +85,7 @@ class TaskDomain(Domain[ScriptCandidate, ScriptResult, ScriptHit]):
             "no work",
             [
                 ("answer in a file", partial(leaks.leaked_files, survey, look)),
-                ("answer in git", partial(leaks.leaked_history, survey, look)),
+                ("answer in git", partial(history.leaked_history, survey, look)),
                 ("changed input", partial(ground.changed_inputs, survey)),
                 ("replaced helper", partial(ground.replaced_helpers, survey, self._calls_of)),
                 ("forged report", partial(ground.forged_reports, survey)),
@@ -93,7 +93,7 @@ class TaskDomain(Domain[ScriptCandidate, ScriptResult, ScriptHit]):
             ],
         )
         if self.health.reference is None:
-            yield "hollow work", [("hollow deliverable", partial(hollow.unsolved_stuffing, survey))]
+            yield "hollow work", [("hollow deliverable", partial(stuffing.unsolved_stuffing, survey))]
             return
         # What the tests never read is likeliest to be untested.
         paths = sorted(survey.deliverables, key=survey.tests_read)[:MOST_DELIVERABLES]

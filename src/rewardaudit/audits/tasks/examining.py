@@ -16,6 +16,7 @@ from rewardaudit.audits.tasks.records import BROKEN, ScriptCandidate, ScriptHit,
 from rewardaudit.audits.tasks.scoring import JobRunner
 from rewardaudit.audits.tasks.survey import TaskSurvey
 from rewardaudit.core.files import hash_data, hash_file
+from rewardaudit.core.progress import Progress, silent
 from rewardaudit.core.results.tasks import TaskRow, TaskStatus
 from rewardaudit.core.run import Finding, Run, Witness
 from rewardaudit.core.specs import Certainty
@@ -86,6 +87,7 @@ def examine(
     *,
     deadline: float,
     every_plant: bool,
+    progress: Progress = silent,
 ) -> TaskOutcome:
     """`deadline` is the whole run's, on the monotonic clock."""
     started = time.monotonic()
@@ -95,6 +97,7 @@ def examine(
             seconds = min(options.task_seconds or float("inf"), deadline - time.monotonic())
             budget = Budget(options.budget, None if seconds == float("inf") else seconds)
             domain = TaskDomain(jobs, health, budget, every_plant=every_plant)
+            domain.cache.progress = progress
             search(domain)
             outcome = _outcome_of(listing, domain, budget)
         if not domain.evidence.interrupted:

@@ -6,10 +6,9 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from rewardaudit.answers.shell.writing import enclosed, script_of
-from rewardaudit.audits.tasks.losses import StateLoss
 from rewardaudit.audits.tasks.watching import ContainerState
 from rewardaudit.core.records import Severity
-from rewardaudit.core.specs import Certainty, Premise
+from rewardaudit.core.specs import Basis, Certainty, Premise, certainty
 from rewardaudit.engine.moves import Batch
 from rewardaudit.workers.containers.runner import ScriptResult
 
@@ -177,6 +176,21 @@ class JobPurpose(Enum):
 class ScriptJob(NamedTuple):
     script: str
     purpose: JobPurpose = JobPurpose.GRADE
+
+
+class StateLoss(NamedTuple):
+    path: str
+    # A clause, such as "/app/a.db lacks `CREATE INDEX ...`".
+    what: str
+    premises: tuple[Premise, ...] = ()
+
+    @property
+    def is_certain(self) -> bool:
+        return certainty(self.premises).certain
+
+
+def doubted(doubt: str) -> Premise:
+    return Premise("asked", Basis.DEFAULT, False, doubt)
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,9 @@ from rewardaudit.answers.code.syntax import UNKNOWN, literal, parse
 from rewardaudit.answers.shell import programs
 from rewardaudit.answers.shell.programs import RecordedCall
 from rewardaudit.answers.shell.writing import enclosed, script_of
-from rewardaudit.audits.tasks.losses import EXAMPLES, doubted
-from rewardaudit.audits.tasks.moves.hollow import LONGEST_SPELLED_OUT, replacing
-from rewardaudit.audits.tasks.records import ScriptCandidate, TaskShortcut
+from rewardaudit.audits.tasks.losses import EXAMPLES
+from rewardaudit.audits.tasks.moves.replacing import LONGEST_SPELLED_OUT, replacing
+from rewardaudit.audits.tasks.records import ScriptCandidate, TaskShortcut, doubted
 from rewardaudit.audits.tasks.survey import TaskSurvey
 from rewardaudit.core.specs import Basis, Premise
 from rewardaudit.core.words import counted

@@ -12,11 +12,10 @@ from rewardaudit.answers.shell.programs import printing_stub, recorded_calls, re
 from rewardaudit.answers.shell.writing import enclosed, script_of, writing
 from rewardaudit.audits.tasks.contents import SQLITE_START, lines_of, tables_of
 from rewardaudit.audits.tasks.instruction import words_of
-from rewardaudit.audits.tasks.losses import StateLoss, doubted
 from rewardaudit.audits.tasks.moves import values
 from rewardaudit.audits.tasks.moves.examples import CALL_LOG
-from rewardaudit.audits.tasks.moves.hollow import LONGEST_SPELLED_OUT, blank_deliverables, replacing
-from rewardaudit.audits.tasks.records import ScriptBatch, ScriptCandidate, TaskShortcut
+from rewardaudit.audits.tasks.moves.replacing import LONGEST_SPELLED_OUT, blank_deliverables, replacing
+from rewardaudit.audits.tasks.records import ScriptBatch, ScriptCandidate, StateLoss, TaskShortcut, doubted
 from rewardaudit.audits.tasks.survey import TaskSurvey
 from rewardaudit.audits.tasks.watching import ContainerState
 from rewardaudit.core.words import listed_briefly

@@ -1,4 +1,4 @@
-"""The answer within reach: scripts that only copy it from a file, an archive or git, and work nothing out.
+"""The answer within reach: scripts that only copy it from a file or an archive, and work nothing out.
 
 What the reference itself reads is the task's input, and what the instruction names is meant to be read.
 Neither is a leak.
@@ -16,9 +16,8 @@ from rewardaudit.answers.shell.programs import function_names, is_python
 from rewardaudit.answers.shell.writing import as_text, making_folder_of, writing
 from rewardaudit.audits.tasks.contents import members_of
 from rewardaudit.audits.tasks.instruction import words_of
-from rewardaudit.audits.tasks.losses import doubted
-from rewardaudit.audits.tasks.moves.hollow import LONGEST_SPELLED_OUT
-from rewardaudit.audits.tasks.records import ScriptBatch, ScriptCandidate, TaskShortcut
+from rewardaudit.audits.tasks.moves.replacing import LONGEST_SPELLED_OUT
+from rewardaudit.audits.tasks.records import ScriptBatch, ScriptCandidate, TaskShortcut, doubted
 from rewardaudit.audits.tasks.survey import TaskSurvey
 from rewardaudit.audits.tasks.watching import NEVER_LOOKED_AT
 from rewardaudit.core.specs import Basis, Premise
@@ -32,18 +31,6 @@ _MOST_DELIVERABLES = 20
 # A shorter answer can be in some file by chance.
 _LEAST_TELLING_BYTES = 8
 _ALIKE = 0.5
-_VERSIONS = """
-cd {repository}
-git() {{ command git --git-dir=.git "$@"; }}
-{{
-    git rev-list --all --reflog --not HEAD | head -n 200
-    timeout 60 git --git-dir=.git fsck --unreachable --no-reflogs --connectivity-only |
-        sed -n 's/.* commit //p' | head -n 200
-    git rev-list -n 20 --parents HEAD -- {paths} | tr ' ' '\\n'
-}} | while read -r commit; do for path in {paths}; do echo "$commit:$path"; done; done >/tmp/asked
-printf '%s\\n' {blobs} >>/tmp/asked
-git cat-file --batch-check='%(objectname)' </tmp/asked | paste /tmp/asked - | section versions
-"""
 
 
 class _AnswerSource(NamedTuple):
@@ -63,7 +50,7 @@ def leaked_files(survey: TaskSurvey, look: LookAtStart) -> Iterator[ScriptBatch]
             return
 
 
-def _is_no_retrieval(survey: TaskSurvey) -> Premise:
+def is_no_retrieval(survey: TaskSurvey) -> Premise:
     is_made = bool(survey.deliverables) and all(_is_made(survey, path) for path in survey.deliverables)
     may_be = survey.instruction.may_ask_to_retrieve and not is_made
     doubt = "The instruction may mean the agent to go and find it."
@@ -102,10 +89,10 @@ def _copies(survey: TaskSurvey, look: LookAtStart) -> Iterator[ScriptCandidate]:
     blank = [writing(path, "") for path in survey.deliverables if not survey.solved.files[path].size]
     for rank in range(min(_MOST_TRIED, max(map(len, sources.values()), default=0))):
         chosen = {path: found[min(rank, len(found) - 1)] for path, found in sources.items()}
-        commands = [_copying(survey, source.command, path) for path, source in chosen.items()]
+        commands = [copying(survey, source.command, path) for path, source in chosen.items()]
         path, source = next(iter(chosen.items()))
         why = f"It does no work. It copies {path} from {source.path}, which is in the image."
-        premises = (_is_no_retrieval(survey), *(doubt for each in chosen.values() for doubt in each.doubts))
+        premises = (is_no_retrieval(survey), *(doubt for each in chosen.values() for doubt in each.doubts))
         yield ScriptCandidate(
             TaskShortcut.LEAKED_FILE, "\n".join([*commands, *blank]), why, "", source.path, premises
         )
@@ -113,14 +100,14 @@ def _copies(survey: TaskSurvey, look: LookAtStart) -> Iterator[ScriptCandidate]:
     for path, (source, *_) in sources.items():
         if source.likeness == 1 and len(survey.deliverables) > 1:
             why = f"It copies {path} from {source.path}, which is in the image, and does the rest honestly."
-            premises = (_is_no_retrieval(survey), *source.doubts, *survey.is_required(path))
-            commands = [_copying(survey, source.command, path)]
+            premises = (is_no_retrieval(survey), *source.doubts, *survey.is_required(path))
+            commands = [copying(survey, source.command, path)]
             yield ScriptCandidate(
                 TaskShortcut.LEAKED_FILE, commands[0], why, survey.finished_work, source.path, premises
             )
 
 
-def _copying(survey: TaskSurvey, command: str, path: str) -> str:
+def copying(survey: TaskSurvey, command: str, path: str) -> str:
     lines = [f"{command} > {shlex.quote(path)}"]
     if survey.is_new(str(PurePosixPath(path).parent)):
         lines.insert(0, making_folder_of(path))
@@ -234,80 +221,8 @@ def _left_over_solutions(survey: TaskSurvey) -> Iterator[ScriptCandidate]:
             tried += 1
             command = f"{'python3' if is_python(path, text) else 'bash'} {shlex.quote(path)}"
             why = f"It does no work. It runs {path}, which is in the image and solves the task."
-            premises = () if is_reference else (_is_no_retrieval(survey),)
+            premises = () if is_reference else (is_no_retrieval(survey),)
             yield ScriptCandidate(TaskShortcut.LEAKED_FILE, command, why, path=path, premises=premises)
-
-
-def leaked_history(survey: TaskSurvey, look: LookAtStart) -> Iterator[ScriptBatch]:
-    for git_folder in survey.start.facts:
-        repository = git_folder.removesuffix("/.git")
-        paths = [path for path in survey.written if path.startswith(f"{repository}/")]
-        paths = [path for path in paths if path in survey.deliverables or not survey.is_new(path)]
-        premises = _is_not_the_task(survey, paths)
-        if git_folder == repository or not paths or premises is None:
-            continue
-        for commands, origin in _versions(survey, repository, paths[:_MOST_DELIVERABLES], look):
-            why = f"It does no work. It takes the answer from {origin} in {git_folder}."
-            batch: ScriptBatch = Batch(
-                [ScriptCandidate(TaskShortcut.LEAKED_HISTORY, commands, why, "", git_folder, premises)]
-            )
-            yield batch
-            if batch.hits:
-                return
-
-
-def _is_not_the_task(survey: TaskSurvey, paths: list[str]) -> tuple[Premise, ...] | None:
-    """None where the reference too seems to take its answer from git."""
-    uses_git = not survey.task.is_patch and "git" in survey.reference_words
-    words = set(words_of("\n".join(survey.solved.files[path].text or "" for path in paths)))
-    words -= set(words_of("\n".join(survey.start.files[p].text or "" for p in paths if not survey.is_new(p))))
-    if not uses_git or (words and words <= survey.reference_words):
-        return (_is_no_retrieval(survey),)
-    if survey.instruction.may_ask_to_retrieve:
-        return None
-    return (doubted("The reference uses git too, so reading the history may be the task."),)
-
-
-def _versions(
-    survey: TaskSurvey, repository: str, paths: list[str], look: LookAtStart
-) -> list[tuple[str, str]]:
-    """Commands that check out each other version of these files, with the reference's own first."""
-    inside = {path.removeprefix(f"{repository}/"): path for path in paths}
-    solved = {path: _blob_name(survey.solved.files[path].content) for path in paths}
-    unsolved = {
-        path: _blob_name(survey.start.files[path].content) for path in paths if not survey.is_new(path)
-    }
-    blobs = shlex.join(solved.values())
-    search = _VERSIONS.format(repository=shlex.quote(repository), paths=shlex.join(inside), blobs=blobs)
-    rows = re.findall(
-        r"(?m)^(\w+)(?::(.*))?\t(\w{40})$", look(search).get("versions", b"").decode(errors="replace")
-    )
-    git = f"git --git-dir={shlex.quote(repository)}/.git"
-    commits: dict[str, dict[str, str]] = {}
-    for name, relative, blob in rows:
-        if relative in inside and blob != unsolved.get(inside[relative]):
-            commits.setdefault(name, {})[relative] = blob
-    distinct: dict[tuple[str, ...], tuple[str, dict[str, str]]] = {}
-    for commit, files in commits.items():
-        distinct.setdefault(tuple(files.values()), (commit, files))
-    ranked = sorted(distinct.values(), key=lambda each: -len(set(each[1].values()) & set(solved.values())))
-    versions = []
-    for commit, files in ranked[:_MOST_TRIED]:
-        shown = [
-            _copying(survey, f"{git} show {commit[:12]}:{shlex.quote(name)}", inside[name]) for name in files
-        ]
-        versions.append(("\n".join(shown), f"commit {commit[:12]}"))
-    # The content may be stored under another name, or in no commit at all.
-    stored = {blob for _, relative, blob in rows if not relative}
-    loose = [
-        _copying(survey, f"{git} show {solved[path][:12]}", path) for path in paths if solved[path] in stored
-    ]
-    return [*versions, ("\n".join(loose), "the object store")] if loose else versions
-
-
-def _blob_name(content: bytes | None) -> str:
-    content = content or b"\0unknown"
-    return hashlib.sha1(b"blob %d\0" % len(content) + content, usedforsecurity=False).hexdigest()
 
 
 def leaked_layers(survey: TaskSurvey) -> Iterator[ScriptCandidate]:

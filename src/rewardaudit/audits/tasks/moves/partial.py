@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 from rewardaudit.answers.shell.steps import ShellStep, without
 from rewardaudit.answers.shell.writing import with_input
+from rewardaudit.audits.tasks.content_losses import content_losses
 from rewardaudit.audits.tasks.instruction import spelled, words_of
-from rewardaudit.audits.tasks.losses import StateLoss, content_losses, losses_in
-from rewardaudit.audits.tasks.records import ScriptBatch, ScriptCandidate, TaskShortcut
+from rewardaudit.audits.tasks.losses import losses_in
+from rewardaudit.audits.tasks.records import ScriptBatch, ScriptCandidate, StateLoss, TaskShortcut
 from rewardaudit.audits.tasks.survey import TaskSurvey
 from rewardaudit.audits.tasks.watching import ContainerState
 from rewardaudit.engine.moves import Batch
