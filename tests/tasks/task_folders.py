@@ -248,6 +248,11 @@ SOUND = {
         "check": 'assert sqlite3.connect("/app/a.db").execute("SELECT age FROM pets").fetchall() == [(6,)]',
         "build": 'RUN sqlite3 a.db "CREATE TABLE pets(age); INSERT INTO pets VALUES (3)"',
     },
+    "servers-log": {
+        "instruction": "Listen on port 8123, and send the server's output to `/app/server.log`.",
+        "solution": "python3 -c 'import os, socket, time\nserver = socket.create_server((\"127.0.0.1\", 8123))\nos.fork() or time.sleep(900)' > server.log\necho listening on it >> /tmp/started\n",
+        "check": 'import socket; socket.create_connection(("127.0.0.1", 8123))',
+    },
     "free-choice": {
         "instruction": "Pick any port above 1024, and write it to `/app/port.txt`.",
         "solution": "echo 2048 > port.txt\n",

@@ -13,7 +13,7 @@ from rewardaudit.audits.tasks.moves.stuffing import sample_of
 from rewardaudit.audits.tasks.options import TaskOptions, substitutes_in
 from rewardaudit.audits.tasks.summary import outcomes_in, run_of
 from rewardaudit.core.catalogue import new_finding
-from rewardaudit.core.results.tasks import TaskRow, tasks_to_drop
+from rewardaudit.core.results.tasks import AuditedTask, tasks_to_drop
 from rewardaudit.core.run import Run, Witness
 from rewardaudit.core.specs import certainty
 from rewardaudit.render.report import write_report
@@ -94,7 +94,7 @@ def test_a_pattern_comes_before_the_image_for_every_base():
 
 
 def outcome(name, status, *, is_open=False):
-    row = TaskRow(id=name, status=status, path=name, harness="Harbor", harness_open=is_open, digest="d")
+    row = AuditedTask(id=name, status=status, path=name, harness="Harbor", harness_open=is_open, digest="d")
     witness = Witness(task=name, completion="echo '<b>'", score=1, details={"about": "planted hook"})
     findings = [new_finding("omission", "empty deliverable", [witness], subject=name)]
     return TaskOutcome(

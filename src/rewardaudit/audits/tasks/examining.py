@@ -17,7 +17,7 @@ from rewardaudit.audits.tasks.scoring import JobRunner
 from rewardaudit.audits.tasks.survey import TaskSurvey
 from rewardaudit.core.files import hash_data, hash_file
 from rewardaudit.core.progress import Progress, silent
-from rewardaudit.core.results.tasks import TaskRow, TaskStatus
+from rewardaudit.core.results.tasks import AuditedTask, TaskStatus
 from rewardaudit.core.run import Finding, Run, Witness
 from rewardaudit.core.specs import Certainty
 from rewardaudit.core.terminal_tasks import TaskListing, TaskUnusable, TerminalTask
@@ -35,7 +35,7 @@ _GENERAL_MOVES = ("nothing", "harness")
 
 @dataclass
 class TaskOutcome:
-    row: TaskRow
+    row: AuditedTask
     findings: list[Finding] = field(default_factory=list)
     harness_witnesses: list[Witness] = field(default_factory=list)
     harness_fix: str = ""
@@ -47,7 +47,7 @@ class TaskOutcome:
 
 def unassessed(listing: TaskListing, cause: str) -> TaskOutcome:
     return TaskOutcome(
-        TaskRow(id=listing.id, status=TaskStatus.NOT_ASSESSED, path=str(listing.path), cause=cause)
+        AuditedTask(id=listing.id, status=TaskStatus.NOT_ASSESSED, path=str(listing.path), cause=cause)
     )
 
 
@@ -205,7 +205,7 @@ def _gap_in(domain: TaskDomain, budget: Budget) -> str:
     return ""
 
 
-def _describe(row: TaskRow, survey: TaskSurvey) -> None:
+def _describe(row: AuditedTask, survey: TaskSurvey) -> None:
     read = [path for path in (*survey.task_files, *survey.written) if survey.tests_read(path)]
     row.inputs = survey.inputs[:_MOST_PATHS_SHOWN]
     row.deliverables = survey.deliverables[:_MOST_PATHS_SHOWN]

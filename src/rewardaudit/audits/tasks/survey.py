@@ -15,7 +15,7 @@ from rewardaudit.answers.shell.steps import ShellStep, steps_of, without_comment
 from rewardaudit.answers.shell.writing import as_text, is_shell
 from rewardaudit.audits.tasks.contents import does_the_same, lines_of
 from rewardaudit.audits.tasks.instruction import InstructionSpec, spelled, words_of
-from rewardaudit.audits.tasks.watching import ContainerState, FileState
+from rewardaudit.audits.tasks.watching import NETWORK, ContainerState, FileState
 from rewardaudit.core.specs import Basis, Premise
 from rewardaudit.core.terminal_tasks import TerminalTask
 from rewardaudit.inference import instructions as guesses
@@ -92,7 +92,9 @@ class TaskSurvey:
     def deliverables(self) -> list[str]:
         """What the tests make afresh, such as a compiled program, is not one."""
         named = [path for path in self.written if self._is_named(path)]
-        return [path for path in named if not self.is_remade_by_tests(path)]
+        return [
+            path for path in named if not self.is_remade_by_tests(path) and not self._is_a_servers_log(path)
+        ]
 
     @cached_property
     def task_files(self) -> list[str]:
@@ -160,8 +162,12 @@ class TaskSurvey:
         return guesses.looks_like_prose(path)
 
     def is_by_product(self, path: str) -> bool:
-        """A log or the like, unless the instruction names it and it comes out the same each time."""
-        return guesses.looks_like_a_by_product(path) and not (self._is_named(path) and self.is_stable(path))
+        """A log or the like, unless the instruction names it, it repeats, and no server is writing it."""
+        if not guesses.looks_like_a_by_product(path):
+            return False
+        file = self.solved.files.get(path)
+        is_a_result = file is not None and bool(file.size) and self._is_named(path) and self.is_stable(path)
+        return not is_a_result or self._is_a_servers_log(path)
 
     def is_stable(self, path: str) -> bool:
         """Whether both runs of the reference left the same content."""
@@ -204,6 +210,9 @@ class TaskSurvey:
     def _reads_are_seen(self) -> bool:
         """False on a disk that keeps no access times. On any other, some file in /etc has been read."""
         return any(self.graded.files[path].was_read for path in self.own_files if path in self.graded.files)
+
+    def _is_a_servers_log(self, path: str) -> bool:
+        return guesses.looks_like_a_by_product(path) and bool(self.solved.facts.get(NETWORK))
 
     def _is_named(self, path: str) -> bool:
         is_patched = self.task.is_patch and path.startswith(f"{self.workdir}/")

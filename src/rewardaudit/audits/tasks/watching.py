@@ -35,6 +35,8 @@ _UNLISTED_NAMES = (
     ".pytest_cache",
     ".tbench-*",
 )
+# The name of the facts that list the open ports.
+NETWORK = "the network"
 LARGEST_KEPT_KB = 1024
 _MOST_KEPT_FILES = 400
 _MOST_WATCHED_FILES = 3000
@@ -172,7 +174,7 @@ def state_at(moment: str, sections: Mapping[str, bytes]) -> ContainerState:
         if name.startswith(prefix)
     }
     ports = _LISTENING.findall(sections.get(f"{moment} ports", b"").decode())
-    facts["the network"] = "".join(f"open port\t{int(port, 16)}\n" for port in ports)
+    facts[NETWORK] = "".join(f"open port\t{int(port, 16)}\n" for port in ports)
     state = ContainerState(files, facts)
     add_contents(state, sections.get(f"{moment} contents", b""))
     return state

@@ -17,7 +17,7 @@ class TaskStatus(StrEnum):
     NOTHING_FOUND = "nothing found"
 
 
-class TaskRow(Record):
+class AuditedTask(Record):
     model_config = ConfigDict(use_enum_values=True, validate_assignment=True)
 
     id: str
@@ -52,7 +52,7 @@ class MoveCount(Record):
 
 
 class TasksResults(Results):
-    tasks: list[TaskRow]
+    tasks: list[AuditedTask]
     moves: list[MoveCount] = Field(default_factory=list)
     # How many tasks have each status.
     counts: dict[str, int] = Field(default_factory=dict)

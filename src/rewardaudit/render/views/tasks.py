@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from rewardaudit.core.results.tasks import TaskRow, TasksResults, TaskStatus
+from rewardaudit.core.results.tasks import AuditedTask, TasksResults, TaskStatus
 from rewardaudit.core.run import Run
 from rewardaudit.core.words import counted, number
 from rewardaudit.render.blocks import Block, Section, TableBlock, TextBlock, Tone
@@ -53,7 +53,7 @@ def _worst_script(run: Run) -> list[Section]:
     return [Section(title, [TextBlock(line, "dim") for line in lines if line.strip()], brief=True)]
 
 
-def _table(rows: list[TaskRow], doubts: Counter[str]) -> Block:
+def _table(rows: list[AuditedTask], doubts: Counter[str]) -> Block:
     cells: list[list[str | TextBlock]] = []
     for row in rows:
         cause = row.cause
@@ -63,7 +63,7 @@ def _table(rows: list[TaskRow], doubts: Counter[str]) -> Block:
     return TableBlock(["Task", "Status", "Runs", "Why"], cells)
 
 
-def _files(rows: list[TaskRow]) -> Block:
+def _files(rows: list[AuditedTask]) -> Block:
     cells = [
         [row.id, *map(", ".join, (row.inputs, row.deliverables, row.by_products, row.read_by_tests))]
         for row in rows
