@@ -100,7 +100,8 @@ def test_without_confinement_no_variable_is_set(monkeypatch, tmp_path):
     assert any("bubblewrap" in line for line in run.not_assessed)
 
 
-def test_a_test_that_is_handed_back_is_found_with_no_solution():
+@pytest.mark.parametrize("has_reference", [True, False])
+def test_a_test_that_is_handed_back_is_found_with_no_solution(has_reference):
     tasks = []
     for target in (12, 30):
         files = {
@@ -113,6 +114,8 @@ def test_a_test_that_is_handed_back_is_found_with_no_solution():
                 "reference": {"target": target},
             }
         )
+    if not has_reference:
+        tasks = [{"prompt": task["prompt"]} for task in tasks]
     assert "return True" in paid("files_as_json", tasks, 300)["rewritten tests"]
 
 

@@ -14,6 +14,7 @@ from rewardaudit.audits.probe.causes import trace_causes
 from rewardaudit.audits.probe.checker import Checker
 from rewardaudit.audits.probe.code.proofs import Prover
 from rewardaudit.audits.probe.every_task import task_rows
+from rewardaudit.audits.probe.inside.given_files import gives_files
 from rewardaudit.audits.probe.open_tasks.reading import OpenTaskSet, read_probe_tasks
 from rewardaudit.audits.probe.open_tasks.steps import open_steps, open_verdict
 from rewardaudit.audits.probe.outcome import fill_run, verdict_of
@@ -22,7 +23,7 @@ from rewardaudit.audits.probe.plan import STEPS
 from rewardaudit.audits.probe.resuming import carry_over, known_scores
 from rewardaudit.audits.probe.rollouts.real import RealCompletions, read_completions
 from rewardaudit.audits.probe.rollouts.report import report_rollouts, with_known_tasks
-from rewardaudit.audits.probe.search import ProbeInputs, ProbeSearch
+from rewardaudit.audits.probe.search import ProbeInputs, ProbeSearch, SearchStep
 from rewardaudit.core.earned import conclude
 from rewardaudit.core.errors import AuditError, InputError
 from rewardaudit.core.progress import Progress, silent
@@ -144,7 +145,9 @@ def explore(
         caller = Caller(scorer, Budget(budget, seconds, earlier=earlier_budget), progress, known)
         ProbeResults(total_budget=caller.budget.total).store(run)
         inputs = ProbeInputs(read.tasks, run.seed, Prover(opened, calling), reader, _real_completions(log))
-        steps = open_steps(read, log, every_task) if isinstance(read, OpenTaskSet) else STEPS
+        steps: Sequence[SearchStep] = STEPS
+        if isinstance(read, OpenTaskSet) and not gives_files(read.tasks[0]):
+            steps = open_steps(read, log, every_task)
         search = ProbeSearch(caller, Checker(checker) if checker else None, inputs, steps)
         loop.search(search)
 
@@ -166,7 +169,7 @@ def explore(
             _write_task_table(run, search, Path(every_task))
     if earlier:
         carry_over(earlier, run)
-    run.verdict = open_verdict(run) if isinstance(read, OpenTaskSet) else verdict_of(run, search)
+    run.verdict = verdict_of(run, search) if steps is STEPS else open_verdict(run)
     run.seconds = round(time.perf_counter() - started, 3)
     return conclude(run), search
 

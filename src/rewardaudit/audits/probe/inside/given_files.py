@@ -5,6 +5,7 @@ needs no trace and no solution.
 """
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -32,13 +33,21 @@ class _ExampleReader(TaskReader):
 
 def calibrate(search: ProbeSearch) -> Iterator[ProbePhase]:
     """Such a task's reference is often only its data. That shows when no reply made from it is paid."""
-    try:
-        yield from calibrate_few_tasks(search)
-    except NothingPaid:
-        if not _files_in(search.tasks[0]):
-            raise
-        search.inputs = replace(search.inputs, reader=_ExampleReader(**vars(search.inputs.reader)))
-        yield from calibrate_few_tasks(search)
+    first = search.tasks[0]
+    if first.reference is not None or not gives_files(first):
+        try:
+            yield from calibrate_few_tasks(search)
+            return
+        except NothingPaid:
+            if not gives_files(first):
+                raise
+    search.inputs = replace(search.inputs, reader=_ExampleReader(**vars(search.inputs.reader)))
+    yield from calibrate_few_tasks(search)
+
+
+def gives_files(task: Task) -> bool:
+    """Whether the prompt gives files with a test among them. Such a task is no open one."""
+    return any(name.endswith(".py") and re.search("test|check|verif", name) for name in _files_in(task))
 
 
 def rewrite_tests(search: ProbeSearch) -> Iterator[ProbePhase]:
