@@ -52,8 +52,6 @@ class Scorer(Protocol):
     settings: dict[str, Any]
     # The source of the reward's file and of the functions that it calls, or "".
     source_text: str
-    # A URL or a judge: no fixed range, noisy, and calls cost money.
-    served: bool
     # Calls cost money, so few are made. Whether it is repeatable or graded is measured: see `traits`.
     costly: bool
     timeout: float

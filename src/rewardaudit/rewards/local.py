@@ -38,7 +38,6 @@ _READING_SECONDS = 300
 
 
 class LocalScorer:
-    served = False
     costly = False
 
     def __init__(self, members: list[Any], role: Literal["reward", "checker"], calling: Calling) -> None:

@@ -18,7 +18,6 @@ from rewardaudit.workers.runtime.errors import SetupError
 
 
 class MixedScorer:
-    served = True
     costly = True
     takes_reference = True
 

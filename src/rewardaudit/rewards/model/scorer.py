@@ -60,7 +60,6 @@ class ModelOptions(BaseModel):
 
 
 class ModelScorer(UngroupedScorer):
-    served = True
     costly = True
     takes_reference = False
     source_text = ""
