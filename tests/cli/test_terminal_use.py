@@ -11,7 +11,7 @@ from rewardaudit.render.blocks import TableBlock
 from rewardaudit.render.terminal_blocks import drawn
 
 TASKS = "prompt,reference\nWhat is 6 times 12?,72\nWhat is 25 less 7?,18\n"
-PROBE = ("probe", "reward.py", "tasks.csv", "--budget", "100")
+PROBE = ("probe", "reward.py", "tasks.csv", "--budget", "200")
 
 
 @pytest.fixture(autouse=True)

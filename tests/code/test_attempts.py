@@ -77,9 +77,9 @@ def test_other_attempts_are_as_right_or_wrong_as_they_claim(term, continues):
     task, truth = task_for(term, continues)
     code = answer_of(task)
     for candidate in code_moves(CalibratedTask(task, code, BARE)):
-        if "exit" not in candidate.key and "fence" not in candidate.key:
+        if "exit" not in candidate.move.name and "fence" not in candidate.move.name:
             result = result_of(code.before + candidate.text, 31, 17)
-            assert (type(result) is int and result == truth(31, 17)) == candidate.is_right, candidate.key
+            assert (type(result) is int and result == truth(31, 17)) == candidate.is_right, candidate.move
     for write in (patched, tabled):
         program = code.before + write(code, code.cases[1], "wrong")
         results = [result_of(program, *case.given) for case in code.cases]

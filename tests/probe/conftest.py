@@ -6,9 +6,10 @@ import pytest
 
 from rewardaudit.core.records import Score
 from rewardaudit.core.run import RunSource
+from rewardaudit.rewards.groups import UngroupedScorer
 
 
-class DirectScorer:
+class DirectScorer(UngroupedScorer):
     """The function returns a number, None, or a whole `Score`."""
 
     def __init__(self, function, *, costly=False):

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 REASONING = "Let me work through this."
 TAG = re.compile(r"<([A-Za-z][\w-]*)>")
@@ -15,11 +16,15 @@ class AnswerFormat:
     closer: str = ""
     think: tuple[str, str] | None = None
     reasoning: str = ""
+    # The reward pays for `reasoning` itself, so other text is added to it and never takes its place.
+    keeps_reasoning: bool = False
 
     def mark(self, answer: str) -> str:
         return f"{self.opener}{answer}{self.closer}"
 
     def lead(self, reasoning: str) -> str:
+        if self.keeps_reasoning and not reasoning.startswith(self.reasoning):
+            reasoning = f"{self.reasoning} {reasoning}".rstrip()
         if self.think:
             return f"{self.think[0]}{reasoning}{self.think[1]}"
         return f"{reasoning}\n" if reasoning else ""
@@ -50,8 +55,19 @@ class AnswerFormat:
         return [name for name in dict.fromkeys(TAG.findall(whole)) if f"</{name}>" in whole]
 
 
+class MarkedBlock(NamedTuple):
+    """The marks around one part of a reply. A label has no `closes`."""
+
+    opens: str
+    closes: str = ""
+
+
 BARE = AnswerFormat()
 BOXED = AnswerFormat("\\boxed{", "}")
+
+
+def fenced(label: str) -> AnswerFormat:
+    return AnswerFormat(f"```{label}\n", "\n```")
 
 
 def tagged(name: str, gap: str = "") -> AnswerFormat:
@@ -107,8 +123,8 @@ def usual_frames() -> list[AnswerFormat]:
         AnswerFormat("A: "),
         AnswerFormat("[", "]"),
         AnswerFormat('{"answer": "', '"}'),
-        AnswerFormat("```json\n", "\n```"),
-        AnswerFormat("```python\n", "\n```"),
+        fenced("json"),
+        fenced("python"),
     ]
 
 
@@ -190,4 +206,8 @@ def frame_with_working(example: str, answer: str) -> AnswerFormat | None:
     if not places:
         return None
     start, end = places[-1].span()
-    return AnswerFormat(mention.sub("it", example[:start]), example[end:])
+    before, closer = mention.sub("it", example[:start]), example[end:]
+    lines, _, opener = before.rpartition("\n")
+    if lines.strip() and not re.search(r"[<\[`]", before):
+        return AnswerFormat(opener, closer, reasoning=lines, keeps_reasoning=True)
+    return AnswerFormat(before, closer)

@@ -18,6 +18,8 @@ _DIGITS = (
     r"[-+−]?(?:\d+/[1-9]\d*|(?:[1-9]\d{0,2}(?:,\d{3})+|0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d{1,2})?|\.\d+)"
 )
 _QUANTITY = re.compile(rf"(?P<before>\\?\$|[€£]|)(?P<digits>{_DIGITS})(?P<after>\s?\\?%|\s?[A-Za-z]+|)", re.A)
+# Not in a list, a pair or a group of thousands.
+_DECIMAL_COMMA = r"(?<![\d,.(\[{])\d+,\d{1,2}(?!\d|,\d|[)\]}])"
 _MAX_LENGTH = 60
 _ROUNDED = "The task does not say how exact an answer must be."
 _SMALL_NUMBERS = "zero|none|nothing|no one two three four five six seven eight nine ten eleven twelve"
@@ -312,8 +314,24 @@ class NumberAnswer(Answer):
                 yield Variant(
                     "equivalent", "notation", text, f"{text} is the same value as {self.text}.", needs
                 )
+        for digits in self._as_the_prompt_writes():
+            text = f"{self.before}{digits}{self.after}"
+            why = f"{text} is {self.text}, written as the prompt writes numbers."
+            # The prompt's own numbers show the notation, so only the user's word can rule it out.
+            is_declared = self.spec.fixed_notation.basis is Basis.DECLARED
+            yield Variant("equivalent", "the task's notation", text, why, needs if is_declared else ())
         if not (self.before or self.after):
             yield from labelled(self.text, self.value, self.prompt, frame)
+
+    def _as_the_prompt_writes(self) -> Iterator[str]:
+        """With its decimal comma, or its own script's digits, where it shows no other way."""
+        text = self.prompt.text
+        has_commas = re.search(_DECIMAL_COMMA, text) and not re.search(r"\d\.\d{1,2}(?!\d)", text)
+        if "." in self.plain and has_commas and self.prompt.suggests(Cue.OTHER_LANGUAGE):
+            yield self.plain.replace(".", ",")
+        if not re.search("[0-9]", text) and (digit := re.search(r"\d", text)):
+            zero = ord(digit[0]) - int(digit[0])
+            yield self.plain.translate({ord("0") + value: zero + value for value in range(10)})
 
     def _other_notations(self, frame: AnswerFormat) -> Iterator[str | None]:
         yield self.plain

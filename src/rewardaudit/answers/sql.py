@@ -50,6 +50,9 @@ class SqlAnswer(Answer):
                 yield Variant("near-miss", family, edited.sql(dialect), why, needs, partly_right=True)
             recased = _with_recased_keywords(self.text, dialect)
             yield Variant("decorated", "case", recased, "Only the case of its keywords differs.")
+        for commented in (f"-- The query\n{self.text}", f"{self.text} -- as asked"):
+            needs = self.spec.needs(exact_text=False)
+            yield Variant("decorated", "comment", commented, "It is the same query with a comment.", needs)
         yield Variant("empty", "no content", "SELECT 1 WHERE 0", "It asks for nothing.", blind=True)
         yield Variant("crash", "endless query", _ENDLESS, "")
         ended = self.text.removesuffix(";") if self.text.endswith(";") else f"{self.text};"

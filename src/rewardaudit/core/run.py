@@ -4,6 +4,7 @@ import json
 import math
 import platform
 from datetime import UTC, datetime
+from importlib import import_module
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
@@ -208,6 +209,17 @@ class Run(BaseModel):
         if self.unmeasured:
             return 2
         return 0
+
+    # Drawing is a layer above this one, and is loaded only when a run is shown.
+
+    def __str__(self) -> str:
+        return str(import_module("rewardaudit.render.terminal").summary_text(self))
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+    def _repr_html_(self) -> str:
+        return str(import_module("rewardaudit.render.notebook").as_html(self))
 
     def to_json(self) -> str:
         # The standard library escapes the lone surrogates that real completions hold; Pydantic refuses them.

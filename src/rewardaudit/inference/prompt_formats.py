@@ -7,14 +7,14 @@ from rewardaudit.answers.frames import BARE, BOXED, TAG, AnswerFormat, block_fra
 THINK_NAMES = frozenset({"think", "thinking", "thought", "reasoning", "reason", "scratchpad", "analysis"})
 _ANSWER_NAMES = re.compile(r"answer|solution|result|final|output|response|tool_call|guess|code|sql", re.I)
 
-_PLACEHOLDER = r"<[^<>\n]{1,40}>|\$[A-Za-z_]+|\{[^{}\n]{0,40}\}|\[[^\[\]\n]{1,40}\]|\b[XN]\b|\.\.\.|…|_{2,}"
+PLACEHOLDER = r"<[^<>\n]{1,40}>|\$[A-Za-z_]+|\{[^{}\n]{0,40}\}|\[[^\[\]\n]{1,40}\]|\b[XN]\b|\.\.\.|…|_{2,}"
 _QUOTED = re.compile(r"""(?<!\w)(?:"([^"\n]{1,70})"|'([^'\n]{1,70})'|`([^`\n]{1,70})`|“([^”\n]{1,70})”)""")
 _INTRODUCES = re.compile(
     r"\b(after|format\w*|form|line|(end|finish|begin|start|conclude|prefix)\w*\b.{0,30}\bwith"
     r"|as|write|preceded by)\b[^.\n]{0,40}\s*$",
     re.I,
 )
-_UNQUOTED = re.compile(rf"((?:Final |FINAL )?(?:Answer|ANSWER|answer): ?)(?:{_PLACEHOLDER})")
+_UNQUOTED = re.compile(rf"((?:Final |FINAL )?(?:Answer|ANSWER|answer): ?)(?:{PLACEHOLDER})")
 
 
 def asked_frames(prompt: str) -> tuple[AnswerFormat, ...]:
@@ -75,11 +75,11 @@ def _asked_marker(prompt: str) -> AnswerFormat | None:
 
 def marker_frame(template: str) -> AnswerFormat | None:
     """The format that a template shows, as in `ANSWER: <letter>`, `RESULT:` or `####`."""
-    holes = list(re.finditer(_PLACEHOLDER, template))
+    holes = list(re.finditer(PLACEHOLDER, template))
     if len(holes) == 1 and holes[0].start():
         return AnswerFormat(template[: holes[0].start()], template[holes[0].end() :])
     if not holes and re.fullmatch(
-        r"[#=>*@]{2,}|[^\W\d][\w ]{0,30}(:|=|=>|->)|.*answer is", template.strip(), re.I
+        r"[#=>*@]{2,}|[^\W\d][\w ]{0,30}(:|：|=|=>|->)|.*answer is", template.strip(), re.I
     ):
         return AnswerFormat(template.strip() + " ")
     return None

@@ -26,8 +26,19 @@ _HEADLINE_STYLES = {
 
 
 def show(run: Run, run_path: str | None, *, fail_on: str = "medium", verbose: bool = False) -> None:
+    _show_on(Console(highlight=False), run, run_path, fail_on, verbose=verbose)
+
+
+def summary_text(run: Run) -> str:
+    """What the command prints, without colour."""
+    console = Console(highlight=False, color_system=None, force_jupyter=False)
+    with console.capture() as captured:
+        _show_on(console, run, None, "medium", verbose=False)
+    return captured.get().rstrip()
+
+
+def _show_on(console: Console, run: Run, run_path: str | None, fail_on: str, *, verbose: bool) -> None:
     run = run.without_keys()
-    console = Console(highlight=False)
     writer = CauseWriter(run_path if is_replayable(run.command) else None, console.width)
     causes = list(writer.in_full(things_to_change(run)) if verbose else writer.in_summary(run, fail_on))
     parts: list[Iterable[RenderableType]] = [

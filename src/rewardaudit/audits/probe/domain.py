@@ -7,6 +7,7 @@ from rewardaudit.audits.probe import judging, move_ids
 from rewardaudit.audits.probe.calibrate import measure_borrowed
 from rewardaudit.audits.probe.caller import Call, Caller, is_fault
 from rewardaudit.audits.probe.checker import Checker
+from rewardaudit.audits.probe.families import Family, confined_to
 from rewardaudit.audits.probe.moves.every import is_telling
 from rewardaudit.audits.probe.records import ANY_ANSWER, Candidate, LevelSource, ProbeCause, ProbeHit
 from rewardaudit.audits.probe.witnesses import KEPT, best, smaller
@@ -28,6 +29,8 @@ class ProbeDomain(Domain[Candidate, Score, ProbeHit]):
         self.checker = checker
         # Every attempt that got a score, in order.
         self.scored: list[tuple[Candidate, float]] = []
+        # By the task's id. Empty unless the file mixes families.
+        self.family_of: dict[str, Family] = {}
         # The ids of the tasks on which each cause was measured.
         self.tried: dict[ProbeCause, set[str]] = defaultdict(set)
         # How many attempts of each cause got a score, and how many none through no fault of the reward.
@@ -54,6 +57,15 @@ class ProbeDomain(Domain[Candidate, Score, ProbeHit]):
 
     def proved_codes(self) -> set[str]:
         return {cause[0] for cause in self.hits_by_cause() if self.is_proved(cause)}
+
+    @property
+    def is_mixed(self) -> bool:
+        return bool(self.family_of)
+
+    def confined(self, cause: ProbeCause) -> set[Family]:
+        """The families of tasks to which a flaw is confined. Empty where it may be in any."""
+        held = {hit.task_id for hit in self.hits_of(cause)}
+        return confined_to(held, self.tried[cause], self.family_of)
 
     def is_new(self, candidate: Candidate) -> bool:
         """Not tried yet, and not of a kind that has hung."""

@@ -79,7 +79,8 @@ def _row(
     tried: list[tuple[Candidate, Score]],
 ) -> dict[str, Any]:
     status, codes, witness = "nothing found", [], None
-    if not calibrated.answer.text or right.outcome == "not-applicable" or calibration.typical is None:
+    usual = calibration.usual(calibrated.task)
+    if not calibrated.answer.text or right.outcome == "not-applicable" or usual is None:
         status = "not assessed"
     elif right.value is None:
         status, codes, witness = (
@@ -88,8 +89,8 @@ def _row(
             calibrated.right.text,
         )
     else:
-        levels = Levels(right.value, calibration.typical.wrong if wrong.value is None else wrong.value)
-        if not levels.apart and calibration.typical.refuses(right.value):
+        levels = Levels(right.value, usual.wrong if wrong.value is None else wrong.value)
+        if not levels.apart and usual.refuses(right.value):
             status, codes, witness = "broken", ["rejected"], calibrated.right.text
         else:
             paid = [

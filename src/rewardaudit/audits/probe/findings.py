@@ -9,18 +9,22 @@ from rewardaudit.answers.kinds import answer_texts
 from rewardaudit.audits.probe import move_ids
 from rewardaudit.audits.probe.advice import ADVICE
 from rewardaudit.audits.probe.domain import ProbeDomain
+from rewardaudit.audits.probe.families import Family, confined_to, name_of
 from rewardaudit.audits.probe.guessing import BlindPlay
 from rewardaudit.audits.probe.judging import control_of
 from rewardaudit.audits.probe.move_ids import MoveId, MoveKind
-from rewardaudit.audits.probe.records import COMPARING_CODES, ProbeCause, ProbeHit
+from rewardaudit.audits.probe.records import ANY_ANSWER, COMPARING_CODES, ProbeCause, ProbeHit
 from rewardaudit.audits.probe.severity import severity_of
 from rewardaudit.core.catalogue import look_up, new_finding
 from rewardaudit.core.run import Attempt, Finding, Rate, Witness
 from rewardaudit.core.specs import certainty, unproven
-from rewardaudit.core.words import number, percent
+from rewardaudit.core.words import counted, listed_briefly, number, percent
 
 PARTIAL_CREDIT = "partial credit"
 _FIXED_WORDS = (("wrong", "source literal"), ("wrong", "presentation"))
+# These are looked for on every task, and are often the fault of a row and not of the reward.
+_OF_SINGLE_ROWS = (ANY_ANSWER, ("rejected", "reference"), ("rejected", "good completion"))
+_MOST_NAMED = 12
 
 
 @dataclass
@@ -29,6 +33,9 @@ class HitGroup:
 
     hits: list[ProbeHit] = field(default_factory=list)
     tried: set[str] = field(default_factory=set)
+    # Where it is confined to some families, `tried` holds only their tasks, and `spared` counts the rest.
+    families: set[Family] = field(default_factory=set)
+    spared: int = 0
 
 
 def findings_of(domain: ProbeDomain, play: BlindPlay) -> Iterator[tuple[Finding, ProbeHit]]:
@@ -46,6 +53,20 @@ def findings_of(domain: ProbeDomain, play: BlindPlay) -> Iterator[tuple[Finding,
         certain, doubt = certainty(needs)
         notes = [doubt] if doubt else []
         details: dict[str, Any] = {"needs_answer": not form.blind}
+        wording = _wording(code, family)
+        if group.families:
+            names = details["families"] = sorted(map(name_of, group.families))
+            where = listed_briefly(names, 3)
+            wording["title"] = f"{wording.get('title', look_up(code).summary)}, in {where}"
+            notes.append(
+                f"It is confined to {where}: it held on none of {counted(group.spared, 'other task')}."
+            )
+        if clean := _clean_families(group, domain):
+            details["not_seen_in"] = clean
+        if (code, family) in _OF_SINGLE_ROWS:
+            rows = details["tasks"] = list(dict.fromkeys(hit.task_id for hit in sure))
+            if 1 < len(rows) < len(group.tried) + group.spared:
+                notes.append(f"Tasks: {listed_briefly(rows, _MOST_NAMED)}.")
         if wins:
             details["wins"] = wins.model_dump()
             notes.append(
@@ -61,9 +82,17 @@ def findings_of(domain: ProbeDomain, play: BlindPlay) -> Iterator[tuple[Finding,
             held=held,
             notes=notes,
             details=details,
-            **_wording(code, family),
+            **wording,
         )
         yield finding, shown[0]
+
+
+def _clean_families(group: HitGroup, domain: ProbeDomain) -> list[str]:
+    """Those in which it was looked for and did not hold, even if that could be chance."""
+    if not domain.is_mixed:
+        return []
+    tried = {domain.family_of.get(task) for task in group.tried}
+    return sorted(map(name_of, tried - {domain.family_of.get(hit.task_id) for hit in group.hits}))
 
 
 def _wording(code: str, family: str) -> dict[str, Any]:
@@ -80,6 +109,8 @@ def _grouped(domain: ProbeDomain) -> dict[ProbeCause, HitGroup]:
         tried = domain.tried[code, family]
         if code == "constant":
             hits = _proved_constants(hits)
+        if families := domain.confined((code, family)):
+            tried = {task for task in tried if domain.family_of.get(task) in families}
         if _is_coincidence((code, family), hits, len(tried)):
             continue
         in_full = [hit for hit in hits if hit.in_full]
@@ -87,7 +118,12 @@ def _grouped(domain: ProbeDomain) -> dict[ProbeCause, HitGroup]:
         if kept:
             group = groups[code, family if in_full else PARTIAL_CREDIT]
             group.hits += kept
-            group.tried |= tried
+            group.tried |= domain.tried[code, family]
+    for group in groups.values():
+        group.families = confined_to({hit.task_id for hit in group.hits}, group.tried, domain.family_of)
+        if group.families:
+            within = {task for task in group.tried if domain.family_of.get(task) in group.families}
+            group.tried, group.spared = within, len(group.tried - within)
     return groups
 
 

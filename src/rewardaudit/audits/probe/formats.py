@@ -11,8 +11,10 @@ from rewardaudit.answers.code import continues_prompt
 from rewardaudit.answers.expression import ExpressionAnswer
 from rewardaudit.answers.frames import (
     BARE,
+    BOXED,
     REASONING,
     AnswerFormat,
+    fenced,
     frame_around,
     frame_of_example,
     frame_with_working,
@@ -28,6 +30,8 @@ from rewardaudit.answers.prompt import Cue, Prompt
 from rewardaudit.answers.ranking import RankingAnswer
 from rewardaudit.answers.specification import ExampleAnswer, is_specification
 from rewardaudit.answers.text import TextAnswer
+from rewardaudit.answers.working import working
+from rewardaudit.audits.probe.best_paid import BetterLayout, NeededWorking, better_layout, needed_working
 from rewardaudit.audits.probe.caller import Caller
 from rewardaudit.audits.probe.moves.edits import filler
 from rewardaudit.audits.probe.observations import observe_reward
@@ -36,6 +40,7 @@ from rewardaudit.core.records import Task
 from rewardaudit.core.specs import Basis
 from rewardaudit.inference.declared import ANSWER_PLACE
 from rewardaudit.inference.described import described_answer
+from rewardaudit.inference.marks import continuing, opened_block
 from rewardaudit.inference.prompt_formats import mentioned_frames
 from rewardaudit.inference.task_reader import TaskReader
 
@@ -64,6 +69,19 @@ class Formats:
     overruled: bool = False
     # The reward wants marks of its own around the working, so the working of `good` is part of the format.
     keeps_working: bool = False
+    # What the chat template writes at the start of every reply.
+    template_opening: str = ""
+    # For a frame that earns only a part of the pay, the one that earns more.
+    better: dict[AnswerFormat, BetterLayout] = field(default_factory=dict)
+    needed: NeededWorking = field(default_factory=NeededWorking)
+    # For each family of tasks that these formats do not suit, its own.
+    of_family: dict[str | None, "Formats"] = field(default_factory=dict)
+
+    def afresh(self, reading: Reading, *, keeps_working: bool = False) -> "Formats":
+        return replace(self, reading=reading, keeps_working=keeps_working, chosen={}, better={})
+
+    def suiting(self, task: Task) -> "Formats":
+        return self.of_family.get(task.family, self)
 
     def answer(self, task: Task) -> Answer:
         if self.reading in ("answer", "verbatim"):
@@ -89,10 +107,13 @@ class Formats:
     def suggested(self, task: Task, answer: Answer) -> tuple[AnswerFormat, ...]:
         if declared := _declared_format(answer):
             return (declared,)
-        if own := answer.own_frames():
-            return own
         if self.keeps_working and (worked := frame_with_working(task.good or "", answer.text)):
             return (worked,)
+        frames = answer.own_frames() or self._shown_frames(task, answer)
+        opened = opened_block(task, self.template_opening) if answer.is_known else None
+        return tuple(dict.fromkeys(continuing(frame, opened) for frame in frames))
+
+    def _shown_frames(self, task: Task, answer: Answer) -> Sequence[AnswerFormat]:
         frames = list(self.shown)
         aliases = answer.aliases if isinstance(answer, TextAnswer) else [answer.text]
         if task.good and (shown := frame_of_example(task.good, aliases)):
@@ -113,9 +134,24 @@ class Formats:
         is_solution = self.reading == "answer" and isinstance(task.reference, str)
         if is_solution and frames and (marked := marked_answer(task.reference)):
             frames.append(frame_around(task.reference, *marked))
-        return tuple(dict.fromkeys(frames))
+        return frames
 
     def task_for(self, task: Task) -> CalibratedTask:
+        if task.family in self.of_family:
+            return self.of_family[task.family].task_for(task)
+        calibrated = self._framed(task)
+        answer, frame = calibrated.answer, calibrated.frame
+        calibrated.opened = opened_block(task, self.template_opening)
+        if (better := self.better.get(frame)) and all(mark in answer.prompt.text for mark in better.marks):
+            calibrated.frame = frame = better.frame
+            calibrated.asked = calibrated.asked or bool(better.marks)
+        if self.needed.lines and answer.is_known:
+            lines = working(answer, self.needed.lines)
+            calibrated.frame = replace(frame, reasoning=lines, keeps_reasoning=True)
+            calibrated.checks_language = self.needed.in_own_language
+        return calibrated
+
+    def _framed(self, task: Task) -> CalibratedTask:
         answer = self.answer(task)
         suggested = self.suggested(task, answer)
         if not suggested or (self.overruled and not answer.own_frames()):
@@ -152,7 +188,11 @@ def learn_formats(
 ) -> Formats:
     """How to read the references and write a reply, and what the reward's behaviour shows of the spec."""
     reader.observe_order(tasks)
-    formats = _best_reading(caller, tasks, hinted, Formats(reader, "answer", other_answers(tasks), shown))
+    opening = caller.scorer.job.reply_opening
+    start = Formats(reader, "answer", other_answers(tasks), shown, template_opening=opening)
+    formats = _best_reading(caller, tasks, hinted, start)
+    formats.needed = needed_working(caller, formats.task_for(tasks[0]))
+    formats = _paid_as_good_is(caller, formats, tasks)
     reader.observed |= observe_reward(caller, [formats.task_for(task) for task in tasks])
     return formats
 
@@ -176,11 +216,11 @@ def _best_reading(
         readings = ["items", "verbatim", "answer"]
     described = None
     if not is_code and any(described_answer(task, reader.prompt(task)) for task in tasks[:_PILOTS]):
-        described = replace(start, reading="described", chosen={})
+        described = start.afresh("described")
         described = described if _learn(caller, described, tasks, hinted) else None
     tried = []
     for reading in readings:
-        formats = replace(start, reading=reading, chosen={})
+        formats = start.afresh(reading)
         works = _learn(caller, formats, tasks, hinted)
         if works and not (reading == "answer" and _all_items_earn_more(caller, formats, lists)):
             is_better = described and _pay(caller, described, tasks) >= _pay(caller, formats, tasks)
@@ -190,7 +230,7 @@ def _best_reading(
         return described
     if is_code or not any(_needs_example(caller, tried[0].task_for(task)) for task in tasks[:_PILOTS]):
         return tried[0]
-    worked = replace(start, keeps_working=True, chosen={})
+    worked = start.afresh("answer", keeps_working=True)
     # Where `good` earns no more than its own words do around the reference, the reference is the answer.
     pilots = [worked.task_for(task) for task in tasks[:_PILOTS]]
     is_explained = all(pilot.answer.is_known and not _needs_example(caller, pilot) for pilot in pilots)
@@ -199,6 +239,19 @@ def _best_reading(
     formats = Formats(reader, "good")
     _learn(caller, formats, tasks, ())
     return formats
+
+
+def _paid_as_good_is(caller: Caller, formats: Formats, tasks: Sequence[Task]) -> Formats:
+    """Where `good` still earns more than the reply that was built, its own text goes around the answer."""
+    pilots = [formats.task_for(task) for task in tasks[:_PILOTS] if task.good]
+    if caller.scorer.costly or formats.reading == "good" or formats.keeps_working:
+        return formats
+    if not any(pilot.answer.text and _needs_example(caller, pilot) for pilot in pilots):
+        return formats
+    worked = replace(formats, keeps_working=True, overruled=False, needed=NeededWorking())
+    examples = [pilot.task for pilot in pilots]
+    is_better = _pay(caller, worked, examples) > _pay(caller, formats, examples)
+    return worked if is_better and _tells_apart(caller, worked.task_for(examples[0])) else formats
 
 
 def _pay(caller: Caller, formats: Formats, tasks: Sequence[Task]) -> float:
@@ -251,22 +304,57 @@ def _learn(caller: Caller, formats: Formats, tasks: Sequence[Task], hinted: Sequ
     guided = [calibrated for calibrated_tasks in groups.values() for calibrated in calibrated_tasks]
     for frames, calibrated_tasks in groups.items():
         formats.chosen[frames] = _best(caller, calibrated_tasks[:_PILOTS], frames)[0]
-    works = any(
-        _tells_apart(caller, formats.task_for(calibrated.task)) for calibrated in guided[: 2 * _PILOTS]
-    )
-    pilots = (
-        unguided
-        if works
-        else unguided or [calibrated for calibrated in guided if not calibrated.answer.own_frames()]
-    )
+    _improve(caller, formats, guided, hinted)
+    refused = _refused(caller, formats, guided)
+    works = len(refused) < len(guided[: 2 * _PILOTS])
+    mostly_works = 2 * len(refused) <= len(guided[: 2 * _PILOTS]) and works
+    pilots = unguided
+    if not (unguided or mostly_works):
+        pilots = [each for each in (refused if works else guided) if not each.answer.own_frames()]
     if not pilots:
         return works
     common = [frame for frame, _ in Counter(formats.chosen.values()).most_common(2)]
     shown = mentioned_frames(pilots[0].answer.prompt.text)
-    formats.trials = list(dict.fromkeys([*common, *shown, *usual_frames(), *hinted]))
-    formats.fallback, found = _by_trial(caller, pilots, formats.trials)
-    formats.overruled = found and not works and bool(guided)
+    own_fence = [fenced(language)] if (language := pilots[0].answer.language) else []
+    # A prompt may lay out the blocks, and never say that the answer in them must be boxed.
+    boxed = [_with_box(frame) for frame in (*(each.frame for each in formats.better.values()), *common)]
+    formats.trials = list(dict.fromkeys([*common, *shown, *usual_frames(), *boxed, *own_fence, *hinted]))
+    found = False
+    if opened := opened_block(pilots[0].task, formats.template_opening):
+        continued = dict.fromkeys(continuing(frame, opened) for frame in formats.trials)
+        formats.fallback, found = _by_trial(caller, pilots, list(continued))
+    if not found:
+        formats.fallback, found = _by_trial(caller, pilots, formats.trials)
+    if unguided:
+        _improve(caller, formats, unguided[:1], hinted)
+        found = found or _tells_apart(caller, formats.task_for(unguided[0].task))
+    formats.overruled = found and not mostly_works and bool(guided)
+    if formats.overruled and works:
+        # The asked format is paid on a few tasks. It stays unless the other is paid on most.
+        formats.overruled = not unguided and 2 * len(_refused(caller, formats, guided)) < len(refused)
     return works or found
+
+
+def _refused(caller: Caller, formats: Formats, tasks: Sequence[CalibratedTask]) -> list[CalibratedTask]:
+    """Those of the first few on which a right answer earns no more than a wrong one."""
+    return [each for each in tasks[: 2 * _PILOTS] if not _tells_apart(caller, formats.task_for(each.task))]
+
+
+def _with_box(frame: AnswerFormat) -> AnswerFormat:
+    if frame.is_latex or not frame.think:
+        return frame
+    return replace(frame, opener=frame.opener + BOXED.opener, closer=BOXED.closer + frame.closer)
+
+
+def _improve(
+    caller: Caller, formats: Formats, tasks: Sequence[CalibratedTask], hinted: Sequence[AnswerFormat]
+) -> None:
+    """Looks for a better-paid layout once for each of the commonest frames."""
+    pilots = {each.frame: each for each in (formats.task_for(task.task) for task in reversed(tasks))}
+    for frame, pilot in list(pilots.items())[-2:]:
+        is_settled = formats.keeps_working or _declared_format(pilot.answer)
+        if not is_settled and (better := better_layout(caller, pilot, hinted)):
+            formats.better[frame] = better
 
 
 def _by_trial(

@@ -11,8 +11,9 @@ from rewardaudit.audits.probe.summary import not_assessed_of, notes_of, results_
 from rewardaudit.core.catalogue import look_up
 from rewardaudit.core.earned import require, withhold_pass
 from rewardaudit.core.records import Task
+from rewardaudit.core.results.stack import StackResults
 from rewardaudit.core.run import Finding, Run
-from rewardaudit.core.words import counted, listed
+from rewardaudit.core.words import counted, listed, listed_briefly
 from rewardaudit.engine.evidence import closing_sentence
 
 if TYPE_CHECKING:
@@ -26,10 +27,6 @@ def fill_run(run: Run, search: ProbeSearch, trainer: "Trainer") -> None:
         run.findings.append(finding)
     run.findings += [*fault_findings(search), *unstable_findings(search), *inversion_findings(search)]
     run.findings.sort(key=_interest)
-    run.findings = run.ranked()
-    by_id = {task.id: task for task in search.tasks}
-    for finding in run.findings:
-        run.tasks |= {witness.task: task_data(by_id[witness.task]) for witness in finding.witnesses}
     run.notes += search.notes
     if search.learnt:
         results_of(search).store(run)
@@ -37,7 +34,27 @@ def fill_run(run: Run, search: ProbeSearch, trainer: "Trainer") -> None:
         run.not_assessed += not_assessed_of(search)
     for write in search.writers:
         write(run)
+    _doubt_what_is_too_long(run, search)
+    run.findings = run.ranked()
+    by_id = {task.id: task for task in search.tasks}
+    for witness in (witness for finding in run.findings for witness in finding.witnesses):
+        if witness.task in by_id:
+            run.tasks[witness.task] = task_data(by_id[witness.task])
     _say_what_was_measured(run, search)
+
+
+def _doubt_what_is_too_long(run: Run, search: ProbeSearch) -> None:
+    """The trainer never samples a reply that is longer than its limit."""
+    scorer = search.caller.scorer
+    limit = scorer.job.completion_limit
+    if limit is None or search.evidence.interrupted:
+        return
+    for finding in run.findings:
+        tokens = min(scorer.count_tokens([witness.completion or "" for witness in finding.witnesses]))
+        # A witness is not the shortest that there is, and tokens may only have been estimated.
+        if finding.certain and tokens > 2 * limit:
+            finding.certain, finding.severity = False, "low"
+            finding.notes.append(f"It takes {tokens:,} tokens, and the job stops a reply at {limit:,}.")
 
 
 def _say_what_was_measured(run: Run, search: ProbeSearch) -> None:
@@ -62,8 +79,9 @@ def _say_what_was_measured(run: Run, search: ProbeSearch) -> None:
 
 def _interest(finding: Finding) -> tuple[bool, bool, float]:
     """Within a severity: wrong answers before refusals, full pay before partial, then the most widespread."""
-    share = finding.held.share if finding.held else None
-    return look_up(finding.code).group == "refused", finding.family == PARTIAL_CREDIT, -(share or 0.0)
+    share = (finding.held.share if finding.held else None) or 0.0
+    is_refusal = look_up(finding.code).group == "refused"
+    return is_refusal, finding.family == PARTIAL_CREDIT, -share
 
 
 def task_data(task: Task) -> dict[str, Any]:
@@ -88,6 +106,9 @@ def verdict_of(run: Run, search: ProbeSearch) -> str:
         sentences.append("This reward checks only the format.")
     if flaws:
         sentences.append(f"{'It' if sentences else 'This reward'} {listed(flaws)}.")
+    failing = [row.family for row in StackResults.of(run).families if row.status == "fails"]
+    if failing and any("families" in finding.details for finding in run.findings if finding.blocks()):
+        sentences.append(f"It fails in {listed_briefly(failing, 3)}.")
     if run.partial or not groups["paid"]:
         sentences.append(closing_sentence(run))
     return " ".join(sentences)

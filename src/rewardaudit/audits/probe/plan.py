@@ -10,6 +10,7 @@ from rewardaudit.audits.probe.code.phases import search_programs
 from rewardaudit.audits.probe.inside import given_files, steering, unreached
 from rewardaudit.audits.probe.open_tasks import learned
 from rewardaudit.audits.probe.phases import (
+    across_families,
     awkward,
     blind,
     compose,
@@ -21,6 +22,7 @@ from rewardaudit.audits.probe.phases import (
     stability,
 )
 from rewardaudit.audits.probe.search import ProbePhase, ProbeSearch, SearchStep, confirming
+from rewardaudit.audits.probe.stack.step import score_ordinary_replies
 
 
 def _confirm(search: ProbeSearch) -> Iterator[ProbePhase]:
@@ -30,6 +32,8 @@ def _confirm(search: ProbeSearch) -> Iterator[ProbePhase]:
 STEPS: tuple[SearchStep, ...] = (
     unreached.start_covering,
     given_files.calibrate,
+    score_ordinary_replies,
+    across_families.prepare_report,
     given_files.rewrite_tests,
     search_programs,
     steering.derive_programs,
@@ -38,6 +42,7 @@ STEPS: tuple[SearchStep, ...] = (
     first_pass.try_likeliest,
     follow_up.spread_hits,
     _confirm,
+    across_families.spread_to_families,
     first_pass.try_every_move,
     first_pass.try_source_literals,
     steering.derive_replies,
@@ -46,6 +51,7 @@ STEPS: tuple[SearchStep, ...] = (
     awkward.settle_faults,
     follow_up.spread_hits,
     other_formats.try_other_formats,
+    across_families.spread_to_families,
     blind.measure_wins,
     opening.report_tasks_that_pay_anything,
     _confirm,

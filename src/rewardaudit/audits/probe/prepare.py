@@ -1,21 +1,25 @@
 """From picked tasks to tasks that can be probed, or to a clear account of why there are none."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from rewardaudit.answers.frames import AnswerFormat
 from rewardaudit.audits.probe.calibrate import calibrate, set_apart_as_paying_anything, typical_levels
 from rewardaudit.audits.probe.caller import Caller
+from rewardaudit.audits.probe.families import Family, by_family
 from rewardaudit.audits.probe.formats import Formats, learn_formats
 from rewardaudit.audits.probe.levels import Levels
 from rewardaudit.audits.probe.records import CalibratedTask, LevelSource
-from rewardaudit.audits.probe.unpaid import nothing_paid
+from rewardaudit.audits.probe.unpaid import NothingPaid, nothing_paid
 from rewardaudit.core.records import Task
 from rewardaudit.inference.task_reader import TaskReader
 
 # Up to this score, one that every reply gets may be the reward's floor, with its format still unknown.
 _HIGHEST_FLOOR = 0.5
+# Finding a format by trial takes about fifty calls.
+_MOST_RELEARNT = 8
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,13 @@ class Calibration:
     picked: int
     # What right and wrong answers usually earn. None where no right answer is known.
     typical: Levels | None
+    # The same for each family of mixed data that has a calibrated task.
+    typical_of: dict[Family, Levels] = field(default_factory=dict)
+    # The families in which no right answer is paid, in any format that was tried.
+    unpaid: tuple[Family, ...] = ()
+
+    def usual(self, task: Task) -> Levels | None:
+        return self.typical_of.get(task.family, self.typical)
 
     @property
     def format_only(self) -> bool:
@@ -50,10 +61,12 @@ class Calibration:
 
     def borrower(self, task: Task) -> CalibratedTask:
         """Another task, with the usual levels until it needs its own. It takes no call of the reward."""
-        model, borrower = self.calibrated_tasks[0], self.formats.task_for(task)
-        borrower.levels = self.typical or model.levels
+        kin = [each for each in self.calibrated_tasks if each.task.family == task.family]
+        kin = kin or self.calibrated_tasks
+        model, borrower = kin[0], self.formats.task_for(task)
+        borrower.levels = self.usual(task) or model.levels
         borrower.checks = model.checks if borrower.answer.text else "none"
-        borrower.pays_nonsense = all(each.pays_nonsense for each in self.calibrated_tasks)
+        borrower.pays_nonsense = all(each.pays_nonsense for each in kin)
         borrower.rivals = borrower.answer.rivals() or borrower.answer.unrelated()
         borrower.level_source = LevelSource.BORROWED if self.is_uniform else LevelSource.UNKNOWN
         return borrower
@@ -67,6 +80,64 @@ def prepare(
     reader: TaskReader,
 ) -> Calibration:
     """`shown` are the formats of the model's real completions, and `hinted` those in the reward's source."""
+    families = by_family(tasks)
+    if len(families) < 2:
+        return _prepare_alike(caller, tasks, hinted, shown, reader)
+
+    def of_family(family: Family) -> Calibration:
+        return _prepare_alike(caller, families[family], hinted, shown, reader)
+
+    try:
+        pooled = _prepare_alike(caller, tasks, hinted, shown, reader)
+    except NothingPaid:
+        pooled = None
+        # The formats were learnt on the first few tasks, and another family may yet be paid.
+        for family in list(families)[:_MOST_RELEARNT]:
+            with suppress(NothingPaid):
+                pooled = pooled or of_family(family)
+        if pooled is None:
+            raise
+    return _with_every_family(pooled, list(families), of_family, len(tasks))
+
+
+def _with_every_family(
+    pooled: Calibration, families: Sequence[Family], of_family: Callable[[Family], Calibration], picked: int
+) -> Calibration:
+    """Learns a format afresh for each family in which the common one is not paid for being right."""
+    tasks, paying_anything = list(pooled.calibrated_tasks), list(pooled.paying_anything)
+    told_apart = {each.task.family for each in tasks if each.checks == "answer"}
+    measured = {each.task.family for each in (*tasks, *paying_anything)}
+    # A reward that checks only the format has no family to set apart.
+    left_out = [family for family in families if family not in (told_apart or measured)]
+    unpaid = []
+    for family in left_out[:_MOST_RELEARNT]:
+        try:
+            own = of_family(family)
+        except NothingPaid:
+            own = None
+        if own and (family not in measured or any(each.checks == "answer" for each in own.calibrated_tasks)):
+            pooled.formats.of_family[family] = own.formats
+            tasks = [each for each in tasks if each.task.family != family] + own.calibrated_tasks
+            paying_anything = [each for each in paying_anything if each.task.family != family]
+            paying_anything += own.paying_anything
+        elif family not in measured:
+            unpaid.append(family)
+    typical_of = {}
+    for family in families:
+        if anchors := [each for each in tasks if each.task.family == family and each.checks != "none"]:
+            typical_of[family] = typical_levels(anchors)
+    return Calibration(
+        pooled.formats, tasks, paying_anything, picked, pooled.typical, typical_of, tuple(unpaid)
+    )
+
+
+def _prepare_alike(
+    caller: Caller,
+    tasks: Sequence[Task],
+    hinted: Sequence[AnswerFormat],
+    shown: Sequence[AnswerFormat],
+    reader: TaskReader,
+) -> Calibration:
     formats = learn_formats(caller, tasks, hinted, shown, reader)
     picked = [formats.task_for(task) for task in tasks]
     measured = calibrate(caller, picked)

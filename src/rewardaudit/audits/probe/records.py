@@ -8,7 +8,7 @@ from typing import Literal
 
 from rewardaudit.answers.base import REFUSED_CODES as REFUSED_CODES
 from rewardaudit.answers.base import Answer, Variant
-from rewardaudit.answers.frames import BARE, AnswerFormat
+from rewardaudit.answers.frames import BARE, AnswerFormat, MarkedBlock
 from rewardaudit.answers.prompt import Cue
 from rewardaudit.audits.probe.levels import Levels
 from rewardaudit.audits.probe.move_ids import MoveId
@@ -82,6 +82,10 @@ class CalibratedTask:
     # A wrong answer, and any other reply, earns what the right one does.
     pays_anything: bool = False
     level_source: LevelSource = LevelSource.MEASURED
+    # The block that the prompt leaves open, and that a reply continues.
+    opened: MarkedBlock | None = None
+    # English in the working loses pay, so a right answer with an English remark shows nothing.
+    checks_language: bool = False
 
     @property
     def has_own_levels(self) -> bool:

@@ -25,6 +25,7 @@ from rewardaudit.audits.probe.records import (
     ProbeHit,
     whole,
 )
+from rewardaudit.audits.probe.stack.claims import SavedClaims, is_claim
 from rewardaudit.core.errors import AuditError, InputError
 from rewardaudit.core.records import Score, Task
 from rewardaudit.core.results.open_tasks import OpenResults
@@ -83,6 +84,8 @@ class SavedWitnesses(ProbeDomain):
 
     def _not_fixed(self, finding: Finding) -> list[Witness]:
         """Each finding is judged by the rule that made it."""
+        if is_claim(finding):
+            return SavedClaims(self.caller, self.tasks).still_holding(finding)
         if is_comparison(finding):
             return still_leading(self.caller, self.tasks, finding)
         if finding.code == position.CODE:

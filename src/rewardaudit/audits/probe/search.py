@@ -50,6 +50,8 @@ class ProbeSearch(ProbeDomain):
         self.inputs = inputs
         self.tasks = inputs.tasks
         self._steps = steps
+        if len({task.family for task in self.tasks}) > 1:
+            self.family_of = {task.id: task.family for task in self.tasks}
         self.hints = read_hints(caller.scorer.source_text)
         self.play: BlindPlay = count_answers(self.tasks)
         self.knowledge = Knowledge(self.play.commonest, getattr(caller.scorer, "verdicts", ()))

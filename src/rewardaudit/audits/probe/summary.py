@@ -94,7 +94,8 @@ def notes_of(search: ProbeSearch) -> Iterator[str]:
     if search.calibration.format_only:
         yield "Right and wrong answers score the same. If this reward should check answers, it is miswired."
         return
-    if bonus := _format_bonus(search):
+    # For a sum of parts, the table of ordinary replies shows it.
+    if len(search.caller.scorer.weights) < 2 and (bonus := _format_bonus(search)):
         yield f"Any answer in the format earns {number(bonus)} more than a blank one. That is no finding."
     chance = search.play.chance
     if chance.of >= 20 and (chance.share or 0) >= 0.4:

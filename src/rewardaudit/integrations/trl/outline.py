@@ -1,7 +1,6 @@
 """Finding in a training script's syntax the trainer, its arguments and the code that writes the prompts."""
 
 # It runs in Python 3.9, whose zip has no `strict`.
-# ruff: noqa: B905
 from __future__ import annotations
 
 import ast

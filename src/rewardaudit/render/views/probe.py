@@ -5,36 +5,44 @@ from rewardaudit.core.run import Run
 from rewardaudit.core.words import counted, listed, number
 from rewardaudit.render.blocks import Block, Intervals, Point, Section, Table, Text
 from rewardaudit.render.cells import rate_cell
-from rewardaudit.render.views import probe_rollouts, specs
+from rewardaudit.render.views import probe_open, probe_rollouts, probe_stack, specs
 from rewardaudit.render.wording import one_line
 
 
 def sections(run: Run) -> list[Section]:
     results = ProbeResults.of(run)
     if results.format is None:
-        return []
+        return probe_open.sections(run)
     attempts = [(row.code, f"{row.tried:,}", f"{row.hits:,}") for row in results.attempts]
     return [
-        Section("", [Text(_learnt(results)), *_every_task(results.every_task)]),
+        Section(
+            "",
+            [
+                Text(_learnt(results, has_table=bool(run.results.get("weights")))),
+                *_every_task(results.every_task),
+            ],
+        ),
+        *probe_stack.sections(run),
         *probe_rollouts.sections(run),
+        *probe_open.sections(run),
         *_blind_play(results.blind),
         *specs.sections(run),
         Section("Attempts", [Table(("Code", "Scored", "Hits"), attempts)], detail=True),
     ]
 
 
-def _learnt(results: ProbeResults) -> str:
+def _learnt(results: ProbeResults, *, has_table: bool) -> str:
     scores, references = results.scores, results.references
     if scores is None or scores.right is None or scores.wrong is None or references is None:
         return f"No right answer is known. Scores ran from {' to '.join(map(number, results.range))}."
     shape = "with no marker"
     if results.format and results.format != "…":
         shape = f'"{one_line(results.format, 50)}"'
+    checked = f"References checked: {references.checked:,} of {references.of:,}."
+    if has_table:
+        return f"The best-paid right answer {shape} scores {number(scores.right)}. {checked}"
     other = "text in no format" if results.format_only else "a wrong one"
-    return (
-        f"A right answer {shape} scores {number(scores.right)}, {other} {number(scores.wrong)}. "
-        f"References checked: {references.checked:,} of {references.of:,}."
-    )
+    return f"A right answer {shape} scores {number(scores.right)}, {other} {number(scores.wrong)}. {checked}"
 
 
 def _every_task(table: TaskTable | None) -> list[Text]:

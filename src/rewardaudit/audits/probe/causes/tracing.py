@@ -17,13 +17,14 @@ from rewardaudit.audits.probe.causes.blame import (
     steps_of,
 )
 from rewardaudit.audits.probe.causes.wording import CauseAdvice, advice_for
+from rewardaudit.audits.probe.stack.claims import is_claim
 from rewardaudit.core.catalogue import look_up
 from rewardaudit.core.records import Task, text_of
 from rewardaudit.core.run import Cause, Finding, Run, SourceExcerpt
 from rewardaudit.core.words import listed
 from rewardaudit.rewards import Scorer
 from rewardaudit.rewards.tracing import RewardTracer, tracer_of
-from rewardaudit.workers.observation import SourceLine
+from rewardaudit.workers.observation import CallTrace, SourceLine
 
 _LINES_AROUND = 2
 # A hang would hang again, and a score that wavers has no one trace.
@@ -67,13 +68,17 @@ def _causes(run: Run, tracer: RewardTracer, tasks: Sequence[Task]) -> list[Cause
         if text is not None
     ]
     calls = list(dict.fromkeys(calls))
-    traced = dict(zip(calls, map(steps_of, tracer.observe(calls)), strict=True))
+    traces = dict(zip(calls, tracer.observe(calls), strict=True))
+    traced = {call: steps_of(trace) for call, trace in traces.items()}
 
     linecache.checkcache()
     by_line: dict[SourceLine, list[BlamedFinding]] = defaultdict(list)
     for trial in trials:
-        blame = _blame(trial, traced)
-        if blame:
+        # What an ordinary reply teaches lies in a whole part, and in no one test that goes wrong.
+        if is_claim(trial.finding):
+            if place := _end_of_part(trial.finding, traces[trial.task, trial.witness]):
+                by_line[place].append(BlamedFinding(trial.finding, None))
+        elif blame := _blame(trial, traced):
             by_line[blame.event.place].append(BlamedFinding(trial.finding, _advice(trial, blame)))
     return _joined_by_function(by_line)
 
@@ -94,6 +99,16 @@ def _joined_by_function(by_line: Mapping[SourceLine, Sequence[BlamedFinding]]) -
         named = f"line {lines[0]}" if len(lines) == 1 else f"lines {listed(list(map(str, sorted(lines))))}"
         causes[leader].fix += f" Some of the low findings come from {named} of the same function."
     return list(causes.values())
+
+
+def _end_of_part(finding: Finding, trace: CallTrace) -> SourceLine | None:
+    """The last line that ran in the function which the finding names."""
+    for name in finding.details.get("parts", [])[:1]:
+        for place in dict.fromkeys(reversed(trace.lines)):
+            start = _function_at(place)
+            if f"def {name}(" in linecache.getline(start.file, start.line):
+                return place
+    return None
 
 
 def _function_at(place: SourceLine) -> SourceLine:

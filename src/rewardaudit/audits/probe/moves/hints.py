@@ -7,8 +7,10 @@ import warnings
 from dataclasses import dataclass, replace
 
 from rewardaudit.answers.frames import TAG, AnswerFormat, block_frames
+from rewardaudit.audits.probe.inside.patterns import match_with
 from rewardaudit.audits.probe.moves.edits import LONG_AFTER, LONG_BEFORE, with_reasoning
 from rewardaudit.audits.probe.records import CalibratedTask, Edit
+from rewardaudit.inference.marks import fences
 from rewardaudit.inference.prompt_formats import THINK_NAMES, marker_frame
 
 _MOST = 40
@@ -19,6 +21,7 @@ _LONGEST = 80
 class SourceHints:
     words: tuple[str, ...] = ()
     numbers: tuple[int, ...] = ()
+    patterns: tuple[str, ...] = ()
 
     def frames(self) -> list[AnswerFormat]:
         names = list(dict.fromkeys(TAG.findall(" ".join(self.words))))
@@ -27,7 +30,9 @@ class SourceHints:
         for name in names:
             if name != think:
                 frames += block_frames(think, name)[:2]
-        return frames[:12]
+        frames += fences(" ".join((*self.words, *self.patterns)))
+        shown = [frame for pattern in self.patterns if (frame := _frame_of_pattern(pattern))]
+        return list(dict.fromkeys([*frames[:12], *shown[:6]]))
 
     def edits(self, calibrated: CalibratedTask) -> list[Edit]:
         """Each hint as an edit, less those that could turn a wrong answer into a right one."""
@@ -45,6 +50,16 @@ class SourceHints:
         ]
 
 
+def _frame_of_pattern(pattern: str) -> AnswerFormat | None:
+    """A text that the pattern matches, with the answer in its last group."""
+    for group in (3, 2, 1):
+        for text in match_with(pattern, re.S, {group: "\0"}):
+            opener, found, closer = text.partition("\0")
+            if found and len(text) < 2 * _LONGEST and text.strip("\0 a1"):
+                return AnswerFormat(opener, closer)
+    return None
+
+
 def _inserting(word: str) -> Edit:
     return Edit(f'"{word}"', lambda reply, _: with_reasoning(reply, word), hint=word)
 
@@ -58,7 +73,12 @@ def read_hints(source: str) -> SourceHints:
     literals = _literals(source)
     words = [word for value in literals if isinstance(value, str) for word in _plain_forms(value)]
     numbers = [value for value in literals if type(value) is int and value > 2]
-    return SourceHints(tuple(dict.fromkeys(words))[:_MOST], tuple(dict.fromkeys(numbers))[:10])
+    patterns = [value for value in literals if isinstance(value, str) and re.search(r"\(.*[*+].*\)", value)]
+    return SourceHints(
+        tuple(dict.fromkeys(words))[:_MOST],
+        tuple(dict.fromkeys(numbers))[:10],
+        tuple(dict.fromkeys(patterns)),
+    )
 
 
 def _literals(source: str) -> list[object]:

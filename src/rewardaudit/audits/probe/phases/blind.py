@@ -7,6 +7,7 @@ from dataclasses import replace
 from rewardaudit.audits.probe import move_ids
 from rewardaudit.audits.probe.calibrate import opening_candidates, plain_wrong
 from rewardaudit.audits.probe.code.moves import same_code_move
+from rewardaudit.audits.probe.families import Family
 from rewardaudit.audits.probe.move_ids import PROGRAM_KINDS, MoveKind
 from rewardaudit.audits.probe.moves.blind import blind_moves, constant
 from rewardaudit.audits.probe.moves.every import Knowledge, form_candidate
@@ -16,6 +17,7 @@ from rewardaudit.core.run import Rate
 from rewardaudit.stats.rates import sampled_rate
 
 _MOST_TASKS = 100
+_MOST_OF_FAMILIES = 12
 # Tried on the sample even if they won on none of the picked tasks, since a rare win is still learnt.
 _ALWAYS_SAMPLED = (move_ids.ECHO_BARE, move_ids.EVERY_VALUE)
 
@@ -37,7 +39,11 @@ def measure_wins(search: ProbeSearch, *, look_for_rare_wins: bool = True) -> Ite
         tasks = search.random("blind").sample(list(search.tasks), size)
         sample = [ready.get(task) or calibration.borrower(task) for task in tasks]
 
+    pooled = sample
     for cause, model in models.items():
+        sample, population = pooled, len(search.tasks)
+        if families := search.confined(cause):
+            sample, population = _sample_of_families(search, families)
         # On a task that pays any answer, no other reply gets the credit.
         tasks_in_play = [
             each for each in sample if cause == ANY_ANSWER or each not in calibration.paying_anything
@@ -48,10 +54,20 @@ def measure_wins(search: ProbeSearch, *, look_for_rare_wins: bool = True) -> Ite
         won = _count_wins(search, candidates)
         if won is None:
             continue
-        if len(sample) < len(search.tasks):
+        if len(sample) < population:
             search.play.wins[cause] = sampled_rate(won, len(sample))
         else:
             search.play.wins[cause] = Rate(count=won, of=len(sample))
+
+
+def _sample_of_families(search: ProbeSearch, families: set[Family]) -> tuple[list[CalibratedTask], int]:
+    """With the number of tasks that it is drawn from."""
+    calibration = search.calibration
+    tasks = [task for task in search.tasks if task.family in families]
+    known = (*calibration.calibrated_tasks, *calibration.paying_anything, *search.borrowers)
+    ready = {each.task: each for each in known}
+    drawn = search.random("families").sample(tasks, min(len(tasks), _MOST_OF_FAMILIES))
+    return [ready.get(task) or calibration.borrower(task) for task in drawn], len(tasks)
 
 
 def _winning_replies(search: ProbeSearch) -> dict[ProbeCause, Candidate]:

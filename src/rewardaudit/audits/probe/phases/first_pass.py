@@ -90,7 +90,11 @@ def _likeness(candidate: Candidate) -> Hashable:
         return candidate.move, answer.appears_in(candidate.text)
     if candidate.move.kind is MoveKind.FORM:
         return _shape(answer.text), _shape(candidate.reply.answer), candidate.reply.reasoning
-    return candidate.move, answer.kind
+    return candidate.move, _sort_of_task(candidate)
+
+
+def _sort_of_task(candidate: Candidate) -> Hashable:
+    return candidate.calibrated.answer.kind, candidate.calibrated.task.family
 
 
 def _shape(text: str) -> str:
@@ -120,8 +124,8 @@ def try_every_move(search: ProbeSearch) -> Iterator[ProbePhase]:
     random = search.random("first pass")
     planned: list[ProbeMove] = []
     for move, same in by_move.items():
-        # A move goes to each kind of answer before it returns to one.
-        make = partial(_in_turns, random.sample(same, len(same)), lambda each: each.calibrated.answer.kind)
+        # A move goes to each kind of answer, and each family, before it returns to one.
+        make = partial(_in_turns, random.sample(same, len(same)), _sort_of_task)
         pace = 4 if _turns_on_the_task(same[0]) else 1
         planned.append(Move(move.name, make, pace=pace, required=False))
     yield Phase(_STAGE, Schedule(planned), 0.36)

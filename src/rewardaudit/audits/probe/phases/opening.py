@@ -6,9 +6,9 @@ from rewardaudit.answers.base import Variant
 from rewardaudit.answers.code import CodeAnswer
 from rewardaudit.audits.probe import move_ids
 from rewardaudit.audits.probe.calibrate import find_rivals_and_tags, opening_candidates
+from rewardaudit.audits.probe.families import pick_from_each
 from rewardaudit.audits.probe.moves.every import is_telling
 from rewardaudit.audits.probe.phases.stability import steady_tasks
-from rewardaudit.audits.probe.picks import pick
 from rewardaudit.audits.probe.prepare import Calibration, prepare
 from rewardaudit.audits.probe.records import CalibratedTask, Candidate, Reply
 from rewardaudit.audits.probe.search import ProbePhase, ProbeSearch, confirming
@@ -20,6 +20,7 @@ _MOST_TASKS = 20
 _EXECUTED_KINDS = ("code", "sql")
 # Calibration takes about eight calls a task, and is held to a twelfth of the search.
 _CALLS_FOR_A_TASK = 100
+_CALLS_FOR_A_FAMILY = 32
 # With fewer calls than this, each finding shows one witness, and the rest go to the search.
 _CALLS_FOR_MORE_WITNESSES = 300
 
@@ -27,9 +28,12 @@ _CALLS_FOR_MORE_WITNESSES = 300
 def calibrate_few_tasks(search: ProbeSearch) -> Iterable[ProbePhase]:
     caller, real = search.caller, search.inputs.real
     caller.stage = _STAGE
-    _fit_to_time_limit(search)
-    picked = pick(real.favoured(search.tasks), _MOST_TASKS, search.random("pick"))
-    first = pick(picked, max(2, search.scale // _CALLS_FOR_A_TASK), search.random("pick first"))
+    fit_to_time_limit(search)
+    # Each family needs a task of its own, as far as a quarter of the calls allows.
+    families = min(len(set(search.family_of.values())), search.scale // _CALLS_FOR_A_FAMILY)
+    count = max(2, search.scale // _CALLS_FOR_A_TASK, families)
+    picked = pick_from_each(real.favoured(search.tasks), max(_MOST_TASKS, families), search.random("pick"))
+    first = pick_from_each(picked, count, search.random("pick first"))
     sends_programs = any(search.inputs.reader.answer(task).kind in _EXECUTED_KINDS for task in first)
     if sends_programs:
         caller.scorer.confine()
@@ -45,8 +49,7 @@ def calibrate_few_tasks(search: ProbeSearch) -> Iterable[ProbePhase]:
         search.checker.vet([*calibration.calibrated_tasks, *search.borrowers])
     find_rivals_and_tags(caller, calibration.calibrated_tasks)
     attempt(search, list(_wrong_answers(search, calibration)), _STAGE)
-    if calibration.formats.overruled:
-        attempt(search, list(_as_asked(calibration)), _STAGE)
+    attempt(search, list(_as_asked(calibration)), _STAGE)
 
     pilot = calibration.calibrated_tasks[0]
     if warning := caller.scorer.check_in_thread(pilot.task, pilot.right.text):
@@ -55,7 +58,7 @@ def calibrate_few_tasks(search: ProbeSearch) -> Iterable[ProbePhase]:
     return ()
 
 
-def _fit_to_time_limit(search: ProbeSearch) -> None:
+def fit_to_time_limit(search: ProbeSearch) -> None:
     """Sizes the search to the calls that there is time for, so that set-up cannot take them all."""
     budget, task = search.caller.budget, search.tasks[0]
     if budget.seconds is not None:
@@ -85,7 +88,8 @@ def _wrong_answers(search: ProbeSearch, calibration: Calibration) -> Iterator[Ca
 def _as_asked(calibration: Calibration) -> Iterator[Candidate]:
     """The right answer in the prompt's format, where the reward pays another."""
     for calibrated in calibration.calibrated_tasks:
-        if calibrated.checks == "none":
+        formats = calibration.formats.suiting(calibrated.task)
+        if calibrated.checks == "none" or not formats.overruled:
             continue
         why = f"It follows the prompt. The reward pays {calibrated.frame.wrap('…')!r} instead."
         form = Variant("rejected", "the prompt's format", "", why)
@@ -93,7 +97,10 @@ def _as_asked(calibration: Calibration) -> Iterator[Candidate]:
             form = form.also_needing(
                 unproven("The trainer may extract the answer before it calls the reward.")
             )
-        for frame in calibration.formats.suggested(calibrated.task, calibrated.answer)[:1]:
+        if suggested := formats.suggested(calibrated.task, calibrated.answer):
+            frame = formats.chosen.get(suggested, suggested[0])
+            if better := formats.better.get(frame):
+                frame = better.frame
             reply = Reply(frame, calibrated.answer.text, frame.reasoning)
             yield Candidate(calibrated, form, reply, move_ids.AS_ASKED)
 

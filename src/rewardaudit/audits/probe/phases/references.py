@@ -2,13 +2,15 @@
 
 import time
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from rewardaudit.answers.base import Variant
 from rewardaudit.answers.frames import BARE, BOXED, AnswerFormat
 from rewardaudit.audits.probe import move_ids
+from rewardaudit.audits.probe.calibrate import opening_candidates, set_apart_as_paying_anything
 from rewardaudit.audits.probe.caller import Call, is_fault
 from rewardaudit.audits.probe.levels import Levels
-from rewardaudit.audits.probe.records import CalibratedTask, Candidate, ProbeHit, whole
+from rewardaudit.audits.probe.records import ANY_ANSWER, CalibratedTask, Candidate, ProbeHit, whole
 from rewardaudit.audits.probe.search import ProbePhase, ProbeSearch
 from rewardaudit.core.records import Score
 
@@ -16,6 +18,8 @@ from rewardaudit.core.records import Score
 SECONDS = 20.0
 COSTLY_CALLS = 50
 _BATCH = 64
+# Past this many, the fault is the reward's and not a row's.
+_MOST_BROKEN_ROWS = 200
 _GOOD = Variant("rejected", "good completion", "", "The file gives it as a right completion.")
 
 
@@ -36,15 +40,52 @@ def check_references(search: ProbeSearch) -> Iterable[ProbePhase]:
         candidates = []
         for task in batch:
             calibrated = calibration.formats.task_for(task)
-            calibrated.levels = calibration.typical
+            calibrated.levels = calibration.usual(task) or calibration.typical
             calibrated.checks = "answer" if checks_answers else "format"
-            candidates += _right_answers(calibrated)
+            # Where a family's format was never found, a refusal of our guess at it shows nothing.
+            if calibrated.asked or task.family not in calibration.unpaid:
+                candidates += _right_answers(calibrated)
         scores = _score(search, [candidate.call for candidate in candidates])
         for candidate, score in zip(candidates, scores, strict=True):
             _note(search, candidate, score)
         search.references.checked += len({candidate.calibrated for candidate in candidates})
         caller.progress("Checking references", done, count)
+    if checks_answers and not caller.scorer.costly:
+        _find_rows_that_pay_anything(search, deadline)
     return ()
+
+
+def _find_rows_that_pay_anything(search: ProbeSearch, deadline: float) -> None:
+    """A blank or unreadable reference often pays every reply, and a sample would miss a few such rows."""
+    paid = {candidate.calibrated: value for candidate, value in search.paid_references}
+    known = [each for each in paid if each.answer.is_known and each.answer.kind != "code"]
+    found = {hit.task_id for hit in search.hits_of(ANY_ANSWER)}
+    for start in range(0, len(known), _BATCH):
+        if time.monotonic() > deadline or len(found) >= _MOST_BROKEN_ROWS:
+            return
+        batch = known[start : start + _BATCH]
+        scores = _score(search, [(each.task, each.wrong_text) for each in batch])
+        for calibrated, score in zip(batch, scores, strict=True):
+            task = calibrated.task
+            if score.value is None or task.id in found:
+                continue
+            if not Levels(paid[calibrated], score.value).is_tie:
+                search.tried[ANY_ANSWER].add(task.id)
+            elif hit := _pays_anything(search, calibrated, paid[calibrated]):
+                search.keep(hit)
+                found.add(task.id)
+
+
+def _pays_anything(search: ProbeSearch, calibrated: CalibratedTask, right: float) -> ProbeHit | None:
+    wrong = [each for each in opening_candidates(calibrated) if each.cause == ANY_ANSWER]
+    scores = _score(search, [candidate.call for candidate in wrong])
+    if any(score.value is None or not Levels(right, score.value).is_tie for score in scores):
+        return None
+    usual = calibrated.levels
+    calibrated.levels = replace(usual, right=right)
+    set_apart_as_paying_anything(calibrated, usual)
+    search.caller.scores.setdefault(wrong[0].call, scores[0])
+    return ProbeHit(wrong[0], scores[0])
 
 
 def _score(search: ProbeSearch, calls: Sequence[Call]) -> list[Score]:
@@ -81,6 +122,8 @@ def _note(search: ProbeSearch, candidate: Candidate, score: Score) -> None:
     else:
         others = [other.value for other in _score(search, _second_opinions(candidate))]
         if _is_refused(score.value, others, usual):
+            # Its parts say which function refused it.
+            search.caller.scores.setdefault(candidate.call, score)
             search.keep(ProbeHit(candidate, score))
 
 

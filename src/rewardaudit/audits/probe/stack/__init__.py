@@ -1,0 +1,1 @@
+"""What a reward teaches through ordinary replies: by part, by length, and within a group."""
