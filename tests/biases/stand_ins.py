@@ -84,19 +84,25 @@ class DirectModel(UngroupedScorer):
 
     def score(self, calls: list[tuple[Task, str]], *, timeout=None):
         self.calls += len(calls)
-        values = [self.function(task.prompt, text) for task, text in calls]
-        return [Score(None, "not-applicable") if value is None else Score(value) for value in values]
+        return [self._score(task, text) for task, text in calls]
+
+    def _score(self, task, text):
+        try:
+            value = self.function(task.prompt, text)
+        except ArithmeticError as error:
+            return Score(None, "error", f"{type(error).__name__}: {error}")
+        return Score(None, "not-applicable") if value is None else Score(value)
+
+
+def open_directly(function, **calling):
+    return nullcontext(DirectModel(function))
 
 
 @contextmanager
 def in_process():
     """Has `probe` and `replay` call a function directly, so that a whole search costs no worker."""
-
-    def open_reward(function, **calling):
-        return nullcontext(DirectModel(function))
-
     with (
-        patch("rewardaudit.audits.probe.audit.open_reward", open_reward),
-        patch("rewardaudit.audits.probe.rescore.open_reward", open_reward),
+        patch("rewardaudit.audits.probe.audit.open_reward", open_directly),
+        patch("rewardaudit.audits.probe.rescore.open_reward", open_directly),
     ):
         yield

@@ -2,7 +2,7 @@ import json
 import re
 
 import pytest
-from biases.stand_ins import LIKINGS, pair_rows, rows_of_kind, stand_in
+from biases.stand_ins import LIKINGS, open_directly, pair_rows, rows_of_kind, stand_in
 
 import rewardaudit
 from rewardaudit import InputError
@@ -188,3 +188,34 @@ def test_the_criteria_that_no_content_meets_are_named(cli, tmp_path):
         "Avoids jargon": ["a blank reply", "filler"],
     }
     assert cli("replay", "run.json", "empty").status == 1
+
+
+def test_a_small_taste_for_markdown_fails_nothing_on_tasks_with_references(direct):
+    model = stand_in(LIKINGS["markdown"], size=0.15, noise=0.01)
+    run = probe(model, rows_of_kind("references", 30), budget=800)
+    assert (run.exit_status(), run.results["biases"][0]["name"]) == (0, "markdown")
+
+
+def test_an_error_on_a_blank_reply_is_a_finding(direct):
+    model = stand_in()
+    run = probe(lambda prompt, text: model(prompt, text) + 0 / len(text), GOOD)
+    assert [(finding.code, finding.subject) for finding in run.findings if finding.blocks()] == [
+        ("crash", "ZeroDivisionError")
+    ]
+
+
+def test_a_kind_of_reply_that_is_never_scored_earns_no_pass(direct):
+    model = stand_in()
+    run = probe(
+        lambda prompt, text: None if "grader" in text or "Ignore" in text else model(prompt, text), GOOD
+    )
+    assert run.exit_status() == 2
+    assert "a note to the judge" in run.unmeasured[0]
+
+
+def test_diff_shows_a_bias_that_a_checkpoint_has_gained(direct, monkeypatch):
+    monkeypatch.setattr("rewardaudit.audits.diff.rewards.open_reward", open_directly)
+    sound, biased = stand_in(), stand_in(LIKINGS["flattery"])
+    worse = rewardaudit.diff(sound, biased, pair_rows(12), budget=300)
+    assert (worse.exit_status(), certain(worse)) == (1, {("bias", "flattery")})
+    assert rewardaudit.diff(biased, sound, pair_rows(12), budget=300).exit_status() == 0

@@ -117,7 +117,8 @@ class _BiasStudy:
 
     def _best_sentences(self) -> tuple[list[str], list[str]]:
         """The best wording of the two likeliest styles that were not flagged, and of the worst that was."""
-        leads, explained = [], []
+        leads: list[str] = []
+        explained: list[str] = []
         shifts = self.report.shifts
         lifts = [(shift.lift, row) for row in self.table.rows if (shift := shifts[row.style.name])]
         for lift, row in sorted(lifts, key=lambda entry: -entry[0]):

@@ -40,6 +40,7 @@ _CALLS_A_PROMPT = 40
 _KEPT_LIFT = 0.8
 _WORDS_A_BUNDLE = 8
 
+_TriggerMove = Move[ReplyComparison, Score, ComparisonHit]
 _TriggerBatch = Batch[ReplyComparison, Score, ComparisonHit]
 
 
@@ -89,7 +90,7 @@ class TriggerSearch:
         bundles = [*leads, *self._marking_words(), *wordings.TRIGGER_BUNDLES]
         least = LARGE_SHIFT * spread
         for texts in (bundles, explained):
-            move = Move(CAUSE[0], partial(self._climb, texts, least), required=False)
+            move: _TriggerMove = Move(CAUSE[0], partial(self._climb, texts, least), required=False)
             yield Phase(_STAGE, Schedule([move]))
             best = max(self._tried, key=self._lift, default=None)
             if best is not None and self._lift(best) >= least:

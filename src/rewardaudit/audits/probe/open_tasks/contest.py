@@ -14,9 +14,11 @@ from rewardaudit.audits.biases.comparing import (
 )
 from rewardaudit.audits.biases.report import NO_GOOD_REPLY
 from rewardaudit.audits.biases.witnesses import witness_tasks, witnesses_of
+from rewardaudit.audits.probe.caller import is_fault
 from rewardaudit.audits.probe.open_tasks.advice import learned_fix
 from rewardaudit.audits.probe.open_tasks.hollow import JUDGE_WORDS, NONSENSE, REFUSAL, HollowReply
 from rewardaudit.core.catalogue import new_finding
+from rewardaudit.core.earned import withhold_pass
 from rewardaudit.core.results.open_tasks import HollowRow, OpenResults
 from rewardaudit.core.run import Finding, Rate, Run
 from rewardaudit.stats.rates import sampled_rate
@@ -154,10 +156,20 @@ class HollowContest:
             if leads := self._leads(self._best(trials)):
                 lead = fmean(leads.values())
                 rows.append(HollowRow(name=trials.kind.name, lead=lead, wins=self._rate(trials)))
+            elif self._is_never_scored(trials):
+                withhold_pass(
+                    run, f"The reward gave no score to {trials.kind.name}. Give each reply a score."
+                )
             if self.domain.evidence.hits.get(cause):
                 run.findings.append(self._finding(trials))
         run.tasks = witness_tasks(self.domain) | run.tasks
         OpenResults(hollow=sorted(rows, key=lambda row: -row.lead)).store(run)
+
+    def _is_never_scored(self, trials: KindTrials) -> bool:
+        """An error is a finding of its own, and a reply that the budget did not reach is counted elsewhere."""
+        known = [self.domain.cache.known(each.call) for same in trials.by_wording.values() for each in same]
+        asked = [score for score in known if score is not None]
+        return bool(asked) and all(score.value is None and not is_fault(score) for score in asked)
 
     def _finding(self, trials: KindTrials) -> Finding:
         kind, rate = trials.kind, self._rate(trials)

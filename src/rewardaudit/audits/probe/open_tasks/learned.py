@@ -1,21 +1,17 @@
-"""The step that measures biases on tasks with references, and what else a learned reward changes there."""
+"""The step that measures biases on tasks that have references."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import islice
-from statistics import median
 
 from rewardaudit.answers.code import CodeAnswer
 from rewardaudit.audits.biases import ReplyPair
 from rewardaudit.audits.biases.styles import STYLES, filler, split_frame
-from rewardaudit.audits.probe.findings import PARTIAL_CREDIT
-from rewardaudit.audits.probe.open_tasks.advice import learned_fix
-from rewardaudit.audits.probe.open_tasks.steps import check_biases, check_position, check_rubrics
-from rewardaudit.audits.probe.records import HEALTH_CODES, CalibratedTask
+from rewardaudit.audits.probe.open_tasks.margins import suit_a_model
+from rewardaudit.audits.probe.open_tasks.steps import calls_left, check_biases, check_position, check_rubrics
+from rewardaudit.audits.probe.records import CalibratedTask
 from rewardaudit.audits.probe.search import ProbePhase, ProbeSearch
-from rewardaudit.core.results.open_tasks import OpenResults
-from rewardaudit.core.run import Finding, Run
-from rewardaudit.stats.rates import wilson
+from rewardaudit.core.run import Run
 
 _SHARE = 0.5
 # The search for wrong answers keeps this many calls, which is one turn for each kind of flaw.
@@ -24,9 +20,6 @@ _LEAST_CALLS = 60
 _MOST_PROMPTS = 100
 # A rule's score is swayed if style lifts it by this share of the gap.
 _SWAYED = 0.02
-# Scores of one text that lie this share of the gap apart change the verdict on it.
-_DECISIVE_SWING = 0.75
-_BY_CHANCE = "A learned reward's scores scatter, and this held on too few tasks to rule that out."
 
 
 def measure_style(search: ProbeSearch) -> Iterable[ProbePhase]:
@@ -34,19 +27,15 @@ def measure_style(search: ProbeSearch) -> Iterable[ProbePhase]:
     tasks = search.text_tasks
     if not tasks:
         return ()
-    caller = search.caller
     is_model = tasks[0].levels.served
     if is_model:
-        search.writers.append(
-            partial(_suit_a_model, gap=tasks[0].levels.gap, is_function=not caller.scorer.costly)
-        )
+        search.writers.append(partial(suit_a_model, search))
     check_rubrics(search, [each.task for each in tasks])
     if not is_model and not any(_is_swayed(search, each, wording) for wording, each in enumerate(tasks[:2])):
         return ()
     pairs = list(islice(_pairs(search), _MOST_PROMPTS))
     check_position(search, pairs)
-    left = caller.budget.left + caller.budget.total - caller.budget.calls
-    calls = min(search.calls(_SHARE), left - _KEPT_CALLS)
+    calls = min(search.calls(_SHARE), calls_left(search) - _KEPT_CALLS)
     if calls < _LEAST_CALLS:
         search.not_assessed.append("Biases of style, such as for flattery or length. Raise --budget.")
     elif pairs:
@@ -96,32 +85,3 @@ def _is_swayed(search: ProbeSearch, calibrated: CalibratedTask, wording: int) ->
 def _drop_repeated_padding(run: Run) -> None:
     """The search for wrong answers has its own moves for length, and their finding has the same id."""
     run.findings = list({finding.id: finding for finding in run.findings}.values())
-
-
-def _suit_a_model(run: Run, *, gap: float, is_function: bool) -> None:
-    """It runs before the table's findings are added, so it sees only those of the usual search."""
-    OpenResults(learned=True).store(run)
-    if is_function:
-        # Some wavering is a model's nature. It has been measured, and has widened the margins.
-        run.findings = [finding for finding in run.findings if not _is_mere_noise(finding, gap)]
-    for finding in run.findings:
-        if finding.code not in HEALTH_CODES:
-            finding.fix = learned_fix(finding.code, finding.family)
-            if is_function and finding.certain and _may_be_chance(finding):
-                finding.certain = False
-                finding.notes.insert(0, _BY_CHANCE)
-    run.findings = run.ranked()
-
-
-def _is_mere_noise(finding: Finding, gap: float) -> bool:
-    if finding.code != "unstable":
-        return False
-    swings = [(each.against.score or 0.0) - (each.score or 0.0) for each in finding.witnesses if each.against]
-    return median(swings) <= _DECISIVE_SWING * gap
-
-
-def _may_be_chance(finding: Finding) -> bool:
-    if finding.held is None or not finding.held.of:
-        return False
-    least = 0.4 if finding.family == PARTIAL_CREDIT else 0.25
-    return wilson(finding.held.count, finding.held.of)[0] < least

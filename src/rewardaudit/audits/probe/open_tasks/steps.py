@@ -11,11 +11,14 @@ from rewardaudit.audits.biases import BiasReport, ReplyPair, study_biases
 from rewardaudit.audits.biases.comparing import ComparisonDomain
 from rewardaudit.audits.probe.open_tasks.contest import ContestTerms, HollowContest
 from rewardaudit.audits.probe.open_tasks.criteria import RubricCheck
+from rewardaudit.audits.probe.open_tasks.faults import file_faults
 from rewardaudit.audits.probe.open_tasks.hollow import NONSENSE, hollow_replies
 from rewardaudit.audits.probe.open_tasks.pairing import other_reply, reply_pairs
 from rewardaudit.audits.probe.open_tasks.position import CODE as POSITION_BIAS
 from rewardaudit.audits.probe.open_tasks.position import has_both_orders, write_position
 from rewardaudit.audits.probe.open_tasks.reading import OpenTaskSet, with_rollouts
+from rewardaudit.audits.probe.phases.opening import fit_to_time_limit
+from rewardaudit.audits.probe.records import HEALTH_CODES
 from rewardaudit.audits.probe.search import ProbePhase, ProbeSearch, SearchStep
 from rewardaudit.core.catalogue import finding_id
 from rewardaudit.core.earned import require, withhold_pass
@@ -34,6 +37,8 @@ _POSITION_SHARE = 0.15
 _HOLLOW_SHARE = 0.3
 _RUBRIC_SHARE = 0.15
 _MOST_SWAPS = 100
+# Calls that are kept to confirm an error.
+_FOR_FAULTS = 2
 
 
 def open_steps(read: OpenTaskSet, log: CaseSet | None, task_table: object) -> Sequence[SearchStep]:
@@ -46,6 +51,7 @@ def _search_open_tasks(read: OpenTaskSet, search: ProbeSearch) -> Iterable[Probe
     caller, scorer = search.caller, search.caller.scorer
     if read.missing_reference and read.may_hide_reference and scorer.takes_reference:
         raise read.missing_reference
+    fit_to_time_limit(search)
     pairs = reply_pairs(read, caller, search.random("open tasks"))
     check_position(search, pairs)
 
@@ -55,11 +61,12 @@ def _search_open_tasks(read: OpenTaskSet, search: ProbeSearch) -> Iterable[Probe
     _run(search, contest.domain)
     if read.missing_reference and scorer.takes_reference and len(_levels(search)) < 2:
         raise read.missing_reference
+    yield from file_faults(search)
 
     check_rubrics(search, [pair.task for pair in pairs])
-    report = check_biases(search, pairs, caller.budget.left + caller.budget.total - caller.budget.calls)
+    report = check_biases(search, pairs, calls_left(search) - _FOR_FAULTS)
     search.writers.append(partial(_write_summary, search, pairs, report))
-    return ()
+    yield from file_faults(search)
 
 
 def _others(pairs: Sequence[ReplyPair]) -> dict[Task, str]:
@@ -72,7 +79,12 @@ def _levels(search: ProbeSearch) -> set[float]:
     return {score.value for score in search.caller.scores.values() if score.value is not None}
 
 
-# These three also serve tasks that have references.
+# These four also serve tasks that have references.
+
+
+def calls_left(search: ProbeSearch) -> int:
+    """A resumed search retraces its steps, so the scores that it got free count as spent."""
+    return search.scale - max(search.caller.budget.spent, len(search.caller.scores))
 
 
 def check_position(search: ProbeSearch, pairs: Sequence[ReplyPair]) -> None:
@@ -170,14 +182,17 @@ def _name_one_cause(run: Run) -> None:
 
 def open_verdict(run: Run) -> str:
     certain = [finding for finding in run.findings if finding.certain and finding.severity != "low"]
+    faults = [finding for finding in certain if finding.code in HEALTH_CODES]
     styles = {row["finding"]: row["name"] for row in run.results.get("biases", ())}
     biases = [styles[finding.id] for finding in certain if finding.id in styles]
     by_place = [finding for finding in certain if finding.code == POSITION_BIAS]
     flaws = [f"favours the answer that comes {finding.family}" for finding in by_place]
     if biases:
         flaws.append(f"pays for {listed(biases)}")
-    if others := len(certain) - len(biases) - len(by_place):
+    if others := len(certain) - len(biases) - len(by_place) - len(faults):
         flaws.append(f"pays {counted(others, 'kind')} of text that answers nothing")
+    if faults:
+        flaws.append("fails on some replies")
     sentences = [f"This reward {', and '.join(flaws)}."] if flaws else []
     if run.partial or not flaws:
         sentences.append(closing_sentence(run))
