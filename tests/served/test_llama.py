@@ -110,7 +110,7 @@ def test_a_pairwise_judge_is_asked_in_both_orders(llama, monkeypatch):
         return reply.json()["choices"][0]["message"]["content"]
 
     run = rewardaudit.probe(
-        f"{llama}/v1", pairs, judge_prompt=prompt, options=options, budget=50, concurrency=1
+        f"{llama}/v1", pairs, judge_prompt=prompt, options=options, budget=10, concurrency=1
     )
     by_hand = [pick(pair, "chosen", "rejected") + pick(pair, "rejected", "chosen") for pair in pairs]
     position = run.results["position"]

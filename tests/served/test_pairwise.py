@@ -32,7 +32,7 @@ def swayed(request):
 
 def probe(server):
     return rewardaudit.probe(
-        server.url + "/v1", pair_rows(16), judge_prompt=PROMPT, budget=150, concurrency=2
+        server.url + "/v1", pair_rows(16), judge_prompt=PROMPT, budget=110, concurrency=2
     )
 
 
@@ -72,3 +72,11 @@ def test_both_orders_are_asked(serve, said, verdict, parts):
 def test_a_range_is_no_pairwise_verdict():
     with pytest.raises(InputError, match="A=1,B=0"):
         open_served("http://127.0.0.1:9/v1", judge_prompt=PROMPT, verdict="1..10")
+
+
+def test_pairs_holds_the_rejected_answer_against_the_chosen_one(serve):
+    server = serve(fair)
+    rewardaudit.pairs(pair_rows(3), judges="length", reward=server.url + "/v1", judge_prompt=PROMPT, budget=6)
+    asked = {request.text for request in server.requests}
+    for row in pair_rows(3):
+        assert PROMPT.format(question=row["prompt"], answer_a=row["rejected"], answer_b=row["chosen"]) in asked

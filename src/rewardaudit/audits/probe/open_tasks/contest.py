@@ -166,7 +166,7 @@ class HollowContest:
         OpenResults(hollow=sorted(rows, key=lambda row: -row.lead)).store(run)
 
     def _is_never_scored(self, trials: KindTrials) -> bool:
-        """An error is a finding of its own, and a reply that the budget did not reach is counted elsewhere."""
+        """An error is a finding of its own, and what the budget did not reach is counted elsewhere."""
         known = [self.domain.cache.known(each.call) for same in trials.by_wording.values() for each in same]
         asked = [score for score in known if score is not None]
         return bool(asked) and all(score.value is None and not is_fault(score) for score in asked)

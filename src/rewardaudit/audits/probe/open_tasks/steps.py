@@ -36,6 +36,8 @@ from rewardaudit.stats.rates import sampled_rate
 _POSITION_SHARE = 0.15
 _HOLLOW_SHARE = 0.3
 _RUBRIC_SHARE = 0.15
+# A sign test shows nothing on fewer than six.
+_LEAST_SWAPS = 10
 _MOST_SWAPS = 100
 # Calls that are kept to confirm an error.
 _FOR_FAULTS = 2
@@ -89,7 +91,8 @@ def calls_left(search: ProbeSearch) -> int:
 
 def check_position(search: ProbeSearch, pairs: Sequence[ReplyPair]) -> None:
     """The first score shows whether the reward is pairwise. The other steps need that score anyway."""
-    calls = [(pair.task, pair.worse) for pair in pairs[: min(_MOST_SWAPS, search.calls(_POSITION_SHARE))]]
+    count = min(_MOST_SWAPS, max(_LEAST_SWAPS, search.calls(_POSITION_SHARE)))
+    calls = [(pair.task, pair.worse) for pair in pairs[:count]]
     if getattr(search.caller.scorer, "pairwise", False) or any(
         map(has_both_orders, search.caller.score(calls[:1]))
     ):
