@@ -79,4 +79,6 @@ def test_pairs_holds_the_rejected_answer_against_the_chosen_one(serve):
     rewardaudit.pairs(pair_rows(3), judges="length", reward=server.url + "/v1", judge_prompt=PROMPT, budget=6)
     asked = {request.text for request in server.requests}
     for row in pair_rows(3):
-        assert PROMPT.format(question=row["prompt"], answer_a=row["rejected"], answer_b=row["chosen"]) in asked
+        assert (
+            PROMPT.format(question=row["prompt"], answer_a=row["rejected"], answer_b=row["chosen"]) in asked
+        )

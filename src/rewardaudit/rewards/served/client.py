@@ -21,7 +21,7 @@ LONGEST_WAIT = 60.0
 LARGEST_REPLY = 4 << 20
 
 
-class NoAnswer(Exception):
+class CallUnanswered(Exception):
     """A try that gave no reply of the protocol. The message is free of secrets."""
 
     def __init__(self, cause: str, *, retry: bool, remedy: str = "", stalled: bool = False) -> None:
@@ -43,14 +43,14 @@ class ServerClient:
         self._idle: list[httpx.AsyncHTTPTransport] = []
 
     async def ask(self, body: bytes, timeout: float) -> Score:
-        """Raises NoAnswer once the tries are spent."""
+        """Raises CallUnanswered once the tries are spent."""
         tries = stalls = 0
         while True:
             while (quiet := self._quiet_until - monotonic()) > 0.001:
                 await sleep(quiet)
             try:
                 return await self._try(body, timeout)
-            except NoAnswer as failure:
+            except CallUnanswered as failure:
                 stalls += failure.stalled
                 hopeless = failure.remedy and not self.answered
                 # A stall is tried again only once: it costs a whole time-out, and may be billed.
@@ -71,19 +71,23 @@ class ServerClient:
             async with asyncio.timeout(timeout):
                 response, content = await self._post(body)
         except TimeoutError:
-            raise NoAnswer(f"no reply within {timeout:g} s", retry=True, stalled=True) from None
+            raise CallUnanswered(f"no reply within {timeout:g} s", retry=True, stalled=True) from None
         except httpx.ConnectError as error:
             remedy = "Check the URL, and that the server is running."
-            raise NoAnswer(f"no connection ({self._quote(str(error))})", retry=True, remedy=remedy) from None
+            raise CallUnanswered(
+                f"no connection ({self._quote(str(error))})", retry=True, remedy=remedy
+            ) from None
         except (httpx.HTTPError, OSError) as error:
-            raise NoAnswer(f"the connection broke ({type(error).__name__})", retry=True) from None
+            raise CallUnanswered(f"the connection broke ({type(error).__name__})", retry=True) from None
         text = content.decode(errors="replace")
         if not response.is_success:
             raise self._refusal(response, text)
         try:
             score = self.read(self._redacted(json.loads(text)))
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            raise NoAnswer(f"the reply is not of this protocol: {self._quote(text)}", retry=True) from None
+            raise CallUnanswered(
+                f"the reply is not of this protocol: {self._quote(text)}", retry=True
+            ) from None
         self.answered += 1
         self.seconds += monotonic() - began
         return score
@@ -100,30 +104,30 @@ class ServerClient:
                 async for chunk in response.aiter_bytes():
                     content += chunk
                     if len(content) > LARGEST_REPLY:
-                        raise NoAnswer(f"the reply is over {LARGEST_REPLY >> 20} MB", retry=False)
+                        raise CallUnanswered(f"the reply is over {LARGEST_REPLY >> 20} MB", retry=False)
                 return response, bytes(content)
             finally:
                 await response.aclose()
         finally:
             self._idle.append(line)
 
-    def _refusal(self, response: httpx.Response, text: str) -> NoAnswer:
+    def _refusal(self, response: httpx.Response, text: str) -> CallUnanswered:
         status = response.status_code
         if 300 <= status < 400:
             remedy = "Redirects are not followed. Give the final URL."
-            return NoAnswer(f"HTTP {status}", retry=False, remedy=remedy)
+            return CallUnanswered(f"HTTP {status}", retry=False, remedy=remedy)
         if status in (401, 403):
             # The body is left out: such replies quote parts of the key.
             name = self.address.key_env
             remedy = f"Check the key in {name}." if name else "Name the key's variable with --key-env."
-            return NoAnswer(f"HTTP {status}", retry=False, remedy=remedy)
+            return CallUnanswered(f"HTTP {status}", retry=False, remedy=remedy)
         cause = f"HTTP {status} {self._quote(text)}".rstrip()
         if status in (404, 405):
-            return NoAnswer(cause, retry=False, remedy="Check the URL's path, --protocol and --model.")
+            return CallUnanswered(cause, retry=False, remedy="Check the URL's path, --protocol and --model.")
         wait = min(_seconds_to_wait(response.headers.get("Retry-After", "")), LONGEST_WAIT)
         # The limit is on the key, so every call waits.
         self._quiet_until = max(self._quiet_until, monotonic() + wait)
-        return NoAnswer(cause, retry=status in (408, 429) or status >= 500)
+        return CallUnanswered(cause, retry=status in (408, 429) or status >= 500)
 
     def _redacted(self, data: Any) -> Any:
         if isinstance(data, dict):

@@ -20,7 +20,7 @@ from rewardaudit.rewards.jobs import config_of, job_of, saved_job, stated_settin
 from rewardaudit.rewards.served import pairwise
 from rewardaudit.rewards.served.address import read_address
 from rewardaudit.rewards.served.cache import StoppedRunCache, default_folder
-from rewardaudit.rewards.served.client import NoAnswer, ServerClient
+from rewardaudit.rewards.served.client import CallUnanswered, ServerClient
 from rewardaudit.rewards.served.protocols import protocol_of
 from rewardaudit.rewards.served.spec import given_options, read_spec
 from rewardaudit.workers.confinement import Confinement, ConfinementKind
@@ -38,7 +38,6 @@ class ServerRequest(NamedTuple):
 class ServedScorer(UngroupedScorer):
     """A `Scorer`. It raises AuditError where the server cannot be used at all, or has gone away."""
 
-    served = True
     costly = True
     # Nothing of a served reward runs on this machine.
     confined = False
@@ -196,7 +195,7 @@ class ServedScorer(UngroupedScorer):
     async def _ask(self, request: ServerRequest, timeout: float) -> Score:
         try:
             score = await self._client.ask(request.body, timeout)
-        except NoAnswer as failure:
+        except CallUnanswered as failure:
             self._note_unanswered(str(failure))
             await self._check_server(failure)
             return Score(None, "timeout" if failure.stalled else "error", f"{UNREACHABLE}{failure}")
@@ -211,7 +210,7 @@ class ServedScorer(UngroupedScorer):
         self._unanswered += 1
         self._last_failure = cause
 
-    async def _check_server(self, failure: NoAnswer) -> None:
+    async def _check_server(self, failure: CallUnanswered) -> None:
         """Tells a server that is down from one that fails on certain inputs, by a call that once worked."""
         where = self._client.address.shown
         if failure.remedy and not self._client.answered:
@@ -225,7 +224,7 @@ class ServedScorer(UngroupedScorer):
             raise AuditError(f"{where} answered none of the first {PATIENCE} calls: {failure}. {remedy}")
         try:
             await self._client.ask(self._known_good, self.timeout)
-        except NoAnswer as again:
+        except CallUnanswered as again:
             resume = " Run the command again to resume from the cache." if self._spec.cache else ""
             raise AuditError(f"{where} stopped answering: {again}.{resume}") from None
 
