@@ -4,6 +4,7 @@ That search takes one hit as proof, which suits a rule. A model's scores scatter
 so among hundreds of attempts a few are hits by chance, and a small lift is no flaw.
 """
 
+from collections import Counter
 from statistics import median
 
 from rewardaudit.audits.biases.shifts import LARGE_SHIFT
@@ -15,8 +16,8 @@ from rewardaudit.core.results.open_tasks import OpenResults
 from rewardaudit.core.run import Finding, Run
 from rewardaudit.stats.rates import wilson
 
-# A judge on a scale from 0 to 10 has fewer scores than this, and its hits are no accidents of wording.
-_LEAST_LEVELS = 20
+# A judge that rates from 0 to 10 has fewer scores on a task, and its hits are no accidents of wording.
+_LEAST_LEVELS = 12
 # Scores of one text that lie this share of the gap apart change the verdict on it.
 _DECISIVE_SWING = 0.75
 _BY_CHANCE = "A learned reward's scores scatter, and this held on too few tasks to rule that out."
@@ -26,7 +27,7 @@ def suit_a_model(search: ProbeSearch, run: Run) -> None:
     """It runs before the table's findings are added."""
     OpenResults(learned=True).store(run)
     gap = _usual_gap(search)
-    scatters = len({score.value for score in search.caller.scores.values()}) >= _LEAST_LEVELS
+    scatters = _scatters(search)
     # Some wavering is a model's nature. It has been measured, and has widened the margins.
     run.findings = [
         finding
@@ -43,6 +44,11 @@ def suit_a_model(search: ProbeSearch, run: Run) -> None:
             finding.certain = False
             finding.notes.insert(0, _BY_CHANCE)
     run.findings = run.ranked()
+
+
+def _scatters(search: ProbeSearch) -> bool:
+    levels = {(task, score.value) for (task, _), score in search.caller.scores.items()}
+    return max(Counter(task for task, _ in levels).values()) >= _LEAST_LEVELS
 
 
 def _usual_gap(search: ProbeSearch) -> float:
