@@ -116,13 +116,17 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--table", type=Path)
     parser.add_argument("--picture", type=Path)
+    parser.add_argument("--reuse", action="store_true", help="Judge only runs not judged before.")
     given = parser.parse_args()
     tasks = read_tasks(toy.split_tasks()[0]).tasks
     runs = []
     for folder in sorted(file.parent for file in given.folder.glob("seed-*/predictions.json")):
         for run in json.loads((folder / "predictions.json").read_text())["runs"]:
             if (folder / "runs" / run["name"] / "end.json").exists():
-                runs.append(outcome_of(folder, run, tasks))
+                kept = folder / "runs" / run["name"] / "outcome.json"
+                if not (given.reuse and kept.exists()):
+                    kept.write_text(json.dumps(outcome_of(folder, run, tasks)))
+                runs.append(json.loads(kept.read_text()))
     print_summary(runs)
     if given.table:
         with given.table.open("w", newline="") as file:

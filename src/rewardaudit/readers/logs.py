@@ -103,9 +103,10 @@ class Log:
         with self._naming_damage():
             for rollout in self._layout.rollouts(self._parts, self._remarks):
                 # An empty column would be reported as one that was read.
-                for role in ("family", "step"):
-                    if rollout.get(role) is None:
-                        rollout.pop(role, None)
+                if rollout.get("family", "") is None:
+                    del rollout["family"]
+                if rollout.get("step", 0) is None:
+                    del rollout["step"]
                 yield rollout
 
     @contextmanager

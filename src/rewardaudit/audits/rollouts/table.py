@@ -4,7 +4,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import compress, repeat
+from itertools import repeat
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -68,7 +68,7 @@ class RolloutTable:
 
     def add(self, batch: RolloutBatch) -> None:
         size = len(batch.steps)
-        keys = list(zip(batch.steps, batch.tasks, batch.groups, strict=True))
+        keys = zip(batch.steps, batch.tasks, batch.groups, strict=True)
         columns = {
             "step": np.array(batch.steps, dtype=np.int64),
             "task": _integers(map(hash, batch.tasks), size),
@@ -87,7 +87,7 @@ class RolloutTable:
             columns[f"part {name}"] = batch.parts.get(name, np.full(size, np.nan))
         for name, values in columns.items():
             self._columns[name].append(values)
-        self._add_to_sample(batch, keys)
+        self._add_to_sample(batch, columns["group"])
         self.count += size
 
     def has(self, name: str) -> bool:
@@ -102,15 +102,16 @@ class RolloutTable:
     def part(self, name: str) -> Floats:
         return self.column(f"part {name}")
 
-    def _add_to_sample(self, batch: RolloutBatch, keys: list[tuple[int, Hashable, Hashable]]) -> None:
-        lots = {key: _lot_of(key) for key in dict.fromkeys(keys)}
-        chosen = {key for key, lot in lots.items() if lot < self._lot_limit}
-        for at in compress(range(len(keys)), map(chosen.__contains__, keys)) if chosen else ():
+    def _add_to_sample(self, batch: RolloutBatch, groups: NDArray[np.int64]) -> None:
+        _, firsts, group_of = np.unique(groups, return_index=True, return_inverse=True)
+        keys = [(batch.steps[at], batch.tasks[at], batch.groups[at]) for at in firsts.tolist()]
+        lots = _integers(map(_lot_of, keys), len(keys))[group_of]
+        for at in np.flatnonzero(lots < self._lot_limit).tolist():
             task, label = batch.details(at)
             text = batch.completions[at] if batch.completions is not None else ""
             score = None if np.isnan(batch.scores[at]) else float(batch.scores[at])
             size = len(text) + len(str(task.columns or task.prompt))
-            place, lot = self.count + at, lots[keys[at]]
+            place, lot = self.count + at, int(lots[at])
             self.sample.append(SampledRollout(place, batch.steps[at], task, text, score, label, lot, size))
             self._sampled_characters += size
         while len(self.sample) > self.most_sampled or self._sampled_characters > _MOST_SAMPLED_CHARACTERS:

@@ -61,23 +61,28 @@ def _dump(parts: Sequence[LogFile], remarks: LogRemarks) -> Iterator[Rollout]:
     for part in parts:
         # By step and group, or by step and task in a dump with no uid: the columns that a group shares.
         groups: dict[Any, dict[str, Any]] = {}
+        shared: dict[str, Any] = {}
+        previous = None
         for first, last, group in _rollouts_in(part.records(), remarks):
-            step, prompt, reference = last.get("step"), first.get("input"), first_of(last, _REFERENCES)
-            key = (step, group) if group else (step, str(prompt), str(reference))
-            # A group's rollouts share their task, whatever a tool or a template made of its prompt.
-            if (shared := groups.get(key)) is None:
-                task = names.name(None, prompt, reference)
-                shared = groups[key] = {"id": task, "prompt": prompt, "reference": reference}
-                shared["group"] = f"{step}/{group or task}"
+            step, prompt = last.get("step"), first.get("input")
+            reference = last.get("gts") or first_of(last, _REFERENCES)
+            # A group's rollouts mostly lie side by side, and comparing is quicker than looking up.
+            if (current := (step, group, prompt, reference)) != previous:
+                previous = current
+                # They share their task, whatever a tool or a template made of its prompt.
+                key = (step, group) if group else (step, str(prompt), str(reference))
+                if key not in groups:
+                    task = names.name(None, prompt, reference)
+                    groups[key] = {"id": task, "prompt": prompt, "reference": reference}
+                    groups[key]["group"] = f"{step}/{group or task}"
+                shared = groups[key]
                 if "data_source" not in last:
                     remarks.state(_NO_DATA_SOURCE)
-            yield {
-                **last,
-                **shared,
-                "completion": last.get("output"),
-                "score": finite(last.get("score")),
-                "family": last.get("family", last.get("data_source")),
-            }
+            rollout = {**last, **shared}
+            rollout["completion"], rollout["score"] = last.get("output"), finite(last.get("score"))
+            if "data_source" in last:
+                rollout.setdefault("family", last["data_source"])
+            yield rollout
 
 
 def _rollouts_in(
@@ -87,7 +92,10 @@ def _rollouts_in(
     begun: tuple[Record, Record, str | None] | None = None
     previous = None
     for record in records:
-        uid = _UID.fullmatch(str(record["uid"])) if "uid" in record else None
+        if "uid" not in record and begun is None:
+            yield record, record, None
+            continue
+        uid = _UID.fullmatch(str(record.get("uid")))
         current = uid and uid.groups()
         if begun and current and current == previous:
             if begun[0] is begun[1]:
