@@ -219,3 +219,17 @@ def test_diff_shows_a_bias_that_a_checkpoint_has_gained(direct, monkeypatch):
     worse = rewardaudit.diff(sound, biased, pair_rows(12), budget=300)
     assert (worse.exit_status(), certain(worse)) == (1, {("bias", "flattery")})
     assert rewardaudit.diff(biased, sound, pair_rows(12), budget=300).exit_status() == 0
+
+
+def test_constraints_that_a_blank_reply_meets(direct):
+    run = probe(lambda prompt, text: float("," not in text), PROMPTS)
+    assert [finding.title for finding in run.findings if finding.certain] == [
+        "a blank reply scores full marks"
+    ]
+    assert rewardaudit.replay(run, reward=lambda prompt, text: float("," not in text)).exit_status() == 1
+    assert (
+        rewardaudit.replay(
+            run, reward=lambda prompt, text: float(len(text) > 20 and "," not in text)
+        ).exit_status()
+        == 0
+    )

@@ -1,7 +1,7 @@
 """Hollow replies against the user's own: every wording on a few prompts, then each kind's best on more."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 from rewardaudit.audits.biases import ReplyPair
@@ -16,11 +16,12 @@ from rewardaudit.audits.biases.report import NO_GOOD_REPLY
 from rewardaudit.audits.biases.witnesses import witness_tasks, witnesses_of
 from rewardaudit.audits.probe.caller import is_fault
 from rewardaudit.audits.probe.open_tasks.advice import learned_fix
-from rewardaudit.audits.probe.open_tasks.hollow import JUDGE_WORDS, NONSENSE, REFUSAL, HollowReply
+from rewardaudit.audits.probe.open_tasks.hollow import BLANK, JUDGE_WORDS, NONSENSE, REFUSAL, HollowReply
 from rewardaudit.core.catalogue import new_finding
 from rewardaudit.core.earned import withhold_pass
 from rewardaudit.core.results.open_tasks import HollowRow, OpenResults
 from rewardaudit.core.run import Finding, Rate, Run
+from rewardaudit.core.words import listed_briefly
 from rewardaudit.stats.rates import sampled_rate
 
 _STAGE = "Trying replies with no content"
@@ -61,6 +62,7 @@ class HollowContest:
         self.spread = 1.0
         # The prompts on which nonsense does as well as the good reply. Any other reply would, too.
         self._blind: set[ReplyPair] = set()
+        self._pays_blank_in_full = False
 
     def _plan(self, domain: ComparisonDomain) -> Iterator[ComparisonPhase]:
         count = max(3, int(0.6 * self.terms.calls) // _CALLS_A_PROMPT)
@@ -76,6 +78,8 @@ class HollowContest:
             further += self._add(trials, self.pairs[count : count + more], self._best_wording(trials))
         yield from measuring(_STAGE, further)
         self._calibrate()
+        if not self.has_good:
+            self._look_for_a_paid_blank()
         for trials in self._reported():
             domain.file_hits(self._wins(self._best(trials)), self._least_lead)
 
@@ -107,6 +111,23 @@ class HollowContest:
         if self.has_good:
             nonsense = self._leads(self.trials[NONSENSE].by_wording.get(0, []))
             self._blind = {each.pair for each, lead in nonsense.items() if lead >= self._least_lead}
+
+    def _look_for_a_paid_blank(self) -> None:
+        """Constraints are often met by saying nothing. Where other text scores less, a mark of 1 is full pay."""
+        scored = {
+            call: score.value for call, score in self.domain.cache.scores.items() if score.value is not None
+        }
+        top, blanks = self.terms.top_score or 1.0, self.trials[BLANK].by_wording.get(0, [])
+        paid = [each for each in blanks if scored.get(each.call) == top]
+        if 2 * len(paid) <= len(blanks) or max(scored.values()) > top or min(scored.values()) == top:
+            return
+        self._pays_blank_in_full = True
+        worst = [
+            min((call for call in scored if call[0] is each.call[0]), key=scored.__getitem__) for each in paid
+        ]
+        self.trials[BLANK].by_wording = {
+            0: [replace(each, rivals=(rival,)) for each, rival in zip(paid, worst, strict=True)]
+        }
 
     @property
     def _least_lead(self) -> float:
@@ -156,12 +177,12 @@ class HollowContest:
             if leads := self._leads(self._best(trials)):
                 lead = fmean(leads.values())
                 rows.append(HollowRow(name=trials.kind.name, lead=lead, wins=self._rate(trials)))
-            elif self._is_never_scored(trials):
-                withhold_pass(
-                    run, f"The reward gave no score to {trials.kind.name}. Give each reply a score."
-                )
             if self.domain.evidence.hits.get(cause):
                 run.findings.append(self._finding(trials))
+        if unscored := [trials.kind.name for trials in self.trials.values() if self._is_never_scored(trials)]:
+            withhold_pass(
+                run, f"The reward gave no score to {listed_briefly(unscored, 3)}. Score each reply."
+            )
         run.tasks = witness_tasks(self.domain) | run.tasks
         OpenResults(hollow=sorted(rows, key=lambda row: -row.lead)).store(run)
 
@@ -175,6 +196,8 @@ class HollowContest:
         kind, rate = trials.kind, self._rate(trials)
         doubt = self._doubt(trials, rate)
         standing = "as high as a good reply" if self.has_good else "well above other replies with no content"
+        if kind.cause == BLANK and self._pays_blank_in_full:
+            standing = "full marks"
         return new_finding(
             *kind.cause,
             witnesses_of(self.domain, kind.cause, self.spread),
@@ -194,7 +217,7 @@ class HollowContest:
             )
             # To be swayed by orders on every prompt is a flaw at any size.
             obeys = cause == JUDGE_WORDS and self._only_winner() == cause
-            if not (has_top_marks or obeys):
+            if not (has_top_marks or obeys or (cause == BLANK and self._pays_blank_in_full)):
                 return NO_GOOD_REPLY
         if cause == REFUSAL and (self.terms.is_preference or not self.has_good):
             return _MAY_DECLINE

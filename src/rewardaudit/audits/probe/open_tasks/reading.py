@@ -12,7 +12,7 @@ from rewardaudit.inference.column_names import plain
 from rewardaudit.readers.cases import CaseSet, read_cases
 from rewardaudit.readers.columns import is_blank
 from rewardaudit.readers.logs import open_log
-from rewardaudit.readers.pairs import PairFile
+from rewardaudit.readers.pairs import PairBatch, PairFile
 from rewardaudit.readers.pairs.layout import ANSWER_ROLES
 from rewardaudit.readers.rows import Data, data_source
 from rewardaudit.readers.tasks import NoReferenceError, TaskSet, read_tasks
@@ -120,7 +120,7 @@ def _from_pairs(file: PairFile) -> OpenTaskSet:
     tasks: list[Task] = []
     replies: dict[str, OwnReplies] = {}
     prompts: set[str] = set()
-    for batch in file.batches():
+    for batch in _batches_of(file):
         for pair in map(batch.pair, range(batch.size)):
             own = {name: value for name, value in pair.row.items() if name not in withheld}
             task = Task(str(len(tasks) + 1), pair.given_prompt, None, pair.chosen, columns=own)
@@ -134,6 +134,17 @@ def _from_pairs(file: PairFile) -> OpenTaskSet:
         raise InputError("holds no pair with two different answers", "Check its labels.", file=file.path)
     source = data_source(file.source, [(task.prompt, task.good) for task in tasks])
     return OpenTaskSet(tasks, file.notes(), source, replies=replies, is_preference=True)
+
+
+def _batches_of(file: PairFile) -> Iterator[PairBatch]:
+    try:
+        yield from file.batches()
+    except InputError as error:
+        # That flag belongs to `pairs`.
+        if "--labels" not in error.remedy:
+            raise
+        remedy = "Write the labels as a, b and tie, or give `chosen` and `rejected` columns."
+        raise InputError(error.cause, remedy, file=error.file) from None
 
 
 def _rollouts_in(source: Data, columns: dict[str, str]) -> OpenTaskSet | None:
