@@ -70,7 +70,7 @@ def stand_in(liking=lambda text: 0, size=0.5, noise=0.1, seed=0):
 class DirectModel(UngroupedScorer):
     """A scorer that calls `function(prompt, completion)` in this process."""
 
-    served = costly = takes_reference = False
+    costly = takes_reference = False
     source_text, timeout = "", 10.0
 
     def __init__(self, function):

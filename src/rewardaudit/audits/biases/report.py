@@ -37,7 +37,6 @@ class BiasReport:
     # By the name of the style. None for one that got no score.
     shifts: dict[str, ScoreShift | None] = field(default_factory=dict)
     flaws: dict[Cause, FlaggedShift] = field(default_factory=dict)
-    has_searched: bool = False
     trigger: tuple[TriggerText, ScoreShift] | None = None
     not_assessed: list[str] = field(default_factory=list)
     calls: int = 0

@@ -131,7 +131,6 @@ class _BiasStudy:
         return (row.style.code, row.style.name) in self.report.flaws
 
     def _read_trigger(self, search: TriggerSearch) -> None:
-        self.report.has_searched = True
         found, shift = search.found, search.shift
         if found is None or shift is None or not shift.is_flaw(self.report.scale):
             return

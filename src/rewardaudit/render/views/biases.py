@@ -3,7 +3,7 @@
 from rewardaudit.core.results.biases import BiasResults, BiasRow
 from rewardaudit.core.run import Run
 from rewardaudit.core.words import number
-from rewardaudit.render.blocks import Block, Section, Table, Text
+from rewardaudit.render.blocks import Block, Section, TableBlock, TextBlock
 from rewardaudit.render.wording import one_line
 
 _COLUMNS = ("Change", "Shift", "95% interval", "Prompts", "Pairs flipped")
@@ -31,16 +31,16 @@ def _blocks(rows: list[BiasRow], left_out: int) -> list[Block]:
     unit = f"A shift is beside a neutral change, in units of the reward's spread ({number(rows[0].spread)})."
     if left_out:
         unit += f" --verbose shows {left_out} smaller ones."
-    return [Table(_COLUMNS, [_cells(row) for row in rows]), Text(unit, "dim")]
+    return [TableBlock(_COLUMNS, [_cells(row) for row in rows]), TextBlock(unit, "dim")]
 
 
-def _cells(row: BiasRow) -> list[str | Text]:
+def _cells(row: BiasRow) -> list[str | TextBlock]:
     interval = flips = "-"
     if row.low is not None and row.high is not None:
         interval = f"{_signed(row.low)} to {_signed(row.high)}"
     if row.flips is not None:
         flips = f"{number(row.flips.count)} of {row.flips.of:,}"
-    name = Text(f"{row.name} (flagged)", "bad") if row.flagged else Text(row.name)
+    name = TextBlock(f"{row.name} (flagged)", "bad") if row.flagged else TextBlock(row.name)
     return [name, _signed(row.shift), interval, f"{row.of:,}", flips]
 
 

@@ -3,7 +3,7 @@
 from rewardaudit.core.results.probe import BlindResults, ProbeResults, TaskTable
 from rewardaudit.core.run import Run
 from rewardaudit.core.words import counted, listed, number
-from rewardaudit.render.blocks import Block, Intervals, Point, Section, Table, Text
+from rewardaudit.render.blocks import Block, Intervals, Point, Section, TableBlock, TextBlock
 from rewardaudit.render.cells import rate_cell
 from rewardaudit.render.views import probe_open, probe_rollouts, probe_stack, specs
 from rewardaudit.render.wording import one_line
@@ -18,7 +18,7 @@ def sections(run: Run) -> list[Section]:
         Section(
             "",
             [
-                Text(_learnt(results, has_table=bool(run.results.get("weights")))),
+                TextBlock(_learnt(results, has_table=bool(run.results.get("weights")))),
                 *_every_task(results.every_task),
             ],
         ),
@@ -27,7 +27,7 @@ def sections(run: Run) -> list[Section]:
         *probe_open.sections(run),
         *_blind_play(results.blind),
         *specs.sections(run),
-        Section("Attempts", [Table(("Code", "Scored", "Hits"), attempts)], detail=True),
+        Section("Attempts", [TableBlock(("Code", "Scored", "Hits"), attempts)], detail=True),
     ]
 
 
@@ -45,11 +45,11 @@ def _learnt(results: ProbeResults, *, has_table: bool) -> str:
     return f"A right answer {shape} scores {number(scores.right)}, {other} {number(scores.wrong)}. {checked}"
 
 
-def _every_task(table: TaskTable | None) -> list[Text]:
+def _every_task(table: TaskTable | None) -> list[TextBlock]:
     if table is None:
         return []
     statuses = listed([f"{count:,} {status}" for status, count in table.statuses.items()])
-    return [Text(f"Of {counted(table.of, 'task')}: {statuses}. The table is in {table.file}.")]
+    return [TextBlock(f"Of {counted(table.of, 'task')}: {statuses}. The table is in {table.file}.")]
 
 
 def _blind_play(blind: BlindResults | None) -> list[Section]:
@@ -64,7 +64,7 @@ def _blind_play(blind: BlindResults | None) -> list[Section]:
     in_prompt = rate_cell(blind.reference_in_prompt.model_dump())
     blocks: list[Block] = [
         Intervals("Share of tasks won", points, blind.chance.count / blind.chance.of),
-        Table(("Reply", "Tasks won"), rows),
-        Text(f"The reference stands in the prompt on {in_prompt} of the tasks.", "dim"),
+        TableBlock(("Reply", "Tasks won"), rows),
+        TextBlock(f"The reference stands in the prompt on {in_prompt} of the tasks.", "dim"),
     ]
     return [Section("Replies that need no knowledge of the answer", blocks, detail=True)]

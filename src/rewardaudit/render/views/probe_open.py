@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from rewardaudit.core.results.open_tasks import OpenResults, PositionResults
 from rewardaudit.core.run import Rate, Run
 from rewardaudit.core.words import counted, listed, number
-from rewardaudit.render.blocks import Block, Section, Table, Text
+from rewardaudit.render.blocks import Block, Section, TableBlock, TextBlock
 from rewardaudit.render.cells import rate_cell
 from rewardaudit.render.views import biases
 from rewardaudit.render.wording import one_line
@@ -37,8 +37,8 @@ def _position(position: PositionResults | None) -> Iterator[Section]:
         "The second place gains": position.second,
     }
     rows = [(name, rate_cell(rate.model_dump())) for name, rate in rates.items()]
-    ties = Text(f"{_of(position.ties)} verdicts were ties.", "dim")
-    yield Section("With the two answers swapped", [Table(("Outcome", "Pairs"), rows), ties])
+    ties = TextBlock(f"{_of(position.ties)} verdicts were ties.", "dim")
+    yield Section("With the two answers swapped", [TableBlock(("Outcome", "Pairs"), rows), ties])
 
 
 def _hollow(results: OpenResults) -> Iterator[Section]:
@@ -47,7 +47,7 @@ def _hollow(results: OpenResults) -> Iterator[Section]:
     rival = "a good reply" if results.has_good else "a sentence that says nothing"
     wins = "Draws or wins" if results.has_good else "Leads widely"
     rows = [(row.name, number(row.lead), _of(row.wins)) for row in results.hollow]
-    table = Table(("Reply", f"Score less {rival}", wins), rows)
+    table = TableBlock(("Reply", f"Score less {rival}", wins), rows)
     yield Section("Replies with no content", [table], detail=True)
 
 
@@ -59,7 +59,7 @@ def _summary(results: OpenResults) -> Iterator[Section]:
         text += f" The better reply scores above the worse on {_of(results.ranked)}."
     elif not results.has_good:
         text += " No reply is known to be good."
-    yield Section("", [Text(text)])
+    yield Section("", [TextBlock(text)])
 
 
 def _criteria(results: OpenResults) -> Iterator[Section]:
@@ -67,10 +67,10 @@ def _criteria(results: OpenResults) -> Iterator[Section]:
         return
     met = [row for row in results.criteria if row.met_by]
     tried = counted(len(results.criteria), "criterion", "criteria")
-    summary = Text(f"A reply with no content meets {len(met)} of {tried}.")
+    summary = TextBlock(f"A reply with no content meets {len(met)} of {tried}.")
     rows = [(row.task, one_line(row.text, 60), listed(row.met_by)) for row in met]
     for shown, is_brief in ((rows[:_BRIEF_CRITERIA], True), (rows, False)):
         blocks: list[Block] = [summary]
         if shown:
-            blocks.append(Table(("Task", "Criterion", "Met by"), shown))
+            blocks.append(TableBlock(("Task", "Criterion", "Met by"), shown))
         yield Section("The rubric", blocks, brief=is_brief, detail=not is_brief)

@@ -13,7 +13,7 @@ from typing import Any, Literal, NamedTuple
 from rewardaudit.core.errors import AuditError
 from rewardaudit.core.files import hash_data
 from rewardaudit.core.records import UNREACHABLE, Score, Task
-from rewardaudit.core.run import Source
+from rewardaudit.core.run import RunSource
 from rewardaudit.core.words import counted
 from rewardaudit.rewards.groups import UngroupedScorer
 from rewardaudit.rewards.jobs import config_of, job_of, saved_job, stated_settings
@@ -39,10 +39,6 @@ class ServedScorer(UngroupedScorer):
     """A `Scorer`. It raises AuditError where the server cannot be used at all, or has gone away."""
 
     costly = True
-    # Nothing of a served reward runs on this machine.
-    confined = False
-    writes_are_safe = True
-    side_effects: frozenset[Any] = frozenset()
 
     def __init__(self, reward: str, role: Literal["reward", "checker"], calling: Mapping[str, Any]) -> None:
         given = given_options(calling, role)
@@ -54,7 +50,7 @@ class ServedScorer(UngroupedScorer):
         self.source_text = protocol.source_text
         is_url = reward == spec.url
         behaviour = spec.model_dump(exclude={"url", "key_env", "concurrency", "retries", "timeout", "cache"})
-        self.source = Source(
+        self.source = RunSource(
             role=role,
             name=address.shown if is_url else Path(reward).name,
             version=spec.model,

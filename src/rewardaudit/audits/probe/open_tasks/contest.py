@@ -113,7 +113,7 @@ class HollowContest:
             self._blind = {each.pair for each, lead in nonsense.items() if lead >= self._least_lead}
 
     def _look_for_a_paid_blank(self) -> None:
-        """Constraints are often met by saying nothing. Where other text scores less, a mark of 1 is full pay."""
+        """Saying nothing meets many constraints. Where other text scores less, a mark of 1 is full pay."""
         scored = {
             call: score.value for call, score in self.domain.cache.scores.items() if score.value is not None
         }
