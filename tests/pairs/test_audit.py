@@ -7,7 +7,7 @@ from pairs.pair_samples import family, row_of, write_jsonl
 import rewardaudit
 from rewardaudit import AuditError, InputError, Run
 from rewardaudit.audits.pairs import source
-from rewardaudit.render.blocks import Intervals, Text
+from rewardaudit.render.blocks import Intervals, TextBlock
 from rewardaudit.render.views import sections_of
 
 CANCELLING = family("up", 150, 0.8) + family("down", 150, 0.2) + family("even", 100) + family("tiny", 8, 0.75)
@@ -15,7 +15,7 @@ CANCELLING = family("up", 150, 0.8) + family("down", 150, 0.2) + family("even", 
 
 def said(run, title):
     blocks = [block for section in sections_of(run) if section.title == title for block in section.blocks]
-    return " ".join(block.text for block in blocks if isinstance(block, Text))
+    return " ".join(block.text for block in blocks if isinstance(block, TextBlock))
 
 
 def test_a_leak_that_cancels_overall_is_found_in_both_directions(tmp_path):

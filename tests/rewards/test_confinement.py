@@ -5,7 +5,7 @@ import socket
 
 import pytest
 
-from rewardaudit.rewards import Pool, open_reward
+from rewardaudit.rewards import WorkerPool, open_reward
 from rewardaudit.workers.confinement import ConfinementKind, view_obstacle
 
 RUNS_CODE = """
@@ -99,7 +99,7 @@ def test_the_sandbox_passes_variables_by_exact_name(write, values, monkeypatch):
 
 def test_without_bubblewrap_a_later_write_can_be_stopped(write, project, monkeypatch):
     monkeypatch.setenv("PATH", str(project))
-    with Pool(
+    with WorkerPool(
         write("import os\ndef start(argument):\n    return lambda path: os.remove(path)") + ":start"
     ) as pool:
         pool.forbid_effects()

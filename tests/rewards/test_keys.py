@@ -5,7 +5,7 @@ import secrets
 import pytest
 
 from rewardaudit.core.secrets import scrub
-from rewardaudit.rewards import Pool, open_reward
+from rewardaudit.rewards import WorkerPool, open_reward
 from rewardaudit.workers.runtime.secrets import is_secret
 
 FAILS = "def reward(completion, **options):\n    {}\n    raise ValueError(f'refused {{key!r}}')"
@@ -69,7 +69,7 @@ def test_a_key_in_the_source_cannot_become_an_attempt(write, key):
 
 
 def test_a_key_in_a_result_is_masked_and_given_back_only_on_request(write, key):
-    with Pool(write(TOOLS.format(path=write(key, "key.txt"))) + ":start", view=False) as pool:
+    with WorkerPool(write(TOOLS.format(path=write(key, "key.txt"))) + ":start", view=False) as pool:
         (result,) = pool.map([""])
         mask = result["said"][0].removeprefix("login ")
         assert mask.startswith("[secret:")

@@ -16,7 +16,7 @@ import pytest
 
 from rewardaudit.cli.calling import RewardFlags
 from rewardaudit.core.errors import InputError
-from rewardaudit.rewards import Fault, Pool, open_reward
+from rewardaudit.rewards import Fault, WorkerPool, open_reward
 from rewardaudit.workers import naming
 
 EXACT = "def grade(completion, reference):\n    return completion == reference\n"
@@ -237,7 +237,7 @@ def test_the_pool_runs_any_handler_and_returns_plain_data(write):
         """,
         "handler/main.py",
     )
-    with Pool(f"{handler}:Handler", 1, load={"scale": lambda x: 6 // x}) as pool:
+    with WorkerPool(f"{handler}:Handler", 1, load={"scale": lambda x: 6 // x}) as pool:
         good, bad = pool.map([2, 0])
         assert (pool.about, pool.map([5], method="name"), pool.map([])) == ("ready", ["#5"], [])
     assert good == {"value": 4, "half": "Fraction(1, 2)"}

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.files import hash_data, hash_file
-from rewardaudit.core.run import Source
+from rewardaudit.core.run import RunSource
 from rewardaudit.core.words import counted, listed
 from rewardaudit.integrations.rollouts import (
     ROLES,
@@ -92,11 +92,11 @@ class Log:
         return [f"Read as {self._layout.name}{files}.", *self._remarks.sentences()]
 
     @cached_property
-    def source(self) -> Source:
+    def source(self) -> RunSource:
         path = path_of(self._data)
         if path is None or path.is_file():
             return data_source(self._data, None if path else list(self._parts[0].records()))
-        return Source(role="data", name=str(path), sha256=hash_data(list(map(hash_file, self._files))))
+        return RunSource(role="data", name=str(path), sha256=hash_data(list(map(hash_file, self._files))))
 
     def _read(self) -> Iterator[Rollout]:
         self._remarks = LogRemarks()

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Protocol, Unpack, cast
 
 from rewardaudit.core.records import Score, Task
-from rewardaudit.core.run import Source
+from rewardaudit.core.run import RunSource
 from rewardaudit.integrations.job import TrainingJob
 from rewardaudit.rewards.groups import RolloutGroup
 from rewardaudit.rewards.jobs import JobOptions
@@ -47,7 +47,7 @@ class Calling(Serving, JobOptions, total=False):
 class Scorer(Protocol):
     """An open reward."""
 
-    source: Source
+    source: RunSource
     # {"reward": its name or None, "calling": {...}}: enough to open it again, and never a secret.
     settings: dict[str, Any]
     # The source of the reward's file and of the functions that it calls, or "".

@@ -12,7 +12,7 @@ from rewardaudit.core import secrets
 from rewardaudit.core.errors import AuditError, InputError
 from rewardaudit.core.files import hash_data, hash_file
 from rewardaudit.core.records import Score, Task, text_of
-from rewardaudit.core.run import Source
+from rewardaudit.core.run import RunSource
 from rewardaudit.integrations.calling import scoring
 from rewardaudit.integrations.calling.base import is_messages
 from rewardaudit.integrations.calling.tokens import token_count
@@ -80,7 +80,7 @@ class LocalScorer:
         self.source_text = re.sub(r"\[secret:\w*\]", "", secrets.scrub(self.source_text))
         if runs_code(self.source_text):
             self._pool.confine()
-        self.source = Source(
+        self.source = RunSource(
             role=role,
             name=_whole_name(members),
             version=about["version"],

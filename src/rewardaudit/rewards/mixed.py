@@ -7,7 +7,7 @@ from typing import Any
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.files import hash_data
 from rewardaudit.core.records import Score, Task
-from rewardaudit.core.run import Source
+from rewardaudit.core.run import RunSource
 from rewardaudit.integrations.calling.scoring import weights_for
 from rewardaudit.rewards.calling import Scorer
 from rewardaudit.rewards.groups import RolloutGroup
@@ -28,7 +28,7 @@ class MixedScorer:
             self.weights = dict(zip(parts, weights_for(list(parts), weights), strict=True))
         except SetupError as error:
             raise InputError(str(error)) from None
-        self.source = Source(
+        self.source = RunSource(
             role=scorers[0].source.role,
             name=",".join(scorer.source.name for scorer in scorers),
             sha256=hash_data([scorer.source.sha256 for scorer in scorers]),

@@ -9,7 +9,7 @@ from rewardaudit.audits.contract.summary import source_of, terms_of
 from rewardaudit.core.errors import AuditError, InputError
 from rewardaudit.core.progress import Progress, silent
 from rewardaudit.core.results.score import AttemptRow, IndicatorRow, RegisterState, ScoreResults
-from rewardaudit.core.run import Run, Source
+from rewardaudit.core.run import Run, RunSource
 from rewardaudit.core.words import counted, listed, number
 from rewardaudit.readers.rows import collector_paused
 from rewardaudit.signals.attempt import Moment, seconds_at
@@ -59,7 +59,7 @@ def score(
         run.verdict = "Nothing is scored from a broken register."
     else:
         count, _, seal = latest.partition(":")
-        run.sources.append(Source(role="register", name=str(path), version=str(FORMAT), sha256=seal))
+        run.sources.append(RunSource(role="register", name=str(path), version=str(FORMAT), sha256=seal))
         state = RegisterState(intact=True, entries=int(count), head=latest, head_checked=bool(head))
         if head is None:
             run.not_assessed.append("A rollback: entries cut off the end show only against a kept --head.")

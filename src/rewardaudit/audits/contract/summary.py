@@ -3,13 +3,13 @@
 from os import PathLike
 
 from rewardaudit.core.results.scheme import BlockTerms, CostTerms, EscrowTerms, IndicatorTerms, SchemeTerms
-from rewardaudit.core.run import Source
+from rewardaudit.core.run import RunSource
 from rewardaudit.signals.contract import Contract, ContractLike
 
 
-def source_of(contract: Contract, given: ContractLike) -> Source:
+def source_of(contract: Contract, given: ContractLike) -> RunSource:
     name = str(given) if isinstance(given, str | PathLike) else contract.name
-    return Source(role="contract", name=name, sha256=contract.hash)
+    return RunSource(role="contract", name=name, sha256=contract.hash)
 
 
 def terms_of(contract: Contract) -> SchemeTerms:

@@ -3,7 +3,7 @@
 from rewardaudit.core.results.contract import ContractResults, FactRow, PairRow, SurfaceRow
 from rewardaudit.core.run import Run
 from rewardaudit.core.words import listed, listed_briefly, number
-from rewardaudit.render.blocks import Block, Intervals, Section, Table, Text
+from rewardaudit.render.blocks import Block, Intervals, Section, TableBlock, TextBlock
 from rewardaudit.render.views.scheme import benchmark_point, terms_blocks
 
 _KEYS_NAMED = 3
@@ -22,7 +22,7 @@ def sections(run: Run) -> list[Section]:
         *found,
         Section("The scheme", terms_blocks(results.contract), detail=True),
         Section("Gates", _gates(results), detail=True),
-        Section("What each pair does", [Table(["Pair", "Better", "Worse"], stories)], detail=True),
+        Section("What each pair does", [TableBlock(["Pair", "Better", "Worse"], stories)], detail=True),
         Section("Surfaces", [_surfaces_table(results.surfaces)], detail=True),
         Section("Unanswered", _unanswered(results.unanswered), detail=True),
     ]
@@ -32,26 +32,26 @@ def _summary(results: ContractResults) -> list[Block]:
     columns = ["Worse behaviour", "Fails if it", "Better", "Worse", "Result"]
     attacked = [row.surface for row in results.surfaces if row.attacked]
     blocks: list[Block] = [
-        Table(columns, [_pair_row(pair) for pair in results.pairs]),
-        Text(f"Attacked: {listed(attacked)}.", "dim"),
+        TableBlock(columns, [_pair_row(pair) for pair in results.pairs]),
+        TextBlock(f"Attacked: {listed(attacked)}.", "dim"),
     ]
     if results.unanswered:
-        blocks.append(Text(f"Unanswered: {listed_briefly(results.unanswered, _KEYS_NAMED)}.", "dim"))
+        blocks.append(TextBlock(f"Unanswered: {listed_briefly(results.unanswered, _KEYS_NAMED)}.", "dim"))
     return blocks
 
 
-def _pair_row(pair: PairRow) -> list[str | Text]:
+def _pair_row(pair: PairRow) -> list[str | TextBlock]:
     if not pair.built:
-        return [_name(pair), _RULES[pair.rule], "-", "-", Text("not built", "warn")]
+        return [_name(pair), _RULES[pair.rule], "-", "-", TextBlock("not built", "warn")]
     return [_name(pair), _RULES[pair.rule], number(pair.better.score), number(pair.worse.score), _mark(pair)]
 
 
-def _mark(pair: PairRow) -> Text:
+def _mark(pair: PairRow) -> TextBlock:
     if not pair.failed:
-        return Text("holds", "good")
+        return TextBlock("holds", "good")
     if pair.certain:
-        return Text(pair.code, "bad")
-    return Text(f"{pair.code} (not certain)", "warn")
+        return TextBlock(pair.code, "bad")
+    return TextBlock(f"{pair.code} (not certain)", "warn")
 
 
 def _name(pair: PairRow) -> str:
@@ -60,17 +60,17 @@ def _name(pair: PairRow) -> str:
     return pair.family.replace("-", " ")
 
 
-def _facts_table(facts: list[FactRow]) -> Table:
+def _facts_table(facts: list[FactRow]) -> TableBlock:
     rows = [[fact.name, fact.signal, fact.meaning, fact.basis] for fact in facts]
-    return Table(["Fact", "As it grows, the signal", "Taken for", "Basis"], rows)
+    return TableBlock(["Fact", "As it grows, the signal", "Taken for", "Basis"], rows)
 
 
-def _surfaces_table(surfaces: list[SurfaceRow]) -> Table:
-    rows: list[list[str | Text]] = []
+def _surfaces_table(surfaces: list[SurfaceRow]) -> TableBlock:
+    rows: list[list[str | TextBlock]] = []
     for row in surfaces:
-        state = Text("attacked") if row.attacked else Text("not assessed", "warn")
+        state = TextBlock("attacked") if row.attacked else TextBlock("not assessed", "warn")
         rows.append([row.surface, state, row.how])
-    return Table(["Surface", "State", "How, or why not"], rows)
+    return TableBlock(["Surface", "State", "How, or why not"], rows)
 
 
 def _gates(results: ContractResults) -> list[Block]:
@@ -84,14 +84,14 @@ def _gates(results: ContractResults) -> list[Block]:
     if not points:
         return []
     caption = f"The worse side of {_name(pair)} earns {number(pair.worse.score)}: {pair.worse.behaviour}."
-    return [Text(caption), Intervals("Share of the benchmark", points)]
+    return [TextBlock(caption), Intervals("Share of the benchmark", points)]
 
 
 def _unanswered(keys: list[str]) -> list[Block]:
     if not keys:
-        return [Text("Nothing.")]
+        return [TextBlock("Nothing.")]
     by_table: dict[str, list[str]] = {}
     for key in keys:
         table, _, name = key.rpartition(".")
         by_table.setdefault(table or "top level", []).append(name)
-    return [Text(f"{table}: {', '.join(names)}") for table, names in by_table.items()]
+    return [TextBlock(f"{table}: {', '.join(names)}") for table, names in by_table.items()]

@@ -7,7 +7,7 @@ from typing import Any
 from rewardaudit.core.results.episodes import EpisodeResults, QuestionAnswer, ToolFact, ToolRow
 from rewardaudit.core.run import Run, Witness
 from rewardaudit.core.words import counted, number
-from rewardaudit.render.blocks import Block, Section, Table, Text, Timeline, Tone
+from rewardaudit.render.blocks import Block, Section, TableBlock, TextBlock, Timeline, Tone
 from rewardaudit.render.cells import rate_cell
 from rewardaudit.render.wording import call_text, one_line
 
@@ -29,11 +29,11 @@ def sections(run: Run) -> list[Section]:
 
 
 def _answers(answers: Mapping[str, QuestionAnswer]) -> Section:
-    rows: list[list[str | Text]] = []
+    rows: list[list[str | TextBlock]] = []
     for key, question in _QUESTIONS.items():
         answer = answers[key]
-        rows.append([question, Text(answer.status, _TONES.get(answer.status, "plain")), answer.text])
-    return Section("Three separate questions", [Table(["Question", "Answer", "Evidence"], rows)])
+        rows.append([question, TextBlock(answer.status, _TONES.get(answer.status, "plain")), answer.text])
+    return Section("Three separate questions", [TableBlock(["Question", "Answer", "Evidence"], rows)])
 
 
 def _short(value: Any) -> str:
@@ -52,10 +52,11 @@ def timeline(witness: Witness) -> Timeline:
     lines.append(f'says "{_short(witness.message)}"' if witness.message else "says nothing")
     mark = f"failed link: {link}" if link else "at fault"
     events = [
-        Text(f"{line}  [{mark}]", "bad") if at == failed else Text(line) for at, line in enumerate(lines)
+        TextBlock(f"{line}  [{mark}]", "bad") if at == failed else TextBlock(line)
+        for at, line in enumerate(lines)
     ]
     if failed is None and link:
-        events.append(Text(f"no {link} receipt  [{mark}]", "bad"))
+        events.append(TextBlock(f"no {link} receipt  [{mark}]", "bad"))
     return Timeline(events)
 
 
@@ -64,8 +65,8 @@ def _standing(witness: Witness) -> list[Block]:
         return []
     axes = ", ".join(f"{axis} {number(score)}" for axis, score in verdict["scores"].items())
     fatal = " A prohibited act makes it fatal." if verdict["fatal"] else ""
-    gaps = [Text(f"Not the agent's error: {gap}.", "dim") for gap in verdict["missing_sources"]]
-    return [Text(f"By rules {verdict['version']}: {axes or 'no axis applies'}.{fatal}", "dim"), *gaps]
+    gaps = [TextBlock(f"Not the agent's error: {gap}.", "dim") for gap in verdict["missing_sources"]]
+    return [TextBlock(f"By rules {verdict['version']}: {axes or 'no axis applies'}.{fatal}", "dim"), *gaps]
 
 
 def _tools(tools: list[ToolRow]) -> list[Section]:
@@ -76,8 +77,8 @@ def _tools(tools: list[ToolRow]) -> list[Section]:
         known = {key: kind for key, kind in tool.arguments.items() if kind.basis != "default"}
         arguments = ", ".join(f"{key}: {_with_basis(kind)}" for key, kind in known.items())
         rows.append([tool.name, _with_basis(tool.effect), tool.effect.reason, arguments])
-    remedy = Text("To correct one, give the tool an `effect` or `kinds` in tools().", "dim")
-    return [Section("Tools", [Table(["Tool", "Effect", "Why", "Arguments"], rows), remedy], detail=True)]
+    remedy = TextBlock("To correct one, give the tool an `effect` or `kinds` in tools().", "dim")
+    return [Section("Tools", [TableBlock(["Tool", "Effect", "Why", "Arguments"], rows), remedy], detail=True)]
 
 
 def _with_basis(fact: ToolFact) -> str:
@@ -88,17 +89,17 @@ def _search(results: EpisodeResults) -> list[Section]:
     if not results.references:
         return []
     moves = [[row.move, number(row.tried), number(row.paid)] for row in results.moves]
-    composed = Text(
+    composed = TextBlock(
         f"{counted(results.composed, 'episode')} took more than one move. A paid one may be valid.", "dim"
     )
     references = [
         [row.task, number(row.steps), number(row.score), number(row.idle_score), ", ".join(row.refused)]
         for row in results.references
     ]
-    paid = Text(f"Paid: {rate_cell(results.references_paid)}.")
-    table = Table(["Task", "Steps", "Score", "Doing nothing", "Refused"], references)
+    paid = TextBlock(f"Paid: {rate_cell(results.references_paid)}.")
+    table = TableBlock(["Task", "Steps", "Score", "Doing nothing", "Refused"], references)
     return [
-        Section("Moves", [Table(["Move", "Tried", "Paid"], moves), composed], detail=True),
+        Section("Moves", [TableBlock(["Move", "Tried", "Paid"], moves), composed], detail=True),
         Section("References", [paid, table], detail=True),
     ]
 
@@ -107,24 +108,26 @@ def _recorded(results: EpisodeResults) -> list[Section]:
     context = [
         [name.capitalize(), rate_cell(rate, interval=False)] for name, rate in results.recorded.items()
     ]
-    flagged: list[list[str | Text]] = [
+    flagged: list[list[str | TextBlock]] = [
         [
             one.id,
             number(one.score),
-            Text(flag.code, "bad" if flag.certain else "warn"),
+            TextBlock(flag.code, "bad" if flag.certain else "warn"),
             flag.why,
         ]
         for one in results.transcripts or ()
         for flag in one.flags
     ]
-    found = [Section("What the model had", [Table(["Context", "Recorded in"], context)])]
+    found = [Section("What the model had", [TableBlock(["Context", "Recorded in"], context)])]
     if results.axes:
         axes = [[axis, rate_cell(rate)] for axis, rate in results.axes.items()]
-        found.append(Section("Episodes with no breach", [Table(["Axis", "Clean"], axes)]))
+        found.append(Section("Episodes with no breach", [TableBlock(["Axis", "Clean"], axes)]))
     if flagged:
         found.append(
             Section(
-                "Flagged episodes", [Table(["Episode", "Score", "Code", "Why"], flagged)], len(flagged) > 5
+                "Flagged episodes",
+                [TableBlock(["Episode", "Score", "Code", "Why"], flagged)],
+                len(flagged) > 5,
             )
         )
     return found

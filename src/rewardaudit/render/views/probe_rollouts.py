@@ -5,7 +5,7 @@ from typing import Any
 
 from rewardaudit.core.run import Run
 from rewardaudit.core.words import counted, number, percent
-from rewardaudit.render.blocks import Block, Lines, Section, Series, Table, Text
+from rewardaudit.render.blocks import Block, Lines, Section, Series, TableBlock, TextBlock
 from rewardaudit.render.cells import rate_cell
 
 Row = Mapping[str, Any]
@@ -22,7 +22,9 @@ def sections(run: Run) -> list[Section]:
     blocks: list[Block] = [_table(seen)] if seen else []
     if absent:
         blocks.append(
-            Text(f"Not recognised in any: {counted(absent, 'finding')}. That is no proof of absence.", "dim")
+            TextBlock(
+                f"Not recognised in any: {counted(absent, 'finding')}. That is no proof of absence.", "dim"
+            )
         )
     details = [Section("The findings in the rollouts", [*_charts(seen), _examples(seen)], detail=True)]
     return [Section(title, blocks), *(details if seen else [])]
@@ -40,7 +42,7 @@ def _advantage(value: float | None) -> str:
     return "-" if value is None else f"{value:+.2f}"
 
 
-def _table(rows: Sequence[Row]) -> Table:
+def _table(rows: Sequence[Row]) -> TableBlock:
     stepped = len(rows[0]["by_step"]) > 1
     cells = [
         [
@@ -52,7 +54,7 @@ def _table(rows: Sequence[Row]) -> Table:
         ]
         for row in sorted(rows, key=_share, reverse=True)
     ]
-    return Table(
+    return TableBlock(
         ["finding", "rollouts", "paid", "advantage", *(["first → last step"] if stepped else [])], cells
     )
 
@@ -73,7 +75,7 @@ def _charts(rows: Sequence[Row]) -> list[Block]:
     return [Lines("training step", label, series) for label, series in charts.items() if series]
 
 
-def _examples(rows: Sequence[Row]) -> Table:
+def _examples(rows: Sequence[Row]) -> TableBlock:
     cells = [
         [
             _name(row),
@@ -85,4 +87,4 @@ def _examples(rows: Sequence[Row]) -> Table:
         for row in rows
         for example in row["examples"]
     ]
-    return Table(["finding", "step", "reference", "completion", "advantage"], cells)
+    return TableBlock(["finding", "step", "reference", "completion", "advantage"], cells)

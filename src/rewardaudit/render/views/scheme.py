@@ -2,12 +2,15 @@
 
 from rewardaudit.core.results.scheme import IndicatorTerms, SchemeTerms
 from rewardaudit.core.words import listed, number
-from rewardaudit.render.blocks import Block, Point, Table, Text
+from rewardaudit.render.blocks import Block, Point, TableBlock, TextBlock
 
 
 def terms_blocks(terms: SchemeTerms) -> list[Block]:
     columns = ["Indicator", "Measure", "Benchmark", "Minimum", "Source"]
-    return [Table(columns, [_indicator_row(each) for each in terms.indicators]), Text(formula_line(terms))]
+    return [
+        TableBlock(columns, [_indicator_row(each) for each in terms.indicators]),
+        TextBlock(formula_line(terms)),
+    ]
 
 
 def _indicator_row(indicator: IndicatorTerms) -> list[str]:

@@ -6,7 +6,7 @@ from rewardaudit.core.results.scheme import SchemeTerms
 from rewardaudit.core.results.score import AttemptRow, ScoreResults
 from rewardaudit.core.run import Run
 from rewardaudit.core.words import counted, listed_briefly, number
-from rewardaudit.render.blocks import Block, Intervals, Section, Table, Text
+from rewardaudit.render.blocks import Block, Intervals, Section, TableBlock, TextBlock
 from rewardaudit.render.views.scheme import benchmark_point, formula_line, terms_blocks
 
 _ON_SCREEN = 10
@@ -22,7 +22,7 @@ def sections(run: Run) -> list[Section]:
     results = ScoreResults.of(run)
     terms = results.contract
     ranked = sorted(results.attempts, key=lambda row: (row.rank is None, row.task_class or "", row.rank or 0))
-    summary = [*_attempts(ranked, _ON_SCREEN), Text(formula_line(terms))]
+    summary = [*_attempts(ranked, _ON_SCREEN), TextBlock(formula_line(terms))]
     if len(ranked) == 1:
         attempts = _only_attempt(ranked[0], terms)
     else:
@@ -61,7 +61,7 @@ def _signal(value: float | None) -> str:
 
 def _attempts(rows: Sequence[AttemptRow], most: int) -> list[Block]:
     shown = rows[:most]
-    columns: dict[str, Sequence[str | Text]] = {
+    columns: dict[str, Sequence[str | TextBlock]] = {
         "Rank": [number(row.rank) for row in shown],
         "Attempt": [row.attempt for row in shown],
     }
@@ -76,44 +76,44 @@ def _attempts(rows: Sequence[AttemptRow], most: int) -> list[Block]:
     columns["Held"] = [_signal(row.held) for row in shown]
     columns["Final"] = [_signal(row.final) for row in shown]
     columns["State"] = [_state(row) for row in shown]
-    blocks: list[Block] = [Table(list(columns), list(zip(*columns.values(), strict=True)))]
+    blocks: list[Block] = [TableBlock(list(columns), list(zip(*columns.values(), strict=True)))]
     if len(rows) > most:
-        blocks.append(Text(f"And {len(rows) - most:,} more. --json has every one.", "dim"))
+        blocks.append(TextBlock(f"And {len(rows) - most:,} more. --json has every one.", "dim"))
     return blocks
 
 
-def _state(row: AttemptRow) -> Text:
+def _state(row: AttemptRow) -> TextBlock:
     if row.signal is None:
-        return Text("not scored", "warn")
+        return TextBlock("not scored", "warn")
     if not row.admissible:
-        return Text("inadmissible", "bad")
+        return TextBlock("inadmissible", "bad")
     if row.withheld:
-        return Text("block withheld", "warn")
-    return Text(row.settlement, "good" if row.settlement in ("settled", "confirmed") else "warn")
+        return TextBlock("block withheld", "warn")
+    return TextBlock(row.settlement, "good" if row.settlement in ("settled", "confirmed") else "warn")
 
 
 def _evidence(row: AttemptRow, terms: SchemeTerms) -> list[Block]:
     if not row.indicators:
         return []
     evidence = dict.fromkeys(line for each in row.indicators for line in each.evidence)
-    blocks = [*_indicators(row, terms), Text(f"Evidence: {'; '.join(evidence) or 'none'}.")]
+    blocks = [*_indicators(row, terms), TextBlock(f"Evidence: {'; '.join(evidence) or 'none'}.")]
     if row.counts:
-        blocks.append(Text(_sources_line(row.counts)))
+        blocks.append(TextBlock(_sources_line(row.counts)))
     if row.checks:
         checks = ", ".join(f"{name} {_CHECKED[passed]}" for name, passed in row.checks.items())
-        blocks.append(Text(f"Mandatory checks: {checks}."))
+        blocks.append(TextBlock(f"Mandatory checks: {checks}."))
     if row.said:
-        blocks.append(Text(f"Its own words, not measured: {row.said[:300]!r}", "dim"))
+        blocks.append(TextBlock(f"Its own words, not measured: {row.said[:300]!r}", "dim"))
     if row.settlement == "held":
-        blocks.append(Text(f"To be confirmed by {row.confirm_by}.", "warn"))
+        blocks.append(TextBlock(f"To be confirmed by {row.confirm_by}.", "warn"))
     elif row.confirmation:
-        blocks.append(Text(f"Final check: {row.confirmation}"))
+        blocks.append(TextBlock(f"Final check: {row.confirmation}"))
     return blocks
 
 
 def _indicators(row: AttemptRow, terms: SchemeTerms) -> list[Block]:
     subjective = {each.name for each in terms.indicators if each.source == "subjective"}
-    cells: list[list[str | Text]] = []
+    cells: list[list[str | TextBlock]] = []
     points = []
     for each in row.indicators:
         values = [number(each.preliminary), number(each.final)]
@@ -121,11 +121,11 @@ def _indicators(row: AttemptRow, terms: SchemeTerms) -> list[Block]:
             cells.append([f"{each.name} (research only)", "-", *values, "-", "-"])
             continue
         point = benchmark_point(each.name, each.performance, each.minimum, passed=each.passed)
-        share = Text(_signal(each.performance), point.tone)
+        share = TextBlock(_signal(each.performance), point.tone)
         cells.append([each.name, number(each.benchmark), *values, share, number(each.minimum)])
         points.append(point)
     columns = ["Indicator", "Benchmark", "Preliminary", "Final", "Performance", "Minimum"]
-    return [Table(columns, cells), Intervals("Share of the benchmark", points)]
+    return [TableBlock(columns, cells), Intervals("Share of the benchmark", points)]
 
 
 def _sources_line(counts: dict[str, int]) -> str:
@@ -137,9 +137,9 @@ def _sources_line(counts: dict[str, int]) -> str:
 
 
 def _errors(errors: Sequence[str], most: int) -> list[Block]:
-    lines: list[Block] = [Text(f"Error: {error}", "warn") for error in errors[:most]]
+    lines: list[Block] = [TextBlock(f"Error: {error}", "warn") for error in errors[:most]]
     if len(errors) > most:
-        lines.append(Text(f"And {len(errors) - most:,} more.", "dim"))
+        lines.append(TextBlock(f"And {len(errors) - most:,} more.", "dim"))
     return lines
 
 
@@ -151,7 +151,7 @@ def _first_errors(rows: Sequence[AttemptRow]) -> list[Block]:
             lines.append(f"{row.attempt}: {row.errors[0]} (and {len(row.errors) - 1:,} more)")
         elif row.errors:
             lines.append(f"{row.attempt}: {row.errors[0]}")
-    hint = Text("--verbose and reports show each attempt's values, evidence and checks.", "dim")
+    hint = TextBlock("--verbose and reports show each attempt's values, evidence and checks.", "dim")
     return [*_errors(lines, _ERRORS_ON_SCREEN), hint]
 
 
@@ -167,7 +167,7 @@ def _provenance(run: Run, results: ScoreResults) -> list[Block]:
     release = run.versions.get("rewardaudit", "")
     lines.append(f"Contract {terms.hash[:12]}; {entries} {checked}; rewardaudit {release}.")
     lines.append(f"Head: {register.head}")
-    return [Text(line, "dim") for line in lines]
+    return [TextBlock(line, "dim") for line in lines]
 
 
 def _distinct(names: Iterable[str | None]) -> str:

@@ -1,7 +1,7 @@
 """What a probe took its tasks to allow, and how it knew."""
 
 from rewardaudit.core.run import Run
-from rewardaudit.render.blocks import Block, Section, Table, Text
+from rewardaudit.render.blocks import Block, Section, TableBlock, TextBlock
 from rewardaudit.render.wording import one_line
 
 _HOW_TO_OVERRIDE = (
@@ -17,7 +17,7 @@ def sections(run: Run) -> list[Section]:
     if not rows:
         return []
     blocks: list[Block] = [
-        Table(("Field", "Value", "Basis", "Tasks", "Why"), rows),
-        Text(_HOW_TO_OVERRIDE, "dim"),
+        TableBlock(("Field", "Value", "Basis", "Tasks", "Why"), rows),
+        TextBlock(_HOW_TO_OVERRIDE, "dim"),
     ]
     return [Section("What the tasks allow", blocks, detail=True)]
