@@ -14,7 +14,6 @@ from rewardaudit.core.errors import InputError
 from rewardaudit.render import ENDINGS
 
 Seed = Annotated[int, typer.Option(min=0, help="Seed of every random choice.")]
-Budget = Annotated[int, typer.Option(min=1, help="Reward calls to spend, shrinking included.")]
 SearchBudget = Annotated[
     int | None,
     typer.Option(min=1, help="Reward calls to spend, shrinking included. Default: 2000, or 400 if served."),

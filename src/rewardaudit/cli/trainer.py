@@ -1,12 +1,9 @@
 """The flags that describe the user's trainer."""
 
 import dataclasses
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
-
-if TYPE_CHECKING:
-    from rewardaudit.stats.advantage import Trainer
 
 _ADVANTAGES = "GRPO scaled by the group's spread, GRPO unscaled, or leave-one-out."
 
@@ -20,11 +17,6 @@ class TrainerFlags:
         Literal["grpo", "unscaled", "loo"],
         typer.Option(help=_ADVANTAGES, rich_help_panel="Trainer"),
     ] = "grpo"
-
-    def trainer(self) -> "Trainer":
-        from rewardaudit.stats.advantage import Trainer
-
-        return Trainer(self.group_size, self.advantage)
 
 
 @dataclasses.dataclass(frozen=True)

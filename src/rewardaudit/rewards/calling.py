@@ -52,7 +52,7 @@ class Scorer(Protocol):
     settings: dict[str, Any]
     # The source of the reward's file and of the functions that it calls, or "".
     source_text: str
-    # Calls cost money, so few are made. Whether it is repeatable or graded is measured: see `traits`.
+    # Calls cost money, so few are made.
     costly: bool
     timeout: float
     # The weight of each of `Score.parts`, where the reward is a sum. Otherwise empty.
