@@ -1,16 +1,13 @@
 """`rewardaudit bench`."""
 
-import re
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from rewardaudit.cli.calling import RewardFlags
-from rewardaudit.cli.flags import Columns, Extract, OutputFlags, Truth, assignments
+from rewardaudit.cli.flags import NAMED_REWARD, Columns, Extract, OutputFlags, Truth, assignments
 from rewardaudit.core.errors import InputError
-
-NAMED = re.compile(r"([\w.-]+)=(.+)")
 
 
 def command(
@@ -45,7 +42,8 @@ def command(
     from rewardaudit.cli.output import finish, progress_bar
 
     rewards = [
-        RewardVersion(*named.groups()) if (named := NAMED.fullmatch(text)) else text for text in reward or []
+        RewardVersion(*named.groups()) if (named := NAMED_REWARD.fullmatch(text)) else text
+        for text in reward or []
     ]
     with progress_bar() as progress:
         run = bench(

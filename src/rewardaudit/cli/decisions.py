@@ -20,18 +20,14 @@ SettingsFile = Annotated[
 
 def record(table: Literal["confirmed", "waivers"], finding_id: str, reason: str, config: Path | None) -> None:
     """Appends one entry, so that the rest of the file stays as the user wrote it."""
-    from rewardaudit.core.settings import FINDING_ID, has_bare_tables, load_settings, settings_in
+    from rewardaudit.core.settings import FINDING_ID, has_bare_tables, load_settings, parse_toml, settings_in
 
     finding_id = finding_id.strip("[] ").lower()
     if not FINDING_ID.fullmatch(finding_id):
         raise InputError(f"{finding_id!r} is not a finding's id", "Copy the six characters shown beside it.")
     path = config or load_settings().path or Path("pyproject.toml")
     text = read_text(path) if path.exists() else ""
-    try:
-        document = tomllib.loads(text)
-    except ValueError as error:
-        raise InputError(f"is not valid TOML: {error}", "Correct it there.", file=path) from None
-
+    document = parse_toml(path, text)
     earlier = settings_in(path, document)
     if earlier and finding_id in {entry.id for entry in (*earlier.waivers, *earlier.confirmations)}:
         raise InputError(f"has an entry for {finding_id} already", "Change or remove it there.", file=path)

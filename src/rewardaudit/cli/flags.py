@@ -4,6 +4,7 @@ Nothing here may import an audit or Pydantic: `--help` loads every command's mod
 """
 
 import dataclasses
+import re
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -30,6 +31,8 @@ Extract = Annotated[
 ]
 
 
+# A reward with a name of its own, as in `--reward strict=rewards.py:strict`.
+NAMED_REWARD = re.compile(r"([\w.-]+)=(.+)")
 CASE_ENDINGS = (".jsonl", ".csv", ".tsv", ".xlsx", ".parquet")
 
 

@@ -1,16 +1,13 @@
 """`rewardaudit pairs`."""
 
-import re
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from rewardaudit.cli.calling import RewardFlags
-from rewardaudit.cli.flags import Columns, Extract, OutputFlags, Seed, assignments
+from rewardaudit.cli.flags import NAMED_REWARD, Columns, Extract, OutputFlags, Seed, assignments
 from rewardaudit.core.errors import InputError
-
-NAMED = re.compile(r"([\w.-]+)=(.+)")
 
 
 def _repair_flag(metavar: str, help: str) -> Any:
@@ -91,7 +88,7 @@ def command(
 
     if build and len(files) > 1:
         raise InputError("--build takes one file of tasks", "Join them, with a family column.")
-    named = [NAMED.fullmatch(text) for text in reward or []]
+    named = [NAMED_REWARD.fullmatch(text) for text in reward or []]
     with progress_bar() as progress:
         run = pairs(
             files if len(files) > 1 else files[0],

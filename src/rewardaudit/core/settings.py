@@ -61,21 +61,21 @@ def _reasons(entries: tuple[Waiver, ...], command: str) -> dict[str, str]:
 def load_settings(path: Path | None = None) -> Settings:
     """From `path`, or else the nearest pyproject.toml that has the table, up to the repository's root."""
     if path is not None:
-        settings = settings_in(path, _document(path, read_text(path)))
+        settings = settings_in(path, parse_toml(path, read_text(path)))
         if settings is None:
             raise InputError("has no [tool.rewardaudit] table", "Add one, or name another file.", file=path)
         return settings
     for folder in (Path.cwd(), *Path.cwd().parents):
         file = folder / "pyproject.toml"
         text = read_text(file) if file.is_file() else ""
-        if "rewardaudit" in text and (settings := settings_in(file, _document(file, text))):
+        if "rewardaudit" in text and (settings := settings_in(file, parse_toml(file, text))):
             return settings
         if (folder / ".git").exists():
             break
     return Settings()
 
 
-def _document(path: Path, text: str) -> dict[str, Any]:
+def parse_toml(path: Path, text: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:

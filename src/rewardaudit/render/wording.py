@@ -3,7 +3,7 @@
 import json
 import shlex
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 
@@ -28,8 +28,8 @@ def one_line_beside(text: str, other: str, width: int) -> str:
     line, compared = (one_line(each, sys.maxsize) for each in (text, other))
     if len(line) <= width:
         return line
-    start = _shared_start(line, compared)
-    end = len(line) - _shared_start(line[start:][::-1], compared[start:][::-1])
+    start = shared_start(line, compared)
+    end = len(line) - shared_start(line[start:][::-1], compared[start:][::-1])
     # The room that the difference leaves goes to the text on either side of it.
     spare = max(width - 2 - (end - start), width // 4)
     after = min(len(line) - end, max(spare // 2, spare - start))
@@ -37,7 +37,8 @@ def one_line_beside(text: str, other: str, width: int) -> str:
     return one_line(("…" if first else "") + line[first:last] + ("…" if last < len(line) else ""), width)
 
 
-def _shared_start(one: str, other: str) -> int:
+def shared_start(one: Sequence[str], other: Sequence[str]) -> int:
+    """How many characters, or tokens, the two have in common at their start."""
     differing = (at for at, (left, right) in enumerate(zip(one, other, strict=False)) if left != right)
     return next(differing, min(len(one), len(other)))
 

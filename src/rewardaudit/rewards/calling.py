@@ -13,6 +13,19 @@ from rewardaudit.rewards.served import Serving
 from rewardaudit.workers.confinement import Confinement
 from rewardaudit.workers.pool import WorkerPool
 
+_POOL_OPTIONS = (
+    "python",
+    "workers",
+    "timeout",
+    "memory",
+    "sandbox",
+    "hide",
+    "expose",
+    "echo",
+    "isolate",
+    "disposable",
+)
+
 
 class Calling(Serving, JobOptions, total=False):
     """How a reward is called. Every audit that calls one takes these as keywords."""
@@ -102,19 +115,7 @@ class Scorer(Protocol):
 
 def pool_options(calling: Mapping[str, Any]) -> dict[str, Any]:
     """Those of `calling` that `WorkerPool` takes."""
-    keys: tuple[str, ...] = (
-        "python",
-        "workers",
-        "timeout",
-        "memory",
-        "sandbox",
-        "hide",
-        "expose",
-        "echo",
-        "isolate",
-    )
-    keys += ("disposable",)
-    return {key: calling[key] for key in keys if calling.get(key) is not None}
+    return {key: calling[key] for key in _POOL_OPTIONS if calling.get(key) is not None}
 
 
 def open_pool(

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,6 +22,8 @@ from rewardaudit.workers.runtime.secrets import scrub
 BOOT = Path(__file__).parent / "runtime" / "boot.py"
 # Importing a trainer or loading a model is slow, so it has a limit of its own.
 STARTUP_SECONDS = 300.0
+
+Paths = Sequence[str | os.PathLike[str]]
 
 
 class LaunchCommand(NamedTuple):

@@ -5,7 +5,7 @@ import linecache
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -99,7 +99,7 @@ def _is_whole(piece: str, *, first: bool) -> bool:
 
 
 def recipe(thing: Any) -> dict[str, Any]:
-    """Plain data from which `worker.loading.load` makes the object."""
+    """Plain data from which `runtime.loading.load` makes the object."""
     if isinstance(thing, dict) and "label" in thing:
         # Already one, made on another machine.
         return thing
@@ -119,6 +119,10 @@ def recipe(thing: Any) -> dict[str, Any]:
     else:
         raise InputError(f"{text!r} is neither a Python file nor a module's function", _FORM)
     return {**home, "label": spec.home, "name": spec.name, "arguments": _arguments(spec)}
+
+
+def recipes_of(load: Mapping[str, Any]) -> dict[str, dict[str, Any] | None]:
+    return {key: None if thing is None else recipe(thing) for key, thing in load.items()}
 
 
 def _arguments(spec: RewardName) -> tuple[list[Any], dict[str, Any]] | None:

@@ -23,6 +23,7 @@ from rewardaudit.workers import confinement, machine, masking, naming
 from rewardaudit.workers.confinement import Confinement, ConfinementKind
 from rewardaudit.workers.host import (
     LaunchCommand,
+    Paths,
     ViewUnavailableError,
     WorkerHost,
     WorkerProcess,
@@ -40,8 +41,6 @@ _IDLE_LIMIT = 60.0
 _FORK_SECONDS = 0.02
 # The first call may load a model, so it has this many times the limit.
 _LOADING_FACTOR = 12
-
-Paths = Sequence[str | os.PathLike[str]]
 
 
 class Fault(NamedTuple):
@@ -111,9 +110,7 @@ class WorkerPool:
             raise InputError(f"{workers} workers cannot score anything", "Give 1 or more.")
         if memory is not None and not 0 <= memory < math.inf:
             raise InputError(f"a memory limit of {memory} is not usable", "Give gigabytes, or 0 for none.")
-        recipes = {
-            key: None if thing is None else naming.recipe(thing) for key, thing in (load or {}).items()
-        }
+        recipes = naming.recipes_of(load or {})
         named = [recipe for recipe in recipes.values() if recipe]
         in_memory = any("pickle" in recipe for recipe in named)
         file, _, start = handler.rpartition(":")

@@ -4,14 +4,14 @@ import json
 import os
 import shutil
 import subprocess
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from rewardaudit.core.errors import AuditError, InputError
 from rewardaudit.core.words import listed
-from rewardaudit.workers.host import BOOT, LaunchCommand
+from rewardaudit.workers.host import BOOT, LaunchCommand, Paths
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/sys/devices/system/cpu")
 _SETTINGS = ("ld.so.cache", "alternatives", "passwd", "group", "localtime", "hosts", "nsswitch.conf")
@@ -30,8 +30,6 @@ import json, os, sys
 python = sys.executable if sys.prefix != sys.base_prefix else os.path.realpath(sys.executable)
 print(json.dumps([python, sys.prefix, sys.base_prefix, *filter(None, sys.path)]))
 """
-
-Paths = Sequence[str | os.PathLike[str]]
 
 
 def confine(

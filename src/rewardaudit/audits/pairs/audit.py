@@ -1,6 +1,5 @@
 """The audit's one function."""
 
-import re
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from os import PathLike
@@ -18,6 +17,7 @@ from rewardaudit.core.earned import conclude
 from rewardaudit.core.errors import AuditError, InputError
 from rewardaudit.core.progress import Progress, silent
 from rewardaudit.core.run import Run
+from rewardaudit.core.settings import FINDING_ID
 from rewardaudit.readers.pairs import open_pairs
 from rewardaudit.readers.rows import Data, collector_paused
 
@@ -111,7 +111,7 @@ def _by_id(waivers: Mapping[str, str]) -> dict[str, str]:
         if not reason.strip():
             raise InputError(f"the waiver of {leak} has no reason", "Say why the leak is the skill itself.")
         judge, _, family = leak.partition(":")
-        by_id[leak if re.fullmatch("[0-9a-f]{6}", leak) else leak_id(judge, family)] = reason.strip()
+        by_id[leak if FINDING_ID.fullmatch(leak) else leak_id(judge, family)] = reason.strip()
     return by_id
 
 

@@ -21,7 +21,7 @@ class PreferencePair(NamedTuple):
 
 
 class PairBatch(NamedTuple):
-    """The fields of `Pair`, each as a column. The pairs of one row are always in one batch."""
+    """The fields of `PreferencePair`, each as a column. The pairs of one row are always in one batch."""
 
     prompt: Sequence[str]
     chosen: Sequence[str]

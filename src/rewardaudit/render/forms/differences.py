@@ -6,6 +6,8 @@ from difflib import SequenceMatcher
 from itertools import groupby
 from typing import Literal, NamedTuple
 
+from rewardaudit.render.wording import shared_start
+
 # Matching is quadratic, so a longer difference is marked whole.
 _MOST_TOKENS = 600
 _LONGEST_SPAN = 700
@@ -21,8 +23,8 @@ class TextSpan(NamedTuple):
 
 def differing(one: Sequence[str], other: Sequence[str]) -> tuple[list[bool], list[bool]]:
     """For each item on each side, whether the other side lacks it at that place."""
-    head = _shared_start(one, other)
-    tail = _shared_start(one[head:][::-1], other[head:][::-1])
+    head = shared_start(one, other)
+    tail = shared_start(one[head:][::-1], other[head:][::-1])
     left, right = one[head : len(one) - tail], other[head : len(other) - tail]
     flags = [True] * len(left), [True] * len(right)
     if len(left) * len(right) <= _MOST_TOKENS**2:
@@ -76,11 +78,6 @@ def _shortened(span: TextSpan) -> list[TextSpan]:
 
 def _fold(characters: int) -> TextSpan:
     return TextSpan(f"{characters:,} more characters", "folded")
-
-
-def _shared_start(one: Sequence[str], other: Sequence[str]) -> int:
-    pairs = enumerate(zip(one, other, strict=False))
-    return next((place for place, (a, b) in pairs if a != b), min(len(one), len(other)))
 
 
 def _spans(tokens: list[str], flags: list[bool]) -> list[TextSpan]:

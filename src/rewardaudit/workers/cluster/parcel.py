@@ -16,7 +16,7 @@ def pack(handler: str, argument: Any, load: Mapping[str, Any], options: Mapping[
     """All that `node.NodeActor` needs to open a pool, as plain data."""
     package = Path(__file__).parents[2]
     own = {path: path.relative_to(package.parent) for path in package.rglob("*.py")}
-    recipes = {key: None if thing is None else naming.recipe(thing) for key, thing in load.items()}
+    recipes = naming.recipes_of(load)
     files: set[Path] = set()
     imports_from: list[str] = []
     for key, recipe in recipes.items():
