@@ -2,8 +2,9 @@
 
 from rewardaudit.rewards.calling import Calling, Scorer, open_pool, pool_options
 from rewardaudit.rewards.opening import open_reward
+from rewardaudit.workers.job import Fault
 from rewardaudit.workers.naming import Reward
-from rewardaudit.workers.pool import Fault, WorkerPool
+from rewardaudit.workers.pool import WorkerPool
 
 Pool = WorkerPool
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from rewardaudit.workers.pool import Fault
+from rewardaudit.workers.job import Fault
 
 # Gives each batch's list of results, or a `Fault` in its place.
 BatchCaller = Callable[[list[list[Any]]], list[Any]]

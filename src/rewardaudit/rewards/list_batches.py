@@ -12,7 +12,8 @@ from enum import Enum, auto
 from typing import Any
 
 from rewardaudit.rewards.batching import batches_by_length, call_in_batches
-from rewardaudit.workers.pool import Fault, WorkerPool
+from rewardaudit.workers.job import Fault
+from rewardaudit.workers.pool import WorkerPool
 
 TRIAL_SIZE = 16
 BATCH_SIZE = 32

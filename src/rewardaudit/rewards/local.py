@@ -26,7 +26,7 @@ from rewardaudit.rewards.planning import plan_loading
 from rewardaudit.rewards.tracing import RewardTracer
 from rewardaudit.workers import naming
 from rewardaudit.workers.confinement import Confinement, runs_code
-from rewardaudit.workers.pool import Fault
+from rewardaudit.workers.job import Fault
 from rewardaudit.workers.runtime import literals, sources
 from rewardaudit.workers.runtime.wire import PROTOCOL
 

@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from rewardaudit.core.records import UNREACHABLE, Task
+from rewardaudit.workers.job import Fault
 from rewardaudit.workers.observation import CallTrace, observing, read_trace
-from rewardaudit.workers.pool import Fault, WorkerPool
+from rewardaudit.workers.pool import WorkerPool
 
 # Sends calls to a method of the scoring handler, with a time limit.
 Send = Callable[[str, Sequence[tuple[Task, str]], float | None], list[Any]]

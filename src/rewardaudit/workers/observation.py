@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, NamedTuple, TypeVar
 
-from rewardaudit.workers.pool import Fault, WorkerPool
+from rewardaudit.workers.job import Fault
+from rewardaudit.workers.pool import WorkerPool
 from rewardaudit.workers.runtime import instrument, tracer
 from rewardaudit.workers.runtime.instrument import ProbeSite
 

@@ -11,11 +11,10 @@ import select
 import signal
 import sys
 import weakref
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Self
 
 from rewardaudit.core import secrets
 from rewardaudit.core.errors import AuditError, InputError
@@ -30,49 +29,13 @@ from rewardaudit.workers.host import (
     ending,
     find_python,
 )
+from rewardaudit.workers.job import Fault, PoolJob
+from rewardaudit.workers.pacing import DEFAULT_TIMEOUT, CallPace
 from rewardaudit.workers.runtime import wire
 from rewardaudit.workers.runtime.wire import IDLE, INDEX, STARTED, clock
 
-DEFAULT_TIMEOUT = 10.0
-# A run of items is sized to take this long: enough to hide a round trip, little enough to share out evenly.
-_RUN_SECONDS = 0.03
-_LONGEST_RUN = 4096
 _IDLE_LIMIT = 60.0
 _FORK_SECONDS = 0.02
-# The first call may load a model, so it has this many times the limit.
-_LOADING_FACTOR = 12
-
-
-class Fault(NamedTuple):
-    """Stands in the place of an item's result."""
-
-    outcome: Literal["error", "timeout"]
-    detail: str
-
-
-@dataclass
-class _Job:
-    items: Sequence[Any]
-    method: str
-    context: Any
-    first: int
-    timeout: float
-    results: list[Any]
-    waiting: deque[tuple[int, int]]
-    unsent: int
-    began: float = field(default_factory=clock)
-    # Deaths between two calls, by the position that was next.
-    strikes: Counter[int] = field(default_factory=Counter)
-    # Positions that ran out of memory in a worker that earlier calls may have filled.
-    needs_new_worker: set[int] = field(default_factory=set)
-
-    def put_back(self, start: int, stop: int) -> None:
-        if start < stop:
-            self.waiting.appendleft((start, stop))
-            self.unsent += stop - start
-
-    def late(self) -> Fault:
-        return Fault("timeout", f"no result within {self.timeout:g} s")
 
 
 class WorkerPool:
@@ -151,13 +114,9 @@ class WorkerPool:
         self.workers = workers or int(min(machine.default_workers(), usual))
         self._wanted = 1
         self._preload: list[str] | None = []
-        self._calls, self._seconds, self._waited = 0, 0.0, 0.0
-        self._run_length = 1
+        self._waited = 0.0
         self._isolate = isolate
-        self._first_call = 0.0
-        # The methods that have had their first call, and the slowest first call of any.
-        self._tried: set[str] = set()
-        self._loading_seconds = 0.0
+        self._pace = CallPace(self.timeout, isolate=isolate)
         self._own_masks: set[str] = set()
         self._forbids = False
         # While this is set, the lines of the user's code that calls reach are kept, by file.
@@ -167,7 +126,7 @@ class WorkerPool:
     @property
     def seconds_per_call(self) -> float:
         """The mean so far, less calls that hung, killed their worker or warmed it up. 0 before the first."""
-        return self._seconds / self._calls if self._calls else self._first_call
+        return self._pace.seconds_per_call
 
     def confine(self) -> Confinement:
         """From now on, workers run in a view if there can be one, and are watched if not."""
@@ -221,7 +180,7 @@ class WorkerPool:
         if self._own_masks:
             items = secrets.unmask_data(list(items), self._own_masks)
         count = len(items)
-        job = _Job(items, method, context, first, timeout or self.timeout, [None] * count, deque(), 0)
+        job = PoolJob(items, method, context, first, timeout or self.timeout, [None] * count, deque(), 0)
         job.put_back(0, count)
         try:
             while job.waiting or any(worker.busy for worker in self._workers):
@@ -262,9 +221,9 @@ class WorkerPool:
                 return self._workers[-1]
         raise AuditError(f"No worker could be started for {self._label}. Try fewer --workers.")
 
-    def _hand_out(self, job: _Job) -> None:
+    def _hand_out(self, job: PoolJob) -> None:
         # More workers start only once the work done or in sight is worth their start.
-        in_sight = job.unsent * self.seconds_per_call if self._calls else 0.0
+        in_sight = job.unsent * self._pace.usual_seconds
         if self._waited + clock() - job.began + in_sight > 3 * self._start_seconds:
             self._wanted = self.workers
         share = math.ceil(len(job.items) / self._wanted)
@@ -277,9 +236,9 @@ class WorkerPool:
                 return
             worker = worker or self._new_worker()
             start, stop = job.waiting.popleft()
-            is_new = worker.fresh or job.method not in self._tried
-            length = 1 if is_new or job.strikes[start] else min(self._run_length, share)
-            worker.timeout = self._limit(job, worker)
+            is_new = worker.fresh or job.method not in self._pace.tried
+            length = 1 if is_new or job.strikes[start] else min(self._pace.run_length, share)
+            worker.timeout = self._pace.limit(job, worker)
             job.unsent -= stop - start
             job.put_back(start + length, stop)
             worker.first, worker.next, worker.stop = start, start, min(stop, start + length)
@@ -293,16 +252,7 @@ class WorkerPool:
                     (job.method, job.context, job.first + start, run, worker.timeout, switches),
                 )
 
-    def _limit(self, job: _Job, worker: WorkerProcess) -> float:
-        if job.method not in self._tried:
-            return max(job.timeout, _LOADING_FACTOR * min(self.timeout, DEFAULT_TIMEOUT))
-        if worker.is_loaded:
-            return job.timeout
-        # A reward that sets itself up on its first call does so again in each new worker.
-        usual = self._seconds / self._calls if self._calls else 0.0
-        return job.timeout + 2 * max(0.0, self._loading_seconds - usual)
-
-    def _collect(self, job: _Job) -> None:
+    def _collect(self, job: PoolJob) -> None:
         """Waits for the next result, death or deadline."""
         busy = [worker for worker in self._workers if worker.busy]
         poller = select.poll()
@@ -320,7 +270,7 @@ class WorkerPool:
             if clock() - worker.slot[STARTED] > worker.timeout + (_IDLE_LIMIT if index == IDLE else 0):
                 self._replace(job, worker, index)
 
-    def _take(self, job: _Job, worker: WorkerProcess, message: dict[str, Any]) -> None:
+    def _take(self, job: PoolJob, worker: WorkerProcess, message: dict[str, Any]) -> None:
         results = message["results"]
         if not 0 < len(results) <= worker.stop - worker.next:
             raise ValueError("more results than items")
@@ -332,7 +282,7 @@ class WorkerPool:
                 results.pop()
         job.results[worker.next : worker.next + len(results)] = results
         worker.next += len(results)
-        self._time_calls(job, worker, len(results), message["seconds"])
+        self._pace.record(job, worker, len(results), message["seconds"])
         for file, lines in message["reached"].items():
             self.reached.setdefault(file, set()).update(lines)
         if message["effects"]:
@@ -344,25 +294,11 @@ class WorkerPool:
             job.put_back(worker.next, worker.stop)
             self._retire(worker)
 
-    def _time_calls(self, job: _Job, worker: WorkerProcess, count: int, seconds: float) -> None:
-        is_first = job.method not in self._tried
-        self._tried.add(job.method)
-        if is_first:
-            self._first_call = seconds
-            self._loading_seconds = max(self._loading_seconds, seconds)
-        if not (worker.fresh or is_first) or self._isolate:
-            self._calls += count
-            self._seconds += seconds
-            fitting = int(_RUN_SECONDS * count / max(seconds, 1e-6))
-            self._run_length = max(1, min(fitting, 16 * self._run_length, _LONGEST_RUN))
-        worker.fresh = False
-        worker.is_loaded = worker.is_loaded or seconds >= self._loading_seconds / 2
-
     def _retire(self, worker: WorkerProcess) -> None:
         self._workers.remove(worker)
         worker.end()
 
-    def _replace(self, job: _Job, worker: WorkerProcess, overdue: float | None) -> None:
+    def _replace(self, job: PoolJob, worker: WorkerProcess, overdue: float | None) -> None:
         """Ends a worker that has died, or whose slot showed `overdue` past the deadline."""
         self._workers.remove(worker)
         lost_with_host = worker.host.closed
@@ -385,7 +321,7 @@ class WorkerPool:
                 job.put_back(worker.next, worker.stop)
                 return
         job.results[culprit] = fault
-        self._tried.add(job.method)
+        self._pace.tried.add(job.method)
         job.put_back(culprit + 1, worker.stop)
         job.put_back(worker.next, culprit)
 

@@ -27,7 +27,7 @@ from rewardaudit.rewards.notes import saved_calling
 from rewardaudit.rewards.served.cache import default_folder
 from rewardaudit.rewards.served.prompts import PromptTemplate
 from rewardaudit.workers.confinement import Confinement, ConfinementKind
-from rewardaudit.workers.pool import Fault
+from rewardaudit.workers.job import Fault
 
 HANDLER = f"{handler.__file__}:start"
 # For a batch. A large model on a CPU takes many seconds for one input.

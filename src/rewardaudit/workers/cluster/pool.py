@@ -15,7 +15,7 @@ from rewardaudit.workers.cluster import node
 from rewardaudit.workers.cluster.connection import connected
 from rewardaudit.workers.cluster.parcel import pack
 from rewardaudit.workers.confinement import Confinement, ConfinementKind
-from rewardaudit.workers.pool import Fault
+from rewardaudit.workers.job import Fault
 
 # Long enough for an autoscaler to add a machine, and for a reward to load there.
 PATIENCE_SECONDS = 600.0
