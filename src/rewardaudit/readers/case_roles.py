@@ -9,8 +9,8 @@ from rewardaudit.core.words import listed
 from rewardaudit.inference import column_names
 from rewardaudit.readers.cells import label_of, score_of, share_read, step_of
 from rewardaudit.readers.columns import SAMPLE_ROWS, ColumnRoles, unpacked, values_at
-from rewardaudit.readers.layouts import TEXT
 from rewardaudit.readers.messages import REPLYING_ROLES, speaker_of, turns_before_reply
+from rewardaudit.readers.model_columns import TEXT
 
 
 def find_attempt_roles(

@@ -22,8 +22,9 @@ from rewardaudit.readers.columns import ColumnRoles, is_blank, path_within, unpa
 from rewardaudit.readers.completions import AttemptTexts, attempt_texts
 from rewardaudit.readers.frame import ColumnTable, column_table, picked
 from rewardaudit.readers.grouping import EARLIER_TURNS, GroupedRows, gather
-from rewardaudit.readers.layouts import ATTEMPT_ROLES, MARKS, SpreadAttempts, spread
+from rewardaudit.readers.layouts import ATTEMPT_ROLES, SpreadAttempts, spread
 from rewardaudit.readers.logs import open_log
+from rewardaudit.readers.model_columns import MARKS
 from rewardaudit.readers.rows import Data, collector_paused, data_source, path_of, read_batches, rows_named
 from rewardaudit.readers.tally import RowTally
 from rewardaudit.readers.tasks import ROLES as TASK_ROLES

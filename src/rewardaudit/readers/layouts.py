@@ -1,6 +1,5 @@
 """Cases with several attempts a row (a list of them, or a column per model), spread to one a row."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, repeat
@@ -13,15 +12,19 @@ from rewardaudit.readers.columns import ColumnRoles, is_blank, unpacked
 from rewardaudit.readers.formats import RowBatch
 from rewardaudit.readers.frame import ColumnTable, column_table, picked
 from rewardaudit.readers.messages import is_conversation, is_one_reply, messages_returned, speaker_of
+from rewardaudit.readers.model_columns import (
+    MARKS,
+    TEXT,
+    column_paths,
+    companion_patterns,
+    model_pattern,
+    paths_by_model,
+)
 from rewardaudit.readers.rows import form_of
 
 ATTEMPT_ROLES = ("completion", "correct", "score", "category", "step", "group", "exposed")
-# What an attempt's text may be called where it can only be an attempt's.
-TEXT = (*column_names.COMPLETION, "text", "content", "solution", "answer", "code")
 # One of these may stand once in a row, for all its attempts. A label or a score may not.
 SHARED = (*column_names.CATEGORY, *column_names.STEP, *column_names.GROUP, *column_names.EXPOSED)
-MARKS = (*column_names.LABEL, *column_names.SCORE)
-PATTERNS = ("{}_*", "*_{}", "*.{}", "{}.*")
 
 
 @dataclass
@@ -60,7 +63,7 @@ def spread(table: ColumnTable, found: ColumnRoles, scores: Sequence[str]) -> Spr
         return _by_list(table, found, chosen, scores, path)
     if given is not None or (path and any(map(_is_attempt, found.values(path)))):
         return None
-    pattern = _model_pattern(found)
+    pattern = model_pattern(found)
     if pattern is None or _settle_fields(found, pattern):
         return None
     return _by_model(table, found, chosen, scores, pattern)
@@ -73,9 +76,9 @@ def _is_attempt(cell: Any) -> bool:
 
 def _settle_fields(found: ColumnRoles, pattern: str) -> bool:
     """Whether columns named alike are the fields of one reply. If so, its text becomes the completion."""
-    paths = _paths(found)
-    models = _expanded(paths, pattern)
-    if _companions(paths, pattern, models, MARKS):
+    paths = column_paths(found)
+    models = paths_by_model(paths, pattern)
+    if companion_patterns(paths, pattern, models, MARKS):
         return False
     texts = [path for model, path in models.items() if column_names.plain(model) in column_names.REPLY_FIELDS]
     if len(texts) == 1:
@@ -184,65 +187,14 @@ def _parallel(table: ColumnTable, name: str, path: str, sizes: list[int]) -> lis
     return flat
 
 
-def _paths(found: ColumnRoles) -> list[str]:
-    """Every column, and every key of the objects in one."""
-    inner = (
-        f"{name}.{key}"
-        for row in found.sample
-        for name, cell in row.items()
-        if isinstance(cell, dict)
-        for key in cell
-    )
-    return list(dict.fromkeys(chain(found.names, inner)))
-
-
-def _expanded(paths: Sequence[str], pattern: str) -> dict[str, str]:
-    """Model -> path, for the paths that fit a pattern with one `*`."""
-    before, _, after = (re.escape(part).replace("_", "[ _-]") for part in pattern.partition("*"))
-    matches = (re.fullmatch(f"{before}(.+){after}", path, re.IGNORECASE) for path in paths)
-    fitting = {match[1]: match[0] for match in matches if match}
-    # `answer_a_correct` is about the model in `answer_a`, and no model itself.
-    about = {f"{column_names.plain(model)}_{word}" for model in fitting for word in MARKS}
-    return {model: path for model, path in fitting.items() if column_names.plain(model) not in about}
-
-
-def _model_pattern(found: ColumnRoles) -> str | None:
-    """Two or more columns named alike. Under a name like `answer_*`, each needs a label or a score too."""
-    paths = _paths(found)
-    for word in _mentioned(TEXT, paths):
-        for pattern in (form.format(word) for form in PATTERNS):
-            models = _expanded(paths, pattern)
-            if len(models) > 1 and (
-                word in column_names.COMPLETION or _companions(paths, pattern, models, MARKS)
-            ):
-                return pattern
-    return None
-
-
-def _mentioned(words: Sequence[str], paths: Sequence[str]) -> list[str]:
-    """Spares compiling a pattern for each usual name."""
-    spelled = " ".join(map(column_names.plain, paths))
-    return [word for word in words if word in spelled]
-
-
-def _companions(
-    paths: Sequence[str], pattern: str, models: Mapping[str, str], words: Sequence[str]
-) -> list[str]:
-    """The patterns that have a column for two or more of these models, or for the only one."""
-    forms = (*PATTERNS, *([f"{pattern}_{{}}"] if "*" in pattern else []))
-    patterns = (form.replace("{}", word) for word in _mentioned(words, paths) for form in forms)
-    enough = max(1, min(2, len(models)))
-    return [each for each in patterns if len(_expanded(paths, each).keys() & models.keys()) >= enough]
-
-
 def _by_model(
     table: ColumnTable, found: ColumnRoles, chosen: dict[str, str], scores: Sequence[str], pattern: str
 ) -> SpreadAttempts:
-    paths = _paths(found)
+    paths = column_paths(found)
 
     def columns_of(role: str, given: str, models: Sequence[str] = ()) -> dict[str, str]:
         if "*" in given:
-            if expanded := _expanded(paths, given):
+            if expanded := paths_by_model(paths, given):
                 return expanded
             raise InputError(
                 f"no column fits {given!r}", f"Its columns are {found.shown()}.", file=table.file
@@ -259,7 +211,7 @@ def _by_model(
     asked = {path: role for role, path in chosen.items() if path and role != "completion"}
     asked |= dict.fromkeys(scores, "score")
     guessed = [
-        *_companions(paths, pattern, models, (*MARKS, *column_names.CATEGORY)),
+        *companion_patterns(paths, pattern, models, (*MARKS, *column_names.CATEGORY)),
         *found.matches(SHARED),
     ]
     sources = {name: columns_of(asked.get(name, "label"), name, list(models)) for name in (*asked, *guessed)}
