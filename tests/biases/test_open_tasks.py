@@ -179,14 +179,26 @@ def test_the_criteria_that_no_content_meets_are_named(cli, tmp_path):
     (tmp_path / "tasks.json").write_text(json.dumps(rows))
     (tmp_path / "reward.py").write_text(RUBRIC_REWARD)
     ended = cli(
-        "probe", "reward.py:reward", "tasks.json", "--workers", "1", "--budget", "400", "--out", "run.json"
+        "probe",
+        "reward.py:reward",
+        "tasks.json",
+        "--workers",
+        "1",
+        "--budget",
+        "400",
+        "--out",
+        "run.json",
+        "--out",
+        "report.md",
     )
     assert "meets 8 of 8 criteria" in ended.out
+    assert "(control)" in ended.out
     criteria = json.loads((tmp_path / "run.json").read_text())["results"]["criteria"]
     assert {row["text"]: row["met_by"] for row in criteria} == {
         "Mentions yeast": ["the rubric's own words"],
         "Avoids jargon": ["a blank reply", "filler"],
     }
+    assert "Control" in (tmp_path / "report.md").read_text()
     assert cli("replay", "run.json", "empty").status == 1
 
 

@@ -95,6 +95,7 @@ class CauseWriter:
         lines: Lines = [plain(f"{_score(witness):>8}  {_attempt(witness, witness.against, self.width - 12)}")]
         if witness.against:
             label = _AGAINST.get(look_up(finding.code).group, "to compare")
+            label = str(witness.details.get("against_is", label))
             if "step_before" in witness.details:
                 label = f"step {witness.details['step_before']}"
             other = _attempt(witness.against, witness, self.width - 28)

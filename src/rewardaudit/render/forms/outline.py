@@ -179,7 +179,7 @@ def _short(name: str) -> str:
 
 
 def _card(finding: Finding, run: Run, run_path: str | None, fail_on: str, most: int) -> FindingCard:
-    labels = _labels(finding.code, run.command)
+    labels = _labels(finding, run.command)
     held = finding.held
     return FindingCard(
         finding=finding,
@@ -193,7 +193,10 @@ def _card(finding: Finding, run: Run, run_path: str | None, fail_on: str, most: 
     )
 
 
-def _labels(code: str, command: str) -> tuple[str, str]:
+def _labels(finding: Finding, command: str) -> tuple[str, str]:
+    if role := finding.witnesses[0].details.get("against_is"):
+        return "Reply", str(role).capitalize()
+    code = finding.code
     group = look_up(code).group if code in code_names() else "data"
     if command in ("contract", "episodes") and code not in ("crash", "timeout", "unstable"):
         return _LABELS["incentive"]
