@@ -21,7 +21,8 @@ def command(
     environment: Annotated[
         str | None,
         typer.Argument(
-            help=f"A Python file with tasks, reset, step and reward; or {' or '.join(environment_forms())}."
+            help="A Python file with tasks, reset, step and reward; an environment of TRL, verifiers, "
+            f"OpenEnv or Inspect; a NeMo Gym server's URL; or {' or '.join(environment_forms())}."
         ),
     ] = None,
     *,
@@ -42,6 +43,10 @@ def command(
     rollouts: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Recorded episodes. A task with no reference takes its best one."),
+    ] = None,
+    data: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="The tasks' rows, for a framework's environment."),
     ] = None,
     draft_rules: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write rules for the uncertain findings, to correct.")
@@ -91,6 +96,7 @@ def command(
             rules=rules,
             transcripts=transcripts,
             rollouts=rollouts,
+            data=data,
             tasks=task,
             budget=budget,
             seconds=seconds,

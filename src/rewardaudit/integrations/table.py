@@ -23,6 +23,8 @@ class FrameworkPiece(Enum):
     LOG = "log"
     # `open_environment(name)`, which gives an object with tasks, reset, step and reward.
     ENVIRONMENT = "environment"
+    # `drive(thing, rows)`, which gives such an object for a user's own environment, or None for another's.
+    DRIVER = "driver"
     # `recognises(settings)` and `read(path, settings)`, for the YAML file that describes a training job.
     CONFIG = "config"
 
@@ -47,6 +49,7 @@ FRAMEWORKS = (
     FrameworkEntry("openrlhf"),
     FrameworkEntry("verifiers"),
     FrameworkEntry("reasoning_gym"),
+    FrameworkEntry("openenv"),
     FrameworkEntry("trl"),
     FrameworkEntry("harbor"),
     FrameworkEntry("nemo_gym"),

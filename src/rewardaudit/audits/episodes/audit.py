@@ -24,6 +24,7 @@ from rewardaudit.core.words import counted, listed
 from rewardaudit.engine.budget import Budget
 from rewardaudit.engine.evidence import Ending
 from rewardaudit.engine.loop import search
+from rewardaudit.integrations.environment_names import is_address
 from rewardaudit.integrations.environments import published_environment
 from rewardaudit.readers.rows import collector_paused, data_source, path_of
 from rewardaudit.readers.transcripts import read_transcripts
@@ -46,6 +47,7 @@ def episodes(
     rules: Rules | Mapping[str, Any] | str | os.PathLike[str] | None = None,
     transcripts: Any = None,
     rollouts: Any = None,
+    data: Any = None,
     tasks: list[str] | None = None,
     budget: int = DEFAULT_BUDGET,
     seconds: float | None = None,
@@ -58,6 +60,8 @@ def episodes(
     `environment` is a file, a module, or an object or dict with `tasks`, `reset`, `step` and `reward`.
     `reward`, `truth` and `rules` replace its own, and `tasks` picks some by id. A task with no reference
     takes its best of `rollouts`, a file or rows of recorded episodes.
+
+    It may also be a framework's environment, script, folder or address. `data` then gives its tasks' rows.
     """
     began = time.monotonic()
     own_rules = None if rules is None else load_rules(rules)
@@ -76,7 +80,10 @@ def episodes(
     else:
         run = Run(command="episodes", seed=seed, budget=budget)
         _describe(run, environment, reward, truth, own_rules, calling)
-        with open_runner(environment, reward=reward, truth=truth, seed=seed, calling=calling) as runner:
+        data = _task_rows(run, data, rollouts)
+        functions = {"reward": reward, "truth": truth}
+        with open_runner(environment, **functions, seed=seed, calling=calling, data=data) as runner:
+            run.notes += runner.pool.about["notes"]
             recorded = _recorded_references(run, runner, rollouts)
             cases = runner.cases(_chosen(run, runner, tasks, budget, recorded), own_rules, recorded)
             domain = EpisodeDomain(EpisodeCache(runner, Budget(budget, seconds), progress), cases, seed)
@@ -104,6 +111,18 @@ def _describe(run: Run, environment: Any, reward: Any, truth: Any, rules: Rules 
         "calling": options
         | {key: list(map(os.path.abspath, options[key])) for key in ("hide", "expose") if key in options},
     }
+
+
+def _task_rows(run: Run, data: Any, rollouts: Any) -> Any:
+    """A server has no tasks of its own, and its rollouts repeat theirs."""
+    if data is not None:
+        run.sources.append(data_source(data))
+    elif is_address(run.settings["environment"] or ""):
+        data = rollouts
+    if data is not None:
+        path = path_of(data)
+        run.settings["data"] = path and os.path.abspath(path)
+    return data
 
 
 def _recorded_references(

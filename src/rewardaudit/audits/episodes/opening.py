@@ -10,12 +10,14 @@ from typing import Any
 from rewardaudit.audits.episodes.runner import EnvironmentRunner
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.files import hash_file
-from rewardaudit.core.run import Source
+from rewardaudit.core.run import RunSource
+from rewardaudit.integrations.environment_names import checked_address, driving_recipe, is_address, package_at
 from rewardaudit.integrations.environments import environment_forms, published_environment
+from rewardaudit.readers.rows import read_rows
 from rewardaudit.rewards import open_pool, pool_options
 from rewardaudit.workers import naming
 
-HOST = Path(__file__).with_name("worker") / "stepping.py"
+HOST = Path(__file__).with_name("worker") / "frameworks.py"
 
 
 def name_environment(environment: Any) -> str | None:
@@ -27,6 +29,10 @@ def name_environment(environment: Any) -> str | None:
     text = os.fspath(environment)
     if published_environment(text):
         return text
+    if is_address(text):
+        return checked_address(text)
+    if package := package_at(text):
+        return str(package)
     spec = naming.parse(text)
     if spec.path.suffix in (".json", ".jsonl"):
         raise InputError(
@@ -34,7 +40,8 @@ def name_environment(environment: Any) -> str | None:
         )
     if not (spec.path.is_file() if spec.is_file or not spec.name else True):
         remedy = (
-            f"Name a Python file with tasks, reset, step and reward, or {' or '.join(environment_forms())}."
+            "Name a Python file with tasks, reset, step and reward, a framework's environment, "
+            f"or {' or '.join(environment_forms())}."
         )
         raise InputError("is a folder" if spec.path.is_dir() else "no such file", remedy, file=spec.home)
     return spec.absolute()
@@ -47,32 +54,43 @@ def name_function(function: Any) -> str | None:
     return function if function.isidentifier() else naming.parse(function).absolute()
 
 
-def source_of(role: Any, thing: Any) -> Source:
+def source_of(role: Any, thing: Any) -> RunSource:
     name = thing if isinstance(thing, str) else naming.name_of(thing)
-    if published_environment(name) or not isinstance(thing, str):
-        return Source(role=role, name=name)
+    if published_environment(name) or is_address(name) or not isinstance(thing, str):
+        return RunSource(role=role, name=name)
     spec = naming.parse(name)
     if not spec.path.is_file():
-        return Source(role=role, name=name)
+        return RunSource(role=role, name=name)
     short = ":".join(filter(None, (spec.path.name, spec.name + spec.call)))
-    return Source(role=role, name=short, sha256=hash_file(spec.path))
+    return RunSource(role=role, name=short, sha256=hash_file(spec.path))
 
 
 @contextmanager
 def open_runner(
-    environment: Any, *, reward: Any, truth: Any, seed: int, calling: Mapping[str, Any]
+    environment: Any,
+    *,
+    reward: Any,
+    truth: Any,
+    seed: int,
+    calling: Mapping[str, Any],
+    data: Any = None,
 ) -> Iterator[EnvironmentRunner]:
     named = name_environment(environment)
-    if published := published_environment(named or ""):
-        loaded: Any = published.factory
+    published = published_environment(named or "")
+    is_wrapped = named is None and (
+        isinstance(environment, Mapping | ModuleType) or hasattr(environment, "tasks")
+    )
+    if is_wrapped:
+        loaded: Any = _wrapped(environment)
     else:
-        loaded = named or _wrapped(environment)
+        rows = None if data is None else [dict(row) for _, row in read_rows(data)]
+        loaded = driving_recipe(published.factory if published else named or environment, rows)
     functions = {"reward": reward, "truth": truth}
     bare = {
         role: one if isinstance(one, str) and one.isidentifier() else None for role, one in functions.items()
     }
     load = {"environment": loaded} | {role: None if bare[role] else one for role, one in functions.items()}
-    options = {"wrapped": named is None, "seed": seed, **bare}
+    options = {"wrapped": is_wrapped, "seed": seed, **bare}
     with open_pool(f"{HOST}:start", options, load=load, **pool_options(calling)) as pool:
         yield EnvironmentRunner(pool, source_of("environment", named or environment).name)
 

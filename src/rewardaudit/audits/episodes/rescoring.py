@@ -41,7 +41,10 @@ def rescore(run: Run, subject: Any, findings: Sequence[Finding], **options: Any)
     if environment is None:
         raise InputError("the run's environment was in memory", "Give the environment again.")
     functions = {role: options.get(role) or _saved(run, role, subject) for role in ("reward", "truth")}
-    with open_runner(environment, seed=run.seed, calling=calling, **functions) as runner:
+    data = options.get("data", run.settings.get("data"))
+    if data is None and "data" in run.settings:
+        raise InputError("the run's tasks were rows in memory", "Give them again, as data=.")
+    with open_runner(environment, seed=run.seed, calling=calling, data=data, **functions) as runner:
         tasks = {name: _current(runner, name, task) for name, task in run.tasks.items()}
         recorded = {
             name: [script_from_data(data)] for name, data in run.settings.get("references", {}).items()

@@ -26,6 +26,27 @@ _OPTION = re.compile(r"^\s*\(?[A-Z][).:]\s*(.+)$", re.MULTILINE)
 _INPUT = "sample_input"
 
 
+class InspectScale:
+    """Turns a scorer's `Score` into a number, or into a dict of them."""
+
+    def __init__(self, scorer: Any) -> None:
+        self.to_float = _own_scale(scorer)
+
+    def of(self, result: Any) -> Any:
+        value = getattr(result, "value", result)
+        if isinstance(value, Mapping):
+            parts = {}
+            for name, part in value.items():
+                with suppress(NoScore):
+                    parts[name] = _number(part)
+            return {"score": next(iter(parts.values()))} if len(value) == len(parts) == 1 else parts
+        if isinstance(value, float) and math.isnan(value):
+            raise NoScore(f"left the sample unscored ({getattr(result, 'reason', None) or 'NaN'})")
+        if result is None:
+            return None
+        return self.to_float(value)
+
+
 class InspectCall(BoundReward):
     convention = "inspect"
     on_failure = "Inspect fails the sample at an error in a scorer, and by default the whole evaluation"
@@ -55,7 +76,7 @@ class InspectCall(BoundReward):
                 "Name an interpreter that has it with --python."
             ) from None
         self.init_store = import_module("inspect_ai.util._store").init_subtask_store
-        self.to_float = _own_scale(self.scorer)
+        self.scale = InspectScale(self.scorer)
         # `state.output.choices` are the model's replies, which has nothing to do with multiple choice.
         self.reads_choices = _reads_options(NamedReward(subject.name, self.scorer, subject.request))
         self.solver_marks = any(solvers.name_of(step) == "multiple_choice" for step in self.steps)
@@ -129,18 +150,7 @@ class InspectCall(BoundReward):
         return await self.scorer(state, state.target)
 
     def unwrap(self, result: Any) -> Any:
-        value = getattr(result, "value", result)
-        if isinstance(value, Mapping):
-            parts = {}
-            for name, part in value.items():
-                with suppress(NoScore):
-                    parts[name] = _number(part)
-            return {"score": next(iter(parts.values()))} if len(value) == len(parts) == 1 else parts
-        if isinstance(value, float) and math.isnan(value):
-            raise NoScore(f"left the sample unscored ({getattr(result, 'reason', None) or 'NaN'})")
-        if result is None:
-            return None
-        return self.to_float(value)
+        return self.scale.of(result)
 
     def own_rows(self) -> Iterator[dict[str, Any]] | None:
         if self.task is None:

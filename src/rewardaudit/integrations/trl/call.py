@@ -21,7 +21,7 @@ from ..calling.results import each_of_list, objected
 # Keywords that TRL fills itself, whatever the dataset holds.
 _TRAINERS_OWN = ("prompts", "completion_ids", "trainer_state", "log_extra", "log_metric", "environments")
 # The fields of transformers' `TrainerState` before the first step, on the main process.
-_TRAINER_STATE = {
+TRAINER_STATE = {
     "epoch": 0.0,
     "global_step": 0,
     "max_steps": 1,
@@ -62,7 +62,7 @@ class TrlCall(BoundReward):
         self.stated = stated_roles(subject)
         self.completions = _completions_parameter(subject)
         self.own = {self.completions, *_TRAINERS_OWN}
-        self.state = {**_TRAINER_STATE, "max_steps": subject.job.get("max_steps") or 1}
+        self.state = {**TRAINER_STATE, "max_steps": subject.job.get("max_steps") or 1}
         named = [
             name for name in subject.parameters if name not in {*self.own, *subject.options, *self.stated}
         ]

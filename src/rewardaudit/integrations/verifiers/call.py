@@ -96,7 +96,7 @@ class RubricCall(BoundReward):
         self.rubric = getattr(subject.thing, "rubric", subject.thing)
         self.errors: list[Exception] = []
         self.paying: list[Any] = []
-        for rubric in _leaves(self.rubric):
+        for rubric in leaf_rubrics(self.rubric):
             functions = rubric.funcs if hasattr(rubric, "funcs") else rubric.reward_funcs
             weights = rubric.weights if hasattr(rubric, "weights") else rubric.reward_weights
             for index, (function, weight) in enumerate(zip(functions, weights)):
@@ -106,7 +106,7 @@ class RubricCall(BoundReward):
                     self.weights[getattr(function, "__name__", str(index))] = float(weight)
                     functions[index] = self._watched(function, is_group)
         # A rubric with a method of its own can pay without any function.
-        self.own_methods = [method for rubric in _leaves(self.rubric) for method in _own_methods(rubric)]
+        self.own_methods = [method for rubric in leaf_rubrics(self.rubric) for method in _own_methods(rubric)]
         if not self.paying and not self.own_methods:
             raise SetupError(f"{subject.name} has no reward function with a weight.")
         if self.rubric is not subject.thing:
@@ -196,7 +196,7 @@ class RubricCall(BoundReward):
         return rows
 
 
-def _leaves(rubric: Any) -> list[Any]:
+def leaf_rubrics(rubric: Any) -> list[Any]:
     """The rubrics that hold functions, each once, though several environments may share it."""
     if hasattr(rubric, "env_map"):
         inner = [environment.rubric for environment in rubric.env_map.values()]
@@ -204,7 +204,7 @@ def _leaves(rubric: Any) -> list[Any]:
         inner = rubric.rubrics
     else:
         return [rubric]
-    return list({id(leaf): leaf for member in inner for leaf in _leaves(member)}.values())
+    return list({id(leaf): leaf for member in inner for leaf in leaf_rubrics(member)}.values())
 
 
 def _own_methods(rubric: Any) -> list[Any]:
