@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint install docs figures
+.PHONY: demo test lint install docs site picture figures
 
 install: $(VENV)/installed
 
@@ -27,7 +27,13 @@ lint: install
 	$(BIN)/lint-imports
 
 docs: install
-	$(BIN)/python docs/build_codes.py
+	$(BIN)/python docs/build_lists.py
+
+site: install
+	$(BIN)/python docs/build_site.py
+
+picture: install
+	$(BIN)/python docs/build_picture.py
 
 # Every figure in the docs. It takes twenty minutes or more, and 4 GB of temporary disk.
 figures: install

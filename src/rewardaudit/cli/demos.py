@@ -20,6 +20,8 @@ from rewardaudit.render.terminal_blocks import plain, print_trimmed
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 MANIFEST = "demo.toml"
+# A demo is often copied into a project, which has a README of its own.
+_NOT_COPIED = (MANIFEST, "README.md")
 
 
 def demo_names() -> list[str]:
@@ -46,7 +48,7 @@ def _copy_files(name: str, folder: Path) -> None:
     files = [
         path.relative_to(home)
         for path in sorted(home.rglob("*"))
-        if path.is_file() and path.name != MANIFEST and "__pycache__" not in path.parts
+        if path.is_file() and path.name not in _NOT_COPIED and "__pycache__" not in path.parts
     ]
     for file in files:
         if (folder / file).exists() and not (
