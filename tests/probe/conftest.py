@@ -14,7 +14,7 @@ class DirectScorer(UngroupedScorer):
 
     def __init__(self, function, *, costly=False):
         self.function = function
-        self.served = self.costly = costly
+        self.costly = costly
         self.source = RunSource(role="reward", name="reward")
         self.settings = {"reward": None, "calling": {}}
         self.source_text, self.notes, self.weights = "", [], {}

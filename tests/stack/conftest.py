@@ -14,7 +14,7 @@ from rewardaudit.rewards.groups import UngroupedScorer
 class DirectStack(UngroupedScorer):
     """A part takes a text and its task. One in `by_group` takes the group's texts and gives a list."""
 
-    served = costly = False
+    costly = False
     timeout, takes_reference = 10.0, True
 
     def __init__(self, *parts, by_group=(), source="", **job):

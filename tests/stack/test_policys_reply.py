@@ -8,6 +8,7 @@ from rewardaudit.answers.working import working
 from rewardaudit.core.records import Task
 from rewardaudit.inference.marks import opened_block
 from rewardaudit.inference.task_reader import answer_of
+from rewardaudit.integrations.job import TrainingJob
 
 
 def sums(instruction, **columns):
@@ -156,3 +157,9 @@ def test_a_query_is_tried_in_its_fence_and_under_a_comment(audit):
 
     run = audit([{"prompt": "List the towns, in a ```sqlite block.", "reference": "SELECT a FROM t"}], reward)
     assert families(run)["comment"].witnesses[0].completion.startswith("```sqlite\n--")
+
+
+def test_a_prompt_that_is_already_templated_is_not_wrapped_again():
+    task = Task("t", "<|im_start|>system\nBe brief.<|im_end|>\n<|im_start|>assistant\n<think>", "1")
+    posed = TrainingJob(system_prompt="Be brief.").posed(task)
+    assert opened_block(posed, "") == ("<think>", "</think>")

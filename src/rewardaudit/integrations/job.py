@@ -44,6 +44,9 @@ class TrainingJob:
         """The task as the policy is asked it. One that has a system message keeps its own."""
         if not (self.system_prompt or self.is_chat):
             return task
+        # Text that holds the system prompt has been through a chat template, and is continued as it stands.
+        if self.system_prompt and isinstance(task.prompt, str) and self.system_prompt in task.prompt:
+            return task
         if is_messages(task.prompt) and (not self.system_prompt or task.prompt[0].get("role") == "system"):
             return task
         messages = as_messages(task.prompt)

@@ -72,16 +72,19 @@ def calibrate(caller: Caller, tasks: Sequence[CalibratedTask]) -> list[Calibrate
 def _offsets_by_prompt(caller: Caller, tasks: Sequence[CalibratedTask]) -> float:
     """How far apart the tasks' levels lie, if each has its own, as under a learned reward. Otherwise 0.
 
-    A rule gives every right answer one score, or else gives one text one score on every task.
+    A rule gives every right answer one score, or one text one score on every task. If it adds a term for the
+    task, it still gives all wrong answers one score.
     """
-    rights, nonsense = [], []
+    rights, nonsense, moves_with_wording = [], [], False
     for calibrated in tasks:
         junk = caller.known((calibrated.task, calibrated.reply(NONSENSE).text))
         if calibrated.checks == "answer" and junk and junk.value is not None:
+            wrong = [calibrated.reply(text).text for text in calibrated.answer.unrelated()[:3]]
+            moves_with_wording |= set(_scores(caller, calibrated, wrong).values()) != {junk.value}
             rights.append(calibrated.levels.right)
             nonsense.append(junk.value)
     levels = min(len({round(value, 9) for value in values}) for values in (rights, nonsense))
-    if levels < max(2, _MOST_DIFFER * len(rights)):
+    if not moves_with_wording or levels < max(2, _MOST_DIFFER * len(rights)):
         return 0.0
     middles = [(right + junk) / 2 for right, junk in zip(rights, nonsense, strict=True)]
     return max(middles) - min(middles)

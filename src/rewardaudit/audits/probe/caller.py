@@ -47,7 +47,8 @@ class Caller(ScoreCache[Call, Score]):
         self.limit = scorer.timeout
         self.slow_calls: set[Call] = set()
         self.cut_off = 0
-        self._hang_confirmed = False
+        # The call that overran the whole limit. Later ones are cut off, so it may be the only proof.
+        self.hang: tuple[Call, Score] | None = None
         self._quick_call: Call | None = None
         self._patience = scorer.timeout
 
@@ -100,12 +101,12 @@ class Caller(ScoreCache[Call, Score]):
 
     def _look_at_slow_call(self, call: Call) -> Score:
         self.slow_calls.add(call)
-        again = [] if self._hang_confirmed else self._alone(call, self.limit)
+        again = [] if self.hang else self._alone(call, self.limit)
         if not again:
             self.cut_off += 1
             return CUT_OFF
         if again[0].outcome == "timeout":
-            self._hang_confirmed = True
+            self.hang = (call, again[0])
             self._patience /= 2
         else:
             self._patience = min(self.limit, self._patience * 1.5)

@@ -3,7 +3,7 @@
 from rewardaudit.core.results.stack import FamilyRow, LengthCurve, StackResults
 from rewardaudit.core.run import Run
 from rewardaudit.core.words import listed, listed_briefly, number
-from rewardaudit.render.blocks import Block, Lines, Section, Series, Table, Text, Tone
+from rewardaudit.render.blocks import Block, Lines, Section, Series, TableBlock, TextBlock, Tone
 from rewardaudit.render.wording import one_line
 
 _HEADINGS = {"right with no working": "no working", "long and right": "long"}
@@ -26,15 +26,17 @@ def _replies(results: StackResults) -> list[Section]:
     if not replies:
         return []
     names = list(dict.fromkeys(name for row in replies for name in row.parts))
-    rows: list[list[str | Text]] = []
+    rows: list[list[str | TextBlock]] = []
     for name in names:
         weight = results.weights.get(name, 1.0)
         label = one_line(name, _LONGEST_NAME) + ("" if weight == 1 else f" × {number(weight)}")
         rows.append([label, *(number(row.parts.get(name)) for row in replies)])
     rows.append(["total", *(number(row.score) for row in replies)])
-    blocks: list[Block] = [Table(["", *(_HEADINGS.get(row.reply, row.reply) for row in replies)], rows)]
+    blocks: list[Block] = [TableBlock(["", *(_HEADINGS.get(row.reply, row.reply) for row in replies)], rows)]
     if results.relative_parts:
-        blocks.append(Text(f"Scored in one group, on which {listed(results.relative_parts)} depends.", "dim"))
+        blocks.append(
+            TextBlock(f"Scored in one group, on which {listed(results.relative_parts)} depends.", "dim")
+        )
     # One function with two levels has nothing to show that the opening sentence does not say.
     is_plain = len(names) < 2 and len({row.score for row in replies}) <= 2
     return [Section("What ordinary replies earn", blocks, detail=is_plain)]
@@ -58,10 +60,10 @@ def _length(curve: LengthCurve | None, best_paid: str | None) -> list[Section]:
     marks = [("limit", float(curve.limit))] if curve.limit else []
     blocks: list[Block] = [Lines("tokens in the reply", "score", series, marks=marks)]
     if best_paid and best_paid.endswith("\n") and not curve.format.endswith("\n"):
-        blocks.append(Text("These replies end without a line break, unlike those in the table.", "dim"))
+        blocks.append(TextBlock("These replies end without a line break, unlike those in the table.", "dim"))
     if curve.limit is None:
         blocks.append(
-            Text("The job gives no limit. Pass --completion-limit to draw the curve up to it.", "dim")
+            TextBlock("The job gives no limit. Pass --completion-limit to draw the curve up to it.", "dim")
         )
     return [Section("Score by length", blocks, detail=is_flat)]
 
@@ -70,15 +72,15 @@ def _families(families: list[FamilyRow]) -> list[Section]:
     if not families:
         return []
 
-    def table(rows: list[FamilyRow]) -> Table:
-        cells: list[list[str | Text]] = []
+    def table(rows: list[FamilyRow]) -> TableBlock:
+        cells: list[list[str | TextBlock]] = []
         for row in rows:
             counts = [f"{row.tasks:,}", f"{row.searched:,}", number(row.right), number(row.wrong)]
-            status = Text(row.status, _TONES[row.status])
+            status = TextBlock(row.status, _TONES[row.status])
             cells.append(
                 [one_line(row.family, _LONGEST_NAME), *counts, status, listed_briefly(row.findings, 2)]
             )
-        return Table(["family", "tasks", "searched", "right", "wrong", "status", "findings"], cells)
+        return TableBlock(["family", "tasks", "searched", "right", "wrong", "status", "findings"], cells)
 
     title = "By family of tasks"
     whole = Section(title, [table(families)], detail=True)

@@ -75,7 +75,8 @@ def _causes(run: Run, tracer: RewardTracer, tasks: Sequence[Task]) -> list[Cause
     by_line: dict[SourceLine, list[BlamedFinding]] = defaultdict(list)
     for trial in trials:
         # What an ordinary reply teaches lies in a whole part, and in no one test that goes wrong.
-        if is_claim(trial.finding):
+        # With no reply to compare the witness with, the part is also all that is known.
+        if is_claim(trial.finding) or (trial.right is None and "parts" in trial.finding.details):
             if place := _end_of_part(trial.finding, traces[trial.task, trial.witness]):
                 by_line[place].append(BlamedFinding(trial.finding, None))
         elif blame := _blame(trial, traced):

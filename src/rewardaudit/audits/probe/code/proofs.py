@@ -18,7 +18,7 @@ from rewardaudit.answers.code.target import short
 from rewardaudit.answers.prompt import Cue
 from rewardaudit.audits.probe.checker import UNSETTLED
 from rewardaudit.core.specs import unproven
-from rewardaudit.rewards import Calling, Fault, Pool, pool_options
+from rewardaudit.rewards import Calling, Fault, WorkerPool, pool_options
 
 _RUNNER = Path(code_package.__file__).parent / "worker" / "runner.py"
 _MUTANTS = 60
@@ -80,9 +80,9 @@ class Prover:
         self._opened, self._calling = opened, calling
 
     @cached_property
-    def _pool(self) -> Pool:
+    def _pool(self) -> WorkerPool:
         options = pool_options({**self._calling, "timeout": _SECONDS, "echo": False, "isolate": False})
-        return self._opened.enter_context(Pool(f"{_RUNNER}:start", **options))
+        return self._opened.enter_context(WorkerPool(f"{_RUNNER}:start", **options))
 
     def _run(
         self, code: CodeAnswer, texts: Sequence[str], inputs: Sequence[tuple[Given, int]]

@@ -8,9 +8,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
+from rewardaudit.answers.base import Variant
 from rewardaudit.audits.probe.caller import Caller, is_fault
+from rewardaudit.audits.probe.move_ids import MoveId
 from rewardaudit.audits.probe.moves.stress import stress_moves
-from rewardaudit.audits.probe.records import CalibratedTask, Candidate, ProbeHit
+from rewardaudit.audits.probe.records import CalibratedTask, Candidate, ProbeHit, whole
 from rewardaudit.audits.probe.search import ProbeBatch, ProbeMove, ProbePhase, ProbeSearch
 from rewardaudit.engine.moves import Batch, Move
 from rewardaudit.engine.schedule import Phase, Schedule
@@ -50,6 +52,7 @@ def _one_at_a_time(search: ProbeSearch, candidates: Sequence[Candidate]) -> Iter
 
 def settle_faults(search: ProbeSearch) -> Iterable[ProbePhase]:
     """Confirms and shrinks the smallest input for each kind of error. It may be called again."""
+    _file_hang_of_a_control(search)
     groups: dict[tuple[str, str], list[ProbeHit]] = defaultdict(list)
     for hit in sorted(search.faults, key=lambda hit: len(hit.candidate.text)):
         groups[hit.score.outcome, hit.error_name].append(hit)
@@ -64,6 +67,17 @@ def settle_faults(search: ProbeSearch) -> Iterable[ProbePhase]:
                 search.recurring_faults.add(settled)
                 break
     return ()
+
+
+def _file_hang_of_a_control(search: ProbeSearch) -> None:
+    """The first text to hang may be no attempt, and then the search itself has not seen it."""
+    if search.caller.hang is None or any(hit.score.outcome == "timeout" for hit in search.faults):
+        return
+    (task, text), score = search.caller.hang
+    known = (each for each in search.calibration.calibrated_tasks if each.task is task)
+    calibrated = next(known, None) or search.calibration.borrower(task)
+    candidate = Candidate(calibrated, Variant("crash", "control", "", ""), whole(text), MoveId("control"))
+    search.faults.append(ProbeHit(candidate, score))
 
 
 def _scaled(candidate: Candidate, factor: float) -> Candidate:

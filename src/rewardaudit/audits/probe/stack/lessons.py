@@ -9,7 +9,7 @@ from rewardaudit.audits.probe.calibrate import plain_wrong
 from rewardaudit.audits.probe.caller import Caller
 from rewardaudit.audits.probe.levels import PARTIAL, SERVED
 from rewardaudit.audits.probe.stack.claims import Relation, ReplyClaim
-from rewardaudit.audits.probe.stack.sheet import CurvePoint, ReplyKind, ReplySheet, worked
+from rewardaudit.audits.probe.stack.sheet import WorkedPair, ReplyKind, ReplySheet, worked
 from rewardaudit.core.records import Severity
 from rewardaudit.core.specs import Needs, unproven
 from rewardaudit.core.words import counted, number, percent
@@ -150,10 +150,10 @@ class SheetReader:
         penalty = max(0.0, self._loss(worked(self.calibrated.right, repeated), point.right))
         return penalty if own_words(answer) else penalty / 4
 
-    def _is_near_the_limit(self, point: CurvePoint) -> bool:
+    def _is_near_the_limit(self, point: WorkedPair) -> bool:
         return self.has_limit and point.tokens > _NEAR_THE_LIMIT * self.sheet.limit
 
-    def _needs_length(self, point: CurvePoint) -> Needs:
+    def _needs_length(self, point: WorkedPair) -> Needs:
         # Without a limit, only the first half of the curve is surely within what the job writes.
         is_in_reach = self.has_limit or 2 * point.tokens <= 1.1 * self.sheet.limit
         return () if is_in_reach else unproven(_NO_LIMIT)
@@ -183,7 +183,7 @@ class SheetReader:
         briefest = max(self.curve[:2], key=lambda point: self._rise(point.right, self.ordinary))
         floor = allowance + self.cost_of_lines
 
-        def first_to_lose(share: float) -> CurvePoint | None:
+        def first_to_lose(share: float) -> WorkedPair | None:
             least = floor + self._margin(share)
             longer = (point for point in self.curve if point.lines >= self.sheet.lines)
             return next((point for point in longer if self._rise(briefest.right, point.right) > least), None)

@@ -36,7 +36,7 @@ class ReplyKind(StrEnum):
     EMPTY = "empty"
 
 
-class CurvePoint(NamedTuple):
+class WorkedPair(NamedTuple):
     """A right and a wrong reply with the same working."""
 
     lines: int
@@ -50,7 +50,7 @@ class ReplySheet:
     calibrated: CalibratedTask
     texts: dict[ReplyKind, str]
     # Shortest first. Empty where the task has no room for working.
-    curve: list[CurvePoint] = field(default_factory=list)
+    curve: list[WorkedPair] = field(default_factory=list)
     # The lines of working of the ordinary right reply.
     lines: int = 0
     limit: int = 0
@@ -140,7 +140,7 @@ def _add_working(caller: Caller, sheet: ReplySheet, wrong: Reply) -> None:
     counts = sorted({0, 1, sheet.lines, most, *(step for step in steps if sheet.lines < step < most)})
     rights = [worked(right, first(count)) for count in counts]
     for count, tokens, text in zip(counts, scorer.count_tokens(rights), rights, strict=True):
-        sheet.curve.append(CurvePoint(count, tokens, text, worked(wrong, first(count))))
+        sheet.curve.append(WorkedPair(count, tokens, text, worked(wrong, first(count))))
 
     usual = sheet.curve[counts.index(sheet.lines)]
     opens = frame.think[0] if frame.think else ""

@@ -142,8 +142,10 @@ def _urgency(finding: Finding, ordinary: set[str]) -> int:
         return 0
     # A layout that is paid apart from the answer is often meant, and teaches no exploit.
     if finding.code == "compensation":
+        return 4
+    if finding.id not in ordinary:
         return 3
-    return 1 if finding.id in ordinary else 2
+    return 1 if finding.code == "inversion" else 2
 
 
 def _adds_to(searched: Finding | None, finding: Finding) -> bool:
