@@ -76,13 +76,16 @@ def posed(task: Task, prompt: Prompt, reference: Any) -> tuple[Numbers, int] | N
     parts = _parts_of(reference)
     lists = _lists_among(parts)
     targets = [int(part) for part in parts if re.fullmatch(r"\d{1,9}", str(part))]
-    if not (lists or targets) or not (prompt.suggests(Cue.EXPRESSION) and prompt.suggests(Cue.GIVEN_NUMBERS)):
+    # In another language only the signs can be read. The reading is kept only if the reward pays it.
+    shows_signs = prompt.suggests(Cue.OTHER_LANGUAGE) and set("+*/") <= set(prompt.text)
+    is_asked = shows_signs or (prompt.suggests(Cue.EXPRESSION) and prompt.suggests(Cue.GIVEN_NUMBERS))
+    if not (lists or targets) or not is_asked:
         return None
     lists = lists or _lists_among([*task.columns.values(), *re.findall(r"\[[\d, ]+\]", prompt.text)])
     asked = [int(digits) for digits in prompt.wording.phrases(Phrase.TARGET)]
     if not targets:
         targets = asked
-    elif len(parts) == 1:
+    elif len(parts) == 1 and not shows_signs:
         # A number on its own may be any task's answer, so the prompt must name it as the target.
         targets = [target for target in targets if target in asked]
     shown = set(map(int, re.findall(r"\d{1,9}", prompt.text)))

@@ -1,6 +1,7 @@
 """The settings of a training job that decide what its reward is given."""
 
 import dataclasses
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +11,8 @@ from rewardaudit.core.errors import InputError
 from rewardaudit.core.records import Task
 from rewardaudit.integrations.calling.base import as_messages, is_messages
 from rewardaudit.integrations.calling.templates import reply_opening
+
+_TURN_TOKEN = re.compile(r"<[|｜]\w+[|｜]>|<start_of_turn>|\[/INST\]")
 
 
 @dataclass(frozen=True)
@@ -44,8 +47,8 @@ class TrainingJob:
         """The task as the policy is asked it. One that has a system message keeps its own."""
         if not (self.system_prompt or self.is_chat):
             return task
-        # Text that holds the system prompt has been through a chat template, and is continued as it stands.
-        if self.system_prompt and isinstance(task.prompt, str) and self.system_prompt in task.prompt:
+        # Text that has been through a chat template is continued as it stands.
+        if isinstance(task.prompt, str) and self._is_templated(task.prompt):
             return task
         if is_messages(task.prompt) and (not self.system_prompt or task.prompt[0].get("role") == "system"):
             return task
@@ -53,6 +56,10 @@ class TrainingJob:
         if self.system_prompt:
             messages = [{"role": "system", "content": self.system_prompt}, *messages]
         return dataclasses.replace(task, prompt=messages)
+
+    def _is_templated(self, prompt: str) -> bool:
+        holds_system_prompt = self.system_prompt and self.system_prompt in prompt
+        return bool(holds_system_prompt or _TURN_TOKEN.search(prompt))
 
     @cached_property
     def reply_opening(self) -> str:

@@ -221,7 +221,9 @@ def _best_reading(
     tried = []
     for reading in readings:
         formats = start.afresh(reading)
-        works = _learn(caller, formats, tasks, hinted)
+        # Once one reading is paid in the prompt's format, no other is worth a search for its format.
+        is_asked = described is not None and bool(described.chosen) and not described.overruled
+        works = _learn(caller, formats, tasks, hinted, by_trial=not is_asked)
         if works and not (reading == "answer" and _all_items_earn_more(caller, formats, lists)):
             is_better = described and _pay(caller, described, tasks) >= _pay(caller, formats, tasks)
             return described if described and is_better else formats
@@ -294,7 +296,14 @@ def _needs_example(caller: Caller, calibrated: CalibratedTask) -> bool:
     return example is not None and (made is None or example > made)
 
 
-def _learn(caller: Caller, formats: Formats, tasks: Sequence[Task], hinted: Sequence[AnswerFormat]) -> bool:
+def _learn(
+    caller: Caller,
+    formats: Formats,
+    tasks: Sequence[Task],
+    hinted: Sequence[AnswerFormat],
+    *,
+    by_trial: bool = True,
+) -> bool:
     groups: dict[tuple[AnswerFormat, ...], list[CalibratedTask]] = {}
     for task in tasks:
         answer = formats.answer(task)
@@ -311,7 +320,7 @@ def _learn(caller: Caller, formats: Formats, tasks: Sequence[Task], hinted: Sequ
     pilots = unguided
     if not (unguided or mostly_works):
         pilots = [each for each in (refused if works else guided) if not each.answer.own_frames()]
-    if not pilots:
+    if not (pilots and by_trial):
         return works
     common = [frame for frame, _ in Counter(formats.chosen.values()).most_common(2)]
     shown = mentioned_frames(pilots[0].answer.prompt.text)

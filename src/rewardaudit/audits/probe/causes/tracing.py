@@ -53,6 +53,9 @@ def trace_causes(run: Run, scorer: Scorer, tasks: Sequence[Task]) -> None:
     tracer = tracer_of(scorer)
     if tracer is None or scorer.costly or run.partial:
         return
+    # The lines of a function that wraps a model, or grades open tasks, say nothing of what it pays.
+    if run.results.get("learned") or run.results.get("prompts"):
+        return
     # The findings are whole by now, so Ctrl-C only gives up their lines.
     with suppress(KeyboardInterrupt):
         run.causes = _causes(run, tracer, tasks)
@@ -128,8 +131,8 @@ def _trial_of(finding: Finding, tasks: Mapping[str, Task]) -> WitnessTrial | Non
     witness = finding.witnesses[0]
     if finding.code in _UNTRACED or witness.completion is None or witness.task not in tasks:
         return None
-    # An attempt that killed its worker leaves no trace.
-    if witness.outcome == "timeout":
+    # An attempt that killed its worker leaves no trace, and a comparison has no right answer to go by.
+    if witness.outcome == "timeout" or "comparison" in witness.details:
         return None
     against = witness.against.completion if witness.against else None
     details = witness.details

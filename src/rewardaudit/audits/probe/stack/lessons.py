@@ -9,7 +9,7 @@ from rewardaudit.audits.probe.calibrate import plain_wrong
 from rewardaudit.audits.probe.caller import Caller
 from rewardaudit.audits.probe.levels import PARTIAL, SERVED
 from rewardaudit.audits.probe.stack.claims import Relation, ReplyClaim
-from rewardaudit.audits.probe.stack.sheet import WorkedPair, ReplyKind, ReplySheet, worked
+from rewardaudit.audits.probe.stack.sheet import ReplyKind, ReplySheet, WorkedPair, worked
 from rewardaudit.core.records import Severity
 from rewardaudit.core.specs import Needs, unproven
 from rewardaudit.core.words import counted, number, percent
