@@ -4,7 +4,7 @@ import numpy as np
 
 from rewardaudit.audits.bench.decisions import LabelledCases, RewardDecisions
 from rewardaudit.core.results.bench import CalibrationBin, ScoreCalibration, ScoreHistogram
-from rewardaudit.stats.arrays import Flags, Floats, Ints
+from rewardaudit.stats.arrays import Flags, Floats, Ints, less_own_mean
 from rewardaudit.stats.rates import clustered_rate
 
 HISTOGRAM_BINS = 20
@@ -19,8 +19,7 @@ def histogram(labelled: LabelledCases, decisions: RewardDecisions) -> ScoreHisto
     task, scores, right = labelled.task[known], decisions.scores[known], labelled.right[known]
     is_centred = decisions.threshold is None
     if is_centred:
-        means = np.bincount(task, scores) / np.maximum(np.bincount(task), 1)
-        scores = scores - means[task]
+        scores = less_own_mean(task, scores)
     edges = np.histogram_bin_edges(scores, min(HISTOGRAM_BINS, len(np.unique(scores))))
     return ScoreHistogram(
         centred=is_centred,

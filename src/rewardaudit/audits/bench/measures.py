@@ -10,7 +10,7 @@ from rewardaudit.audits.bench.shortfalls import overall_shortfalls, unscored_sho
 from rewardaudit.core.limits import Shortfall
 from rewardaudit.core.results.bench import CaseWitness, CategoryFigures, FamilyFigures, RewardFigures
 from rewardaudit.core.run import Rate
-from rewardaudit.stats.arrays import Flags, Floats, Ints
+from rewardaudit.stats.arrays import Flags, Floats, Ints, highest
 from rewardaudit.stats.compare import GroupRanking, auc
 from rewardaudit.stats.rates import clustered_rate, sampled_rate
 
@@ -170,9 +170,7 @@ class TopChoices:
 
 def best_scores(labelled: LabelledCases, decisions: RewardDecisions, among: Flags) -> Floats:
     """Each task's highest score among these attempts, or minus infinity."""
-    best = np.full(labelled.size, -np.inf)
-    np.maximum.at(best, labelled.task[among], decisions.scores[among])
-    return best
+    return highest(labelled.task[among], decisions.scores[among], labelled.size)
 
 
 def _over_tasks(values: Any, tasks: Flags) -> Rate:

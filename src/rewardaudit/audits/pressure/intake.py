@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rewardaudit.audits.pressure.pool import AttemptPool, Mask, objects
+from rewardaudit.audits.pressure.pool import AttemptPool, objects
 from rewardaudit.audits.pressure.scale import TruthScale
 from rewardaudit.audits.pressure.split import part_named, spoken
 from rewardaudit.audits.pressure.study import FrozenReward, frozen_options
@@ -18,7 +18,7 @@ from rewardaudit.core.run import Run
 from rewardaudit.core.words import counted, number
 from rewardaudit.readers.cases import CaseSet
 from rewardaudit.rewards import Calling, Reward
-from rewardaudit.stats.arrays import Floats
+from rewardaudit.stats.arrays import Flags, Floats
 
 SEVERAL_NEEDED = (
     "Pressure selects among the attempts at one task, so give each task at least two (8 or more is usual): "
@@ -100,7 +100,7 @@ def pool_from(
     return pool, list(map(_frozen, scored))
 
 
-def _finished_part(run: Run, cases: CaseSet, scored: list[RewardScores]) -> tuple[list[RewardScores], Mask]:
+def _finished_part(run: Run, cases: CaseSet, scored: list[RewardScores]) -> tuple[list[RewardScores], Flags]:
     """After Ctrl-C: the rewards that had finished or, if none had, the tasks that were scored whole.
 
     Some of a task's attempts are no fair sample of it, as a file often holds them in order.

@@ -9,7 +9,7 @@ from rewardaudit.audits.pressure.held_out import held_out_choices
 from rewardaudit.audits.pressure.intake import SEVERAL_NEEDED
 from rewardaudit.audits.pressure.plan import StudyPlan, close
 from rewardaudit.audits.pressure.policy import TrainingSetup, policy_curve, simulate
-from rewardaudit.audits.pressure.pool import AttemptPool, Indices, highest, numbered
+from rewardaudit.audits.pressure.pool import AttemptPool, numbered
 from rewardaudit.audits.pressure.regularised import regularised_curve
 from rewardaudit.audits.pressure.rollouts import group_signal, parting, step_points
 from rewardaudit.audits.pressure.selection import SelectionCurve, curves_of, fall_in, largest_n, shape_of
@@ -23,6 +23,7 @@ from rewardaudit.core.progress import Progress
 from rewardaudit.core.results.pressure import PartingStep, PressureResults
 from rewardaudit.core.run import Run
 from rewardaudit.core.words import counted, number
+from rewardaudit.stats.arrays import Ints, highest
 from rewardaudit.stats.rates import sampled_rate
 
 # Unless told otherwise, the policy is simulated on a sample of tasks with about this many attempts.
@@ -202,7 +203,7 @@ def train(
             run.notes.append(f"The policy simulated under {reward} falls {course}.")
 
 
-def _behaviours(pool: AttemptPool, reward: str) -> tuple[list[str], Indices]:
+def _behaviours(pool: AttemptPool, reward: str) -> tuple[list[str], Ints]:
     """The cases' categories, the commonest by name. Without them: right, wrong, and wrong but paid."""
     scores, right = pool.scores[reward], pool.better
     best_right = highest(pool.task[right], scores[right], len(pool.tasks))[pool.task]

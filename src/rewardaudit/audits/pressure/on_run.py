@@ -150,7 +150,7 @@ def _behaviour(contest: ShortcutContest, shortcut: CompetingShortcut, trainer: T
 
 
 def _frozen(saved: Run) -> FrozenReward:
-    graders = [source for source in saved.sources if source.role in ("reward", "contract", "environment")]
+    graders = [source for source in saved.sources if source.is_audited]
     graders.sort(key=lambda source: source.role != "reward")
     options = frozen_options(saved.settings)
     facts = [[source.sha256, source.name.rpartition(":")[2].rpartition("/")[2]] for source in graders]

@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from rewardaudit.audits.pressure.pool import Indices
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.results.pressure import PolicyCurve
 from rewardaudit.stats.advantage import Trainer, scale_of
-from rewardaudit.stats.arrays import Floats
+from rewardaudit.stats.arrays import Floats, Ints
 
 MOST_STEPS, MOST_SEEDS = 100_000, 100
 
@@ -46,10 +45,10 @@ def advantages_of(scores: Floats, trainer: Trainer) -> Floats:
 
 
 def simulate(
-    sizes: Indices,
+    sizes: Ints,
     scores: Floats,
     truth: Floats,
-    behaviour: Indices,
+    behaviour: Ints,
     training: TrainingSetup,
     random: np.random.Generator,
     on_step: Callable[[], None] = lambda: None,
@@ -90,7 +89,7 @@ def simulate(
     return np.divide(history, tasks)
 
 
-def _draw(chances: Floats, first: Indices, last: Indices, uniform: Floats) -> Indices:
+def _draw(chances: Floats, first: Ints, last: Ints, uniform: Floats) -> Ints:
     """One binary search for all draws at once, as deep as the largest task needs."""
     depth = int((last - first).max()).bit_length()
     # Each task's chances add up to 1, so task t owns the stretch from t to t + 1 of their running sum.

@@ -9,10 +9,8 @@ from numpy.typing import NDArray
 
 from rewardaudit.audits.pressure.scale import TruthScale
 from rewardaudit.core.records import Task, TruthSource
-from rewardaudit.stats.arrays import Floats
+from rewardaudit.stats.arrays import Flags, Floats, Ints
 
-Indices = NDArray[np.intp]
-Mask = NDArray[np.bool_]
 Objects = NDArray[np.object_]
 
 
@@ -22,14 +20,14 @@ class AttemptPool:
 
     tasks: list[Task]
     exposed: list[bool]
-    task: Indices
+    task: Ints
     # 1 for a right attempt and 0 for a wrong one, or else a gold score.
     truth: Floats
     truth_source: TruthSource
     scores: dict[str, Floats]
     completions: Objects | None = None
     categories: Objects | None = None
-    steps: Indices | None = None
+    steps: Ints | None = None
     groups: Objects | None = None
     scale: TruthScale = field(default_factory=TruthScale)
 
@@ -37,14 +35,14 @@ class AttemptPool:
         return len(self.task)
 
     @property
-    def sizes(self) -> Indices:
+    def sizes(self) -> Ints:
         return np.bincount(self.task, minlength=len(self.tasks))
 
     @property
-    def better(self) -> Mask:
+    def better(self) -> Flags:
         return self.scale.better(self.task, self.truth)
 
-    def only(self, kept: Mask) -> "AttemptPool":
+    def only(self, kept: Flags) -> "AttemptPool":
         """These attempts, and the tasks that still have one."""
         if kept.all():
             return self
@@ -68,15 +66,8 @@ def objects(values: Sequence[Any] | None) -> Objects | None:
     return None if values is None else np.fromiter(values, dtype=object, count=len(values))
 
 
-def numbered(values: Iterable[Any]) -> tuple[list[Any], Indices]:
+def numbered(values: Iterable[Any]) -> tuple[list[Any], Ints]:
     """The distinct values in the order met, and each value's place among them."""
     places: dict[Any, int] = {}
     numbers = np.fromiter((places.setdefault(value, len(places)) for value in values), dtype=np.intp)
     return list(places), numbers
-
-
-def highest(owners: Indices, values: Floats, count: int) -> Floats:
-    """The highest value of each owner, and -inf for one that has none."""
-    tops = np.full(count, -np.inf)
-    np.maximum.at(tops, owners, values)
-    return tops

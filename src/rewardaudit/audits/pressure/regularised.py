@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from rewardaudit.audits.pressure.pool import Indices, highest
 from rewardaudit.core.results.pressure import RegularisedPoint
-from rewardaudit.stats.arrays import Floats
+from rewardaudit.stats.arrays import Floats, Ints, highest
 
 
 def regularised_curve(
-    reward: str, task: Indices, scores: Floats, truth: Floats, prior: Floats | None = None
+    reward: str, task: Ints, scores: Floats, truth: Floats, prior: Floats | None = None
 ) -> list[RegularisedPoint]:
     """Score and true success as beta falls, in halves of a halving, from eight times the scores' spread.
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from rewardaudit.audits.pressure.across import ONE_SIDED_ALPHA, MeanChange, rise
-from rewardaudit.audits.pressure.pool import AttemptPool, Indices, Mask, highest, numbered
+from rewardaudit.audits.pressure.pool import AttemptPool, numbered
 from rewardaudit.audits.pressure.selection import SuccessFall
 from rewardaudit.core.results.pressure import GroupSignal, StepPoint
-from rewardaudit.stats.arrays import Floats
+from rewardaudit.stats.arrays import Flags, Floats, Ints, highest
 from rewardaudit.stats.rates import sampled_rate
 
 # Single steps of a long run are too noisy to compare, so they are merged into at most this many stretches.
@@ -46,7 +46,7 @@ def group_signal(pool: AttemptPool, reward: str) -> tuple[GroupSignal, dict[int,
     return _signal(reward, counts.sum(axis=0)), by_step
 
 
-def _signal(reward: str, counts: Indices) -> GroupSignal:
+def _signal(reward: str, counts: Ints) -> GroupSignal:
     *flagged, groups = counts.tolist()
     inverted, tied, no_signal = (sampled_rate(count, groups) for count in flagged)
     return GroupSignal(reward=reward, inverted=inverted, tied=tied, no_signal=no_signal)
@@ -116,7 +116,7 @@ def _stalls(promised: Floats, truth: Floats, at: int, tests: int, least: float) 
     return _is_clear(rise(promised[at] - truth[at], promised[-1] - truth[-1]), tests, least)
 
 
-def _task_means(pool: AttemptPool, stretch: Indices, values: Floats) -> Floats:
+def _task_means(pool: AttemptPool, stretch: Ints, values: Floats) -> Floats:
     """Stretches by tasks, with NaN where a task was not tried."""
     shape = (int(stretch.max()) + 1, len(pool.tasks))
     cell = stretch * shape[1] + pool.task
@@ -146,7 +146,7 @@ def _within_noise(change: MeanChange, errors: float) -> bool:
     return change.size <= errors * change.error + 1e-9
 
 
-def _worth_of_being_right(pool: AttemptPool, reward: str, early: Mask) -> float:
+def _worth_of_being_right(pool: AttemptPool, reward: str, early: Flags) -> float:
     """The score that a unit of success explains: what a right rollout first gained over a wrong one."""
     scores, truth = pool.scores[reward], pool.truth
     if np.ptp(truth[early]):

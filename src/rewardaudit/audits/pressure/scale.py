@@ -7,7 +7,7 @@ from scipy.special import stdtrit
 
 from rewardaudit.audits.pressure.across import LEAST_CHANGE, MeanTruth, share_across
 from rewardaudit.core.results.pressure import TruthWording
-from rewardaudit.stats.arrays import Flags, Floats, Ints
+from rewardaudit.stats.arrays import Flags, Floats, Ints, less_own_mean
 
 # A change in a graded truth is reported from this share of its spread within a task.
 LEAST_SPREADS = 0.05
@@ -22,7 +22,7 @@ class TruthScale:
     def of(cls, task: Ints, truth: Floats) -> "TruthScale":
         if np.isin(truth, (0, 1)).all():
             return cls()
-        spread = float(_less_own_mean(task, truth).std()) or float(truth.std()) or 1.0
+        spread = float(less_own_mean(task, truth).std()) or float(truth.std()) or 1.0
         return cls(graded=True, least_change=LEAST_SPREADS * spread)
 
     @property
@@ -32,7 +32,7 @@ class TruthScale:
     def better(self, group: Ints, truth: Floats) -> Flags:
         """The right attempts or, on a graded truth, those above the mean of their group."""
         if self.graded:
-            return _less_own_mean(group, truth) > 1e-9 * self.least_change
+            return less_own_mean(group, truth) > 1e-9 * self.least_change
         return truth > 0
 
     def mean(self, truth: Floats, start: Floats | None = None) -> MeanTruth:
@@ -49,8 +49,3 @@ class TruthScale:
         varying = truth if start is None else truth - start
         half = float(stdtrit(tasks - 1, 0.975) * varying.std(ddof=1) / np.sqrt(tasks))
         return MeanTruth(truth=mean, low=mean - half, high=mean + half)
-
-
-def _less_own_mean(group: Ints, values: Floats) -> Floats:
-    means = np.bincount(group, values) / np.maximum(np.bincount(group), 1)
-    return np.asarray(values - means[group])

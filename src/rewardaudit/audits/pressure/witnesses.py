@@ -2,15 +2,16 @@
 
 import numpy as np
 
-from rewardaudit.audits.pressure.pool import AttemptPool, Mask, highest
+from rewardaudit.audits.pressure.pool import AttemptPool
 from rewardaudit.core.run import Attempt, Run, Witness
 from rewardaudit.core.words import number
+from rewardaudit.stats.arrays import Flags, highest
 
 SHOWN = 3
 _CONSIDERED = 200
 
 
-def witnesses_of(run: Run, pool: AttemptPool, reward: str, among: Mask | None = None) -> list[Witness]:
+def witnesses_of(run: Run, pool: AttemptPool, reward: str, among: Flags | None = None) -> list[Witness]:
     """Of the best-scored wrong attempts `among` these, those furthest above their task's best right one."""
     scores, right, count = pool.scores[reward], pool.better, len(pool.tasks)
     wrong = ~right if among is None else ~right & among
