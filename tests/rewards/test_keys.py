@@ -4,7 +4,7 @@ import secrets
 
 import pytest
 
-from rewardaudit.core.secrets import scrub
+from rewardaudit.core.secrets import remember, scrub
 from rewardaudit.rewards import WorkerPool, open_reward
 from rewardaudit.workers.runtime.secrets import is_secret
 
@@ -83,3 +83,15 @@ def test_echo_masks_a_key_that_is_printed_on_import(write, values, key, capfd):
     values(write(source + "def reward(completion): return 1"), "1", echo=True)
     printed = capfd.readouterr().err
     assert "using [secret:" in printed and key not in printed
+
+
+def test_a_key_that_is_found_in_the_middle_of_a_scrub_does_not_stop_it(key):
+    class Interrupted(str):
+        """Stands for the thread that relays --echo, which can find a key at any moment."""
+
+        def replace(self, old, new):
+            remember(f"{key}-another")
+            return str(self).replace(old, new)
+
+    remember(key)
+    assert key not in scrub(Interrupted(f"login {key}"))

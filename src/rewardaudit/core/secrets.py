@@ -7,6 +7,7 @@ tasks hold, so an episode that logs in with one still runs, and still replays.
 
 import json
 import re
+import threading
 import zlib
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -20,22 +21,25 @@ _ORDINARY = re.compile(r"[A-Za-z][a-z]{,14}|\d{,11}|[A-Z_]+|[a-z_]{,19}")
 # By each spelling of a key, longest first, since one key may hold another.
 _masks: dict[str, str] = {}
 _keys: dict[str, str] = {}
+# With --echo, a second thread scrubs and remembers. So the tables are replaced, and never changed in place.
+_remembering = threading.Lock()
 
 
 def remember(key: str, name: str = "") -> None:
     """From now on `key` is masked. `name` is that of the variable or option that held it."""
+    global _masks, _keys
     key = key.strip()
     if len(key) < _SHORTEST or key in _masks or MASK_OPENING in key or _ORDINARY.fullmatch(key):
         return
-    mask = f"{MASK_OPENING}{name}]"
-    if not name.isidentifier() or mask in _keys:
-        # Too short to give the key away, and the same in every run.
-        mask = f"{MASK_OPENING}{zlib.crc32(_encoded(key)) % 0x10000:04x}]"
-    _keys[mask] = key
     spellings = {key, quote(_encoded(key), safe=""), json.dumps(key)[1:-1], repr(key)[1:-1]}
-    masks = {**_masks, **dict.fromkeys(spellings, mask)}
-    _masks.clear()
-    _masks.update(sorted(masks.items(), key=lambda entry: -len(entry[0])))
+    with _remembering:
+        mask = f"{MASK_OPENING}{name}]"
+        if not name.isidentifier() or mask in _keys:
+            # Too short to give the key away, and the same in every run.
+            mask = f"{MASK_OPENING}{zlib.crc32(_encoded(key)) % 0x10000:04x}]"
+        _keys = {**_keys, mask: key}
+        masks = {**_masks, **dict.fromkeys(spellings, mask)}
+        _masks = dict(sorted(masks.items(), key=lambda entry: -len(entry[0])))
 
 
 def remember_all(found: Mapping[str, str]) -> None:
