@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from rewardaudit.core.errors import InputError
-from rewardaudit.core.records import Task, text_of
+from rewardaudit.core.records import Task
 from rewardaudit.integrations.job import TrainingJob
 from rewardaudit.readers.logs import open_log
 from rewardaudit.readers.rows import Data, data_source, read_table
@@ -42,7 +42,7 @@ def read_job_tasks(
     posed = list(map(scorer.job.posed, read.tasks))
     notes = list(read.notes)
     system = scorer.job.system_prompt
-    if system and any(text_of(task.prompt[0]) != system for task in posed):
+    if system and any(system not in task.prompt_text for task in posed):
         notes.append("Tasks that have a system message of their own keep it, in place of the job's.")
     return dataclasses.replace(read, tasks=posed, notes=notes)
 
