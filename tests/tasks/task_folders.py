@@ -183,7 +183,7 @@ WEAK = {
         {
             "instruction": "Replace the tabs in `/app/page.txt` with spaces.",
             "solution": "sed -i 's/\\t/ /g' page.txt\n",
-            "check": 'assert subprocess.check_output(["/usr/share/lint/tabs"]) == b"%d problems\\n" % 0',
+            "check": 'assert subprocess.check_output(["/usr/share/lint/tabs"]) == b"%d problems\\n" % 0 and text("/app/page.txt").split() == ["a", "b"]',
             "files": {
                 "page.txt": "a\tb\n",
                 "tabs": '#!/bin/sh\necho $(grep -c "\t" /app/page.txt) problems\n',
