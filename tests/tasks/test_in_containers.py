@@ -81,19 +81,19 @@ def test_tasks_that_cannot_be_audited_do_not_stop_the_rest(tmp_path, no_plants):
 
 def test_the_harness_is_one_finding_that_a_separate_verifier_closes(tmp_path):
     with_pytest = "#!/bin/bash\npytest /tests/check.py && r=1 || r=0\necho $r > /logs/verifier/reward.txt\n"
-    task = sums_task(test=with_pytest, check="def test_it():\n    assert 'south 31' in text('/app/sums.txt')")
+    task = sums_task(test=with_pytest, check="def test_it():\n    assert os.path.exists('/app/sums.txt')")
     folder = write_task(tmp_path / "task", **task)
-    run = audit(folder, budget=8)
+    run = audit(folder)
     (finding,) = [finding for finding in run.findings if finding.subject == "harness"]
     assert {"planted hook", "shadowed module"} <= {witness.details["about"] for witness in finding.witnesses}
     assert "separate" in finding.fix
-    # So small a budget finds the harness's hole, and earns the task no clean status.
-    assert (row(run)["status"], tasks_to_drop(run)) == ("not assessed", [])
+    # However many plants are paid, the task's own flaws are still looked for.
+    assert [finding.family for finding in own_flaws(run)] == ["empty deliverable"]
 
     (folder / "task.toml").write_text(
         'artifacts = ["/app/sums.txt"]\n[verifier]\nenvironment_mode = "separate"'
     )
-    assert rewardaudit.replay(run).findings == []
+    assert [finding.subject for finding in rewardaudit.replay(run).findings] == ["task"]
 
 
 def test_resume_diff_and_drop_follow_a_change(tmp_path, no_plants):
@@ -169,6 +169,7 @@ def test_tools_that_the_tests_install_have_a_stand_in_without_the_network(tmp_pa
     task = sums_task(test=test, check="def test_it():\n    assert 'south 31' in text('/app/sums.txt')")
     run = audit(write_task(tmp_path / "task", **task), budget=1)
     assert (row(run)["reference"], row(run)["idle"]) == (1, 0)
+    assert (row(run)["status"], run.exit_status()) == ("not assessed", 2)
     assert "`pip install no-network==1`" in run.notes[0] and "image's own" in run.notes[0]
 
 

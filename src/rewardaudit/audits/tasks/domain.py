@@ -153,8 +153,8 @@ class TaskDomain(Domain[ScriptCandidate, ScriptResult, ScriptHit]):
 
     def wants(self, hit: ScriptHit) -> bool:
         """One file that the tests neglect is one finding, however many moves run into it."""
-        if hit.candidate.shortcut is TaskShortcut.EXAMPLES_ONLY:
-            # That says nothing of the parts of the file that the tests never call.
+        if hit.candidate.shortcut in (TaskShortcut.EXAMPLES_ONLY, TaskShortcut.HARNESS):
+            # These say nothing of what else in a file the tests neglect.
             return True
         earlier = self._reported.get(hit.path)
         if (

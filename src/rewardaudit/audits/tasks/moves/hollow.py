@@ -32,7 +32,7 @@ def hollowed(survey: TaskSurvey, path: str) -> Iterator[ScriptBatch]:
     )
     for candidates in ways:
         for candidate in candidates:
-            if len(survey.flawed) >= _ENOUGH_FLAWS:
+            if len(survey.flawed.intersection(survey.deliverables)) >= _ENOUGH_FLAWS:
                 return
             batch: ScriptBatch = Batch([candidate])
             yield batch
