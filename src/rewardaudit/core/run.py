@@ -122,9 +122,6 @@ class RunSource(BaseModel):
         return self.role in ("reward", "contract", "environment")
 
 
-Source = RunSource
-
-
 def _versions() -> dict[str, str]:
     return {"rewardaudit": version("rewardaudit"), "python": platform.python_version()}
 

@@ -81,7 +81,3 @@ class Section:
     detail: bool = False
     # A short form of a `detail` section, for the terminal's summary alone.
     brief: bool = False
-
-
-Text = TextBlock
-Table = TableBlock

@@ -6,12 +6,9 @@ from rewardaudit.workers.job import Fault
 from rewardaudit.workers.naming import Reward
 from rewardaudit.workers.pool import WorkerPool
 
-Pool = WorkerPool
-
 __all__ = [
     "Calling",
     "Fault",
-    "Pool",
     "Reward",
     "Scorer",
     "WorkerPool",
