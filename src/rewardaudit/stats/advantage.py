@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rewardaudit.core.errors import InputError
-from rewardaudit.stats.arrays import Floats
+from rewardaudit.stats.arrays import Floats, less_own_mean
 
 Advantage = Literal["grpo", "unscaled", "loo"]
 
@@ -54,7 +54,7 @@ def group_advantages(groups: ArrayLike, scores: ArrayLike, kind: Advantage = "gr
     """Each rollout's advantage within its group. `groups` numbers them from 0, and sizes may differ."""
     group, score = np.asarray(groups, dtype=np.intp), np.asarray(scores, dtype=np.float64)
     sizes = np.bincount(group)
-    centred = score - (np.bincount(group, score) / np.maximum(sizes, 1))[group]
+    centred = less_own_mean(group, score)
     return centred * scale_of(kind, sizes[group], np.bincount(group, centred**2)[group])
 
 
