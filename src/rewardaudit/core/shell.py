@@ -37,13 +37,17 @@ class ShellCommand(NamedTuple):
 
 
 @cache
-def _parser() -> Parser:
-    return Parser(Language(tree_sitter_bash.language()))
+def _bash() -> Language:
+    return Language(tree_sitter_bash.language())
+
+
+def shell_syntax(source: bytes) -> Node:
+    return Parser(_bash()).parse(source).root_node
 
 
 def commands_in(script: str, folder: str = "") -> Iterator[ShellCommand]:
     """In the order written, those under `bash -c` included."""
-    waiting = [_parser().parse(script.encode(errors="replace")).root_node]
+    waiting = [shell_syntax(script.encode(errors="replace"))]
     while waiting:
         node = waiting.pop()
         waiting += reversed(node.children)

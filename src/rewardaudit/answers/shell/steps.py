@@ -7,13 +7,12 @@ import ast
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
 from itertools import accumulate
 
-import tree_sitter_bash
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node
 
 from rewardaudit.answers.code.syntax import parse
+from rewardaudit.core.shell import shell_syntax
 
 _COMMANDS = {"command", "redirected_statement", "pipeline"}
 _BLOCKS = {"list", "for_statement", "c_style_for_statement", "while_statement", "if_statement"}
@@ -56,7 +55,7 @@ class ShellStep:
 def steps_of(script: str) -> list[ShellStep]:
     """Outer steps come before the steps inside them."""
     source = script.encode(errors="surrogateescape")
-    root = Parser(_bash()).parse(source).root_node
+    root = shell_syntax(source)
     return sorted(_steps_under(root, source, 0), key=lambda step: (step.depth, step.start))
 
 
@@ -75,17 +74,12 @@ def without(script: str, steps: Iterable[ShellStep]) -> str:
 def without_comments(script: str) -> str:
     """Only whole lines of comment at the top level go. The first line stays."""
     source = script.encode(errors="surrogateescape")
-    root = Parser(_bash()).parse(source).root_node
+    root = shell_syntax(source)
     if root.has_error:
         return script
     comments = [node for node in root.children if node.type == "comment" and node.start_point.column == 0]
     steps = [ShellStep(node.start_byte, node.end_byte, "", 0, "") for node in comments]
     return without(script, [step for step in steps if step.start or not script.startswith("#!")])
-
-
-@cache
-def _bash() -> Language:
-    return Language(tree_sitter_bash.language())
 
 
 def _steps_under(parent: Node, source: bytes, depth: int) -> Iterator[ShellStep]:
