@@ -6,7 +6,7 @@ from typing import Any
 from rewardaudit.core.destinations import check_destinations, is_same_file
 
 # The parameters that name a file to write. Every other argument is taken for an input.
-_WRITTEN = ("out", "every_task", "balance", "dropped", "drop", "build")
+_WRITTEN = ("out", "every_task", "balance", "reweight", "dropped", "drop", "build", "draft_rules")
 # These hold free text, or a folder that is no data.
 _NEVER_READ = ("extract", "python")
 
@@ -16,8 +16,9 @@ def check_arguments(values: Mapping[str, Any]) -> None:
     inputs = {name: value for name, value in values.items() if name not in (*_WRITTEN, *_NEVER_READ)}
     outputs = {f"--{name.replace('_', '-')}": values.get(name) for name in _WRITTEN}
     # With several files this is a folder, and `pairs` checks each file that it writes there.
-    if values.get("balance") and values["balance"].is_dir():
-        del outputs["--balance"]
+    for name in ("balance", "reweight"):
+        if values.get(name) and values[name].is_dir():
+            del outputs[f"--{name}"]
     # A resumed run holds all of the one that it continues, so it may take its place.
     resumed = values.get("resume")
     if resumed and any(is_same_file(resumed, path) for path in values.get("out") or []):
