@@ -1,5 +1,6 @@
 """Writes codes.md from the catalogue, and flags.md from the commands. Run it with `make docs`."""
 
+import re
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
@@ -39,10 +40,14 @@ def codes_page() -> str:
     return "\n".join(lines) + "\n"
 
 
-def flag_line(option: Any) -> str:
-    names = " / ".join([option.opts[0], *option.secondary_opts])
-    usage = f"{names} {option.metavar or ''}".strip()
-    line = f"- `{usage}`: {option.help}"
+def usage_of(option: Any, command: Any) -> str:
+    """The flag as `--help` writes it, with any choices."""
+    usage, _ = option.get_help_record(typer.Context(command))
+    return re.sub(r"<(int|float)( range)?>", "N", usage).replace("<", "").replace(">", "")
+
+
+def flag_line(option: Any, command: Any) -> str:
+    line = f"- `{usage_of(option, command)}`: {option.help}"
     if option.default is not None and not option.is_flag:
         line += f" Default: {getattr(option.default, 'value', option.default)}."
     # Markdown would take a pattern's star for emphasis, and a tag for HTML.
@@ -56,7 +61,7 @@ def flags_page() -> str:
     for name, command in commands.items():
         for option in command.params:
             if option.param_type_name == "option" and not option.hidden:
-                line = flag_line(option)
+                line = flag_line(option, command)
                 users[line].append(name)
                 panels.setdefault(line, option.rich_help_panel or "Input and search")
 
