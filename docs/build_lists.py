@@ -43,7 +43,8 @@ def codes_page() -> str:
 def usage_of(option: Any, command: Any) -> str:
     """The flag as `--help` writes it, with any choices."""
     usage, _ = option.get_help_record(typer.Context(command))
-    return re.sub(r"<(int|float)( range)?>", "N", usage).replace("<", "").replace(">", "")
+    usage = re.sub(r"<(int|float)( range)?>", "N", usage).replace("<str>", "TEXT")
+    return usage.replace("<", "").replace(">", "")
 
 
 def flag_line(option: Any, command: Any) -> str:
