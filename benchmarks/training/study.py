@@ -1,6 +1,6 @@
 """Do the audit's predictions hold under real training? Trains tiny policies with TRL's `GRPOTrainer`.
 
-    python benchmarks/training/study.py FOLDER --python TORCH_PYTHON --seeds 101 102 103
+    python benchmarks/training/study.py FOLDER --python TORCH_PYTHON --seeds 101
 
 For each seed it warms a policy up to three solve rates, writes the predictions down, and only then trains on
 each flawed reward and its repair. The rollouts stay in FOLDER, and a study that was stopped goes on from
