@@ -48,9 +48,6 @@ class NumberedRows(NamedTuple):
     rows: list[dict[str, Any]]
 
 
-Row = NumberedRow
-
-
 def path_of(source: Data) -> Path | None:
     return Path(source).expanduser() if isinstance(source, str | PathLike) else None
 
