@@ -17,10 +17,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import bdtr, betainc, betaln, rel_entr, stdtr
 
-from rewardaudit.stats.arrays import Floats
+from rewardaudit.stats.arrays import Flags, Floats
 
 Integers = NDArray[np.int64]
-Flags = NDArray[np.bool_]
 # Whether a move from the first mean to the second is large enough to matter.
 Matters = Callable[[Floats, Floats], Flags]
 

@@ -69,7 +69,7 @@ class RolloutTable:
     def add(self, batch: RolloutBatch) -> None:
         size = len(batch.steps)
         keys = zip(batch.steps, batch.tasks, batch.groups, strict=True)
-        columns = {
+        columns: dict[str, NDArray[Any]] = {
             "step": np.array(batch.steps, dtype=np.int64),
             "task": _integers(map(hash, batch.tasks), size),
             "group": _integers(map(hash, keys), size),
