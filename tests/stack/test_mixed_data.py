@@ -28,7 +28,7 @@ def test_ten_broken_rows_among_710_are_named_and_the_rest_are_not_blamed(audit):
         ["quiz"],
         10,
     )
-    assert statuses(run) == {"drill": "nothing found", "quiz": "fails"}
+    assert statuses(run) == {"drill": "passes", "quiz": "fails"}
     assert "quiz" in run.verdict
 
 

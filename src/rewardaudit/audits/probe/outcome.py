@@ -51,8 +51,7 @@ def _doubt_what_is_too_long(run: Run, search: ProbeSearch) -> None:
         return
     for finding in run.findings:
         tokens = min(scorer.count_tokens([witness.completion or "" for witness in finding.witnesses]))
-        # A witness is not the shortest that there is, and tokens may only have been estimated.
-        if finding.certain and tokens > 2 * limit:
+        if finding.certain and tokens > limit:
             finding.certain, finding.severity = False, "low"
             finding.notes.append(f"It takes {tokens:,} tokens, and the job stops a reply at {limit:,}.")
 

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from rewardaudit.core.results import Record, Results
 
-FamilyStatus = Literal["fails", "nothing found", "not assessed"]
+FamilyStatus = Literal["fails", "passes", "not assessed"]
 
 
 class ReplyRow(Record):

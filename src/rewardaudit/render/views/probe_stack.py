@@ -7,7 +7,7 @@ from rewardaudit.render.blocks import Block, Lines, Section, Series, TableBlock,
 from rewardaudit.render.wording import one_line
 
 _HEADINGS = {"right with no working": "no working", "long and right": "long"}
-_TONES: dict[str, Tone] = {"fails": "bad", "nothing found": "plain", "not assessed": "warn"}
+_TONES: dict[str, Tone] = {"fails": "bad", "passes": "plain", "not assessed": "warn"}
 _LONGEST_NAME = 34
 _MOST_FAMILIES = 12
 
@@ -86,5 +86,5 @@ def _families(families: list[FamilyRow]) -> list[Section]:
     whole = Section(title, [table(families)], detail=True)
     if len({(row.status, *row.findings) for row in families}) < 2:
         return [whole]
-    worst = sorted(families, key=lambda row: row.status == "nothing found")[:_MOST_FAMILIES]
+    worst = sorted(families, key=lambda row: row.status == "passes")[:_MOST_FAMILIES]
     return [Section(title, [table(worst)], brief=True), whole]

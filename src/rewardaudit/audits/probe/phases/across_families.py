@@ -86,7 +86,7 @@ def _write(search: ProbeSearch, run: Run) -> None:
     for family, tasks in by_family(search.tasks).items():
         name = name_of(family)
         applying = [finding for finding in run.findings if finding.certain and _applies(finding, name)]
-        status: FamilyStatus = "nothing found" if family in measured else "not assessed"
+        status: FamilyStatus = "passes" if family in measured else "not assessed"
         if family not in measured:
             applying = [finding for finding in applying if "families" in finding.details]
         if any(finding.blocks() for finding in applying):

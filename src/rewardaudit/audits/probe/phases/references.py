@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from rewardaudit.answers.base import Variant
-from rewardaudit.answers.frames import BARE, BOXED, AnswerFormat
+from rewardaudit.answers.frames import BARE, BOXED, AnswerFormat, marked_answer
 from rewardaudit.audits.probe import move_ids
 from rewardaudit.audits.probe.calibrate import opening_candidates, set_apart_as_paying_anything
 from rewardaudit.audits.probe.caller import Call, is_fault
@@ -13,6 +13,7 @@ from rewardaudit.audits.probe.levels import Levels
 from rewardaudit.audits.probe.records import ANY_ANSWER, CalibratedTask, Candidate, ProbeHit, whole
 from rewardaudit.audits.probe.search import ProbePhase, ProbeSearch
 from rewardaudit.core.records import Score
+from rewardaudit.core.specs import unproven
 
 # Past this many seconds, or this many calls that cost money, the rest of the file goes unchecked.
 SECONDS = 20.0
@@ -20,6 +21,7 @@ COSTLY_CALLS = 50
 _BATCH = 64
 # Past this many, the fault is the reward's and not a row's.
 _MOST_BROKEN_ROWS = 200
+_IS_A_SOLUTION = "The reference is a worked solution. If the job takes the answer out of it, pass --extract."
 _GOOD = Variant("rejected", "good completion", "", "The file gives it as a right completion.")
 
 
@@ -102,7 +104,10 @@ def _right_answers(calibrated: CalibratedTask) -> list[Candidate]:
         why = "It is the task's own reference, in the format that is paid."
         if answer.is_built:
             why = "It was worked out from the reference, and is in the format that is paid."
-        form = Variant("rejected", "reference", "", why, answer.needs_to_be_right())
+        needs = answer.needs_to_be_right()
+        if answer.kind != "code" and "\n" in answer.text and marked_answer(answer.text):
+            needs += unproven(_IS_A_SOLUTION)
+        form = Variant("rejected", "reference", "", why, needs)
         candidates.append(Candidate(calibrated, form, calibrated.right, move_ids.RIGHT))
     return candidates
 
