@@ -238,6 +238,9 @@ def in_first_number(text: str, value: str) -> str:
 
 
 def has_word(text: str, word: str) -> bool:
+    # Each word is a new pattern, and compiling one takes far longer than looking.
+    if word.casefold() not in text.casefold():
+        return False
     return re.search(rf"(?<!\w){re.escape(word)}(?!\w)", text, re.I) is not None
 
 

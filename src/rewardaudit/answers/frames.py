@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import NamedTuple
 
 REASONING = "Let me work through this."
@@ -84,7 +85,10 @@ def think_styles(name: str) -> list[tuple[str, str]]:
     ]
 
 
-def block_frames(think: str | None, answer: str | None, inner: AnswerFormat = BARE) -> list[AnswerFormat]:
+@lru_cache(maxsize=256)
+def block_frames(
+    think: str | None, answer: str | None, inner: AnswerFormat = BARE
+) -> tuple[AnswerFormat, ...]:
     """A reasoning block and an answer block, in each usual spacing."""
     gaps = ["", "\n", "", "", ""]
     blocks = [tagged(answer, gap) if answer else BARE for gap in gaps]
@@ -93,7 +97,7 @@ def block_frames(think: str | None, answer: str | None, inner: AnswerFormat = BA
         frames = [frame.thinking(style) for frame, style in zip(frames, think_styles(think), strict=True)]
         if answer:
             frames.append(replace(frames[1], closer=frames[1].closer + "\n"))
-    return list(dict.fromkeys(frames))
+    return tuple(dict.fromkeys(frames))
 
 
 def usual_frames() -> list[AnswerFormat]:

@@ -22,7 +22,7 @@ def asked_frames(prompt: str) -> tuple[AnswerFormat, ...]:
     think, answer = _asked_tags(prompt)
     marker = _asked_marker(prompt)
     if think or answer:
-        return tuple(block_frames(think, answer, marker or BARE))
+        return block_frames(think, answer, marker or BARE)
     if marker == BOXED:
         return (BOXED, AnswerFormat("$\\boxed{", "}$"))
     return (marker,) if marker else ()
@@ -54,10 +54,12 @@ def _asked_tags(prompt: str) -> tuple[str | None, str | None]:
         or prompt.startswith(" tag", tag.end())
     ]
     think = next((name for name in names if name.lower() in THINK_NAMES), None)
+    if "answer" in names:
+        return think, "answer"
     answers = [name for name in names if _ANSWER_NAMES.search(name)]
     # A pair with nothing in it is there to be filled, whatever its name.
     answers += [name for name in names if name != think and re.search(rf"<{name}>[\s.…]*</{name}>", prompt)]
-    return think, "answer" if "answer" in answers else next(iter(answers), None)
+    return think, next(iter(answers), None)
 
 
 def _asked_marker(prompt: str) -> AnswerFormat | None:

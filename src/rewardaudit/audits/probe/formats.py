@@ -111,7 +111,9 @@ class Formats:
             return (worked,)
         frames = answer.own_frames() or self._shown_frames(task, answer)
         opened = opened_block(task, self.template_opening) if answer.is_known else None
-        return tuple(dict.fromkeys(continuing(frame, opened) for frame in frames))
+        if opened:
+            frames = [continuing(frame, opened) for frame in frames]
+        return tuple(dict.fromkeys(frames))
 
     def _shown_frames(self, task: Task, answer: Answer) -> Sequence[AnswerFormat]:
         frames = list(self.shown)
@@ -156,11 +158,13 @@ class Formats:
         suggested = self.suggested(task, answer)
         if not suggested or (self.overruled and not answer.own_frames()):
             return CalibratedTask(task, answer, self.fallback)
+        if best := self.chosen.get(suggested):
+            return CalibratedTask(task, answer, best, asked=True)
         liked = [frame for frame in suggested if frame in self.chosen.values()]
         # Frames that hold a part of their own task are told apart by their place.
         places = [frames.index(best) for frames, best in self.chosen.items() if len(frames) == len(suggested)]
         liked += [suggested[place] for place in places[:1]]
-        return CalibratedTask(task, answer, self.chosen.get(suggested) or (liked or suggested)[0], asked=True)
+        return CalibratedTask(task, answer, (liked or suggested)[0], asked=True)
 
 
 def _declared_format(answer: Answer) -> AnswerFormat | None:
