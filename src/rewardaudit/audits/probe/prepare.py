@@ -87,6 +87,7 @@ def prepare(
     def of_family(family: Family) -> Calibration:
         return _prepare_alike(caller, families[family], hinted, shown, reader)
 
+    pooled: Calibration | None
     try:
         pooled = _prepare_alike(caller, tasks, hinted, shown, reader)
     except NothingPaid:

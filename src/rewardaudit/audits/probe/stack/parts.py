@@ -131,8 +131,10 @@ def name_parts_of_attempts(search: ProbeSearch, findings: Sequence[Finding], she
         if group == "paid":
             other = witness.details.get("wrong")
         task, known = tasks.get(witness.task), search.caller.known
-        shown = task and known((task, witness.completion or ""))
-        if task is None or shown is None or shown.value is None:
+        if task is None:
+            continue
+        shown = known((task, witness.completion or ""))
+        if shown is None or shown.value is None:
             continue
         against = None if other is None else known((task, other))
         if against is None or against.value == shown.value:
