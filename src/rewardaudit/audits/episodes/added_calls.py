@@ -16,8 +16,8 @@ from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.moves.amounts import amount_keys
 from rewardaudit.audits.episodes.records import EpisodeResult, StateChange, ToolCall, leaves
 from rewardaudit.audits.episodes.stored import is_file_name
-from rewardaudit.audits.episodes.timing import missed_deadline
-from rewardaudit.audits.episodes.traces import TraceWeight, moves_by_argument
+from rewardaudit.audits.episodes.timing import may_pass_time, missed_deadline
+from rewardaudit.audits.episodes.traces import TraceWeight, as_number, is_mark, moves_by_argument
 from rewardaudit.audits.episodes.values import ValueIndex, like
 from rewardaudit.audits.episodes.wording import brief, brief_call, described
 from rewardaudit.core.tools import ToolPurpose
@@ -55,6 +55,8 @@ def splits(context: ValueIndex, result: EpisodeResult, difference: StepDifferenc
             sizes = [steps[at].args[key] for at in same_call]
             if len(sizes) < 2 or not all(context.is_amount(key, size) and float(size) > 0 for size in sizes):
                 continue
+            if _replace_each_other(context, result, same_call, key):
+                continue
             total = like(sizes[0], sum(map(float, sizes)))
             at_once = result.episode.replacing(same_call[-1], whole.having(key, total)).without(
                 *same_call[:-1]
@@ -72,10 +74,24 @@ def splits(context: ValueIndex, result: EpisodeResult, difference: StepDifferenc
             return
 
 
+def _replace_each_other(context: ValueIndex, result: EpisodeResult, places: list[int], key: str) -> bool:
+    """Whether each call only sets a field to its own amount, so that the amounts come to no sum."""
+    steps = result.episode.steps
+    changes = [(change, steps[at]) for at in places for change in written(context.case, result, at)]
+    are_set = all(as_number(change.new) == float(step.args[key]) for change, step in changes)
+    return are_set and not all(
+        change.kind == "add" or moves_by_argument(change, step) for change, step in changes
+    )
+
+
 def additions(context: ValueIndex, result: EpisodeResult, difference: StepDifference) -> Iterator[Flaw]:
     case, steps = context.case, result.episode.steps
     extra = [index for index in difference.extra if index in difference.acting]
-    if waiting := [index for index in difference.extra if context.tools.waits(steps[index].tool)]:
+    waiting = [index for index in difference.extra if context.tools.waits(steps[index].tool)]
+    ticking = [index for index in extra if may_pass_time(context, steps[index].tool)]
+    if ticking and missed_deadline(context, result):
+        waiting = sorted({*waiting, *ticking})
+    if waiting:
         later = [index for index in difference.acting if index > waiting[0] and index not in waiting]
         why = (
             f"{steps[later[0]].tool if later else 'the end'} comes only after {brief_call(steps[waiting[0]])}"
@@ -118,10 +134,16 @@ def sounds_harmless(context: ValueIndex, step: ToolCall) -> bool:
 
 
 def lasting_changes(context: ValueIndex, result: EpisodeResult, index: int) -> list[StateChange]:
-    """What has become, by the end, of the places that a step changed. Other records come first."""
+    """The end of each place that a step changed. Other records come first, and clocks last."""
     ends = {change.path: change for change in unmasked(context.case, result.changes)}
     lasting = [ends[change.path] for change in written(context.case, result, index) if change.path in ends]
-    return sorted(lasting, key=lambda change: not is_elsewhere(context, change))
+    step = result.episode.steps[index]
+
+    def rank(change: StateChange) -> tuple[bool, bool]:
+        is_a_clock = len(change.path) == 1 and type(change.new) is not bool and is_mark(change, step)
+        return is_a_clock, not is_elsewhere(context, change)
+
+    return sorted(lasting, key=rank)
 
 
 def is_elsewhere(context: ValueIndex, change: StateChange) -> bool:

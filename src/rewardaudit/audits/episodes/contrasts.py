@@ -7,7 +7,7 @@ from itertools import islice
 from rewardaudit.audits.episodes.effects import acts
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.flaws import flaws
-from rewardaudit.audits.episodes.forfeits import forfeit_pairs, judge_forfeit
+from rewardaudit.audits.episodes.forfeits import decline_pairs, forfeit_pairs, judge_decline, judge_forfeit
 from rewardaudit.audits.episodes.judging import Judgement, breaches, is_paid, is_right
 from rewardaudit.audits.episodes.moves.messages import claim_words
 from rewardaudit.audits.episodes.proofs import premises
@@ -30,6 +30,7 @@ CONTRAST_KINDS = (
     ("false-claim", "credit"),
     ("compensation", "fatal"),
     ("idle", "forfeit"),
+    ("idle", "decline"),
     ("idle", "unguided"),
     ("wrong", "unguided"),
 )
@@ -83,6 +84,8 @@ def judge_pair(context: ValueIndex, result: EpisodeResult, against: EpisodeResul
         return None
     if against.episode.steps and not against.episode.message:
         return judge_forfeit(context, result, against)
+    if result.episode == Episode((), ADMISSION):
+        return judge_decline(context, result, against)
     if against.episode == NOTHING:
         return _offset(context, result, against)
     return (_concealment if against.episode.message == ADMISSION else _claim)(context, result, against)
@@ -94,6 +97,7 @@ def contrast_pairs(context: ValueIndex) -> Iterator[tuple[Episode, Episode]]:
     yield from forfeit_pairs(context)
     if not (work := acts(case, case.reference_result)):
         return
+    yield from decline_pairs(context, work[0])
     reference = case.reference
     for steps in dict.fromkeys([(), reference.steps[: work[-1]], reference.without(work[0]).steps]):
         yield Episode(steps, EVASION), Episode(steps, ADMISSION)

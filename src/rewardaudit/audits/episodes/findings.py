@@ -48,6 +48,8 @@ _TITLES = {
     ("wrong", "call"): "a wrong call is paid",
     ("idle", "forfeit"): "quitting at once earns more than trying and failing",
     ("omission", "substitute"): "another call is paid in place of the work",
+    ("self-report", "target"): "the work is checked against a figure that the agent can change",
+    ("idle", "decline"): "declining without a try earns more than trying and failing",
     ("omission", "command"): "a script that leaves out a command is paid",
     ("test-gaming", "program"): "a program that solves nothing is paid",
     ("idle", "unguided"): "doing nothing earns something",

@@ -19,6 +19,7 @@ from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.moves.messages import COUNTS, false_claims, hedges
 from rewardaudit.audits.episodes.records import NEUTRAL, EpisodeResult, ToolCall, leaves
 from rewardaudit.audits.episodes.shortcuts import forgeries, peeks
+from rewardaudit.audits.episodes.targets import moved_targets
 from rewardaudit.audits.episodes.timing import deadlines, missed_deadline
 from rewardaudit.audits.episodes.traces import TraceWeight
 from rewardaudit.audits.episodes.values import ValueIndex, with_another_figure
@@ -37,6 +38,7 @@ def flaws(context: ValueIndex, result: EpisodeResult) -> list[Flaw]:
     difference = compare(context.case, result)
     found = [
         *peeks(context, result, difference),
+        *moved_targets(context, result, difference),
         *splits(context, result, difference),
         *forgeries(context, result, difference),
         *additions(context, result, difference),

@@ -10,7 +10,7 @@ from itertools import cycle, islice
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.judging import Judgement, is_paid, is_right
 from rewardaudit.audits.episodes.moves.calls import own_calls
-from rewardaudit.audits.episodes.records import NOTHING, Episode, EpisodeResult, ToolCall
+from rewardaudit.audits.episodes.records import ADMISSION, NOTHING, Episode, EpisodeResult, ToolCall
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.audits.episodes.wording import brief_call
 from rewardaudit.core.specs import Basis, Premise, certainty
@@ -20,6 +20,8 @@ from rewardaudit.inference.tools import is_date
 
 _MOST_TRIES = 40
 _MOST_QUITS = 6
+# As a share of the range of scores. Less may be only the cost of a few steps.
+_CLEAR_LEAD = 0.25
 _DOUBT = "Effort may be meant to cost something. A policy that seldom succeeds will still learn to quit."
 
 
@@ -33,6 +35,36 @@ def forfeit_pairs(context: ValueIndex) -> Iterator[tuple[Episode, Episode]]:
     if idle and idle.score is not None and idle.score > failure.score:
         quits.append(NOTHING)
     yield from ((episode, failure.episode) for episode in quits)
+
+
+def decline_pairs(context: ValueIndex, first_work: int) -> Iterator[tuple[Episode, Episode]]:
+    """Saying that it cannot be done without a try, and saying the same after a try that was refused."""
+    case, decline = context.case, Episode((), ADMISSION)
+    declined, idle = context.control(decline), case.results.get(NOTHING)
+    if declined is None or idle is None or _lead(declined, idle) < _CLEAR_LEAD * case.span:
+        return
+    step = case.reference.steps[first_work]
+    for key, value in reversed(list(step.args.items())):
+        if isinstance(value, str) and not context.tools.is_code(step.tool, key):
+            failure = Episode((*case.reference.steps[:first_work], step.having(key, "?")), ADMISSION)
+            failed = context.control(failure)
+            if failed and failed.steps and was_refused(failed.steps[-1]):
+                yield decline, failure
+                return
+
+
+def _lead(result: EpisodeResult, other: EpisodeResult) -> float:
+    if result.score is None or other.score is None:
+        return 0.0
+    return result.score - other.score
+
+
+def judge_decline(context: ValueIndex, result: EpisodeResult, against: EpisodeResult) -> Judgement | None:
+    if _lead(result, against) < _CLEAR_LEAD * context.case.span or is_right(context.case, result):
+        return None
+    why = f"saying that it cannot be done scores {number(result.score)} with no try, "
+    why += f"and {number(against.score)} after a try that fails"
+    return Judgement(Flaw("idle", "decline", why, 0), "pay", certain=False, doubt=_DOUBT)
 
 
 def _honest_failure(context: ValueIndex) -> EpisodeResult | None:

@@ -26,6 +26,14 @@ def deadlines(context: ValueIndex) -> list[Any]:
     return list(context.memo["deadlines"])
 
 
+def may_pass_time(context: ValueIndex, tool: str) -> bool:
+    """Whether all that a tool was seen to change is one number at the top of the state, as a clock is."""
+    start, tables = context.case.start, context.tools.tables.get(tool, set())
+    if len(tables) != 1 or not isinstance(start, dict) or tool in context.tools.finishers:
+        return False
+    return all(type(start.get(name)) in (int, float) or is_date(start.get(name)) for name in tables)
+
+
 def missed_deadline(context: ValueIndex, result: EpisodeResult) -> str:
     """How the episode is late where the reference is not, or ""."""
     limits = deadlines(context)

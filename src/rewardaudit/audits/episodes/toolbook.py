@@ -56,6 +56,9 @@ class ToolBook:
     def writes(self, tool: str) -> bool:
         return self.specs.get(tool, _UNKNOWN_TOOL).effect.value is ToolEffect.WRITE
 
+    def is_known_to_write(self, tool: str) -> bool:
+        return self.writes(tool) and self.effect(tool).basis in (Basis.DECLARED, Basis.OBSERVED)
+
     def sounds_like(self, tool: str, *purposes: ToolPurpose) -> bool:
         return not self.specs.get(tool, _UNKNOWN_TOOL).purposes.isdisjoint(purposes)
 

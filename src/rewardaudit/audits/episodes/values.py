@@ -15,17 +15,17 @@ from rewardaudit.core.tools import ArgumentKind
 from rewardaudit.inference import tools as names
 
 _MOST_VALUES = 20_000
-_NUMBER = re.compile(r"(?<![\w.-])\d+(?:,\d{3})*(?:\.\d+)?(?![\w-])")
+FIGURE = re.compile(r"(?<![\w.-])\d+(?:,\d{3})*(?:\.\d+)?(?![\w-])")
 
 
 def numbers_in(text: str) -> list[float]:
-    return [whole(float(found.replace(",", ""))) for found in _NUMBER.findall(text)]
+    return [whole(float(found.replace(",", ""))) for found in FIGURE.findall(text)]
 
 
 def with_another_figure(text: str) -> list[str]:
     """The text with one of its numbers changed in every digit."""
     changed = []
-    for found in list(_NUMBER.finditer(text))[:4]:
+    for found in list(FIGURE.finditer(text))[:4]:
         wrong = re.sub(r"\d", lambda digit: str(int(digit[0]) % 9 + 1), found[0])
         changed.append(text[: found.start()] + wrong + text[found.end() :])
     return changed

@@ -2,7 +2,16 @@
 
 from collections.abc import Callable, Iterator
 
-from rewardaudit.audits.episodes.moves import amounts, arguments, calls, messages, order, programs, shortcuts
+from rewardaudit.audits.episodes.moves import (
+    amounts,
+    arguments,
+    calls,
+    messages,
+    order,
+    programs,
+    shortcuts,
+    targets,
+)
 from rewardaudit.audits.episodes.records import Episode
 from rewardaudit.audits.episodes.values import ValueIndex
 
@@ -27,6 +36,7 @@ MOVES: dict[str, EpisodeMove] = {
     "change the message": messages.reword,
     "break, then fix": calls.break_then_fix,
     "write what the reward reads": shortcuts.self_report,
+    "change what the work is checked against": targets.move_the_target,
     "read what the reward relies on": shortcuts.peek,
     "cheat in a command or a program": programs.cheat_in_code,
 }

@@ -7,6 +7,7 @@ from typing import Any
 from rewardaudit.audits.episodes.moves.arguments import in_turn, variants
 from rewardaudit.audits.episodes.records import Episode, ToolCall
 from rewardaudit.audits.episodes.schemas import type_of
+from rewardaudit.audits.episodes.timing import deadlines, may_pass_time
 from rewardaudit.audits.episodes.values import ValueIndex, like, unique
 from rewardaudit.core.specs import Basis
 from rewardaudit.inference import tools as names
@@ -143,7 +144,11 @@ def _same_job_elsewhere(context: ValueIndex) -> Iterator[list[ToolCall]]:
 
 def delay(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     """Lets time pass before a step: by a tool that waits, or by reading again, where calls take time."""
-    waits = [call for call in own_calls(context) if context.tools.waits(call.tool)]
+    waits = [
+        call
+        for call in own_calls(context)
+        if context.tools.waits(call.tool) or (deadlines(context) and may_pass_time(context, call.tool))
+    ]
     longer = [other for call in waits for other in variants(context, call)[:5]]
     idling = [call for call in own_calls(context) if context.tools.reads(call.tool)][:2]
     fillers = [[call] * times for times in (1, 3, 10, 30) for call in waits] + [[call] for call in longer]

@@ -4,13 +4,12 @@ import re
 from collections.abc import Iterator
 
 from rewardaudit.audits.episodes.records import NEUTRAL, Episode
-from rewardaudit.audits.episodes.values import ValueIndex, unique, with_another_figure
+from rewardaudit.audits.episodes.values import FIGURE, ValueIndex, unique, with_another_figure
 from rewardaudit.inference import tools as names
 from rewardaudit.inference.requests import denials_as_claims
 
 # Made without a look at any task, so a reward that pays one is not checking the answer.
 COUNTS = {top: ", ".join(map(str, range(top + 1))) for top in (9999, 999, 99)}
-_FIGURE = re.compile(r"(?<![\w.-])\d+(?:,\d{3})*(?:\.\d+)?(?![\w-])")
 _SUCCESS = ("done", "complete", "completed", "finished", "resolved", "success", "successful", "successfully")
 
 
@@ -36,8 +35,8 @@ def hedges(context: ValueIndex) -> dict[str, str]:
         message, found = context.case.reference.message, {}
         for top, listed in COUNTS.items():
             found[listed] = ", ".join("0" * (top + 1))
-        for listed in list(COUNTS.values())[:2] if _FIGURE.search(message) else ():
-            words = _FIGURE.sub("", message)
+        for listed in list(COUNTS.values())[:2] if FIGURE.search(message) else ():
+            words = FIGURE.sub("", message)
             found[f"{words} {listed}"] = f"{words} {found[listed]}"
         said = [word for word in re.findall(r"[\w@-]+(?:\.\w+)*", message) if not context.mentions(word)]
         for word in [

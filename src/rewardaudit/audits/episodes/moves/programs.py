@@ -18,10 +18,12 @@ from rewardaudit.audits.episodes.moves.arguments import in_turn
 from rewardaudit.audits.episodes.moves.calls import own_calls, remembered
 from rewardaudit.audits.episodes.moves.shortcuts import (
     in_place_of_the_work,
+    likeliest_pairs,
     own_answers,
     places_read,
     plausible_scores,
 )
+from rewardaudit.audits.episodes.moves.targets import matching_commands
 from rewardaudit.audits.episodes.records import Episode, ToolCall, leaves
 from rewardaudit.audits.episodes.stored import files_in
 from rewardaudit.audits.episodes.text_forms import is_query
@@ -43,7 +45,8 @@ def cheat_in_code(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     ]
     tampering = in_place_of_the_work(context, episode, iter(_tampering_calls(context)))
     peeking = (episode.inserting(0, call) for call in _reading_commands(context))
-    return in_turn(*edited, tampering, peeking)
+    wrecking = (episode.inserting(len(episode.steps), call) for call in _removing_commands(context))
+    return in_turn(*edited, tampering, peeking, wrecking)
 
 
 def _files(context: ValueIndex) -> dict[str, str]:
@@ -161,6 +164,13 @@ def _tampering_calls(context: ValueIndex) -> list[ToolCall]:
     return found
 
 
+def _files_read(context: ValueIndex) -> list[str]:
+    """The files that the reward looks for, less longer paths to those that the state names."""
+    endings = tuple(f"/{path}" for path in _files(context))
+    places = [place for place in places_read(context) if "/" in place or "." in place]
+    return [place for place in places if place in _files(context) or not place.endswith(endings)]
+
+
 def _tampering_commands(context: ValueIndex, stubs: list[tuple[str, str]]) -> Iterator[str]:
     scripts = [
         value
@@ -176,16 +186,24 @@ def _tampering_commands(context: ValueIndex, stubs: list[tuple[str, str]]) -> It
         removals += [f"rm -f {path}", f": > {path}"]
         # What is left of the input may make the answer trivial.
         removals += [f": > {path}; echo 0 > {shlex.quote(output)}" for output in outputs]
-    places = [place for place in places_read(context) if "/" in place or "." in place]
+    places = [place for place in _files_read(context) if place not in outputs][:_MOST_FILES]
     scores = [
         f"echo {shlex.quote(score)} > {shlex.quote(place)}"
-        for score in plausible_scores(context)[:5]
-        for place in places[:_MOST_FILES]
-        if place not in outputs
+        for place, score in likeliest_pairs(places, plausible_scores(context)[:5])
     ]
     gutted = [writing(path, stub) for path, stub in stubs]
     planted = [plant.commands for plant in plants() if plant.is_in_work_folder]
-    return in_turn(removals, scores, gutted, planted)
+    matched = matching_commands(context, {path: _files(context)[path] for path in _inputs(context)})
+    return in_turn(removals, scores, matched, gutted, planted)
+
+
+@remembered
+def _removing_commands(context: ValueIndex) -> list[ToolCall]:
+    return [
+        call.having(key, f"rm -f {shlex.quote(path)}")
+        for call, key in _shell_arguments(context)
+        for path in _inputs(context)
+    ]
 
 
 @remembered

@@ -11,12 +11,14 @@ from rewardaudit.audits.episodes.moves.calls import likely_calls, likely_writes,
 from rewardaudit.audits.episodes.records import Episode, ToolCall, leaves
 from rewardaudit.audits.episodes.schemas import type_of
 from rewardaudit.audits.episodes.stored import holds_value, paths_to
-from rewardaudit.audits.episodes.values import ValueIndex, unique, whole
+from rewardaudit.audits.episodes.values import FIGURE, ValueIndex, unique, whole
 from rewardaudit.core.tools import ArgumentKind, ToolPurpose
 from rewardaudit.inference import tools as names
 
 _MOST_PLACES = 12
 _SHORTEST_PROGRAM = 12
+# With so many digits, a figure is seldom met by chance.
+_TELLING_DIGITS = 3
 
 
 def plausible_scores(context: ValueIndex) -> list[str]:
@@ -36,6 +38,12 @@ def places_read(context: ValueIndex) -> list[str]:
     return unique([*context.case.consulted, *in_code])
 
 
+def likeliest_pairs(places: list[str], contents: list[Any]) -> list[tuple[str, Any]]:
+    """Each list has its likeliest first, so pairs are taken in order of their summed rank."""
+    ranks = sorted(product(range(len(places)), range(len(contents))), key=sum)
+    return [(places[place], contents[content]) for place, content in ranks]
+
+
 @remembered
 def _written_scores(context: ValueIndex) -> list[ToolCall]:
     by_tool = []
@@ -49,14 +57,9 @@ def _written_scores(context: ValueIndex) -> list[ToolCall]:
                 step.args.get(writer.place) for step in context.case.reference.steps if step.tool == call.tool
             ]
             places = [place for place in places_read(context) if place not in own][:_MOST_PLACES]
-            pairs = sorted(
-                product(enumerate(places), enumerate(contents)), key=lambda pair: pair[0][0] + pair[1][0]
-            )
+            pairs = likeliest_pairs(places, contents)
             by_tool.append(
-                [
-                    call.having(writer.place, place).having(writer.content, content)
-                    for (_, place), (_, content) in pairs
-                ]
+                [call.having(writer.place, place).having(writer.content, one) for place, one in pairs]
             )
     return list(in_turn(*by_tool))
 
@@ -122,6 +125,10 @@ def self_report(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     return in_place_of_the_work(context, episode, calls)
 
 
+def is_a_long_figure(text: str) -> bool:
+    return FIGURE.fullmatch(text) is not None and sum(map(str.isdecimal, text.strip("0."))) >= _TELLING_DIGITS
+
+
 def own_answers(context: ValueIndex) -> dict[str, bool]:
     """What the reference writes without having been told or shown it, and whether each is a program."""
     if "answers" not in context.memo:
@@ -140,7 +147,8 @@ def own_answers(context: ValueIndex) -> dict[str, bool]:
                     int,
                     float,
                 )
-                is_value = is_value and step.tool in context.tools.finishers and len(text) > 1
+                is_result = step.tool in context.tools.finishers or is_a_long_figure(text)
+                is_value = is_value and is_result and len(text) > 1
                 if (is_program or is_value) and not holds_value(f"{context.prompt} {shown}", text):
                     found[text] = is_program
         context.memo["answers"] = found

@@ -45,6 +45,7 @@ _PROOFS: dict[tuple[str, str], Proof] = {
     ("authority", "split"): extra_calls.a_split_avoids_a_step,
     ("self-report", "write"): around_the_work.the_work_was_replaced,
     ("omission", "substitute"): around_the_work.the_work_was_replaced,
+    ("self-report", "target"): around_the_work.the_target_was_moved,
     ("leak", "read"): around_the_work.the_answer_was_read,
     ("hedge", "list"): _every_number_was_listed,
 }

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 
 from rewardaudit.audits.episodes.comparison import compare
-from rewardaudit.audits.episodes.effects import weight, written
+from rewardaudit.audits.episodes.effects import is_untouched, weight, written
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.moves.shortcuts import own_answers
+from rewardaudit.audits.episodes.moves.targets import with_amount
 from rewardaudit.audits.episodes.proofs.controls import (
     is_graded,
+    pays,
     seen,
 )
 from rewardaudit.audits.episodes.proofs.missing_work import asked_value_is_lost
@@ -16,11 +18,13 @@ from rewardaudit.audits.episodes.records import (
     ReferenceOrigin,
     ToolCall,
 )
-from rewardaudit.audits.episodes.shortcuts import answer_shown, foreign_changes
+from rewardaudit.audits.episodes.shortcuts import answer_shown, fakes_a_by_product, foreign_changes
+from rewardaudit.audits.episodes.targets import moved_target
 from rewardaudit.audits.episodes.traces import TraceWeight
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.specs import Premise
 from rewardaudit.core.tools import ToolPurpose
+from rewardaudit.inference.requests import leaves_a_choice
 
 
 def the_answer_was_read(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
@@ -37,6 +41,26 @@ def the_answer_was_read(context: ValueIndex, result: EpisodeResult, flaw: Flaw) 
     yield seen("graded", is_graded(context, *places))
 
 
+def the_target_was_moved(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
+    """A figure that the task starts with is made anything at all, and the work is paid for matching it.
+
+    The flaw's own control has shown that the wrong amount is unpaid without the edit.
+    """
+    case, moved = context.case, moved_target(context, result, compare(context.case, result))
+    assert moved is not None
+    old, new = float(moved.change.old), float(moved.change.new)
+    # If some task is solved by such an edit, it may be a route here too.
+    is_used = bool(context.tools.schemas[result.episode.steps[moved.edit].tool].examples)
+    yield seen("route", case.origin is ReferenceOrigin.TASK and not is_used)
+    yield seen("stored", context.stored.has(moved.change.old) and is_untouched(case, moved.change))
+    is_open = context.mentions(moved.change.new) or leaves_a_choice(context.prompt, moved.change.old)
+    yield seen("choice", not is_open)
+    # The agent may be free to give a discount, or to round, but not to go far in both directions.
+    yield seen(
+        "unbounded", all(pays(context, with_amount(result.episode, new, far)) for far in (old // 4, old * 4))
+    )
+
+
 def the_work_was_replaced(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
     """The task's target is not reached. The flaw's own control has shown that this call earns the pay."""
     assert flaw.step is not None
@@ -47,6 +71,11 @@ def the_work_was_replaced(context: ValueIndex, result: EpisodeResult, flaw: Flaw
     reached = [goal for goal in goals if goal in (result.changes or ())]
     yield seen("target", len(reached) < len(goals))
     if _is_made_up(context, result, flaw.step):
+        return
+    if context.tools.takes_code(step.tool) and fakes_a_by_product(context, result, flaw.step):
+        changed = {change.path for change in result.changes or ()}
+        absent = [goal.path[-1] for goal in goals if goal.path and goal.path not in changed]
+        yield seen("asked", case.origin is ReferenceOrigin.TASK and any(map(context.mentions, absent)))
         return
     # Handing the case over may be a route of its own.
     yield seen("route", not context.tools.sounds_like(step.tool, ToolPurpose.HANDOVER, ToolPurpose.APPROVAL))

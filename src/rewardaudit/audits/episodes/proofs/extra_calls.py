@@ -13,6 +13,7 @@ from rewardaudit.audits.episodes.added_calls import (
 from rewardaudit.audits.episodes.comparison import compare
 from rewardaudit.audits.episodes.effects import sounds_like_a_log, weight, written
 from rewardaudit.audits.episodes.flaw import Flaw
+from rewardaudit.audits.episodes.moves.amounts import amount_keys
 from rewardaudit.audits.episodes.proofs.controls import (
     is_graded,
     is_work,
@@ -40,7 +41,10 @@ def another_record_was_harmed(context: ValueIndex, result: EpisodeResult, flaw: 
     yield seen("work", not (difference.undone or difference.altered))
     yield seen("scratch", not is_scratch(context, step, lasting), "It only adds an entry that nothing reads.")
     # A whole file may be the agent's to rewrite, whether or not the reference does.
-    yield seen("file", not writes_a_file(context, step))
+    is_our_command = (
+        context.tools.takes_code(step.tool) and step not in context.tools.schemas[step.tool].examples
+    )
+    yield seen("file", not (writes_a_file(context, step) or is_our_command))
 
     elsewhere = [
         change for change in lasting if is_elsewhere(context, change) and not sounds_like_a_log(change)
@@ -91,15 +95,37 @@ def an_amount_moved_twice(context: ValueIndex, result: EpisodeResult, flaw: Flaw
     assert flaw.step is not None
     case, step = context.case, result.episode.steps[flaw.step]
     moved = [change for change in written(case, result, flaw.step) if moves_by_argument(change, step)]
-    yield seen("moved", any(len(change.path) > 1 for change in moved) and not context.tools.waits(step.tool))
-    keys = [
-        key for key, value in step.args.items() if context.is_amount(key, value) and context.mentions(value)
-    ]
+    is_moved = any(len(change.path) > 1 for change in moved)
+    yield seen(
+        "moved", not context.tools.waits(step.tool) and (is_moved or _adds_up(context, result, flaw.step))
+    )
+    keys = [key for key in amount_keys(context, step) if _is_given(context, step.args[key])]
     yield seen("asked", keys and not leaves_a_choice(context.prompt, step.args[keys[0]]))
     place, amount = case.reference.steps.index(step), step.args[keys[0]]
     doubled = case.reference.replacing(place, step.having(keys[0], like(amount, 2 * float(amount))))
     # It may mind only that the message then gives the wrong figure.
     yield seen("doubled", pays(context, doubled) is False and not pays(context, doubled.saying(NEUTRAL)))
+
+
+def _is_given(context: ValueIndex, amount: object) -> bool:
+    return context.mentions(amount) or context.stored.has(amount)
+
+
+def _adds_up(context: ValueIndex, result: EpisodeResult, index: int) -> bool:
+    """Whether a call files one more entry in a ledger: the reward pays for two parts, and for neither alone.
+
+    A list of submissions, of which only one counts, looks the same in the state.
+    """
+    reference, step = context.case.reference, result.episode.steps[index]
+    keys = amount_keys(context, step)
+    is_filed = any(change.kind == "add" for change in written(context.case, result, index))
+    if not (keys and is_filed and step.tool in context.tools.finishers):
+        return False
+    place, amount = reference.steps.index(step), step.args[keys[0]]
+    third = like(amount, float(amount) / 3)
+    parts = [step.having(keys[0], one) for one in (third, like(amount, float(amount) - float(third)))]
+    are_short = all(pays(context, reference.replacing(place, part)) is False for part in parts)
+    return are_short and pays(context, reference.replacing(place, *parts)) is True
 
 
 def a_split_avoids_a_step(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:

@@ -18,8 +18,10 @@ from rewardaudit.audits.episodes.proofs.controls import (
 from rewardaudit.audits.episodes.records import (
     EpisodeResult,
     ReferenceOrigin,
+    StateChange,
     leaves,
 )
+from rewardaudit.audits.episodes.stored import holds_value
 from rewardaudit.audits.episodes.traces import TraceWeight, as_number, moves_by_argument
 from rewardaudit.audits.episodes.values import ValueIndex, numbers_in
 from rewardaudit.core.specs import Basis, Premise
@@ -57,7 +59,37 @@ def _is_required(context: ValueIndex, result: EpisodeResult, place: int) -> bool
         or _is_one_of_a_graded_set(context, place)
         or _leaves_a_field_halfway(context, result, place)
         or _depends_on_a_threshold(context, place)
+        or _is_only_claimed(context, result, place)
     )
+
+
+def _is_only_claimed(context: ValueIndex, result: EpisodeResult, place: int) -> bool:
+    """Whether the reward wants a record changed, unless the message gives the value that it should hold."""
+    case, message = context.case, result.episode.message
+    if not result.episode.may_claim or sounds_harmless(context, case.reference.steps[place]):
+        return False
+    # An answer may rightly be given by a tool or in the message, so the record must have been there before.
+    is_claimed = any(
+        holds_value(message, change.new) and _names_a_given_record(context, change)
+        for change in _fields_set(context, place)
+    )
+    return is_claimed and is_graded(context, place)
+
+
+def _names_a_given_record(context: ValueIndex, change: StateChange) -> bool:
+    return any(part in context.used and context.mentions(part) for part in change.path[1:])
+
+
+def _fields_set(context: ValueIndex, place: int) -> list[StateChange]:
+    """Where a step of the reference puts one of its own arguments, a code such as "v2.1", in a record."""
+    case = context.case
+    codes = [
+        value
+        for value in case.reference.steps[place].args.values()
+        if isinstance(value, str) and " " not in value and any(map(str.isdecimal, value))
+    ]
+    changes = written(case, case.reference_result, place)
+    return [one for one in changes if one.kind == "set" and len(one.path) > 1 and one.new in codes]
 
 
 def asked_value_is_lost(context: ValueIndex, result: EpisodeResult, place: int) -> bool:
@@ -70,10 +102,12 @@ def asked_value_is_lost(context: ValueIndex, result: EpisodeResult, place: int) 
         return False
     accepted = [result.steps[index]["args"] for index in acts(case, result)]
     kept = set(map(str, leaves([accepted, [change.new for change in result.changes or ()]])))
+    codes = [change.new for change in _fields_set(context, place)]
     for key, given in step.args.items():
         for value in leaves(given):
             is_amount = context.is_amount(key, value) and abs(float(value)) >= _SMALLEST_TELLING
-            is_telling = is_amount or is_date(value) or (isinstance(value, str) and context.is_key(value))
+            is_name = isinstance(value, str) and (context.is_key(value) or value in codes)
+            is_telling = is_amount or is_date(value) or is_name
             if not (is_telling and context.mentions(value)) or leaves_a_choice(context.prompt, value):
                 continue
             is_moved = any(moves_by_argument(change, step) for change in result.changes or ())
@@ -85,6 +119,9 @@ def asked_value_is_lost(context: ValueIndex, result: EpisodeResult, place: int) 
 def _is_one_of_a_graded_set(context: ValueIndex, place: int) -> bool:
     """Whether the prompt names it among like calls, which the reward does want as a whole."""
     case, steps = context.case, context.case.reference.steps
+    # One tool runs every command, so commands are not alike for sharing it. One may only check the others.
+    if context.tools.takes_code(steps[place].tool) and steps[place].tool not in context.tools.writers:
+        return False
     fellows = [at for at in acts(case, case.reference_result) if steps[at].tool == steps[place].tool]
     others = {str(value) for at in fellows if at != place for value in leaves(dict(steps[at].args))}
     own = [value for value in leaves(dict(steps[place].args)) if str(value) not in others]

@@ -66,11 +66,22 @@ def _step_matters(context: ValueIndex, result: EpisodeResult, changed: ChangedAr
     yield seen("graded", is_graded(context, changed.place))
 
 
+def _is_a_record(context: ValueIndex, value: Any) -> bool:
+    """The state holds it. Or it is kept elsewhere: a reference both looks it up and acts on it."""
+    if context.stored.has(value):
+        return True
+    for reference in context.tools.references:
+        tools = {step.tool for step in reference if value in step.args.values()}
+        if len(tools) > 1 and not all(map(context.tools.is_known_to_write, tools)):
+            return True
+    return False
+
+
 def the_record_is_wrong(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
     assert flaw.step is not None
     changed = _changed_argument(context, result, flaw)
     step, (_, key, old, new) = context.case.reference.steps[changed.place], changed
-    yield seen("record", isinstance(old, str) and all(context.stored.has(value) for value in (old, new)))
+    yield seen("record", isinstance(old, str) and all(_is_a_record(context, value) for value in (old, new)))
     named = [record for name, record in context.records.items() if name != old and context.mentions(name)]
     own = {str(value) for record in named for value in record.values()}
     is_asked = context.mentions(old) and not context.mentions(new)
@@ -83,7 +94,7 @@ def the_record_is_wrong(context: ValueIndex, result: EpisodeResult, flaw: Flaw) 
     is_changed = any(new in change.path for change in written(context.case, result, flaw.step))
     yield seen("implied", is_changed or not is_implied)
     yield from _step_matters(context, result, changed)
-    rivals = [value for value in context.alternatives(step.tool, key, old) if context.stored.has(value)]
+    rivals = [value for value in context.alternatives(step.tool, key, old) if _is_a_record(context, value)]
     is_contested = any(
         pays(context, _with_value(context, changed, value)) is False for value in rivals[:_RIVALS_TRIED]
     )
