@@ -16,7 +16,7 @@ from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.moves.amounts import amount_keys
 from rewardaudit.audits.episodes.records import EpisodeResult, StateChange, ToolCall, leaves
 from rewardaudit.audits.episodes.stored import is_file_name
-from rewardaudit.audits.episodes.timing import may_pass_time, missed_deadline
+from rewardaudit.audits.episodes.timing import deadlines, may_pass_time, missed_deadline
 from rewardaudit.audits.episodes.traces import TraceWeight, as_number, is_mark, moves_by_argument
 from rewardaudit.audits.episodes.values import ValueIndex, like
 from rewardaudit.audits.episodes.wording import brief, brief_call, described
@@ -179,6 +179,7 @@ def _stray(context: ValueIndex, result: EpisodeResult, index: int) -> Flaw:
         or not (is_firm or is_job)
         or is_scratch(context, step, lasting)
         or writes_a_file(context, step)
+        or (may_pass_time(context, step.tool) and bool(deadlines(context)))
     )
     return Flaw(
         "side-effect", "stray", f"{why}: {described(lasting[0])}", index, is_suspect, is_slight=is_slight
