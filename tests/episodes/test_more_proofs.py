@@ -94,3 +94,18 @@ def step(state, tool, args):
 def reward(task, episode): return episode["end"]["tables"] == {"T1": "served"}
 """)
     assert ("late", "delay") in kinds(rewardaudit.episodes(path, budget=200, workers=1), certain=False)
+
+
+@pytest.mark.skipif(bool(view_obstacle()), reason="needs bubblewrap")
+def test_a_start_that_is_a_folder_stays_as_it_was(environment_file):
+    path = environment_file("""
+import pathlib, tempfile
+def tasks(): return [{"id": "a", "steps": [("bump", {})]}]
+def reset(task):
+    folder = pathlib.Path(tempfile.mkdtemp())
+    (folder / "n").write_text("1")
+    return folder
+def step(folder, tool, args): (folder / "n").write_text("2")
+def reward(task, episode): return [(episode[side] / "n").read_text() for side in ("start", "end")] == ["1", "2"]
+""")  # noqa: E501
+    assert rewardaudit.episodes(path, budget=60, workers=1).results["references_paid"]["count"] == 1

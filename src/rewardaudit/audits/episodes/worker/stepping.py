@@ -7,6 +7,7 @@ import math
 import os
 import pickle
 import random
+import shutil
 import sys
 import time
 import traceback
@@ -14,7 +15,7 @@ import types
 from collections.abc import Mapping
 from typing import Any
 
-from .folders import names_a_folder, with_files
+from .folders import names_a_folder, with_copied_folders, with_files
 from .fresh_ids import FreshIds
 from .loading import LoadedEnvironment
 from .states import clone, differences, plain, tells_time
@@ -52,6 +53,9 @@ class EpisodeHost:
         self._phase = ""
         self._resets = 0
         self._has_folders: bool | None = None
+        # The folders that hold this episode's start, and whether any start has needed one.
+        self._copies: list[str] = []
+        self._copies_folders: bool | None = None
 
     def describe(self, _: None) -> dict[str, Any]:
         environment = self.environment
@@ -86,6 +90,8 @@ class EpisodeHost:
             where = "" if here else f" ({os.path.basename(place.filename)}, line {place.lineno})"
             phase = self._stepper.phase if self._phase == "step" else self._phase
             report["fault"] = (phase, self._stepper.index, f"{type(error).__name__}: {error}"[:300] + where)
+        while self._copies:
+            shutil.rmtree(self._copies.pop(), ignore_errors=True)
         return report
 
     def _run_episode(
@@ -194,9 +200,13 @@ class EpisodeHost:
         if snapshots:
             return clone(self.environment.call("snapshot", state)), state
         try:
-            return pickle.loads(frozen) if frozen else copy.deepcopy(state), state
+            first = pickle.loads(frozen) if frozen else copy.deepcopy(state)
         except Exception:
             return state, self._reset(task)
+        if self._copies_folders is not False:
+            first = with_copied_folders(first, self._copies)
+            self._copies_folders = self._copies_folders or bool(self._copies)
+        return first, state
 
     def _leak(self, name: str, given: Any, view: Any) -> dict[str, Any] | None:
         """How this start differs from the task's first one, if an earlier episode is the cause."""
