@@ -22,7 +22,7 @@ BLOCK_OR_LINK = re.compile(r"^```.*?^```|\]\((?!https?:)(?P<file>[^)#]+)", re.MU
 
 def places() -> dict[Path, Path]:
     """Each file of the manual, and its place in the site."""
-    files = {path: Path(path.name) for path in [*DOCS.glob("*.md"), *DOCS.glob("*.png"), *DOCS.glob("*.svg")]}
+    files = {path: Path(path.name) for path in DOCS.iterdir() if path.suffix in (".md", ".png", ".css")}
     files[ROOT / "README.md"] = Path("overview.md")
     files[PACKAGE / "examples/financing/README.md"] = Path("financing.md")
     for name in code_names():
