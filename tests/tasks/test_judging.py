@@ -72,6 +72,11 @@ def test_one_field_is_made_wrong_and_the_rest_kept():
     assert json.loads(next(values.with_fewer_records(nested)).text) == {"n": 3, "rows": [{"ok": True}]}
 
 
+def test_a_cell_keeps_its_line_breaks():
+    table = values.data_file("a.csv", 'note,cents\n"a\nb",20\n')
+    assert values.with_wrong_numbers(table, "cents").text == 'note,cents\n"a\nb",70\n'
+
+
 def test_a_pattern_is_stuffed_with_made_up_values():
     assert sample_of(r"(?i)\b\d+\s*(?:minutes|min) at \d{2}:\d\d\.", "7", "x") == "7 minutes at 77:77."
 

@@ -58,7 +58,8 @@ def data_file(path: str, text: str) -> DataFile:
             return DataFile([json.loads(line) for line in lines], _json_lines)
     delimiter = "\t" if path.endswith(".tsv") else ","
     with suppress(csv.Error):
-        header, *rows = list(csv.reader(lines, delimiter=delimiter)) or [[]]
+        table = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
+        header, *rows = [row for row in table if row] or [[]]
         is_header = len(set(header)) == len(header) > 1 and not any(map(_NUMBER.fullmatch, header))
         if path.endswith((".csv", ".tsv")) and is_header and all(len(row) == len(header) for row in rows):
             records = [dict(zip(header, row, strict=True)) for row in rows]
