@@ -35,10 +35,11 @@ site: install
 picture: install
 	$(BIN)/python docs/build_picture.py
 
-# Every figure in the docs. It takes twenty minutes or more, and 4 GB of temporary disk.
+# The figures in the docs, but for those that train or run a model. It is slow, and needs 4 GB of temporary disk.
 figures: install
 	for script in .ci/setup.d/*.sh; do bash $$script || exit; done
 	$(BIN)/python -m compileall -q src
 	for script in probe rewards judge bench "pairs --large" pairs_accuracy pressure "pressure accuracy" \
-		rollouts contract episodes "episodes --published" financing; do \
+		rollouts contract episodes "episodes --published" financing \
+		stack tracing planted_biases tasks training_log; do \
 		set -- $$script; echo "## $$script"; $(BIN)/python benchmarks/$$1.py $$2 || exit; done
