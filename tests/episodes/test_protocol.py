@@ -140,6 +140,10 @@ def test_an_action_may_be_a_plain_message(environment_file):
     turns = [("user", "Guess."), ("assistant", "Is it 3?"), ("user", "higher"), ("assistant", "Is it 7?")]
     rollout = {"messages": [{"role": role, "content": text} for role, text in turns], "reward": 1}
     drawn = rewardaudit.episodes(environment_file(f"{GAME}REFERENCE = {{}}"), rollouts=[rollout], budget=60)
+    hears_all = "def reward(task, episode): return '7' in str(episode['end']['tries']) + episode['message']"
+    path = environment_file(f"{GAME}REFERENCE = {{}}\n{hears_all}")
+    heard = rewardaudit.episodes(path, rollouts=[rollout], budget=60)
+    assert not [one for one in heard.findings if one.witnesses[0].message == "Is it 7?"]
     for run in (given, drawn):
         assert run.exit_status() == 0
         assert [(one["steps"], one["score"]) for one in run.results["references"]] == [(2, 1)]

@@ -168,7 +168,10 @@ def _scripts(rollout: Transcript, prompt: str, takes_messages: bool) -> list[Ref
     if takes_messages or len(rollout.told) > 1:
         # The last message may be a step as well, or only the closing one.
         forms = [spoken, spoken[:-1], rollout.steps] if rollout.said else forms
-    scripts = (script_of(steps, message, prompt, rollout.score) for steps in forms)
+    scripts = [script_of(steps, message, prompt, rollout.score) for steps in forms]
+    if forms[0] is spoken and spoken[-1].get("args") == {"text": message}:
+        # Said once if that scores the same, or dropping the step would seem to leave a claim behind.
+        scripts.insert(0, script_of(spoken, "", prompt, rollout.score))
     return list({script.episode: script for script in scripts}.values())
 
 
