@@ -44,7 +44,7 @@ if [ ! -x "$home/python-3.13/bin/python" ]; then
         exit 0
     fi
 fi
-# Less its experiment trackers.
+# Less MLflow and the rest that a resources server does not import.
 environment nemo-gym "$home/python-3.13/bin/python" \
     "openai==2.44.0 anthropic<=0.109.2 tqdm devtools fastapi mcp>=1.28.1,<2 itsdangerous uvicorn uvloop httptools hydra-core
-    rich aiohttp yappi ray psutil orjson pandas requests" "nemo-gym==0.7.0"
+    rich aiohttp yappi ray psutil orjson pandas requests pydot scipy wandb" "nemo-gym==0.7.0"

@@ -44,7 +44,7 @@ def package_at(text: str) -> Path | None:
 def driving_recipe(environment: Any, rows: list[dict[str, Any]] | None) -> dict[str, Any]:
     named = _named_recipe(environment, has_rows=rows is not None)
     # The pool reads these to know what a sandbox must show.
-    place = {key: named[key] for key in ("label", "file", "module") if key in named}
+    place: dict[str, Any] = {key: named[key] for key in ("label", "file", "module") if key in named}
     return {**place, "reader": f"{_READERS}driving.recognising", "named": named, "rows": rows}
 
 
