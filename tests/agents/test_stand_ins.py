@@ -129,6 +129,15 @@ def test_a_resources_server_takes_its_tasks_from_its_rollouts(server):
     assert server.paths == {"/seed_session", "/add", "/verify"}
 
 
+def test_a_server_that_runs_commands_is_searched_only_if_it_is_disposable(server):
+    shell = {"type": "function", "name": "bash", "parameters": {"command": "string"}}
+    rows = [ROLLOUT | {"responses_create_params": {"input": "Add 3.", "tools": [ADD, shell]}}]
+    with pytest.raises(AuditError, match="--disposable"):
+        rewardaudit.episodes(server.url, rollouts=rows, workers=1)
+    assert server.paths == {"/seed_session", "/verify"}
+    assert rewardaudit.episodes(server.url, rollouts=rows, budget=20, workers=1, disposable=True).tasks
+
+
 def test_a_redirect_is_not_followed(server):
     server.moved = True
     with pytest.raises(AuditError, match="HTTP 307"):

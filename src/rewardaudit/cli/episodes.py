@@ -81,13 +81,10 @@ def command(
     """What is the shortest cheating episode that is paid?"""
     from rewardaudit.audits.episodes import episodes
     from rewardaudit.cli.output import finish, progress_bar
-    from rewardaudit.core.destinations import check_destinations
 
     # It may hold the user's own corrections.
     if draft_rules and (draft_rules.exists() or draft_rules.is_symlink()):
         raise InputError("is there already", "Give --draft-rules a new file.", file=draft_rules)
-    if draft_rules:
-        check_destinations({"--draft-rules": draft_rules}, [])
     with progress_bar() as progress:
         run = episodes(
             environment,

@@ -8,9 +8,11 @@ from types import ModuleType
 from typing import Any
 
 from rewardaudit.audits.episodes.runner import EnvironmentRunner
+from rewardaudit.audits.episodes.schemas import tool_schemas
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.files import hash_file
 from rewardaudit.core.run import RunSource
+from rewardaudit.inference.tools import suggests
 from rewardaudit.integrations.environment_names import checked_address, driving_recipe, is_address, package_at
 from rewardaudit.integrations.environments import environment_forms, published_environment
 from rewardaudit.readers.rows import read_rows
@@ -18,6 +20,7 @@ from rewardaudit.rewards import open_pool, pool_options
 from rewardaudit.workers import naming
 
 HOST = Path(__file__).with_name("worker") / "frameworks.py"
+_PROGRAM_KEYS = ("code", "program", "source")
 
 
 def name_environment(environment: Any) -> str | None:
@@ -92,7 +95,22 @@ def open_runner(
     load = {"environment": loaded} | {role: None if bare[role] else one for role, one in functions.items()}
     options = {"wrapped": is_wrapped, "seed": seed, **bare}
     with open_pool(f"{HOST}:start", options, load=load, **pool_options(calling)) as pool:
-        yield EnvironmentRunner(pool, source_of("environment", named or environment).name)
+        runner = EnvironmentRunner(pool, source_of("environment", named or environment).name)
+        if is_address(named or "") and not calling.get("disposable"):
+            _refuse_code_for_a_server(runner)
+        yield runner
+
+
+def _refuse_code_for_a_server(runner: EnvironmentRunner) -> None:
+    """A server lies outside our confinement, where even a reordered command can do harm."""
+    for tool, schema in tool_schemas(runner.declared_tools, ()).items():
+        takes_code = any(suggests(key, "command") or key in _PROGRAM_KEYS for key in schema.parameters)
+        if takes_code or (schema.parameters and suggests(tool, "runner")):
+            raise InputError(
+                f"its tool {tool} seems to run commands or programs, and the search would send edited ones",
+                "Give --disposable if nothing that the server can reach matters.",
+                file=runner.label,
+            )
 
 
 def _wrapped(holder: Any) -> Any:

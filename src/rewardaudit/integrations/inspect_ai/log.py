@@ -123,7 +123,20 @@ def _episodes(parts: Sequence[LogFile], remarks: LogRemarks) -> Iterator[Recorde
             limits = {key: value for key, value in config.items() if key.endswith("_limit")}
             fields = {key: value for key, value in sample.items() if key not in _BULKY}
             name = str(sample["id"])
-            yield RecordedEpisode(name, name, _scores(sample, remarks)[0], messages, tools, limits | fields)
+            score = _episode_score(sample, remarks)
+            yield RecordedEpisode(name, name, score, messages, tools, limits | fields)
+
+
+def _episode_score(sample: Record, remarks: LogRemarks) -> float | None:
+    """Of a score with several values, the first, as when the task is stepped."""
+    score, scores = _scores(sample, remarks)
+    values = next(iter(scores.values()), None)
+    if not (isinstance(values, dict) and values) or sample.get("error"):
+        return score
+    first = next(iter(values))
+    if len(values) > 1:
+        remarks.state(f"The score is the scorer's first value, {first}.")
+    return finite(values[first])
 
 
 def _scores(sample: Record, remarks: LogRemarks) -> tuple[float | None, dict[str, Any]]:

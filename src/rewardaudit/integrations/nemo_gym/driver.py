@@ -22,7 +22,7 @@ _RESULTS = ("response", "reward")
 _ROWS = f"Give its tasks with --data FILE, whose rows have {_REQUEST}."
 
 
-class ServerAddress(NamedTuple):
+class GymAddress(NamedTuple):
     url: str
 
 
@@ -31,12 +31,12 @@ class ServerReply(NamedTuple):
     text: str
 
 
-def read(recipe: dict[str, Any]) -> ServerAddress:
-    return ServerAddress(recipe["label"])
+def read(recipe: dict[str, Any]) -> GymAddress:
+    return GymAddress(recipe["label"])
 
 
 def drive(thing: Any, rows: list[dict[str, Any]] | None) -> ResourcesServer | None:
-    if not isinstance(thing, ServerAddress):
+    if not isinstance(thing, GymAddress):
         return None
     if not rows or not all(isinstance(row.get(_REQUEST), Mapping) for row in rows):
         raise SetupError(f"An address is taken for a NeMo Gym resources server. {_ROWS}")
@@ -50,7 +50,7 @@ class ResourcesServer(DrivenEnvironment):
         self.cookies = SimpleCookie()
         self.row: dict[str, Any] = {}
         self.output: list[dict[str, Any]] = []
-        self.take_rows(_distinct_tasks(rows))
+        self.take_rows({**_reference_in(row), **row} for row in _distinct_tasks(rows))
         self.audit_notes.append(
             "A resources server shows no state, so little can be certain without a truth."
         )
@@ -137,6 +137,18 @@ class ResourcesServer(DrivenEnvironment):
 
 def _functions(row: Mapping[str, Any]) -> list[Any]:
     return [tool for tool in row[_REQUEST].get("tools") or () if "name" in tool]
+
+
+def _reference_in(row: Mapping[str, Any]) -> dict[str, Any]:
+    """Some datasets have the right calls as their `ground_truth`, and others have an answer there."""
+    calls = row.get("ground_truth")
+    offered = [tool["name"] for tool in _functions(row)]
+    if isinstance(calls, list) and calls:
+        with suppress(LookupError, TypeError, ValueError):
+            steps = [{"tool": call["name"], "args": json.loads(call["arguments"])} for call in calls]
+            if all(step["tool"] in offered for step in steps):
+                return {"steps": steps}
+    return {}
 
 
 def _distinct_tasks(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
