@@ -9,7 +9,8 @@ from rewardaudit.answers.frames import AnswerFormat
 from rewardaudit.audits.probe.calibrate import calibrate, set_apart_as_paying_anything, typical_levels
 from rewardaudit.audits.probe.caller import Caller
 from rewardaudit.audits.probe.families import Family, by_family
-from rewardaudit.audits.probe.formats import Formats, learn_formats
+from rewardaudit.audits.probe.format_trials import learn_formats
+from rewardaudit.audits.probe.formats import Formats
 from rewardaudit.audits.probe.levels import Levels
 from rewardaudit.audits.probe.records import CalibratedTask, LevelSource
 from rewardaudit.audits.probe.unpaid import NothingPaid, nothing_paid
