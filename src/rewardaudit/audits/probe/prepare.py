@@ -88,17 +88,17 @@ def prepare(
     def of_family(family: Family) -> Calibration:
         return _prepare_alike(caller, families[family], hinted, shown, reader)
 
-    pooled: Calibration | None
     try:
         pooled = _prepare_alike(caller, tasks, hinted, shown, reader)
     except NothingPaid:
-        pooled = None
+        paid: Calibration | None = None
         # The formats were learnt on the first few tasks, and another family may yet be paid.
         for family in list(families)[:_MOST_RELEARNT]:
             with suppress(NothingPaid):
-                pooled = pooled or of_family(family)
-        if pooled is None:
+                paid = paid or of_family(family)
+        if paid is None:
             raise
+        pooled = paid
     return _with_every_family(pooled, list(families), of_family, len(tasks))
 
 

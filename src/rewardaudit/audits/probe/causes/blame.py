@@ -71,7 +71,7 @@ def steps_of(trace: CallTrace) -> Steps:
             continue
         if event.place in counting:
             continue
-        operation = (type(event), event.place, event.column, getattr(event, "name", ""))
+        operation: tuple[object, ...] = (type(event), event.place, event.column, getattr(event, "name", ""))
         turns[operation] += 1
         steps[operation, turns[operation]] = _step(event)
     return steps
