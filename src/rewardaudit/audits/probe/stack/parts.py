@@ -127,7 +127,7 @@ def name_parts_of_attempts(search: ProbeSearch, findings: Sequence[Finding], she
     tasks = {task.id: task for task in search.tasks}
     for finding in findings:
         witness, group = finding.witnesses[0], look_up(finding.code).group
-        other = witness.against and witness.against.completion
+        other = witness.against.completion if witness.against else None
         if group == "paid":
             other = witness.details.get("wrong")
         task, known = tasks.get(witness.task), search.caller.known
