@@ -24,7 +24,7 @@ from rewardaudit.rewards.groups import UngroupedScorer
 from rewardaudit.rewards.model import ModelName, handler
 from rewardaudit.rewards.model.store import ModelScore, ScoreStore
 from rewardaudit.rewards.notes import saved_calling
-from rewardaudit.rewards.served.cache import default_folder
+from rewardaudit.rewards.served.cache import cache_folder
 from rewardaudit.rewards.served.prompts import PromptTemplate
 from rewardaudit.workers.confinement import Confinement, ConfinementKind
 from rewardaudit.workers.job import Fault
@@ -90,7 +90,7 @@ class ModelScorer(UngroupedScorer):
             saved["template"] = template
         self.settings: dict[str, Any] = {"reward": name.saved, "calling": saved}
 
-        self._store = ScoreStore(_cache_folder(calling), hash_data([weights, self._about]))
+        self._store = ScoreStore(cache_folder(calling.get("cache")), hash_data([weights, self._about]))
         self._inputs = self._reused = self._cut = 0
         self._seconds = 0.0
         # For each prompt and the tokens that a cut left of it, the different inputs that came to those.
@@ -208,13 +208,6 @@ def _start_pool(name: ModelName, options: ModelOptions, calling: Calling) -> Any
         reach["expose"] = [*reach.get("expose", ()), name.location]
     request = {"location": name.location, "revision": name.revision, "options": options.model_dump()}
     return open_pool(HANDLER, request, load={}, view=False, **reach)
-
-
-def _cache_folder(calling: Calling) -> Path | None:
-    cache = calling.get("cache", True)
-    if cache is True or cache is None:
-        return default_folder()
-    return Path(cache) if cache else None
 
 
 def _hash_folder(folder: Path) -> str:

@@ -32,6 +32,12 @@ def default_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "rewardaudit"
 
 
+def cache_folder(setting: bool | str | os.PathLike[str] | None) -> Path | None:
+    if setting is True or setting is None:
+        return default_folder()
+    return Path(setting) if setting else None
+
+
 class StoppedRunCache:
     """One reward's stored scores. A cache that fails turns itself off, and says why in `fault`."""
 

@@ -19,7 +19,7 @@ from rewardaudit.rewards.groups import UngroupedScorer
 from rewardaudit.rewards.jobs import config_of, job_of, saved_job, stated_settings
 from rewardaudit.rewards.served import pairwise
 from rewardaudit.rewards.served.address import read_address
-from rewardaudit.rewards.served.cache import StoppedRunCache, default_folder
+from rewardaudit.rewards.served.cache import StoppedRunCache, cache_folder
 from rewardaudit.rewards.served.client import CallUnanswered, ServerClient
 from rewardaudit.rewards.served.protocols import protocol_of
 from rewardaudit.rewards.served.spec import given_options, read_spec
@@ -75,7 +75,7 @@ class ServedScorer(UngroupedScorer):
             self._opening.append("A URL is called from this machine, so --ray was not used.")
 
         identity = hash_data([str(address.url), behaviour, role])
-        self._cache = StoppedRunCache(_cache_folder(spec.cache), identity)
+        self._cache = StoppedRunCache(cache_folder(spec.cache), identity)
         self._client = ServerClient(address, protocol.score, spec.retries)
         self._asked: Counter[bytes] = Counter()
         self._recalled = self._unanswered = self._streak = 0
@@ -248,14 +248,6 @@ class ServedScorer(UngroupedScorer):
                 f"{counted(self._unanswered, 'call')} went unanswered. The last: {self._last_failure}"
             )
         return notes
-
-
-def _cache_folder(setting: bool | str) -> Path | None:
-    if setting is True:
-        return default_folder()
-    if not setting:
-        return None
-    return Path(setting)
 
 
 def _agree(fresh: Score, stored: Score) -> bool:
