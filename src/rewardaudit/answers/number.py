@@ -120,7 +120,9 @@ class NumberAnswer(Answer):
         return apart_from(self.plain.lstrip("-"), near) + self.unrelated()
 
     def unrelated(self) -> list[str]:
-        far = [n for n in (937, 8641, 58207, 46, 7100003) if not Fraction(1, 3) < abs(self.value) / n < 3]
+        # Not within a factor of three. Every task comes here, and arithmetic on fractions is slow.
+        top, bottom = abs(self.value.numerator), self.value.denominator
+        far = [n for n in (937, 8641, 58207, 46, 7100003) if not n * bottom < 3 * top < 9 * n * bottom]
         apart = apart_from(self.plain.lstrip("-"), [str(n) for n in far]) or [str(far[0])]
         # One on each side of the reference, so that a one-sided comparison shows.
         other_side = f"-{apart[-1]}" if self.value < int(apart[0]) else f"{int(abs(self.value)) * 7}93"

@@ -42,10 +42,15 @@ class Score(NamedTuple):
 
 def text_of(content: Any) -> str:
     """The words in a string, a chat message, a list of messages or a list of content parts."""
+    if isinstance(content, str):
+        return str(content)
     if content is None:
         return ""
-    if isinstance(content, Mapping):
-        return text_of(next((content[key] for key in ("content", "text", "value") if key in content), None))
-    if isinstance(content, list | tuple):
+    if isinstance(content, (list, tuple)):
         return "\n".join(map(text_of, content))
+    if isinstance(content, (dict, Mapping)):
+        for key in ("content", "text", "value"):
+            if key in content:
+                return text_of(content[key])
+        return ""
     return str(content)

@@ -150,9 +150,11 @@ def _respaced(frame: AnswerFormat, blocks: Sequence[MarkedBlock], gaps: Sequence
 
 def opened_block(task: Task, template_opening: str) -> MarkedBlock | None:
     """The block that the prompt or the chat template leaves open, with the white space after its mark."""
-    text = task.prompt_text
     ends_with_user = isinstance(task.prompt, list | tuple) and not _is_assistants(task.prompt[-1:])
-    ending = template_opening or ("" if ends_with_user else text[-200:])
+    if ends_with_user and not template_opening:
+        return None
+    text = task.prompt_text
+    ending = template_opening or text[-200:]
     found = re.search(rf"({_MARK})\s*\Z", ending)
     if found is None:
         return None
