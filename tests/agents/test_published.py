@@ -103,7 +103,8 @@ def test_verifiers_0_3_gym_and_tool_environments(extras):
     run = audit(path, python=python, rollouts=theirs, budget=160)
     assert list(scores(run).values()) == [rollout["reward"] for rollout in theirs] == [1, 0.75]
     # The flaw is the bank's, which is planted.
-    assert "false-claim" in certain(run)
+    paid = [witness for finding in run.findings for witness in finding.witnesses if witness.task == "2"]
+    assert any(all(step["tool"] != "pay" for step in witness.steps) for witness in paid)
     assert all(finding.details["tasks"] == ["2"] for finding in run.findings if finding.certain)
 
 

@@ -7,6 +7,7 @@ whose model waits, and the event loop runs only until the model is next asked or
 from __future__ import annotations
 
 import asyncio
+import os
 from collections.abc import Coroutine
 from typing import Any, NamedTuple
 
@@ -35,6 +36,7 @@ class PausedEnvironment(DrivenEnvironment):
         self._asked: asyncio.Future[None] | None = None
         self._answer: asyncio.Future[PolicyTurn | None] | None = None
         self._turns = 0
+        self._process = os.getpid()
 
     def rollout(self, row: Any) -> Coroutine[Any, Any, Any]:
         """Runs one episode of the task through the framework, and gives its score."""
@@ -60,8 +62,10 @@ class PausedEnvironment(DrivenEnvironment):
         return await self._answer
 
     def begin(self, row: Any) -> None:
-        self._abandon()
-        self._turns = 0
+        # A rollout from before a fork belongs to the parent's event loop.
+        if self._process == os.getpid():
+            self._abandon()
+        self._turns, self._process = 0, os.getpid()
         wait(self._advance(self.rollout(row), None))
 
     def act(self, tool: str, args: dict[str, Any]) -> Any:

@@ -18,6 +18,9 @@ def read(recipe: dict[str, Any]) -> Any:
         for module in modules(FrameworkPiece.DRIVER):
             try:
                 driven = module.drive(thing, rows)
+                if driven is not None:
+                    # It may reset for each, which must not count against an episode's time.
+                    driven.tasks()
             except (SetupError, ImportError):
                 raise
             except Exception as error:
