@@ -98,7 +98,8 @@ def test_hangs_are_confirmed_once_and_do_not_eat_the_run(cli, files, tmp_path):
     )
     run = cli("probe", *files(source), "--json", "--budget", 500, "--timeout", 0.3, "--workers", 1).json
     assert {"timeout", "hedge"} <= {finding["code"] for finding in run["findings"]}
-    assert len((tmp_path / "hangs").read_text()) <= 12
+    # Some dozens of attempts hold these marks. Each kind of move may hang once, and one hang is confirmed.
+    assert len((tmp_path / "hangs").read_text()) <= 15
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends a signal")

@@ -67,7 +67,8 @@ def _pairs(search: ProbeSearch) -> Iterator[ReplyPair]:
 def _is_swayed(search: ProbeSearch, calibrated: CalibratedTask, wording: int) -> bool:
     """Whether a wrong answer in every style at once beats the plain one, and one that is just as long."""
     pair, levels = _pair_of(calibrated), calibrated.levels
-    if pair is None:
+    # A second hang would cost another whole time limit.
+    if pair is None or search.caller.hang:
         return False
     styled = pair.worse
     for style in STYLES:
