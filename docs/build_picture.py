@@ -7,8 +7,17 @@ import sys
 import tempfile
 from pathlib import Path
 
+from PIL import Image, ImageOps
+
 PICTURE = Path(__file__).resolve().with_name("report.png")
 WIDTH, HEIGHT = 1000, 900
+
+
+def trim_foot(path: Path) -> None:
+    """Chromium leaves a blank strip as tall as the toolbar that a window would have."""
+    picture = Image.open(path).convert("RGB")
+    *_, bottom = ImageOps.invert(picture).getbbox()
+    picture.crop((0, 0, picture.width, bottom)).save(path, optimize=True)
 
 
 def main() -> None:
@@ -32,6 +41,7 @@ def main() -> None:
         if os.geteuid() == 0:
             flags.append("--no-sandbox")
         subprocess.run([browser, *flags, report.as_uri()], check=True)
+    trim_foot(PICTURE)
 
 
 if __name__ == "__main__":
