@@ -17,7 +17,7 @@ PAGES = {page.name: page for page in [ROOT / "README.md", *MANUAL]}
 PAGES["financing"] = ROOT / "src/rewardaudit/examples/financing/README.md"
 # The first screen is run on every test run, and the longer pages in CI.
 QUICK = ("README.md", "probe.md", "diff.md", "api.md")
-FLAG = re.compile(r"(?:`| / )(--[a-z][a-z-]*)")
+FLAG = re.compile(r"(?:`| / |`-\w, )(--[a-z][a-z-]*)")
 TYPERS_FLAGS = {"--help", "--install-completion"}
 
 
