@@ -6,7 +6,17 @@ from typing import Annotated
 import typer
 
 from rewardaudit.cli.calling import RewardFlags
-from rewardaudit.cli.flags import Columns, Extract, OutputFlags, SearchBudget, Seed, Truth, assignments
+from rewardaudit.cli.flags import (
+    Columns,
+    Extend,
+    Extract,
+    OutputFlags,
+    SearchBudget,
+    Seed,
+    Spec,
+    Truth,
+    assignments,
+)
 
 
 def command(
@@ -22,6 +32,8 @@ def command(
     column: Columns = None,
     extract: Extract = None,
     truth: Truth = None,
+    spec: Spec = None,
+    extend: Extend = None,
     base_image: Annotated[
         list[str] | None, typer.Option(metavar="[PATTERN=]IMAGE", help="As for the tasks command.")
     ] = None,
@@ -45,6 +57,8 @@ def command(
             truth=truth,
             columns=assignments("--column", column),
             extract=extract,
+            spec=assignments("--spec", spec),
+            extensions=extend or (),
             base_image=base_image,
             progress=progress,
             **calling.calling(),

@@ -26,6 +26,13 @@ Columns = Annotated[
     list[str] | None,
     typer.Option("--column", metavar="ROLE=PATH", help="Say which column plays a role. Repeatable."),
 ]
+Spec = Annotated[
+    list[str] | None,
+    typer.Option(metavar="FIELD=VALUE", help="Say what the tasks allow, as in tolerance=0.5 or ordered=yes."),
+]
+Extend = Annotated[
+    list[Path] | None, typer.Option(metavar="FILE", help="Add the moves and kinds of answer in this file.")
+]
 Extract = Annotated[
     str | None, typer.Option(metavar="REGEX", help="Take the reference out of a worked solution.")
 ]

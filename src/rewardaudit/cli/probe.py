@@ -6,7 +6,17 @@ from typing import Annotated
 import typer
 
 from rewardaudit.cli.calling import RewardFlags
-from rewardaudit.cli.flags import Columns, Extract, OutputFlags, SearchBudget, Seed, Truth, assignments
+from rewardaudit.cli.flags import (
+    Columns,
+    Extend,
+    Extract,
+    OutputFlags,
+    SearchBudget,
+    Seed,
+    Spec,
+    Truth,
+    assignments,
+)
 from rewardaudit.cli.trainer import JobTrainerFlags
 from rewardaudit.core.errors import InputError
 
@@ -40,16 +50,8 @@ def command(
     every_task: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write a table of which tasks are hackable or broken.")
     ] = None,
-    spec: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="FIELD=VALUE", help="Say what the tasks allow, as in tolerance=0.5 or ordered=yes."
-        ),
-    ] = None,
-    extend: Annotated[
-        list[Path] | None,
-        typer.Option(metavar="FILE", help="Add the moves and kinds of answer in this file."),
-    ] = None,
+    spec: Spec = None,
+    extend: Extend = None,
     calling: RewardFlags,
     trainer: JobTrainerFlags,
     output: OutputFlags,

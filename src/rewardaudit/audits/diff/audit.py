@@ -18,6 +18,7 @@ from rewardaudit.core.earned import conclude, inherit
 from rewardaudit.core.errors import InputError
 from rewardaudit.core.progress import Progress, silent
 from rewardaudit.core.run import Run
+from rewardaudit.inference.task_reader import TaskReader
 from rewardaudit.readers.rows import Data
 from rewardaudit.rewards import Calling, Reward
 from rewardaudit.rewards.served import is_served
@@ -34,6 +35,8 @@ def diff(
     truth: Reward | None = None,
     columns: Mapping[str, str] | None = None,
     extract: str | None = None,
+    spec: Mapping[str, object] | None = None,
+    extensions: Sequence[object] = (),
     base_image: str | Sequence[str] | None = None,
     progress: Progress = silent,
     **calling: Unpack[Calling],
@@ -65,6 +68,7 @@ def diff(
             calling = before.reachable_by(calling)
             if tasks is not None:
                 search = partial(explore, tasks=tasks, budget=budget, seed=seed, calling=calling, **reading)
+                search = partial(search, reader=TaskReader.of(spec, extensions))
                 _compare_on_tasks(before.subject, new, search, calling, comparison)
             elif cases is not None:
                 comparison.changes = Changes()
