@@ -76,6 +76,9 @@ class Reading:
 
     @cached_property
     def is_right(self) -> bool:
+        # A long reply with no marker has no final answer, but may be the reference word for word.
+        if self.answer.is_known and (whole := self.whole.strip()) and whole == self.answer.text.strip():
+            return True
         return bool(self.final) and self.gives(self.final or "")
 
     @cached_property
