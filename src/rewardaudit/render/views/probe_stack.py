@@ -84,7 +84,8 @@ def _families(families: list[FamilyRow]) -> list[Section]:
 
     title = "By family of tasks"
     whole = Section(title, [table(families)], detail=True)
-    if len({(row.status, *row.findings) for row in families}) < 2:
+    # Few tasks of each family are searched, so the ends of their lists differ by chance.
+    if len({(row.status, *row.findings[:2]) for row in families}) < 2:
         return [whole]
     worst = sorted(families, key=lambda row: row.status == "passes")[:_MOST_FAMILIES]
     return [Section(title, [table(worst)], brief=True), whole]
