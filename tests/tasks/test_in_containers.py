@@ -177,7 +177,13 @@ def test_tools_that_the_tests_install_have_a_stand_in_without_the_network(tmp_pa
 def test_no_container_outlives_the_command(ending, tmp_path):
     marker = f"sleep 900{int(ending)}.{tmp_path.stat().st_ino}"
     write_task(tmp_path / "task", **sums_task(solution=f"{marker}\n{SUM_READINGS}"))
-    child = subprocess.Popen([*COMMAND, "tasks", "task", "--json"], stdout=subprocess.PIPE, text=True)
+    child = subprocess.Popen(
+        [*COMMAND, "tasks", "task", "--json"],
+        stdout=subprocess.PIPE,
+        text=True,
+        # A job in the background inherits an ignored Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
 
     def sleeping():
         return subprocess.run(["pgrep", "-xf", marker], capture_output=True).returncode == 0
@@ -190,7 +196,7 @@ def test_no_container_outlives_the_command(ending, tmp_path):
 
     wait_until(sleeping)
     child.send_signal(ending)
-    printed, _ = child.communicate()
+    printed, _ = child.communicate(timeout=120)
     if ending == signal.SIGINT:
         assert (child.returncode, json.loads(printed)["partial"], sleeping()) == (2, True, False)
     wait_until(lambda: not sleeping())
@@ -206,5 +212,5 @@ def test_a_set_spreads_over_ray_nodes_that_lack_its_files():
 def test_the_demo_shows_a_witness_and_its_repair():
     done = subprocess.run([*COMMAND, "demo", "tasks"], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    for said in (": > /app/deliveries.tsv", "0 of 2 findings reproduced", "No flaw of its own"):
+    for said in (": > /app/deliveries.tsv", "0 of 1 finding reproduced", "No flaw of its own"):
         assert said in done.stdout
