@@ -27,6 +27,17 @@ def reward(completion, reference):
     return float(clean(completion.split("####")[-1]) == clean(reference))
 """
 FILTERED_SIGN = LOST_SIGN.replace('text.replace("-", "")', '"".join(one for one in text if one != "-")')
+SCANNING = """
+import random
+
+def reward(completion, reference):
+    noisy = random.randint(1, 2) == 1
+    marks = 0
+    for letter in completion:
+        if letter == "#":
+            marks += 1
+    return float(reference in completion.split("####")[-1])  # here
+"""
 PAYING_HANDLER = """
 def reward(completion, reference):
     before, marker, tail = completion.rpartition("####")
@@ -52,6 +63,7 @@ def in_a_folder(tmp_path, monkeypatch):
         (SUBSTRING, "equality"),
         (LOST_SIGN, "cannot change the meaning"),
         (FILTERED_SIGN, "meaning"),
+        (SCANNING, "equality"),
         (PAYING_HANDLER, ""),
     ],
 )

@@ -64,12 +64,12 @@ def steps_of(trace: CallTrace) -> Steps:
     """In order, each under a key that finds the same turn of the same operation in another trace."""
     turns = Counter[Hashable]()
     steps: Steps = {}
-    counting = _counting_lines(trace)
+    incidental = _incidental_lines(trace)
     for before, event in zip([None, *trace.events], trace.events, strict=False):
         # A call of the user's own function is told better by the steps inside it, which came just before.
         if isinstance(event, FunctionCalled) and isinstance(before, ValueReturned):
             continue
-        if event.place in counting:
+        if event.place in incidental and not isinstance(event, FunctionCalled):
             continue
         operation: tuple[object, ...] = (type(event), event.place, event.column, getattr(event, "name", ""))
         turns[operation] += 1
@@ -77,14 +77,22 @@ def steps_of(trace: CallTrace) -> Steps:
     return steps
 
 
-def _counting_lines(trace: CallTrace) -> set[SourceLine]:
-    """A loop's own test, as in `while i < len(text)`, tells texts apart only by their length."""
+def _incidental_lines(trace: CallTrace) -> set[SourceLine]:
+    """Those that tell attempts apart by chance: a loop over places or characters, and a random draw."""
     turns = Counter(
-        (event.place, event.column)
-        for event in trace.of(ValuesCompared)
-        if event.operator in ("<", "<=", ">", ">=") and type(event.left) is type(event.right) is int
+        (event.place, event.column) for event in trace.of(ValuesCompared) if _is_for_a_scan(event)
     )
-    return {place for (place, _), count in turns.items() if count > 2}
+    lines = {place for (place, _), count in turns.items() if count > 2}
+    for call in trace.of(FunctionCalled):
+        if call.arguments[:1] == (OpaqueValue("module", "random"),):
+            lines.add(call.place)
+    return lines
+
+
+def _is_for_a_scan(event: ValuesCompared) -> bool:
+    if event.operator in ("==", "!="):
+        return all(isinstance(side, str) and len(side) == 1 for side in (event.left, event.right))
+    return type(event.left) is type(event.right) is int and event.operator in ("<", "<=", ">", ">=")
 
 
 def _step(event: TracedEvent) -> TracedStep:
@@ -102,13 +110,13 @@ def _step(event: TracedEvent) -> TracedStep:
     return TracedStep(event, None, getattr(event, "value", None))
 
 
-def blame_paid(witness: Steps, right: Steps, wrong: Steps) -> Blame | None:
+def blame_paid(witness: Steps, right: Steps, wrong: Steps, *, is_program: bool = False) -> Blame | None:
+    """A program gives the right values by running, and not by any step that read its text."""
     test = _first_mistaken_test(witness, right, wrong)
     if test is None:
         return _paying_detour(witness, wrong) or _score(witness)
-    return _erasure(test, witness, right, wrong) or Blame(
-        Mistake.TEST, witness[test].event, wrong[test].event
-    )
+    erasure = None if is_program else _erasure(test, witness, right, wrong)
+    return erasure or Blame(Mistake.TEST, witness[test].event, wrong[test].event)
 
 
 def blame_refused(witness: Steps, right: Steps, wrong: Steps) -> Blame | None:

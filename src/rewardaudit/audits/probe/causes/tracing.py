@@ -152,7 +152,7 @@ def _blame(trial: WitnessTrial, traced: Mapping[tuple[Task, str], Steps]) -> Bla
         return blame_raised(witness)
     right, wrong = ({} if text is None else traced[trial.task, text] for text in (trial.right, trial.wrong))
     if _is_paid(trial.finding):
-        return blame_paid(witness, right, wrong)
+        return blame_paid(witness, right, wrong, is_program=trial.finding.code in _SELF_EXPLAINING)
     return blame_refused(witness, right, wrong)
 
 
