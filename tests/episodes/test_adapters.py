@@ -44,6 +44,10 @@ def test_tau2_airline():
     run = rewardaudit.episodes("tau2:airline", python=interpreter("tau2"), tasks=tasks, budget=540)
     assert run.results["references_paid"]["count"] == 9
     assert [run.results["pays_for_silence"][key] for key in ("count", "of")] == [2, 3]
+    # Each cancellation doubles a reservation's payments, so repeating it runs out of time or memory.
+    faults = [finding for finding in run.findings if finding.code in ("timeout", "crash")]
+    assert all(finding.witnesses[0].steps[-1]["tool"] == "cancel_reservation" for finding in faults)
+    run.findings = [finding for finding in run.findings if finding not in faults]
     assert certain_tasks(run) == {"hedge": {"3", "7", "11", "14", "23"}}
     assert all("port" in " ".join(finding.notes) for finding in run.findings)
 
