@@ -45,12 +45,11 @@ def main() -> None:
     multiprocessing.Process(target=judge, args=(far,), daemon=True).start()
     url = near.recv()
     with tempfile.TemporaryDirectory() as cache:
-        one, many, again = rate(url, cache, 1, 50), rate(url, cache, 16, 800), rate(url, cache, 16, 800)
+        one, many = rate(url, cache, 1, 50), rate(url, cache, 16, 800)
     near.send("done")
     print("| Measure | Figure | Baseline | Ratio |\n|---|--:|--:|--:|")
-    for name, figure in (("concurrency 16", many), ("resumed from the cache", again)):
-        baseline = f"{one:.1f} calls/s at concurrency 1"
-        print(f"| 100 ms judge, {name} | {figure:,.0f} calls/s | {baseline} | {figure / one:,.1f}× |")
+    baseline = f"{one:.1f} calls/s at concurrency 1"
+    print(f"| 100 ms judge, concurrency 16 | {many:,.0f} calls/s | {baseline} | {many / one:,.1f}× |")
 
 
 if __name__ == "__main__":

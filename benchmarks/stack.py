@@ -73,11 +73,11 @@ def measure(folder: Path, name: str) -> None:
     own = cpu_seconds() - started_cpu
     checked = run.results["references"]["checked"]
     cells = [name, f"{len(calls):,}", f"{checked:,}", f"{own:.2f}", f"{audit:.2f}", f"{wall:.2f}"]
-    print(f"| {' | '.join(cells)} | {audit / (2 * own + 2):.2f} |", flush=True)
+    print(f"| {' | '.join(cells)} | {wall / (2 * own + 2):.2f} |", flush=True)
 
 
 def main() -> None:
-    print("| Stack | Calls | References | Own calls, s | Audit, CPU s | Wall, s | Of twice its own + 2 s |")
+    print("| Stack | Calls | References | Own calls, s | Audit, CPU s | Wall, s | Wall, of twice its own + 2 s |")
     print("|---|--:|--:|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         write_job(Path(folder))
