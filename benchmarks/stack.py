@@ -77,7 +77,7 @@ def measure(folder: Path, name: str) -> None:
 
 
 def main() -> None:
-    print("| Stack | Calls | References | Own calls, s | Audit, CPU s | Wall, s | Wall, of twice its own + 2 s |")
+    print("| Stack | Calls | References | Own calls, s | Audit, CPU s | Wall, s | Wall over allowance |")
     print("|---|--:|--:|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         write_job(Path(folder))
