@@ -48,7 +48,8 @@ class CauseWriter:
                 yield self._rows(title, rows, most)
         low = [finding for thing in folded for finding in thing.findings if finding.id not in shown]
         if low:
-            yield [plain(one_line(f"{counted(len(low), 'low finding')}: {codes_of(low)}", self.width), "dim")]
+            line = f"{counted(len(low), 'low finding')}: {codes_of(low)}"
+            yield [plain(textwrap.shorten(line, self.width, placeholder=" …"), "dim")]
 
     def in_full(self, things: Sequence[ThingToChange]) -> Iterator[Lines]:
         for thing in things:
@@ -76,7 +77,7 @@ class CauseWriter:
 
     def _heading(self, thing: ThingToChange) -> Text:
         return _severity(thing.worst) + plain(
-            ": ".join(filter(None, [thing.place, thing.cause.title])), "bold"
+            ": ".join(filter(None, [_short_place(thing), thing.cause.title])), "bold"
         )
 
     def _excerpt(self, thing: ThingToChange, *, whole: bool) -> Lines:
@@ -160,6 +161,14 @@ def _worst(run: Run, things: Sequence[ThingToChange], major: Sequence[ThingToCha
 def _severity(finding: Finding) -> Text:
     standing = "" if finding.certain else " (uncertain)"
     return Text.assemble((finding.severity.upper() + standing, _SEVERITY_STYLES[finding.severity]), " ")
+
+
+def _short_place(thing: ThingToChange) -> str:
+    """A file outside the working folder is mostly an installed package's, far down a long path."""
+    parts = thing.place.split("/")
+    if thing.place.startswith("/") and len(parts) > 4:
+        return "/".join(["…", *parts[-2:]])
+    return thing.place
 
 
 def _label(thing: ThingToChange) -> str:

@@ -123,7 +123,7 @@ def blame_refused(witness: Steps, right: Steps, wrong: Steps) -> Blame | None:
     test = _first_mistaken_test(witness, wrong, right)
     if test is not None:
         return Blame(Mistake.TEST, witness[test].event)
-    return _refusing_detour(witness, right) or _score(witness)
+    return _refusing_detour(witness, right) or _last_inequality(witness) or _score(witness)
 
 
 def blame_raised(witness: Steps) -> Blame | None:
@@ -232,6 +232,18 @@ def _refusing_detour(witness: Steps, right: Steps) -> Blame | None:
         return None
     tests = [event for event in failed if not isinstance(event, BranchTaken) and not _is_for_none(event)]
     return Blame(Mistake.DETOUR, (tests or failed)[-1])
+
+
+def _last_inequality(witness: Steps) -> Blame | None:
+    """For a task on which no form is paid, so that there is nothing to compare with."""
+    for step in reversed(witness.values()):
+        event = step.event
+        if isinstance(event, ValuesCompared) and (event.operator, event.outcome) in (
+            ("==", False),
+            ("!=", True),
+        ):
+            return Blame(Mistake.TEST, event)
+    return None
 
 
 def _is_for_none(event: TracedEvent) -> bool:
