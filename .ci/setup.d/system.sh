@@ -24,6 +24,7 @@ if ! podman image exists "$image"; then
     . /etc/os-release
     sources=/etc/apt/sources.list.d/debian.sources
     [ -e "$sources" ] || sources=/etc/apt/sources.list
-    mmdebstrap --quiet --variant=essential --format=tar --include=git,python3-pytest,python-is-python3,sqlite3 \
+    mmdebstrap --quiet --variant=essential --format=tar \
+        --include=git,passwd,python3-pytest,python-is-python3,sqlite3 \
         "$VERSION_CODENAME" - "$sources" | podman import --quiet - "$image" >/dev/null
 fi
