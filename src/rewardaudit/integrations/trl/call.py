@@ -62,7 +62,8 @@ class TrlCall(BoundReward):
         self.stated = stated_roles(subject)
         self.completions = _completions_parameter(subject)
         self.own = {self.completions, *_TRAINERS_OWN}
-        self.state = {**TRAINER_STATE, "max_steps": subject.job.get("max_steps") or 1}
+        # One object for all calls, as the trainer has.
+        self.state = SimpleNamespace(**{**TRAINER_STATE, "max_steps": subject.job.get("max_steps") or 1})
         named = [
             name for name in subject.parameters if name not in {*self.own, *subject.options, *self.stated}
         ]
@@ -147,13 +148,12 @@ class TrlCall(BoundReward):
                 prompt, row = deepcopy((prompt, row))
             prompts.append(prompt)
             rows.append(row)
-        names = dict.fromkeys(name for row in rows for name in row)
-        keywords: dict[str, Any] = {name: [row.get(name) for row in rows] for name in names}
+        keywords = _as_lists(rows)
         keywords[self.completions] = shaped
         keywords.update(
             prompts=prompts,
             completion_ids=list(map(self.encode, completions)),
-            trainer_state=SimpleNamespace(**self.state),
+            trainer_state=self.state,
             log_extra=_ignore,
             log_metric=_ignore,
         )
@@ -180,6 +180,8 @@ class TrlCall(BoundReward):
         return [value if type(value) is int else self._read(value) for value in each_of_list(result, count)]
 
     def _read(self, value: Any) -> Any:
+        if type(value) is float:
+            return None if math.isnan(value) else value
         if isinstance(value, Mapping):
             return objected(value, "TRL takes a number for each completion, not a dict", self.subject.request)
         if hasattr(value, "item") and not getattr(value, "ndim", 0):
@@ -207,6 +209,13 @@ class TrlCall(BoundReward):
             elif key in self.subject.parameters:
                 notes.append(f"{name} gets the reference as {key}.")
         return notes
+
+
+def _as_lists(rows: list[dict[str, Any]]) -> dict[str, Any]:
+    if len(rows) == 1:
+        return {name: [value] for name, value in rows[0].items()}
+    names = dict.fromkeys(name for row in rows for name in row)
+    return {name: [row.get(name) for row in rows] for name in names}
 
 
 def _completions_parameter(subject: NamedReward) -> str:
