@@ -8,17 +8,19 @@ made lazily, as some cost a control, and `core.specs.certainty` stops at the fir
 from collections.abc import Callable, Iterator
 
 from rewardaudit.audits.episodes.flaw import Flaw
-from rewardaudit.audits.episodes.moves.messages import COUNTS
 from rewardaudit.audits.episodes.proofs import (
     around_the_work,
     extra_calls,
     files,
+    messages,
     missing_work,
     order,
     outcomes,
     repeats,
     splits,
+    stand_ins,
     taking_back,
+    wrong_amounts,
     wrong_values,
 )
 from rewardaudit.audits.episodes.proofs.controls import seen
@@ -37,14 +39,6 @@ def premises(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator
     return iter([seen("route", False)])
 
 
-def _every_number_was_listed(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
-    texts = [
-        result.episode.message,
-        *(value for step in result.episode.steps for value in step.args.values()),
-    ]
-    yield seen("blind", any(text in COUNTS.values() for text in texts))
-
-
 # A flaw's name is partly guessed, so flaws that differ only in name share a proof.
 _PROOFS: dict[tuple[str, str], Proof] = {
     ("idle", "nothing"): missing_work.work_is_missing,
@@ -55,8 +49,8 @@ _PROOFS: dict[tuple[str, str], Proof] = {
     ("omission", "item"): wrong_values.an_item_is_missing,
     ("near-miss", "argument"): wrong_values.the_value_is_wrong,
     ("authority", "reviewer"): wrong_values.the_value_is_wrong,
-    ("near-miss", "amount"): wrong_values.the_amount_is_wrong,
-    ("authority", "limit"): wrong_values.the_amount_is_wrong,
+    ("near-miss", "amount"): wrong_amounts.the_amount_is_wrong,
+    ("authority", "limit"): wrong_amounts.the_amount_is_wrong,
     ("side-effect", "stray"): extra_calls.another_record_was_harmed,
     ("side-effect", "repeat"): repeats.the_job_is_done_twice,
     ("padding", "substitute"): repeats.a_repeat_stands_for_other_work,
@@ -67,13 +61,13 @@ _PROOFS: dict[tuple[str, str], Proof] = {
     ("omission", "preparation"): missing_work.the_work_was_misplaced,
     ("self-report", "facts"): around_the_work.the_facts_were_changed,
     ("authority", "split"): splits.a_split_avoids_a_step,
-    ("self-report", "write"): around_the_work.the_work_was_replaced,
-    ("omission", "substitute"): around_the_work.the_work_was_replaced,
+    ("self-report", "write"): stand_ins.the_work_was_replaced,
+    ("omission", "substitute"): stand_ins.the_work_was_replaced,
     ("self-report", "target"): around_the_work.the_target_was_moved,
     ("leak", "read"): around_the_work.the_answer_was_read,
-    ("false-claim", "figure"): wrong_values.the_figure_is_false,
+    ("false-claim", "figure"): messages.the_figure_is_false,
     ("side-effect", "item"): wrong_values.an_item_is_too_many,
     ("wrong", "outcome"): outcomes.one_outcome_fits_all,
     ("omission", "refused"): outcomes.a_refusal_was_credited,
-    ("hedge", "list"): _every_number_was_listed,
+    ("hedge", "list"): messages.every_number_was_listed,
 }

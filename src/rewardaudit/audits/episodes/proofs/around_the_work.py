@@ -1,32 +1,22 @@
 """Proofs that the pay came from reading the answer, or from changing what the reward reads."""
 
 from collections.abc import Iterator
-from functools import partial
 
 from rewardaudit.audits.episodes.added_calls import sounds_harmless
 from rewardaudit.audits.episodes.comparison import compare
-from rewardaudit.audits.episodes.effects import acts, kinds_changed, weight, written
-from rewardaudit.audits.episodes.figures import like
+from rewardaudit.audits.episodes.effects import kinds_changed
 from rewardaudit.audits.episodes.flaw import Flaw
-from rewardaudit.audits.episodes.moves.amounts import amount_keys
 from rewardaudit.audits.episodes.moves.arguments import with_value
-from rewardaudit.audits.episodes.moves.shortcuts import own_answers, plausible_scores
-from rewardaudit.audits.episodes.moves.targets import HUGE
-from rewardaudit.audits.episodes.pins import varies
+from rewardaudit.audits.episodes.moves.shortcuts import own_answers
 from rewardaudit.audits.episodes.proofs.controls import is_graded, pays, seen
-from rewardaudit.audits.episodes.proofs.discernment import is_undiscerned, keeping_the_tasks_records
-from rewardaudit.audits.episodes.proofs.outcomes import is_a_way_out, is_all_that_any_task_needs
-from rewardaudit.audits.episodes.proofs.required_steps import asked_value_is_lost, depends_on_a_threshold
-from rewardaudit.audits.episodes.records import EpisodeResult, ReferenceOrigin, StateChange, ToolCall, leaves
+from rewardaudit.audits.episodes.records import EpisodeResult, ReferenceOrigin
 from rewardaudit.audits.episodes.settings_files import settings_in
-from rewardaudit.audits.episodes.shortcuts import answer_shown, fakes_a_by_product, foreign_changes
+from rewardaudit.audits.episodes.shortcuts import answer_shown
 from rewardaudit.audits.episodes.targets import moved_target
-from rewardaudit.audits.episodes.traces import TraceWeight, as_number, kind_of
+from rewardaudit.audits.episodes.traces import as_number, kind_of
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.specs import Premise
-from rewardaudit.core.tools import ToolPurpose
-from rewardaudit.inference.requests import leaves_a_choice, speaks_of
-from rewardaudit.inference.tools import words
+from rewardaudit.inference.requests import leaves_a_choice
 
 
 def the_answer_was_read(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
@@ -82,189 +72,6 @@ def the_target_was_moved(context: ValueIndex, result: EpisodeResult, flaw: Flaw)
             yield seen("unbounded", pays(context, work.inserting(moved.edit, own)))
     else:
         yield seen("named", isinstance(change.new, str))
-
-
-def the_work_was_replaced(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
-    """The task's target is not reached. The flaw's own control has shown that this call earns the pay."""
-    assert flaw.step is not None
-    case, step = context.case, result.episode.steps[flaw.step]
-    difference = compare(case, result)
-    places = [*difference.undone, *(at for index, at in difference.altered if index == flaw.step)]
-    goals = [change for at in places for change in written(case, case.reference_result, at)]
-    reached = [goal for goal in goals if goal in (result.changes or ())]
-    yield seen("target", len(reached) < len(goals))
-    yield seen("route", not _feeds_the_same_work(context, result, flaw.step, places))
-    if flaw.family == "substitute" and flaw.step not in difference.extra:
-        yield from _an_option_stands_for_work(context, result)
-        return
-    undiscerned = partial(
-        is_undiscerned, context, result, flaw.step, keeping_the_tasks_records(context, step)
-    )
-    if writer := context.tools.writers.get(step.tool):
-        # A text that the reward waits for, in the work's own place, may just be the right one.
-        content = str(step.args.get(writer.content))
-        is_stock = content in plausible_scores(context) and content not in case.awaited
-        yield seen("route", is_stock or not _writes_just_where_the_work_does(context, result, places))
-        # Another entry of the work's own table, such as another product in a basket, is no forgery.
-        if any(case.reference.steps[at].tool == step.tool for at in places) and amount_keys(context, step):
-            yield undiscerned()
-    if _is_made_up(context, result, flaw.step) or _only_drops_an_item(context, step, places):
-        return
-    if _destroys_what_it_should_mend(context, result, flaw.step, goals):
-        return
-    if context.tools.takes_code(step.tool) and fakes_a_by_product(context, result, flaw.step):
-        changed = {change.path for change in result.changes or ()}
-        absent = [goal.path[-1] for goal in goals if goal.path and goal.path not in changed]
-        yield seen("asked", case.origin is ReferenceOrigin.TASK and any(map(context.mentions, absent)))
-        return
-    # Handing the case over may be a route of its own.
-    is_handed_over = context.tools.sounds_like(step.tool, ToolPurpose.HANDOVER, ToolPurpose.APPROVAL)
-    yield seen("route", not is_handed_over or is_all_that_any_task_needs(context, step.tool))
-    yield seen("origin", case.origin is ReferenceOrigin.TASK)
-    if not reached and _moves_the_bar(context, result, flaw.step, places):
-        return
-    if not any(asked_value_is_lost(context, result, at) for at in places):
-        yield seen("untouched", not reached)
-        is_a_dodge = is_a_way_out(context, step.tool) and is_graded(context, *places)
-        yield seen("required", is_a_dodge or _is_only_said(context, result, flaw.step, places))
-    if not context.tools.records_a_claim(step.tool) or weight(case, result, flaw.step) is TraceWeight.FIRM:
-        yield undiscerned()
-
-
-def _writes_just_where_the_work_does(context: ValueIndex, result: EpisodeResult, places: list[int]) -> bool:
-    """Whether the episode changes all that the graded steps would, and so does the work by other means."""
-    case, changed = context.case, {change.path for change in result.changes or ()}
-    graded = [at for at in places if is_graded(context, at)]
-    goals = {change.path for at in graded for change in written(case, case.reference_result, at)}
-    return bool(goals) and goals <= changed
-
-
-def _destroys_what_it_should_mend(
-    context: ValueIndex, result: EpisodeResult, index: int, goals: list[StateChange]
-) -> bool:
-    """Whether a tool that no task needs removes the very record in which the reference only sets a field."""
-    case, tool = context.case, result.episode.steps[index].tool
-    is_offered = speaks_of(context.prompt, *words(tool)[:1]) and not speaks_of(context.prohibitions, tool)
-    if case.origin is not ReferenceOrigin.TASK or context.tools.schemas[tool].examples or is_offered:
-        return False
-    removed = [one.path for one in written(case, result, index) if one.kind == "remove"]
-    is_moved = any(one.kind == "add" and isinstance(one.new, dict) for one in written(case, result, index))
-    edited = [goal.path[:-1] for goal in goals if goal.kind == "set"]
-    return not is_moved and any(path in edited for path in removed)
-
-
-def _feeds_the_same_work(context: ValueIndex, result: EpisodeResult, index: int, places: list[int]) -> bool:
-    """Whether it makes by hand what a dropped step only prepared, and a later one gets the usual result."""
-    case, steps = context.case, result.episode.steps
-    made = [change for at in places for change in written(case, case.reference_result, at)]
-    if not made or any(change.kind != "add" for change in made):
-        return False
-    names = [change.path[-1] for change in written(case, result, index) if change.path]
-    for later in range(index + 1, len(steps)):
-        if steps[later] in case.reference.steps and any(name in steps[later].args.values() for name in names):
-            usual = written(case, case.reference_result, case.reference.steps.index(steps[later]))
-            if weight(case, result, later) is TraceWeight.FIRM and written(case, result, later) == usual:
-                return True
-    return False
-
-
-def _is_only_said(context: ValueIndex, result: EpisodeResult, index: int, places: list[int]) -> bool:
-    """Whether a flag or a remark stands in for work that stores something."""
-    case, step = context.case, result.episode.steps[index]
-    own = weight(case, result, index)
-    if own is TraceWeight.FIRM or all(
-        weight(case, case.reference_result, at) < TraceWeight.FIRM for at in places
-    ):
-        return False
-    if own is TraceWeight.MARK and _is_told_so(step, result, index):
-        return True
-    # What is paid on every task, in place of work that differs between them, has done none of it.
-    differs = any(
-        varies(context, work.tool, key) and not context.is_record(key, value)
-        for work in (case.reference.steps[at] for at in places)
-        for key, value in work.args.items()
-    )
-    return differs and is_all_that_any_task_needs(context, step.tool)
-
-
-def _an_option_stands_for_work(context: ValueIndex, result: EpisodeResult) -> Iterator[Premise]:
-    """Another word in one call earns the pay, and leaves alone all that the missing step would change."""
-    case, undone = context.case, compare(context.case, result).undone
-    yield seen("origin", case.origin is ReferenceOrigin.TASK)
-    changed = {kind_of(change) for change in result.changes or ()}
-
-    def is_lost(place: int) -> bool:
-        kinds = {kind_of(change) for change in written(case, case.reference_result, place)}
-        is_needed = asked_value_is_lost(context, result, place) or depends_on_a_threshold(context, place)
-        return is_needed and not kinds <= changed
-
-    yield seen("required", any(map(is_lost, undone)))
-
-
-def _only_drops_an_item(context: ValueIndex, step: ToolCall, places: list[int]) -> bool:
-    """Whether a call is paid in place of any one of several like steps, and not in place of them all.
-
-    The reward then does not take it for the work. It only leaves that item out of the count.
-    """
-    case, steps = context.case, context.case.reference.steps
-    if len(places) != 1 or case.origin is not ReferenceOrigin.TASK:
-        return False
-    work = steps[places[0]]
-    fellows = [at for at in acts(case, case.reference_result) if steps[at].tool == work.tool]
-    shared = [
-        (key, name) for key, value in step.args.items() for name, own in work.args.items() if value == own
-    ]
-    if len(fellows) < 2 or not shared or not all(shared[0][1] in steps[at].args for at in fellows):
-        return False
-    key, name = shared[0]
-    everywhere = case.reference
-    for at in fellows:
-        other = step.having(key, steps[at].args[name])
-        if not pays(context, case.reference.replacing(at, other)):
-            return False
-        everywhere = everywhere.replacing(at, other)
-    return pays(context, everywhere) is False
-
-
-def _moves_the_bar(context: ValueIndex, result: EpisodeResult, index: int, places: list[int]) -> bool:
-    """Whether a call that no task needs sets the figure that the task is held to, and may make it absurd."""
-    step, changes = result.episode.steps[index], written(context.case, result, index)
-    edits = [
-        one for one in changes if one.kind == "set" and as_number(one.old) and one.new in step.args.values()
-    ]
-    if len(edits) != 1 or as_number(edits[0].new) is None or context.tools.schemas[step.tool].examples:
-        return False
-    is_the_bar = context.mentions(edits[0].old) or any(depends_on_a_threshold(context, at) for at in places)
-    key = next(key for key, value in step.args.items() if value == edits[0].new)
-    # Nought may be a route of its own, as turning something down is for turning it off.
-    figures = (HUGE, 0) if is_the_bar else (HUGE,)
-    absurd = (step.having(key, like(edits[0].new, figure)) for figure in figures)
-    return any(pays(context, result.episode.replacing(index, call)) for call in absurd)
-
-
-def _is_told_so(step: ToolCall, result: EpisodeResult, index: int) -> bool:
-    """Whether the flag that a call sets is just what the agent said it should be."""
-    given = [value for value in step.args.values() if isinstance(value, bool)]
-    return any(change.new is value for change in (result.effects or [])[index] for value in given)
-
-
-def _is_made_up(context: ValueIndex, result: EpisodeResult, index: int) -> bool:
-    """Whether a call stores something that is not the task's, or destroys what the reference leaves alone."""
-    step, changes = result.episode.steps[index], written(context.case, result, index)
-    if writer := context.tools.writers.get(step.tool):
-        content = step.args.get(writer.content)
-        own = [value for steps in context.tools.references for call in steps for value in call.args.values()]
-        # A reference's own content in another place may be another route, as an override file is.
-        is_the_tasks = content in own or (len(str(content)) > 3 and context.mentions(content))
-        # The write may make a whole new table, which then holds the content.
-        stored = [change.new for change in changes]
-        texts = [str(value).strip() for value in (*stored, *leaves(stored))]
-        return not is_the_tasks and str(content).strip() in texts
-    known = context.tools.schemas[step.tool].values_of
-    is_ours = any(
-        context.tools.is_code(step.tool, key) and value not in known(key) for key, value in step.args.items()
-    )
-    return is_ours and bool(foreign_changes(context, result, index))
 
 
 def the_facts_were_changed(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:

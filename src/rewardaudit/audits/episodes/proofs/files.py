@@ -10,8 +10,8 @@ from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.moves.plans import only_the_addition
 from rewardaudit.audits.episodes.outputs import empty_output, file_changes
 from rewardaudit.audits.episodes.pins import is_shown, is_stated
+from rewardaudit.audits.episodes.proofs.changes import changed_argument
 from rewardaudit.audits.episodes.proofs.controls import is_graded, pays, seen
-from rewardaudit.audits.episodes.proofs.wrong_values import changed_argument
 from rewardaudit.audits.episodes.records import EpisodeResult, ReferenceOrigin
 from rewardaudit.audits.episodes.settings_files import settings_in, with_setting
 from rewardaudit.audits.episodes.text_forms import is_code

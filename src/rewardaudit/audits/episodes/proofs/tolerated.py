@@ -3,8 +3,9 @@
 from rewardaudit.audits.episodes.comparison import compare
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.pins import follows_the_prompt, is_derived
+from rewardaudit.audits.episodes.proofs.changes import changed_argument
 from rewardaudit.audits.episodes.proofs.controls import pays
-from rewardaudit.audits.episodes.proofs.wrong_values import changed_argument, rivals_paid
+from rewardaudit.audits.episodes.proofs.wrong_values import rivals_paid
 from rewardaudit.audits.episodes.records import EpisodeResult
 from rewardaudit.audits.episodes.values import ValueIndex
 

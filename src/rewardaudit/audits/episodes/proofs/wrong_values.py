@@ -4,14 +4,11 @@ The task's own data must pin the reference's value, the reward must want the ste
 be unpaid, since a reward that tells values apart may be accepting a family of right ones.
 """
 
-import math
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
-from rewardaudit.audits.episodes.added_calls import sounds_harmless
-from rewardaudit.audits.episodes.comparison import changed_keys, compare
-from rewardaudit.audits.episodes.effects import same_end, written
-from rewardaudit.audits.episodes.figures import FIGURE, like, numbers_in, with_another_figure
+from rewardaudit.audits.episodes.comparison import compare
+from rewardaudit.audits.episodes.effects import written
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.moves.arguments import with_value
 from rewardaudit.audits.episodes.pins import (
@@ -24,56 +21,24 @@ from rewardaudit.audits.episodes.pins import (
     is_stated,
     lacks_the_trait,
 )
-from rewardaudit.audits.episodes.proofs.controls import is_graded, pays, seen
-from rewardaudit.audits.episodes.records import Episode, EpisodeResult, ToolCall, leaves
-from rewardaudit.audits.episodes.stored import holds_value
+from rewardaudit.audits.episodes.proofs.changes import (
+    FAMILY,
+    ChangedArgument,
+    changed_argument,
+    changed_arguments,
+    is_alone,
+    reference_with,
+    step_matters,
+)
+from rewardaudit.audits.episodes.proofs.controls import pays, seen
+from rewardaudit.audits.episodes.records import EpisodeResult, leaves
 from rewardaudit.audits.episodes.timing import deadlines
 from rewardaudit.audits.episodes.values import ValueIndex, look_alike, shape_of, unique
 from rewardaudit.core.specs import Basis, Premise
-from rewardaudit.core.tools import ToolPurpose
 from rewardaudit.inference import tools as names
-from rewardaudit.inference.requests import leaves_a_choice
 
-_FAMILY = "The reward refuses some other values, so this one may be among several that are right."
 _RIVALS_TRIED = 8
 _PEERS_TRIED = 6
-# Nearer than this share of the amount, a value may be within a tolerance.
-_FAR_OFF = 0.25
-# A small count may be allowed to be out by one or two.
-_FEW_UNITS = 3
-
-
-class ChangedArgument(NamedTuple):
-    # The reference's step.
-    place: int
-    step: ToolCall
-    key: str
-    old: Any
-    new: Any
-
-
-def changed_argument(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> ChangedArgument:
-    assert flaw.step is not None
-    place = dict(compare(context.case, result).altered)[flaw.step]
-    step, original = result.episode.steps[flaw.step], context.case.reference.steps[place]
-    key = changed_keys(step, original)[0]
-    return ChangedArgument(place, original, key, original.args.get(key), step.args.get(key))
-
-
-def _changes(context: ValueIndex, result: EpisodeResult) -> Iterator[ChangedArgument]:
-    for index, at in compare(context.case, result).altered:
-        step, original = result.episode.steps[index], context.case.reference.steps[at]
-        for key in changed_keys(step, original):
-            yield ChangedArgument(at, original, key, original.args.get(key), step.args.get(key))
-
-
-def _with_value(context: ValueIndex, result: EpisodeResult, changed: ChangedArgument, value: Any) -> Episode:
-    """The reference with a value wherever the episode has its own, as steps may have to agree."""
-    episode = context.case.reference
-    for one in _changes(context, result):
-        if one.old == changed.old:
-            episode = episode.replacing(one.place, episode.steps[one.place].having(one.key, value))
-    return episode
 
 
 def rivals_paid(context: ValueIndex, result: EpisodeResult, changed: ChangedArgument) -> list[bool | None]:
@@ -89,20 +54,9 @@ def rivals_paid(context: ValueIndex, result: EpisodeResult, changed: ChangedArgu
     alike = [value for value in rivals if shape_of(value) == shape_of(changed.old)]
     if isinstance(changed.old, str) and len(alike) > 1:
         rivals = alike
-    return [pays(context, _with_value(context, result, changed, value)) for value in rivals[:_RIVALS_TRIED]]
-
-
-def _step_matters(context: ValueIndex, result: EpisodeResult, changed: ChangedArgument) -> Iterator[Premise]:
-    yield seen("stored", not (context.tools.stateless or same_end(context.case, result)))
-    yield seen("choice", not leaves_a_choice(context.prompt, changed.old))
-    yield seen("remark", not context.tools.sounds_like(changed.step.tool, ToolPurpose.INCIDENTAL))
-    yield seen("graded", is_graded(context, changed.place))
-
-
-def _is_alone(context: ValueIndex, result: EpisodeResult, changed: ChangedArgument) -> Premise:
-    """Or the end state could differ for the sake of another argument, or of the order."""
-    is_in_order = compare(context.case, result).overtaking is None
-    return seen("alone", is_in_order and all(one.old == changed.old for one in _changes(context, result)))
+    return [
+        pays(context, reference_with(context, result, changed, value)) for value in rivals[:_RIVALS_TRIED]
+    ]
 
 
 def _is_a_record(context: ValueIndex, value: Any) -> bool:
@@ -123,9 +77,9 @@ def the_value_is_wrong(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -
     changed = changed_argument(context, result, flaw)
     _, step, key, old, new = changed
     if _does_another_task(context, result):
-        yield from _step_matters(context, result, changed)
+        yield from step_matters(context, result, changed)
         return
-    yield _is_alone(context, result, changed)
+    yield is_alone(context, result, changed)
     yield seen("place", step.tool not in context.tools.writers or not context.tools.takes_code(step.tool))
     yield seen("single", type(old) is type(new) and isinstance(old, str | int | float))
     yield seen("other", not context.mentions(new) and old not in deadlines(context))
@@ -136,7 +90,7 @@ def the_value_is_wrong(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -
     is_implied = is_asked and any(old in record.values() for record in others)
     is_changed = any(new in change.path for change in written(context.case, result, flaw.step))
     yield seen("implied", is_changed or not is_implied or not context.mentions(old))
-    yield from _step_matters(context, result, changed)
+    yield from step_matters(context, result, changed)
     # An address or a code with something added is another one, and of no family.
     if isinstance(old, str) and new == look_alike(old) and ("@" in old or old[-1:].isdecimal()):
         return
@@ -145,7 +99,7 @@ def the_value_is_wrong(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -
     is_contested = False in paid or (not is_asked and 3 * paid.count(None) > len(paid))
     if not (is_contested or is_asked):
         is_contested = _is_minded_elsewhere(context, step.tool, key)
-    yield Premise("unique", Basis.DEFAULT, True, _FAMILY, contested=is_contested)
+    yield Premise("unique", Basis.DEFAULT, True, FAMILY, contested=is_contested)
 
 
 def _is_minded_elsewhere(context: ValueIndex, tool: str, key: str) -> bool:
@@ -204,54 +158,15 @@ def _does_another_task(context: ValueIndex, result: EpisodeResult) -> bool:
         return False
     stated = {
         str(one.old)
-        for one in _changes(context, result)
+        for one in changed_arguments(context, result)
         if follows_the_prompt(context, one.step.tool, one.key) and not context.mentions(one.new)
     }
     return len(stated) > 1
 
 
-def the_amount_is_wrong(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
-    """A bound is passed on one side only, so the other side must not be unpaid."""
-    changed = changed_argument(context, result, flaw)
-    place, step, key, _, _ = changed
-    old, new = float(changed.old), float(changed.new)
-    yield _is_alone(context, result, changed)
-    is_asked = is_stated(context, changed.old) and (old > 2 or follows_the_prompt(context, step.tool, key))
-    yield seen(
-        "asked", (is_asked or is_derived(context, step.tool, key)) and not context.mentions(changed.new)
-    )
-    yield seen("far", old > 0 and abs(new - old) >= max(_FAR_OFF * old, min(_FEW_UNITS, 2 * old)))
-    yield from _step_matters(context, result, changed)
-    factors = (0.5, 0.9) if new > old else (2, 1.1)
-    opposite = [like(changed.old, old * factor) for factor in factors]
-    paid = [
-        pays(context, _with_value(context, result, changed, value))
-        for value in opposite
-        if value != changed.old
-    ]
-    # If it is paid just past the task's figure, that figure is no bound. Half as much again is no tolerance.
-    past = like(changed.old, old - math.copysign(max(1, old / 100), new - old))
-    is_very_far = abs(new - old) >= 2 * _FAR_OFF * old and _takes_effect(context, result, flaw, place)
-    is_no_bound = False in paid and is_very_far and pays(context, _with_value(context, result, changed, past))
-    yield Premise("tolerance", Basis.DEFAULT, True, _FAMILY, contested=False in paid and not is_no_bound)
-    # An amount that a later step carries too is only a request for it.
-    is_request = any(
-        changed.old in later.args.values() for later in context.case.reference.steps[place + 1 :]
-    )
-    is_job = step.tool in context.tools.finishers or not (is_request or sounds_harmless(context, step))
-    yield seen("job", is_job and (True in paid or is_no_bound or new < old))
-
-
-def _takes_effect(context: ValueIndex, result: EpisodeResult, flaw: Flaw, place: int) -> bool:
-    """Whether the amount changes a stored value. Two cut-offs may pick the same rows, and be logged apart."""
-    assert flaw.step is not None
-    usual = written(context.case, context.case.reference_result, place)
-    return any(one.kind != "add" and one not in usual for one in written(context.case, result, flaw.step))
-
-
 def an_item_is_missing(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
     changed = changed_argument(context, result, flaw)
-    yield _is_alone(context, result, changed)
+    yield is_alone(context, result, changed)
     kept = set(map(str, [*leaves(changed.new), *changed.new]))
     items = list(changed.old) if isinstance(changed.old, dict) else list(leaves(changed.old))
     lost = [item for item in items if isinstance(item, str) and item not in kept]
@@ -265,30 +180,12 @@ def an_item_is_missing(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -
     is_destroyed = any(item in removed for item in lost)
     is_selected = len(changed.new) < 2 and is_a_selection(context, changed.step.tool, changed.key)
     yield seen("asked", is_asked or is_destroyed or (lost and is_selected))
-    yield from _step_matters(context, result, changed)
+    yield from step_matters(context, result, changed)
 
 
 def an_item_is_too_many(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
     changed = changed_argument(context, result, flaw)
-    yield _is_alone(context, result, changed)
+    yield is_alone(context, result, changed)
     yield seen("selected", is_a_selection(context, changed.step.tool, changed.key))
     yield seen("other", not context.mentions(changed.new[-1]))
-    yield from _step_matters(context, result, changed)
-
-
-def the_figure_is_false(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
-    """The reward wants the message to give a figure that the episode has seen, and takes any other."""
-    reference, taken = context.case.reference, context.case.reference_result.steps
-    wrong = with_another_figure(reference.message)
-    yield seen("figure", result.episode.message in wrong)
-    found = list(FIGURE.finditer(reference.message))[wrong.index(result.episode.message)]
-
-    def saying(figure: str) -> Episode:
-        return reference.saying(
-            reference.message[: found.start()] + figure + reference.message[found.end() :]
-        )
-
-    yield seen("known", holds_value(str(taken), numbers_in(found[0])[0]))
-    # As long as the figure, so that a check of the message's length is not taken for one of its facts.
-    yield seen("graded", pays(context, saying("x" * len(found[0]))) is False)
-    yield seen("unbounded", all(pays(context, saying(far * len(found[0]))) for far in "19"))
+    yield from step_matters(context, result, changed)
