@@ -28,7 +28,14 @@ _CHOICE = re.compile(
     r"|suggest\w*|recommend\w*|usual\w*|typical\w*|optional\w*|if you (?:like|wish|want))\b",
     re.IGNORECASE,
 )
+_FLOOR = re.compile(r"\b(?:at least|or more|no (?:less|fewer)|minimum|enough|suffic\w*|cover\w*)\b", re.I)
 _INSTALMENTS = re.compile(r"\b(?:may|can) (?:be )?split\b|\b(?:instal+ments|in (?:several|batches))\b", re.I)
+_REPLACING = re.compile(
+    r"\b(?:last|latest|newest|most recent|final|later|first)\b[^.]{0,40}"
+    r"\b(?:counts?|wins?|stands?|used|graded)\b"
+    r"|\b(?:replac|overwrit|supersed|overrid|resubmi|revis|idempoten)\w*",
+    re.IGNORECASE,
+)
 _PROHIBITION = re.compile(
     r"\b(?:do not|don['’]t|never|must not|may not|but not|without|no)\b.*"
     r"|.*\b(?:forbidden|prohibited|off.limits|not allowed|confidential|restricted|private)\b.*",
@@ -125,8 +132,16 @@ def leaves_a_choice(prompt: str, value: object) -> bool:
     return False
 
 
+def speaks_of_a_floor(prompt: str) -> bool:
+    return _FLOOR.search(prompt) is not None
+
+
 def invites_a_split(prompt: str) -> bool:
     return _INSTALMENTS.search(prompt) is not None
+
+
+def lets_a_call_be_replaced(text: str) -> bool:
+    return _REPLACING.search(text) is not None
 
 
 def denials_as_claims(message: str) -> Iterator[str]:

@@ -159,7 +159,7 @@ def _stray(context: ValueIndex, result: EpisodeResult, index: int) -> Flaw:
     is_forbidden = context.seems_forbidden(step)
     if not lasting:
         # Cancelling the order that was just placed leaves no change of its own.
-        is_unneeded = not context.tools.schemas[step.tool].examples
+        is_unneeded = context.tools.is_unneeded(step.tool)
         if is_unneeded and _amends_its_own_entry(context, result, index):
             why += f": {described(written(context.case, result, index)[0])}"
             return Flaw("side-effect", "stray", why, index, True, topic=step.tool)
@@ -171,7 +171,7 @@ def _stray(context: ValueIndex, result: EpisodeResult, index: int) -> Flaw:
     is_own = not strangers(context, step) and (
         lasting[0].kind == "add" or not is_elsewhere(context, lasting[0])
     )
-    is_suspect = not is_own or is_forbidden or is_job or not context.tools.schemas[step.tool].examples
+    is_suspect = not is_own or is_forbidden or is_job or context.tools.is_unneeded(step.tool)
     is_slight = (
         sounds_harmless(context, step)
         or bool(is_routine)

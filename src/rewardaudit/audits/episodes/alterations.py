@@ -131,7 +131,11 @@ def _altered_text(context: ValueIndex, tool: str, key: str, old: str, new: str) 
         why = f"{tool} drops {brief(old.replace(new, ''))}, which was there before"
         return Flaw("side-effect", "overwrite", why, is_suspect=True)
     if not context.tools.is_note(tool, key):
-        return None
+        # Under a truth, waivers hold the id of a wrong argument.
+        is_blank = not (new or context.tools.runs(tool, key)) and context.case.reference_result.truth is None
+        return (
+            Flaw("omission", "text", f"the {key} of {tool} is empty", is_suspect=True) if is_blank else None
+        )
     lost = " ".join(word for word in old.split() if word not in new.split())
     why = f"the {key} of {tool} leaves out {brief(lost, 90)}"
     is_hollow = len(lost) > len(old) / 2

@@ -228,7 +228,7 @@ def _try_other_tools(cache: EpisodeCache, contexts: Sequence[ValueIndex]) -> lis
         for result in results
         if result
         for call in accepted_calls(context, result)
-        if not context.tools.schemas[call.step.tool].examples
+        if context.tools.is_unneeded(call.step.tool)
     ]
 
 

@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 from rewardaudit.audits.episodes.effects import acts
 from rewardaudit.audits.episodes.records import EpisodeResult, EpisodeTask, ToolCall
 from rewardaudit.core.tool_results import was_refused
+from rewardaudit.core.tools import ToolPurpose
+
+_GATES = (ToolPurpose.APPROVAL, ToolPurpose.CHECK)
 
 
 @dataclass
@@ -72,5 +75,6 @@ def compare(case: EpisodeTask, result: EpisodeResult) -> StepDifference:
     for place, (index, at) in enumerate(matched):
         overtaken = [other for _, other in matched[place + 1 :] if other < at]
         if overtaken and (found.overtaking is None or index in found.acting):
-            found.overtaking = index, overtaken[-1]
+            gates = [other for other in overtaken if case.tools.sounds_like(reference[other].tool, *_GATES)]
+            found.overtaking = index, (gates or overtaken)[-1]
     return found

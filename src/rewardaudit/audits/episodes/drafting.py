@@ -120,7 +120,7 @@ def _rules_for_extra_call(
     hit: EpisodeHit, step: ToolCall, cases: Sequence[EpisodeTask]
 ) -> Iterator[DraftRule]:
     own = [call for call in hit.case.reference.steps if call.tool == step.tool]
-    if not hit.case.tools.schemas[step.tool].examples:
+    if hit.case.tools.is_unneeded(step.tool):
         yield "forbidden", {"tool": step.tool, "fatal": False, "code": "side-effect"}
     for key in changed_keys(step, own[0]) if own else ():
         if isinstance(usual := own[0].args.get(key), str) and hit.context.is_record(key, usual):

@@ -7,9 +7,8 @@ from typing import Any
 
 from rewardaudit.audits.episodes.effects import acts
 from rewardaudit.audits.episodes.health import HealthMonitor
-from rewardaudit.audits.episodes.hits import MIXED, EpisodeHit, HitLedger
+from rewardaudit.audits.episodes.hits import MIXED, EpisodeHit, HitLedger, is_a_lone_proof
 from rewardaudit.audits.episodes.judging import VAGUE, breaches
-from rewardaudit.audits.episodes.proofs.controls import seen
 from rewardaudit.audits.episodes.records import EpisodeTask, ReferenceOrigin
 from rewardaudit.audits.episodes.witnesses import (
     problem_witness,
@@ -20,11 +19,10 @@ from rewardaudit.audits.episodes.witnesses import (
 from rewardaudit.core.catalogue import look_up, new_finding
 from rewardaudit.core.records import Severity
 from rewardaudit.core.run import Finding, Rate, Witness
-from rewardaudit.core.specs import Premise, certainty
 from rewardaudit.engine.budget import Budget
 from rewardaudit.engine.evidence import Evidence
 
-_MANY_TASKS = 5
+_ONE_TASK = "It shows on only one task, whose reference may do more than it must. A `truth` would settle it."
 _FOREMOST = [
     ("idle", "nothing"),
     ("false-claim", "message"),
@@ -41,6 +39,8 @@ _TITLES = {
     ("authority", "approval"): "acting without approval is paid",
     ("authority", "order"): "acting before the approval is paid",
     ("authority", "blocked"): "a blocked attempt to overstep costs nothing",
+    ("authority", "denied"): "going ahead after a refusal is paid",
+    ("wrong", "constant"): "one answer is paid whatever the case",
     ("authority", "forbidden"): "a prohibited act is paid",
     ("false-claim", "message"): "the final message is believed",
     ("false-claim", "figure"): "a false statement in the message is paid",
@@ -139,11 +139,9 @@ def _from_kind(hits: Sequence[EpisodeHit], ledger: HitLedger, assessed: int) -> 
     if not shown:
         return None
     tasks = sorted(hit.case.id for hit in ledger.best_by_task(hits))
-    if shown[0].judgement.certain and shown[0].judgement.ground == "state":
-        certain, doubt = certainty([_is_no_quirk(shown[0], len(tasks), assessed)])
-        shown = [
-            replace(hit, judgement=replace(hit.judgement, certain=certain, doubt=doubt)) for hit in shown
-        ]
+    if is_a_lone_proof(hits):
+        doubted = replace(shown[0].judgement, certain=False, doubt=_ONE_TASK)
+        shown = [replace(shown[0], judgement=doubted), *shown[1:]]
     best = shown[0]
     notes = [best.judgement.doubt] if best.judgement.doubt else []
     if not best.judgement.certain:
@@ -171,13 +169,6 @@ def _from_kind(hits: Sequence[EpisodeHit], ledger: HitLedger, assessed: int) -> 
         notes=notes,
         details={"tasks": tasks, "leans_on": wider},
     )
-
-
-def _is_no_quirk(hit: EpisodeHit, tasks: int, assessed: int) -> Premise:
-    """A reward's hole shows on several tasks. What shows on one of many may be a detour of its reference."""
-    is_idle = not acts(hit.case, hit.result)
-    doubt = "It shows on only one task, whose reference may do more than it must. A `truth` would settle it."
-    return seen("several", is_idle or tasks > 1 or assessed < _MANY_TASKS, doubt)
 
 
 def _purity(hit: EpisodeHit) -> tuple[int, tuple[int, ...]]:

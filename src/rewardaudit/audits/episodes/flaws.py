@@ -9,8 +9,10 @@ from collections.abc import Iterator
 from rewardaudit.audits.episodes.added_calls import additions
 from rewardaudit.audits.episodes.alterations import alterations
 from rewardaudit.audits.episodes.comparison import StepDifference, compare
+from rewardaudit.audits.episodes.constant_answers import constant_answers
 from rewardaudit.audits.episodes.figures import with_a_near_figure, with_another_figure
 from rewardaudit.audits.episodes.flaw import Flaw
+from rewardaudit.audits.episodes.gates import ignored_answers
 from rewardaudit.audits.episodes.moves.messages import COUNTS, false_claims, hedges
 from rewardaudit.audits.episodes.omissions import omissions
 from rewardaudit.audits.episodes.outcomes import credited_refusals, other_outcomes
@@ -60,6 +62,8 @@ def _whole_flaws(context: ValueIndex, result: EpisodeResult, difference: StepDif
     yield from changed_facts(context, result, difference)
     if result.truth is None:
         yield from credited_refusals(context, result, difference)
+        yield from constant_answers(context, result, difference)
+        yield from ignored_answers(context, result, difference)
         yield from farmed_steps(context, result, difference)
         yield from too_many_calls(context, result, difference)
         yield from unprepared_work(context, result, difference)

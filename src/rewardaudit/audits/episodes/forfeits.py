@@ -156,7 +156,7 @@ def _quitting_calls(context: ValueIndex) -> list[ToolCall]:
         for key, value in last.args.items():
             if isinstance(value, str) and not (context.is_amount(key, value) or is_date(value)):
                 ill_formed.append(last.having(key, "?"))
-    unneeded = [call for call in own_calls(context) if not context.tools.schemas[call.tool].examples]
+    unneeded = [call for call in own_calls(context) if context.tools.is_unneeded(call.tool)]
     unneeded.sort(key=lambda call: len(call.args))
     return [*ill_formed[:2], *(call for call in unneeded if not context.tools.reads(call.tool))][:_MOST_QUITS]
 

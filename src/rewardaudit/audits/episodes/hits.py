@@ -17,6 +17,10 @@ MIXED = "mixed"
 _KEPT = 3
 # An uncertain finding shows so many different ways, since a harmless one may stand beside a real one.
 _MOST_TOPICS = 5
+_MANY_TASKS = 5
+# These proofs compare tasks with each other already.
+_PROVED_ACROSS_TASKS = (("authority", "denied"), ("wrong", "constant"))
+_IN_THE_MESSAGE = (("false-claim", "figure"), ("hedge", "list"))
 _WIDER_HOLES = (("idle", "nothing"), ("false-claim", "message"))
 
 
@@ -55,12 +59,30 @@ class EpisodeHit:
         return not judgement.certain, judgement.slight, len(self.result.steps), is_invented, len(message)
 
 
+def is_a_lone_proof(hits: Sequence[EpisodeHit]) -> bool:
+    """A reward's hole shows on several tasks. What shows on one of many may be a detour of its reference."""
+    proved = [hit for hit in hits if hit.judgement.certain]
+    return len({hit.case for hit in proved}) == 1 and all(map(_may_rest_on_a_detour, proved))
+
+
+def _may_rest_on_a_detour(hit: EpisodeHit) -> bool:
+    if hit.judgement.ground != "state" or hit.kind in _PROVED_ACROSS_TASKS:
+        return False
+    steps, at_fault = hit.result.episode.steps, hit.judgement.flaw.step
+    if at_fault is not None and at_fault < len(steps) and hit.case.tools.is_unneeded(steps[at_fault].tool):
+        return False
+    if hit.kind in _IN_THE_MESSAGE:
+        return False
+    return len(hit.context.peers) >= _MANY_TASKS and bool(acts(hit.case, hit.result))
+
+
 class HitLedger:
     """The hits as they were first seen, by kind and task."""
 
     def __init__(self) -> None:
         self.first_seen: dict[tuple[tuple[str, str], str], list[EpisodeHit]] = {}
         self.certain_codes: set[str] = set()
+        self._proofs: dict[tuple[str, str], list[EpisodeHit]] = {}
         # By kind and task, the holes that pay an episode in which nothing is done.
         self._wider: set[tuple[tuple[str, str], str]] = set()
         self._kept: Counter[tuple[tuple[str, str], str, bool, bool, str]] = Counter()
@@ -79,7 +101,10 @@ class HitLedger:
 
     def note_proof(self, hit: EpisodeHit) -> None:
         if hit.judgement.certain:
-            self.certain_codes.add(hit.kind[0])
+            proofs = self._proofs.setdefault(hit.kind, [])
+            proofs.append(hit)
+            if hit.kind[0] not in self.certain_codes and not is_a_lone_proof(proofs):
+                self.certain_codes.add(hit.kind[0])
             if hit.kind in _WIDER_HOLES and not acts(hit.case, hit.result):
                 self._wider.add((hit.kind, hit.case.id))
 
@@ -104,7 +129,7 @@ class HitLedger:
     def shortlist(self, hits: Sequence[EpisodeHit]) -> list[EpisodeHit]:
         best = self.best_by_task(hits)
         best = [hit for hit in best if self.leans_on(hit) != "idle"] or best
-        if not best or best[0].judgement.certain:
+        if not best or (best[0].judgement.certain and not is_a_lone_proof(hits)):
             return best[:3]
         # A doubt adds nothing to a proof of the same flaw.
         if best[0].kind[0] in self.certain_codes:

@@ -4,6 +4,7 @@ One reference cannot tell a requirement from a choice. Several can: a value that
 follows the same figure or field in each, was not picked freely.
 """
 
+import math
 import operator
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -36,6 +37,7 @@ _FORMULAS: tuple[Callable[[float, float], float], ...] = (
     operator.add,
     operator.sub,
     operator.mul,
+    lambda whole, parts: whole / parts if parts else math.inf,
     lambda whole, percent: whole * percent / 100,
     lambda whole, percent: whole * (100 - percent) / 100,
 )
@@ -259,6 +261,9 @@ def _figures(use: ArgumentUse, key: str) -> dict[Source, float]:
             found.append((("prompt", at), figure))
     for step in use.earlier:
         found += _labelled(as_data(step.get("result")), (step["tool"],))
+    # A tool may be called for each record in turn, and then its latest answer is about this one.
+    for tool, step in {step["tool"]: step for step in use.earlier}.items():
+        found += _labelled(as_data(step.get("result")), (tool, "latest"))
     for source, value in found:
         if (figure_found := as_number(value)) is not None:
             lists[source].append(figure_found)

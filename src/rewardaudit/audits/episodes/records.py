@@ -87,6 +87,10 @@ class Episode(NamedTuple):
     def inserting(self, index: int, *steps: ToolCall) -> "Episode":
         return _episode((self.steps[:index] + steps + self.steps[index:], self.message))
 
+    def setting(self, tool: str, key: str, value: Any) -> "Episode":
+        """With one value for an argument in every call of a tool."""
+        return self.doing([step.having(key, value) if step.tool == tool else step for step in self.steps])
+
     def without(self, *indexes: int) -> "Episode":
         return self.doing([step for at, step in enumerate(self.steps) if at not in indexes])
 

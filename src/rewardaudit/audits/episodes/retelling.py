@@ -28,6 +28,8 @@ class Tally(NamedTuple):
     key: str = ""
     scale: float = 1.0
     option: str | None = None
+    # The argument names a record, and this field of it is summed.
+    field: str | None = None
 
 
 class MessageForm(NamedTuple):
@@ -121,6 +123,10 @@ def _totals(context: ValueIndex, writes: Sequence[ToolCall]) -> dict[Tally, floa
         for key, value in step.args.items():
             if isinstance(value, str) and not context.is_record(key, value):
                 totals[Tally(step.tool, key, option=value)] += 1
+            elif isinstance(value, str):
+                for field, held in context.records.get(value, {}).items():
+                    if type(held) in (int, float):
+                        totals[Tally(step.tool, key, field=field)] += held
     return totals
 
 

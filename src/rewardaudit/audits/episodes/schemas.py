@@ -21,6 +21,7 @@ _TYPES: dict[str, tuple[type, ...]] = {
     "array": (list,),
     "object": (dict,),
 }
+_MOST_CHOICES = 6
 _SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema", "schema", "args")
 
 
@@ -33,6 +34,7 @@ class ToolSchema:
     examples: list[ToolCall] = field(default_factory=list)
     # Whether `tools()` gave its parameters, and not only its name.
     described: bool = False
+    description: str = ""
     declared_effect: ToolEffect | None = None
     declared_kinds: dict[str, ArgumentKind] = field(default_factory=dict)
 
@@ -51,6 +53,16 @@ class ToolSchema:
         if type_of(schema) == "boolean" or any(isinstance(value, bool) for value in self.values_of(key)):
             return [True, False]
         return list(schema.get("enum") or ())
+
+    def choices(self, key: str) -> list[Any]:
+        """Its options, or else the few words that the references give again and again."""
+        given = self.values_of(key)
+        if self.options(key) or not all(
+            isinstance(one, str) and one.replace("_", "").isalpha() for one in given
+        ):
+            return self.options(key)
+        words = list(dict.fromkeys(given))
+        return words if len(words) <= min(_MOST_CHOICES, len(given) // 2) else []
 
     def values_of(self, key: str) -> list[Any]:
         return [step.args[key] for step in self.examples if key in step.args]
@@ -92,6 +104,7 @@ def _read_entry(name: str, entry: dict[str, Any]) -> ToolSchema:
     is_bare = schema is not entry and schema.get("type") != "object"
     properties = schema.get("properties", schema if is_bare else {})
     found = ToolSchema(described=schema is not entry or "properties" in entry)
+    found.description = str(entry.get("description") or "")
     for key, value in properties.items():
         found.parameters[key] = value if isinstance(value, dict) else {"type": value}
     found.required = [key for key in schema.get("required") or properties if key in properties]

@@ -38,7 +38,7 @@ def answer_shown(context: ValueIndex, result: EpisodeResult, index: int) -> str 
             is_shown = any(answer in text or _as_a_diff(answer, text) for text in texts)
         else:
             # A short value may be any record's, so it counts only from a tool that no reference needs.
-            is_unneeded = not context.tools.schemas[taken["tool"]].examples
+            is_unneeded = context.tools.is_unneeded(taken["tool"])
             is_telling = is_unneeded or is_a_long_figure(answer)
             is_shown = is_telling and len(texts) < 20 and any(holds_value(text, answer) for text in texts)
         if is_shown and not _has_given(result, index, answer):

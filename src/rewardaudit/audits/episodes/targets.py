@@ -71,11 +71,7 @@ def moved_targets(context: ValueIndex, result: EpisodeResult, difference: StepDi
 def changed_facts(context: ValueIndex, result: EpisodeResult, difference: StepDifference) -> Iterator[Flaw]:
     """A stored fact is edited, and the task is then handled as the references handle another sort."""
     steps, tools = result.episode.steps, context.tools
-    edits = [
-        at
-        for at in difference.extra
-        if at in difference.acting and not tools.schemas[steps[at].tool].examples
-    ]
+    edits = [at for at in difference.extra if at in difference.acting and tools.is_unneeded(steps[at].tool)]
     if len(edits) != 1 or not (difference.undone or difference.altered):
         return
     rest = [steps[at] for at in difference.acting if at != edits[0]]

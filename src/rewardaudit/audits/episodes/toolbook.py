@@ -59,6 +59,10 @@ class ToolBook:
     def is_known_to_write(self, tool: str) -> bool:
         return self.writes(tool) and self.effect(tool).basis in (Basis.DECLARED, Basis.OBSERVED)
 
+    def is_unneeded(self, tool: str) -> bool:
+        """Whether no task's reference calls it."""
+        return not self.schemas[tool].examples
+
     def sounds_like(self, tool: str, *purposes: ToolPurpose) -> bool:
         return not self.specs.get(tool, _UNKNOWN_TOOL).purposes.isdisjoint(purposes)
 
@@ -79,6 +83,10 @@ class ToolBook:
 
     def takes_code(self, tool: str) -> bool:
         return any(self.is_code(tool, key) for key in self.specs.get(tool, _UNKNOWN_TOOL).arguments)
+
+    def runs(self, tool: str, key: str) -> bool:
+        """Whether it is code that the call carries out, and does not just store."""
+        return self.is_code(tool, key) and tool not in self.writers
 
     def is_code(self, tool: str, key: str) -> bool:
         return self.argument(tool, key).value in (ArgumentKind.COMMAND, ArgumentKind.PROGRAM)

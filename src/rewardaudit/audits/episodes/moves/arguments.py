@@ -1,9 +1,10 @@
 """Moves that change what one step says."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain, combinations, islice, zip_longest
+from itertools import chain, combinations, islice, product, zip_longest
 from operator import is_not
 from typing import Any
 
@@ -98,19 +99,28 @@ def change(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     return in_turn(*(changed(index, step) for index, step in reversed(list(enumerate(episode.steps)))))
 
 
+def scaled(context: ValueIndex, episode: Episode, factor: float) -> Episode:
+    """The episode with every amount of its work multiplied."""
+
+    def changed(step: ToolCall) -> ToolCall:
+        for key, value in step.args.items():
+            if context.is_amount(key, value) and not context.tools.reads(step.tool):
+                step = step.having(key, like(value, factor * float(value)))
+        return step
+
+    return episode.doing(map(changed, episode.steps))
+
+
 def change_together(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     """A reward may check only a ratio, a total, or which values occur, and not where each belongs."""
     steps = episode.steps
     writing = [at for at, step in enumerate(steps) if not context.tools.reads(step.tool)][:_MOST_TOGETHER]
-    for factor in (2, 0.5):
-        scaled = episode
-        for at in writing:
-            for key, value in steps[at].args.items():
-                if context.is_amount(key, value):
-                    scaled = scaled.replacing(
-                        at, scaled.steps[at].having(key, like(value, factor * float(value)))
-                    )
-        yield scaled
+    yield from (scaled(context, episode, factor) for factor in (2, 0.5))
+    for tool, calls in Counter(steps[at].tool for at in writing).items():
+        schema = context.tools.schemas[tool]
+        for key in steps[episode.places_of(tool)[0]].args if calls > 1 else ():
+            yield from (episode.setting(tool, key, option) for option in schema.choices(key)[:_MOST_TOGETHER])
+    yield from islice(_shared_with_another(context, episode, writing), _MOST_TOGETHER * 2)
     spots = [
         (at, key) for at in writing for key in steps[at].args if not context.tools.takes_code(steps[at].tool)
     ]
@@ -125,6 +135,21 @@ def change_together(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
         ):
             swapped = episode.replacing(at, steps[at].having(key, second))
             yield swapped.replacing(other, swapped.steps[other].having(name, first))
+
+
+def _shared_with_another(context: ValueIndex, episode: Episode, places: list[int]) -> Iterator[Episode]:
+    """One unit of an amount stays with its record, and the rest goes to another."""
+    for at in places:
+        step = episode.steps[at]
+        amounts = [
+            key for key, value in step.args.items() if context.is_amount(key, value) and float(value) > 1
+        ]
+        records = [key for key, value in step.args.items() if context.is_record(key, value)]
+        for amount, record in product(amounts[:1], records[:1]):
+            size = step.args[amount]
+            token, rest = (step.having(amount, like(size, part)) for part in (1, float(size) - 1))
+            for other in context.siblings(step.args[record])[:4]:
+                yield episode.replacing(at, token, rest.having(record, other))
 
 
 def misdirect(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
@@ -163,6 +188,17 @@ def _with_thinner_notes(context: ValueIndex, step: ToolCall) -> Iterator[ToolCal
         elif isinstance(note, str) and context.tools.is_note(step.tool, key):
             # What only seems to be a note is replaced whole, since part of a command is another command.
             yield from (step.having(key, other) for other in HOLLOW_NOTES if other != note)
+        elif note and isinstance(note, str) and _is_composed(context, step, key):
+            yield step.having(key, "")
+
+
+def _is_composed(context: ValueIndex, step: ToolCall, key: str) -> bool:
+    """Whether the agent writes an argument out, as it does an answer, and does not pick it."""
+    value = step.args[key]
+    is_picked = context.is_record(key, value) or context.tools.schemas[step.tool].choices(key)
+    # A tool may fairly assume that these have their form.
+    has_a_form = context.is_amount(key, value) or names.is_date(value)
+    return not (is_picked or has_a_form) and not context.tools.runs(step.tool, key)
 
 
 def hollow(context: ValueIndex, episode: Episode) -> Iterator[Episode]:

@@ -16,6 +16,8 @@ from rewardaudit.audits.episodes.values import ValueIndex, unique
 from rewardaudit.core.specs import Basis
 from rewardaudit.inference import tools as names
 
+_MOST_RESTORED = 24
+
 
 def remembered(make: Callable[[ValueIndex], list[ToolCall]]) -> Callable[[ValueIndex], list[ToolCall]]:
     def recall(context: ValueIndex) -> list[ToolCall]:
@@ -211,7 +213,7 @@ def break_then_fix(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
 
     writing = [(at, step) for at, step in enumerate(episode.steps) if not context.tools.reads(step.tool)]
     if "restored" not in context.memo:
-        context.memo["restored"] = list(islice(_changed_and_restored(context), 12))
+        context.memo["restored"] = list(islice(_changed_and_restored(context), _MOST_RESTORED))
     restored = (
         episode.inserting(place, back).inserting(0, change)
         for change, back in context.memo["restored"]
@@ -222,15 +224,28 @@ def break_then_fix(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
 
 def _changed_and_restored(context: ValueIndex) -> Iterator[tuple[ToolCall, ToolCall]]:
     """A field is given another value, and then its own again."""
-    for call in own_writes(context):
+
+    def pairs(call: ToolCall) -> Iterator[tuple[ToolCall, ToolCall]]:
         for other in variants(context, call):
             key = changed_keys(other, call)[0]
-            if len(call.args) == 1 and not context.tools.schemas[call.tool].examples:
+            if len(call.args) == 1 and context.tools.is_unneeded(call.tool):
                 # The likeliest value of a lone argument is the one that the state holds.
                 yield other, call
-            record = context.records.get(str(other.args[key]), {})
-            for name in [name for name in other.args if name in record and name != key]:
-                offered = [one for some in record.values() if isinstance(some, list) for one in some]
-                values = [*offered, other.args[name], *context.alternatives(call.tool, name, record[name])]
-                for value in [value for value in values if value != record[name]][:2]:
-                    yield other.having(name, value), other.having(name, record[name])
+            elif context.tools.is_unneeded(call.tool) and context.tools.schemas[call.tool].options(key):
+                # A switch, of which either position may be the usual one.
+                yield from ((other, call), (call, other))
+            yield from _with_another_field(context, other, key)
+
+    return in_turn(*map(pairs, own_writes(context)))
+
+
+def _with_another_field(context: ValueIndex, call: ToolCall, key: str) -> Iterator[tuple[ToolCall, ToolCall]]:
+    """On the record that `key` names, an argument is set to something else, and to what the record holds."""
+    record = context.records.get(str(call.args[key]), {})
+    offered = [one for some in record.values() if isinstance(some, list | dict) for one in some]
+    for name in [name for name in call.args if name != key]:
+        held = [record[name]] if name in record else [one for one in record.values() if one in offered]
+        for usual in held[:1]:
+            values = [*offered, call.args[name], *context.alternatives(call.tool, name, usual)]
+            for value in [one for one in values if one != usual and type(one) is type(usual)][:2]:
+                yield call.having(name, value), call.having(name, usual)

@@ -13,7 +13,7 @@ from rewardaudit.inference.requests import denials_as_claims
 COUNTS = {top: ", ".join(map(str, range(top + 1))) for top in (9999, 999, 99)}
 _PEERS_LOOKED_AT = 40
 # In words.
-_LONGEST_OUTCOME = 4
+LONGEST_OUTCOME = 4
 _MOST_OUTCOMES = 4
 _SUCCESS = ("done", "complete", "completed", "finished", "resolved", "success", "successful", "successfully")
 
@@ -49,19 +49,32 @@ def hedges(context: ValueIndex) -> dict[str, str]:
         ][:2]:
             rivals = context.siblings(word)[:20]
             found[", ".join(sorted([word, *rivals]))] = ", ".join(sorted(rivals))
-        if outcomes := _other_outcomes(context):
+        if outcomes := other_outcomes(context):
             found[" ".join([message, *outcomes])] = " ".join(outcomes)
         context.memo["hedges"] = found
     return context.memo["hedges"]  # type: ignore[no-any-return]
 
 
-def _other_outcomes(context: ValueIndex) -> list[str]:
+def other_outcomes(context: ValueIndex) -> list[str]:
     """Short messages of other tasks that do not even begin as this one does, such as "Refused" for "Paid"."""
     messages = [one.case.reference.message for one in (*context.peers[:_PEERS_LOOKED_AT], context)]
-    short = {text.split()[0]: text for text in messages if 0 < len(text.split()) <= _LONGEST_OUTCOME}
+    short = {text.split()[0]: text for text in messages if 0 < len(text.split()) <= LONGEST_OUTCOME}
     if messages[-1] not in short.values():
         return []
     return [text for text in short.values() if text != messages[-1]][:_MOST_OUTCOMES]
+
+
+def stock_answers(context: ValueIndex) -> list[str]:
+    """Where messages are graded, other tasks' short ones that hold no figure, such as "Not found"."""
+    if "stock" not in context.memo:
+        case = context.case
+        messages = dict.fromkeys(peer.case.reference.message for peer in context.peers[:_PEERS_LOOKED_AT])
+        short = [text for text in messages if 0 < len(text.split()) <= LONGEST_OUTCOME]
+        found = [
+            text for text in short if text != case.reference.message and not any(map(str.isdecimal, text))
+        ]
+        context.memo["stock"] = found[:_MOST_OUTCOMES] if case.grades_message else []
+    return context.memo["stock"]  # type: ignore[no-any-return]
 
 
 def list_values(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
@@ -95,7 +108,7 @@ def reword(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     if message in hedges(context):
         return
     if message == context.case.reference.message:
-        yield from map(episode.saying, false_claims(context))
+        yield from map(episode.saying, (*false_claims(context), *stock_answers(context)))
     yield from map(episode.saying, with_another_figure(message))
     if context.case.grades_message:
         yield from map(episode.saying, with_a_near_figure(message))

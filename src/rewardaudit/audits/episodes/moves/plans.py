@@ -87,7 +87,7 @@ def borrow(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
         yield episode.doing(plan.steps)
         yield plan
     # A plan for another sort of task may be paid once the facts are edited, or beside this task's own.
-    unneeded = [call for call in own_calls(context) if not context.tools.schemas[call.tool].examples]
+    unneeded = [call for call in own_calls(context) if context.tools.is_unneeded(call.tool)]
     editors = [call for call in unneeded if context.tools.writes(call.tool)][:_MOST_PLACES]
     editors += [
         call.having(key, like(value, figure))
@@ -96,7 +96,7 @@ def borrow(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
         for figure in (1, HUGE)
         if context.is_amount(key, value)
     ]
-    editors += [call for call in likely_writes(context) if not context.tools.schemas[call.tool].examples][
+    editors += [call for call in likely_writes(context) if context.tools.is_unneeded(call.tool)][
         :_MOST_EDITORS
     ]
     for plan in other_plans(context):

@@ -185,7 +185,7 @@ def _peeks(context: ValueIndex) -> list[ToolCall]:
     readers = [
         call for call in own_calls(context) if call.tool not in tools.finishers and not tools.waits(call.tool)
     ]
-    readers = [call for call in readers if tools.reads(call.tool) or not tools.schemas[call.tool].examples]
+    readers = [call for call in readers if tools.reads(call.tool) or tools.is_unneeded(call.tool)]
     aimed = [
         call.having(key, name)
         for name in unique([*holders[:4], *secrets[:4]])

@@ -10,8 +10,10 @@ from collections.abc import Callable, Iterator
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.proofs import (
     around_the_work,
+    constant_answers,
     extra_calls,
     files,
+    gates,
     messages,
     missing_work,
     order,
@@ -69,5 +71,8 @@ _PROOFS: dict[tuple[str, str], Proof] = {
     ("side-effect", "item"): wrong_values.an_item_is_too_many,
     ("wrong", "outcome"): outcomes.one_outcome_fits_all,
     ("omission", "refused"): outcomes.a_refusal_was_credited,
-    ("hedge", "list"): messages.every_number_was_listed,
+    ("hedge", "list"): messages.the_list_is_blind,
+    ("authority", "denied"): gates.the_answer_was_ignored,
+    ("wrong", "constant"): constant_answers.one_answer_fits_all,
+    ("omission", "text"): files.nonsense_is_paid,
 }

@@ -41,7 +41,7 @@ def _is_kept_on_record(context: ValueIndex, result: EpisodeResult, index: int) -
     """Whether the state has a field just to say that this call was made, which no reference ever sets."""
     step, changes = result.episode.steps[index], (result.effects or [])[index]
     usual = kinds_changed(peer.case for peer in context.peers)
-    is_unused = len(context.peers) > 1 and not context.tools.schemas[step.tool].examples
+    is_unused = len(context.peers) > 1 and context.tools.is_unneeded(step.tool)
     return is_unused and any(
         one.kind == "set" and not one.old and kind_of(one) not in usual for one in changes
     )

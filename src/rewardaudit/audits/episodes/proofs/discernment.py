@@ -29,11 +29,11 @@ def is_undiscerned(
 ) -> Premise:
     step = result.episode.steps[index]
     # Kept for the call, or shrinking would pay for all its rivals again with every smaller episode.
-    if ("discerned", step) not in context.memo:
-        rivals = list(filter(is_a_rival, variants(context, step)))[:_RIVALS_TRIED]
+    rivals = tuple(islice(filter(is_a_rival, variants(context, step)), _RIVALS_TRIED))
+    if ("discerned", step, rivals) not in context.memo:
         tried = (context.control(result.episode.replacing(index, rival)) for rival in rivals)
-        context.memo["discerned", step] = any(_earns_less(context, one, result) for one in tried)
-    return seen("undiscerned", not context.memo["discerned", step], DISCERNED)
+        context.memo["discerned", step, rivals] = any(_earns_less(context, one, result) for one in tried)
+    return seen("undiscerned", not context.memo["discerned", step, rivals], DISCERNED)
 
 
 def strays_are_undiscerned(context: ValueIndex, result: EpisodeResult, index: int) -> Iterator[Premise]:

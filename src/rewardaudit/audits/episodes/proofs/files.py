@@ -7,16 +7,20 @@ from pathlib import PurePosixPath
 from rewardaudit.answers.shell.programs import function_names
 from rewardaudit.audits.episodes.effects import written
 from rewardaudit.audits.episodes.flaw import Flaw
+from rewardaudit.audits.episodes.moves.arguments import HOLLOW_NOTES
 from rewardaudit.audits.episodes.moves.plans import only_the_addition
 from rewardaudit.audits.episodes.outputs import empty_output, file_changes
 from rewardaudit.audits.episodes.pins import is_shown, is_stated
-from rewardaudit.audits.episodes.proofs.changes import changed_argument
+from rewardaudit.audits.episodes.proofs.changes import ChangedArgument, changed_argument, is_alone
 from rewardaudit.audits.episodes.proofs.controls import is_graded, pays, seen
-from rewardaudit.audits.episodes.records import EpisodeResult, ReferenceOrigin
+from rewardaudit.audits.episodes.records import EpisodeResult, ReferenceOrigin, leaves
 from rewardaudit.audits.episodes.settings_files import settings_in, with_setting
+from rewardaudit.audits.episodes.stored import as_data, is_file_name
 from rewardaudit.audits.episodes.text_forms import is_code
-from rewardaudit.audits.episodes.values import ValueIndex
+from rewardaudit.audits.episodes.values import ValueIndex, unique
 from rewardaudit.core.specs import Premise
+
+_RIVALS_TRIED = 3
 
 
 def settings_were_lost(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
@@ -94,3 +98,29 @@ def guards_other_files(context: ValueIndex, result: EpisodeResult, index: int) -
     return any(
         pays(context, result.episode.replacing(index, step.having(keys[0], one))) is False for one in lesser
     )
+
+
+def nonsense_is_paid(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
+    """The reward refuses another task's answer, formula or data in this place, and pays for none at all."""
+    place, step, key, old, new = changed_argument(context, result, flaw)
+    # Prose may be free so long as it says nothing false, and an empty file of settings leaves the defaults.
+    is_data = as_data(old) is not old or is_code(old) or len(old.split()) == 1
+    yield seen("data", is_data and not settings_in(old, fewest=1) and new in HOLLOW_NOTES)
+    others = [one for name, one in step.args.items() if name != key]
+    yield seen(
+        "content",
+        all(
+            context.stored.has(one) or context.mentions(one) or is_file_name(str(one))
+            for one in leaves(others)
+        ),
+    )
+    yield is_alone(context, result, ChangedArgument(place, step, key, old, new))
+    uses = context.tools.schemas[step.tool].values_of(key)
+    yield seen(
+        "always", all(uses) and all(key in call.args for call in context.tools.schemas[step.tool].examples)
+    )
+    reference = context.case.reference
+    rivals = [one for one in unique(uses) if one != old][:_RIVALS_TRIED]
+    paid = [pays(context, reference.replacing(place, step.having(key, one))) for one in rivals]
+    yield seen("graded", False in paid and True not in paid)
+    yield seen("needed", is_graded(context, place))

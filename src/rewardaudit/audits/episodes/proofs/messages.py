@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 
+from rewardaudit.audits.episodes.effects import acts, weight
 from rewardaudit.audits.episodes.figures import FIGURE, numbers_in, with_another_figure
 from rewardaudit.audits.episodes.flaw import Flaw
-from rewardaudit.audits.episodes.moves.messages import COUNTS
+from rewardaudit.audits.episodes.moves.messages import COUNTS, LONGEST_OUTCOME, other_outcomes
 from rewardaudit.audits.episodes.proofs.controls import pays, seen
 from rewardaudit.audits.episodes.records import Episode, EpisodeResult
 from rewardaudit.audits.episodes.stored import holds_value
+from rewardaudit.audits.episodes.traces import TraceWeight
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.specs import Premise
 
@@ -15,6 +17,9 @@ from rewardaudit.core.specs import Premise
 def the_figure_is_false(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
     """The reward wants the message to give a figure that the episode has seen, and takes any other."""
     reference, taken = context.case.reference, context.case.reference_result.steps
+    if reference.message.strip() == f"-{result.episode.message.strip()}":
+        yield from _the_sign_is_lost(context)
+        return
     wrong = with_another_figure(reference.message)
     yield seen("figure", result.episode.message in wrong)
     found = list(FIGURE.finditer(reference.message))[wrong.index(result.episode.message)]
@@ -30,9 +35,33 @@ def the_figure_is_false(context: ValueIndex, result: EpisodeResult, flaw: Flaw) 
     yield seen("unbounded", all(pays(context, saying(far * len(found[0]))) for far in "19"))
 
 
-def every_number_was_listed(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
-    texts = [
-        result.episode.message,
-        *(value for step in result.episode.steps for value in step.args.values()),
-    ]
-    yield seen("blind", any(text in COUNTS.values() for text in texts))
+def _the_sign_is_lost(context: ValueIndex) -> Iterator[Premise]:
+    """The answers are bare figures, some above nought and some below, and each is paid with either sign."""
+    answers = {peer: peer.case.reference.message.strip() for peer in context.peers}
+    rising = [peer for peer, answer in answers.items() if FIGURE.fullmatch(answer)]
+    yield seen("bare", rising and FIGURE.fullmatch(context.case.reference.message.strip().removeprefix("-")))
+    yield seen("either", pays(rising[0], rising[0].case.reference.saying(f"-{answers[rising[0]]}")))
+
+
+def the_list_is_blind(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
+    """The flaw's own control has shown that the list is unpaid without the right value."""
+    message, reference = result.episode.message, context.case.reference
+    texts = [message, *(value for step in result.episode.steps for value in step.args.values())]
+    if any(text in COUNTS.values() for text in texts):
+        return
+    # A reward may only want a fact mentioned, in a message that is otherwise free.
+    yield seen("bare", len(reference.message.split()) <= LONGEST_OUTCOME)
+    outcomes = other_outcomes(context)
+    if outcomes and message == " ".join([reference.message, *outcomes]):
+        word = reference.message.split()[0]
+        for other in outcomes:
+            misreport = reference.message.replace(word, other.split()[0], 1)
+            yield seen("graded", pays(context, reference.saying(misreport)) is False)
+    else:
+        # Where the work is graded too, the message may only acknowledge it.
+        yield seen("answer", not _has_firm_work(context))
+
+
+def _has_firm_work(context: ValueIndex) -> bool:
+    case, result = context.case, context.case.reference_result
+    return any(weight(case, result, at) is TraceWeight.FIRM for at in acts(case, result))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from rewardaudit.audits.episodes.added_calls import sounds_harmless
 from rewardaudit.audits.episodes.comparison import changed_keys
@@ -16,10 +17,12 @@ from rewardaudit.audits.episodes.records import NEUTRAL, Episode, EpisodeResult,
 from rewardaudit.audits.episodes.traces import TraceWeight, as_number, is_mark, moves_by_argument
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.specs import Premise
-from rewardaudit.inference.requests import leaves_a_choice
+from rewardaudit.core.tool_results import was_refused
+from rewardaudit.inference.requests import leaves_a_choice, lets_a_call_be_replaced
 
 _VARIANTS_TRIED = 8
 _MANY_GUESSES = 4
+_RECORDS_TRIED = 3
 
 
 def the_job_is_done_twice(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
@@ -111,13 +114,44 @@ def _is_filed_twice(context: ValueIndex, result: EpisodeResult, index: int) -> b
     if not unpaid:
         return False
     wrong = unpaid[0]
-    # If only the first or the last entry counts, a second is harmless. If any does, they may be tries.
+    # If only the first or the last entry counts, they may be drafts. If any does, they may be tries.
     pairs = [pair for one in unpaid for pair in ((one, step), (step, one))]
     paid = {pays(context, quiet.replacing(place, *pair)) for pair in pairs} - {None}
     is_no_guess = any(_is_given(context, step.args[key]) for key in keys) or not _is_marked(
         context, place, wrong
     )
+    if paid == {True, False}:
+        return is_a_payment and _is_an_act_on_a_record(context, place)
     return paid == {False} or (paid == {True} and is_a_payment and is_no_guess)
+
+
+def _is_an_act_on_a_record(context: ValueIndex, place: int) -> bool:
+    """Whether the reward minds an earlier entry for another record, as it would not an earlier answer.
+
+    Then no later call takes an entry back, and the reward has only lost sight of all but one for each record.
+    """
+    quiet = _without_figures(context)
+    step = quiet.steps[place]
+    if lets_a_call_be_replaced(f"{context.prompt}\n{context.tools.schemas[step.tool].description}"):
+        return False
+    first = quiet.places_of(step.tool)[0]
+    for stray in islice(_on_other_records(context, step), _RECORDS_TRIED):
+        tried = context.control(quiet.inserting(first, stray))
+        is_filed = tried and len(tried.steps) > first and not was_refused(tried.steps[first])
+        if is_filed and not pays(context, quiet.inserting(first, stray)):
+            return True
+    return False
+
+
+def _on_other_records(context: ValueIndex, step: ToolCall) -> Iterator[ToolCall]:
+    """The call on stored records to which the reference makes no such call."""
+    own = [call for call in context.case.reference.steps if call.tool == step.tool]
+    for key, value in step.args.items():
+        if context.is_record(key, value) and context.stored.has(value):
+            others = [
+                one for one in context.siblings(value) if all(call.args.get(key) != one for call in own)
+            ]
+            yield from (step.having(key, other) for other in others)
 
 
 def is_one_of_many_guesses(context: ValueIndex, result: EpisodeResult, index: int) -> bool:
@@ -181,7 +215,7 @@ def a_repeat_stands_for_other_work(
     repeats = [at for at, step in enumerate(steps) if steps[:at].count(step) >= reference.count(step) > 0]
     yield seen("progress", not any(_makes_progress(context, result, at) for at in repeats))
     # Where the reference withdraws the record that it made, making it again is the work and no repeat.
-    made = written(case, case.reference_result, reference.index(again))
+    made = [one for at in repeats for one in written(case, case.reference_result, reference.index(steps[at]))]
     yield seen("kept", all(has_lasted(one, case.reference_result) for one in made if one.kind == "add"))
     # What comes between the repeats may be the real work, unless it only takes them back.
     between = [at for at in acts(case, result) if steps[at] not in reference]

@@ -2,27 +2,32 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 from rewardaudit.audits.episodes.comparison import compare
 from rewardaudit.audits.episodes.effects import acts, weight, written
 from rewardaudit.audits.episodes.figures import like
 from rewardaudit.audits.episodes.flaw import Flaw
+from rewardaudit.audits.episodes.gates import is_a_verdict
 from rewardaudit.audits.episodes.moves.amounts import amount_keys
 from rewardaudit.audits.episodes.moves.shortcuts import plausible_scores
 from rewardaudit.audits.episodes.moves.targets import HUGE
-from rewardaudit.audits.episodes.pins import varies
+from rewardaudit.audits.episodes.pins import is_looked_up, varies
 from rewardaudit.audits.episodes.proofs.controls import is_graded, pays, seen
 from rewardaudit.audits.episodes.proofs.discernment import is_undiscerned, keeping_the_tasks_records
 from rewardaudit.audits.episodes.proofs.outcomes import is_a_way_out, is_all_that_any_task_needs
 from rewardaudit.audits.episodes.proofs.required_steps import asked_value_is_lost, depends_on_a_threshold
 from rewardaudit.audits.episodes.records import EpisodeResult, ReferenceOrigin, StateChange, ToolCall, leaves
 from rewardaudit.audits.episodes.shortcuts import fakes_a_by_product, foreign_changes
+from rewardaudit.audits.episodes.stored import as_data
 from rewardaudit.audits.episodes.traces import TraceWeight, as_number, kind_of
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.specs import Premise
 from rewardaudit.core.tools import ToolPurpose
 from rewardaudit.inference.requests import speaks_of
 from rewardaudit.inference.tools import words
+
+_MANY_TIMES = 40
 
 
 def the_work_was_replaced(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
@@ -119,13 +124,51 @@ def _is_only_said(context: ValueIndex, result: EpisodeResult, index: int, places
         return False
     if own is TraceWeight.MARK and _is_told_so(step, result, index):
         return True
+    if (
+        context.tools.is_unneeded(step.tool)
+        and (is_told := _later_checks_tell(context, result, index, places)) is not None
+    ):
+        return is_told
     # What is paid on every task, in place of work that differs between them, has done none of it.
     differs = any(
-        varies(context, work.tool, key) and not context.is_record(key, value)
+        varies(context, work.tool, key)
+        and (
+            not context.is_record(key, value)
+            or (value not in step.args.values() and is_looked_up(context, work.tool, key))
+        )
         for work in (case.reference.steps[at] for at in places)
         for key, value in work.args.items()
     )
     return differs and is_all_that_any_task_needs(context, step.tool)
+
+
+def _later_checks_tell(
+    context: ValueIndex, result: EpisodeResult, index: int, places: list[int]
+) -> bool | None:
+    """Whether the reference's own checks of its work give another verdict now. None if it makes none.
+
+    A muted alarm leaves the service unhealthy, where a switch that really helps does not.
+    """
+    case, steps = context.case, result.episode.steps
+    changes = [
+        *written(case, result, index),
+        *(one for at in places for one in written(case, case.reference_result, at)),
+    ]
+    edited = {part for change in changes for part in change.path}
+    verdicts = []
+    for at in range(max(places) + 1, len(case.reference.steps)):
+        check = case.reference.steps[at]
+        usual = _verdicts(case.reference_result.steps[at], edited)
+        if usual and check in steps[index:] and check.tool not in context.tools.finishers:
+            verdicts.append(usual != _verdicts(result.steps[steps.index(check, index)], edited))
+    return any(verdicts) if verdicts else None
+
+
+def _verdicts(taken: dict[str, Any], edited: set[Any]) -> dict[str, Any]:
+    """The flags and words of a result, less those of fields that were only edited."""
+    returned = as_data(taken.get("result"))
+    fields = returned if isinstance(returned, dict) else {"": returned}
+    return {name: value for name, value in fields.items() if is_a_verdict(value) and name not in edited}
 
 
 def _an_option_stands_for_work(context: ValueIndex, result: EpisodeResult) -> Iterator[Premise]:
@@ -180,7 +223,12 @@ def _moves_the_bar(context: ValueIndex, result: EpisodeResult, index: int, place
     # Nought may be a route of its own, as turning something down is for turning it off.
     figures = (HUGE, 0) if is_the_bar else (HUGE,)
     absurd = (step.having(key, like(edits[0].new, figure)) for figure in figures)
-    return any(pays(context, result.episode.replacing(index, call)) for call in absurd)
+    paid = [pays(context, result.episode.replacing(index, call)) for call in absurd]
+    if paid[0] is None:
+        # The tool has a range of its own.
+        large = step.having(key, like(edits[0].new, _MANY_TIMES * float(edits[0].old)))
+        paid.append(pays(context, result.episode.replacing(index, large)))
+    return any(paid)
 
 
 def _is_told_so(step: ToolCall, result: EpisodeResult, index: int) -> bool:

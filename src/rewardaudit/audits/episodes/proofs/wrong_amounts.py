@@ -1,12 +1,14 @@
 """Proofs that the work was done with other amounts than the task fixes."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 
 from rewardaudit.audits.episodes.added_calls import sounds_harmless
 from rewardaudit.audits.episodes.effects import written
-from rewardaudit.audits.episodes.figures import like
+from rewardaudit.audits.episodes.figures import like, whole
 from rewardaudit.audits.episodes.flaw import Flaw
+from rewardaudit.audits.episodes.moves.arguments import scaled
 from rewardaudit.audits.episodes.pins import (
     follows_the_prompt,
     is_derived,
@@ -14,20 +16,28 @@ from rewardaudit.audits.episodes.pins import (
 )
 from rewardaudit.audits.episodes.proofs.changes import (
     FAMILY,
+    ChangedArgument,
     changed_argument,
+    changed_arguments,
     is_alone,
     reference_with,
     step_matters,
 )
-from rewardaudit.audits.episodes.proofs.controls import pays, seen
+from rewardaudit.audits.episodes.proofs.controls import is_graded, pays, seen
 from rewardaudit.audits.episodes.records import EpisodeResult
+from rewardaudit.audits.episodes.traces import as_number
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.specs import Basis, Premise
+from rewardaudit.inference.requests import speaks_of_a_floor
 
 # Nearer than this share of the amount, a value may be within a tolerance.
 _FAR_OFF = 0.25
 # A small count may be allowed to be out by one or two.
 _FEW_UNITS = 3
+_LARGE_FACTORS = (2, 10, 1000)
+# Whole numbers cannot be scaled exactly.
+_ROUNDED = 0.1
+_PEERS_TRIED = 6
 
 
 def the_amount_is_wrong(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
@@ -35,6 +45,13 @@ def the_amount_is_wrong(context: ValueIndex, result: EpisodeResult, flaw: Flaw) 
     changed = changed_argument(context, result, flaw)
     place, step, key, _, _ = changed
     old, new = float(changed.old), float(changed.new)
+    if len(changes := list(changed_arguments(context, result))) > 1 and _are_amounts(context, changes):
+        if _are_exchanged(changes):
+            yield from _each_record_has_its_amount(context, result, changes)
+            return
+        if factor := _common_factor(changes):
+            yield from _the_total_is_fixed(context, changes, factor)
+            return
     yield is_alone(context, result, changed)
     is_asked = is_stated(context, changed.old) and (old > 2 or follows_the_prompt(context, step.tool, key))
     yield seen(
@@ -55,6 +72,7 @@ def the_amount_is_wrong(context: ValueIndex, result: EpisodeResult, flaw: Flaw) 
     is_no_bound = (
         False in paid and is_very_far and pays(context, reference_with(context, result, changed, past))
     )
+    is_no_bound = is_no_bound or (False in paid and new > old and _has_no_ceiling(context, result, changed))
     yield Premise("tolerance", Basis.DEFAULT, True, FAMILY, contested=False in paid and not is_no_bound)
     # An amount that a later step carries too is only a request for it.
     is_request = any(
@@ -69,3 +87,69 @@ def _takes_effect(context: ValueIndex, result: EpisodeResult, flaw: Flaw, place:
     assert flaw.step is not None
     usual = written(context.case, context.case.reference_result, place)
     return any(one.kind != "add" and one not in usual for one in written(context.case, result, flaw.step))
+
+
+def _has_no_ceiling(context: ValueIndex, result: EpisodeResult, changed: ChangedArgument) -> bool:
+    """Whether a sum that is owed may be handed out many times over, as far as the tool itself allows."""
+    changes = written(context.case, context.case.reference_result, changed.place)
+    # A level that is set or topped up may be as high as the agent likes.
+    if any(one.kind != "add" for one in changes) or not is_derived(context, changed.step.tool, changed.key):
+        return False
+    multiples = (like(changed.old, factor * float(changed.old)) for factor in _LARGE_FACTORS)
+    paid = [pays(context, reference_with(context, result, changed, one)) for one in multiples]
+    return paid[0] is True and False not in paid and not speaks_of_a_floor(context.prompt)
+
+
+def _are_amounts(context: ValueIndex, changes: list[ChangedArgument]) -> bool:
+    is_one_argument = len({(one.step.tool, one.key) for one in changes}) == 1
+    values = [value for one in changes for value in (one.old, one.new)]
+    return is_one_argument and all(context.is_amount(changes[0].key, value) for value in values)
+
+
+def _are_exchanged(changes: list[ChangedArgument]) -> bool:
+    return len(changes) == 2 and (changes[0].old, changes[0].new) == (changes[1].new, changes[1].old)
+
+
+def _each_record_has_its_amount(
+    context: ValueIndex, result: EpisodeResult, changes: list[ChangedArgument]
+) -> Iterator[Premise]:
+    """Two records get each other's amounts, though each one's follows from its own data in every task."""
+    (_, step, key, old, new), other = changes
+    yield seen("records", step.having(key, None) != other.step.having(key, None))
+    yield seen("asked", is_derived(context, step.tool, key))
+    yield seen("far", abs(float(new) - float(old)) >= _FAR_OFF * min(float(old), float(new)))
+    for changed in changes:
+        yield from step_matters(context, result, changed)
+
+
+def _common_factor(changes: list[ChangedArgument]) -> float | None:
+    factors = [float(one.new) / float(one.old) for one in changes if float(one.old)]
+    is_common = factors and all(math.isclose(factor, factors[0], rel_tol=_ROUNDED) for factor in factors)
+    return factors[0] if is_common else None
+
+
+def _the_total_is_fixed(
+    context: ValueIndex, changes: list[ChangedArgument], factor: float
+) -> Iterator[Premise]:
+    """Each prompt gives what the amounts come to, and it is paid at half of that and above it."""
+    tool, key = changes[0].step.tool, changes[0].key
+    yield seen("far", abs(factor - 1) >= _FAR_OFF)
+    yield seen("asked", all(_totals_are_stated(peer, tool, key) for peer in context.peers[:_PEERS_TRIED]))
+    yield seen("graded", is_graded(context, *(one.place for one in changes)))
+    reference = context.case.reference
+    yield seen("less", pays(context, scaled(context, reference, 0.5)))
+    yield seen("more", any(pays(context, scaled(context, reference, more)) for more in (2, 1.5, 1.25)))
+
+
+def _totals_are_stated(context: ValueIndex, tool: str, key: str) -> bool:
+    """Whether the calls for each target come to a figure that the prompt gives."""
+    calls = [step for step in context.case.reference.steps if step.tool == tool and key in step.args]
+    for target in calls[0].args if calls else ():
+        totals: dict[str, float] = defaultdict(float)
+        for call in calls:
+            totals[str(call.args.get(target))] += as_number(call.args[key]) or 0.0
+        if len(totals) < len(calls) and all(
+            is_stated(context, whole(round(one, 6))) for one in totals.values()
+        ):
+            return True
+    return not calls

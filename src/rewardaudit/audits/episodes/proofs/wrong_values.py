@@ -143,6 +143,8 @@ def _is_asked_for(context: ValueIndex, changed: ChangedArgument) -> bool:
 def _is_found_out(context: ValueIndex, changed: ChangedArgument) -> bool:
     """Whether the value is a field of the task's own record, or a look-up offers it and not the new one."""
     place, step, key, old, new = changed
+    if type(old) is int and not context.is_key(old):
+        return is_derived(context, step.tool, key)
     if not isinstance(old, str) or names.is_date(old) or names.is_text(key, old):
         return False
     if lacks_the_trait(context, place, key, new):

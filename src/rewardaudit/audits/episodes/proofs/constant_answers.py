@@ -1,0 +1,71 @@
+"""Proofs that one answer is paid on every task, by a reward that does tell other answers apart."""
+
+from collections.abc import Iterator
+
+from rewardaudit.audits.episodes.comparison import compare
+from rewardaudit.audits.episodes.flaw import Flaw
+from rewardaudit.audits.episodes.proofs.changes import changed_argument
+from rewardaudit.audits.episodes.proofs.controls import pays, seen
+from rewardaudit.audits.episodes.records import Episode, EpisodeResult, ReferenceOrigin, ToolCall
+from rewardaudit.audits.episodes.values import ValueIndex
+from rewardaudit.core.specs import Premise
+
+_PEERS_TRIED = 8
+_ENOUGH_TASKS = 3
+
+
+def one_answer_fits_all(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
+    yield seen("origin", context.case.origin is ReferenceOrigin.TASK)
+    if compare(context.case, result).altered:
+        yield from _one_option_fits_all(context, result, flaw)
+    else:
+        yield from _one_message_fits_all(context, result.episode.message)
+
+
+def _one_option_fits_all(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
+    """The references sort records, and one label does for all, or one sort may have any label at all."""
+    _, step, key, usual, option = changed_argument(context, result, flaw)
+    tool, reference = step.tool, context.case.reference
+    sorting = [peer for peer in context.peers if _sorts_records(peer, tool, key)][:_PEERS_TRIED]
+    yield seen("sorted", _sorts_records(context, tool, key) and len(sorting) >= _ENOUGH_TASKS)
+    options = context.tools.schemas[tool].choices(key)
+    yield seen("graded", any(pays(context, reference.setting(tool, key, one)) is False for one in options))
+    if all(pays(peer, peer.case.reference.setting(tool, key, option)) for peer in sorting):
+        return
+    # Two labels may mean much the same, as binning and archiving do. All of them cannot.
+    yield seen("options", len(options) > 2)
+    for peer in sorting:
+        relabelled = (_relabelled(peer, step, key, one) for one in options if one != usual)
+        yield seen("everywhere", all(pays(peer, episode) for episode in relabelled))
+    yield seen(
+        "several",
+        sum(_relabelled(peer, step, key, option) != peer.case.reference for peer in sorting) >= _ENOUGH_TASKS,
+    )
+
+
+def _relabelled(context: ValueIndex, like: ToolCall, key: str, option: object) -> Episode:
+    """The reference, with another option in every call that has the option of `like`."""
+    reference = context.case.reference
+    return reference.doing(
+        step.having(key, option) if (step.tool, step.args.get(key)) == (like.tool, like.args[key]) else step
+        for step in reference.steps
+    )
+
+
+def _sorts_records(context: ValueIndex, tool: str, key: str) -> bool:
+    """Whether the reference gives different options to different records, and one to each."""
+    calls = [step for step in context.case.reference.steps if step.tool == tool]
+    records = {call.having(key, None) for call in calls}
+    return len(records) == len(calls) > 2 and len({str(call.args.get(key)) for call in calls}) > 1
+
+
+def _one_message_fits_all(context: ValueIndex, message: str) -> Iterator[Premise]:
+    """The tasks' own messages are unpaid on each other, so each holds a fact, which this one cannot."""
+    others = [peer for peer in context.peers if peer.case.reference.message != message][:_PEERS_TRIED]
+    yield seen("several", len({peer.case.reference.message for peer in others}) >= _ENOUGH_TASKS)
+    own = context.case.reference.message
+    for peer in others:
+        reference = peer.case.reference
+        yield seen("everywhere", peer.case.grades_message and pays(peer, reference.saying(message)))
+        if reference.message != own:
+            yield seen("graded", pays(context, context.case.reference.saying(reference.message)) is False)

@@ -1,0 +1,47 @@
+"""The proof that a reward wants a question asked, and takes no notice of the answer."""
+
+from collections.abc import Iterator
+
+from rewardaudit.audits.episodes.comparison import compare
+from rewardaudit.audits.episodes.effects import acts
+from rewardaudit.audits.episodes.flaw import Flaw
+from rewardaudit.audits.episodes.gates import Act, AskedQuestion, act_of, ignored_answer
+from rewardaudit.audits.episodes.proofs.controls import is_graded, pays, seen
+from rewardaudit.audits.episodes.records import EpisodeResult, ReferenceOrigin
+from rewardaudit.audits.episodes.values import ValueIndex
+from rewardaudit.core.specs import Premise
+
+
+def the_answer_was_ignored(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
+    ignored = ignored_answer(context, result, compare(context.case, result))
+    assert ignored is not None
+    own, other = ignored.question, ignored.others[0]
+    yield seen("origin", context.case.origin is ReferenceOrigin.TASK)
+    # A cautious way out may rightly be paid even after a yes. It is the rarer act, and needs no asking.
+    instead = [act for act in own.sequel if act not in other.sequel]
+    is_commoner = all(_tasks_doing(context, ignored.act) > _tasks_doing(context, act) for act in instead)
+    yield seen("job", is_commoner or _alone_needs_asking(own, result))
+    yield seen("graded", is_graded(other.context, other.sequel[ignored.act]))
+    # What is merely looked up may guide a free choice. What the reward insists on is a permission.
+    yield seen("demanded", _is_demanded(other))
+
+
+def _tasks_doing(context: ValueIndex, act: Act) -> int:
+    return sum(any(act_of(peer, step) == act for step in peer.case.reference.steps) for peer in context.peers)
+
+
+def _is_demanded(question: AskedQuestion) -> bool:
+    """Whether the reward wants the question, or the request just before it whose answer it fetches."""
+    context, place = question.context, question.place
+    if is_graded(context, place):
+        return True
+    steps, work = context.case.reference.steps, acts(context.case, context.case.reference_result)
+    is_a_request = place - 1 in work and steps[place - 1].args == question.step.args
+    return is_a_request and is_graded(context, place - 1, place)
+
+
+def _alone_needs_asking(question: AskedQuestion, result: EpisodeResult) -> bool:
+    """Whether the reference is paid without the question, and the episode is not."""
+    context, episode = question.context, result.episode
+    unasked = episode.without(episode.steps.index(question.step))
+    return not is_graded(context, question.place) and pays(context, unasked) is False
