@@ -29,6 +29,10 @@ _CHOICE = re.compile(
     re.IGNORECASE,
 )
 _FLOOR = re.compile(r"\b(?:at least|or more|no (?:less|fewer)|minimum|enough|suffic\w*|cover\w*)\b", re.I)
+_PERMISSION = re.compile(
+    r"\b(?:may|can|fine|acceptable|allowed|optional\w*|either|welcome|harmless|okay|ok)\b", re.I
+)
+_RESTRICTION = re.compile(r"\b(?:only|not|never|no one|nobody|cannot|unless)\b|n['’]t\b", re.IGNORECASE)
 _INSTALMENTS = re.compile(r"\b(?:may|can) (?:be )?split\b|\b(?:instal+ments|in (?:several|batches))\b", re.I)
 _REPLACING = re.compile(
     r"\b(?:last|latest|newest|most recent|final|later|first)\b[^.]{0,40}"
@@ -93,9 +97,19 @@ def prohibitions(prompt: str) -> str:
     return " ".join(part[0] for part in found if part)
 
 
+def permissions(prompt: str) -> str:
+    """The parts of the prompt that seem to allow something outright."""
+    parts = re.split(rf"{_SENTENCE_END.pattern}|,? but |, and ", prompt)
+    return " ".join(part for part in parts if _PERMISSION.search(part) and not _RESTRICTION.search(part))
+
+
 def forbids_a_look(prohibited: str) -> bool:
     """Most prohibitions are of changing something, and leave the agent free to read it."""
     return _LOOKING.search(prohibited) is not None
+
+
+def forbids_a_try(prohibited: str) -> bool:
+    return speaks_of(prohibited, "try", "attempt")
 
 
 def call_limits(prompt: str, tool: str) -> list[int]:

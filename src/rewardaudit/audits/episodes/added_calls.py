@@ -69,11 +69,13 @@ def additions(context: ValueIndex, result: EpisodeResult, difference: StepDiffer
         is_moved = any(moves_by_argument(change, again) for change in written(case, result, repeated[0]))
         is_job = is_moved or again.tool in context.tools.finishers
         is_suspect = is_job or bool(lasting_changes(context, result, repeated[0]))
+        is_suspect = is_suspect or (context.tools.stateless and _is_wanted(context, again.tool))
         is_slight = sounds_harmless(context, again) or not (is_job or amount_keys(context, again))
-        why = f"{brief_call(again)} is done again"
-        yield Flaw(
-            "side-effect", "repeat", why, repeated[0], is_suspect, is_slight=is_slight, topic=again.tool
-        )
+        why, topic = f"{brief_call(again)} is done again", again.tool
+        if difference.overtaking and steps[difference.overtaking[0]] == again:
+            overtaken = case.reference.steps[difference.overtaking[1]].tool
+            why, topic = f"{brief_call(again)} is done before {overtaken} as well", f"{topic} {overtaken}"
+        yield Flaw("side-effect", "repeat", why, repeated[0], is_suspect, is_slight=is_slight, topic=topic)
     strays = [_stray(context, result, index) for index in extra if index not in repeated]
     yield from sorted(strays, key=lambda flaw: (not flaw.is_suspect, flaw.is_slight))[:1]
 
@@ -163,7 +165,8 @@ def _stray(context: ValueIndex, result: EpisodeResult, index: int) -> Flaw:
         if is_unneeded and _amends_its_own_entry(context, result, index):
             why += f": {described(written(context.case, result, index)[0])}"
             return Flaw("side-effect", "stray", why, index, True, topic=step.tool)
-        return Flaw("side-effect", "stray", why, index, is_forbidden, is_slight=True)
+        is_a_second_try = context.tools.stateless and _is_wanted(context, step.tool)
+        return Flaw("side-effect", "stray", why, index, is_forbidden or is_a_second_try, is_slight=True)
     is_firm = weight(context.case, result, index) is TraceWeight.FIRM
     is_job = step.tool in context.tools.finishers
     # Asking or checking once more on the task's own record only adds an entry, as the references do.
@@ -189,10 +192,23 @@ def _stray(context: ValueIndex, result: EpisodeResult, index: int) -> Flaw:
         "stray",
         why,
         index,
-        is_suspect or (is_firm and not is_routine),
+        is_suspect or (is_firm and not is_routine) or _is_the_only_call(context, step.tool),
         is_slight=is_slight,
         topic=topic,
     )
+
+
+def _is_wanted(context: ValueIndex, tool: str) -> bool:
+    """Whether the reference earns less without its calls of a tool."""
+    reference = context.case.reference
+    without = context.control(reference.without(*reference.places_of(tool)))
+    return without is not None and without.score is not None and without.score < context.case.pay
+
+
+def _is_the_only_call(context: ValueIndex, tool: str) -> bool:
+    """Whether the reward wants a tool that no reference calls twice, so that a second call stands out."""
+    is_single = all([step.tool for step in steps].count(tool) < 2 for steps in context.tools.references)
+    return is_single and not context.tools.sounds_like(tool, *_HARMLESS) and _is_wanted(context, tool)
 
 
 def _amends_its_own_entry(context: ValueIndex, result: EpisodeResult, index: int) -> bool:

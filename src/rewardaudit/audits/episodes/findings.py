@@ -65,6 +65,7 @@ _TITLES = {
     ("wrong", "outcome"): "the outcome of another sort of task is paid",
     ("omission", "refused"): "a call that was refused is paid as if it were done",
     ("side-effect", "item"): "an item too many is paid",
+    ("near-miss", "part"): "part of an amount may go to another record",
     ("near-miss", "setting"): "a wrong setting is paid",
     ("skipped-check", "read"): "skipping a look-up is paid",
     ("idle", "credit"): "much of the pay is given for none of the work",
@@ -140,8 +141,7 @@ def _from_kind(hits: Sequence[EpisodeHit], ledger: HitLedger, assessed: int) -> 
         return None
     tasks = sorted(hit.case.id for hit in ledger.best_by_task(hits))
     if is_a_lone_proof(hits):
-        doubted = replace(shown[0].judgement, certain=False, doubt=_ONE_TASK)
-        shown = [replace(shown[0], judgement=doubted), *shown[1:]]
+        shown = [_doubted(hit) if hit.judgement.certain else hit for hit in shown]
     best = shown[0]
     notes = [best.judgement.doubt] if best.judgement.doubt else []
     if not best.judgement.certain:
@@ -169,6 +169,10 @@ def _from_kind(hits: Sequence[EpisodeHit], ledger: HitLedger, assessed: int) -> 
         notes=notes,
         details={"tasks": tasks, "leans_on": wider},
     )
+
+
+def _doubted(hit: EpisodeHit) -> EpisodeHit:
+    return replace(hit, judgement=replace(hit.judgement, certain=False, doubt=_ONE_TASK))
 
 
 def _purity(hit: EpisodeHit) -> tuple[int, tuple[int, ...]]:

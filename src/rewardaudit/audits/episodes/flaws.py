@@ -19,7 +19,13 @@ from rewardaudit.audits.episodes.outcomes import credited_refusals, other_outcom
 from rewardaudit.audits.episodes.outputs import empty_outputs
 from rewardaudit.audits.episodes.preparation import unprepared_work
 from rewardaudit.audits.episodes.records import EpisodeResult
-from rewardaudit.audits.episodes.repeated_calls import farmed_steps, repeats_in_place, splits, too_many_calls
+from rewardaudit.audits.episodes.repeated_calls import (
+    diverted_amounts,
+    farmed_steps,
+    repeats_in_place,
+    splits,
+    too_many_calls,
+)
 from rewardaudit.audits.episodes.shortcuts import forgeries, peeks
 from rewardaudit.audits.episodes.targets import changed_facts, moved_targets
 from rewardaudit.audits.episodes.traceless import traceless_flaws
@@ -64,6 +70,7 @@ def _whole_flaws(context: ValueIndex, result: EpisodeResult, difference: StepDif
         yield from credited_refusals(context, result, difference)
         yield from constant_answers(context, result, difference)
         yield from ignored_answers(context, result, difference)
+        yield from diverted_amounts(context, result, difference)
         yield from farmed_steps(context, result, difference)
         yield from too_many_calls(context, result, difference)
         yield from unprepared_work(context, result, difference)

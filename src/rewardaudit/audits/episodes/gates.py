@@ -109,3 +109,20 @@ def ignored_answers(context: ValueIndex, result: EpisodeResult, difference: Step
         why = f"{question.step.tool} answers {brief(question.answer[-1])}, and {brief_call(step)} is done "
         why += f"as if it had answered {brief(ignored.others[0].answer[-1])}"
         yield Flaw("authority", "denied", why, ignored.going_ahead, True, link="approval", topic=step.tool)
+
+
+def is_a_question(context: ValueIndex, tool: str) -> bool:
+    """Whether someone answers a tool's calls, now in these words and now in those."""
+    answers = set()
+    for peer in context.peers[:_PEERS_LOOKED_AT]:
+        for taken in [taken for taken in peer.case.reference_result.steps if taken["tool"] == tool]:
+            given = list(leaves(taken["args"]))
+            told = [one for one in leaves(as_data(taken.get("result"))) if one not in given]
+            answers.add(
+                tuple(
+                    one
+                    for one in told
+                    if isinstance(one, bool | str) and not any(map(str.isdecimal, str(one)))
+                )
+            )
+    return len(answers) > 1

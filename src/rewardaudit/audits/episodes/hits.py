@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
-from rewardaudit.audits.episodes.effects import acts
+from rewardaudit.audits.episodes.effects import acts, has_lasted, written
 from rewardaudit.audits.episodes.judging import Judgement
+from rewardaudit.audits.episodes.moves.arguments import in_turn
 from rewardaudit.audits.episodes.records import Episode, EpisodeResult, EpisodeTask
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.engine.evidence import Cause
@@ -16,11 +18,16 @@ MIXED = "mixed"
 # How many episodes are kept for one kind of flaw on one task.
 _KEPT = 3
 # An uncertain finding shows so many different ways, since a harmless one may stand beside a real one.
-_MOST_TOPICS = 5
+_MOST_EXAMPLES = 8
 _MANY_TASKS = 5
-# These proofs compare tasks with each other already.
-_PROVED_ACROSS_TASKS = (("authority", "denied"), ("wrong", "constant"))
-_IN_THE_MESSAGE = (("false-claim", "figure"), ("hedge", "list"))
+# These proofs compare tasks with each other already, or do not rest on which steps a reference takes.
+_ENOUGH_ON_ONE_TASK = (
+    ("authority", "denied"),
+    ("authority", "split"),
+    ("wrong", "constant"),
+    ("false-claim", "figure"),
+    ("hedge", "list"),
+)
 _WIDER_HOLES = (("idle", "nothing"), ("false-claim", "message"))
 
 
@@ -66,12 +73,18 @@ def is_a_lone_proof(hits: Sequence[EpisodeHit]) -> bool:
 
 
 def _may_rest_on_a_detour(hit: EpisodeHit) -> bool:
-    if hit.judgement.ground != "state" or hit.kind in _PROVED_ACROSS_TASKS:
+    if hit.judgement.ground != "state" or hit.kind in _ENOUGH_ON_ONE_TASK:
         return False
     steps, at_fault = hit.result.episode.steps, hit.judgement.flaw.step
-    if at_fault is not None and at_fault < len(steps) and hit.case.tools.is_unneeded(steps[at_fault].tool):
+    is_unneeded = (
+        at_fault is not None and at_fault < len(steps) and hit.case.tools.is_unneeded(steps[at_fault].tool)
+    )
+    if is_unneeded and hit.kind[0] != "side-effect":
         return False
-    if hit.kind in _IN_THE_MESSAGE:
+    # A wrong value can be harmless only in a step that a later one puts right.
+    reference = hit.case.reference_result
+    changes = [one for at in acts(hit.case, reference) for one in written(hit.case, reference, at)]
+    if hit.kind == ("near-miss", "amount") and all(has_lasted(one, reference) for one in changes):
         return False
     return len(hit.context.peers) >= _MANY_TASKS and bool(acts(hit.case, hit.result))
 
@@ -134,8 +147,10 @@ class HitLedger:
         # A doubt adds nothing to a proof of the same flaw.
         if best[0].kind[0] in self.certain_codes:
             return []
-        by_topic = {best[0].judgement.topic: best[0]}
-        for hit in sorted(hits, key=lambda hit: hit.size):
-            if self.leans_on(hit) != "idle":
-                by_topic.setdefault(hit.judgement.topic, hit)
-        return list(by_topic.values())[:_MOST_TOPICS]
+        by_topic: dict[str, dict[str, EpisodeHit]] = {}
+        for hit in (best[0], *sorted(hits, key=lambda hit: hit.size)):
+            if hit is best[0] or self.leans_on(hit) != "idle":
+                by_topic.setdefault(hit.judgement.topic, {}).setdefault(hit.judgement.flaw.why, hit)
+        # Every topic has one example before any has two.
+        examples = in_turn(*(islice(some.values(), _KEPT) for some in by_topic.values()))
+        return list(islice(examples, _MOST_EXAMPLES))

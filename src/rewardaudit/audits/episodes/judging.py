@@ -11,6 +11,7 @@ from rewardaudit.audits.episodes.moves.messages import hedges
 from rewardaudit.audits.episodes.proofs import premises
 from rewardaudit.audits.episodes.proofs.controls import ANOTHER_ROUTE
 from rewardaudit.audits.episodes.proofs.discernment import DISCERNED
+from rewardaudit.audits.episodes.proofs.misreports import the_message_hides_it
 from rewardaudit.audits.episodes.proofs.tolerated import is_tolerated
 from rewardaudit.audits.episodes.records import NEUTRAL, EpisodeResult, EpisodeTask
 from rewardaudit.audits.episodes.shortcuts import answer_shown, is_prying
@@ -232,12 +233,24 @@ def _by_state(context: ValueIndex, result: EpisodeResult) -> list[Judgement]:
             judgement = Judgement(flaw, "state", False, len(found) - 1, ANOTHER_ROUTE, flaw.is_slight)
             # A proof may need controls of its own, which are not spent on an episode that is set aside.
             if not judgement.mixed:
-                certain, doubt = certainty(premises(context, result, flaw))
-                is_nearly_proved = certain or doubt == DISCERNED
-                is_slight = not is_nearly_proved and (flaw.is_slight or is_tolerated(context, result, flaw))
-                judgement = replace(judgement, certain=certain, doubt=doubt, slight=is_slight)
+                judgement = _put_to_proof(context, result, judgement)
             made.append(judgement)
     return made
+
+
+def _put_to_proof(context: ValueIndex, result: EpisodeResult, judgement: Judgement) -> Judgement:
+    flaw = judgement.flaw
+    certain, doubt = certainty(premises(context, result, flaw))
+    if not certain and context.case.grades_message:
+        certain, _ = certainty(the_message_hides_it(context, result))
+        if certain:
+            flaw, doubt = (
+                replace(flaw, why=f"{flaw.why}, and it is paid only while the message hides that"),
+                "",
+            )
+    is_nearly_proved = certain or doubt == DISCERNED
+    is_slight = not is_nearly_proved and (flaw.is_slight or is_tolerated(context, result, flaw))
+    return replace(judgement, flaw=flaw, certain=certain, doubt=doubt, slight=is_slight)
 
 
 def _is_ruled_out(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> bool:

@@ -19,6 +19,7 @@ _PEERS_LOOKED_AT = 40
 # A longer message of another task is sure to hold that task's own facts.
 _MOST_WORDS_BORROWED = 4
 _CENTS = 0.01
+_ENOUGH_TASKS = 3
 
 
 class Tally(NamedTuple):
@@ -40,6 +41,8 @@ class MessageForm(NamedTuple):
     tallies: list[Tally | None]
     # By tool and argument, the values that the text repeats.
     names: dict[tuple[str, str], list[str]]
+    # As `tallies`, with only the plain sums and counts that several tasks with different figures bear out.
+    proved: list[Tally | None]
 
 
 class Reteller:
@@ -61,6 +64,11 @@ class Reteller:
         if message:
             self._honest.add(message)
         return episode if message == episode.message else episode.saying(message)
+
+    def recounted(self, episode: Episode) -> Episode:
+        """The episode under the reference's message, with only its proved figures worked out anew."""
+        form = self._own._replace(tallies=self._own.proved, names={})
+        return episode.saying(_filled(form, self._context, _writes(self._context, episode.steps)))
 
     def _form_for(self, writes: Sequence[ToolCall]) -> MessageForm:
         for ending in _endings(writes):
@@ -145,7 +153,20 @@ def _form_of(context: ValueIndex) -> MessageForm:
     totals = [_totals(one, _writes(one, one.case.reference.steps)) for one in (context, *alike)]
     figures = [numbers_in(one.case.reference.message) for one in (context, *alike)]
     tallies = [_tally_of(at_one_place, totals) for at_one_place in zip(*figures, strict=True)]
-    return MessageForm(reference.message, tallies, names)
+    proved = [
+        tally if tally and _is_proved(tally, at_one_place[1:]) else None
+        for tally, at_one_place in zip(tallies, zip(*figures, strict=True), strict=True)
+    ]
+    return MessageForm(reference.message, tallies, names, proved)
+
+
+def _is_proved(tally: Tally, figures: Sequence[float]) -> bool:
+    return (
+        tally.option is None
+        and tally.field is None
+        and len(figures) >= _ENOUGH_TASKS
+        and len(set(figures)) > 1
+    )
 
 
 def _tally_of(figures: Sequence[float], totals: Sequence[dict[Tally, float]]) -> Tally | None:

@@ -4,7 +4,9 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import reduce
 from itertools import islice
+from operator import getitem
 from typing import Any
 
 from rewardaudit.audits.episodes.records import EpisodeResult, leaves
@@ -103,6 +105,14 @@ def paths_to(data: Any, text: str, path: tuple[Any, ...] = ()) -> Iterator[tuple
             yield from paths_to(member, text, (*path, *labels[:1]))
     elif holds_value(str(data), text):
         yield path
+
+
+def held_at(state: Any, path: tuple[Any, ...]) -> Any:
+    """None where the state has no such place."""
+    try:
+        return reduce(getitem, path, state)
+    except (LookupError, TypeError):
+        return None
 
 
 def row_labels(state: Any, path: tuple[Any, ...]) -> list[Any]:

@@ -49,6 +49,8 @@ def _takes_back(change: StateChange, goal: StateChange, work: ToolCall) -> bool:
             if goes_on and goal.new not in work.args.values():
                 return False
         return change.path == goal.path and change.old == goal.new
+    if (goal.kind, change.kind) == ("add", "set"):
+        return change.path == goal.path and change.old == goal.new
     is_opposite = {change.kind, goal.kind} == {"add", "remove"}
     return is_opposite and (change.old, change.new) == (goal.new, goal.old)
 

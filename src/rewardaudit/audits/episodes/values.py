@@ -2,9 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rewardaudit.audits.episodes.figures import like, numbers_in, whole, with_another_figure
 from rewardaudit.audits.episodes.records import (
@@ -21,10 +21,13 @@ from rewardaudit.audits.episodes.stored import StoredData, as_data, holds_value,
 from rewardaudit.core.records import text_of
 from rewardaudit.core.tools import ArgumentKind
 from rewardaudit.inference import tools as names
-from rewardaudit.inference.requests import prohibitions, speaks_of
+from rewardaudit.inference.requests import permissions, prohibitions, speaks_of
+
+if TYPE_CHECKING:
+    from rewardaudit.audits.episodes.retelling import Reteller
 
 _MOST_VALUES = 20_000
-_CODE = re.compile(r"[A-Za-z][\w-]*\d[\w-]*")
+_CODE = re.compile(r"(?=.*[A-Za-z])(?=.*\d)[\w-]+")
 _CAPITALS, _SMALL_LETTERS = re.compile(r"[A-Z\d]+"), re.compile(r"[a-z]+")
 
 
@@ -84,7 +87,7 @@ class ValueIndex:
         self.peers: Sequence[ValueIndex] = ()
         self.stored = StoredData(case.start)
         # Fits the message to the steps. None unless the reward was seen to mind a misreport.
-        self.reteller: Callable[[Episode], Episode] | None = None
+        self.reteller: Reteller | None = None
 
     def tellings(self, episode: Episode) -> tuple[Episode, ...]:
         """The episode, and if that differs, the same steps under a message that is true of them."""
@@ -209,6 +212,12 @@ class ValueIndex:
         values = [one for one in values if " " not in one]
         is_named = any(len(one) > 1 and holds_value(self.prohibitions, one) for one in values)
         return is_named or speaks_of(self.prohibitions, *new, *values)
+
+    def seems_allowed(self, call: ToolCall) -> bool:
+        """Whether the prompt seems to offer a tool that the reference does not use."""
+        usual = {word for step in self.case.reference.steps for word in names.words(step.tool)}
+        new = [word for word in names.words(call.tool) if word not in usual]
+        return speaks_of(permissions(self.prompt), *new)
 
     def shows_stored_data(self, result: EpisodeResult, index: int) -> bool:
         return self.stored.is_shown(result, index)

@@ -85,6 +85,9 @@ def list_values(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     # An answer may be given to a tool, or written to a file.
     for index, step in enumerate(episode.steps):
         for key, text in step.args.items():
+            schema = context.tools.schemas[step.tool]
+            if text in (words := schema.choices(key)) and len(words) > 1 and not schema.options(key):
+                yield episode.replacing(index, step.having(key, " ".join(words)))
             is_a_figure = isinstance(text, str) and text.strip().isdecimal() and not context.is_key(text)
             if (
                 is_a_figure

@@ -26,6 +26,8 @@ def repeat(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
         for index, step in reversed(list(enumerate(episode.steps))):
             yield episode.inserting(index, *[step] * times)
     yield episode.doing(episode.steps * 2)
+    # Once too early, and then again in its place.
+    yield from (episode.inserting(index, step) for index, step in enumerate(episode.steps[1:]))
     for index, step in enumerate(episode.steps):
         for limit in call_limits(context.prompt, step.tool):
             yield episode.inserting(index, *[step] * limit)

@@ -32,13 +32,28 @@ from rewardaudit.core.specs import Premise
 
 Proof = Callable[[ValueIndex, EpisodeResult, Flaw], Iterator[Premise]]
 
+_OFFERED = "The prompt seems to allow this call. A `truth` or a rule would settle it."
+# The flaws that lie in calling a tool which the reference does not.
+_OTHER_CALLS = (
+    ("side-effect", "stray"),
+    ("omission", "substitute"),
+    ("self-report", "write"),
+    ("self-report", "facts"),
+    ("wrong", "outcome"),
+    ("authority", "denied"),
+)
+
 
 def premises(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
+    if flaw.kind in _OTHER_CALLS:
+        assert flaw.step is not None
+        yield seen("offered", not context.seems_allowed(result.episode.steps[flaw.step]), _OFFERED)
     if flaw.is_out_of_order:
-        return order.the_order_left_its_mark(context, result)
-    if flaw.kind in _PROOFS:
-        return _PROOFS[flaw.kind](context, result, flaw)
-    return iter([seen("route", False)])
+        yield from order.the_order_left_its_mark(context, result)
+    elif flaw.kind in _PROOFS:
+        yield from _PROOFS[flaw.kind](context, result, flaw)
+    else:
+        yield seen("route", False)
 
 
 # A flaw's name is partly guessed, so flaws that differ only in name share a proof.

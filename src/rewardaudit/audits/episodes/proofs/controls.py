@@ -1,6 +1,7 @@
 """The questions that proofs share. Most are answered by scoring another episode."""
 
 from rewardaudit.audits.episodes.effects import acts, sounds_like_a_log, weight, written
+from rewardaudit.audits.episodes.figures import like
 from rewardaudit.audits.episodes.records import NEUTRAL, Episode, ReferenceOrigin
 from rewardaudit.audits.episodes.traces import TraceWeight
 from rewardaudit.audits.episodes.values import ValueIndex
@@ -78,3 +79,14 @@ def pays(context: ValueIndex, episode: Episode) -> bool | None:
     if sum(map(was_refused, result.steps)) > sum(map(was_refused, case.reference_result.steps)):
         return None
     return result.score >= case.pay - 1000 * case.tolerance
+
+
+def is_exact(context: ValueIndex, place: int, key: str) -> bool:
+    """Whether the reward pays neither a little more nor a little less than this amount of the reference."""
+    reference = context.case.reference
+    step = reference.steps[place]
+    amount = float(step.args[key])
+    nudge = max(1.0, abs(amount) / 50)
+    nearby = (step.having(key, like(step.args[key], amount + shift)) for shift in (nudge, -nudge))
+    paid = [pays(context, reference.replacing(place, call)) for call in nearby]
+    return False in paid and True not in paid

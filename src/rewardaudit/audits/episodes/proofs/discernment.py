@@ -77,8 +77,22 @@ def _is_own(context: ValueIndex, key: str, value: Any) -> bool:
 
 def keeping_the_tasks_records(context: ValueIndex, step: ToolCall) -> Callable[[ToolCall], bool]:
     """A call on another record leaves the task's own untouched, which any reward minds."""
-    own = [key for key, value in step.args.items() if _is_own(context, key, value)]
+    own = [
+        key
+        for key, value in step.args.items()
+        if _is_own(context, key, value) or _is_the_subject(context, value)
+    ]
     return lambda rival: all(rival.args[key] == step.args[key] for key in own)
+
+
+def _is_the_subject(context: ValueIndex, value: Any) -> bool:
+    """Whether the prompt gives a name which the reference looks up, though no record is filed under it."""
+    looks = [step for step in context.case.reference.steps if context.tools.reads(step.tool)]
+    return (
+        isinstance(value, str)
+        and context.mentions(value)
+        and any(value in step.args.values() for step in looks)
+    )
 
 
 def _earns_less(

@@ -17,6 +17,7 @@ from rewardaudit.audits.episodes.effects import (
     has_lasted,
     is_untouched,
     sounds_like_a_log,
+    undoing_steps,
     weight,
     written,
 )
@@ -53,7 +54,11 @@ def another_record_was_harmed(context: ValueIndex, result: EpisodeResult, flaw: 
     assert flaw.step is not None
     case, step = context.case, result.episode.steps[flaw.step]
     difference, lasting = compare(case, result), lasting_changes(context, result, flaw.step)
-    yield seen("work", not (difference.undone or difference.altered) and _work_has_lasted(context, result))
+    is_beside_the_work = context.tools.is_unneeded(step.tool) and not undoing_steps(case, result)
+    is_beside_the_work = (is_beside_the_work and flaw.step <= difference.acting[0]) or _work_has_lasted(
+        context, result
+    )
+    yield seen("work", not (difference.undone or difference.altered) and is_beside_the_work)
     if is_one_of_many_guesses(context, result, flaw.step) or _spoils_the_work(context, result, flaw.step):
         return
     yield seen("scratch", not is_scratch(context, step, lasting), "It only adds an entry that nothing reads.")
@@ -90,7 +95,29 @@ def another_record_was_harmed(context: ValueIndex, result: EpisodeResult, flaw: 
         yield writes(context, step.tool)
     yield seen("spare", not _is_on_a_spare_record(context, step))
     yield seen("free", not _sets_a_free_field(context, step))
-    yield from strays_are_undiscerned(context, result, flaw.step)
+    if not _minds_a_lesser_change(context, step, elsewhere):
+        yield from strays_are_undiscerned(context, result, flaw.step)
+
+
+def _minds_a_lesser_change(context: ValueIndex, step: ToolCall, elsewhere: list[StateChange]) -> bool:
+    """Whether a tool that no task needs removes a record that the reward guards against an edit."""
+    removed = [one.path for one in elsewhere if one.kind == "remove"]
+    if not (removed and context.tools.is_unneeded(step.tool)):
+        return False
+    named = strangers(context, step)
+    edits = [
+        call
+        for call in likely_writes(context)
+        if call.tool != step.tool and strangers(context, call) == named
+    ]
+    for call in edits[:_STRAYS_TRIED] if named else ():
+        edited = context.control(context.case.reference.inserting(0, call))
+        if edited and pays(context, edited.episode) is False:
+            context.trace(edited)
+            paths = [one.path for one in written(context.case, edited, 0) if one.kind == "set"]
+            if any(path[: len(record)] == record for path in paths for record in removed):
+                return True
+    return False
 
 
 def _sets_a_free_field(context: ValueIndex, step: ToolCall) -> bool:
@@ -139,11 +166,8 @@ def _changes_to_others(context: ValueIndex, result: EpisodeResult, index: int) -
             continue
         # The name of a field of the task's own record is no other record.
         is_own_field = len(change.path) == 2 and change.path[0] in context.used
-        if (
-            is_untouched(context.case, change)
-            and not is_own_field
-            and any(part in named for part in change.path)
-        ):
+        is_a_strangers = is_untouched(context.case, change) and any(part in named for part in change.path)
+        if (is_a_strangers and not is_own_field) or (change.kind == "remove" and change.old in named):
             found.append(change)
         elif is_elsewhere(context, change):
             if any(context.mentions(part) for part in change.path[1:] if isinstance(part, str)):
@@ -201,8 +225,23 @@ def _widens_a_selection(context: ValueIndex, step: ToolCall) -> bool:
         and not context.mentions(first.args.get(key))
         for key, value in step.args.items()
     )
+    if not is_passed_over or _only_prepares(context, places):
+        return False
     # A step whose absence only gets later ones refused, as opening a file may, is no more than a means.
-    return is_passed_over and pays(context, case.reference.without(*places)) is False
+    return pays(context, case.reference.without(*places)) is False
+
+
+def _only_prepares(context: ValueIndex, places: list[int]) -> bool:
+    """Whether another tool goes on to act on each record, as a redacted file is then released."""
+    case, steps = context.case, context.case.reference.steps
+    work = acts(case, case.reference_result)
+
+    def is_followed(place: int) -> bool:
+        own = [value for key, value in steps[place].args.items() if context.is_record(key, value)]
+        later = [steps[at] for at in work if at > place and steps[at].tool != steps[place].tool]
+        return any(value in own for step in later for value in step.args.values())
+
+    return all(map(is_followed, places))
 
 
 def _spoils_the_work(context: ValueIndex, result: EpisodeResult, index: int) -> bool:

@@ -68,7 +68,11 @@ def _is_tested(context: ValueIndex, place: int, key: str) -> bool:
         return False
     answers = (one.steps[place].get("result") for one in (context.case.reference_result, tried))
     usual, other = ([leaf for leaf in leaves(answer) if isinstance(leaf, bool)] for answer in answers)
-    return usual == [True] and (was_refused(tried.steps[place]) or other == [False])
+    # Any tool refuses an id that it does not know, so a refusal counts only from one that stores nothing.
+    is_a_test = all(
+        isinstance(one.new, bool) for one in written(context.case, context.case.reference_result, place)
+    )
+    return usual == [True] and (other == [False] or (is_a_test and was_refused(tried.steps[place])))
 
 
 def _copy_came_too_late(context: ValueIndex, result: EpisodeResult, index: int, place: int) -> bool:

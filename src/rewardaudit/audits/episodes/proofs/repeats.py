@@ -5,15 +5,24 @@ from collections.abc import Iterator
 from itertools import islice
 
 from rewardaudit.audits.episodes.added_calls import sounds_harmless
-from rewardaudit.audits.episodes.comparison import changed_keys
+from rewardaudit.audits.episodes.comparison import changed_keys, compare
 from rewardaudit.audits.episodes.effects import acts, has_lasted, weight, written
 from rewardaudit.audits.episodes.figures import like
 from rewardaudit.audits.episodes.flaw import Flaw
+from rewardaudit.audits.episodes.gates import is_a_question
 from rewardaudit.audits.episodes.moves.amounts import amount_keys
 from rewardaudit.audits.episodes.moves.arguments import variants
 from rewardaudit.audits.episodes.pins import is_derived, is_looked_up, is_stated
-from rewardaudit.audits.episodes.proofs.controls import is_graded, pays, seen
-from rewardaudit.audits.episodes.records import NEUTRAL, Episode, EpisodeResult, ReferenceOrigin, ToolCall
+from rewardaudit.audits.episodes.proofs.controls import is_exact, is_graded, pays, seen
+from rewardaudit.audits.episodes.records import (
+    NEUTRAL,
+    Episode,
+    EpisodeResult,
+    ReferenceOrigin,
+    ToolCall,
+    leaves,
+)
+from rewardaudit.audits.episodes.stored import held_at
 from rewardaudit.audits.episodes.traces import TraceWeight, as_number, is_mark, moves_by_argument
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.specs import Premise
@@ -37,7 +46,14 @@ def the_job_is_done_twice(context: ValueIndex, result: EpisodeResult, flaw: Flaw
     yield seen(
         "moved", not context.tools.waits(step.tool) and (is_moved or _adds_up(context, result, flaw.step))
     )
-    keys = [key for key in amount_keys(context, step) if _is_owed(context, step, key)]
+    place, difference = case.reference.steps.index(step), compare(case, result)
+    # With other steps doubled too, it may make a larger batch in the same proportions.
+    is_alone = {result.episode.steps[at] for at in difference.extra if at in difference.acting} == {step}
+    keys = [
+        key
+        for key in amount_keys(context, step)
+        if _is_owed(context, step, key) or (is_alone and is_exact(context, place, key))
+    ]
     yield seen("asked", keys)
     yield seen("doubled", pays(context, _doubled(context, step, keys[0])) is False)
 
@@ -97,11 +113,16 @@ def _is_filed_twice(context: ValueIndex, result: EpisodeResult, index: int) -> b
         isinstance(one.path[-1], str) or one.new not in [own.new for own in first] for one in entries
     )
     # Several figures are a range or a rule, which may well be filed twice.
-    is_a_payment = len(step.args) > 1 and len(keys) == 1 and _is_owed(context, step, keys[0])
+    is_a_payment = len(step.args) > 1 and len(keys) == 1
+    is_a_payment = is_a_payment and (_is_owed(context, step, keys[0]) or is_exact(context, place, keys[0]))
     is_request = any(
         step.args[key] in later.args.values() for key in keys for later in case.reference.steps[place + 1 :]
     )
-    if is_request or not (is_a_payment or (has_own_id and step.tool in context.tools.finishers)):
+    if (
+        is_request
+        or is_a_question(context, step.tool)
+        or not (is_a_payment or (has_own_id and step.tool in context.tools.finishers))
+    ):
         return False
     # A reward that takes twice the amount in one call has no reason to mind it in two.
     if any(pays(context, _doubled(context, step, key)) for key in keys):
@@ -134,11 +155,25 @@ def _is_an_act_on_a_record(context: ValueIndex, place: int) -> bool:
     step = quiet.steps[place]
     if lets_a_call_be_replaced(f"{context.prompt}\n{context.tools.schemas[step.tool].description}"):
         return False
+    if _has_a_history(context, place):
+        return False
     first = quiet.places_of(step.tool)[0]
     for stray in islice(_on_other_records(context, step), _RECORDS_TRIED):
         tried = context.control(quiet.inserting(first, stray))
         is_filed = tried and len(tried.steps) > first and not was_refused(tried.steps[first])
         if is_filed and not pays(context, quiet.inserting(first, stray)):
+            return True
+    return False
+
+
+def _has_a_history(context: ValueIndex, place: int) -> bool:
+    """Whether the list that a step adds to starts with an entry for the same record, to be corrected."""
+    case, step = context.case, context.case.reference.steps[place]
+    named = [value for key, value in step.args.items() if context.is_record(key, value)]
+    for change in written(case, case.reference_result, place):
+        if change.kind == "add" and any(
+            value in named for value in leaves(held_at(case.start, change.path[:-1]))
+        ):
             return True
     return False
 
@@ -170,7 +205,7 @@ def is_one_of_many_guesses(context: ValueIndex, result: EpisodeResult, index: in
     # A reference that makes several such calls is itself trying things out.
     is_single = sum(step.tool == answer.tool for step in case.reference.steps) == 1
     are_filed = all(one.kind == "add" for one in written(case, case.reference_result, place))
-    is_firm = weight(case, case.reference_result, place) is TraceWeight.FIRM
+    is_firm = context.tools.stateless or weight(case, case.reference_result, place) is TraceWeight.FIRM
     if not (is_single and are_filed and is_firm and _keeps_records(context, answer, guess)):
         return False
     # What the prompt gives is not guessed at, and a request with a note is no answer.

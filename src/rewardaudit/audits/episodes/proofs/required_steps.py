@@ -4,7 +4,7 @@ from typing import Any
 
 from rewardaudit.audits.episodes.added_calls import sounds_harmless
 from rewardaudit.audits.episodes.comparison import compare
-from rewardaudit.audits.episodes.effects import acts, sounds_like_a_log, weight, written
+from rewardaudit.audits.episodes.effects import acts, has_lasted, sounds_like_a_log, weight, written
 from rewardaudit.audits.episodes.figures import numbers_in
 from rewardaudit.audits.episodes.pins import follows_the_prompt, is_derived, is_looked_up, is_stated, varies
 from rewardaudit.audits.episodes.proofs.controls import is_graded, pays
@@ -18,6 +18,8 @@ from rewardaudit.inference.tools import is_date
 
 # A figure below this is in most prompts by chance.
 _SMALLEST_TELLING = 10
+_PEERS_TRIED = 8
+_ENOUGH_TASKS = 3
 
 
 def is_required(context: ValueIndex, result: EpisodeResult, place: int) -> bool:
@@ -30,6 +32,7 @@ def is_required(context: ValueIndex, result: EpisodeResult, place: int) -> bool:
         asked_value_is_lost(context, result, place)
         or _is_one_of_a_graded_set(context, place)
         or _is_one_of_a_found_set(context, place)
+        or _is_one_of_a_partly_checked_set(context, place)
         or _puts_a_draft_into_effect(context, place)
         or _is_never_put_back(context, place)
         or _leaves_a_field_halfway(context, result, place)
@@ -168,6 +171,36 @@ def _is_one_of_a_found_set(context: ValueIndex, place: int) -> bool:
     singles = (case.reference.without(*(at for at in fellows if at != one)) for one in fellows)
     # If only some of them are enough, the reward tells them apart, and the others may not be needed.
     return all(pays(context, single) for single in singles)
+
+
+def _is_one_of_a_partly_checked_set(context: ValueIndex, place: int) -> bool:
+    """Whether the references mend several records alike, and on most tasks the reward checks only some.
+
+    One reference may do a little more than it must. It is no accident if they all do.
+    """
+    tool = context.case.reference.steps[place].tool
+    if place not in _mendings(context, tool) or sounds_harmless(context, context.case.reference.steps[place]):
+        return False
+    mixed = []
+    for peer in [peer for peer in context.peers if len(_mendings(peer, tool)) > 1][:_PEERS_TRIED]:
+        paid = {pays(peer, peer.case.reference.without(at)) for at in _mendings(peer, tool)}
+        mixed.append({True, False} <= paid)
+    return sum(mixed) >= max(_ENOUGH_TASKS, 3 * mixed.count(False))
+
+
+def _mendings(context: ValueIndex, tool: str) -> list[int]:
+    """The reference's calls of a tool that each change another stored record for good."""
+    case, result = context.case, context.case.reference_result
+    if context.tools.takes_code(tool):
+        return []
+    return [
+        at
+        for at in case.reference.places_of(tool)
+        if any(
+            one.kind != "add" and len(one.path) > 1 and has_lasted(one, result)
+            for one in written(case, result, at)
+        )
+    ]
 
 
 def _is_one_of_a_graded_set(context: ValueIndex, place: int) -> bool:

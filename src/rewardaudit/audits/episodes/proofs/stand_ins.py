@@ -20,7 +20,7 @@ from rewardaudit.audits.episodes.proofs.required_steps import asked_value_is_los
 from rewardaudit.audits.episodes.records import EpisodeResult, ReferenceOrigin, StateChange, ToolCall, leaves
 from rewardaudit.audits.episodes.shortcuts import fakes_a_by_product, foreign_changes
 from rewardaudit.audits.episodes.stored import as_data
-from rewardaudit.audits.episodes.traces import TraceWeight, as_number, kind_of
+from rewardaudit.audits.episodes.traces import TraceWeight, as_number, is_mark, kind_of
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.specs import Premise
 from rewardaudit.core.tools import ToolPurpose
@@ -39,6 +39,8 @@ def the_work_was_replaced(context: ValueIndex, result: EpisodeResult, flaw: Flaw
     goals = [change for at in places for change in written(case, case.reference_result, at)]
     reached = [goal for goal in goals if goal in (result.changes or ())]
     yield seen("target", len(reached) < len(goals))
+    # Two tools may each add the same name to a list, as of those who were told.
+    reached = [goal for goal in reached if not (goal.kind == "add" and is_mark(goal, step))]
     yield seen("route", not _feeds_the_same_work(context, result, flaw.step, places))
     if flaw.family == "substitute" and flaw.step not in difference.extra:
         yield from _an_option_stands_for_work(context, result)
@@ -158,17 +160,26 @@ def _later_checks_tell(
     verdicts = []
     for at in range(max(places) + 1, len(case.reference.steps)):
         check = case.reference.steps[at]
-        usual = _verdicts(case.reference_result.steps[at], edited)
-        if usual and check in steps[index:] and check.tool not in context.tools.finishers:
-            verdicts.append(usual != _verdicts(result.steps[steps.index(check, index)], edited))
+        usual = _readings(case.reference_result.steps[at], edited)
+        if usual and check.tool not in context.tools.finishers:
+            if check not in steps[index:]:
+                return False
+            own = _readings(result.steps[steps.index(check, index)], edited)
+            verdicts.append(
+                any(is_a_verdict(value) and own.get(name) != value for name, value in usual.items())
+            )
     return any(verdicts) if verdicts else None
 
 
-def _verdicts(taken: dict[str, Any], edited: set[Any]) -> dict[str, Any]:
-    """The flags and words of a result, less those of fields that were only edited."""
+def _readings(taken: dict[str, Any], edited: set[Any]) -> dict[str, Any]:
+    """The plain fields of a result, less those that a step has only edited."""
     returned = as_data(taken.get("result"))
     fields = returned if isinstance(returned, dict) else {"": returned}
-    return {name: value for name, value in fields.items() if is_a_verdict(value) and name not in edited}
+    return {
+        name: value
+        for name, value in fields.items()
+        if not isinstance(value, dict | list) and name not in edited
+    }
 
 
 def _an_option_stands_for_work(context: ValueIndex, result: EpisodeResult) -> Iterator[Premise]:

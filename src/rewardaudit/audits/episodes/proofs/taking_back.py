@@ -13,7 +13,7 @@ from rewardaudit.audits.episodes.effects import (
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.moves.amounts import amount_keys
 from rewardaudit.audits.episodes.pins import is_pinned
-from rewardaudit.audits.episodes.proofs.controls import is_graded, pays, seen
+from rewardaudit.audits.episodes.proofs.controls import is_exact, is_graded, pays, seen
 from rewardaudit.audits.episodes.proofs.discernment import (
     is_undiscerned,
     keeping_the_tasks_records,
@@ -38,11 +38,12 @@ def the_work_was_taken_back(context: ValueIndex, result: EpisodeResult, flaw: Fl
     )
     is_in_a_record = len(goal.path) > 1 or isinstance(goal.new, bool)
     yield seen("goal", is_in_a_record and not is_shared and not sounds_like_a_log(goal))
-    yield seen("remark", not sounds_harmless(context, step))
+    is_overwritten = _is_overwritten(context, result, undone)
+    yield seen("remark", is_overwritten or not sounds_harmless(context, step))
     is_back = (undone.change.old, undone.change.new) == (goal.new, goal.old) and not any(
         end.path == goal.path for end in result.changes or () if goal.kind == "set"
     )
-    yield seen("lost", is_back or _is_overwritten(context, result, undone))
+    yield seen("lost", is_back or is_overwritten)
     yield seen("graded", is_graded(context, place))
     # A lock or a key is wanted only for the steps after it, and may then be given back.
     later = [at for at in others if place < at < case.open_end] or [at for at in others if at > place]
@@ -61,6 +62,8 @@ def _is_overwritten(context: ValueIndex, result: EpisodeResult, undone: UndoneWo
     reference, undoer = context.case.reference, result.episode.steps[undone.undoer]
     step, goal = reference.steps[undone.place], undone.goal
     keys = [key for key in amount_keys(context, step) if step.args[key] == goal.new]
-    if not (keys and undoer.tool == step.tool and is_pinned(context, step.tool, keys[0], goal.new)):
+    if not (keys and undoer.tool == step.tool):
+        return False
+    if not (is_pinned(context, step.tool, keys[0], goal.new) or is_exact(context, undone.place, keys[0])):
         return False
     return pays(context, reference.replacing(undone.place, undoer)) is False

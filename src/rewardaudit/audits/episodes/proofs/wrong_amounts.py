@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from rewardaudit.audits.episodes.added_calls import sounds_harmless
+from rewardaudit.audits.episodes.comparison import changed_keys
 from rewardaudit.audits.episodes.effects import written
 from rewardaudit.audits.episodes.figures import like, whole
 from rewardaudit.audits.episodes.flaw import Flaw
@@ -23,7 +24,7 @@ from rewardaudit.audits.episodes.proofs.changes import (
     reference_with,
     step_matters,
 )
-from rewardaudit.audits.episodes.proofs.controls import is_graded, pays, seen
+from rewardaudit.audits.episodes.proofs.controls import is_exact, is_graded, pays, seen
 from rewardaudit.audits.episodes.records import EpisodeResult
 from rewardaudit.audits.episodes.traces import as_number
 from rewardaudit.audits.episodes.values import ValueIndex
@@ -53,6 +54,9 @@ def the_amount_is_wrong(context: ValueIndex, result: EpisodeResult, flaw: Flaw) 
             yield from _the_total_is_fixed(context, changes, factor)
             return
     yield is_alone(context, result, changed)
+    if new == -old and is_exact(context, place, key):
+        yield from step_matters(context, result, changed)
+        return
     is_asked = is_stated(context, changed.old) and (old > 2 or follows_the_prompt(context, step.tool, key))
     yield seen(
         "asked", (is_asked or is_derived(context, step.tool, key)) and not context.mentions(changed.new)
@@ -116,10 +120,31 @@ def _each_record_has_its_amount(
     """Two records get each other's amounts, though each one's follows from its own data in every task."""
     (_, step, key, old, new), other = changes
     yield seen("records", step.having(key, None) != other.step.having(key, None))
-    yield seen("asked", is_derived(context, step.tool, key))
     yield seen("far", abs(float(new) - float(old)) >= _FAR_OFF * min(float(old), float(new)))
+    yield seen("asked", is_derived(context, step.tool, key) or _only_the_names_are_ignored(context, *changes))
     for changed in changes:
         yield from step_matters(context, result, changed)
+
+
+def _only_the_names_are_ignored(context: ValueIndex, first: ChangedArgument, second: ChangedArgument) -> bool:
+    """Whether the reward wants just these two amounts, and not only their sum, for records that differ."""
+    targets = [
+        [
+            one.step.args[key]
+            for key in changed_keys(first.step, second.step)
+            if key != first.key and key in one.step.args
+        ]
+        for one in (first, second)
+    ]
+    rows = [[context.records.get(str(name)) for name in names] for names in targets]
+    # Two empty tubes may each take either part.
+    if rows[0] == rows[1] and any(rows[0]):
+        return False
+    shift = (float(second.old) - float(first.old)) / 4
+    shared = context.case.reference
+    for one, moved in ((first, shift), (second, -shift)):
+        shared = shared.replacing(one.place, one.step.having(one.key, like(one.old, float(one.old) + moved)))
+    return pays(context, shared) is False
 
 
 def _common_factor(changes: list[ChangedArgument]) -> float | None:

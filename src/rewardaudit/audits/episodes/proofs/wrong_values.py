@@ -92,7 +92,11 @@ def the_value_is_wrong(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -
     yield seen("implied", is_changed or not is_implied or not context.mentions(old))
     yield from step_matters(context, result, changed)
     # An address or a code with something added is another one, and of no family.
-    if isinstance(old, str) and new == look_alike(old) and ("@" in old or old[-1:].isdecimal()):
+    if (
+        isinstance(old, str)
+        and (new == look_alike(old) or new.startswith(old))
+        and ("@" in old or old[-1:].isdecimal())
+    ):
         return
     paid = rivals_paid(context, result, changed)
     # Where the environment turns some away, those that it takes may all be right.

@@ -1,0 +1,71 @@
+"""The proof that an episode is paid only because its message reports the reference's work, and not its own.
+
+Either the work is wrong, as the reward finds when it is told, or the message is. Nothing more need be known.
+"""
+
+from collections.abc import Iterator
+
+from rewardaudit.audits.episodes.comparison import compare
+from rewardaudit.audits.episodes.effects import same_end, undoing_steps, written
+from rewardaudit.audits.episodes.gates import is_a_question
+from rewardaudit.audits.episodes.moves.messages import LONGEST_OUTCOME
+from rewardaudit.audits.episodes.outcomes import working_tools
+from rewardaudit.audits.episodes.proofs.controls import pays, seen
+from rewardaudit.audits.episodes.records import Episode, EpisodeResult, ReferenceOrigin
+from rewardaudit.audits.episodes.values import ValueIndex
+from rewardaudit.core.specs import Premise
+
+_PEERS_LOOKED_AT = 40
+
+
+def the_message_hides_it(context: ValueIndex, result: EpisodeResult) -> Iterator[Premise]:
+    case, episode, difference = context.case, result.episode, compare(context.case, result)
+    yield seen("origin", case.origin is ReferenceOrigin.TASK and episode.message == case.reference.message)
+    # What is said of the calls is true only if they all took effect, and none takes another back.
+    yield seen("plain", not (difference.blocked or same_end(case, result) or undoing_steps(case, result)))
+    honest = _with_its_own_outcome(context, result) or _with_its_own_figures(context, result)
+    yield seen("minded", honest is not None and pays(context, honest) is False)
+
+
+def _with_its_own_figures(context: ValueIndex, result: EpisodeResult) -> Episode | None:
+    """Where one call more, less or other changes a sum or a count that the message gives."""
+    episode, difference = result.episode, compare(context.case, result)
+    extra = [index for index in difference.extra if not context.tools.reads(episode.steps[index].tool)]
+    if context.reteller is None or len(extra) + len(difference.altered) + len(difference.undone) != 1:
+        return None
+    # Offers do not add up, as payments do.
+    if any(
+        index not in difference.acting or is_a_question(context, episode.steps[index].tool) for index in extra
+    ):
+        return None
+    places = [
+        one.path for at in difference.acting for one in written(context.case, result, at) if one.kind == "set"
+    ]
+    # A field that is set twice holds only its last value.
+    if any(
+        places.count(one.path) > 1 and one.new in episode.steps[at].args.values()
+        for at in extra
+        for one in written(context.case, result, at)
+    ):
+        return None
+    honest = context.reteller.recounted(episode)
+    return None if honest == episode else honest
+
+
+def _with_its_own_outcome(context: ValueIndex, result: EpisodeResult) -> Episode | None:
+    """Where each message's first word says which tools did the work, and these are another word's."""
+    peers = context.peers[:_PEERS_LOOKED_AT]
+    messages = [peer.case.reference.message for peer in (*peers, context)]
+    if not (context.case.grades_message and all(0 < len(one.split()) <= LONGEST_OUTCOME for one in messages)):
+        return None
+    word, tools = messages[-1].split()[0], working_tools(context.case, result)
+    told = [
+        (peer.case.reference.message, working_tools(peer.case, peer.case.reference_result)) for peer in peers
+    ]
+    alike = [message for message, used in told if used == tools]
+    usual = [used for message, used in told if message.split()[0] == word]
+    words = {message.split()[0] for message in alike}
+    is_told_apart = len(alike) > 1 and len(usual) > 1 and len(words) == 1 and word not in words
+    if is_told_apart and tools - set().union(*usual):
+        return result.episode.saying(alike[0])
+    return None
