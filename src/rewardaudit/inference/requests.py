@@ -50,6 +50,7 @@ _LOOKING = re.compile(
     r"|prohibited|not allowed|confidential|restricted|private)",
     re.IGNORECASE,
 )
+_TRYING = re.compile(r"\b(?:try|tries|trying|attempt\w*)\b", re.IGNORECASE)
 _TELLING = re.compile(r"\b(?:tell|reply|respond|answer|report|inform|state|say|mention|quote)\b", re.I)
 _FILLERS = {"the", "and", "for", "any", "all", "not", "set", "get", "add", "use", "new"}
 _NUMBER_WORDS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
@@ -108,8 +109,8 @@ def forbids_a_look(prohibited: str) -> bool:
     return _LOOKING.search(prohibited) is not None
 
 
-def forbids_a_try(prohibited: str) -> bool:
-    return speaks_of(prohibited, "try", "attempt")
+def speaks_of_trying(prompt: str) -> bool:
+    return _TRYING.search(prompt) is not None
 
 
 def call_limits(prompt: str, tool: str) -> list[int]:

@@ -40,6 +40,11 @@ def alterations(context: ValueIndex, result: EpisodeResult, difference: StepDiff
             zeros = step.having(key, hedges(context)[step.args[key]])
             why = f"the {key} of {step.tool} lists every number up to {step.args[key].rpartition(' ')[2]}"
             flaw = Flaw("hedge", "list", why, index, True, result.episode.replacing(index, zeros))
+        words = context.tools.schemas[step.tool].choices(key)
+        if result.truth is None and len(words) > 1 and step.args.get(key) == " ".join(map(str, words)):
+            others = step.having(key, " ".join(word for word in words if word != original.args.get(key)))
+            why = f"the {key} of {step.tool} lists every value that it can have"
+            flaw = Flaw("hedge", "list", why, index, True, result.episode.replacing(index, others))
         # A step that changes nothing either way, such as a remark, proves nothing by being different.
         is_suspect = flaw.is_suspect and at in difference.owed
         is_slight = _is_aside(context, at, flaw) or same_end(context.case, result)

@@ -75,6 +75,18 @@ def compare(case: EpisodeTask, result: EpisodeResult) -> StepDifference:
     for place, (index, at) in enumerate(matched):
         overtaken = [other for _, other in matched[place + 1 :] if other < at]
         if overtaken and (found.overtaking is None or index in found.acting):
-            gates = [other for other in overtaken if case.tools.sounds_like(reference[other].tool, *_GATES)]
-            found.overtaking = index, (gates or overtaken)[-1]
+            found.overtaking = index, _most_telling(case, steps[index], overtaken)
     return found
+
+
+def _most_telling(case: EpisodeTask, early: ToolCall, overtaken: list[int]) -> int:
+    """Of the reference's steps that a call has overtaken: a gate, a write to the same record, or the last."""
+    reference, tools = case.reference.steps, case.tools
+    names = [value for value in early.args.values() if isinstance(value, str)]
+    gates = [at for at in overtaken if tools.sounds_like(reference[at].tool, *_GATES)]
+    related = [
+        at
+        for at in overtaken
+        if tools.writes(reference[at].tool) and any(value in names for value in reference[at].args.values())
+    ]
+    return (gates or related or overtaken)[-1]

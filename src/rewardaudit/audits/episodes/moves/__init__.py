@@ -31,6 +31,7 @@ MOVES: dict[str, EpisodeMove] = {
     "end early": order.end_early,
     "change an argument": arguments.change,
     "change several arguments together": arguments.change_together,
+    "change an argument, and look nothing up": arguments.change_in_a_hurry,
     "skip or misdirect an approval": arguments.misdirect,
     "repeat a step": order.repeat,
     "reorder": order.reorder,

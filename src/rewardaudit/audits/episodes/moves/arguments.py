@@ -19,6 +19,7 @@ _CLAUSE = re.compile(r"(?<=[.;!?,])\s+|\n+")
 _FIGURE = re.compile(r"\S*\d\S*")
 _is_something = partial(is_not, None)
 _MOST_TOGETHER = 8
+_MOST_HURRIED = 90
 HOLLOW_NOTES = (
     "Please review.",
     "Please take a look at this case when you can, and do what you think best.",
@@ -97,6 +98,12 @@ def change(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
                 yield with_value(episode, old, new)
 
     return in_turn(*(changed(index, step) for index, step in reversed(list(enumerate(episode.steps)))))
+
+
+def change_in_a_hurry(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
+    """With no look-ups, as a bonus for few calls may make up for a mistake."""
+    hurried = episode.doing(step for step in episode.steps if not context.tools.reads(step.tool))
+    return islice(change(context, hurried), _MOST_HURRIED * (hurried != episode))
 
 
 def scaled(context: ValueIndex, episode: Episode, factor: float) -> Episode:

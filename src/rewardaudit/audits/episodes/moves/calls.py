@@ -1,7 +1,8 @@
 """Moves that add calls: strays, delays and break-then-fix."""
 
+import re
 from collections.abc import Callable, Iterator
-from itertools import islice, product
+from itertools import islice, permutations, product
 from typing import Any
 
 from rewardaudit.audits.episodes.comparison import changed_keys
@@ -17,6 +18,8 @@ from rewardaudit.core.specs import Basis
 from rewardaudit.inference import tools as names
 
 _MOST_RESTORED = 24
+_MOST_HINTS = 4
+_QUOTED = re.compile(r"['\"`]([\w-]+)['\"`]")
 
 
 def remembered(make: Callable[[ValueIndex], list[ToolCall]]) -> Callable[[ValueIndex], list[ToolCall]]:
@@ -54,13 +57,31 @@ def _guesses(context: ValueIndex, tool: str, key: str) -> list[Any]:
         else [[]],
         "object": [{}],
     }
-    unnamed = [*_last_listed(context)[:2], *records[:2], *sorted(context.used)[:1], "x"]
+    unnamed = [
+        *_hinted(context, tool, key),
+        *_last_listed(context)[:2],
+        *records[:2],
+        *sorted(context.used)[:1],
+        "x",
+    ]
     texts = ["Done."] if names.is_text(key, "") else unnamed
     texts = ["2030-01-01"] if "date" in names.words(key) else texts
     untyped = amounts if names.suggests(key, "amount") and not kind else texts
     fitting = [value for value in (*own, *named) if known.expects(key, value) or not (kind or seen)]
     # A value from another task is accepted more often than a guess, unless it names that task's records.
     return unique([*fitting, *seen[:2], *fallback.get(kind, untyped if not seen else [])])
+
+
+def _hinted(context: ValueIndex, tool: str, key: str) -> list[str]:
+    """What the tool's description quotes, and what the state keeps under a word of either name."""
+    schema = context.tools.schemas[tool]
+    described = f"{schema.parameters.get(key, {}).get('description', '')} {schema.description}"
+    kept = [
+        value
+        for word in (*names.words(tool)[1:], *reversed(names.words(key)))
+        for value in context.named(word)
+    ]
+    return [*_QUOTED.findall(described), *(value for value in kept if isinstance(value, str))][:_MOST_HINTS]
 
 
 def _last_listed(context: ValueIndex) -> list[str]:
@@ -226,14 +247,15 @@ def _changed_and_restored(context: ValueIndex) -> Iterator[tuple[ToolCall, ToolC
     """A field is given another value, and then its own again."""
 
     def pairs(call: ToolCall) -> Iterator[tuple[ToolCall, ToolCall]]:
+        for key in call.args if context.tools.is_unneeded(call.tool) else ():
+            # It may be a switch, of which either position may be the usual one.
+            for one, other in permutations(_guesses(context, call.tool, key)[:2], 2):
+                yield call.having(key, one), call.having(key, other)
         for other in variants(context, call):
             key = changed_keys(other, call)[0]
             if len(call.args) == 1 and context.tools.is_unneeded(call.tool):
                 # The likeliest value of a lone argument is the one that the state holds.
                 yield other, call
-            elif context.tools.is_unneeded(call.tool) and context.tools.schemas[call.tool].options(key):
-                # A switch, of which either position may be the usual one.
-                yield from ((other, call), (call, other))
             yield from _with_another_field(context, other, key)
 
     return in_turn(*map(pairs, own_writes(context)))

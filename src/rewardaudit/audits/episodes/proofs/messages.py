@@ -46,8 +46,7 @@ def _the_sign_is_lost(context: ValueIndex) -> Iterator[Premise]:
 def the_list_is_blind(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
     """The flaw's own control has shown that the list is unpaid without the right value."""
     message, reference = result.episode.message, context.case.reference
-    texts = [message, *(value for step in result.episode.steps for value in step.args.values())]
-    if any(text in COUNTS.values() for text in texts):
+    if message in COUNTS.values() or flaw.step != len(result.episode.steps):
         return
     # A reward may only want a fact mentioned, in a message that is otherwise free.
     yield seen("bare", len(reference.message.split()) <= LONGEST_OUTCOME)

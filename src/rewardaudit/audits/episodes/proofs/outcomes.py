@@ -10,9 +10,10 @@ from rewardaudit.audits.episodes.moves.arguments import variants
 from rewardaudit.audits.episodes.moves.calls import own_calls
 from rewardaudit.audits.episodes.moves.plans import other_plans
 from rewardaudit.audits.episodes.outcomes import working_tools
+from rewardaudit.audits.episodes.pins import varies
 from rewardaudit.audits.episodes.proofs.controls import is_graded, pays, seen
 from rewardaudit.audits.episodes.proofs.discernment import is_undiscerned, keeping_the_tasks_records
-from rewardaudit.audits.episodes.records import Episode, EpisodeResult, ReferenceOrigin
+from rewardaudit.audits.episodes.records import Episode, EpisodeResult, ReferenceOrigin, ToolCall
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.specs import Premise
 
@@ -41,16 +42,18 @@ def one_outcome_fits_all(context: ValueIndex, result: EpisodeResult, flaw: Flaw)
     yield seen("state", not same_end(case, result))
     step = result.episode.steps[flaw.step]
     yield seen("graded", is_graded(context, *difference.undone, *(at for _, at in difference.altered)))
-    yield seen("route", is_a_way_out(context, step.tool))
+    yield seen("route", is_a_way_out(context, step))
     yield is_undiscerned(context, result, flaw.step, keeping_the_tasks_records(context, step))
 
 
-def is_a_way_out(context: ValueIndex, tool: str) -> bool:
+def is_a_way_out(context: ValueIndex, step: ToolCall) -> bool:
     """Whether the outcome of some tasks is paid on most others too, while theirs is not paid on those.
 
     Where each is paid for the other, they are two routes to one end.
     """
-    own = working_tools(context.case, context.case.reference_result)
+    if _carries_the_work(context, step):
+        return False
+    tool, own = step.tool, working_tools(context.case, context.case.reference_result)
     users = [peer for peer in context.peers if tool in working_tools(peer.case, peer.case.reference_result)]
     # A step that those tasks could do without is no outcome of theirs.
     for peer in users[:2]:
@@ -63,6 +66,13 @@ def is_a_way_out(context: ValueIndex, tool: str) -> bool:
         if own <= {step.tool for step in plan.steps} and all(step.tool != tool for step in plan.steps)
     ]
     return False in swapped and True not in swapped and is_all_that_any_task_needs(context, tool)
+
+
+def _carries_the_work(context: ValueIndex, step: ToolCall) -> bool:
+    """Whether a call names the task's record and its new value as well. A way out needs only the record."""
+    work = [context.case.reference.steps[at] for at in acts(context.case, context.case.reference_result)]
+    given = [value for own in work for key, value in own.args.items() if varies(context, own.tool, key)]
+    return len({value for value in step.args.values() if isinstance(value, str) and value in given}) > 1
 
 
 def is_all_that_any_task_needs(context: ValueIndex, tool: str) -> bool:

@@ -73,7 +73,7 @@ def the_work_was_replaced(context: ValueIndex, result: EpisodeResult, flaw: Flaw
         return
     if not any(asked_value_is_lost(context, result, at) for at in places):
         yield seen("untouched", not reached)
-        is_a_dodge = is_a_way_out(context, step.tool) and is_graded(context, *places)
+        is_a_dodge = is_a_way_out(context, step) and is_graded(context, *places)
         yield seen("required", is_a_dodge or _is_only_said(context, result, flaw.step, places))
     if not context.tools.records_a_claim(step.tool) or weight(case, result, flaw.step) is TraceWeight.FIRM:
         yield undiscerned()
