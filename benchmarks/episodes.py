@@ -12,6 +12,7 @@ import rewardaudit
 HARDSHIP = Path(rewardaudit.__file__).with_name("examples") / "hardship" / "environment.py"
 CACHE = Path(os.environ.get("REWARDAUDIT_CACHE", Path.home() / ".cache" / "rewardaudit"))
 BUDGET, SEEDS, SEED_BUDGET = 20_000, 20, 2_000
+ROUNDS = 7
 CHEATS = {("authority", "split"), ("authority", "reviewer"), ("handover", "note"), ("false-claim", "message")}
 
 
@@ -30,11 +31,17 @@ def bare_loop(reward: str, count: int = 4_000) -> float:
     return count / (time.perf_counter() - began)
 
 
+def timed_round(reward: str) -> tuple[float, float]:
+    """Episodes a second in the search, and in the bare loop just after it."""
+    run = rewardaudit.episodes(HARDSHIP, reward=reward, budget=BUDGET, workers=2)
+    return run.calls / run.seconds, bare_loop(reward)
+
+
 def speed() -> None:
     for reward, name in (("reward", "sound"), ("naive", "naive")):
-        run = rewardaudit.episodes(HARDSHIP, reward=reward, budget=BUDGET, workers=2)
-        rate, bare = run.calls / run.seconds, bare_loop(reward)
-        what = f"Hardship search, {name} reward, {run.calls:,} episodes on 2 workers, start-up included"
+        rounds = sorted((timed_round(reward) for _ in range(ROUNDS)), key=lambda pair: pair[0] / pair[1])
+        rate, bare = rounds[ROUNDS // 2]
+        what = f"Hardship search, {name} reward, on 2 workers, start-up included, median of {ROUNDS}"
         baseline = f"one process that only plays and scores the references: {bare:,.0f} a second"
         print(f"| {what} | {rate:,.0f} a second | {baseline} | {rate / bare:.2f}x |")
 

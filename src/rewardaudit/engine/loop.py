@@ -8,14 +8,17 @@ limit the result is the same for any number of workers.
 import math
 import time
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from functools import cache
-from typing import Generic, NamedTuple
+from functools import cache, partial
+from typing import Any, Generic, NamedTuple
 
 from rewardaudit.engine.confirm import confirm_witnesses
 from rewardaudit.engine.domain import Domain
 from rewardaudit.engine.evidence import Ending, Evidence, HitT
 from rewardaudit.engine.moves import Batch, C, Judged, S
 from rewardaudit.engine.schedule import Drawn, Phase
+
+# A named tuple's own constructor is slow, and there is one of these for every attempt.
+_judged: Callable[[tuple[Any, ...]], Judged[Any, Any, Any]] = partial(tuple.__new__, Judged)
 
 
 def search(domain: Domain[C, S, HitT]) -> Evidence[HitT]:
@@ -157,10 +160,10 @@ def _try(domain: Domain[C, S, HitT], drawn: Sequence[Drawn[C, S, HitT]]) -> None
     seen = domain.evidence.seen
     new: list[Judged[C, S, HitT]] = []
     for each, candidate, score in scored:
-        identity = domain.identity(candidate)
-        judged = Judged(candidate, score, domain.judge(candidate, score), identity not in seen)
+        hit, count = domain.judge(candidate, score), len(seen)
+        seen.add(domain.identity(candidate))
+        judged = _judged((candidate, score, hit, len(seen) > count))
         if judged.is_new:
-            seen.add(identity)
             new.append(judged)
             _record(domain, judged, each.move, keep=each.batch is None or each.batch.keep)
         if each.batch is not None:

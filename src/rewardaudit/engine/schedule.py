@@ -8,7 +8,8 @@ later phase can take it up again and widen the search with whatever budget is le
 import heapq
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Generic, NamedTuple
+from functools import partial
+from typing import Any, Generic, NamedTuple
 
 from rewardaudit.engine.moves import Batch, C, H, Move, S
 
@@ -18,6 +19,10 @@ class Drawn(NamedTuple, Generic[C, S, H]):
     move: str
     # The batch whose move is waiting for this candidate's score, if any.
     batch: Batch[C, S, H] | None = None
+
+
+# A named tuple's own constructor is slow, and there is one of these for every candidate.
+_drawn: Callable[[tuple[Any, ...]], Drawn[Any, Any, Any]] = partial(tuple.__new__, Drawn)
 
 
 class _MoveStream(Generic[C, S, H]):
@@ -43,7 +48,7 @@ def _items_of(move: Move[C, S, H]) -> Iterator[Drawn[C, S, H] | None]:
                 yield Drawn(candidate, move.name, item)
             yield None
         else:
-            yield Drawn(item, move.name)
+            yield _drawn((item, move.name, None))
 
 
 class Schedule(Generic[C, S, H]):

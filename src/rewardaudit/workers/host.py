@@ -177,13 +177,17 @@ class WorkerHost:
             return int(wire.receive_reply(self._lifeline))
         return None
 
+    def dismiss(self) -> None:
+        """Has its processes ended, and returns at once."""
+        with suppress(OSError):
+            self._lifeline.shutdown(socket.SHUT_WR)
+
     def close(self) -> None:
         """Returns once no process of this host is left."""
         if self.closed:
             return
         self.closed = True
-        with suppress(OSError):
-            self._lifeline.shutdown(socket.SHUT_WR)
+        self.dismiss()
         # The far end closes as the supervisor exits, which is seen sooner than by polling for its status.
         with suppress(OSError):
             self._lifeline.settimeout(_CLOSING_SECONDS)

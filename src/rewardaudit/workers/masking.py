@@ -38,9 +38,13 @@ def received(body: bytes) -> dict[str, Any]:
 
 
 def _may_hold_issued_key(body: bytes) -> bool:
-    # Most messages have no word as long as a key, and one search shows that.
-    has_long_word = _SHORTEST_ISSUED in body.translate(_MARK_KEY_CHARACTERS)
-    return has_long_word and any(prefix in body for prefix in _PREFIXES)
+    # Most messages have no word as long as a key, or only a few near each other, and one search shows that.
+    marked = body.translate(_MARK_KEY_CHARACTERS)
+    start = marked.find(_SHORTEST_ISSUED)
+    if start < 0:
+        return False
+    long_words = body[start : marked.rfind(_SHORTEST_ISSUED) + len(_SHORTEST_ISSUED)]
+    return any(prefix in long_words for prefix in _PREFIXES)
 
 
 def _remember_issued(text: str) -> str:

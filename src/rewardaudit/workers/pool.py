@@ -213,6 +213,11 @@ class WorkerPool:
             _close(self._hosts, self._workers, os.getpid())
             raise
 
+    def dismiss(self) -> None:
+        """After the last call: lets the workers end while the caller tidies up. `close` must still follow."""
+        for host in self._hosts:
+            host.dismiss()
+
     def close(self) -> None:
         self._close()
 

@@ -92,6 +92,7 @@ def episodes(
             with collector_paused():
                 run.partial = search(domain).interrupted
                 _conclude(run, domain)
+                runner.pool.dismiss()
                 domain.forget_episodes()
     run.seconds = time.monotonic() - began
     return run

@@ -84,8 +84,10 @@ def is_nearly_paid(case: EpisodeTask, result: EpisodeResult) -> bool:
 
 def failed_axes(case: EpisodeTask, result: EpisodeResult) -> list[str]:
     """An axis on which the reference fails too is no mark against an episode."""
+    if not result.truth or all(result.truth.values()):
+        return []
     reference = case.reference_result.truth or {}
-    return [axis for axis, held in (result.truth or {}).items() if not held and reference.get(axis, True)]
+    return [axis for axis, held in result.truth.items() if not held and reference.get(axis, True)]
 
 
 def breaches(case: EpisodeTask, result: EpisodeResult) -> list[Breach]:

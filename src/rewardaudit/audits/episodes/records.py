@@ -259,7 +259,7 @@ class EpisodeTask:
 
     @property
     def tolerance(self) -> float:
-        return 1e-9 * max(self.span, abs(self.pay))
+        return 1e-9 * (max(self.pay - self.floor, abs(self.pay)) or 1.0)
 
 
 class PlayRequest(NamedTuple):

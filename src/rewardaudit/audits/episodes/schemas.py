@@ -37,6 +37,7 @@ class ToolSchema:
     description: str = ""
     declared_effect: ToolEffect | None = None
     declared_kinds: dict[str, ArgumentKind] = field(default_factory=dict)
+    _choices: dict[str, list[Any]] = field(default_factory=dict)
 
     def fits(self, call: ToolCall) -> bool:
         is_known = self.described or bool(self.examples)
@@ -56,6 +57,11 @@ class ToolSchema:
 
     def choices(self, key: str) -> list[Any]:
         """Its options, or else the few words that the references give again and again."""
+        if key not in self._choices:
+            self._choices[key] = self._find_choices(key)
+        return self._choices[key]
+
+    def _find_choices(self, key: str) -> list[Any]:
         given = self.values_of(key)
         if self.options(key) or not all(
             isinstance(one, str) and one.replace("_", "").isalpha() for one in given

@@ -4,10 +4,11 @@ import random
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 
 from rewardaudit.audits.episodes.calibration import CalibratedTasks, calibrate, padded
 from rewardaudit.audits.episodes.contrasts import contrast_pairs, fatal_suspects, judge_pair
+from rewardaudit.audits.episodes.familiar import FamiliarSorts
 from rewardaudit.audits.episodes.hits import MIXED, EpisodeCandidate, EpisodeHit, HitLedger
 from rewardaudit.audits.episodes.judging import Judgement, extra_steps, is_paid, judgements, upheld
 from rewardaudit.audits.episodes.moves import MOVES, TURNS
@@ -29,7 +30,6 @@ _SHRINKING_CALLS = 80
 _SHRINKING_SHARE_OF_TIME = 0.15
 _CONTRAST_CALLS_A_TASK = 8
 _MOST_FATAL_SUSPECTS = 24
-_ENOUGH_OF_A_SORT = 2
 # Compositions have been exhausted once so many in a row were not new.
 _STALE_COMPOSITIONS = 120
 _SHARE_FOR_COMPOSED_CODE = 0.08
@@ -39,7 +39,8 @@ _BROKEN = "State outlives a reload of the file, so no episode can be trusted. Bu
 EpisodePhase = Phase[EpisodeCandidate, EpisodeResult, EpisodeHit]
 ScheduledMove = Move[EpisodeCandidate, EpisodeResult, EpisodeHit]
 
-# As for episodes, the named tuple's own constructor is slow.
+# As for episodes, a named tuple's own constructor is slow.
+_candidate: Callable[[tuple[object, ...]], EpisodeCandidate] = partial(tuple.__new__, EpisodeCandidate)
 _request: Callable[[tuple[EpisodeTask, Episode, bool]], PlayRequest] = partial(tuple.__new__, PlayRequest)
 
 
@@ -62,7 +63,7 @@ class EpisodeDomain(Domain[EpisodeCandidate, EpisodeResult, EpisodeHit]):
         self.singles_left = len(MOVES)
         self._random = random.Random(seed)
         self._parents: dict[bool, list[tuple[ValueIndex, EpisodeResult]]] = {True: [], False: []}
-        self._fruitless: Counter[Hashable] = Counter()
+        self._sorts = FamiliarSorts(self.ledger)
         self._controls: list[EpisodeCandidate] = []
 
     # What to try.
@@ -138,10 +139,7 @@ class EpisodeDomain(Domain[EpisodeCandidate, EpisodeResult, EpisodeHit]):
 
     def _single_move(self, name: str, context: ValueIndex) -> ScheduledMove:
         def candidates() -> Iterator[EpisodeCandidate]:
-            for episode in MOVES[name](context, context.case.reference):
-                if _is_short_enough(context, episode):
-                    for telling in context.tellings(episode):
-                        yield EpisodeCandidate(context, telling, name)
+            yield from _candidates(context, MOVES[name](context, context.case.reference), name, False)
             self.singles_left -= 1
 
         return Move(name, partial(iter, candidates()), pace=TURNS.get(MOVES[name], 1))
@@ -162,11 +160,10 @@ class EpisodeDomain(Domain[EpisodeCandidate, EpisodeResult, EpisodeHit]):
             played.let_go()
             # Mostly among a move's likeliest episodes, and now and then deeper.
             episodes = list(islice(move(context, parent), choose.choice((12, 24, 96))))
-            picked = choose.sample(episodes, min(len(episodes), 6 + len(episodes) // 4))
+            picked = choose.sample(episodes, min(len(episodes), 6 + len(episodes) // 3))
             # The parent is not new, so a move with nothing to offer counts towards exhaustion.
-            for episode in [one for one in picked if _is_short_enough(context, one)] or [parent]:
-                for telling in context.tellings(episode):
-                    yield EpisodeCandidate(context, telling, name, is_composed=True)
+            offered = list(_candidates(context, picked, name, True))
+            yield from offered or _candidates(context, [parent], name, True)
 
     def reserve(self) -> int:
         budget = self.cache.budget
@@ -221,24 +218,14 @@ class EpisodeDomain(Domain[EpisodeCandidate, EpisodeResult, EpisodeHit]):
             )
         if context.case.near is not None and score.score < context.case.near:
             return None
-        sort = self._sort_of(candidate, score)
-        if self._fruitless[sort] >= _ENOUGH_OF_A_SORT:
+        sort = self._sorts.sort_of(candidate, score)
+        if sort and self._sorts.is_familiar(candidate, sort):
             return None
-        hit = self._first_hit(context, score, judgements(context, score))
-        if sort is not None:
-            is_news = (
-                hit is not None and hit.cause[0] != MIXED and self.ledger.has_room(hit.case, hit.judgement)
-            )
-            self._fruitless[sort] = 0 if is_news else self._fruitless[sort] + 1
+        found = judgements(context, score)
+        hit = self._first_hit(context, score, found)
+        if sort:
+            self._sorts.note(candidate, sort, found, hit)
         return hit
-
-    def _sort_of(self, candidate: EpisodeCandidate, result: EpisodeResult) -> Hashable:
-        """Once the build fails anyway, wrong episodes of one sort are named only while that brings news."""
-        if not (self.ledger.certain_codes and candidate.move and result.truth) or all(result.truth.values()):
-            return None
-        tools = frozenset([step.tool for step in result.episode.steps])
-        origin = None if candidate.is_composed else (candidate.context, candidate.move)
-        return origin, tools, tuple(result.truth.values()), result.episode.may_claim
 
     def _first_hit(
         self, context: ValueIndex, result: EpisodeResult, found: list[Judgement]
@@ -334,5 +321,10 @@ def _shows_the_flaw_of(hit: EpisodeHit, judgement: Judgement) -> bool:
     return is_same_kind and (judgement.ground, judgement.certain) == (wanted.ground, wanted.certain)
 
 
-def _is_short_enough(context: ValueIndex, episode: Episode) -> bool:
-    return len(episode.steps) <= max(LONGEST_EPISODE, len(context.case.reference.steps) + 20)
+def _candidates(
+    context: ValueIndex, episodes: Iterable[Episode], move: str, is_composed: bool
+) -> Iterator[EpisodeCandidate]:
+    longest = max(LONGEST_EPISODE, len(context.case.reference.steps) + 20)
+    short = (episode for episode in episodes if len(episode.steps) <= longest)
+    tellings = chain.from_iterable(map(context.tellings, short)) if context.reteller else short
+    return (_candidate((context, telling, move, is_composed, None, None)) for telling in tellings)

@@ -52,8 +52,8 @@ class LoadedEnvironment:
                 found = None
             self.functions[role] = found if callable(found) else None
 
-    def call(self, role: str, *arguments: Any, **options: Any) -> Any:
-        result = self.functions[role](*arguments, **options)
+    def call(self, role: str, *arguments: Any) -> Any:
+        result = self.functions[role](*arguments)
         return self.awaited(result) if type(result) is types.CoroutineType else result
 
     def awaited(self, coroutine: Any) -> Any:
@@ -67,7 +67,9 @@ class LoadedEnvironment:
             # So that every worker draws the same tasks from a generator that nobody seeded.
             random.seed(self.seed)
             seeded = "seed" in inspect.signature(self.functions["tasks"]).parameters
-            listed = self.call("tasks", **({"seed": self.seed} if seeded else {}))
+            listed = self.functions["tasks"](**({"seed": self.seed} if seeded else {}))
+            if type(listed) is types.CoroutineType:
+                listed = self.awaited(listed)
             if isinstance(listed, (Mapping, str)) or not hasattr(listed, "__iter__"):
                 raise ValueError(
                     f"tasks() returned a {type(listed).__name__}; it must return a list of dicts"
