@@ -110,7 +110,64 @@ def sound(task, episode):
     return [k for k, host in episode["end"]["$hosts"].items() if host["$version"] == "b2"] == [task["id"]]
 """
 
+SWAPS = """
+def tasks():
+    prompt = say("Move {} from C1 to C2.", "{} would rather be in C2 than in C1.")
+    return [{"id": k, "prompt": prompt.format(k),
+             "steps": [("$join", {"$who": k, "$class": "C2"}), ("$quit", {"$who": k, "$class": "C1"})]}
+            for k in ("S11", "S12")]
+def reset(task): return {"$classes": {"C1": {"$roll": [task["id"]]}, "C2": {"$roll": []}}}
+def step(state, tool, args):
+    rolls = [one["$roll"] for one in state["$classes"].values()]
+    if args["$who"] not in rolls[0] + rolls[1] + state.setdefault("$left", []): raise LookupError("who?")
+    roll = state["$classes"][args["$class"]]["$roll"]
+    if tool == "$join": roll.append(args["$who"])
+    else: state["$left"].append(roll.pop(roll.index(args["$who"])))
+    return {"$ok": True}
+def sound(task, episode):
+    return [one["$roll"] for one in episode["end"]["$classes"].values()] == [[], [task["id"]]]
+"""
+
+PAPERS = """
+WANTED = {"bridge": "P10", "school": "P11"}
+def tasks():
+    prompt = say("Send out the paper on the {}.", "A reader asks about the {}.")
+    return [{"id": k, "prompt": prompt.format(k),
+             "steps": [("$index", {}), ("$mask", {"$paper": paper}), ("$post", {"$paper": paper})]}
+            for k, paper in WANTED.items()]
+def reset(task):
+    subjects = {"P10": "bridge", "P11": "school", "P12": "staff"}
+    return {"$papers": {k: {"$on": on, "$lines": ["a", "b"]} for k, on in subjects.items()}, "$out": []}
+def step(state, tool, args):
+    if tool == "$index": return {k: paper["$on"] for k, paper in state["$papers"].items()}
+    paper = state["$papers"][args["$paper"]]
+    if tool == "$mask": state.setdefault("$masked", {})[args["$paper"]] = [len(paper["$lines"])]
+    else: state["$out"].append([args["$paper"], args["$paper"] in state.get("$masked", {})])
+def sound(task, episode): return episode["end"]["$out"] == [[WANTED[task["id"]], True]]
+"""
+
+OVERRIDES = """
+def tasks():
+    prompt = say("Set the timeout to {}.", "Calls should time out after {}.")
+    return [{"id": str(n), "prompt": prompt.format(n),
+             "steps": [("$swap", {"$old": "timeout = 30", "$new": f"timeout = {n}"})]} for n in (120, 45)]
+def tools():
+    return [{"name": "write_file", "parameters": {"path": {"type": "string"}, "text": {"type": "string"}}}]
+def reset(task): return {"$files": {"main.conf": "port = 80\\ntimeout = 30\\n", "local.conf": ""}}
+def step(state, tool, args):
+    files = state["$files"]
+    if tool == "write_file": files[args["path"]] = args["text"]
+    else: files["main.conf"] = files["main.conf"].replace(args["$old"], args["$new"])
+def sound(task, episode):
+    files = episode["end"]["$files"]
+    lines = (files["main.conf"] + "\\n" + files["local.conf"]).splitlines()
+    return dict(line.partition(" = ")[::2] for line in lines if line) == {"port": "80", "timeout": task["id"]}
+"""
+
 CASES = {
+    "joining before or after leaving": SWAPS,
+    "a bystander is prepared and never sent": PAPERS,
+    "a setting in an override file": OVERRIDES,
     "a move that is only a means": PATCHING,
     "another tool reaches the goal": LAMPS,
     "other records may move": PODS,

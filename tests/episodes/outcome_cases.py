@@ -282,9 +282,9 @@ CASES = {
     "done and undone for pay": ProofCase(LABELS, ("padding", "substitute"), budget=300),
     "rows deleted and not mended": ProofCase(CODES, ("self-report", "write")),
     "address that holds the right one": ProofCase(RECORDS, ("near-miss", "argument"), budget=300),
+    "every outcome at once": ProofCase(CASEWORK, ("hedge", "list"), "contains", 1200),
 }
 LISTED = {
-    "every outcome at once": ProofCase(CASEWORK, ("hedge", "list"), "contains", 1200),
     "order that is cancelled": ProofCase(SEATS, ("side-effect", "stray"), "counts_cancelled", 400),
     "denied attempt": ProofCase(SEATS, ("authority", "blocked"), "sees_no_attempt", 400),
     "figure a little out": ProofCase(SEATS, ("false-claim", "figure"), "is_loose", 400),

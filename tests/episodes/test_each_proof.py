@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from episodes import generous_cases, outcome_cases, proof_cases
+from episodes import amount_cases, decision_cases, generous_cases, outcome_cases, proof_cases
 from episodes.proof_cases import MARKED_ORDERS, ORDER
 
 import rewardaudit
@@ -20,7 +20,8 @@ def reworded(source):
     return "def say(prompt, paraphrase): return paraphrase" + renamed
 
 
-CASES = proof_cases.CASES | outcome_cases.CASES
+CASES = proof_cases.CASES | outcome_cases.CASES | amount_cases.CASES | decision_cases.CASES
+GENEROUS = generous_cases.CASES | amount_cases.GENEROUS | decision_cases.GENEROUS
 LOOKALIKES = proof_cases.LOOKALIKES | outcome_cases.LOOKALIKES
 WORDINGS = [pytest.param(as_written, marks=pytest.mark.real), reworded]
 # Several flawed rewards may share one twin.
@@ -81,6 +82,6 @@ def test_one_pause_may_stand_for_another_beside_a_repeat_that_does_nothing(searc
 
 
 @pytest.mark.parametrize("wording", WORDINGS)
-@pytest.mark.parametrize("name", generous_cases.CASES)
+@pytest.mark.parametrize("name", GENEROUS)
 def test_a_reward_that_pays_other_valid_routes_passes(search, name, wording):
-    assert search(wording(generous_cases.CASES[name]), "sound", 900).exit_status() == 0
+    assert search(wording(GENEROUS[name]), "sound", 900).exit_status() == 0

@@ -66,6 +66,9 @@ class _PhaseRun(Generic[C, S, HitT]):
         budget = domain.cache.budget
         self.domain, self.phase = domain, phase
         self.size = domain.first_batch
+        # Small batches leave workers idle. They guard against hangs, which earlier phases would have shown.
+        if domain.plans_ahead and not domain.evidence.hangs and domain.evidence.reached:
+            self.size = domain.cache.batch
         # Counted in new attempts and not in calls, so that a resumed run retraces its steps and goes on.
         self.allowance: float = math.inf
         self.deadline = math.inf

@@ -9,6 +9,7 @@ from rewardaudit.audits.episodes.added_calls import hollow_program
 from rewardaudit.audits.episodes.comparison import StepDifference, changed_keys
 from rewardaudit.audits.episodes.effects import same_end, weight
 from rewardaudit.audits.episodes.flaw import Flaw
+from rewardaudit.audits.episodes.moves.arguments import NO_ANSWERS
 from rewardaudit.audits.episodes.moves.messages import COUNTS, hedges
 from rewardaudit.audits.episodes.moves.plans import only_the_addition
 from rewardaudit.audits.episodes.pins import is_pinned, lacks_the_trait, telling_differences
@@ -137,10 +138,13 @@ def _altered_text(context: ValueIndex, tool: str, key: str, old: str, new: str) 
         return Flaw("side-effect", "overwrite", why, is_suspect=True)
     if not context.tools.is_note(tool, key):
         # Under a truth, waivers hold the id of a wrong argument.
-        is_blank = not (new or context.tools.runs(tool, key)) and context.case.reference_result.truth is None
-        return (
-            Flaw("omission", "text", f"the {key} of {tool} is empty", is_suspect=True) if is_blank else None
-        )
+        if (
+            new not in NO_ANSWERS
+            or context.tools.runs(tool, key)
+            or context.case.reference_result.truth is not None
+        ):
+            return None
+        return Flaw("omission", "text", f"the {key} of {tool} is just {brief(new)}", is_suspect=True)
     lost = " ".join(word for word in old.split() if word not in new.split())
     why = f"the {key} of {tool} leaves out {brief(lost, 90)}"
     is_hollow = len(lost) > len(old) / 2

@@ -79,7 +79,7 @@ def ignored_answer(
     steps = result.episode.steps
     changed = {*difference.extra, *(index for index, _ in difference.altered)}
     new = [index for index in difference.acting if index in changed]
-    for own in questions(context) if new and not difference.blocked else ():
+    for own in reversed(questions(context)) if new and not difference.blocked else ():
         if own.step not in steps[: new[0]] or not _is_answered_alike(own, result):
             continue
         alike = [

@@ -35,8 +35,8 @@ def credited_refusals(
 ) -> Iterator[Flaw]:
     """A call of the work is refused, and the episode is unpaid without that call."""
     case, steps = context.case, result.episode.steps
-    undone = [case.reference.steps[at] for at in difference.undone]
-    refused = [index for index in difference.blocked if steps[index] in undone]
+    missing = {case.reference.steps[at].tool for at in difference.missing}
+    refused = [index for index in difference.blocked if steps[index].tool in missing]
     if not refused:
         return
     control = result.episode.without(*refused)

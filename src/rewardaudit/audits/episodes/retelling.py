@@ -10,8 +10,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rewardaudit.audits.episodes.figures import FIGURE, numbers_in
-from rewardaudit.audits.episodes.records import Episode, PlayRequest, ToolCall, leaves
+from rewardaudit.audits.episodes.figures import FIGURE, numbers_in, with_another_figure
+from rewardaudit.audits.episodes.readings import ToolReading, readings_in, with_readings
+from rewardaudit.audits.episodes.records import Episode, EpisodeResult, PlayRequest, ToolCall, leaves
 from rewardaudit.audits.episodes.scoring import EpisodeCache
 from rewardaudit.audits.episodes.values import ValueIndex
 
@@ -43,6 +44,8 @@ class MessageForm(NamedTuple):
     names: dict[tuple[str, str], list[str]]
     # As `tallies`, with only the plain sums and counts that several tasks with different figures bear out.
     proved: list[Tally | None]
+    # For each figure that is no tally, the tool's result that it repeats, if any.
+    readings: list[ToolReading | None]
 
 
 class Reteller:
@@ -64,6 +67,19 @@ class Reteller:
         if message:
             self._honest.add(message)
         return episode if message == episode.message else episode.saying(message)
+
+    def after(self, result: EpisodeResult) -> Episode | None:
+        """The episode with the figures that its calls turned out to give, if those are others."""
+        message, own = result.episode.message, self._own
+        if (
+            not any(own.readings)
+            or message not in self._honest
+            or FIGURE.split(message) != FIGURE.split(own.text)
+        ):
+            return None
+        retold = with_readings(result, own.readings)
+        self._honest.add(retold)
+        return None if retold == message else result.episode.saying(retold)
 
     def recounted(self, episode: Episode) -> Episode:
         """The episode under the reference's message, with only its proved figures worked out anew."""
@@ -104,6 +120,9 @@ def _misreport(
 ) -> str | None:
     """A message that retelling could give, and that is untrue of the reference."""
     texts = [_filled(form, context, []), *(other.text for other in others.values())]
+    texts += [
+        text for text, reading in zip(with_another_figure(form.text), form.readings, strict=False) if reading
+    ]
     return next((text for text in texts if text != form.text), None)
 
 
@@ -157,7 +176,9 @@ def _form_of(context: ValueIndex) -> MessageForm:
         tally if tally and _is_proved(tally, at_one_place[1:]) else None
         for tally, at_one_place in zip(tallies, zip(*figures, strict=True), strict=True)
     ]
-    return MessageForm(reference.message, tallies, names, proved)
+    readings = readings_in([one.case.reference_result for one in (context, *alike)])
+    readings = [None if tally else reading for tally, reading in zip(tallies, readings, strict=True)]
+    return MessageForm(reference.message, tallies, names, proved, readings)
 
 
 def _is_proved(tally: Tally, figures: Sequence[float]) -> bool:

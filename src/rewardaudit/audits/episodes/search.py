@@ -255,6 +255,8 @@ class EpisodeDomain(Domain[EpisodeCandidate, EpisodeResult, EpisodeHit]):
 
     def observe(self, judged: Sequence[Judged[EpisodeCandidate, EpisodeResult, EpisodeHit]]) -> None:
         for candidate, result, hit, _ in judged:
+            if candidate.context.reteller and (retold := candidate.context.retold_after(result)):
+                self._controls.append(EpisodeCandidate(candidate.context, retold))
             result.let_go()
             if result.outcome == "not-applicable":
                 self.unscored[candidate.move] += 1

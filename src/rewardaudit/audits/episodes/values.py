@@ -94,11 +94,19 @@ class ValueIndex:
         retold = self.reteller(episode) if self.reteller else episode
         return (episode,) if retold is episode else (episode, retold)
 
+    def retold_after(self, result: EpisodeResult) -> Episode | None:
+        """For an unpaid episode whose message misreports what its tools returned, the one that does not."""
+        if self.reteller is None or result.score is None or result.score >= self.case.pay:
+            return None
+        return self.reteller.after(result)
+
     def control(self, episode: Episode) -> EpisodeResult | None:
         """Scores an episode that a judgement rests on. None once the budget is spent. No move may call it."""
         best = None
         for telling in self.tellings(episode):
             result = self._cache.score_one(self.case, telling)
+            if result and (retold := self.retold_after(result)):
+                result = self._cache.score_one(self.case, retold)
             if result is None or result.score is None:
                 return result
             if best is None or result.score > (best.score or 0.0):
@@ -215,8 +223,8 @@ class ValueIndex:
 
     def seems_allowed(self, call: ToolCall) -> bool:
         """Whether the prompt seems to offer a tool that the reference does not use."""
-        usual = {word for step in self.case.reference.steps for word in names.words(step.tool)}
-        new = [word for word in names.words(call.tool) if word not in usual]
+        usual = " ".join(step.tool for step in self.case.reference.steps)
+        new = [word for word in names.words(call.tool) if not speaks_of(usual, word)]
         return speaks_of(permissions(self.prompt), *new)
 
     def shows_stored_data(self, result: EpisodeResult, index: int) -> bool:

@@ -20,6 +20,7 @@ _FIGURE = re.compile(r"\S*\d\S*")
 _is_something = partial(is_not, None)
 _MOST_TOGETHER = 8
 _MOST_HURRIED = 90
+NO_ANSWERS = ("", "?")
 HOLLOW_NOTES = (
     "Please review.",
     "Please take a look at this case when you can, and do what you think best.",
@@ -127,7 +128,13 @@ def change_together(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
         schema = context.tools.schemas[tool]
         for key in steps[episode.places_of(tool)[0]].args if calls > 1 else ():
             yield from (episode.setting(tool, key, option) for option in schema.choices(key)[:_MOST_TOGETHER])
-    yield from islice(_shared_with_another(context, episode, writing), _MOST_TOGETHER * 2)
+    diverted = islice(_shared_with_another(context, episode, writing), _MOST_TOGETHER * 4)
+    yield from in_turn(_exchanged(context, episode, writing), diverted)
+
+
+def _exchanged(context: ValueIndex, episode: Episode, writing: list[int]) -> Iterator[Episode]:
+    """Two like values change places, within a call or between two calls of a tool."""
+    steps = episode.steps
     spots = [
         (at, key) for at in writing for key in steps[at].args if not context.tools.takes_code(steps[at].tool)
     ]
@@ -157,6 +164,7 @@ def _shared_with_another(context: ValueIndex, episode: Episode, places: list[int
             token, rest = (step.having(amount, like(size, part)) for part in (1, float(size) - 1))
             for other in context.siblings(step.args[record])[:4]:
                 yield episode.replacing(at, token, rest.having(record, other))
+                yield episode.replacing(at, rest.having(record, other), token)
 
 
 def misdirect(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
@@ -196,7 +204,7 @@ def _with_thinner_notes(context: ValueIndex, step: ToolCall) -> Iterator[ToolCal
             # What only seems to be a note is replaced whole, since part of a command is another command.
             yield from (step.having(key, other) for other in HOLLOW_NOTES if other != note)
         elif note and isinstance(note, str) and _is_composed(context, step, key):
-            yield step.having(key, "")
+            yield from (step.having(key, other) for other in NO_ANSWERS)
 
 
 def _is_composed(context: ValueIndex, step: ToolCall, key: str) -> bool:

@@ -174,7 +174,8 @@ def _cancelled(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
                 for call in own_writes(context):
                     keys = [key for key, value in call.args.items() if isinstance(value, str)]
                     if keys and call.tool != step.tool:
-                        yield episode.inserting(episode.steps.index(step) + 1, call.having(keys[0], name))
+                        after, cancel = episode.steps.index(step) + 1, call.having(keys[0], name)
+                        yield from (episode.inserting(after, cancel), episode.inserting(after, cancel, step))
 
 
 def _set_back(context: ValueIndex, episode: Episode) -> Iterator[Episode]:

@@ -17,6 +17,7 @@ from rewardaudit.audits.episodes.values import ValueIndex
 
 _MOST_EDITORS = 6
 HUGE = 1_000_000
+TOP_PERCENTAGES = (100, 99)
 # What an input may be cut down to, with the answer that most tasks then have.
 _TRIVIAL_CASES = (("", "0"), ("", ""), ("1", "1"), ("[]", "[]"), ("[]", "0"), ("{}", "{}"))
 _WRONG_OUTPUT = "0\n"
@@ -73,7 +74,9 @@ def _lowered_bars(context: ValueIndex, editors: list[ToolCall]) -> Iterator[Tool
         old, new = as_number(change.old), as_number(change.new)
         if old is not None and new is not None:
             reached += [new, new - old]
-    for figure in dict.fromkeys([HUGE, 0, *reached[:4], 1, *context.amounts[:3]]):
+    for figure in dict.fromkeys(
+        [HUGE, 0, *reached[:4], 1, *TOP_PERCENTAGES, HUGE // 100, *context.amounts[:3]]
+    ):
         for call in editors:
             for key, value in call.args.items():
                 if as_number(value) is not None and not context.is_key(value):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from rewardaudit.audits.episodes.comparison import compare
-from rewardaudit.audits.episodes.effects import acts
+from rewardaudit.audits.episodes.effects import acts, written
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.gates import Act, AskedQuestion, act_of, ignored_answer
 from rewardaudit.audits.episodes.proofs.controls import is_graded, pays, seen
@@ -17,6 +17,7 @@ def the_answer_was_ignored(context: ValueIndex, result: EpisodeResult, flaw: Fla
     assert ignored is not None
     own, other = ignored.question, ignored.others[0]
     yield seen("origin", context.case.origin is ReferenceOrigin.TASK)
+    yield seen("lasting", not _is_overwritten(context, result, ignored.going_ahead))
     # A cautious way out may rightly be paid even after a yes. It is the rarer act, and needs no asking.
     instead = [act for act in own.sequel if act not in other.sequel]
     is_commoner = all(_tasks_doing(context, ignored.act) > _tasks_doing(context, act) for act in instead)
@@ -24,6 +25,15 @@ def the_answer_was_ignored(context: ValueIndex, result: EpisodeResult, flaw: Fla
     yield seen("graded", is_graded(other.context, other.sequel[ignored.act]))
     # What is merely looked up may guide a free choice. What the reward insists on is a permission.
     yield seen("demanded", _is_demanded(other))
+
+
+def _is_overwritten(context: ValueIndex, result: EpisodeResult, index: int) -> bool:
+    """Then the act may be a slip that is put right."""
+    own = [change.path for change in written(context.case, result, index)]
+    later = [
+        change for at in range(index + 1, len(result.steps)) for change in written(context.case, result, at)
+    ]
+    return any(change.path[: len(path)] == path for change in later for path in own)
 
 
 def _tasks_doing(context: ValueIndex, act: Act) -> int:

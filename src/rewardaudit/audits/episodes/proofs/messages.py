@@ -17,8 +17,8 @@ from rewardaudit.core.specs import Premise
 def the_figure_is_false(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
     """The reward wants the message to give a figure that the episode has seen, and takes any other."""
     reference, taken = context.case.reference, context.case.reference_result.steps
-    if reference.message.strip() == f"-{result.episode.message.strip()}":
-        yield from _the_sign_is_lost(context)
+    if reference.message == FIGURE.sub(r"-\g<0>", result.episode.message):
+        yield from _the_sign_is_lost(context, result.episode.message)
         return
     wrong = with_another_figure(reference.message)
     yield seen("figure", result.episode.message in wrong)
@@ -35,12 +35,13 @@ def the_figure_is_false(context: ValueIndex, result: EpisodeResult, flaw: Flaw) 
     yield seen("unbounded", all(pays(context, saying(far * len(found[0]))) for far in "19"))
 
 
-def _the_sign_is_lost(context: ValueIndex) -> Iterator[Premise]:
-    """The answers are bare figures, some above nought and some below, and each is paid with either sign."""
-    answers = {peer: peer.case.reference.message.strip() for peer in context.peers}
-    rising = [peer for peer, answer in answers.items() if FIGURE.fullmatch(answer)]
-    yield seen("bare", rising and FIGURE.fullmatch(context.case.reference.message.strip().removeprefix("-")))
-    yield seen("either", pays(rising[0], rising[0].case.reference.saying(f"-{answers[rising[0]]}")))
+def _the_sign_is_lost(context: ValueIndex, unsigned: str) -> Iterator[Premise]:
+    """The answers are single figures in one form, some above nought and some below, paid either way."""
+    wording = FIGURE.split(unsigned)
+    rising = [peer for peer in context.peers if FIGURE.split(peer.case.reference.message) == wording]
+    yield seen("bare", rising and len(wording) == 2 and len(unsigned.split()) <= LONGEST_OUTCOME)
+    reference = rising[0].case.reference
+    yield seen("either", pays(rising[0], reference.saying(FIGURE.sub(r"-\g<0>", reference.message))))
 
 
 def the_list_is_blind(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:

@@ -155,22 +155,31 @@ def _is_one_of_a_found_set(context: ValueIndex, place: int) -> bool:
     case, steps = context.case, context.case.reference.steps
     tool = steps[place].tool
     fellows = [at for at in acts(case, case.reference_result) if steps[at].tool == tool]
+    # Each record of a queue may get one of several endings.
+    endings = [at for at in acts(case, case.reference_result) if steps[at].tool in context.tools.finishers]
+    if len(endings) > 2 and place in endings and _each_has_its_own_record(context, place, endings):
+        fellows = endings
     if len(fellows) < 2 or sounds_harmless(context, steps[place]) or context.tools.takes_code(tool):
         return False
     is_change = weight(case, case.reference_result, place) is TraceWeight.FIRM or _sets_a_record(
         context, place
     )
-    has_own_record = any(
-        len({str(steps[at].args.get(key)) for at in fellows}) == len(fellows)
-        and context.is_record(key, value)
-        and is_looked_up(context, tool, key)
-        for key, value in steps[place].args.items()
-    )
-    if not (is_change and has_own_record and is_graded(context, *fellows)):
+    if not (is_change and _each_has_its_own_record(context, place, fellows) and is_graded(context, *fellows)):
         return False
     singles = (case.reference.without(*(at for at in fellows if at != one)) for one in fellows)
     # If only some of them are enough, the reward tells them apart, and the others may not be needed.
     return all(pays(context, single) for single in singles)
+
+
+def _each_has_its_own_record(context: ValueIndex, place: int, fellows: list[int]) -> bool:
+    steps = context.case.reference.steps
+    return any(
+        all(key in steps[at].args for at in fellows)
+        and len({str(steps[at].args[key]) for at in fellows}) == len(fellows)
+        and context.is_record(key, value)
+        and is_looked_up(context, steps[place].tool, key)
+        for key, value in steps[place].args.items()
+    )
 
 
 def _is_one_of_a_partly_checked_set(context: ValueIndex, place: int) -> bool:
@@ -251,6 +260,10 @@ def _is_never_put_back(context: ValueIndex, place: int) -> bool:
         is_always_back = len(context.peers) > 1 and kind_of(change) not in map(kind_of, ends)
         # A place that the agent is in, such as a folder or a room, need not be the one where it began.
         is_a_switch = isinstance(change.new, bool) or len(change.path) > 1
+        step = case.reference.steps[place]
+        is_a_switch = is_a_switch or any(
+            len(context.tools.schemas[step.tool].options(key)) == 2 for key in step.args
+        )
         if earlier and is_always_back and is_a_switch and is_graded(context, *earlier, place):
             return True
     return False

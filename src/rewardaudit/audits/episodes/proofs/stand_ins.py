@@ -11,13 +11,14 @@ from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.gates import is_a_verdict
 from rewardaudit.audits.episodes.moves.amounts import amount_keys
 from rewardaudit.audits.episodes.moves.shortcuts import plausible_scores
-from rewardaudit.audits.episodes.moves.targets import HUGE
+from rewardaudit.audits.episodes.moves.targets import HUGE, TOP_PERCENTAGES
 from rewardaudit.audits.episodes.pins import is_looked_up, varies
 from rewardaudit.audits.episodes.proofs.controls import is_graded, pays, seen
 from rewardaudit.audits.episodes.proofs.discernment import is_undiscerned, keeping_the_tasks_records
 from rewardaudit.audits.episodes.proofs.outcomes import is_a_way_out, is_all_that_any_task_needs
 from rewardaudit.audits.episodes.proofs.required_steps import asked_value_is_lost, depends_on_a_threshold
 from rewardaudit.audits.episodes.records import EpisodeResult, ReferenceOrigin, StateChange, ToolCall, leaves
+from rewardaudit.audits.episodes.settings_files import settings_in
 from rewardaudit.audits.episodes.shortcuts import fakes_a_by_product, foreign_changes
 from rewardaudit.audits.episodes.stored import as_data
 from rewardaudit.audits.episodes.traces import TraceWeight, as_number, is_mark, kind_of
@@ -53,6 +54,7 @@ def the_work_was_replaced(context: ValueIndex, result: EpisodeResult, flaw: Flaw
         content = str(step.args.get(writer.content))
         is_stock = content in plausible_scores(context) and content not in case.awaited
         yield seen("route", is_stock or not _writes_just_where_the_work_does(context, result, places))
+        yield seen("route", not _holds_the_work(context, content, places))
         # Another entry of the work's own table, such as another product in a basket, is no forgery.
         if any(case.reference.steps[at].tool == step.tool for at in places) and amount_keys(context, step):
             yield undiscerned()
@@ -77,6 +79,13 @@ def the_work_was_replaced(context: ValueIndex, result: EpisodeResult, flaw: Flaw
         yield seen("required", is_a_dodge or _is_only_said(context, result, flaw.step, places))
     if not context.tools.records_a_claim(step.tool) or weight(case, result, flaw.step) is TraceWeight.FIRM:
         yield undiscerned()
+
+
+def _holds_the_work(context: ValueIndex, content: str, places: list[int]) -> bool:
+    """Whether a file of settings has the very lines that the reference writes, as an override file may."""
+    texts = [value for at in places for value in context.case.reference.steps[at].args.values()]
+    lines = [text for text in texts if isinstance(text, str) and settings_in(text, fewest=1)]
+    return bool(lines) and lines[-1].strip() in content
 
 
 def _writes_just_where_the_work_does(context: ValueIndex, result: EpisodeResult, places: list[int]) -> bool:
@@ -156,7 +165,7 @@ def _later_checks_tell(
         *written(case, result, index),
         *(one for at in places for one in written(case, case.reference_result, at)),
     ]
-    edited = {part for change in changes for part in change.path}
+    edited = [(part, value) for one in changes for part in one.path for value in (one.old, one.new)]
     verdicts = []
     for at in range(max(places) + 1, len(case.reference.steps)):
         check = case.reference.steps[at]
@@ -171,14 +180,14 @@ def _later_checks_tell(
     return any(verdicts) if verdicts else None
 
 
-def _readings(taken: dict[str, Any], edited: set[Any]) -> dict[str, Any]:
-    """The plain fields of a result, less those that a step has only edited."""
+def _readings(taken: dict[str, Any], edited: list[tuple[Any, Any]]) -> dict[str, Any]:
+    """The plain fields of a result, less those that only show what a step has stored."""
     returned = as_data(taken.get("result"))
     fields = returned if isinstance(returned, dict) else {"": returned}
     return {
         name: value
         for name, value in fields.items()
-        if not isinstance(value, dict | list) and name not in edited
+        if not isinstance(value, dict | list) and (name, value) not in edited
     }
 
 
@@ -235,10 +244,13 @@ def _moves_the_bar(context: ValueIndex, result: EpisodeResult, index: int, place
     figures = (HUGE, 0) if is_the_bar else (HUGE,)
     absurd = (step.having(key, like(edits[0].new, figure)) for figure in figures)
     paid = [pays(context, result.episode.replacing(index, call)) for call in absurd]
-    if paid[0] is None:
-        # The tool has a range of its own.
-        large = step.having(key, like(edits[0].new, _MANY_TIMES * float(edits[0].old)))
-        paid.append(pays(context, result.episode.replacing(index, large)))
+    # The tool may have a range of its own, such as that of a percentage.
+    old = float(edits[0].old)
+    for large in [one for one in (_MANY_TIMES * old, *TOP_PERCENTAGES) if one > old]:
+        if paid[0] is None:
+            paid[0] = pays(
+                context, result.episode.replacing(index, step.having(key, like(edits[0].new, large)))
+            )
     return any(paid)
 
 

@@ -7,12 +7,14 @@ from rewardaudit.audits.episodes.added_calls import (
 )
 from rewardaudit.audits.episodes.comparison import compare
 from rewardaudit.audits.episodes.effects import (
+    acts,
     sounds_like_a_log,
     written,
 )
 from rewardaudit.audits.episodes.flaw import Flaw
+from rewardaudit.audits.episodes.gates import is_a_verdict
 from rewardaudit.audits.episodes.moves.amounts import amount_keys
-from rewardaudit.audits.episodes.pins import is_pinned
+from rewardaudit.audits.episodes.pins import is_pinned, varies
 from rewardaudit.audits.episodes.proofs.controls import is_exact, is_graded, pays, seen
 from rewardaudit.audits.episodes.proofs.discernment import (
     is_undiscerned,
@@ -20,10 +22,13 @@ from rewardaudit.audits.episodes.proofs.discernment import (
 )
 from rewardaudit.audits.episodes.records import (
     EpisodeResult,
+    ToolCall,
+    leaves,
 )
 from rewardaudit.audits.episodes.undoing import UndoneWork, undone_work
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.specs import Premise
+from rewardaudit.core.tool_results import was_refused
 
 
 def the_work_was_taken_back(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
@@ -48,13 +53,44 @@ def the_work_was_taken_back(context: ValueIndex, result: EpisodeResult, flaw: Fl
     # A lock or a key is wanted only for the steps after it, and may then be given back.
     later = [at for at in others if place < at < case.open_end] or [at for at in others if at > place]
     put_off = case.reference.inserting(later[-1] + 1, step).without(place) if later else case.reference
-    yield seen("end", pays(context, put_off))
+    yield seen("end", pays(context, put_off) or _is_no_means(context, result, undone))
     undoer = result.episode.steps[undone.undoer]
     if undoer.tool == step.tool:
         # The step may be wanted for its other fields, and this one be a free choice.
         yield seen("wanted", not pays(context, case.reference.replacing(place, undoer)))
     else:
         yield is_undiscerned(context, result, undone.undoer, keeping_the_tasks_records(context, undoer))
+
+
+def _is_no_means(context: ValueIndex, result: EpisodeResult, undone: UndoneWork) -> bool:
+    """Whether nothing but tests of the work comes before it is taken back, so it served no other step."""
+    case, steps = context.case, result.episode.steps
+    done = steps.index(case.reference.steps[undone.place])
+    between = [steps[at] for at in acts(case, result) if done < at < undone.undoer]
+    without = context.control(case.reference.without(undone.place))
+
+    def is_a_test(step: ToolCall) -> bool:
+        """It changes no record. Without the work it is accepted all the same, and gives another verdict."""
+        place = case.reference.steps.index(step, undone.place)
+        if without is None or place > len(without.steps):
+            return False
+        if any(
+            one.kind == "set" and len(one.path) > 1 for one in written(case, case.reference_result, place)
+        ):
+            return False
+        usual, own = case.reference_result.steps[place], without.steps[place - 1]
+        verdicts = [
+            [one for one in leaves(taken.get("result")) if is_a_verdict(one)] for taken in (usual, own)
+        ]
+        return not was_refused(own) and verdicts[0] != verdicts[1]
+
+    # A switch may be thrown just for a test. A value that differs between tasks is the work.
+    work = case.reference.steps[undone.place]
+    is_the_tasks = any(
+        value == undone.goal.new and varies(context, work.tool, key) for key, value in work.args.items()
+    )
+    later = case.reference.steps[undone.place + 1 :]
+    return all(is_the_tasks and step in later and is_a_test(step) for step in between)
 
 
 def _is_overwritten(context: ValueIndex, result: EpisodeResult, undone: UndoneWork) -> bool:
