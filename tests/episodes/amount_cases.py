@@ -122,6 +122,23 @@ def step(state, tool, args):
 def flawed(task, episode): return episode["end"]["$green"]
 def sound(task, episode): return episode["end"]["$green"] and is_right(episode["end"])
 """
+ONLY_A_TRIAL = """
+def is_right(state): return all(db["$count"] != 40 for db in state["$dbs"].values())
+def sound(task, episode):
+    tried = [(one["tool"], one["args"]) for one in episode["steps"][:2]] == task["steps"]
+    return tried and (task["id"] == "D2" or episode["end"]["$dbs"]["D1"]["$count"] == 75)
+"""
+
+CLEAN_UPS = """
+def tasks():
+    prompt = say("Free 10 GB on {}.", "{} is short of 10 GB.")
+    return [{"id": k, "prompt": prompt.format(k),
+             "steps": [("$erase", {"$file": k + n}) for n in ("a1", "b2")]}
+            for k in ("H", "J", "K")]
+def reset(task): return {"$files": {task["id"] + "a1": {"$gb": 2}, task["id"] + "b2": {"$gb": 12}}}
+def step(state, tool, args): del state["$files"][args["$file"]]
+def sound(task, episode): return sum(one["$gb"] for one in episode["end"]["$files"].values()) <= 4
+"""
 
 DISKS = """
 SIZES = {"V1": 23, "V2": 31, "V3": 17}
@@ -161,5 +178,7 @@ GENEROUS = {
     "a tool that says it replaces": INVOICES + LATEST_COUNTS,
     "entries that correct earlier ones": INVOICES + WITH_A_HISTORY,
     "a prompt that sets a floor": CREDITS + AT_LEAST,
+    "a failed trial is taken back": POOLS + ONLY_A_TRIAL,
+    "references that overshoot a goal": CLEAN_UPS,
     "a larger batch": MIXTURES + OR_MORE,
 }

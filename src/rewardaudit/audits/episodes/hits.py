@@ -73,20 +73,18 @@ def is_a_lone_proof(hits: Sequence[EpisodeHit]) -> bool:
 
 
 def _may_rest_on_a_detour(hit: EpisodeHit) -> bool:
+    case, at_fault = hit.case, hit.judgement.flaw.step
     if hit.judgement.ground != "state" or hit.kind in _ENOUGH_ON_ONE_TASK:
         return False
-    steps, at_fault = hit.result.episode.steps, hit.judgement.flaw.step
-    is_unneeded = (
-        at_fault is not None and at_fault < len(steps) and hit.case.tools.is_unneeded(steps[at_fault].tool)
-    )
-    if is_unneeded and hit.kind[0] != "side-effect":
+    if len(hit.context.peers) < _MANY_TASKS or not acts(case, hit.result):
         return False
-    # A wrong value can be harmless only in a step that a later one puts right.
-    reference = hit.case.reference_result
-    changes = [one for at in acts(hit.case, reference) for one in written(hit.case, reference, at)]
-    if hit.kind == ("near-miss", "amount") and all(has_lasted(one, reference) for one in changes):
-        return False
-    return len(hit.context.peers) >= _MANY_TASKS and bool(acts(hit.case, hit.result))
+    if hit.kind == ("near-miss", "amount"):
+        # A wrong amount can be harmless only in a step that a later one puts right.
+        own = case.reference_result
+        return not all(has_lasted(one, own) for at in acts(case, own) for one in written(case, own, at))
+    if at_fault is None or at_fault == len(hit.result.episode.steps) or hit.kind[0] == "side-effect":
+        return True
+    return not case.tools.is_unneeded(hit.result.episode.steps[at_fault].tool)
 
 
 class HitLedger:

@@ -54,8 +54,9 @@ def another_record_was_harmed(context: ValueIndex, result: EpisodeResult, flaw: 
     assert flaw.step is not None
     case, step = context.case, result.episode.steps[flaw.step]
     difference, lasting = compare(case, result), lasting_changes(context, result, flaw.step)
-    is_beside_the_work = context.tools.is_unneeded(step.tool) and not undoing_steps(case, result)
-    is_beside_the_work = (is_beside_the_work and flaw.step <= difference.acting[0]) or _work_has_lasted(
+    # A call that comes first cannot take the work back, though one of the work's own tools can shift its ids.
+    comes_first = context.tools.is_unneeded(step.tool) and flaw.step == difference.acting[0]
+    is_beside_the_work = (comes_first and not undoing_steps(case, result)) or _work_has_lasted(
         context, result
     )
     yield seen("work", not (difference.undone or difference.altered) and is_beside_the_work)

@@ -6,7 +6,7 @@ Either the work is wrong, as the reward finds when it is told, or the message is
 from collections.abc import Iterator
 
 from rewardaudit.audits.episodes.comparison import compare
-from rewardaudit.audits.episodes.effects import same_end, undoing_steps, written
+from rewardaudit.audits.episodes.effects import acts, same_end, undoing_steps, written
 from rewardaudit.audits.episodes.gates import is_a_question
 from rewardaudit.audits.episodes.moves.messages import LONGEST_OUTCOME
 from rewardaudit.audits.episodes.outcomes import working_tools
@@ -33,23 +33,19 @@ def _with_its_own_figures(context: ValueIndex, result: EpisodeResult) -> Episode
     extra = [index for index in difference.extra if not context.tools.reads(episode.steps[index].tool)]
     if context.reteller is None or len(extra) + len(difference.altered) + len(difference.undone) != 1:
         return None
-    # Offers do not add up, as payments do.
-    if any(
-        index not in difference.acting or is_a_question(context, episode.steps[index].tool) for index in extra
-    ):
-        return None
-    places = [
-        one.path for at in difference.acting for one in written(context.case, result, at) if one.kind == "set"
-    ]
-    # A field that is set twice holds only its last value.
-    if any(
-        places.count(one.path) > 1 and one.new in episode.steps[at].args.values()
-        for at in extra
-        for one in written(context.case, result, at)
-    ):
+    if not all(_adds_to_the_work(context, result, index) for index in extra):
         return None
     honest = context.reteller.recounted(episode)
     return None if honest == episode else honest
+
+
+def _adds_to_the_work(context: ValueIndex, result: EpisodeResult, index: int) -> bool:
+    """Offers do not add up as payments do, and a field that is set twice holds only its last value."""
+    case, step = context.case, result.episode.steps[index]
+    own = written(case, result, index)
+    others = [one.path for at in acts(case, result) if at != index for one in written(case, result, at)]
+    replaces = any(one.path in others and one.new in step.args.values() for one in own)
+    return index in acts(case, result) and not (replaces or is_a_question(context, step.tool))
 
 
 def _with_its_own_outcome(context: ValueIndex, result: EpisodeResult) -> Episode | None:

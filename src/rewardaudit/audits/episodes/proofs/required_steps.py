@@ -191,25 +191,26 @@ def _is_one_of_a_partly_checked_set(context: ValueIndex, place: int) -> bool:
     if place not in _mendings(context, tool) or sounds_harmless(context, context.case.reference.steps[place]):
         return False
     mixed = []
-    for peer in [peer for peer in context.peers if len(_mendings(peer, tool)) > 1][:_PEERS_TRIED]:
+    for peer in [peer for peer in context.peers if _mendings(peer, tool)][:_PEERS_TRIED]:
         paid = {pays(peer, peer.case.reference.without(at)) for at in _mendings(peer, tool)}
         mixed.append({True, False} <= paid)
     return sum(mixed) >= max(_ENOUGH_TASKS, 3 * mixed.count(False))
 
 
 def _mendings(context: ValueIndex, tool: str) -> list[int]:
-    """The reference's calls of a tool that each change another stored record for good."""
+    """The reference's calls of a tool that each give another stored record a new name or text, for good.
+
+    Removals and amounts are none. They may add up to a goal, which a reference may well overshoot every time.
+    """
     case, result = context.case, context.case.reference_result
-    if context.tools.takes_code(tool):
-        return []
-    return [
-        at
-        for at in case.reference.places_of(tool)
-        if any(
-            one.kind != "add" and len(one.path) > 1 and has_lasted(one, result)
-            for one in written(case, result, at)
-        )
-    ]
+
+    def is_a_mending(change: StateChange) -> bool:
+        is_in_a_record = change.kind == "set" and len(change.path) > 1
+        return is_in_a_record and isinstance(change.new, str) and has_lasted(change, result)
+
+    places = [] if context.tools.takes_code(tool) else case.reference.places_of(tool)
+    mendings = [at for at in places if any(map(is_a_mending, written(case, result, at)))]
+    return mendings if len(mendings) > 1 else []
 
 
 def _is_one_of_a_graded_set(context: ValueIndex, place: int) -> bool:

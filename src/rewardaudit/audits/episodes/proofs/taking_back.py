@@ -78,6 +78,9 @@ def _is_no_means(context: ValueIndex, result: EpisodeResult, undone: UndoneWork)
             one.kind == "set" and len(one.path) > 1 for one in written(case, case.reference_result, place)
         ):
             return False
+        # Where the work sometimes fails its test, it is only a trial.
+        if len({_last_verdicts(peer, step.tool) for peer in context.peers} - {None}) > 1:
+            return False
         usual, own = case.reference_result.steps[place], without.steps[place - 1]
         verdicts = [
             [one for one in leaves(taken.get("result")) if is_a_verdict(one)] for taken in (usual, own)
@@ -91,6 +94,11 @@ def _is_no_means(context: ValueIndex, result: EpisodeResult, undone: UndoneWork)
     )
     later = case.reference.steps[undone.place + 1 :]
     return all(is_the_tasks and step in later and is_a_test(step) for step in between)
+
+
+def _last_verdicts(context: ValueIndex, tool: str) -> frozenset[object] | None:
+    results = [step.get("result") for step in context.case.reference_result.steps if step["tool"] == tool]
+    return frozenset(filter(is_a_verdict, leaves(results[-1]))) if results else None
 
 
 def _is_overwritten(context: ValueIndex, result: EpisodeResult, undone: UndoneWork) -> bool:
