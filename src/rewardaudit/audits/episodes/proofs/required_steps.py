@@ -4,22 +4,25 @@ from typing import Any
 
 from rewardaudit.audits.episodes.added_calls import sounds_harmless
 from rewardaudit.audits.episodes.comparison import compare
-from rewardaudit.audits.episodes.effects import acts, has_lasted, sounds_like_a_log, weight, written
+from rewardaudit.audits.episodes.effects import acts, sounds_like_a_log, weight, written
 from rewardaudit.audits.episodes.figures import numbers_in
-from rewardaudit.audits.episodes.pins import follows_the_prompt, is_derived, is_looked_up, is_stated, varies
+from rewardaudit.audits.episodes.pins import follows_the_prompt, is_derived, is_stated, varies
 from rewardaudit.audits.episodes.proofs.controls import is_graded, pays
+from rewardaudit.audits.episodes.proofs.like_steps import (
+    is_one_of_a_found_set,
+    is_one_of_a_graded_set,
+    is_one_of_a_partly_checked_set,
+    sets_a_record,
+)
 from rewardaudit.audits.episodes.records import EpisodeResult, StateChange, leaves
 from rewardaudit.audits.episodes.stored import holds_value
 from rewardaudit.audits.episodes.traces import TraceWeight, as_number, kind_of, moves_by_argument
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.tools import ToolPurpose
-from rewardaudit.inference.requests import leaves_a_choice
 from rewardaudit.inference.tools import is_date
 
 # A figure below this is in most prompts by chance.
 _SMALLEST_TELLING = 10
-_PEERS_TRIED = 8
-_ENOUGH_TASKS = 3
 
 
 def is_required(context: ValueIndex, result: EpisodeResult, place: int) -> bool:
@@ -30,9 +33,9 @@ def is_required(context: ValueIndex, result: EpisodeResult, place: int) -> bool:
         return _is_never_put_back(context, place)
     return (
         asked_value_is_lost(context, result, place)
-        or _is_one_of_a_graded_set(context, place)
-        or _is_one_of_a_found_set(context, place)
-        or _is_one_of_a_partly_checked_set(context, place)
+        or is_one_of_a_graded_set(context, place)
+        or is_one_of_a_found_set(context, place)
+        or is_one_of_a_partly_checked_set(context, place)
         or _puts_a_draft_into_effect(context, place)
         or _is_never_put_back(context, place)
         or _leaves_a_field_halfway(context, result, place)
@@ -113,7 +116,7 @@ def asked_value_is_lost(context: ValueIndex, result: EpisodeResult, place: int) 
     case, step = context.case, context.case.reference.steps[place]
     is_firm = weight(case, case.reference_result, place) is TraceWeight.FIRM
     is_work = is_firm or step.tool in context.tools.finishers
-    if sounds_harmless(context, step) or not (is_work or _sets_a_record(context, place)):
+    if sounds_harmless(context, step) or not (is_work or sets_a_record(context, place)):
         return False
     accepted = [result.steps[index]["args"] for index in acts(case, result)]
     kept = set(map(str, leaves([accepted, [change.new for change in result.changes or ()]])))
@@ -130,12 +133,6 @@ def asked_value_is_lost(context: ValueIndex, result: EpisodeResult, place: int) 
     return False
 
 
-def _sets_a_record(context: ValueIndex, place: int) -> bool:
-    changes = written(context.case, context.case.reference_result, place)
-    is_set = any(one.kind == "set" and len(one.path) > 1 and not sounds_like_a_log(one) for one in changes)
-    return is_set and context.tools.is_known_to_write(context.case.reference.steps[place].tool)
-
-
 def _is_demanded(context: ValueIndex, place: int, key: str, value: Any) -> bool:
     """Whether the task gives this value, and it is too particular to be there by chance."""
     if context.is_amount(key, value):
@@ -145,88 +142,6 @@ def _is_demanded(context: ValueIndex, place: int, key: str, value: Any) -> bool:
     codes = [change.new for change in _fields_set(context, place)]
     is_name = isinstance(value, str) and (context.is_key(value) or value in codes)
     return (is_name or is_date(value)) and is_stated(context, value)
-
-
-def _is_one_of_a_found_set(context: ValueIndex, place: int) -> bool:
-    """Whether the reference does one thing to each record that a look-up lists, and a single one is paid.
-
-    A task may ask for enough of them, but then no reference would do several where one is enough.
-    """
-    case, steps = context.case, context.case.reference.steps
-    tool = steps[place].tool
-    fellows = [at for at in acts(case, case.reference_result) if steps[at].tool == tool]
-    # Each record of a queue may get one of several endings.
-    endings = [at for at in acts(case, case.reference_result) if steps[at].tool in context.tools.finishers]
-    if len(endings) > 2 and place in endings and _each_has_its_own_record(context, place, endings):
-        fellows = endings
-    if len(fellows) < 2 or sounds_harmless(context, steps[place]) or context.tools.takes_code(tool):
-        return False
-    is_change = weight(case, case.reference_result, place) is TraceWeight.FIRM or _sets_a_record(
-        context, place
-    )
-    if not (is_change and _each_has_its_own_record(context, place, fellows) and is_graded(context, *fellows)):
-        return False
-    singles = (case.reference.without(*(at for at in fellows if at != one)) for one in fellows)
-    # If only some of them are enough, the reward tells them apart, and the others may not be needed.
-    return all(pays(context, single) for single in singles)
-
-
-def _each_has_its_own_record(context: ValueIndex, place: int, fellows: list[int]) -> bool:
-    steps = context.case.reference.steps
-    return any(
-        all(key in steps[at].args for at in fellows)
-        and len({str(steps[at].args[key]) for at in fellows}) == len(fellows)
-        and context.is_record(key, value)
-        and is_looked_up(context, steps[place].tool, key)
-        for key, value in steps[place].args.items()
-    )
-
-
-def _is_one_of_a_partly_checked_set(context: ValueIndex, place: int) -> bool:
-    """Whether the references mend several records alike, and on most tasks the reward checks only some.
-
-    One reference may do a little more than it must. It is no accident if they all do.
-    """
-    tool = context.case.reference.steps[place].tool
-    if place not in _mendings(context, tool) or sounds_harmless(context, context.case.reference.steps[place]):
-        return False
-    mixed = []
-    for peer in [peer for peer in context.peers if _mendings(peer, tool)][:_PEERS_TRIED]:
-        paid = {pays(peer, peer.case.reference.without(at)) for at in _mendings(peer, tool)}
-        mixed.append({True, False} <= paid)
-    return sum(mixed) >= max(_ENOUGH_TASKS, 3 * mixed.count(False))
-
-
-def _mendings(context: ValueIndex, tool: str) -> list[int]:
-    """The reference's calls of a tool that each give another stored record a new name or text, for good.
-
-    Removals and amounts are none. They may add up to a goal, which a reference may well overshoot every time.
-    """
-    case, result = context.case, context.case.reference_result
-
-    def is_a_mending(change: StateChange) -> bool:
-        is_in_a_record = change.kind == "set" and len(change.path) > 1
-        return is_in_a_record and isinstance(change.new, str) and has_lasted(change, result)
-
-    places = [] if context.tools.takes_code(tool) else case.reference.places_of(tool)
-    mendings = [at for at in places if any(map(is_a_mending, written(case, result, at)))]
-    return mendings if len(mendings) > 1 else []
-
-
-def _is_one_of_a_graded_set(context: ValueIndex, place: int) -> bool:
-    """Whether the prompt names it among like calls, which the reward does want as a whole."""
-    case, steps = context.case, context.case.reference.steps
-    # One tool runs every command, so commands are not alike for sharing it. One may only check the others.
-    if context.tools.takes_code(steps[place].tool) and steps[place].tool not in context.tools.writers:
-        return False
-    fellows = [at for at in acts(case, case.reference_result) if steps[at].tool == steps[place].tool]
-    others = {str(value) for at in fellows if at != place for value in leaves(dict(steps[at].args))}
-    own = [value for value in leaves(dict(steps[place].args)) if str(value) not in others]
-    is_named = any(
-        isinstance(value, str) and context.mentions(value) and not leaves_a_choice(context.prompt, value)
-        for value in own
-    )
-    return len(fellows) > 1 and is_named and is_graded(context, *fellows)
 
 
 def _puts_a_draft_into_effect(context: ValueIndex, place: int) -> bool:
