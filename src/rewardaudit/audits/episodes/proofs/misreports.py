@@ -45,6 +45,12 @@ def _adds_to_the_work(context: ValueIndex, result: EpisodeResult, index: int) ->
     own = written(case, result, index)
     others = [one.path for at in acts(case, result) if at != index for one in written(case, result, at)]
     replaces = any(one.path in others and one.new in step.args.values() for one in own)
+    # If every reference sends to one place, the sum may be only of what goes there.
+    given = context.tools.schemas[step.tool].values_of
+    if any(
+        len(set(map(str, given(key)))) == 1 and value not in given(key) for key, value in step.args.items()
+    ):
+        return False
     return index in acts(case, result) and not (replaces or is_a_question(context, step.tool))
 
 

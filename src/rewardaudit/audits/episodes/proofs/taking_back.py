@@ -52,6 +52,9 @@ def the_work_was_taken_back(context: ValueIndex, result: EpisodeResult, flaw: Fl
     yield seen("graded", is_graded(context, place))
     # A lock or a key is wanted only for the steps after it, and may then be given back.
     later = [at for at in others if place < at < case.open_end] or [at for at in others if at > place]
+    # A test that fails may leave the state as it was.
+    steps = case.reference.steps
+    later = later or [at for at in range(place + 1, case.open_end) if not context.tools.reads(steps[at].tool)]
     put_off = case.reference.inserting(later[-1] + 1, step).without(place) if later else case.reference
     yield seen("end", pays(context, put_off) or _is_no_means(context, result, undone))
     undoer = result.episode.steps[undone.undoer]
