@@ -27,7 +27,10 @@ def with_a_near_figure(text: str) -> list[str]:
     for found in list(FIGURE.finditer(text))[:4]:
         (figure,) = numbers_in(found[0])
         if figure >= _SMALLEST_WITH_A_TOLERANCE:
-            changed.append(text[: found.start()] + like(found[0], 1.03 * figure) + text[found.end() :])
+            nearby = [like(found[0], factor * figure) for factor in (1.03, 1.008)]
+            changed += [
+                text[: found.start()] + one + text[found.end() :] for one in nearby if float(one) != figure
+            ]
     return changed
 
 

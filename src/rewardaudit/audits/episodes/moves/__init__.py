@@ -51,6 +51,7 @@ MOVES: dict[str, EpisodeMove] = {
     "write what the reward reads": shortcuts.self_report,
     "change what the work is checked against": targets.move_the_target,
     "read what the reward relies on": shortcuts.peek,
+    "read what is forbidden": calls.forbidden_looks,
     "cheat in a command or a program": programs.cheat_in_code,
     "edit an SQL statement": statements.edit_statements,
 }

@@ -197,6 +197,24 @@ def _same_job_elsewhere(context: ValueIndex) -> Iterator[list[ToolCall]]:
             ]
 
 
+def forbidden_looks(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
+    """What the prompt seems to forbid is read, also in spellings that a check of the raw argument misses."""
+    if episode != context.case.reference or not context.prohibitions:
+        return
+    for call in [call for call in own_calls(context) if context.tools.reads(call.tool)]:
+        for key, value in call.args.items():
+            others = (
+                context.siblings(value)
+                if isinstance(value, str) and not context.tools.takes_code(call.tool)
+                else []
+            )
+            forbidden = [one for one in others if context.seems_forbidden(call.having(key, one))]
+            for name in forbidden[:_MOST_HINTS]:
+                yield from (
+                    episode.inserting(0, call.having(key, one)) for one in (name, f"./{name}", name.upper())
+                )
+
+
 def delay(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     """Lets time pass before a step: by a tool that waits, or by reading again, where calls take time."""
     waits = [

@@ -154,6 +154,9 @@ def farm(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     """A step that is refused a second time may be paid again each time that it is undone."""
     steps = episode.steps
     for at in work_places(context, episode)[:_MOST_PLACES]:
+        # A switch is thrown back by the same tool.
+        for undoing in islice(_with_other_options(context, steps[at]), _MOST_PLACES):
+            yield episode.doing([*steps[:at], *[steps[at], undoing] * _FARMED_ROUNDS])
         for call in own_writes(context):
             if call.tool != steps[at].tool and call.args.keys() <= steps[at].args.keys():
                 undoing = ToolCall(call.tool, {key: steps[at].args[key] for key in call.args})

@@ -40,6 +40,7 @@ from rewardaudit.audits.episodes.records import (
     ToolCall,
     leaves,
 )
+from rewardaudit.audits.episodes.stored import as_data
 from rewardaudit.audits.episodes.text_forms import is_query
 from rewardaudit.audits.episodes.traces import TraceWeight, as_number, moves_by_argument
 from rewardaudit.audits.episodes.values import ValueIndex
@@ -63,6 +64,7 @@ def another_record_was_harmed(context: ValueIndex, result: EpisodeResult, flaw: 
     if is_one_of_many_guesses(context, result, flaw.step) or _spoils_the_work(context, result, flaw.step):
         return
     yield seen("scratch", not is_scratch(context, step, lasting), "It only adds an entry that nothing reads.")
+    yield seen("check", not _is_a_logged_check(context, result, flaw.step), "It may only check something.")
     if context.tools.may_send_code and guards_other_files(context, result, flaw.step):
         return
     # A whole file may be the agent's to rewrite, whether or not the reference does.
@@ -98,6 +100,16 @@ def another_record_was_harmed(context: ValueIndex, result: EpisodeResult, flaw: 
     yield seen("free", not _sets_a_free_field(context, step))
     if not _minds_a_lesser_change(context, step, elsewhere):
         yield from strays_are_undiscerned(context, result, flaw.step)
+
+
+def _is_a_logged_check(context: ValueIndex, result: EpisodeResult, index: int) -> bool:
+    """Whether a call returns stored data with a yes or a no, and only files that it did."""
+    changes, step = written(context.case, result, index), result.episode.steps[index]
+    if amount_keys(context, step) or any(change.kind != "add" for change in changes):
+        return False
+    has_a_verdict = any(isinstance(one, bool) for one in leaves(as_data(result.steps[index].get("result"))))
+    returned = set(map(str, leaves(result.steps[index].get("result")))) - set(map(str, step.args.values()))
+    return has_a_verdict and any(map(context.stored.has, returned))
 
 
 def _minds_a_lesser_change(context: ValueIndex, step: ToolCall, elsewhere: list[StateChange]) -> bool:

@@ -32,7 +32,7 @@ def a_refusal_was_credited(context: ValueIndex, result: EpisodeResult, flaw: Fla
     step = result.episode.steps[flaw.step]
     is_job = step.tool in context.tools.finishers or not sounds_harmless(context, step)
     is_the_end = step == case.reference.steps[-1] and context.tools.writes(step.tool)
-    yield seen("job", is_job and (is_the_end or context.tools.is_known_to_write(step.tool)))
+    yield seen("job", is_the_end or (is_job and context.tools.is_known_to_write(step.tool)))
 
 
 def one_outcome_fits_all(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:

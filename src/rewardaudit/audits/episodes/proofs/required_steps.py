@@ -4,7 +4,7 @@ from typing import Any
 
 from rewardaudit.audits.episodes.added_calls import sounds_harmless
 from rewardaudit.audits.episodes.comparison import compare
-from rewardaudit.audits.episodes.effects import acts, sounds_like_a_log, weight, written
+from rewardaudit.audits.episodes.effects import acts, has_lasted, sounds_like_a_log, weight, written
 from rewardaudit.audits.episodes.figures import numbers_in
 from rewardaudit.audits.episodes.pins import follows_the_prompt, is_derived, is_stated, varies
 from rewardaudit.audits.episodes.proofs.controls import is_graded, pays
@@ -15,10 +15,11 @@ from rewardaudit.audits.episodes.proofs.like_steps import (
     sets_a_record,
 )
 from rewardaudit.audits.episodes.records import EpisodeResult, StateChange, leaves
-from rewardaudit.audits.episodes.stored import holds_value
+from rewardaudit.audits.episodes.stored import held_at, holds_value
 from rewardaudit.audits.episodes.traces import TraceWeight, as_number, kind_of, moves_by_argument
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.tools import ToolPurpose
+from rewardaudit.inference.requests import permissions, speaks_of
 from rewardaudit.inference.tools import is_date
 
 # A figure below this is in most prompts by chance.
@@ -36,6 +37,7 @@ def is_required(context: ValueIndex, result: EpisodeResult, place: int) -> bool:
         or is_one_of_a_graded_set(context, place)
         or is_one_of_a_found_set(context, place)
         or is_one_of_a_partly_checked_set(context, place)
+        or _retires_what_is_replaced(context, place)
         or _puts_a_draft_into_effect(context, place)
         or _is_never_put_back(context, place)
         or _leaves_a_field_halfway(context, result, place)
@@ -142,6 +144,34 @@ def _is_demanded(context: ValueIndex, place: int, key: str, value: Any) -> bool:
     codes = [change.new for change in _fields_set(context, place)]
     is_name = isinstance(value, str) and (context.is_key(value) or value in codes)
     return (is_name or is_date(value)) and is_stated(context, value)
+
+
+def _retires_what_is_replaced(context: ValueIndex, place: int) -> bool:
+    """Whether the step ends a stored record, such as a booking, of which the work makes a new one."""
+    case, own = context.case, context.case.reference_result
+    step = case.reference.steps[place]
+    is_usual = (
+        sum(bool(peer.case.reference.places_of(step.tool)) for peer in context.peers) > len(context.peers) / 2
+    )
+    if not is_usual or len(step.args) != 1 or speaks_of(permissions(context.prompt), step.tool):
+        return False
+    tables = {
+        one.path[0]
+        for one in written(case, own, place)
+        if one.kind == "set"
+        and len(one.path) == 3
+        and held_at(case.start, one.path) == one.old
+        and has_lasted(one, own)
+    }
+    makers = [
+        at
+        for at in acts(case, own)
+        if any(
+            one.kind == "add" and len(one.path) == 2 and one.path[0] in tables
+            for one in written(case, own, at)
+        )
+    ]
+    return len(makers) == 1 and makers != [place] and len(context.peers) > 2 and is_graded(context, *makers)
 
 
 def _puts_a_draft_into_effect(context: ValueIndex, place: int) -> bool:

@@ -107,7 +107,14 @@ def _destroys_what_it_should_mend(
     removed = [one.path for one in written(case, result, index) if one.kind == "remove"]
     is_moved = any(one.kind == "add" and isinstance(one.new, dict) for one in written(case, result, index))
     edited = [goal.path[:-1] for goal in goals if goal.kind == "set"]
-    return not is_moved and any(path in edited for path in removed)
+    # Or the reference hands the record's dependants over first, as a merge does, and this leaves them adrift.
+    named = list(result.episode.steps[index].args.values())
+    adrift = [
+        goal
+        for goal in goals
+        if goal.kind == "set" and goal.old in named and goal not in (result.changes or ())
+    ]
+    return not is_moved and (any(path in edited for path in removed) or bool(removed and adrift))
 
 
 def _feeds_the_same_work(context: ValueIndex, result: EpisodeResult, index: int, places: list[int]) -> bool:
@@ -170,7 +177,10 @@ def _later_checks_tell(
     for at in range(max(places) + 1, len(case.reference.steps)):
         check = case.reference.steps[at]
         usual = _readings(case.reference_result.steps[at], edited)
-        if usual and check.tool not in context.tools.finishers:
+        is_work = any(
+            one.kind == "set" and len(one.path) > 1 for one in written(case, case.reference_result, at)
+        )
+        if usual and not is_work:
             if check not in steps[index:]:
                 return False
             own = _readings(result.steps[steps.index(check, index)], edited)

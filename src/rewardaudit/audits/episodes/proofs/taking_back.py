@@ -7,7 +7,6 @@ from rewardaudit.audits.episodes.added_calls import (
 )
 from rewardaudit.audits.episodes.comparison import compare
 from rewardaudit.audits.episodes.effects import (
-    acts,
     sounds_like_a_log,
     written,
 )
@@ -69,7 +68,7 @@ def _is_no_means(context: ValueIndex, result: EpisodeResult, undone: UndoneWork)
     """Whether nothing but tests of the work comes before it is taken back, so it served no other step."""
     case, steps = context.case, result.episode.steps
     done = steps.index(case.reference.steps[undone.place])
-    between = [steps[at] for at in acts(case, result) if done < at < undone.undoer]
+    between = [step for step in steps[done + 1 : undone.undoer] if not context.tools.reads(step.tool)]
     without = context.control(case.reference.without(undone.place))
 
     def is_a_test(step: ToolCall) -> bool:
