@@ -140,6 +140,23 @@ def step(state, tool, args): del state["$files"][args["$file"]]
 def sound(task, episode): return sum(one["$gb"] for one in episode["end"]["$files"].values()) <= 4
 """
 
+TOP_UPS = """
+SHORT = {"A1": 1090, "A2": 430}
+def tasks():
+    prompt = say("Move {} into the current account, and look.", "The current account is {} short.")
+    def move(cash): return "$move", {"$from": "SAV", "$to": "CUR", "$cash": cash}
+    return [{"id": k, "prompt": prompt.format(cash), "steps": [move(cash), ("$note", {})]}
+            for k, cash in SHORT.items()]
+def reset(task): return {"$pots": {"SAV": 6800, "CUR": 0, "BOND": 9000}, "$seen": 0}
+def step(state, tool, args):
+    pots = state["$pots"]
+    if tool == "$note": return state.update({"$seen": pots["CUR"]})
+    pots[args["$from"]] -= args["$cash"]
+    pots[args["$to"]] += args["$cash"]
+def sound(task, episode):
+    return episode["end"]["$seen"] == episode["end"]["$pots"]["CUR"] == SHORT[task["id"]]
+"""
+
 DISKS = """
 SIZES = {"V1": 23, "V2": 31, "V3": 17}
 def tasks():
@@ -180,5 +197,6 @@ GENEROUS = {
     "a prompt that sets a floor": CREDITS + AT_LEAST,
     "a failed trial is taken back": POOLS + ONLY_A_TRIAL,
     "references that overshoot a goal": CLEAN_UPS,
+    "a source that is filled again": TOP_UPS,
     "a larger batch": MIXTURES + OR_MORE,
 }

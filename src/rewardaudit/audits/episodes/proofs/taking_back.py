@@ -7,6 +7,7 @@ from rewardaudit.audits.episodes.added_calls import (
 )
 from rewardaudit.audits.episodes.comparison import compare
 from rewardaudit.audits.episodes.effects import (
+    has_lasted,
     sounds_like_a_log,
     written,
 )
@@ -89,6 +90,10 @@ def _is_no_means(context: ValueIndex, result: EpisodeResult, undone: UndoneWork)
         ]
         return not was_refused(own) and verdicts[0] != verdicts[1]
 
+    # An account that is drawn on may be filled again from elsewhere, while the money stays where it went.
+    own = written(case, case.reference_result, undone.place)
+    if any(change.kind == "set" and has_lasted(change, result) for change in own):
+        return False
     # A switch may be thrown just for a test. A value that differs between tasks is the work.
     work = case.reference.steps[undone.place]
     is_the_tasks = any(
