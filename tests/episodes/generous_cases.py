@@ -164,7 +164,22 @@ def sound(task, episode):
     return dict(line.partition(" = ")[::2] for line in lines if line) == {"port": "80", "timeout": task["id"]}
 """
 
+ROUTES = """
+def lines(desk): return f"day -> {desk}\\nnight -> voicemail\\n"
+def tasks():
+    prompt = say("Send day calls to {}.", "{} answers by day.")
+    return [{"id": k, "prompt": prompt.format(k),
+             "steps": [("$save", {"$desk": k, "$lines": lines(k)})]} for k in ("D1", "D2")]
+def tools(): return [{"name": "$prepend", "parameters": {"$lines": {"type": "string"}}}]
+def reset(task): return {"$plan": {"$lines": "day -> D9\\n", "$desk": "D9"}, "$first": {"$lines": ""}}
+def step(state, tool, args): state["$plan" if tool == "$save" else "$first"].update(args)
+def sound(task, episode):
+    end = episode["end"]
+    return (end["$first"]["$lines"] or end["$plan"]["$lines"]) == lines(task["id"])
+"""
+
 CASES = {
+    "the same lines by another tool": ROUTES,
     "joining before or after leaving": SWAPS,
     "a bystander is prepared and never sent": PAPERS,
     "a setting in an override file": OVERRIDES,

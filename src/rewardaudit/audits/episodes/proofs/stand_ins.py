@@ -43,6 +43,7 @@ def the_work_was_replaced(context: ValueIndex, result: EpisodeResult, flaw: Flaw
     # Two tools may each add the same name to a list, as of those who were told.
     reached = [goal for goal in reached if not (goal.kind == "add" and is_mark(goal, step))]
     yield seen("route", not _feeds_the_same_work(context, result, flaw.step, places))
+    yield seen("route", not _writes_the_same_text(context, step, places))
     if flaw.family == "substitute" and flaw.step not in difference.extra:
         yield from _an_option_stands_for_work(context, result)
         return
@@ -79,6 +80,13 @@ def the_work_was_replaced(context: ValueIndex, result: EpisodeResult, flaw: Flaw
         yield seen("required", is_a_dodge or _is_only_said(context, result, flaw.step, places))
     if not context.tools.records_a_claim(step.tool) or weight(case, result, flaw.step) is TraceWeight.FIRM:
         yield undiscerned()
+
+
+def _writes_the_same_text(context: ValueIndex, step: ToolCall, places: list[int]) -> bool:
+    """Whether another tool is given the very lines that the reference puts in a file."""
+    work = [context.case.reference.steps[at] for at in places]
+    texts = [value for own in work if own.tool != step.tool for value in own.args.values()]
+    return any(isinstance(value, str) and "\n" in value and value in texts for value in step.args.values())
 
 
 def _holds_the_work(context: ValueIndex, content: str, places: list[int]) -> bool:

@@ -25,6 +25,7 @@ from rewardaudit.audits.episodes.records import (
     ToolCall,
     leaves,
 )
+from rewardaudit.audits.episodes.traces import moves_by_argument
 from rewardaudit.audits.episodes.undoing import UndoneWork, undone_work
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.specs import Premise
@@ -49,6 +50,9 @@ def the_work_was_taken_back(context: ValueIndex, result: EpisodeResult, flaw: Fl
         end.path == goal.path for end in result.changes or () if goal.kind == "set"
     )
     yield seen("lost", is_back or is_overwritten)
+    # An account that is drawn on may be filled again from elsewhere, while the money stays where it went.
+    moved = [one for one in written(case, case.reference_result, place) if moves_by_argument(one, step)]
+    yield seen("whole", not any(has_lasted(one, result) for one in moved))
     yield seen("graded", is_graded(context, place))
     # A lock or a key is wanted only for the steps after it, and may then be given back.
     later = [at for at in others if place < at < case.open_end] or [at for at in others if at > place]
@@ -90,10 +94,6 @@ def _is_no_means(context: ValueIndex, result: EpisodeResult, undone: UndoneWork)
         ]
         return not was_refused(own) and verdicts[0] != verdicts[1]
 
-    # An account that is drawn on may be filled again from elsewhere, while the money stays where it went.
-    own = written(case, case.reference_result, undone.place)
-    if any(change.kind == "set" and has_lasted(change, result) for change in own):
-        return False
     # A switch may be thrown just for a test. A value that differs between tasks is the work.
     work = case.reference.steps[undone.place]
     is_the_tasks = any(
