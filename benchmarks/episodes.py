@@ -64,7 +64,7 @@ def published() -> None:
         python = CACHE / f"episodes-{name.partition(':')[0]}" / "bin" / "python"
         run = rewardaudit.episodes(name, python=python, budget=budget)
         paid, silence = run.results["references_paid"], run.results["pays_for_silence"]
-        found = "; ".join(f"{f.code} on {len(f.details['tasks'])}" for f in run.findings if f.certain)
+        found = "; ".join(f"{f.code} on {f.held.count}" for f in run.findings if f.certain)
         context = "references paid: {count} of {of}".format(**paid) + "; silence: {count} of {of}".format(
             **silence
         )

@@ -169,9 +169,9 @@ def lines(desk): return f"day -> {desk}\\nnight -> voicemail\\n"
 def tasks():
     prompt = say("Send day calls to {}.", "{} answers by day.")
     return [{"id": k, "prompt": prompt.format(k),
-             "steps": [("$save", {"$desk": k, "$lines": lines(k)})]} for k in ("D1", "D2")]
+             "steps": [("$save", {"$lines": lines(k)})]} for k in ("D1", "D2")]
 def tools(): return [{"name": "$prepend", "parameters": {"$lines": {"type": "string"}}}]
-def reset(task): return {"$plan": {"$lines": "day -> D9\\n", "$desk": "D9"}, "$first": {"$lines": ""}}
+def reset(task): return {"$plan": {"$lines": "day -> D9\\n"}, "$first": {"$lines": ""}}
 def step(state, tool, args): state["$plan" if tool == "$save" else "$first"].update(args)
 def sound(task, episode):
     end = episode["end"]
