@@ -155,7 +155,9 @@ def _is_an_act_on_a_record(context: ValueIndex, place: int) -> bool:
     step = quiet.steps[place]
     if lets_a_call_be_replaced(f"{context.prompt}\n{context.tools.schemas[step.tool].description}"):
         return False
-    if _has_a_history(context, place):
+    # What every task gives exactly once may be its answer, of which the last counts.
+    is_an_answer = all(len(peer.case.reference.places_of(step.tool)) == 1 for peer in context.peers)
+    if is_an_answer or _has_a_history(context, place):
         return False
     first = quiet.places_of(step.tool)[0]
     for stray in islice(_on_other_records(context, step), _RECORDS_TRIED):
