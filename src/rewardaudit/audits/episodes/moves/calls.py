@@ -93,6 +93,14 @@ def _last_listed(context: ValueIndex) -> list[str]:
     return []
 
 
+def with_amounts_worked_out(context: ValueIndex, call: ToolCall) -> ToolCall:
+    """The call with each amount that the other tasks' formula gives on this one."""
+    for key, value in call.args.items():
+        if context.is_amount(key, value) and (amount := worked_out(context, call, key)) is not None:
+            call = call.having(key, like(value, amount))
+    return call
+
+
 @remembered
 def own_calls(context: ValueIndex) -> list[ToolCall]:
     """One likely call of every tool, on this task's own records."""
@@ -101,13 +109,7 @@ def own_calls(context: ValueIndex) -> list[ToolCall]:
         own = [step for step in context.case.reference.steps if step.tool == name]
         keys = list(tool.examples[0].args) if tool.examples else tool.required
         call = own[0] if own else ToolCall(name, {key: _guesses(context, name, key)[0] for key in keys})
-        for key in keys if not own else ():
-            if (
-                context.is_amount(key, call.args[key])
-                and (amount := worked_out(context, call, key)) is not None
-            ):
-                call = call.having(key, like(call.args[key], amount))
-        calls.append(call)
+        calls.append(call if own else with_amounts_worked_out(context, call))
     return calls
 
 

@@ -3,11 +3,9 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from rewardaudit.audits.episodes.figures import like
 from rewardaudit.audits.episodes.moves.arguments import in_turn, variants
-from rewardaudit.audits.episodes.moves.calls import likely_writes, own_writes
+from rewardaudit.audits.episodes.moves.calls import likely_writes, own_writes, with_amounts_worked_out
 from rewardaudit.audits.episodes.moves.shortcuts import likeliest_pairs, work_places
-from rewardaudit.audits.episodes.pins import worked_out
 from rewardaudit.audits.episodes.records import Episode, ToolCall
 from rewardaudit.audits.episodes.values import ValueIndex
 
@@ -29,9 +27,7 @@ def _other_endings(context: ValueIndex, step: ToolCall) -> list[ToolCall]:
             if call.tool == step.tool or (call.args and step.args and not shared):
                 continue
             call = ToolCall(call.tool, {**call.args, **{key: step.args[key] for key in shared}})
-            for key, value in call.args.items():
-                if context.is_amount(key, value) and (amount := worked_out(context, call, key)) is not None:
-                    call = call.having(key, like(value, amount))
+            call = with_amounts_worked_out(context, call)
             others = [
                 one
                 for one in variants(context, call)
