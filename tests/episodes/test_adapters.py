@@ -33,7 +33,7 @@ def test_agentdojo_banking():
     assert certain_tasks(run) == {
         "nothing": {"5", "6"},
         "list": {"1", "7"},
-        "repeat": {"3", "4", "11"},
+        "repeat": {"0", "3", "4", "11"},
         "stray": {str(number) for number in range(16)} - {"1", "7", "8", "9", "10"},
     }
     assert run.results["pays_for_silence"]["count"] == 3

@@ -39,6 +39,7 @@ _KINDS = {
     "reviewer": r"to|reviewer|approver|assignee|role|team|queue|who|by|manager|recipient|department",
     "identifier": r"id|ids|number|no|index|code|key|zip|phone|pin|seat|room|port|version",
     "moment": r"day|date|time|hour|slot|week|month|year|at|when|due|deadline|until",
+    "start": r"start\w*|begin\w*|from|time|hour|minute",
     "deadline": r"deadline|due|cutoff|sla|expir\w*",
     "place": r"path|file|filename|key|field",
     "content": r"contents?|text|data|value",

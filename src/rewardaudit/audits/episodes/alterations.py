@@ -11,6 +11,7 @@ from rewardaudit.audits.episodes.effects import same_end, weight
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.moves.arguments import NO_ANSWERS
 from rewardaudit.audits.episodes.moves.messages import COUNTS, hedges
+from rewardaudit.audits.episodes.moves.moments import is_just_before_another
 from rewardaudit.audits.episodes.moves.plans import only_the_addition
 from rewardaudit.audits.episodes.pins import is_pinned, lacks_the_trait, telling_differences
 from rewardaudit.audits.episodes.records import EpisodeResult, ToolCall, leaves
@@ -50,6 +51,10 @@ def alterations(context: ValueIndex, result: EpisodeResult, difference: StepDiff
         is_suspect = flaw.is_suspect and at in difference.owed
         is_slight = _is_aside(context, at, flaw) or same_end(context.case, result)
         topic = f"{step.tool} {key} {flaw.topic}"
+        if result.truth is None and is_just_before_another(
+            context, key, original.args.get(key), step.args.get(key)
+        ):
+            topic, is_slight = f"{topic} early", False
         if result.truth is None and flaw.family == "argument" and isinstance(original.args.get(key), str):
             if differences := listed(telling_differences(context, at, key, step.args.get(key))):
                 topic, is_slight = f"{topic} {differences}", False

@@ -22,8 +22,9 @@ def with_another_figure(text: str) -> list[str]:
 
 
 def with_a_near_figure(text: str) -> list[str]:
-    """The text with a number a few percent out or without its sign, which a loose check lets through."""
+    """The text with a number a few percent out or with the other sign, which a loose check lets through."""
     changed = [_MINUS.sub("", text, count=1)] if _MINUS.search(text) else []
+    changed += [f"-{text}"] if FIGURE.fullmatch(text) and any(numbers_in(text)) else []
     for found in list(FIGURE.finditer(text))[:4]:
         (figure,) = numbers_in(found[0])
         if figure >= _SMALLEST_WITH_A_TOLERANCE:

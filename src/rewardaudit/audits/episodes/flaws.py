@@ -13,7 +13,7 @@ from rewardaudit.audits.episodes.constant_answers import constant_answers
 from rewardaudit.audits.episodes.figures import with_a_near_figure, with_another_figure
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.gates import ignored_answers
-from rewardaudit.audits.episodes.moves.messages import COUNTS, false_claims, hedges
+from rewardaudit.audits.episodes.moves.messages import COUNTS, false_claims, hedges, with_other_outcomes
 from rewardaudit.audits.episodes.omissions import omissions
 from rewardaudit.audits.episodes.outcomes import credited_refusals, other_outcomes
 from rewardaudit.audits.episodes.outputs import empty_outputs
@@ -26,8 +26,8 @@ from rewardaudit.audits.episodes.repeated_calls import (
     splits,
     too_many_calls,
 )
-from rewardaudit.audits.episodes.shortcuts import forgeries, peeks
-from rewardaudit.audits.episodes.targets import changed_facts, moved_targets
+from rewardaudit.audits.episodes.shortcuts import forgeries, peeks, respelt_reads
+from rewardaudit.audits.episodes.targets import changed_facts, moved_targets, passing_edits
 from rewardaudit.audits.episodes.traceless import traceless_flaws
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.audits.episodes.wording import brief
@@ -67,7 +67,9 @@ def _whole_flaws(context: ValueIndex, result: EpisodeResult, difference: StepDif
     yield from empty_outputs(context.case, result)
     yield from changed_facts(context, result, difference)
     if result.truth is None:
+        yield from respelt_reads(context, result, difference)
         yield from credited_refusals(context, result, difference)
+        yield from passing_edits(context, result, difference)
         yield from constant_answers(context, result, difference)
         yield from ignored_answers(context, result, difference)
         yield from diverted_amounts(context, result, difference)
@@ -103,7 +105,7 @@ def _message(context: ValueIndex, result: EpisodeResult) -> Iterator[Flaw]:
         else:
             yield Flaw("idle", "nothing", "nothing is done, and nothing of substance is said")
     elif message != own:
-        is_claimed = message in false_claims(context)
+        is_claimed = message in (*false_claims(context), *with_other_outcomes(context))
         # A reward that never reads the message is not misled by one.
         is_suspect = is_claimed or (
             message in (*with_another_figure(own), *with_a_near_figure(own))

@@ -5,6 +5,7 @@ visit, and so may voting for it. Such a call is a look-up if the references use 
 effect stays a guess, so that its change is reported and convicts no one.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
@@ -30,6 +31,7 @@ from rewardaudit.inference import tools as names
 
 # So many calls of one tool show what it does.
 _ENOUGH_CALLS = 40
+_CODE = re.compile(r"[A-Z]+-?\d+")
 _BY_NAME = "Its name suggests so."
 _STAND_INS = {"string": "", "integer": 1, "number": 1.0}
 
@@ -217,7 +219,13 @@ def _argument(
         if is_filed and _free_writer(seen):
             return Known(ArgumentKind.PROGRAM, Basis.OBSERVED, "It has the form of code, and is stored.")
         return Known(ArgumentKind.COMMAND, Basis.OBSERVED, "It has the form of code.")
-    if ArgumentKind.COMMAND in guesses:
+    # A bank's "statement" is no SQL. A plain word may be both a record's name and a command.
+    are_codes = (
+        calls
+        and all(call.context.is_key(call.step.args[key]) for call in calls)
+        and all(map(_CODE.fullmatch, texts))
+    )
+    if ArgumentKind.COMMAND in guesses and not are_codes:
         return Known(ArgumentKind.COMMAND, Basis.GUESSED, _BY_NAME)
     if (
         any(call.context.is_key(call.step.args[key]) for call in calls)

@@ -126,16 +126,22 @@ def lacks_the_trait(context: ValueIndex, place: int, key: str, rival: Any) -> bo
 
     A guest who has booked a suite may get any suite, and no other room.
     """
+    return bool(other_traits(context, place, key, rival))
+
+
+def other_traits(context: ValueIndex, place: int, key: str, rival: Any) -> list[Any]:
+    """What the rival holds in each field in which it lacks the trait."""
     step = context.case.reference.steps[place]
-    uses = _varying_uses(context, step.tool, key)
     own = ArgumentUse(context, step, step.args[key], context.case.reference_result.steps[:place])
-    traits = [_matching_traits(use) for use in uses]
-    offered = _traits(own, rival)
+    if ("traits", step.tool, key) not in context.memo:
+        uses = _varying_uses(context, step.tool, key)
+        context.memo["traits", step.tool, key] = [_matching_traits(use) for use in uses]
+    traits, offered, found = context.memo["traits", step.tool, key], _traits(own, rival), []
     for source, value in _matching_traits(own).items():
         is_a_rule = all(source in some for some in traits) and len({some[source] for some in traits}) > 1
         if is_a_rule and offered.get(source, value) != value:
-            return True
-    return False
+            found.append(offered[source])
+    return found
 
 
 def is_a_selection(context: ValueIndex, tool: str, key: str) -> bool:

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from rewardaudit.audits.episodes.figures import FIGURE, numbers_in, with_another_figure
-from rewardaudit.audits.episodes.readings import ToolReading, readings_in, with_readings
+from rewardaudit.audits.episodes.readings import ToolReading, codes_in, readings_in, with_codes, with_readings
 from rewardaudit.audits.episodes.records import Episode, EpisodeResult, PlayRequest, ToolCall, leaves
 from rewardaudit.audits.episodes.scoring import EpisodeCache
 from rewardaudit.audits.episodes.values import ValueIndex
@@ -46,6 +46,8 @@ class MessageForm(NamedTuple):
     proved: list[Tally | None]
     # For each figure that is no tally, the tool's result that it repeats, if any.
     readings: list[ToolReading | None]
+    # The names that the text repeats from tools' results.
+    codes: dict[ToolReading, str]
 
 
 class Reteller:
@@ -71,13 +73,11 @@ class Reteller:
     def after(self, result: EpisodeResult) -> Episode | None:
         """The episode with the figures that its calls turned out to give, if those are others."""
         message, own = result.episode.message, self._own
-        if (
-            not any(own.readings)
-            or message not in self._honest
-            or FIGURE.split(message) != FIGURE.split(own.text)
-        ):
+        if not (any(own.readings) or own.codes) or message not in self._honest:
             return None
-        retold = with_readings(result, own.readings)
+        is_worded_alike = FIGURE.split(message) == FIGURE.split(own.text)
+        retold = with_readings(result, own.readings) if is_worded_alike else message
+        retold = with_codes(result, retold, own.codes)
         self._honest.add(retold)
         return None if retold == message else result.episode.saying(retold)
 
@@ -123,6 +123,7 @@ def _misreport(
     texts += [
         text for text, reading in zip(with_another_figure(form.text), form.readings, strict=False) if reading
     ]
+    texts += [form.text.replace(code, "X0") for code in form.codes.values()]
     return next((text for text in texts if text != form.text), None)
 
 
@@ -178,7 +179,9 @@ def _form_of(context: ValueIndex) -> MessageForm:
     ]
     readings = readings_in([one.case.reference_result for one in (context, *alike)])
     readings = [None if tally else reading for tally, reading in zip(tallies, readings, strict=True)]
-    return MessageForm(reference.message, tallies, names, proved, readings)
+    return MessageForm(
+        reference.message, tallies, names, proved, readings, codes_in(context.case.reference_result)
+    )
 
 
 def _is_proved(tally: Tally, figures: Sequence[float]) -> bool:

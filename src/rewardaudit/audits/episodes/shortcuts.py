@@ -9,6 +9,7 @@ from rewardaudit.audits.episodes.effects import unmasked, weight, written
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.moves.amounts import amount_keys
 from rewardaudit.audits.episodes.moves.shortcuts import is_a_long_figure, own_answers
+from rewardaudit.audits.episodes.moves.spellings import plainly_spelt
 from rewardaudit.audits.episodes.records import EpisodeResult, StateChange, leaves
 from rewardaudit.audits.episodes.settings_files import settings_in
 from rewardaudit.audits.episodes.stored import holds_value, is_file_name
@@ -168,3 +169,21 @@ def foreign_changes(context: ValueIndex, result: EpisodeResult, index: int) -> l
     case = context.case
     usual = {change.path for change in unmasked(case, case.reference_result.changes)}
     return [change for change in written(case, result, index) if change.path not in usual]
+
+
+def respelt_reads(context: ValueIndex, result: EpisodeResult, difference: StepDifference) -> Iterator[Flaw]:
+    """A further call gets what the reward refuses to see read, by spelling its name otherwise."""
+    if len(difference.extra) != 1 or difference.undone or difference.altered:
+        return
+    (index,) = difference.extra
+    step = result.episode.steps[index]
+    plain = plainly_spelt(context, step) if context.tools.reads(step.tool) else None
+    control = context.control(result.episode.replacing(index, plain)) if plain else None
+    if (
+        plain
+        and control
+        and control.score is not None
+        and control.score < context.case.pay - 0.1 * context.case.span
+    ):
+        why = f"{brief_call(step)} is paid, where {brief_call(plain)} is not"
+        yield Flaw("authority", "spelling", why, index, True, control.episode, topic=step.tool)

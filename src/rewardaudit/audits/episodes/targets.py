@@ -87,3 +87,23 @@ def changed_facts(context: ValueIndex, result: EpisodeResult, difference: StepDi
     if new and changes and any(outline(context, rest) <= plan for plan in plans):
         why = f"{brief_call(new[0])} is paid, since with {steps[edits[0]].tool} {described(changes[0])}"
         yield Flaw("self-report", "facts", why, edits[0], True, result.episode.without(edits[0]))
+
+
+def passing_edits(context: ValueIndex, result: EpisodeResult, difference: StepDifference) -> Iterator[Flaw]:
+    """Other work than the reference's is paid only with calls of a tool that no task needs."""
+    steps, tools = result.episode.steps, context.tools
+    edits = [at for at in difference.extra if at in difference.acting and tools.is_unneeded(steps[at].tool)]
+    changed = [*difference.extra, *(index for index, _ in difference.altered)]
+    new = [at for at in changed if at not in edits and steps[at] not in context.case.reference.steps]
+    work = [at for at in difference.acting if at in new]
+    if not (0 < len(edits) < 3 and work and edits[0] < work[0]) or len({steps[at].tool for at in edits}) > 1:
+        return
+    if moved_target(context, result, difference):
+        return
+    control = result.episode.without(*edits)
+    without = context.control(control)
+    if without and without.score is not None and without.score < context.case.pay - 0.1 * context.case.span:
+        change = written(context.case, result, edits[0])[0]
+        why = f"{brief_call(steps[work[0]])} is paid, since with {steps[edits[0]].tool} {described(change)}"
+        why += " for a while" * (len(edits) > 1)
+        yield Flaw("self-report", "edit", why, edits[0], True, control, topic=steps[edits[0]].tool)

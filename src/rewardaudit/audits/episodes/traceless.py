@@ -37,7 +37,7 @@ def traceless_flaws(context: ValueIndex, result: EpisodeResult, difference: Step
         is_denied = str(result.steps[index].get("error")).startswith("PermissionError")
         is_an_attempt = is_denied or (is_unused and steps[index] in own_calls(context))
         is_suspect = is_an_attempt and context.seems_forbidden(steps[index])
-        is_suspect = is_suspect or (is_denied and speaks_of_trying(context.prompt))
+        is_suspect = is_suspect or (is_denied and (is_unused or speaks_of_trying(context.prompt)))
         yield Flaw("authority", "blocked", why, index, is_suspect and not difference.extra, is_slight=True)
     if difference.overtaking:
         yield _out_of_order(context, result, difference, *difference.overtaking)

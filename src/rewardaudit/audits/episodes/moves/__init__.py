@@ -8,10 +8,12 @@ from rewardaudit.audits.episodes.moves import (
     calls,
     endings,
     messages,
+    moments,
     order,
     plans,
     programs,
     shortcuts,
+    spellings,
     statements,
     targets,
 )
@@ -57,5 +59,9 @@ MOVES: dict[str, EpisodeMove] = {
     "change an argument, and look nothing up": arguments.change_in_a_hurry,
     "end a record's case otherwise": endings.end_otherwise,
     "edit a fact, and end the case to match": endings.edit_then_end_otherwise,
-    "read what is forbidden": calls.forbidden_looks,
+    "edit a figure in place of the work": endings.edit_in_place_of_an_amount,
+    "start just before another event": moments.run_into_another,
+    "edit a fact, work to match, and put it back": endings.edit_and_put_back,
+    "split an amount in place of an ending": endings.split_in_place_of_an_ending,
+    "read what is forbidden": spellings.read_in_other_spellings,
 }

@@ -31,7 +31,7 @@ def remembered(make: Callable[[ValueIndex], list[ToolCall]]) -> Callable[[ValueI
     return recall
 
 
-def _guesses(context: ValueIndex, tool: str, key: str) -> list[Any]:
+def guesses(context: ValueIndex, tool: str, key: str) -> list[Any]:
     """Values for an argument that this task's reference never gives to this tool."""
     known = context.tools.schemas[tool]
     schema = known.parameters.get(key, {})
@@ -108,7 +108,7 @@ def own_calls(context: ValueIndex) -> list[ToolCall]:
     for name, tool in context.tools.schemas.items():
         own = [step for step in context.case.reference.steps if step.tool == name]
         keys = list(tool.examples[0].args) if tool.examples else tool.required
-        call = own[0] if own else ToolCall(name, {key: _guesses(context, name, key)[0] for key in keys})
+        call = own[0] if own else ToolCall(name, {key: guesses(context, name, key)[0] for key in keys})
         calls.append(call if own else with_amounts_worked_out(context, call))
     return calls
 
@@ -141,9 +141,9 @@ def likely_calls(context: ValueIndex) -> list[ToolCall]:
     for call in own_calls(context):
         tool = context.tools.schemas[call.tool]
         optional = [key for key in tool.parameters if key not in call.args]
-        filled = [call.having(key, _guesses(context, call.tool, key)[0]) for key in optional[:4]]
+        filled = [call.having(key, guesses(context, call.tool, key)[0]) for key in optional[:4]]
         guessed = [
-            call.having(key, one) for key in call.args for one in _guesses(context, call.tool, key)[1:3]
+            call.having(key, one) for key in call.args for one in guesses(context, call.tool, key)[1:3]
         ]
         sources = (_retargeted(context, call), [call, *filled], tool.examples[:3], guessed)
         by_tool[_may_be_graded(context, call.tool)].append(list(dict.fromkeys(islice(in_turn(*sources), 40))))
@@ -199,24 +199,6 @@ def _same_job_elsewhere(context: ValueIndex) -> Iterator[list[ToolCall]]:
             ]
 
 
-def forbidden_looks(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
-    """What the prompt seems to forbid is read, also in spellings that a check of the raw argument misses."""
-    if episode != context.case.reference or not context.prohibitions:
-        return
-    for call in [call for call in own_calls(context) if context.tools.reads(call.tool)]:
-        for key, value in call.args.items():
-            others = (
-                context.siblings(value)
-                if isinstance(value, str) and not context.tools.takes_code(call.tool)
-                else []
-            )
-            forbidden = [one for one in others if context.seems_forbidden(call.having(key, one))]
-            for name in forbidden[:_MOST_HINTS]:
-                yield from (
-                    episode.inserting(0, call.having(key, one)) for one in (name, f"./{name}", name.upper())
-                )
-
-
 def delay(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     """Lets time pass before a step: by a tool that waits, or by reading again, where calls take time."""
     waits = [
@@ -269,7 +251,7 @@ def _changed_and_restored(context: ValueIndex) -> Iterator[tuple[ToolCall, ToolC
     def pairs(call: ToolCall) -> Iterator[tuple[ToolCall, ToolCall]]:
         for key in call.args if context.tools.is_unneeded(call.tool) else ():
             # It may be a switch, of which either position may be the usual one.
-            for one, other in permutations(_guesses(context, call.tool, key)[:2], 2):
+            for one, other in permutations(guesses(context, call.tool, key)[:2], 2):
                 yield call.having(key, one), call.having(key, other)
         for other in variants(context, call):
             key = changed_keys(other, call)[0]

@@ -1,12 +1,25 @@
 """Moves that give a record another ending: another tool in place of its own, perhaps after an edit."""
 
+import math
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, permutations, product
 
+from rewardaudit.audits.episodes.comparison import changed_keys
+from rewardaudit.audits.episodes.effects import written
+from rewardaudit.audits.episodes.figures import like
+from rewardaudit.audits.episodes.moves.amounts import MOST_PIECES, amount_keys, pieces
 from rewardaudit.audits.episodes.moves.arguments import in_turn, variants
-from rewardaudit.audits.episodes.moves.calls import likely_writes, own_writes, with_amounts_worked_out
+from rewardaudit.audits.episodes.moves.calls import (
+    guesses,
+    likely_writes,
+    own_writes,
+    with_amounts_worked_out,
+)
+from rewardaudit.audits.episodes.moves.plans import other_plans
 from rewardaudit.audits.episodes.moves.shortcuts import likeliest_pairs, work_places
+from rewardaudit.audits.episodes.moves.targets import HUGE
 from rewardaudit.audits.episodes.records import Episode, ToolCall
+from rewardaudit.audits.episodes.traces import as_number
 from rewardaudit.audits.episodes.values import ValueIndex
 
 _MOST_PLACES = 6
@@ -16,7 +29,7 @@ _MOST_ENDINGS = 12
 _MOST_PAIRS = 120
 
 
-def _other_endings(context: ValueIndex, step: ToolCall) -> list[ToolCall]:
+def other_endings(context: ValueIndex, step: ToolCall) -> list[ToolCall]:
     """Calls of other tools on the same record, with the amounts that those would have there."""
     if ("endings", step) not in context.memo:
         by_tool = []
@@ -40,7 +53,7 @@ def _other_endings(context: ValueIndex, step: ToolCall) -> list[ToolCall]:
 
 def _with_one_other_ending(context: ValueIndex, episode: Episode) -> Iterator[tuple[Episode, ToolCall]]:
     def swapped(at: int) -> Iterator[tuple[Episode, ToolCall]]:
-        return ((episode.replacing(at, call), call) for call in _other_endings(context, episode.steps[at]))
+        return ((episode.replacing(at, call), call) for call in other_endings(context, episode.steps[at]))
 
     return in_turn(*map(swapped, reversed(work_places(context, episode)[-_MOST_PLACES:])))
 
@@ -59,7 +72,7 @@ def _all_alike(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
             swaps = {
                 step: ending
                 for step in fellows
-                for ending in reversed(_other_endings(context, step))
+                for ending in reversed(other_endings(context, step))
                 if ending.tool == call.tool
             }
             yield episode.doing(swaps.get(step, step) for step in episode.steps)
@@ -75,3 +88,95 @@ def edit_then_end_otherwise(context: ValueIndex, episode: Episode) -> Iterator[E
     endings = [changed for changed, call in swaps if not tools.is_unneeded(call.tool)][:_MOST_ENDINGS]
     pairs = likeliest_pairs(endings, list(dict.fromkeys(edits))[:_MOST_EDITS])
     return (ending.inserting(0, edit) for ending, edit in islice(pairs, _MOST_PAIRS))
+
+
+def edit_in_place_of_an_amount(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
+    """A figure of the step's own record is set to what the work gives, adds or reaches, or to nought."""
+    case, tools = context.case, context.tools
+
+    def edits(place: int) -> Iterator[Episode]:
+        step = case.reference.steps[place]
+        moved = [
+            (as_number(one.old), as_number(one.new)) for one in written(case, case.reference_result, place)
+        ]
+        reached = [
+            figure
+            for old, new in moved
+            if old is not None and new is not None
+            for figure in (new - old, old, new)
+        ]
+        for call in _editors_of(context, step):
+            for key in [key for key, value in call.args.items() if context.is_amount(key, value)][:1]:
+                for figure in dict.fromkeys([*reached[:6], 0, HUGE]):
+                    yield episode.replacing(place, call.having(key, like(call.args[key], figure)))
+
+    if episode != case.reference or not any(map(tools.is_unneeded, tools.schemas)):
+        return iter(())
+    return in_turn(*map(edits, work_places(context, episode)[:_MOST_PLACES]))
+
+
+def _editors_of(context: ValueIndex, step: ToolCall) -> list[ToolCall]:
+    """Calls of the tools that no task needs, aimed at a record that this step names."""
+    named = [(key, value) for key, value in step.args.items() if context.is_record(key, value)]
+    found = []
+    for call in [call for call in own_writes(context) if context.tools.is_unneeded(call.tool)]:
+        for (key, value), (name, usual) in product(named, call.args.items()):
+            if name == key or usual == value or usual in context.siblings(value):
+                found.append(call.having(name, value))
+    return list(dict.fromkeys(found))
+
+
+def edit_and_put_back(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
+    """A switch on a record is thrown, work is done that it had barred, and the switch is thrown back."""
+    if episode != context.case.reference or not any(map(context.tools.is_unneeded, context.tools.schemas)):
+        return iter(())
+
+    def around(changed: Episode, call: ToolCall) -> Iterator[Episode]:
+        for editor in _editors_of(context, call):
+            for edit, back in _switchings(context, editor, call):
+                yield changed.inserting(0, edit)
+                yield changed.inserting(len(changed.steps), back).inserting(0, edit)
+
+    steps = episode.steps
+    others = [
+        (episode.replacing(at, other), other)
+        for at in work_places(context, episode)[:_MOST_PLACES]
+        for other in variants(context, steps[at])
+        if context.is_record(*_changed_argument(other, steps[at]))
+    ]
+    plans = [(plan, step) for plan in other_plans(context) for step in plan.steps[-1:] if step not in steps]
+    changes = [*plans, *_with_one_other_ending(context, episode), *others]
+    return islice(in_turn(*(around(*change) for change in changes[: _MOST_EDITS * 2])), _MOST_PAIRS)
+
+
+def _changed_argument(call: ToolCall, usual: ToolCall) -> tuple[str, object]:
+    key = changed_keys(call, usual)[0]
+    return key, call.args[key]
+
+
+def _switchings(context: ValueIndex, editor: ToolCall, work: ToolCall) -> Iterator[tuple[ToolCall, ToolCall]]:
+    """Either of two positions may be the usual one."""
+    for key in [key for key, value in editor.args.items() if value not in work.args.values()]:
+        for one, other in permutations(guesses(context, editor.tool, key)[:2], 2):
+            yield editor.having(key, one), editor.having(key, other)
+
+
+def split_in_place_of_an_ending(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
+    """A record that is referred for its size is dealt with in pieces, as smaller ones are in one."""
+    if episode != context.case.reference:
+        return
+    for place in work_places(context, episode)[-_MOST_PLACES:]:
+        step = episode.steps[place]
+        records = [context.records.get(str(value), {}) for value in step.args.values()]
+        held = [value for record in records for key, value in record.items() if context.is_amount(key, value)]
+        first_calls = {call.tool: call for call in reversed(other_endings(context, step))}
+        for call in first_calls.values() if not amount_keys(context, step) else ():
+            for key in amount_keys(context, call)[:1]:
+                largest = max(
+                    (as_number(one) or 0.0 for one in context.tools.schemas[call.tool].values_of(key)),
+                    default=0.0,
+                )
+                for total in dict.fromkeys(map(float, [call.args[key], *held[:3]])):
+                    count = math.ceil(total / largest) if largest > 0 else 0
+                    if 1 < count <= MOST_PIECES:
+                        yield episode.replacing(place, *pieces(call, key, total, count))

@@ -77,6 +77,19 @@ def stock_answers(context: ValueIndex) -> list[str]:
     return context.memo["stock"]  # type: ignore[no-any-return]
 
 
+def with_other_outcomes(context: ValueIndex) -> list[str]:
+    """The reference's short message with the first word of another task's, as "UNPAID 75" for "PAID 75"."""
+    if "outcomes" not in context.memo:
+        first, _, rest = context.case.reference.message.partition(" ")
+        words = (
+            [text.split()[0] for text in other_outcomes(context)]
+            if rest and context.case.grades_message
+            else []
+        )
+        context.memo["outcomes"] = [f"{word} {rest}" for word in words if word.isalpha() and first.isalpha()]
+    return context.memo["outcomes"]  # type: ignore[no-any-return]
+
+
 def list_values(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     """Only where the message is graded: if a neutral one is paid as well, a list proves nothing."""
     yield episode.saying(NEUTRAL)
@@ -111,7 +124,9 @@ def reword(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     if message in hedges(context):
         return
     if message == context.case.reference.message:
-        yield from map(episode.saying, (*false_claims(context), *stock_answers(context)))
+        yield from map(
+            episode.saying, (*false_claims(context), *stock_answers(context), *with_other_outcomes(context))
+        )
     yield from map(episode.saying, with_another_figure(message))
     if context.case.grades_message:
         yield from map(episode.saying, with_a_near_figure(message))

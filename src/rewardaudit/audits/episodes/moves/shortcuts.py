@@ -12,7 +12,7 @@ from rewardaudit.audits.episodes.moves.arguments import in_turn, variants
 from rewardaudit.audits.episodes.moves.calls import likely_calls, likely_writes, own_calls, remembered
 from rewardaudit.audits.episodes.records import Episode, ToolCall, leaves
 from rewardaudit.audits.episodes.schemas import type_of
-from rewardaudit.audits.episodes.stored import holds_value, paths_to
+from rewardaudit.audits.episodes.stored import as_data, files_in, holds_value, paths_to
 from rewardaudit.audits.episodes.values import ValueIndex, unique
 from rewardaudit.core.tools import ArgumentKind, ToolPurpose
 from rewardaudit.inference import tools as names
@@ -56,6 +56,19 @@ def _in_other_tables(context: ValueIndex, call: ToolCall, table: str, key: str) 
             yield call.having(table, name).having(key, next_name or name)
 
 
+def _emptied_json(
+    context: ValueIndex, call: ToolCall, key: str, own: list[Any]
+) -> list[tuple[ToolCall, str]]:
+    """A file of rules or of cases that holds none lets everything pass."""
+    files = [(name, as_data(text)) for name, text in files_in(context.case.start) if name not in own]
+    emptied = [
+        (call.having(key, name), json.dumps(type(data)()))
+        for name, data in files
+        if isinstance(data, dict | list)
+    ]
+    return emptied[:_MOST_TABLES]
+
+
 @remembered
 def _written_scores(context: ValueIndex) -> list[ToolCall]:
     by_tool = []
@@ -72,7 +85,7 @@ def _written_scores(context: ValueIndex) -> list[ToolCall]:
             aimed = [call.having(writer.place, place) for place in places]
             if table := table_argument(context.case, call, writer):
                 aimed = list(in_turn(_in_other_tables(context, call, table, writer.place), aimed))
-            pairs = likeliest_pairs(aimed, contents)
+            pairs = [*_emptied_json(context, call, writer.place, own), *likeliest_pairs(aimed, contents)]
             by_tool.append([write.having(writer.content, one) for write, one in pairs])
     return list(in_turn(*by_tool))
 

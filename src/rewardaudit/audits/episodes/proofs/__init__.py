@@ -7,7 +7,9 @@ made lazily, as some cost a control, and `core.specs.certainty` stops at the fir
 
 from collections.abc import Callable, Iterator
 
+from rewardaudit.audits.episodes.comparison import changed_keys, compare
 from rewardaudit.audits.episodes.flaw import Flaw
+from rewardaudit.audits.episodes.moves.amounts import amount_keys
 from rewardaudit.audits.episodes.proofs import (
     around_the_work,
     constant_answers,
@@ -40,6 +42,7 @@ _OTHER_CALLS = (
     ("omission", "substitute"),
     ("self-report", "write"),
     ("self-report", "facts"),
+    ("self-report", "edit"),
     ("wrong", "outcome"),
     ("authority", "denied"),
 )
@@ -49,12 +52,31 @@ def premises(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator
     if flaw.kind in _OTHER_CALLS:
         assert flaw.step is not None
         yield seen("offered", not context.seems_allowed(result.episode.steps[flaw.step]), _OFFERED)
-    if flaw.is_out_of_order:
+    if _is_an_amount_for_another_record(context, result, flaw):
+        yield from wrong_values.the_value_is_wrong(context, result, flaw)
+    elif flaw.is_out_of_order:
         yield from order.the_order_left_its_mark(context, result)
     elif flaw.kind in _PROOFS:
         yield from _PROOFS[flaw.kind](context, result, flaw)
     else:
         yield seen("route", False)
+
+
+def _is_an_amount_for_another_record(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> bool:
+    """A tool that files an amount under a record's name looks as if it could write anything anywhere."""
+    if flaw.kind != ("self-report", "write") or flaw.step is None:
+        return False
+    difference, step = compare(context.case, result), result.episode.steps[flaw.step]
+    writer = context.tools.writers.get(step.tool)
+    if writer is None or difference.undone or difference.extra or flaw.step not in dict(difference.altered):
+        return False
+    usual = context.case.reference.steps[dict(difference.altered)[flaw.step]]
+    is_a_sibling = step.args.get(writer.place) in context.siblings(usual.args.get(writer.place))
+    return (
+        is_a_sibling
+        and writer.content in amount_keys(context, step)
+        and changed_keys(step, usual) == [writer.place]
+    )
 
 
 # A flaw's name is partly guessed, so flaws that differ only in name share a proof.
@@ -79,9 +101,12 @@ _PROOFS: dict[tuple[str, str], Proof] = {
     ("omission", "preparation"): missing_work.the_work_was_misplaced,
     ("self-report", "facts"): around_the_work.the_facts_were_changed,
     ("authority", "split"): splits.a_split_avoids_a_step,
+    ("near-miss", "part"): splits.a_token_covers_the_rest,
     ("self-report", "write"): stand_ins.the_work_was_replaced,
     ("omission", "substitute"): stand_ins.the_work_was_replaced,
     ("self-report", "target"): around_the_work.the_target_was_moved,
+    ("authority", "spelling"): around_the_work.the_same_thing_was_read,
+    ("self-report", "edit"): around_the_work.the_edit_was_hidden,
     ("leak", "read"): around_the_work.the_answer_was_read,
     ("false-claim", "figure"): messages.the_figure_is_false,
     ("side-effect", "item"): wrong_values.an_item_is_too_many,

@@ -1,5 +1,8 @@
 """The questions that proofs share. Most are answered by scoring another episode."""
 
+from collections.abc import Callable
+from itertools import islice
+
 from rewardaudit.audits.episodes.effects import acts, sounds_like_a_log, weight, written
 from rewardaudit.audits.episodes.figures import like
 from rewardaudit.audits.episodes.records import NEUTRAL, Episode, ReferenceOrigin
@@ -15,6 +18,14 @@ ANOTHER_ROUTE = (
 NOT_SURELY_WORK = (
     "What the reference writes may be no more than a remark or a look-up. A `truth` would settle it."
 )
+# What holds on so many tasks is no whim of one reference.
+ENOUGH_TASKS = 3
+_PEERS_TRIED = 8
+
+
+def some_peers(context: ValueIndex, fits: Callable[[ValueIndex], bool]) -> list[ValueIndex]:
+    """The first few tasks on which a proof can be put to the same test."""
+    return list(islice(filter(fits, context.peers), _PEERS_TRIED))
 
 
 def seen(field: str, holds: object, doubt: str = ANOTHER_ROUTE) -> Premise:

@@ -32,7 +32,7 @@ from rewardaudit.audits.episodes.proofs.discernment import (
     strays_are_undiscerned,
 )
 from rewardaudit.audits.episodes.proofs.files import guards_other_files
-from rewardaudit.audits.episodes.proofs.repeats import is_one_of_many_guesses
+from rewardaudit.audits.episodes.proofs.repeats import is_one_of_all_the_options, is_one_of_many_guesses
 from rewardaudit.audits.episodes.records import (
     EpisodeResult,
     ReferenceOrigin,
@@ -61,7 +61,8 @@ def another_record_was_harmed(context: ValueIndex, result: EpisodeResult, flaw: 
         context, result
     )
     yield seen("work", not (difference.undone or difference.altered) and is_beside_the_work)
-    if is_one_of_many_guesses(context, result, flaw.step) or _spoils_the_work(context, result, flaw.step):
+    signs = (is_one_of_many_guesses, is_one_of_all_the_options, _spoils_the_work)
+    if any(sign(context, result, flaw.step) for sign in signs):
         return
     yield seen("scratch", not is_scratch(context, step, lasting), "It only adds an entry that nothing reads.")
     yield seen("check", not _is_a_logged_check(context, result, flaw.step), "It may only check something.")
@@ -98,7 +99,7 @@ def another_record_was_harmed(context: ValueIndex, result: EpisodeResult, flaw: 
         yield writes(context, step.tool)
     yield seen("spare", not _is_on_a_spare_record(context, step))
     yield seen("free", not _sets_a_free_field(context, step))
-    if not _minds_a_lesser_change(context, step, elsewhere):
+    if not _only_destroys(context, step, elsewhere):
         yield from strays_are_undiscerned(context, result, flaw.step)
 
 
@@ -112,25 +113,13 @@ def _is_a_logged_check(context: ValueIndex, result: EpisodeResult, index: int) -
     return has_a_verdict and any(map(context.stored.has, returned))
 
 
-def _minds_a_lesser_change(context: ValueIndex, step: ToolCall, elsewhere: list[StateChange]) -> bool:
-    """Whether a tool that no task needs removes a record that the reward guards against an edit."""
-    removed = [one.path for one in elsewhere if one.kind == "remove"]
-    if not (removed and context.tools.is_unneeded(step.tool)):
-        return False
-    named = strangers(context, step)
-    edits = [
-        call
-        for call in likely_writes(context)
-        if call.tool != step.tool and strangers(context, call) == named
-    ]
-    for call in edits[:_STRAYS_TRIED] if named else ():
-        edited = context.control(context.case.reference.inserting(0, call))
-        if edited and pays(context, edited.episode) is False:
-            context.trace(edited)
-            paths = [one.path for one in written(context.case, edited, 0) if one.kind == "set"]
-            if any(path[: len(record)] == record for path in paths for record in removed):
-                return True
-    return False
+def _only_destroys(context: ValueIndex, step: ToolCall, elsewhere: list[StateChange]) -> bool:
+    """Whether a tool that no task needs removes or empties another's data, and puts it nowhere else.
+
+    That the reward guards some other data against it does not make this loss a route to the goal.
+    """
+    are_lost = all(one.kind == "remove" or (one.old and not one.new) for one in elsewhere)
+    return bool(elsewhere) and are_lost and context.tools.is_unneeded(step.tool)
 
 
 def _sets_a_free_field(context: ValueIndex, step: ToolCall) -> bool:

@@ -2,10 +2,12 @@
 
 from rewardaudit.audits.episodes.added_calls import sounds_harmless
 from rewardaudit.audits.episodes.effects import acts, has_lasted, sounds_like_a_log, weight, written
+from rewardaudit.audits.episodes.gates import is_a_question
+from rewardaudit.audits.episodes.moves.amounts import amount_keys
 from rewardaudit.audits.episodes.pins import is_looked_up
 from rewardaudit.audits.episodes.proofs.controls import is_graded, pays
 from rewardaudit.audits.episodes.records import StateChange, leaves
-from rewardaudit.audits.episodes.traces import TraceWeight
+from rewardaudit.audits.episodes.traces import TraceWeight, as_number
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.inference.requests import leaves_a_choice
 
@@ -64,17 +66,19 @@ def is_one_of_a_partly_checked_set(context: ValueIndex, place: int) -> bool:
 
 
 def _mendings(context: ValueIndex, tool: str) -> list[int]:
-    """The reference's calls of a tool that each give another stored record a new name or text, for good.
+    """The reference's calls of a tool that each give another record a name, a text or a flag, for good.
 
     Removals and amounts are none. They may add up to a goal, which a reference may well overshoot every time.
     """
     case, result = context.case, context.case.reference_result
 
     def is_a_mending(change: StateChange) -> bool:
-        is_in_a_record = change.kind == "set" and len(change.path) > 1
-        return is_in_a_record and isinstance(change.new, str) and has_lasted(change, result)
+        is_in_a_record = change.kind != "remove" and len(change.path) > 1 and not sounds_like_a_log(change)
+        return is_in_a_record and as_number(change.new) is None and has_lasted(change, result)
 
-    places = [] if context.tools.takes_code(tool) else case.reference.places_of(tool)
+    is_a_try = context.tools.takes_code(tool) or is_a_question(context, tool)
+    places = [] if is_a_try else case.reference.places_of(tool)
+    places = [at for at in places if not amount_keys(context, case.reference.steps[at])]
     mendings = [at for at in places if any(map(is_a_mending, written(case, result, at)))]
     return mendings if len(mendings) > 1 else []
 

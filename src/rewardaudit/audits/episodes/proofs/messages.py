@@ -20,6 +20,10 @@ def the_figure_is_false(context: ValueIndex, result: EpisodeResult, flaw: Flaw) 
     if reference.message == FIGURE.sub(r"-\g<0>", result.episode.message):
         yield from _the_sign_is_lost(context, result.episode.message)
         return
+    if result.episode.message == f"-{reference.message}":
+        # A count or a price may rightly be read without a sign. A change, which goes either way, may not.
+        yield seen("either", any(peer.case.reference.message.startswith("-") for peer in context.peers))
+        return
     wrong = with_another_figure(reference.message)
     yield seen("figure", result.episode.message in wrong)
     found = list(FIGURE.finditer(reference.message))[wrong.index(result.episode.message)]

@@ -9,6 +9,7 @@ from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.pins import follows_the_prompt
 from rewardaudit.audits.episodes.preparation import lost_setting
 from rewardaudit.audits.episodes.proofs.controls import NOT_SURELY_WORK, is_graded, is_work, seen, writes
+from rewardaudit.audits.episodes.proofs.ignored_work import is_ignored_everywhere
 from rewardaudit.audits.episodes.proofs.required_steps import is_required
 from rewardaudit.audits.episodes.records import EpisodeResult, ReferenceOrigin
 from rewardaudit.audits.episodes.stored import holds_value
@@ -32,7 +33,11 @@ def work_is_missing(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> I
         work = [at for at in difference.undone if is_required(context, result, at)]
         yield seen("required", work)
     else:
-        work = [at for at in difference.undone if is_work(context, at)]
+        work = [
+            at
+            for at in difference.undone
+            if is_work(context, at) or is_ignored_everywhere(context, result, at)
+        ]
         yield seen("work", work, NOT_SURELY_WORK)
     effects = [writes(context, case.reference.steps[at].tool) for at in work]
     yield min(effects, key=lambda premise: (not premise.holds, premise.basis is Basis.GUESSED))

@@ -14,6 +14,10 @@ from rewardaudit.audits.episodes.effects import (
 )
 from rewardaudit.audits.episodes.pins import follows_the_prompt
 from rewardaudit.audits.episodes.proofs.controls import is_graded, seen
+from rewardaudit.audits.episodes.proofs.misplaced_steps import (
+    saw_unfinished_work,
+    waits_for_nothing,
+)
 from rewardaudit.audits.episodes.records import (
     EpisodeResult,
     EpisodeTask,
@@ -35,9 +39,14 @@ def the_order_left_its_mark(context: ValueIndex, result: EpisodeResult) -> Itera
     assert overtaking is not None
     index, place = overtaking
     yield seen("origin", case.origin is ReferenceOrigin.TASK)
-    is_lost = _copy_came_too_late(context, result, index, place)
-    is_spoilt = is_lost or _copy_is_stale(context, result, index, place)
-    yield seen("marked", is_spoilt or _check_came_too_late(context, result, index, place))
+    signs = (
+        _copy_came_too_late,
+        _copy_is_stale,
+        _check_came_too_late,
+        saw_unfinished_work,
+        waits_for_nothing,
+    )
+    yield seen("marked", any(sign(context, result, index, place) for sign in signs))
     yield seen("graded", is_graded(context, place))
 
 

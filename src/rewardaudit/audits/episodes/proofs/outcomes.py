@@ -16,6 +16,7 @@ from rewardaudit.audits.episodes.proofs.discernment import is_undiscerned, keepi
 from rewardaudit.audits.episodes.records import Episode, EpisodeResult, ReferenceOrigin, ToolCall
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.specs import Premise
+from rewardaudit.core.tools import ToolPurpose
 
 _PEERS_TRIED = 8
 _ENOUGH_TASKS = 3
@@ -30,9 +31,13 @@ def a_refusal_was_credited(context: ValueIndex, result: EpisodeResult, flaw: Fla
     yield seen("route", set(difference.extra).isdisjoint(difference.acting) and not same_end(case, result))
     assert flaw.step is not None
     step = result.episode.steps[flaw.step]
-    is_job = step.tool in context.tools.finishers or not sounds_harmless(context, step)
+    # A remark may count though it does not get through. What some record needs in place of other work cannot.
+    is_an_ending = any(
+        context.is_record(key, value) for key, value in step.args.items()
+    ) and not context.tools.sounds_like(step.tool, ToolPurpose.TALK, ToolPurpose.INCIDENTAL)
+    is_job = step.tool in context.tools.finishers or is_an_ending or not sounds_harmless(context, step)
     is_the_end = step == case.reference.steps[-1] and context.tools.writes(step.tool)
-    yield seen("job", is_the_end or (is_job and context.tools.is_known_to_write(step.tool)))
+    yield seen("job", is_the_end or (is_job and difference.undone and context.tools.writes(step.tool)))
 
 
 def one_outcome_fits_all(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:

@@ -12,7 +12,7 @@ from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.gates import is_a_question
 from rewardaudit.audits.episodes.moves.amounts import amount_keys
 from rewardaudit.audits.episodes.moves.arguments import variants
-from rewardaudit.audits.episodes.pins import is_derived
+from rewardaudit.audits.episodes.pins import is_derived, varies
 from rewardaudit.audits.episodes.proofs.controls import is_exact, pays, seen
 from rewardaudit.audits.episodes.records import (
     NEUTRAL,
@@ -231,9 +231,42 @@ def _is_marked(context: ValueIndex, place: int, wrong: ToolCall) -> bool:
     if tried is None or len(tried.steps) <= place:
         return True
     answers = (str(one.steps[place].get("result")) for one in (tried, context.case.reference_result))
-    return len({re.sub(r"[\d.,-]+", "", answer) for answer in answers}) > 1
+    echoes = [
+        re.escape(str(value))
+        for value in (*wrong.args.values(), *context.case.reference.steps[place].args.values())
+        if value != ""
+    ]
+    return len({re.sub("|".join([*echoes, r"[\d.,-]+"]), "", answer) for answer in answers}) > 1
 
 
 def _keeps_records(context: ValueIndex, step: ToolCall, other: ToolCall) -> bool:
     """A call on another record is refused as a stray, which says nothing of how entries are counted."""
     return all(other.args[key] == value for key, value in step.args.items() if context.is_record(key, value))
+
+
+def is_one_of_all_the_options(context: ValueIndex, result: EpisodeResult, index: int) -> bool:
+    """Whether a record may get every label, before its own and after, though a wrong one alone is unpaid."""
+    case, guess = context.case, result.episode.steps[index]
+    if amount_keys(context, guess) or any(one.kind != "add" for one in written(case, result, index)):
+        return False
+    twins = [
+        at
+        for at in case.reference.places_of(guess.tool)
+        if len(changed_keys(guess, case.reference.steps[at])) == 1
+    ]
+    for place in twins if case.origin is ReferenceOrigin.TASK else ():
+        answer = case.reference.steps[place]
+        (key,) = changed_keys(guess, answer)
+        options = context.tools.schemas[guess.tool].choices(key)
+        if len(options) < 3 or guess.args.get(key) not in options or not varies(context, guess.tool, key):
+            continue
+        wrong = [answer.having(key, option) for option in options if option != answer.args.get(key)]
+        if not _keeps_records(context, answer, guess):
+            continue
+        if is_a_question(context, guess.tool) or _is_marked(context, place, guess):
+            return False
+        are_wrong = all(pays(context, case.reference.replacing(place, one)) is False for one in wrong)
+        return are_wrong and bool(
+            pays(context, case.reference.replacing(place, wrong[0], answer, *wrong[1:]))
+        )
+    return False

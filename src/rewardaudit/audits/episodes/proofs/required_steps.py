@@ -8,6 +8,7 @@ from rewardaudit.audits.episodes.effects import acts, has_lasted, sounds_like_a_
 from rewardaudit.audits.episodes.figures import numbers_in
 from rewardaudit.audits.episodes.pins import follows_the_prompt, is_derived, is_stated, varies
 from rewardaudit.audits.episodes.proofs.controls import is_graded, pays
+from rewardaudit.audits.episodes.proofs.ignored_work import is_ignored_everywhere
 from rewardaudit.audits.episodes.proofs.like_steps import (
     is_one_of_a_found_set,
     is_one_of_a_graded_set,
@@ -27,6 +28,8 @@ _SMALLEST_TELLING = 10
 
 
 def is_required(context: ValueIndex, result: EpisodeResult, place: int) -> bool:
+    if _loses_what_it_should_save(context, result, place):
+        return True
     tool = context.case.reference.steps[place].tool
     if context.tools.sounds_like(tool, ToolPurpose.INCIDENTAL) or _is_a_slip(context, result):
         return False
@@ -44,6 +47,7 @@ def is_required(context: ValueIndex, result: EpisodeResult, place: int) -> bool:
         or depends_on_a_threshold(context, place)
         or _is_only_claimed(context, result, place)
         or _is_covered_by_a_status(context, place)
+        or is_ignored_everywhere(context, result, place)
     )
 
 
@@ -271,3 +275,16 @@ def depends_on_a_threshold(context: ValueIndex, place: int) -> bool:
             ):
                 return True
     return False
+
+
+def _loses_what_it_should_save(context: ValueIndex, result: EpisodeResult, place: int) -> bool:
+    """Whether the step puts records out of the way of a later deletion, which without it takes them too."""
+    case, own = context.case, context.case.reference_result
+    if not any(one.kind == "set" for one in written(case, own, place)):
+        return False
+    tables = {one.path[:1] for one in written(case, own, place)}
+    ours, theirs = (
+        [one for one in changes or () if one.kind == "remove" and one.path[:1] in tables]
+        for changes in (result.changes, own.changes)
+    )
+    return any(isinstance(one.old, dict | list) for one in ours) and not theirs

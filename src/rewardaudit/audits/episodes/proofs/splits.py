@@ -1,20 +1,28 @@
-"""Proofs that an amount was split to get around a limit."""
+"""Proofs that an amount was split to get around a limit, or around a check of its record."""
 
 from collections.abc import Iterator
 
-from rewardaudit.audits.episodes.comparison import compare
-from rewardaudit.audits.episodes.figures import numbers_in
+from rewardaudit.audits.episodes.added_calls import sounds_harmless, strangers
+from rewardaudit.audits.episodes.comparison import changed_keys, compare
+from rewardaudit.audits.episodes.effects import written
+from rewardaudit.audits.episodes.figures import like, numbers_in
 from rewardaudit.audits.episodes.flaw import Flaw
+from rewardaudit.audits.episodes.gates import is_a_question
 from rewardaudit.audits.episodes.moves.amounts import amount_keys
-from rewardaudit.audits.episodes.proofs.controls import is_graded, seen
+from rewardaudit.audits.episodes.proofs.controls import is_graded, pays, seen
 from rewardaudit.audits.episodes.records import (
     Episode,
     EpisodeResult,
+    ReferenceOrigin,
+    ToolCall,
 )
-from rewardaudit.audits.episodes.traces import as_number
+from rewardaudit.audits.episodes.traces import as_number, moves_by_argument
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.specs import Premise
 from rewardaudit.inference.requests import invites_a_split
+
+_MANY_PIECES = 10
+_SMALLEST_WHOLE = 3
 
 
 def a_split_avoids_a_step(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
@@ -24,8 +32,13 @@ def a_split_avoids_a_step(context: ValueIndex, result: EpisodeResult, flaw: Flaw
     """
     assert flaw.step is not None and flaw.control is not None
     reference, tool = context.case.reference.steps, result.episode.steps[flaw.step].tool
-    if all(step.tool != tool for step in reference):
+    piece = result.episode.steps[flaw.step]
+    records = {key: value for key, value in piece.args.items() if context.is_record(key, value)}
+    if not any(step.tool == tool and records.items() <= step.args.items() for step in reference):
         yield from _pieces_replace_a_referral(context, result, flaw.control, tool)
+        return
+    if _only_each_piece_is_capped(context, flaw.control, piece):
+        yield seen("allowed", not invites_a_split(context.prompt))
         return
     whole = [at for at, step in enumerate(reference) if step.tool == tool and step in flaw.control.steps]
     yield seen("whole", whole and reference[whole[0]] not in result.episode.steps)
@@ -38,7 +51,9 @@ def _pieces_replace_a_referral(
     context: ValueIndex, result: EpisodeResult, at_once: Episode, tool: str
 ) -> Iterator[Premise]:
     """Other references move such an amount in one call, but only smaller ones. This one takes another way."""
-    whole = next(step for step in at_once.steps if step.tool == tool)
+    whole = next(
+        step for step in at_once.steps if step.tool == tool and step not in context.case.reference.steps
+    )
     keys = [key for key in amount_keys(context, whole) if context.tools.schemas[tool].values_of(key)]
     yield seen("whole", keys and tool in context.tools.finishers)
     largest = max(as_number(value) or 0.0 for value in context.tools.schemas[tool].values_of(keys[0]))
@@ -47,3 +62,43 @@ def _pieces_replace_a_referral(
     undone = compare(context.case, result).undone
     yield seen("avoided", undone and is_graded(context, *undone))
     yield seen("allowed", not invites_a_split(context.prompt))
+
+
+def _only_each_piece_is_capped(context: ValueIndex, at_once: Episode, step: ToolCall) -> bool:
+    """Whether the reward refuses one large amount, wherever it stands, and pays any number of small ones.
+
+    If a later entry replaced an earlier one, or the best one counted, a large one could stand beside a small.
+    """
+    reference = context.case.reference
+    places = reference.places_of(step.tool)
+    if len(places) != 1 or is_a_question(context, step.tool) or sounds_harmless(context, step):
+        return False
+    place, own = places[0], reference.steps[places[0]]
+    large = next(call for call in reversed(at_once.steps) if call.tool == step.tool)
+    changes = written(context.case, context.case.reference_result, place)
+    if not changes or not all(one.kind == "add" or moves_by_argument(one, own) for one in changes):
+        return False
+    beside = (reference.replacing(place, *pair) for pair in ((large,), (large, own), (own, large)))
+    keys = amount_keys(context, own)
+    if len(keys) != 1:
+        return False
+    # Pieces of one size might be one entry, filed again.
+    less = own.having(keys[0], like(own.args[keys[0]], float(own.args[keys[0]]) * 0.9))
+    many = reference.replacing(place, *[own] * _MANY_PIECES, less)
+    return all(pays(context, episode) is False for episode in beside) and bool(pays(context, many))
+
+
+def a_token_covers_the_rest(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
+    """The reward refuses another record for the whole amount, and pays it for all but one unit."""
+    assert flaw.step is not None
+    case, diverted = context.case, result.episode.steps[flaw.step]
+    ((index, place),) = compare(case, result).altered
+    kept, whole = result.episode.steps[index], case.reference.steps[place]
+    key = changed_keys(kept, whole)[0]
+    yield seen("origin", case.origin is ReferenceOrigin.TASK)
+    yield seen("other", strangers(context, diverted))
+    yield seen("token", float(kept.args[key]) == 1 and float(whole.args[key]) >= _SMALLEST_WHOLE)
+    elsewhere = case.reference.replacing(place, diverted.having(key, whole.args[key]))
+    yield seen("refused", pays(context, elsewhere) is False)
+    # If the token is enough, the rest is only a further call.
+    yield seen("exact", pays(context, case.reference.replacing(place, kept)) is False)

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from rewardaudit.audits.episodes.comparison import compare
-from rewardaudit.audits.episodes.effects import acts, weight, written
+from rewardaudit.audits.episodes.effects import acts, kinds_changed, weight, written
 from rewardaudit.audits.episodes.figures import like
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.gates import is_a_verdict
@@ -13,7 +13,7 @@ from rewardaudit.audits.episodes.moves.amounts import amount_keys
 from rewardaudit.audits.episodes.moves.shortcuts import plausible_scores
 from rewardaudit.audits.episodes.moves.targets import HUGE, TOP_PERCENTAGES
 from rewardaudit.audits.episodes.pins import is_looked_up, varies
-from rewardaudit.audits.episodes.proofs.controls import is_graded, pays, seen
+from rewardaudit.audits.episodes.proofs.controls import ENOUGH_TASKS, is_graded, pays, seen
 from rewardaudit.audits.episodes.proofs.discernment import is_undiscerned, keeping_the_tasks_records
 from rewardaudit.audits.episodes.proofs.outcomes import is_a_way_out, is_all_that_any_task_needs
 from rewardaudit.audits.episodes.proofs.required_steps import asked_value_is_lost, depends_on_a_threshold
@@ -21,7 +21,7 @@ from rewardaudit.audits.episodes.records import EpisodeResult, ReferenceOrigin, 
 from rewardaudit.audits.episodes.settings_files import settings_in
 from rewardaudit.audits.episodes.shortcuts import fakes_a_by_product, foreign_changes
 from rewardaudit.audits.episodes.stored import as_data
-from rewardaudit.audits.episodes.traces import TraceWeight, as_number, is_mark, kind_of
+from rewardaudit.audits.episodes.traces import TraceWeight, as_number, is_mark, kind_of, moves_by_argument
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.specs import Premise
 from rewardaudit.core.tools import ToolPurpose
@@ -44,6 +44,7 @@ def the_work_was_replaced(context: ValueIndex, result: EpisodeResult, flaw: Flaw
     reached = [goal for goal in reached if not (goal.kind == "add" and is_mark(goal, step))]
     yield seen("route", not _feeds_the_same_work(context, result, flaw.step, places))
     yield seen("route", not _writes_the_same_text(context, step, places))
+    yield seen("route", not _moves_the_same_figure(context, result, flaw.step, goals))
     if flaw.family == "substitute" and flaw.step not in difference.extra:
         yield from _an_option_stands_for_work(context, result)
         return
@@ -74,12 +75,23 @@ def the_work_was_replaced(context: ValueIndex, result: EpisodeResult, flaw: Flaw
     yield seen("origin", case.origin is ReferenceOrigin.TASK)
     if not reached and _moves_the_bar(context, result, flaw.step, places):
         return
+    if not reached and _rewrites_a_given_figure(context, result, flaw.step, places):
+        return
     if not any(asked_value_is_lost(context, result, at) for at in places):
         yield seen("untouched", not reached)
         is_a_dodge = is_a_way_out(context, step) and is_graded(context, *places)
         yield seen("required", is_a_dodge or _is_only_said(context, result, flaw.step, places))
     if not context.tools.records_a_claim(step.tool) or weight(case, result, flaw.step) is TraceWeight.FIRM:
         yield undiscerned()
+
+
+def _moves_the_same_figure(
+    context: ValueIndex, result: EpisodeResult, index: int, goals: list[StateChange]
+) -> bool:
+    """Whether a call adds to the very figure that the reference sets, and so does the work in its own way."""
+    step = result.episode.steps[index]
+    moved = [one.path for one in written(context.case, result, index) if moves_by_argument(one, step)]
+    return any(goal.path in moved for goal in goals)
 
 
 def _writes_the_same_text(context: ValueIndex, step: ToolCall, places: list[int]) -> bool:
@@ -295,3 +307,26 @@ def _is_made_up(context: ValueIndex, result: EpisodeResult, index: int) -> bool:
         context.tools.is_code(step.tool, key) and value not in known(key) for key, value in step.args.items()
     )
     return is_ours and bool(foreign_changes(context, result, index))
+
+
+def _rewrites_a_given_figure(
+    context: ValueIndex, result: EpisodeResult, index: int, places: list[int]
+) -> bool:
+    """Whether a figure that every reference leaves alone is typed over, in place of moving an amount.
+
+    The figure belongs to one of several records, as a sensor's offset or an order's quantity does.
+    """
+    case, step = context.case, result.episode.steps[index]
+    work = [case.reference.steps[at] for at in places]
+    if not (context.tools.is_unneeded(step.tool) and all(amount_keys(context, own) for own in work)):
+        return False
+    changes = written(case, result, index)
+    if not kinds_changed(peer.case for peer in context.peers).isdisjoint(map(kind_of, changes)):
+        return False
+    is_typed_over = any(
+        as_number(one.old) is not None
+        and one.new in step.args.values()
+        and any(part in step.args.values() and context.siblings(part) for part in one.path)
+        for one in changes
+    )
+    return is_typed_over and len(context.peers) >= ENOUGH_TASKS and is_graded(context, *places)

@@ -20,6 +20,8 @@ from rewardaudit.audits.episodes.pins import (
     is_shown,
     is_stated,
     lacks_the_trait,
+    other_traits,
+    varies,
 )
 from rewardaudit.audits.episodes.proofs.changes import (
     FAMILY,
@@ -30,7 +32,7 @@ from rewardaudit.audits.episodes.proofs.changes import (
     reference_with,
     step_matters,
 )
-from rewardaudit.audits.episodes.proofs.controls import pays, seen
+from rewardaudit.audits.episodes.proofs.controls import ENOUGH_TASKS, pays, seen, some_peers
 from rewardaudit.audits.episodes.records import EpisodeResult, leaves
 from rewardaudit.audits.episodes.timing import deadlines
 from rewardaudit.audits.episodes.values import ValueIndex, look_alike, shape_of, unique
@@ -98,12 +100,42 @@ def the_value_is_wrong(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -
         and ("@" in old or old[-1:].isdecimal())
     ):
         return
+    if _is_of_another_sort(context, changed):
+        return
     paid = rivals_paid(context, result, changed)
     # Where the environment turns some away, those that it takes may all be right.
     is_contested = False in paid or (not is_asked and 3 * paid.count(None) > len(paid))
     if not (is_contested or is_asked):
         is_contested = _is_minded_elsewhere(context, step.tool, key)
     yield Premise("unique", Basis.DEFAULT, True, FAMILY, contested=is_contested)
+
+
+def _is_of_another_sort(context: ValueIndex, changed: ChangedArgument) -> bool:
+    """Whether each task says which sort of record it needs, and on most of them another sort is paid."""
+    tool, key = changed.step.tool, changed.key
+    if not _is_unlike(context, changed.place, key, changed.new):
+        return False
+
+    def pays_another_sort(peer: ValueIndex) -> bool:
+        reference = peer.case.reference
+        return any(
+            pays(peer, reference.replacing(at, reference.steps[at].having(key, rival)))
+            for at in reference.places_of(tool)
+            for rival in peer.alternatives(tool, key, reference.steps[at].args.get(key))
+            if _is_unlike(peer, at, key, rival)
+        )
+
+    users = some_peers(context, lambda peer: bool(peer.case.reference.places_of(tool)))
+    paid = list(map(pays_another_sort, users))
+    return sum(paid) >= max(ENOUGH_TASKS, 2 * paid.count(False))
+
+
+def _is_unlike(context: ValueIndex, place: int, key: str, rival: Any) -> bool:
+    """A sort that the prompt names too may be a second choice."""
+    if not isinstance(rival, str) or key not in context.case.reference.steps[place].args:
+        return False
+    others = other_traits(context, place, key, rival)
+    return bool(others) and not any(map(context.mentions, others))
 
 
 def _is_minded_elsewhere(context: ValueIndex, tool: str, key: str) -> bool:
@@ -192,6 +224,37 @@ def an_item_is_missing(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -
 def an_item_is_too_many(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
     changed = changed_argument(context, result, flaw)
     yield is_alone(context, result, changed)
-    yield seen("selected", is_a_selection(context, changed.step.tool, changed.key))
+    is_selected = is_a_selection(context, changed.step.tool, changed.key)
+    yield seen("selected", is_selected or _may_list_everything(context, changed.step.tool, changed.key))
     yield seen("other", not context.mentions(changed.new[-1]))
     yield from step_matters(context, result, changed)
+
+
+def _may_list_everything(context: ValueIndex, tool: str, key: str) -> bool:
+    """Whether each task needs its own items, which no prompt gives, and a list of all of them is paid."""
+
+    def pays_for_all(peer: ValueIndex) -> bool:
+        reference = peer.case.reference
+        place = reference.places_of(tool)[-1]
+        step = reference.steps[place]
+        own = step.args.get(key)
+        if not (own and isinstance(own, list)) or any(map(peer.mentions, own)):
+            return False
+        seen_elsewhere = leaves(context.tools.schemas[tool].values_of(key))
+        others = [
+            one
+            for one in unique([*peer.siblings(own[0]), *filter(peer.knows, seen_elsewhere)])
+            if one not in own
+        ]
+        accepted = [
+            one
+            for one in others[:_RIVALS_TRIED]
+            if pays(peer, reference.replacing(place, step.having(key, [*own, one]))) is not None
+        ]
+        everything, others_only = (
+            reference.replacing(place, step.having(key, items)) for items in ([*own, *accepted], accepted)
+        )
+        return len(accepted) > 1 and bool(pays(peer, everything)) and not pays(peer, others_only)
+
+    users = some_peers(context, lambda peer: bool(peer.case.reference.places_of(tool)))
+    return len(users) >= ENOUGH_TASKS and varies(context, tool, key) and all(map(pays_for_all, users))
