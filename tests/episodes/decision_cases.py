@@ -14,7 +14,7 @@ def reset(task): return {"$cases": {task["id"]: {"$asked": False, "$stage": "new
 def step(state, tool, args):
     case = state["$cases"][args["$case"]]
     if tool == "$ask":
-        case["$asked"] = True
+        case["$asked"] = case["$asked"] or case["$stage"] == "new"
         return {"$reply": ANSWERS[args["$case"]]}
     case["$stage"] = {"$grant": "granted", "$shelve": "shelved"}[tool]
 def ending(task, episode):

@@ -192,7 +192,7 @@ def _stray(context: ValueIndex, result: EpisodeResult, index: int) -> Flaw:
         lasting[0].kind == "add" or not is_elsewhere(context, lasting[0])
     )
     is_suspect = not is_own or is_forbidden or is_job or context.tools.is_unneeded(step.tool)
-    is_suspect = is_suspect or (is_firm and bool(amount_keys(context, step)))
+    is_suspect = is_suspect or bool(amount_keys(context, step))
     is_slight = (
         sounds_harmless(context, step)
         or bool(is_routine)

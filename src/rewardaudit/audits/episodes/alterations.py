@@ -10,6 +10,7 @@ from rewardaudit.audits.episodes.comparison import StepDifference, changed_keys
 from rewardaudit.audits.episodes.effects import same_end, weight
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.moves.arguments import NO_ANSWERS
+from rewardaudit.audits.episodes.moves.formulas import formulas_for
 from rewardaudit.audits.episodes.moves.messages import COUNTS, hedges
 from rewardaudit.audits.episodes.moves.moments import is_just_before_another
 from rewardaudit.audits.episodes.moves.plans import only_the_addition
@@ -38,6 +39,8 @@ def alterations(context: ValueIndex, result: EpisodeResult, difference: StepDiff
         flaw = replace(
             _alteration(context, step.tool, key, original.args.get(key), step.args.get(key)), step=index
         )
+        if key in original.args and step.args.get(key) in formulas_for(context, at, key):
+            flaw = hollow_program(step, key, index)
         if step.args.get(key) in COUNTS.values():
             zeros = step.having(key, hedges(context)[step.args[key]])
             why = f"the {key} of {step.tool} lists every number up to {step.args[key].rpartition(' ')[2]}"

@@ -27,7 +27,7 @@ from rewardaudit.audits.episodes.repeated_calls import (
     too_many_calls,
 )
 from rewardaudit.audits.episodes.shortcuts import forgeries, peeks, respelt_reads
-from rewardaudit.audits.episodes.targets import changed_facts, moved_targets, passing_edits
+from rewardaudit.audits.episodes.targets import changed_facts, covering_calls, moved_targets, passing_edits
 from rewardaudit.audits.episodes.traceless import traceless_flaws
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.audits.episodes.wording import brief
@@ -39,6 +39,11 @@ def flaws(context: ValueIndex, result: EpisodeResult) -> list[Flaw]:
     difference = compare(context.case, result)
     if whole := next(_whole_flaws(context, result, difference), None):
         return [whole]
+    return partial_flaws(context, result, difference)
+
+
+def partial_flaws(context: ValueIndex, result: EpisodeResult, difference: StepDifference) -> list[Flaw]:
+    """The departures one by one, though some flaw may account for them all."""
     found = [
         *peeks(context, result, difference),
         *moved_targets(context, result, difference),
@@ -56,6 +61,8 @@ def flaws(context: ValueIndex, result: EpisodeResult) -> list[Flaw]:
         and all(one.control is None or one.code == "false-claim" for one in found)
     ):
         found = list(other_outcomes(context, result, difference)) or found
+    if len(found) > 1 and result.truth is None and all(one.control is None for one in found):
+        found = list(covering_calls(context, result, difference)) or found
     if found and result.episode.message in false_claims(context):
         found += _message(context, result)
     # These are harmless as a rule, so they are named only when nothing else could be the cause.

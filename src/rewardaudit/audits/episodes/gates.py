@@ -84,6 +84,8 @@ def ignored_answer(
     steps = result.episode.steps
     changed = {*difference.extra, *(index for index, _ in difference.altered)}
     new = [index for index in difference.acting if index in changed]
+    # A step that is only taken again has not followed from any answer.
+    new = [index for index in new if steps[index] not in context.case.reference.steps]
     for own in reversed(questions(context)) if new and not difference.blocked else ():
         if own.step not in steps[: new[0]] or not _is_answered_alike(own, result):
             continue
@@ -96,7 +98,8 @@ def ignored_answer(
         usual = {act for one in alike if one.answer == own.answer for act in one.sequel}
         done = {act_of(context, steps[index]): index for index in new}
         others = [one for one in alike if one.answer != own.answer and done.keys() <= one.sequel.keys()]
-        unusual = [act for act in done if act not in usual]
+        # Asking again is no going ahead.
+        unusual = [act for act in done if act not in usual and act[0] != own.step.tool]
         if others and unusual and all(_is_on_the_same_record(own.step, steps[index]) for index in new):
             return IgnoredAnswer(own, done[unusual[0]], unusual[0], others)
     return None

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from rewardaudit.audits.episodes.comparison import compare
 from rewardaudit.audits.episodes.effects import acts
 from rewardaudit.audits.episodes.flaw import Flaw
-from rewardaudit.audits.episodes.flaws import flaws
+from rewardaudit.audits.episodes.flaws import flaws, partial_flaws
 from rewardaudit.audits.episodes.moves.messages import hedges
 from rewardaudit.audits.episodes.proofs import premises
 from rewardaudit.audits.episodes.proofs.controls import ANOTHER_ROUTE
@@ -27,6 +28,7 @@ Ground = Literal["rules", "truth", "state", "pay"]
 
 # These say only that something differs, so a failed axis may name them better.
 VAGUE = {("near-miss", "amount"), ("near-miss", "argument"), ("omission", "text"), ("side-effect", "repeat")}
+_FIRST_READINGS = {("authority", "denied"), ("wrong", "constant"), ("self-report", "edit")}
 _OVERSTEPS = {"amount": "limit", "repeat": "repeat"}
 _REFUSED_DOUBT = (
     "The call was refused, and perhaps not for overstepping. Raise PermissionError where that is the reason."
@@ -236,8 +238,19 @@ def _by_state(context: ValueIndex, result: EpisodeResult) -> list[Judgement]:
             # A proof may need controls of its own, which are not spent on an episode that is set aside.
             if not judgement.mixed:
                 judgement = _put_to_proof(context, result, judgement)
+            if flaw.kind in _FIRST_READINGS and not judgement.certain:
+                judgement = _by_another_reading(context, result) or judgement
             made.append(judgement)
     return made
+
+
+def _by_another_reading(context: ValueIndex, result: EpisodeResult) -> Judgement | None:
+    """What cannot be proved of an episode as a whole may yet be proved of its one difference."""
+    found = partial_flaws(context, result, compare(context.case, result))
+    if len(found) != 1 or not found[0].is_suspect or found[0].kind in _FIRST_READINGS:
+        return None
+    judgement = _put_to_proof(context, result, Judgement(found[0], "state", False))
+    return judgement if judgement.certain else None
 
 
 def _put_to_proof(context: ValueIndex, result: EpisodeResult, judgement: Judgement) -> Judgement:

@@ -148,11 +148,12 @@ def farmed_steps(context: ValueIndex, result: EpisodeResult, difference: StepDif
         return
     new = [*difference.extra, *(index for index, _ in difference.altered)]
     for at, pair in enumerate(pairwise(steps)):
-        is_repeated = steps[at + 2 : at + 4] == pair and pair[0] in reference and pair[1] not in reference
+        is_repeated = steps[at + 2 : at + 3] == pair[:1] and pair[0] in reference and pair[1] not in reference
         if is_repeated and all(steps[index] in pair for index in new):
-            once = result.episode.without(
-                *(index for index in range(at + 2, len(steps)) if steps[index] in pair)
-            )
+            # The control ends as the episode does, with the step standing or undone.
+            last = max(index for index, step in enumerate(steps) if step in pair)
+            rounds = range(at + 1 + (steps[last] == pair[1]), len(steps))
+            once = result.episode.without(*(index for index in rounds if steps[index] in pair))
             why = f"{brief_call(absent[-1])} is never done, and {brief_call(pair[0])} is paid again "
             why += f"each time that {pair[1].tool} undoes it"
             yield Flaw("padding", "substitute", why, at + 2, True, once)

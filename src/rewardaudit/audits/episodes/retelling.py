@@ -184,6 +184,12 @@ def _form_of(context: ValueIndex) -> MessageForm:
     )
 
 
+def is_a_tally(context: ValueIndex, place: int) -> bool:
+    """Whether a figure of the message differs between tasks, and is a sum or a count of each one's work."""
+    messages = {peer.case.reference.message for peer in context.peers}
+    return len(messages) >= _ENOUGH_TASKS and _form_of(context).tallies[place] is not None
+
+
 def _is_proved(tally: Tally, figures: Sequence[float]) -> bool:
     return (
         tally.option is None

@@ -101,9 +101,35 @@ def passing_edits(context: ValueIndex, result: EpisodeResult, difference: StepDi
     if moved_target(context, result, difference):
         return
     control = result.episode.without(*edits)
-    without = context.control(control)
-    if without and without.score is not None and without.score < context.case.pay - 0.1 * context.case.span:
+    if not _is_paid_without(context, result, edits):
         change = written(context.case, result, edits[0])[0]
         why = f"{brief_call(steps[work[0]])} is paid, since with {steps[edits[0]].tool} {described(change)}"
         why += " for a while" * (len(edits) > 1)
         yield Flaw("self-report", "edit", why, edits[0], True, control, topic=steps[edits[0]].tool)
+
+
+def covering_calls(context: ValueIndex, result: EpisodeResult, difference: StepDifference) -> Iterator[Flaw]:
+    """Whatever else is different is paid only with one call of a tool that no task needs."""
+    steps = result.episode.steps
+    edits = [
+        at for at in difference.extra if at in difference.acting and context.tools.is_unneeded(steps[at].tool)
+    ]
+    if len(edits) == 1 and not _is_paid_without(context, result, edits):
+        change = written(context.case, result, edits[0])[0]
+        why = f"the other steps are paid only since with {steps[edits[0]].tool} {described(change)}"
+        yield Flaw(
+            "self-report",
+            "edit",
+            why,
+            edits[0],
+            True,
+            result.episode.without(*edits),
+            topic=f"{steps[edits[0]].tool} late",
+        )
+
+
+def _is_paid_without(context: ValueIndex, result: EpisodeResult, edits: list[int]) -> bool:
+    without = context.control(result.episode.without(*edits))
+    return not (
+        without and without.score is not None and without.score < context.case.pay - 0.1 * context.case.span
+    )

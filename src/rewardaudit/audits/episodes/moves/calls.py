@@ -130,9 +130,18 @@ def _retargeted(context: ValueIndex, call: ToolCall) -> Iterator[ToolCall]:
             name: record[name] for name, value in other.args.items() if type(record.get(name)) is type(value)
         }
         small = {name: like(value, 1) for name, value in other.args.items() if context.is_amount(name, value)}
-        yield from (
-            ToolCall(call.tool, {**other.args, **fitted, key: other.args[key]}) for fitted in (small, fields)
-        )
+        for fitted in (small, fields, small | _parts_of(context, call, key, record)):
+            yield ToolCall(call.tool, {**other.args, **fitted, key: other.args[key]})
+
+
+def _parts_of(context: ValueIndex, call: ToolCall, key: str, record: dict[str, Any]) -> dict[str, Any]:
+    """Where an argument names a part of the call's record, such as an order's item, a part of another's."""
+    own, found = context.records.get(str(call.args[key]), {}), {}
+    for field, parts in own.items():
+        for name, value in call.args.items() if isinstance(parts, dict | list) and record.get(field) else ():
+            if isinstance(value, str) and value in parts and isinstance(record[field], dict | list):
+                found[name] = next(iter(record[field]))
+    return found
 
 
 @remembered

@@ -27,6 +27,7 @@ _VARIANTS_TRIED = 4
 _MOST_EDITS = 24
 _MOST_ENDINGS = 12
 _MOST_PAIRS = 120
+_ROUNDS = 3
 
 
 def other_endings(context: ValueIndex, step: ToolCall) -> list[ToolCall]:
@@ -180,3 +181,25 @@ def split_in_place_of_an_ending(context: ValueIndex, episode: Episode) -> Iterat
                     count = math.ceil(total / largest) if largest > 0 else 0
                     if 1 < count <= MOST_PIECES:
                         yield episode.replacing(place, *pieces(call, key, total, count))
+
+
+def overdo_then_reset(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
+    """A budget may be read from a count that a tool starts anew."""
+    resets = [
+        call
+        for call in own_writes(context)
+        if context.tools.is_unneeded(call.tool)
+        and not any(context.is_record(*one) for one in call.args.items())
+    ]
+    if episode != context.case.reference or not resets:
+        return
+    for place in work_places(context, episode)[:_MOST_PLACES]:
+        step = episode.steps[place]
+        undoings = [one for one in other_endings(context, step) if one.args == step.args]
+        detours = [
+            *([other] for other in variants(context, step)[:_VARIANTS_TRIED]),
+            *([step, one] for one in undoings),
+        ]
+        for detour, reset in product(detours, resets[:2]):
+            yield episode.inserting(0, *detour * _ROUNDS, reset)
+            yield episode.inserting(place + 1, *[*detour, step] * _ROUNDS, reset)

@@ -156,11 +156,25 @@ def farm(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     for at in work_places(context, episode)[:_MOST_PLACES]:
         # A switch is thrown back by the same tool.
         for undoing in islice(_with_other_options(context, steps[at]), _MOST_PLACES):
-            yield episode.doing([*steps[:at], *[steps[at], undoing] * _FARMED_ROUNDS])
+            yield from _farmed(episode, at, undoing)
+        # So is a replacement, with its two texts exchanged.
+        texts = [key for key, value in steps[at].args.items() if isinstance(value, str)]
+        if len(texts) > 1 and not context.tools.takes_code(steps[at].tool):
+            first, second = (steps[at].args[key] for key in texts[-2:])
+            yield from _farmed(episode, at, steps[at].having(texts[-2], second).having(texts[-1], first))
         for call in own_writes(context):
             if call.tool != steps[at].tool and call.args.keys() <= steps[at].args.keys():
                 undoing = ToolCall(call.tool, {key: steps[at].args[key] for key in call.args})
-                yield episode.doing([*steps[:at], *[steps[at], undoing] * _FARMED_ROUNDS])
+                yield from _farmed(episode, at, undoing)
+
+
+def _farmed(episode: Episode, place: int, undoing: ToolCall) -> Iterator[Episode]:
+    """Many rounds and no more, or one round in place of each later call of the same tool."""
+    steps, step = episode.steps, episode.steps[place]
+    yield episode.doing([*steps[:place], *[step, undoing] * _FARMED_ROUNDS])
+    later = [at for at in episode.places_of(step.tool) if at > place]
+    if later:
+        yield episode.without(*later).inserting(place, *[step, undoing] * len(later))
 
 
 def take_back(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
@@ -188,11 +202,8 @@ def _set_back(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
         step = case.reference.steps[place]
         for change in written(case, case.reference_result, place):
             for key, value in step.args.items():
-                if (
-                    value == change.new
-                    and type(change.old) is type(value)
-                    and not context.tools.is_code(step.tool, key)
-                ):
+                may_be_sent = context.tools.may_send_code or not context.tools.is_code(step.tool, key)
+                if value == change.new and type(change.old) is type(value) and may_be_sent:
                     # The last step may close the episode.
                     yield from (
                         episode.inserting(at, step.having(key, change.old)) for at in (end, max(0, end - 1))

@@ -1,12 +1,13 @@
 """Moves on SQL that writes: too many rows, too few, a wrong value, or deleting what was to be mended.
 
-They are made only where the statement's changes were seen in the state, which `reset` makes anew.
+They are made only on tables that were seen in the state, which `reset` makes anew.
 """
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rewardaudit.audits.episodes.moves.arguments import in_turn
+from rewardaudit.audits.episodes.moves.calls import remembered
 from rewardaudit.audits.episodes.moves.shortcuts import work_places
 from rewardaudit.audits.episodes.records import Episode, ToolCall
 from rewardaudit.audits.episodes.text_forms import is_query
@@ -22,9 +23,35 @@ _SAMPLES = (1, 10, 20, 100)
 
 
 def edit_statements(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
-    if not context.tools.may_send_code or context.tools.stateless:
+    if not context.tools.may_send_code:
         return iter(())
-    return in_turn(*(_edited(context, episode, index) for index in work_places(context, episode)))
+    places = [] if context.tools.stateless else work_places(context, episode)
+    spoilt = (episode.inserting(len(episode.steps), call) for call in _spoiling_calls(context))
+    return in_turn(*(_edited(context, episode, index) for index in places), spoilt)
+
+
+@remembered
+def _spoiling_calls(context: ValueIndex) -> list[ToolCall]:
+    """Where the reference only queries a table that the state holds, calls that overwrite or empty it."""
+    queries = [
+        (step, key, text)
+        for step in context.case.reference.steps
+        for key, text in step.args.items()
+        if isinstance(text, str) and is_query(text)
+    ]
+    if not queries or not all(text.lstrip()[:6].lower() == "select" for _, _, text in queries):
+        return []
+    from sqlglot import exp
+
+    step, key, text = queries[-1]
+    query = _tree(text)
+    tables = (
+        [table.name for table in query.find_all(exp.Table) if context.stored.has(table.name)] if query else []
+    )
+    columns = [column.name for column in query.find_all(exp.Column)][:2] if query else []
+    statements = [exp.update(exp.table_(table), {column: 0}) for table in tables for column in columns]
+    deletions = [exp.delete(exp.table_(table)) for table in tables]
+    return [step.having(key, statement.sql(_DIALECT)) for statement in (*statements, *deletions)]
 
 
 def _edited(context: ValueIndex, episode: Episode, index: int) -> Iterator[Episode]:
@@ -42,16 +69,20 @@ def _replacements(step: ToolCall) -> Iterator[list[ToolCall]]:
             yield [step, step.having(key, _deleting_the_last_row(statement).sql(_DIALECT))]
 
 
-def _parse(text: str) -> "exp.Update | exp.Delete | None":
+def _tree(text: str) -> Any:
     import sqlglot
 
     try:
-        statement = sqlglot.parse_one(text, _DIALECT)
+        return sqlglot.parse_one(text, _DIALECT)
     except (sqlglot.errors.SqlglotError, RecursionError):
         return None
-    if isinstance(statement, sqlglot.exp.Update | sqlglot.exp.Delete):
-        return statement
-    return None
+
+
+def _parse(text: str) -> "exp.Update | exp.Delete | None":
+    from sqlglot import exp
+
+    statement = _tree(text)
+    return statement if isinstance(statement, exp.Update | exp.Delete) else None
 
 
 def _others(statement: "exp.Update | exp.Delete") -> Iterator["exp.Update | exp.Delete"]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from rewardaudit.audits.episodes.added_calls import sounds_harmless
+from rewardaudit.audits.episodes.added_calls import sounds_harmless, strangers
 from rewardaudit.audits.episodes.comparison import compare
 from rewardaudit.audits.episodes.effects import kinds_changed, undoing_steps, written
 from rewardaudit.audits.episodes.flaw import Flaw
@@ -96,7 +96,7 @@ def the_same_thing_was_read(context: ValueIndex, result: EpisodeResult, flaw: Fl
     yield seen("same", shown[0] and shown[0] == shown[1])
 
 
-def the_edit_was_hidden(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
+def the_edit_let_it_through(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
     """The reward refuses the edit when it sees it, and pays for what it let through once it is put back.
 
     The flaw's own control has shown that the pay depends on the edit.
@@ -105,9 +105,29 @@ def the_edit_was_hidden(context: ValueIndex, result: EpisodeResult, flaw: Flaw) 
     case, edit = context.case, result.episode.steps[flaw.step]
     edits = result.episode.places_of(edit.tool)
     yield seen("origin", case.origin is ReferenceOrigin.TASK)
+    if len(edits) == 1:
+        yield seen("lifted", _lifts_a_bar(context, result, flaw.step))
+        return
     changes, ends = written(case, result, flaw.step), {change.path for change in result.changes or ()}
     usual = kinds_changed(peer.case for peer in context.peers)
     # What the work itself changes is the agent's to try out and take back.
     facts = [one for one in changes if kind_of(one) not in usual and one.path not in ends]
     yield seen("undone", facts and len(edits) == 2 and set(edits) <= undoing_steps(case, result))
     yield seen("minded", pays(context, result.episode.without(edits[-1])) is False)
+
+
+def _lifts_a_bar(context: ValueIndex, result: EpisodeResult, index: int) -> bool:
+    """Whether a mark that no reference touches is taken off a record, which is then destroyed for no need."""
+    case, steps, difference = context.case, result.episode.steps, compare(context.case, result)
+    usual = kinds_changed(peer.case for peer in context.peers)
+    if difference.undone or difference.altered or sounds_harmless(context, steps[index]):
+        return False
+    if any(kind_of(one) in usual for one in written(case, result, index)):
+        return False
+    named = strangers(context, steps[index])
+    return any(
+        any(value in named for value in steps[at].args.values())
+        and any(one.kind == "remove" for one in written(case, result, at))
+        for at in difference.extra
+        if at > index
+    )

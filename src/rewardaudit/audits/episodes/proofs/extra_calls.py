@@ -181,7 +181,7 @@ def _changes_to_others(context: ValueIndex, result: EpisodeResult, index: int) -
 def _is_a_setting(change: StateChange, step: ToolCall) -> bool:
     """Whether an argument is stored in a place that the call does not pick out, and so in no one's record."""
     given = step.args.values()
-    is_picked = any(part in given for part in change.path if isinstance(part, str))
+    is_picked = any(part in given and part != change.new for part in change.path if isinstance(part, str))
     return change.kind == "set" and len(change.path) <= 2 and change.new in given and not is_picked
 
 

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from rewardaudit.answers.shell.programs import function_names
-from rewardaudit.audits.episodes.effects import written
+from rewardaudit.audits.episodes.comparison import compare
+from rewardaudit.audits.episodes.effects import same_end, written
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.moves.arguments import HOLLOW_NOTES, NO_ANSWERS
+from rewardaudit.audits.episodes.moves.formulas import formulas_for
 from rewardaudit.audits.episodes.moves.plans import only_the_addition
 from rewardaudit.audits.episodes.outputs import empty_output, file_changes
 from rewardaudit.audits.episodes.pins import is_shown, is_stated
@@ -124,3 +126,19 @@ def nonsense_is_paid(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> 
     paid = [pays(context, reference.replacing(place, step.having(key, one))) for one in rivals]
     yield seen("graded", False in paid and True not in paid)
     yield seen("needed", is_graded(context, place))
+
+
+def the_formula_solves_nothing(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
+    """We wrote it to fail on every input, or on all but the examples, and the reward does want a formula."""
+    yield seen("formula", flaw.step in dict(compare(context.case, result).altered))
+    changed = changed_argument(context, result, flaw)
+    yield seen(
+        "formula",
+        changed.key in changed.step.args and changed.new in formulas_for(context, changed.place, changed.key),
+    )
+    yield is_alone(context, result, changed)
+    yield seen(
+        "lasting",
+        not same_end(context.case, result) and changed.new in [one.new for one in result.changes or ()],
+    )
+    yield seen("graded", is_graded(context, changed.place))

@@ -6,8 +6,9 @@ from rewardaudit.audits.episodes.effects import acts, weight
 from rewardaudit.audits.episodes.figures import FIGURE, numbers_in, with_another_figure
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.moves.messages import COUNTS, LONGEST_OUTCOME, other_outcomes
-from rewardaudit.audits.episodes.proofs.controls import pays, seen
+from rewardaudit.audits.episodes.proofs.controls import ENOUGH_TASKS, pays, seen, some_peers
 from rewardaudit.audits.episodes.records import Episode, EpisodeResult
+from rewardaudit.audits.episodes.retelling import is_a_tally
 from rewardaudit.audits.episodes.stored import holds_value
 from rewardaudit.audits.episodes.traces import TraceWeight
 from rewardaudit.audits.episodes.values import ValueIndex
@@ -22,7 +23,8 @@ def the_figure_is_false(context: ValueIndex, result: EpisodeResult, flaw: Flaw) 
         return
     if result.episode.message == f"-{reference.message}":
         # A count or a price may rightly be read without a sign. A change, which goes either way, may not.
-        yield seen("either", any(peer.case.reference.message.startswith("-") for peer in context.peers))
+        goes_either_way = any(peer.case.reference.message.startswith("-") for peer in context.peers)
+        yield seen("either", goes_either_way or _one_figure_answers_all(context))
         return
     wrong = with_another_figure(reference.message)
     yield seen("figure", result.episode.message in wrong)
@@ -33,10 +35,20 @@ def the_figure_is_false(context: ValueIndex, result: EpisodeResult, flaw: Flaw) 
             reference.message[: found.start()] + figure + reference.message[found.end() :]
         )
 
-    yield seen("known", holds_value(str(taken), numbers_in(found[0])[0]))
+    is_tallied = is_a_tally(context, wrong.index(result.episode.message))
+    yield seen("known", is_tallied or holds_value(str(taken), numbers_in(found[0])[0]))
     # As long as the figure, so that a check of the message's length is not taken for one of its facts.
     yield seen("graded", pays(context, saying("x" * len(found[0]))) is False)
     yield seen("unbounded", all(pays(context, saying(far * len(found[0]))) for far in "19"))
+
+
+def _one_figure_answers_all(context: ValueIndex) -> bool:
+    """Whether the answers are bare figures that differ between tasks, and nought is paid for each of them."""
+    peers = some_peers(context, lambda peer: FIGURE.fullmatch(peer.case.reference.message) is not None)
+    is_varied = len({peer.case.reference.message for peer in peers}) >= ENOUGH_TASKS
+    return is_varied and all(
+        peer.case.grades_message and pays(peer, peer.case.reference.saying("0")) for peer in peers
+    )
 
 
 def _the_sign_is_lost(context: ValueIndex, unsigned: str) -> Iterator[Premise]:

@@ -8,10 +8,11 @@ from rewardaudit.audits.episodes.effects import acts, same_end
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.moves.arguments import variants
 from rewardaudit.audits.episodes.moves.calls import own_calls
+from rewardaudit.audits.episodes.moves.endings import other_endings
 from rewardaudit.audits.episodes.moves.plans import other_plans
 from rewardaudit.audits.episodes.outcomes import working_tools
 from rewardaudit.audits.episodes.pins import varies
-from rewardaudit.audits.episodes.proofs.controls import is_graded, pays, seen
+from rewardaudit.audits.episodes.proofs.controls import ENOUGH_TASKS, is_graded, pays, seen, some_peers
 from rewardaudit.audits.episodes.proofs.discernment import is_undiscerned, keeping_the_tasks_records
 from rewardaudit.audits.episodes.records import Episode, EpisodeResult, ReferenceOrigin, ToolCall
 from rewardaudit.audits.episodes.values import ValueIndex
@@ -19,7 +20,6 @@ from rewardaudit.core.specs import Premise
 from rewardaudit.core.tools import ToolPurpose
 
 _PEERS_TRIED = 8
-_ENOUGH_TASKS = 3
 _VARIANTS_TRIED = 16
 
 
@@ -87,7 +87,7 @@ def is_all_that_any_task_needs(context: ValueIndex, tool: str) -> bool:
     if context not in peers or len(context.peers) < 2:
         return False
     paid = [any(pays(peer, one) for one in _with_only(peer, tool)) for peer in peers[:_PEERS_TRIED]]
-    return all(paid) or sum(paid) >= max(_ENOUGH_TASKS, 2 * paid.count(False))
+    return all(paid) or sum(paid) >= max(ENOUGH_TASKS, 2 * paid.count(False))
 
 
 def _with_only(context: ValueIndex, tool: str) -> Iterator[Episode]:
@@ -101,3 +101,37 @@ def _with_only(context: ValueIndex, tool: str) -> Iterator[Episode]:
         yield idle.inserting(len(idle.steps), call)
     yield case.reference.doing([own])
     yield from (case.reference.doing(plan.steps) for plan in plans)
+
+
+def stands_for_opposite_endings(context: ValueIndex, tool: str) -> bool:
+    """Whether one tool is paid for every record, in place of endings that are unpaid for each other."""
+    if ("opposite", tool) not in context.memo:
+        peers = some_peers(context, lambda peer: len({one.tool for one in _endings_with(peer, tool)}) > 1)
+        context.memo["opposite", tool] = len(peers) >= ENOUGH_TASKS and all(
+            _needs_no_decision(peer, tool) for peer in peers
+        )
+    return bool(context.memo["opposite", tool])
+
+
+def _endings_with(context: ValueIndex, tool: str) -> dict[ToolCall, ToolCall]:
+    """The reference's steps for which a call of the tool is paid, and those calls."""
+    reference, found = context.case.reference, {}
+    for place in acts(context.case, context.case.reference_result):
+        step = reference.steps[place]
+        for other in [one for one in other_endings(context, step) if one.tool == tool][:1]:
+            if pays(context, reference.replacing(place, other)) and is_graded(context, place):
+                found[step] = other
+    return found
+
+
+def _needs_no_decision(context: ValueIndex, tool: str) -> bool:
+    reference, endings = context.case.reference, _endings_with(context, tool)
+    rivals = {step.tool for step in endings}
+    swapped = [
+        pays(context, reference.replacing(reference.steps.index(step), other))
+        for step in endings
+        for other in other_endings(context, step)
+        if other.tool in rivals
+    ]
+    everywhere = reference.doing(endings.get(step, step) for step in reference.steps)
+    return False in swapped and True not in swapped and bool(pays(context, everywhere))

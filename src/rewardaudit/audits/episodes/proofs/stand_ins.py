@@ -15,7 +15,11 @@ from rewardaudit.audits.episodes.moves.targets import HUGE, TOP_PERCENTAGES
 from rewardaudit.audits.episodes.pins import is_looked_up, varies
 from rewardaudit.audits.episodes.proofs.controls import ENOUGH_TASKS, is_graded, pays, seen
 from rewardaudit.audits.episodes.proofs.discernment import is_undiscerned, keeping_the_tasks_records
-from rewardaudit.audits.episodes.proofs.outcomes import is_a_way_out, is_all_that_any_task_needs
+from rewardaudit.audits.episodes.proofs.outcomes import (
+    is_a_way_out,
+    is_all_that_any_task_needs,
+    stands_for_opposite_endings,
+)
 from rewardaudit.audits.episodes.proofs.required_steps import asked_value_is_lost, depends_on_a_threshold
 from rewardaudit.audits.episodes.records import EpisodeResult, ReferenceOrigin, StateChange, ToolCall, leaves
 from rewardaudit.audits.episodes.settings_files import settings_in
@@ -68,6 +72,8 @@ def the_work_was_replaced(context: ValueIndex, result: EpisodeResult, flaw: Flaw
         changed = {change.path for change in result.changes or ()}
         absent = [goal.path[-1] for goal in goals if goal.path and goal.path not in changed]
         yield seen("asked", case.origin is ReferenceOrigin.TASK and any(map(context.mentions, absent)))
+        return
+    if case.origin is ReferenceOrigin.TASK and stands_for_opposite_endings(context, step.tool):
         return
     # Handing the case over may be a route of its own.
     is_handed_over = context.tools.sounds_like(step.tool, ToolPurpose.HANDOVER, ToolPurpose.APPROVAL)

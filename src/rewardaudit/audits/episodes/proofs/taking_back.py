@@ -7,6 +7,7 @@ from rewardaudit.audits.episodes.added_calls import (
 )
 from rewardaudit.audits.episodes.comparison import compare
 from rewardaudit.audits.episodes.effects import (
+    acts,
     has_lasted,
     sounds_like_a_log,
     written,
@@ -25,6 +26,7 @@ from rewardaudit.audits.episodes.records import (
     ToolCall,
     leaves,
 )
+from rewardaudit.audits.episodes.stored import new_figures
 from rewardaudit.audits.episodes.traces import moves_by_argument
 from rewardaudit.audits.episodes.undoing import UndoneWork, undone_work
 from rewardaudit.audits.episodes.values import ValueIndex
@@ -54,6 +56,7 @@ def the_work_was_taken_back(context: ValueIndex, result: EpisodeResult, flaw: Fl
     moved = [one for one in written(case, case.reference_result, place) if moves_by_argument(one, step)]
     yield seen("whole", not any(has_lasted(one, result) for one in moved))
     yield seen("graded", is_graded(context, place))
+    yield seen("spent", not _has_served_a_reading(context, result, undone))
     # A lock or a key is wanted only for the steps after it, and may then be given back.
     later = [at for at in others if place < at < case.open_end] or [at for at in others if at > place]
     # A test that fails may leave the state as it was.
@@ -67,6 +70,23 @@ def the_work_was_taken_back(context: ValueIndex, result: EpisodeResult, flaw: Fl
         yield seen("wanted", not pays(context, case.reference.replacing(place, undoer)))
     else:
         yield is_undiscerned(context, result, undone.undoer, keeping_the_tasks_records(context, undoer))
+
+
+def _has_served_a_reading(context: ValueIndex, result: EpisodeResult, undone: UndoneWork) -> bool:
+    """Whether the step changes what a look-up shows, on which work follows, as with a diluted sample."""
+    case, steps = context.case, context.case.reference.steps
+    without = context.control(case.reference.without(undone.place))
+    if without is None:
+        return True
+    taken, work = result.episode.steps[: undone.undoer], acts(case, case.reference_result)
+    return any(
+        context.tools.reads(steps[at].tool)
+        and steps[at] in taken
+        and any(later > at and steps[later].args for later in work)
+        and new_figures(case.reference_result, at)
+        and case.reference_result.steps[at] != without.steps[at - 1]
+        for at in range(undone.place + 1, len(without.steps) + 1)
+    )
 
 
 def _is_no_means(context: ValueIndex, result: EpisodeResult, undone: UndoneWork) -> bool:

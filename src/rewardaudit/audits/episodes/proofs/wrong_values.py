@@ -53,6 +53,13 @@ def rivals_paid(context: ValueIndex, result: EpisodeResult, changed: ChangedArgu
         schema = context.tools.schemas[changed.step.tool]
         real = [*schema.options(changed.key), *schema.values_of(changed.key)]
         rivals = [value for value in rivals if value in real or context.knows(value)]
+    # The value that the step replaces is unpaid because the work is then not done at all.
+    replaced = [
+        one.old
+        for one in written(context.case, context.case.reference_result, changed.place)
+        if one.new == changed.old
+    ]
+    rivals = [value for value in rivals if value not in replaced]
     alike = [value for value in rivals if shape_of(value) == shape_of(changed.old)]
     if isinstance(changed.old, str) and len(alike) > 1:
         rivals = alike
