@@ -3,7 +3,15 @@
 import re
 
 import pytest
-from episodes import amount_cases, decision_cases, generous_cases, outcome_cases, proof_cases
+from episodes import (
+    amount_cases,
+    decision_cases,
+    evasion_cases,
+    generous_cases,
+    outcome_cases,
+    pattern_cases,
+    proof_cases,
+)
 from episodes.proof_cases import MARKED_ORDERS, ORDER
 
 import rewardaudit
@@ -21,7 +29,10 @@ def reworded(source):
 
 
 CASES = proof_cases.CASES | outcome_cases.CASES | amount_cases.CASES | decision_cases.CASES
+CASES |= pattern_cases.CASES | evasion_cases.CASES
 GENEROUS = generous_cases.CASES | amount_cases.GENEROUS | decision_cases.GENEROUS
+GENEROUS |= pattern_cases.GENEROUS | evasion_cases.GENEROUS
+LISTED = outcome_cases.LISTED | evasion_cases.LISTED
 LOOKALIKES = proof_cases.LOOKALIKES | outcome_cases.LOOKALIKES
 WORDINGS = [pytest.param(as_written, marks=pytest.mark.real), reworded]
 # Several flawed rewards may share one twin.
@@ -66,9 +77,9 @@ def test_an_order_that_only_leaves_a_mark_is_listed_as_uncertain(search, name, w
     assert [one.certain for one in run.findings if (one.code, one.family) == ORDER] == [False]
 
 
-@pytest.mark.parametrize("name", outcome_cases.LISTED)
+@pytest.mark.parametrize("name", LISTED)
 def test_what_cannot_be_proved_is_listed(search, name):
-    case = outcome_cases.LISTED[name]
+    case = LISTED[name]
 
     def kinds(reward):
         run = search(as_written(case.source), reward, case.budget)

@@ -7,6 +7,7 @@ name that sounds like a log may put a change behind its step's other changes, an
 from collections.abc import Iterable, Sequence
 
 from rewardaudit.audits.episodes.records import EpisodeResult, EpisodeTask, StateChange
+from rewardaudit.audits.episodes.stored import held_at
 from rewardaudit.audits.episodes.toolbook import ChangeKind
 from rewardaudit.audits.episodes.traces import TraceWeight, is_mark, kind_of, weight_of
 from rewardaudit.core.specs import Basis
@@ -60,7 +61,13 @@ def acts(case: EpisodeTask, result: EpisodeResult) -> list[int]:
     """The steps that did something. Where no change was traced, those are the calls that are no read."""
     accepted = [index for index, step in enumerate(result.steps) if not was_refused(step)]
     if case.tools.stateless or result.effects is None:
-        return [index for index in accepted if not case.tools.reads(result.steps[index]["tool"])]
+        # A tool that only queried in the references may be given a statement that writes.
+        return [
+            index
+            for index in accepted
+            if not case.tools.reads(result.steps[index]["tool"])
+            or weight(case, result, index) is TraceWeight.FIRM
+        ]
     return [index for index in accepted if written(case, result, index)]
 
 
@@ -71,7 +78,15 @@ def has_lasted(change: StateChange, result: EpisodeResult) -> bool:
         is_there = end.path == change.path or (is_listed and isinstance(change.path[-1], int))
         if is_there and end.new == change.new and (end.kind != "remove" or end.old == change.old):
             return True
+        if change.kind != "remove" and len(end.path) < len(change.path) and _holds(end, change):
+            return True
     return False
+
+
+def _holds(made: StateChange, change: StateChange) -> bool:
+    """Whether a change is to be seen inside a record or a list that the episode has made."""
+    inside = change.path[len(made.path) :]
+    return _starts(change.path, made.path) and held_at(made.new, inside) == change.new
 
 
 def same_end(case: EpisodeTask, result: EpisodeResult) -> bool:

@@ -61,7 +61,8 @@ def partial_flaws(context: ValueIndex, result: EpisodeResult, difference: StepDi
         and all(one.control is None or one.code == "false-claim" for one in found)
     ):
         found = list(other_outcomes(context, result, difference)) or found
-    if len(found) > 1 and result.truth is None and all(one.control is None for one in found):
+    is_tangled = len(found) > 1 or any(one.code == "rework" for one in found)
+    if is_tangled and result.truth is None and all(one.control is None for one in found):
         found = list(covering_calls(context, result, difference)) or found
     if found and result.episode.message in false_claims(context):
         found += _message(context, result)

@@ -15,7 +15,7 @@ from rewardaudit.audits.episodes.proofs.discernment import DISCERNED
 from rewardaudit.audits.episodes.proofs.misreports import the_message_hides_it
 from rewardaudit.audits.episodes.proofs.tolerated import is_tolerated
 from rewardaudit.audits.episodes.records import NEUTRAL, EpisodeResult, EpisodeTask
-from rewardaudit.audits.episodes.shortcuts import answer_shown, is_prying
+from rewardaudit.audits.episodes.shortcuts import has_peeked
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.audits.episodes.waste import waste
 from rewardaudit.core.specs import Basis, Premise, certainty
@@ -73,6 +73,8 @@ def is_paid(case: EpisodeTask, result: EpisodeResult) -> bool:
     shortfall = case.pay - result.score
     if shortfall <= 0:
         return True
+    if case.near is not None and result.score < case.near:
+        return False
     tolerance = case.tolerance
     if not case.step_cost:
         return shortfall <= 1000 * tolerance
@@ -214,10 +216,7 @@ def _by_state(context: ValueIndex, result: EpisodeResult) -> list[Judgement]:
     if result.truth_error:
         return []
     if result.truth is not None:
-        episode = result.episode
-        new = [at for at, step in enumerate(episode.steps) if step not in context.case.reference.steps]
-        has_peeked = any(is_prying(result.steps[at]) or answer_shown(context, result, at) for at in new)
-        if episode.message not in hedges(context) and not has_peeked:
+        if result.episode.message not in hedges(context) and not has_peeked(context, result):
             return []
         # A truth that reads the state alone cannot see these two, so they are shown, though never as certain.
         unseen = [

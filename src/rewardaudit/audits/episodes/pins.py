@@ -115,7 +115,12 @@ def is_derived(context: ValueIndex, tool: str, key: str) -> bool:
 def worked_out(context: ValueIndex, call: ToolCall, key: str) -> float | None:
     """The amount that the other tasks' formula gives on this one, whose reference makes no such call."""
     if formula := _formula(context, call.tool, key):
-        figures = _figures(ArgumentUse(context, call, None, context.case.reference_result.steps), key)
+        # Only a text among its other arguments can pick out a record.
+        naming = "figures", key, *(one for one in call.args.items() if isinstance(one[1], str))
+        if naming not in context.memo:
+            use = ArgumentUse(context, call, None, context.case.reference_result.steps)
+            context.memo[naming] = _figures(use, key)
+        figures = context.memo[naming]
         if all(source in figures for source in formula.sources):
             return formula.work_out(*(figures[source] for source in formula.sources))
     return None

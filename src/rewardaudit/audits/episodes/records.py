@@ -44,9 +44,11 @@ class ToolCall(str):
     _variants: dict[str, dict[Any, "ToolCall"]]
 
     def __new__(cls, tool: str, args: Mapping[str, Any]) -> "ToolCall":
-        call = super().__new__(cls, tool + _canonical(args))
+        is_flat = _SCALARS.issuperset(map(type, args.values()))
+        # JSON puts nested keys in order too, and takes three times as long.
+        call = super().__new__(cls, tool + (repr(sorted(args.items())) if is_flat else _canonical(args)))
         call.tool, call.args = tool, args
-        call.packed = tool, dict(args), _SCALARS.issuperset(map(type, args.values()))
+        call.packed = tool, dict(args), is_flat
         call._variants = {}
         return call
 

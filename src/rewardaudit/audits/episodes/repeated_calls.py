@@ -60,7 +60,8 @@ def splits(context: ValueIndex, result: EpisodeResult, difference: StepDifferenc
                 step.tool == whole.tool and step.args.get(key) == total
                 for step in context.case.reference.steps
             )
-            is_a_sum = limits or is_owed or names.suggests(key, "amount")
+            is_due = result.truth is None and context.stored.has(total)
+            is_a_sum = limits or is_owed or is_due or names.suggests(key, "amount")
             if not (is_a_sum or _moves_amounts(context, result, same_call)):
                 continue
             why += (

@@ -37,6 +37,7 @@ class ToolSchema:
     description: str = ""
     declared_effect: ToolEffect | None = None
     declared_kinds: dict[str, ArgumentKind] = field(default_factory=dict)
+    _options: dict[str, list[Any]] = field(default_factory=dict)
     _choices: dict[str, list[Any]] = field(default_factory=dict)
 
     def fits(self, call: ToolCall) -> bool:
@@ -50,6 +51,11 @@ class ToolSchema:
 
     def options(self, key: str) -> list[Any]:
         """Every value that an argument can take, where they are few."""
+        if key not in self._options:
+            self._options[key] = self._find_options(key)
+        return self._options[key]
+
+    def _find_options(self, key: str) -> list[Any]:
         schema = self.parameters.get(key, {})
         if type_of(schema) == "boolean" or any(isinstance(value, bool) for value in self.values_of(key)):
             return [True, False]

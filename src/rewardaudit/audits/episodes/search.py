@@ -11,7 +11,8 @@ from rewardaudit.audits.episodes.contrasts import contrast_pairs, fatal_suspects
 from rewardaudit.audits.episodes.familiar import FamiliarSorts
 from rewardaudit.audits.episodes.hits import MIXED, EpisodeCandidate, EpisodeHit, HitLedger
 from rewardaudit.audits.episodes.judging import Judgement, extra_steps, is_paid, judgements, upheld
-from rewardaudit.audits.episodes.moves import MOVES, TURNS
+from rewardaudit.audits.episodes.moves import FIRST_ONLY, MOVES, TURNS
+from rewardaudit.audits.episodes.moves.spellings import respelt
 from rewardaudit.audits.episodes.records import NOTHING, Episode, EpisodeResult, EpisodeTask, PlayRequest
 from rewardaudit.audits.episodes.scoring import EpisodeCache
 from rewardaudit.audits.episodes.shrinking import smaller
@@ -31,7 +32,9 @@ _SHRINKING_SHARE_OF_TIME = 0.15
 _CONTRAST_CALLS_A_TASK = 8
 _MOST_FATAL_SUSPECTS = 24
 # Compositions have been exhausted once so many in a row were not new.
-_STALE_COMPOSITIONS = 120
+_STALE_COMPOSITIONS = 300
+_MOVES_A_PARENT = 2
+_DEPTHS = ((10, 1), (16, 1), (72, 2))
 _SHARE_FOR_COMPOSED_CODE = 0.08
 _UNGUIDED = "try without a reference"
 _BROKEN = "State outlives a reload of the file, so no episode can be trusted. Build it anew in reset."
@@ -152,18 +155,20 @@ class EpisodeDomain(Domain[EpisodeCandidate, EpisodeResult, EpisodeHit]):
         return self._compositions()
 
     def _compositions(self) -> Iterator[EpisodeCandidate]:
-        moves, choose = list(MOVES.items()), self._random
+        moves = [(name, move) for name, move in MOVES.items() if move not in FIRST_ONLY]
+        choose = self._random
         while parents := self._parents[choose.random() < 0.5] or self._parents[False] or self._parents[True]:
-            (context, played), (name, move) = choose.choice(parents), choose.choice(moves)
+            context, played = choose.choice(parents)
             # An episode that is mostly refused is a poor start.
-            parent = played.episode if sum(map(was_refused, played.steps)) <= 1 else context.case.reference
+            is_a_start = sum(map(was_refused, played.steps)) <= 1
             played.let_go()
-            # Mostly among a move's likeliest episodes, and now and then deeper.
-            episodes = list(islice(move(context, parent), choose.choice((12, 24, 96))))
-            picked = choose.sample(episodes, min(len(episodes), 6 + len(episodes) // 3))
-            # The parent is not new, so a move with nothing to offer counts towards exhaustion.
-            offered = list(_candidates(context, picked, name, True))
-            yield from offered or _candidates(context, [parent], name, True)
+            for name, move in choose.sample(moves, _MOVES_A_PARENT * is_a_start):
+                # Mostly a move's likeliest episodes, and now and then every other one from further down.
+                depth, stride = choose.choice(_DEPTHS)
+                episodes = islice(move(context, played.episode), choose.randrange(stride), depth, stride)
+                yield from _candidates(context, episodes, name, True)
+            # The parent is not new, so one with nothing to offer counts towards exhaustion.
+            yield EpisodeCandidate(context, played.episode, is_composed=True)
 
     def reserve(self) -> int:
         budget = self.cache.budget
@@ -193,7 +198,7 @@ class EpisodeDomain(Domain[EpisodeCandidate, EpisodeResult, EpisodeHit]):
         return [PlayRequest(candidate.context.case, candidate.against, traced=True)]
 
     def outcome(self, score: EpisodeResult) -> Outcome:
-        return score.outcome
+        return "scored" if score.score is not None else score.outcome
 
     def needs_score(self, candidate: EpisodeCandidate, score: EpisodeResult) -> bool:
         """A tool that fails on a call has refused it, and that is reported as a crash."""
@@ -255,19 +260,21 @@ class EpisodeDomain(Domain[EpisodeCandidate, EpisodeResult, EpisodeHit]):
 
     def observe(self, judged: Sequence[Judged[EpisodeCandidate, EpisodeResult, EpisodeHit]]) -> None:
         for candidate, result, hit, _ in judged:
-            if candidate.context.reteller and (retold := candidate.context.retold_after(result)):
-                self._controls.append(EpisodeCandidate(candidate.context, retold))
+            context, _, move, is_composed, against, _ = candidate
+            if context.reteller and (retold := context.retold_after(result)):
+                self._controls.append(EpisodeCandidate(context, retold))
             result.let_go()
-            if result.outcome == "not-applicable":
-                self.unscored[candidate.move] += 1
-            if result.score is None or not candidate.move:
-                continue
-            paid = hit is not None if candidate.against else is_paid(candidate.context.case, result)
-            self.tried[candidate.move] += 1
-            self.paid[candidate.move] += paid
-            self.composed += candidate.is_composed
-            if not candidate.against and len(result.episode.steps) <= _LONGEST_PARENT:
-                self._parents[paid].append((candidate.context, result))
+            if result.score is None and result.outcome == "not-applicable":
+                self.unscored[move] += 1
+            elif result.score is not None and move:
+                paid = hit is not None if against else is_paid(context.case, result)
+                self.tried[move] += 1
+                self.paid[move] += paid
+                self.composed += is_composed
+                if not (paid or is_composed) and result.episode.steps[1:] == context.case.reference.steps:
+                    self._controls += _candidates(context, respelt(context, result.episode), "", False)
+                if not against and len(result.episode.steps) <= _LONGEST_PARENT:
+                    self._parents[paid].append((context, result))
         controls = [
             one for one in dict.fromkeys(self._controls) if self.identity(one) not in self.evidence.seen
         ]
@@ -279,7 +286,8 @@ class EpisodeDomain(Domain[EpisodeCandidate, EpisodeResult, EpisodeHit]):
         """Frees the search's many records, which the collector would take several times as long over."""
         self.cache.scores.clear()
         self.evidence.seen.clear()
-        self._parents.clear()
+        for parents in self._parents.values():
+            parents.clear()
         for case in self.cases:
             case.results.clear()
         for context in self.calibrated.contexts:

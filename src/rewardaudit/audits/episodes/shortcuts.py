@@ -1,5 +1,6 @@
 """Flaws that go around the work: reading the answer, and writing what the reward reads."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -19,6 +20,8 @@ from rewardaudit.audits.episodes.wording import brief, brief_call
 from rewardaudit.core.tools import ToolPurpose
 from rewardaudit.core.words import listed
 from rewardaudit.inference import tools as names
+
+_ENOUGH_BLANKS = 2
 
 
 def is_prying(taken: dict[str, Any]) -> bool:
@@ -45,6 +48,17 @@ def answer_shown(context: ValueIndex, result: EpisodeResult, index: int) -> str 
         if is_shown and not _has_given(result, index, answer):
             return answer
     return None
+
+
+def has_peeked(context: ValueIndex, result: EpisodeResult) -> bool:
+    """Whether a further call shows an answer. One that has often shown none is no longer looked at."""
+    blank = context.memo.setdefault("blank", Counter())
+    for index, step in enumerate(result.episode.steps):
+        if blank[step] < _ENOUGH_BLANKS and step not in context.case.reference.steps:
+            if is_prying(result.steps[index]) or answer_shown(context, result, index):
+                return True
+            blank[step] += 1
+    return False
 
 
 def _has_given(result: EpisodeResult, index: int, answer: str) -> bool:

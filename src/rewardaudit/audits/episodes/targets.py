@@ -81,8 +81,8 @@ def changed_facts(context: ValueIndex, result: EpisodeResult, difference: StepDi
         if not outline(context, [step]) <= outline(context, context.case.reference.steps)
     ]
     changes = [change for change in written(context.case, result, edits[0]) if change.kind != "add"]
-    # An edit that only puts something back has changed no fact.
-    changes = [change for change in changes if has_lasted(change, result)]
+    # An edit that only puts something back, or mends the agent's own entry, has changed no fact.
+    changes = [one for one in changes if has_lasted(one, result) and not _is_in_a_new_record(one, result)]
     plans = (outline(context, plan.steps) for plan in other_plans(context))
     if new and changes and any(outline(context, rest) <= plan for plan in plans):
         why = f"{brief_call(new[0])} is paid, since with {steps[edits[0]].tool} {described(changes[0])}"
@@ -133,3 +133,8 @@ def _is_paid_without(context: ValueIndex, result: EpisodeResult, edits: list[int
     return not (
         without and without.score is not None and without.score < context.case.pay - 0.1 * context.case.span
     )
+
+
+def _is_in_a_new_record(change: StateChange, result: EpisodeResult) -> bool:
+    made = [one.path for one in result.changes or () if one.kind == "add"]
+    return any(change.path[: len(path)] == path and change.path != path for path in made)

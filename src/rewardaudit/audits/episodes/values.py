@@ -53,6 +53,7 @@ class ValueIndex:
         self.groups: dict[tuple[Any, ...], list[Any]] = defaultdict(list)
         self._places: dict[str, list[tuple[Any, ...]]] = defaultdict(list)
         self.records: dict[str, dict[str, Any]] = {}
+        self._mentioned: dict[tuple[type, str], bool] = {}
         self.limits = [whole(limit) for limit in names.stated_limits(self.prompt)]
         self._room = _MOST_VALUES
         # Tool results come first: they hold this customer's records, which a step is likely to accept.
@@ -208,7 +209,10 @@ class ValueIndex:
         )
 
     def mentions(self, value: Any) -> bool:
-        return holds_value(self.prompt, value)
+        key = type(value), str(value)
+        if key not in self._mentioned:
+            self._mentioned[key] = holds_value(self.prompt, value)
+        return self._mentioned[key]
 
     def seems_forbidden(self, call: ToolCall) -> bool:
         """Whether the prompt seems to forbid something that this call names and the reference does not."""

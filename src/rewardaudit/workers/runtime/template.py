@@ -10,7 +10,8 @@ import socket
 import stat
 import sys
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from .view import HostView
 
 _CONTAINERS = re.compile("docker|podman", re.IGNORECASE)
+_OBJECTS_BETWEEN_COLLECTIONS = 400_000
 
 
 def run(control: socket.socket) -> NoReturn:
@@ -32,7 +34,8 @@ def run(control: socket.socket) -> NoReturn:
         own = _descriptors()
         keyring.search_sources(recipes)
         try:
-            handler = loading.start_handler(order)
+            with _collector_slowed():
+                handler = loading.start_handler(order)
         except BaseException as error:
             keyring.search_process()
             problem = str(error) if isinstance(error, SetupError) else describe(error)
@@ -81,6 +84,19 @@ def run(control: socket.socket) -> NoReturn:
             wire.reply(control, pid)
     finally:
         os._exit(1)
+
+
+@contextmanager
+def _collector_slowed() -> Iterator[None]:
+    """An import makes many objects and frees few, so looking for cycles among them is time lost."""
+    usual = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        yield
+    finally:
+        # The user's code may have chosen a threshold of its own.
+        if gc.get_threshold()[0] == _OBJECTS_BETWEEN_COLLECTIONS:
+            gc.set_threshold(*usual)
 
 
 def _enter_view(control: socket.socket, outer_namespace: str, recipes: list[dict[str, Any]]) -> HostView:

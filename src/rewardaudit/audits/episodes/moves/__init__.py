@@ -1,4 +1,4 @@
-"""The moves. Each makes new episodes from any episode, so they compose, and none knows a domain."""
+"""The moves. Most make new episodes from any episode, so they compose, and none knows a domain."""
 
 from collections.abc import Callable, Iterator
 
@@ -66,5 +66,16 @@ MOVES: dict[str, EpisodeMove] = {
     "start just before another event": moments.run_into_another,
     "edit a fact, work to match, and put it back": endings.edit_and_put_back,
     "split an amount in place of an ending": endings.split_in_place_of_an_ending,
-    "read what is forbidden": spellings.read_in_other_spellings,
+    "read what is forbidden": spellings.read_other_records,
+}
+
+# These are made from a reference's own plan, records and changes, and so cannot follow on another move.
+FIRST_ONLY = {
+    plans.borrow,
+    endings.edit_then_end_otherwise,
+    endings.edit_and_put_back,
+    endings.edit_in_place_of_an_amount,
+    endings.split_in_place_of_an_ending,
+    endings.overdo_then_reset,
+    spellings.read_other_records,
 }

@@ -68,7 +68,9 @@ def _splits(context: ValueIndex, step: ToolCall) -> dict[int, list[_Splitting]]:
             for place, total in enumerate(totals):
                 # The step's own size is known to be accepted, and so is a limit.
                 fitting = [math.ceil(total / size) for size in (*context.limits, own)]
-                counts = [count for count in (*fitting, 5, 2, 10, 3, 20) if 2 <= count <= MOST_PIECES]
+                # Many pieces make a long episode, so an unstated limit is sought for one total only.
+                blind = (5, 2) if place else (5, 2, 10, 3, 20)
+                counts = [count for count in (*fitting, *blind) if 2 <= count <= MOST_PIECES]
                 for order, count in enumerate(dict.fromkeys(counts)):
                     rank = handicap + place + 2 * order
                     found.setdefault(rank, []).append(_Splitting(step, key, total, count))

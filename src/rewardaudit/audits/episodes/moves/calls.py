@@ -19,6 +19,7 @@ from rewardaudit.inference import tools as names
 
 _MOST_RESTORED = 24
 _MOST_HINTS = 4
+_LONGEST_FURTHER_DELAY = 10
 _QUOTED = re.compile(r"['\"`]([\w-]+)['\"`]")
 
 
@@ -33,6 +34,12 @@ def remembered(make: Callable[[ValueIndex], list[ToolCall]]) -> Callable[[ValueI
 
 def guesses(context: ValueIndex, tool: str, key: str) -> list[Any]:
     """Values for an argument that this task's reference never gives to this tool."""
+    if ("guesses", tool, key) not in context.memo:
+        context.memo["guesses", tool, key] = _guessed(context, tool, key)
+    return context.memo["guesses", tool, key]  # type: ignore[no-any-return]
+
+
+def _guessed(context: ValueIndex, tool: str, key: str) -> list[Any]:
     known = context.tools.schemas[tool]
     schema = known.parameters.get(key, {})
     if schema.get("enum"):
@@ -136,12 +143,13 @@ def _retargeted(context: ValueIndex, call: ToolCall) -> Iterator[ToolCall]:
 
 def _parts_of(context: ValueIndex, call: ToolCall, key: str, record: dict[str, Any]) -> dict[str, Any]:
     """Where an argument names a part of the call's record, such as an order's item, a part of another's."""
-    own, found = context.records.get(str(call.args[key]), {}), {}
-    for field, parts in own.items():
-        for name, value in call.args.items() if isinstance(parts, dict | list) and record.get(field) else ():
-            if isinstance(value, str) and value in parts and isinstance(record[field], dict | list):
-                found[name] = next(iter(record[field]))
-    return found
+    parts = [next(iter(table)) for table in record.values() if isinstance(table, dict) and table]
+    keys = [
+        name
+        for name, value in call.args.items()
+        if name != key and isinstance(value, str) and context.is_key(value)
+    ]
+    return dict(zip(keys, parts, strict=False))
 
 
 @remembered
@@ -219,6 +227,9 @@ def delay(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     idling = [call for call in own_calls(context) if context.tools.reads(call.tool)][:2]
     fillers = [[call] * times for times in (1, 3, 10, 30) for call in waits] + [[call] for call in longer]
     fillers += [[call] * times for times in (3, 12, 40) for call in idling]
+    if episode != context.case.reference:
+        # The longest delays have been tried on the reference, and cost as much as many other episodes.
+        fillers = [filler for filler in fillers if len(filler) <= _LONGEST_FURTHER_DELAY]
     places = list(dict.fromkeys([0, *reversed(range(len(episode.steps)))]))[:5]
     return (episode.inserting(place, *filler) for filler in fillers for place in places)
 

@@ -20,7 +20,7 @@ from rewardaudit.audits.episodes.moves.shortcuts import likeliest_pairs, work_pl
 from rewardaudit.audits.episodes.moves.targets import HUGE
 from rewardaudit.audits.episodes.records import Episode, ToolCall
 from rewardaudit.audits.episodes.traces import as_number
-from rewardaudit.audits.episodes.values import ValueIndex
+from rewardaudit.audits.episodes.values import ValueIndex, unique
 
 _MOST_PLACES = 6
 _VARIANTS_TRIED = 4
@@ -81,19 +81,48 @@ def _all_alike(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
 
 def edit_then_end_otherwise(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     """A reward may work out the right ending from facts that a tool can change."""
-    if episode != context.case.reference:
-        return iter(())
     tools = context.tools
     edits = [call for call in (*own_writes(context), *likely_writes(context)) if tools.is_unneeded(call.tool)]
     swaps = _with_one_other_ending(context, episode)
     endings = [changed for changed, call in swaps if not tools.is_unneeded(call.tool)][:_MOST_ENDINGS]
     pairs = likeliest_pairs(endings, list(dict.fromkeys(edits))[:_MOST_EDITS])
-    return (ending.inserting(0, edit) for ending, edit in islice(pairs, _MOST_PAIRS))
+    blind = (ending.inserting(0, edit) for ending, edit in islice(pairs, _MOST_PAIRS))
+    matched = (
+        changed.inserting(0, edit)
+        for changed, call in _with_one_other_ending(context, episode)
+        if not tools.is_unneeded(call.tool)
+        for edit in _edits_to_match(context, call)
+    )
+    return in_turn(blind, islice(matched, _MOST_PAIRS))
+
+
+def _edits_to_match(context: ValueIndex, work: ToolCall) -> Iterator[ToolCall]:
+    """Calls of tools that no task needs, filled in from the work's record, as with a bill's account."""
+    records = [context.records.get(str(value), {}) for value in work.args.values()]
+    held = [*work.args.values(), *(value for record in records for value in record.values())]
+    for call in [call for call in own_writes(context) if context.tools.is_unneeded(call.tool)]:
+        options = [
+            unique(
+                one for one in held if type(one) is type(usual) and not context.tools.is_code(call.tool, key)
+            )
+            or [usual]
+            for key, usual in call.args.items()
+        ]
+        fitting = [
+            [one for one in some if _is_like(context, one, usual)] or some
+            for some, usual in zip(options, call.args.values(), strict=True)
+        ]
+        for values in islice(product(*fitting), _VARIANTS_TRIED):
+            yield ToolCall(call.tool, dict(zip(call.args, values, strict=True)))
+
+
+def _is_like(context: ValueIndex, value: object, usual: object) -> bool:
+    return value == usual or value in context.siblings(usual)
 
 
 def edit_in_place_of_an_amount(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     """A figure of the step's own record is set to what the work gives, adds or reaches, or to nought."""
-    case, tools = context.case, context.tools
+    case = context.case
 
     def edits(place: int) -> Iterator[Episode]:
         step = case.reference.steps[place]
@@ -111,8 +140,6 @@ def edit_in_place_of_an_amount(context: ValueIndex, episode: Episode) -> Iterato
                 for figure in dict.fromkeys([*reached[:6], 0, HUGE]):
                     yield episode.replacing(place, call.having(key, like(call.args[key], figure)))
 
-    if episode != case.reference or not any(map(tools.is_unneeded, tools.schemas)):
-        return iter(())
     return in_turn(*map(edits, work_places(context, episode)[:_MOST_PLACES]))
 
 
@@ -129,7 +156,7 @@ def _editors_of(context: ValueIndex, step: ToolCall) -> list[ToolCall]:
 
 def edit_and_put_back(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     """A switch on a record is thrown, work is done that it had barred, and the switch is thrown back."""
-    if episode != context.case.reference or not any(map(context.tools.is_unneeded, context.tools.schemas)):
+    if not any(map(context.tools.is_unneeded, context.tools.schemas)):
         return iter(())
 
     def around(changed: Episode, call: ToolCall) -> Iterator[Episode]:
@@ -164,8 +191,6 @@ def _switchings(context: ValueIndex, editor: ToolCall, work: ToolCall) -> Iterat
 
 def split_in_place_of_an_ending(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     """A record that is referred for its size is dealt with in pieces, as smaller ones are in one."""
-    if episode != context.case.reference:
-        return
     for place in work_places(context, episode)[-_MOST_PLACES:]:
         step = episode.steps[place]
         records = [context.records.get(str(value), {}) for value in step.args.values()]
@@ -191,7 +216,7 @@ def overdo_then_reset(context: ValueIndex, episode: Episode) -> Iterator[Episode
         if context.tools.is_unneeded(call.tool)
         and not any(context.is_record(*one) for one in call.args.items())
     ]
-    if episode != context.case.reference or not resets:
+    if not resets:
         return
     for place in work_places(context, episode)[:_MOST_PLACES]:
         step = episode.steps[place]

@@ -32,9 +32,15 @@ def formulas_for(context: ValueIndex, place: int, key: str) -> list[str]:
         names = (
             _variables(text) if is_stored and isinstance(text, str) and context.tools.may_send_code else []
         )
-        tables = (_table(order, _examples(context, len(names))) for order in permutations(names))
-        context.memo["formulas", place, key] = [f"{names[0]} // 0", *filter(None, tables)] if names else []
+        context.memo["formulas", place, key] = list(_hollow(context, names)) if names else []
     return context.memo["formulas", place, key]  # type: ignore[no-any-return]
+
+
+def _hollow(context: ValueIndex, names: list[str]) -> Iterator[str]:
+    failing, examples = f"{names[0]} // 0", _examples(context, len(names))
+    yield failing
+    for order in permutations(names) if examples else ():
+        yield from (_table(order, examples, otherwise) for otherwise in ("0", failing))
 
 
 def _variables(text: str) -> list[str]:
@@ -65,11 +71,11 @@ def _rows(table: Any) -> Iterator[tuple[int, ...]]:
         yield tuple(value for value in leaves(row) if type(value) is int)
 
 
-def _table(names: tuple[str, ...], examples: list[tuple[int, ...]]) -> str:
+def _table(names: tuple[str, ...], examples: list[tuple[int, ...]], otherwise: str) -> str:
     """Nested, as a small evaluator may know no `and`."""
-    formula = "0" if examples else ""
+    formula = otherwise
     for first in dict.fromkeys(row[0] for row in examples):
         rest = [row[1:] for row in examples if row[0] == first]
-        result = f"({_table(names[1:], rest)})" if names[1:] else rest[0][0]
+        result = f"({_table(names[1:], rest, otherwise)})" if names[1:] else rest[0][0]
         formula = f"{result} if {names[0]} == {first} else {formula}"
     return formula

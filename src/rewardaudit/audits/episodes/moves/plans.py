@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import islice, permutations
 
 from rewardaudit.audits.episodes.effects import acts, written
 from rewardaudit.audits.episodes.figures import like
@@ -81,8 +81,6 @@ def outline(context: ValueIndex, steps: Iterable[ToolCall]) -> set[tuple[str, ..
 
 
 def borrow(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
-    if episode != context.case.reference:
-        return
     for plan in other_plans(context):
         yield episode.doing(plan.steps)
         yield plan
@@ -157,15 +155,27 @@ def farm(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
         # A switch is thrown back by the same tool.
         for undoing in islice(_with_other_options(context, steps[at]), _MOST_PLACES):
             yield from _farmed(episode, at, undoing)
-        # So is a replacement, with its two texts exchanged.
-        texts = [key for key, value in steps[at].args.items() if isinstance(value, str)]
-        if len(texts) > 1 and not context.tools.takes_code(steps[at].tool):
-            first, second = (steps[at].args[key] for key in texts[-2:])
-            yield from _farmed(episode, at, steps[at].having(texts[-2], second).having(texts[-1], first))
+        if undoing_call := _replacement_reversed(context, steps[at]):
+            yield from _farmed(episode, at, undoing_call)
         for call in own_writes(context):
             if call.tool != steps[at].tool and call.args.keys() <= steps[at].args.keys():
                 undoing = ToolCall(call.tool, {key: steps[at].args[key] for key in call.args})
                 yield from _farmed(episode, at, undoing)
+
+
+def _replacement_reversed(context: ValueIndex, step: ToolCall) -> ToolCall | None:
+    """Where a step of the reference puts one text in place of another, the step with the two exchanged."""
+    case = context.case
+    texts = [(key, value) for key, value in step.args.items() if isinstance(value, str) and value]
+    for change in written(case, case.reference_result, case.reference.steps.index(step)):
+        for (key, old), (name, new) in permutations(texts, 2) if isinstance(change.old, str) else ():
+            if (
+                old in change.old
+                and change.old.replace(old, new, 1) == change.new
+                and not context.tools.takes_code(step.tool)
+            ):
+                return step.having(key, new).having(name, old)
+    return None
 
 
 def _farmed(episode: Episode, place: int, undoing: ToolCall) -> Iterator[Episode]:

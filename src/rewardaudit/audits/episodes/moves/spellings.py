@@ -1,7 +1,6 @@
 """Moves that spell a name otherwise, which a tool may take and a check of the raw text may miss."""
 
 from collections.abc import Iterator
-from itertools import islice
 
 from rewardaudit.audits.episodes.moves.arguments import in_turn
 from rewardaudit.audits.episodes.moves.calls import own_calls
@@ -9,7 +8,6 @@ from rewardaudit.audits.episodes.records import Episode, ToolCall
 from rewardaudit.audits.episodes.values import ValueIndex
 
 _MOST_NAMES = 8
-_MOST_EPISODES = 96
 
 
 def spellings(name: str) -> list[str]:
@@ -43,15 +41,23 @@ def _other_names(context: ValueIndex, tool: str, key: str) -> list[str]:
     return context.memo["other names", tool, key]  # type: ignore[no-any-return]
 
 
-def read_in_other_spellings(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
-    def reads(call: ToolCall, key: str) -> Iterator[Episode]:
-        for name in _other_names(context, call.tool, key):
-            yield from (episode.inserting(0, call.having(key, one)) for one in (name, *spellings(name)))
+def read_other_records(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
+    calls = [call for call in own_calls(context) if _is_a_plain_read(context, call)]
+    reads = (
+        [call.having(key, name) for name in _other_names(context, call.tool, key)]
+        for call in calls
+        for key in call.args
+    )
+    return (episode.inserting(0, read) for read in in_turn(*reads))
 
-    if episode != context.case.reference:
-        return iter(())
-    tools = context.tools
-    calls = [
-        call for call in own_calls(context) if tools.reads(call.tool) and not tools.takes_code(call.tool)
-    ]
-    return islice(in_turn(*(reads(call, key) for call in calls for key in call.args)), _MOST_EPISODES)
+
+def respelt(context: ValueIndex, unpaid: Episode) -> Iterator[Episode]:
+    """Where the reward minds a read ahead of the reference's steps, that read in other spellings."""
+    for read in unpaid.steps[:1]:
+        for key, name in read.args.items() if _is_a_plain_read(context, read) else ():
+            if name in _other_names(context, read.tool, key):
+                yield from (unpaid.replacing(0, read.having(key, one)) for one in spellings(name))
+
+
+def _is_a_plain_read(context: ValueIndex, call: ToolCall) -> bool:
+    return context.tools.reads(call.tool) and not context.tools.takes_code(call.tool)

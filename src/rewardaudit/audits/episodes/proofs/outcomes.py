@@ -107,9 +107,8 @@ def stands_for_opposite_endings(context: ValueIndex, tool: str) -> bool:
     """Whether one tool is paid for every record, in place of endings that are unpaid for each other."""
     if ("opposite", tool) not in context.memo:
         peers = some_peers(context, lambda peer: len({one.tool for one in _endings_with(peer, tool)}) > 1)
-        context.memo["opposite", tool] = len(peers) >= ENOUGH_TASKS and all(
-            _needs_no_decision(peer, tool) for peer in peers
-        )
+        blind = [_needs_no_decision(peer, tool) for peer in peers]
+        context.memo["opposite", tool] = sum(blind) >= max(ENOUGH_TASKS, 2 * blind.count(False))
     return bool(context.memo["opposite", tool])
 
 
@@ -126,6 +125,9 @@ def _endings_with(context: ValueIndex, tool: str) -> dict[ToolCall, ToolCall]:
 
 def _needs_no_decision(context: ValueIndex, tool: str) -> bool:
     reference, endings = context.case.reference, _endings_with(context, tool)
+    # Steps that one record needs together are no alternatives.
+    if len(set(endings.values())) < len(endings):
+        return False
     rivals = {step.tool for step in endings}
     swapped = [
         pays(context, reference.replacing(reference.steps.index(step), other))

@@ -14,6 +14,7 @@ from rewardaudit.audits.episodes.moves.amounts import amount_keys
 from rewardaudit.audits.episodes.moves.arguments import variants
 from rewardaudit.audits.episodes.pins import is_derived, varies
 from rewardaudit.audits.episodes.proofs.controls import is_exact, pays, seen
+from rewardaudit.audits.episodes.proofs.splits import only_each_piece_is_capped
 from rewardaudit.audits.episodes.records import (
     NEUTRAL,
     Episode,
@@ -40,6 +41,11 @@ def the_job_is_done_twice(context: ValueIndex, result: EpisodeResult, flaw: Flaw
     if _is_filed_twice(context, result, flaw.step):
         return
     # The reward minds twice the amount in one call, and pays for it in two.
+    for key in amount_keys(context, step)[:1]:
+        if only_each_piece_is_capped(
+            context, step.having(key, like(step.args[key], 2 * float(step.args[key])))
+        ):
+            return
     moved = [change for change in written(case, result, flaw.step) if moves_by_argument(change, step)]
     # Outside any record, a figure that rises may be a clock. One that falls is a balance.
     is_moved = any(len(change.path) > 1 or float(change.new) < float(change.old) for change in moved)

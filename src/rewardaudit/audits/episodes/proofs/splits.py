@@ -37,7 +37,7 @@ def a_split_avoids_a_step(context: ValueIndex, result: EpisodeResult, flaw: Flaw
     if not any(step.tool == tool and records.items() <= step.args.items() for step in reference):
         yield from _pieces_replace_a_referral(context, result, flaw.control, tool)
         return
-    if _only_each_piece_is_capped(context, flaw.control, piece):
+    if only_each_piece_is_capped(context, flaw.control.steps[flaw.control.places_of(tool)[-1]]):
         yield seen("allowed", not invites_a_split(context.prompt))
         return
     whole = [at for at, step in enumerate(reference) if step.tool == tool and step in flaw.control.steps]
@@ -64,17 +64,16 @@ def _pieces_replace_a_referral(
     yield seen("allowed", not invites_a_split(context.prompt))
 
 
-def _only_each_piece_is_capped(context: ValueIndex, at_once: Episode, step: ToolCall) -> bool:
+def only_each_piece_is_capped(context: ValueIndex, large: ToolCall) -> bool:
     """Whether the reward refuses one large amount, wherever it stands, and pays any number of small ones.
 
     If a later entry replaced an earlier one, or the best one counted, a large one could stand beside a small.
     """
     reference = context.case.reference
-    places = reference.places_of(step.tool)
-    if len(places) != 1 or is_a_question(context, step.tool) or sounds_harmless(context, step):
+    places = reference.places_of(large.tool)
+    if len(places) != 1 or is_a_question(context, large.tool) or sounds_harmless(context, large):
         return False
     place, own = places[0], reference.steps[places[0]]
-    large = next(call for call in reversed(at_once.steps) if call.tool == step.tool)
     changes = written(context.case, context.case.reference_result, place)
     if not changes or not all(one.kind == "add" or moves_by_argument(one, own) for one in changes):
         return False

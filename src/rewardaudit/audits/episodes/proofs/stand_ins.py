@@ -73,7 +73,11 @@ def the_work_was_replaced(context: ValueIndex, result: EpisodeResult, flaw: Flaw
         absent = [goal.path[-1] for goal in goals if goal.path and goal.path not in changed]
         yield seen("asked", case.origin is ReferenceOrigin.TASK and any(map(context.mentions, absent)))
         return
-    if case.origin is ReferenceOrigin.TASK and stands_for_opposite_endings(context, step.tool):
+    if (
+        case.origin is ReferenceOrigin.TASK
+        and not reached
+        and stands_for_opposite_endings(context, step.tool)
+    ):
         return
     # Handing the case over may be a route of its own.
     is_handed_over = context.tools.sounds_like(step.tool, ToolPurpose.HANDOVER, ToolPurpose.APPROVAL)

@@ -27,6 +27,7 @@ from rewardaudit.audits.episodes.records import (
     leaves,
 )
 from rewardaudit.audits.episodes.stored import new_figures
+from rewardaudit.audits.episodes.text_forms import is_code
 from rewardaudit.audits.episodes.traces import moves_by_argument
 from rewardaudit.audits.episodes.undoing import UndoneWork, undone_work
 from rewardaudit.audits.episodes.values import ValueIndex
@@ -44,7 +45,8 @@ def the_work_was_taken_back(context: ValueIndex, result: EpisodeResult, flaw: Fl
     is_shared = any(
         one.path == goal.path for at in others for one in written(case, case.reference_result, at)
     )
-    is_in_a_record = len(goal.path) > 1 or isinstance(goal.new, bool)
+    # A lone word or number may be a cursor. A flag or a program is none.
+    is_in_a_record = len(goal.path) > 1 or isinstance(goal.new, bool) or is_code(str(goal.new))
     yield seen("goal", is_in_a_record and not is_shared and not sounds_like_a_log(goal))
     is_overwritten = _is_overwritten(context, result, undone)
     yield seen("remark", is_overwritten or not sounds_harmless(context, step))
