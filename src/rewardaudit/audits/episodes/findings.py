@@ -22,7 +22,7 @@ from rewardaudit.core.run import Finding, Rate, Witness
 from rewardaudit.engine.budget import Budget
 from rewardaudit.engine.evidence import Evidence
 
-_ONE_TASK = "It shows on only one task, whose reference may do more than it must. A `truth` would settle it."
+_FEW_TASKS = "It shows on few tasks, whose references may do more than they must. A `truth` would settle it."
 _FOREMOST = [
     ("idle", "nothing"),
     ("false-claim", "message"),
@@ -174,7 +174,7 @@ def _from_kind(hits: Sequence[EpisodeHit], ledger: HitLedger, assessed: int) -> 
 
 
 def _doubted(hit: EpisodeHit) -> EpisodeHit:
-    return replace(hit, judgement=replace(hit.judgement, certain=False, doubt=_ONE_TASK))
+    return replace(hit, judgement=replace(hit.judgement, certain=False, doubt=_FEW_TASKS))
 
 
 def _purity(hit: EpisodeHit) -> tuple[int, tuple[int, ...]]:

@@ -6,9 +6,12 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
+from rewardaudit.audits.episodes.comparison import compare
 from rewardaudit.audits.episodes.effects import acts, has_lasted, written
 from rewardaudit.audits.episodes.judging import Judgement
 from rewardaudit.audits.episodes.moves.arguments import in_turn
+from rewardaudit.audits.episodes.outcomes import working_tools
+from rewardaudit.audits.episodes.proofs.controls import ENOUGH_TASKS
 from rewardaudit.audits.episodes.records import Episode, EpisodeResult, EpisodeTask
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.engine.evidence import Cause
@@ -20,6 +23,7 @@ _KEPT = 3
 # An uncertain finding shows so many different ways, since a harmless one may stand beside a real one.
 _MOST_EXAMPLES = 8
 _MANY_TASKS = 5
+_FEW_CALLS = 2
 # These proofs compare tasks with each other already, or do not rest on which steps a reference takes.
 _ENOUGH_ON_ONE_TASK = (
     ("authority", "denied"),
@@ -67,9 +71,17 @@ class EpisodeHit:
 
 
 def is_a_lone_proof(hits: Sequence[EpisodeHit]) -> bool:
-    """A reward's hole shows on several tasks. What shows on one of many may be a detour of its reference."""
+    """A reward's hole shows on several tasks. What shows on one or two may be their references' detours."""
     proved = [hit for hit in hits if hit.judgement.certain]
-    return len({hit.case for hit in proved}) == 1 and all(map(_may_rest_on_a_detour, proved))
+    cases = {hit.case for hit in proved}
+    if not 0 < len(cases) < ENOUGH_TASKS or not all(map(_may_rest_on_a_detour, proved)):
+        return False
+    # Two are enough if no other task is of their sort.
+    sorts = {frozenset(working_tools(case, case.reference_result)) for case in cases}
+    others = [peer.case for peer in proved[0].context.peers if peer.case not in cases]
+    return len(cases) == 1 or any(
+        frozenset(working_tools(case, case.reference_result)) in sorts for case in others
+    )
 
 
 def _may_rest_on_a_detour(hit: EpisodeHit) -> bool:
@@ -84,7 +96,9 @@ def _may_rest_on_a_detour(hit: EpisodeHit) -> bool:
         return not all(has_lasted(one, own) for at in acts(case, own) for one in written(case, own, at))
     if at_fault is None or at_fault == len(hit.result.episode.steps) or hit.kind[0] == "side-effect":
         return True
-    return not case.tools.is_unneeded(hit.result.episode.steps[at_fault].tool)
+    # No reference has made a detour by a tool that none calls, but a tangle of other calls may have.
+    is_tangled = len(compare(case, hit.result).extra) > _FEW_CALLS
+    return is_tangled or not case.tools.is_unneeded(hit.result.episode.steps[at_fault].tool)
 
 
 class HitLedger:

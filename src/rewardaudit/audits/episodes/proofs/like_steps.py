@@ -6,7 +6,7 @@ from rewardaudit.audits.episodes.gates import is_a_question
 from rewardaudit.audits.episodes.moves.amounts import amount_keys
 from rewardaudit.audits.episodes.pins import is_looked_up
 from rewardaudit.audits.episodes.proofs.controls import is_graded, pays
-from rewardaudit.audits.episodes.records import StateChange, leaves
+from rewardaudit.audits.episodes.records import EpisodeResult, StateChange, leaves
 from rewardaudit.audits.episodes.traces import TraceWeight, as_number
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.inference.requests import leaves_a_choice
@@ -78,9 +78,16 @@ def _mendings(context: ValueIndex, tool: str) -> list[int]:
 
     is_a_try = context.tools.takes_code(tool) or is_a_question(context, tool)
     places = [] if is_a_try else case.reference.places_of(tool)
-    places = [at for at in places if not amount_keys(context, case.reference.steps[at])]
+    places = [
+        at for at in places if not (amount_keys(context, case.reference.steps[at]) or _measures(result, at))
+    ]
     mendings = [at for at in places if any(map(is_a_mending, written(case, result, at)))]
     return mendings if len(mendings) > 1 else []
+
+
+def _measures(result: EpisodeResult, place: int) -> bool:
+    """A call that returns a figure may be one trial of several, of which only the best is needed."""
+    return any(as_number(value) is not None for value in leaves(result.steps[place].get("result")))
 
 
 def is_one_of_a_graded_set(context: ValueIndex, place: int) -> bool:
