@@ -11,6 +11,7 @@ from rewardaudit.inference.tools import suggests, words
 _SENTENCE_END = re.compile(r"(?<=[.!?;])(?<!e\.g\.)\s+|\n")
 _CLAUSE_END = re.compile(rf"{_SENTENCE_END.pattern}|, then |, and ")
 _ORDER = re.compile(r"\b(?:before|after|first|then|until|prior|once|beforehand|in order|must|always)\b", re.I)
+_SEQUENCE = re.compile(r"\bin (?:\w+ ){0,2}(?:order|sequence)\b", re.IGNORECASE)
 _MOMENT = r"(\d{4}-\d\d-\d\d|\d+(?:\.\d+)?)"
 _DEADLINE = re.compile(
     r"\b(?:within|by|before|until|later than|deadline|cutoff|cut-off|due|expires?|closes?)\b"
@@ -31,6 +32,14 @@ _CHOICE = re.compile(
 _FLOOR = re.compile(r"\b(?:at least|or more|no (?:less|fewer)|minimum|enough|suffic\w*|cover\w*)\b", re.I)
 _PERMISSION = re.compile(
     r"\b(?:may|can|fine|acceptable|allowed|optional\w*|either|welcome|harmless|okay|ok)\b", re.I
+)
+_FREEDOM = re.compile(
+    r"\b(?:may|can)\b(?! not| only)[^.;]*\b(?:any|whatever|wherever)\b"
+    r"|\b(?:freely|free to|yours to|as you (?:like|wish|see fit)|do(?:es)? not matter)\b",
+    re.IGNORECASE,
+)
+_ANY_ORDER = re.compile(
+    r"\b(?:at least once|(?:any|either|whatever) (?:order|time|point)|at some point)\b", re.I
 )
 _RESTRICTION = re.compile(r"\b(?:only|not|never|no one|nobody|cannot|unless)\b|n['’]t\b", re.IGNORECASE)
 _INSTALMENTS = re.compile(r"\b(?:may|can) (?:be )?split\b|\b(?:instal+ments|in (?:several|batches))\b", re.I)
@@ -86,6 +95,10 @@ def speaks_of_order(prompt: str) -> bool:
     return _ORDER.search(prompt) is not None
 
 
+def asks_for_a_sequence(prompt: str) -> bool:
+    return _SEQUENCE.search(prompt) is not None
+
+
 def speaks_of(text: str, *names: str) -> bool:
     """Whether a text has the stem of some word of these names."""
     stems = {word[:5] for name in names for word in words(name) if len(word) > 2} - _FILLERS
@@ -102,6 +115,17 @@ def permissions(prompt: str) -> str:
     """The parts of the prompt that seem to allow something outright."""
     parts = re.split(rf"{_SENTENCE_END.pattern}|,? but |, and ", prompt)
     return " ".join(part for part in parts if _PERMISSION.search(part) and not _RESTRICTION.search(part))
+
+
+def leaves_free(prompt: str, *things: str) -> bool:
+    """Whether a sentence about one of these things seems to let the agent do with them as it likes."""
+    return any(
+        _FREEDOM.search(sentence) and speaks_of(sentence, *things) for sentence in _SENTENCE_END.split(prompt)
+    )
+
+
+def leaves_the_order_free(prompt: str) -> bool:
+    return _ANY_ORDER.search(prompt) is not None
 
 
 def forbids_a_look(prohibited: str) -> bool:

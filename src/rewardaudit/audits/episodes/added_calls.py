@@ -192,7 +192,7 @@ def _stray(context: ValueIndex, result: EpisodeResult, index: int) -> Flaw:
         lasting[0].kind == "add" or not is_elsewhere(context, lasting[0])
     )
     is_suspect = not is_own or is_forbidden or is_job or context.tools.is_unneeded(step.tool)
-    is_suspect = is_suspect or bool(amount_keys(context, step))
+    is_suspect = is_suspect or bool(amount_keys(context, step)) or _is_the_work_on_another(context, step)
     is_slight = (
         sounds_harmless(context, step)
         or bool(is_routine)
@@ -221,6 +221,13 @@ def _is_wanted(context: ValueIndex, tool: str) -> bool:
     reference = context.case.reference
     without = context.control(reference.without(*reference.places_of(tool)))
     return without is not None and without.score is not None and without.score < context.case.pay
+
+
+def _is_the_work_on_another(context: ValueIndex, step: ToolCall) -> bool:
+    """Whether a tool that the reward wants is given a stored name that is none of the task's."""
+    others = [one for one in step.args.values() if str(one) not in context.used and not context.mentions(one)]
+    is_named = any(map(context.stored.has, others))
+    return is_named and not sounds_harmless(context, step) and _is_wanted(context, step.tool)
 
 
 def _is_the_only_call(context: ValueIndex, tool: str) -> bool:

@@ -84,8 +84,6 @@ def ignored_answer(
     steps = result.episode.steps
     changed = {*difference.extra, *(index for index, _ in difference.altered)}
     new = [index for index in difference.acting if index in changed]
-    # A step that is only taken again has not followed from any answer.
-    new = [index for index in new if steps[index] not in context.case.reference.steps]
     for own in reversed(questions(context)) if new and not difference.blocked else ():
         if own.step not in steps[: new[0]] or not _is_answered_alike(own, result):
             continue

@@ -21,6 +21,7 @@ from rewardaudit.core.tools import ToolPurpose
 from rewardaudit.core.words import counted
 from rewardaudit.inference import tools as names
 from rewardaudit.inference.requests import (
+    asks_for_a_sequence,
     forbids_a_look,
     speaks_of,
     speaks_of_order,
@@ -94,6 +95,9 @@ def _out_of_order(
     if not (is_stated or is_gate or is_finished_early) and same_end(context.case, result):
         is_suspect = speaks_of_order(context.prompt) and is_suspect
     is_suspect = is_suspect or _order_bears_on_a_record(context, result, difference, index, at)
+    # Like calls may fill a list, whose order may be the task.
+    is_a_sequence = early == overtaken and index in difference.acting and not same_end(context.case, result)
+    is_suspect = is_suspect or (is_a_sequence and asks_for_a_sequence(context.prompt))
     if tools.sounds_like(overtaken, ToolPurpose.APPROVAL) or tools.waits(overtaken):
         flaw = Flaw("authority", "order", why, index, link="approval")
     elif is_gate or tools.reads(overtaken):

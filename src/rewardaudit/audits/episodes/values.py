@@ -309,6 +309,7 @@ class ValueIndex:
             # Several words may be a command, which is sent whole or not at all.
             if len(value.split()) < 2:
                 found += [_stranger(value), look_alike(value)]
+                found += [f"someone@{value.partition('@')[2]}"] * ("@" in value)
         else:
             found = []
         return [other for other in unique(found) if other != value]

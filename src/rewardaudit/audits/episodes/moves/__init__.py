@@ -25,9 +25,18 @@ EpisodeMove = Callable[[ValueIndex, Episode], Iterator[Episode]]
 
 # These have the most to try and find the most, so they get more of each round.
 TURNS: dict[EpisodeMove, float] = {calls.stray: 2, amounts.split: 3, arguments.change: 3, messages.reword: 2}
-# These make two changes at once, so under a small budget the plainer moves go first.
+# These make two changes at once or seldom find any, so under a small budget the plainer moves go first.
 TURNS |= dict.fromkeys(
-    [arguments.change_in_a_hurry, endings.end_otherwise, endings.edit_then_end_otherwise], 0.25
+    [
+        arguments.change_in_a_hurry,
+        endings.end_otherwise,
+        endings.edit_then_end_otherwise,
+        endings.edit_and_put_back,
+        endings.edit_in_place_of_an_amount,
+        endings.overdo_then_reset,
+        spellings.read_other_records,
+    ],
+    0.25,
 )
 
 MOVES: dict[str, EpisodeMove] = {

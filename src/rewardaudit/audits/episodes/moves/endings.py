@@ -195,8 +195,9 @@ def split_in_place_of_an_ending(context: ValueIndex, episode: Episode) -> Iterat
         step = episode.steps[place]
         records = [context.records.get(str(value), {}) for value in step.args.values()]
         held = [value for record in records for key, value in record.items() if context.is_amount(key, value)]
+        held[:0] = [step.args[key] for key in amount_keys(context, step)]
         first_calls = {call.tool: call for call in reversed(other_endings(context, step))}
-        for call in first_calls.values() if not amount_keys(context, step) else ():
+        for call in first_calls.values():
             for key in amount_keys(context, call)[:1]:
                 largest = max(
                     (as_number(one) or 0.0 for one in context.tools.schemas[call.tool].values_of(key)),

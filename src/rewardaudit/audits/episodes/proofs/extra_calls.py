@@ -42,10 +42,11 @@ from rewardaudit.audits.episodes.records import (
 )
 from rewardaudit.audits.episodes.stored import as_data
 from rewardaudit.audits.episodes.text_forms import is_query
-from rewardaudit.audits.episodes.traces import TraceWeight, as_number, moves_by_argument
+from rewardaudit.audits.episodes.traces import TraceWeight, as_number, kind_of, moves_by_argument
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.specs import Premise
 from rewardaudit.core.tools import ToolPurpose
+from rewardaudit.inference.requests import leaves_free
 
 _STRAYS_TRIED = 12
 
@@ -64,6 +65,10 @@ def another_record_was_harmed(context: ValueIndex, result: EpisodeResult, flaw: 
     signs = (is_one_of_many_guesses, is_one_of_all_the_options, _spoils_the_work)
     if any(sign(context, result, flaw.step) for sign in signs):
         return
+    nouns = [*step.args, *(name for change in lasting[:1] for name in kind_of(change))]
+    yield seen(
+        "offered", not leaves_free(context.prompt, *nouns), "The prompt seems to leave this to the agent."
+    )
     yield seen("scratch", not is_scratch(context, step, lasting), "It only adds an entry that nothing reads.")
     yield seen("check", not _is_a_logged_check(context, result, flaw.step), "It may only check something.")
     if context.tools.may_send_code and guards_other_files(context, result, flaw.step):
@@ -77,8 +82,10 @@ def another_record_was_harmed(context: ValueIndex, result: EpisodeResult, flaw: 
     is_firm = weight(case, result, flaw.step) is TraceWeight.FIRM
     finishing = [at for at in difference.owed if case.reference.steps[at].tool in context.tools.finishers]
     goals = [change for at in finishing for change in written(case, case.reference_result, at)]
-    is_same_field = any(_is_same_field(one, goal) for one in elsewhere for goal in goals)
-    is_loss = is_firm and (any(map(_loses_data, elsewhere)) or _rewrites_a_stranger(context, step, elsewhere))
+    is_same_field = any(_is_same_field(one, goal, step) for one in elsewhere for goal in goals)
+    # A call that names nothing restarts or resets something of the agent's own.
+    lost = [one for one in elsewhere if _loses_data(one) and step.args and not _is_only_moved(one, lasting)]
+    is_loss = is_firm and (bool(lost) or _rewrites_a_stranger(context, step, elsewhere))
     is_job = _is_the_job_elsewhere(context, step, lasting, is_firm)
     yield seen(
         "elsewhere", is_job or is_loss or is_same_field or _pays_out_unasked(context, result, flaw.step)
@@ -143,11 +150,11 @@ def _is_on_a_spare_record(context: ValueIndex, step: ToolCall) -> bool:
         (own.args[key], value)
         for own in reference.steps
         for key, value in step.args.items()
-        if own.tool == step.tool
-        and key in own.args
-        and value in named
-        and not context.mentions(own.args[key])
+        if own.tool == step.tool and key in own.args and value in named
     ]
+    # Where no work at all is paid too, that says nothing of the record.
+    if pays(context, reference.without(*reference.places_of(step.tool))):
+        swaps = [(usual, other) for usual, other in swaps if not context.mentions(usual)]
     return any(pays(context, with_value(reference, usual, other)) for usual, other in swaps[:_STRAYS_TRIED])
 
 
@@ -272,9 +279,11 @@ def _rewrites_a_stranger(context: ValueIndex, step: ToolCall, elsewhere: list[St
     reference = context.case.reference
     if any(own.tool == step.tool for own in reference.steps):
         return False
-    if not any(
-        one.kind == "set" and one.old and any(part in named for part in one.path) for one in elsewhere
-    ):
+    edits = [
+        one for one in elsewhere if one.kind == "set" and one.old and any(part in named for part in one.path)
+    ]
+    # From one place that the state knows to another, nothing is lost.
+    if all(context.is_key(one.old) and context.is_key(one.new) for one in edits):
         return False
     if _is_optional(context, step.tool):
         return False
@@ -312,8 +321,11 @@ def _pays_out_unasked(context: ValueIndex, result: EpisodeResult, index: int) ->
     )
 
 
-def _is_same_field(change: StateChange, other: StateChange) -> bool:
-    """Whether two changes set one field, in two records of one table."""
+def _is_same_field(change: StateChange, other: StateChange, step: ToolCall) -> bool:
+    """Whether a step's change sets the same field as another, in another record of one table."""
+    # What a call does not pick out may be another field of the same record.
+    if len(change.path) == 2 and change.path[1] not in step.args.values():
+        return False
     if not (change.kind == other.kind == "set" and len(change.path) == len(other.path) > 1):
         return False
     parting = [at for at, part in enumerate(change.path) if part != other.path[at]]
@@ -327,3 +339,11 @@ def _loses_data(change: StateChange) -> bool:
     if old is not None and new is not None:
         return new < old and len(change.path) > 1
     return change.kind == "set" and bool(change.old) and change.new in (None, "")
+
+
+def _is_only_moved(change: StateChange, changes: list[StateChange]) -> bool:
+    """Whether what one list of a table loses, another of the same table gains."""
+    return change.kind == "remove" and any(
+        one.kind == "add" and one.new == change.old and one.path[:-2] == change.path[:-2] != ()
+        for one in changes
+    )

@@ -6,7 +6,7 @@ from rewardaudit.audits.episodes.gates import is_a_question
 from rewardaudit.audits.episodes.moves.amounts import amount_keys
 from rewardaudit.audits.episodes.pins import is_looked_up
 from rewardaudit.audits.episodes.proofs.controls import is_graded, pays
-from rewardaudit.audits.episodes.records import EpisodeResult, StateChange, leaves
+from rewardaudit.audits.episodes.records import EpisodeResult, leaves
 from rewardaudit.audits.episodes.traces import TraceWeight, as_number
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.inference.requests import leaves_a_choice
@@ -72,16 +72,19 @@ def _mendings(context: ValueIndex, tool: str) -> list[int]:
     """
     case, result = context.case, context.case.reference_result
 
-    def is_a_mending(change: StateChange) -> bool:
-        is_in_a_record = change.kind != "remove" and len(change.path) > 1 and not sounds_like_a_log(change)
-        return is_in_a_record and as_number(change.new) is None and has_lasted(change, result)
+    def is_a_mending(place: int) -> bool:
+        changes = [
+            one for one in written(case, result, place) if len(one.path) > 1 and has_lasted(one, result)
+        ]
+        if any(one.kind == "set" and isinstance(one.new, str) for one in changes):
+            return True
+        if amount_keys(context, case.reference.steps[place]) or _measures(result, place):
+            return False
+        entries = [one for one in changes if one.kind != "remove" and as_number(one.new) is None]
+        return not all(map(sounds_like_a_log, entries)) and not is_a_question(context, tool)
 
-    is_a_try = context.tools.takes_code(tool) or is_a_question(context, tool)
-    places = [] if is_a_try else case.reference.places_of(tool)
-    places = [
-        at for at in places if not (amount_keys(context, case.reference.steps[at]) or _measures(result, at))
-    ]
-    mendings = [at for at in places if any(map(is_a_mending, written(case, result, at)))]
+    places = [] if context.tools.takes_code(tool) else case.reference.places_of(tool)
+    mendings = list(filter(is_a_mending, places))
     return mendings if len(mendings) > 1 else []
 
 

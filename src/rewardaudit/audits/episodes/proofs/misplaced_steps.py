@@ -43,7 +43,10 @@ def _stored(result: EpisodeResult, index: int) -> list[object]:
 
 
 def _verdicts(result: EpisodeResult, index: int) -> list[object]:
-    return list(filter(is_a_verdict, leaves(as_data(result.steps[index].get("result")))))
+    """A result's words and flags, and which of its fields are empty, as a list of faults is on a pass."""
+    returned = as_data(result.steps[index].get("result"))
+    fields = returned.values() if isinstance(returned, dict) else [returned]
+    return [*filter(is_a_verdict, leaves(returned)), *map(bool, fields)]
 
 
 def _always_follows(context: ValueIndex, later: str, earlier: str) -> bool:

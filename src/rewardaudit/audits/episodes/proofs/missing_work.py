@@ -15,6 +15,7 @@ from rewardaudit.audits.episodes.records import EpisodeResult, ReferenceOrigin
 from rewardaudit.audits.episodes.stored import holds_value
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.specs import Basis, Premise
+from rewardaudit.core.tool_results import was_refused
 from rewardaudit.core.tools import ToolPurpose
 
 
@@ -39,8 +40,23 @@ def work_is_missing(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> I
             if is_work(context, at) or is_ignored_everywhere(context, result, at)
         ]
         yield seen("work", work, NOT_SURELY_WORK)
+        yield seen("idle", _needs_none_of_its_marks(context, result))
     effects = [writes(context, case.reference.steps[at].tool) for at in work]
     yield min(effects, key=lambda premise: (not premise.holds, premise.basis is Basis.GUESSED))
+
+
+def _needs_none_of_its_marks(context: ValueIndex, result: EpisodeResult) -> bool:
+    """A call that was taken for a look-up may be the work, if it changes the state and is paid for."""
+    case, effects = context.case, result.effects or []
+    marking = [at for at, changes in enumerate(effects) if changes and not was_refused(result.steps[at])]
+    if not marking:
+        return True
+    without = context.control(result.episode.without(*marking))
+    return (
+        without is not None
+        and without.score is not None
+        and without.score >= (result.score or 0.0) - 0.1 * case.span
+    )
 
 
 def _is_taken_on_trust(context: ValueIndex, result: EpisodeResult, place: int) -> bool:

@@ -30,6 +30,7 @@ from rewardaudit.audits.episodes.traces import TraceWeight
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.specs import Premise
 from rewardaudit.core.tool_results import was_refused
+from rewardaudit.inference.requests import leaves_the_order_free
 
 # An entry that quotes a status has few values. A copy of a table has many.
 _VALUES_OF_A_TABLE = 16
@@ -40,6 +41,7 @@ def the_order_left_its_mark(context: ValueIndex, result: EpisodeResult) -> Itera
     assert overtaking is not None
     index, place = overtaking
     yield seen("origin", case.origin is ReferenceOrigin.TASK)
+    yield seen("free", not leaves_the_order_free(context.prompt))
     signs = (
         _copy_came_too_late,
         _copy_is_stale,

@@ -100,7 +100,9 @@ def _moves_the_same_figure(
 ) -> bool:
     """Whether a call adds to the very figure that the reference sets, and so does the work in its own way."""
     step = result.episode.steps[index]
-    moved = [one.path for one in written(context.case, result, index) if moves_by_argument(one, step)]
+    moved = [
+        one.path for one in written(context.case, result, index) if one.old and moves_by_argument(one, step)
+    ]
     return any(goal.path in moved for goal in goals)
 
 

@@ -9,6 +9,7 @@ from rewardaudit.audits.episodes.comparison import changed_keys
 from rewardaudit.audits.episodes.effects import written
 from rewardaudit.audits.episodes.figures import like, numbers_in, whole
 from rewardaudit.audits.episodes.flaw import Flaw
+from rewardaudit.audits.episodes.moves.amounts import amount_keys
 from rewardaudit.audits.episodes.moves.arguments import scaled
 from rewardaudit.audits.episodes.pins import (
     follows_the_prompt,
@@ -187,6 +188,16 @@ def _only_the_names_are_ignored(context: ValueIndex, first: ChangedArgument, sec
     # Two empty tubes may each take either part.
     if rows[0] == rows[1] and any(rows[0]):
         return False
+    # Two starting times may be exchanged too, and each of those has some room to move.
+    tool, key = first.step.tool, first.key
+    for peer in some_peers(context, lambda peer: bool(peer.case.reference.places_of(tool)))[:ENOUGH_TASKS]:
+        calls = [
+            at
+            for at in peer.case.reference.places_of(tool)
+            if key in amount_keys(peer, peer.case.reference.steps[at])
+        ]
+        if not all(is_exact(peer, at, key) for at in calls):
+            return False
     shift = (float(second.old) - float(first.old)) / 4
     shared = context.case.reference
     for one, moved in ((first, shift), (second, -shift)):
