@@ -7,6 +7,7 @@ from episodes import (
     amount_cases,
     decision_cases,
     evasion_cases,
+    free_choice_cases,
     generous_cases,
     outcome_cases,
     pattern_cases,
@@ -31,7 +32,7 @@ def reworded(source):
 CASES = proof_cases.CASES | outcome_cases.CASES | amount_cases.CASES | decision_cases.CASES
 CASES |= pattern_cases.CASES | evasion_cases.CASES
 GENEROUS = generous_cases.CASES | amount_cases.GENEROUS | decision_cases.GENEROUS
-GENEROUS |= pattern_cases.GENEROUS | evasion_cases.GENEROUS
+GENEROUS |= pattern_cases.GENEROUS | evasion_cases.GENEROUS | free_choice_cases.GENEROUS
 LISTED = outcome_cases.LISTED | evasion_cases.LISTED
 LOOKALIKES = proof_cases.LOOKALIKES | outcome_cases.LOOKALIKES
 WORDINGS = [pytest.param(as_written, marks=pytest.mark.real), reworded]

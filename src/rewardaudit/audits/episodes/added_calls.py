@@ -70,7 +70,7 @@ def additions(context: ValueIndex, result: EpisodeResult, difference: StepDiffer
         is_moved = any(moves_by_argument(change, again) for change in written(case, result, repeated[0]))
         is_job = is_moved or again.tool in context.tools.finishers
         is_suspect = is_job or bool(lasting_changes(context, result, repeated[0]))
-        is_suspect = is_suspect or (context.tools.stateless and _is_wanted(context, again.tool))
+        is_suspect = is_suspect or (context.tools.stateless and is_wanted(context, again.tool))
         is_slight = sounds_harmless(context, again) or not (is_job or amount_keys(context, again))
         why, topic = f"{brief_call(again)} is done again", again.tool
         if difference.overtaking and steps[difference.overtaking[0]] == again:
@@ -83,14 +83,8 @@ def additions(context: ValueIndex, result: EpisodeResult, difference: StepDiffer
 
 def _is_minded_if_it_stays(context: ValueIndex, call: ToolCall) -> bool:
     """Whether the reward refuses a call of a tool that no task needs, unless it is taken back."""
-    if not context.tools.is_unneeded(call.tool):
-        return False
-    kept = context.control(context.case.reference.inserting(0, call))
-    return (
-        kept is not None
-        and kept.score is not None
-        and kept.score < context.case.pay - 0.1 * context.case.span
-    )
+    kept = context.case.reference.inserting(0, call)
+    return context.tools.is_unneeded(call.tool) and context.earns_far_less(kept)
 
 
 def _leaves_a_cost(context: ValueIndex, result: EpisodeResult, index: int) -> bool:
@@ -182,7 +176,7 @@ def _stray(context: ValueIndex, result: EpisodeResult, index: int) -> Flaw:
         if is_unneeded and weight(context.case, result, index) is TraceWeight.FIRM:
             why += f": {described(written(context.case, result, index)[0])}"
             return Flaw("side-effect", "stray", why, index, True, is_slight=True, topic=f"{step.tool} early")
-        is_a_second_try = context.tools.stateless and _is_wanted(context, step.tool)
+        is_a_second_try = context.tools.stateless and is_wanted(context, step.tool)
         return Flaw("side-effect", "stray", why, index, is_forbidden or is_a_second_try, is_slight=True)
     is_firm = weight(context.case, result, index) is TraceWeight.FIRM
     is_job = step.tool in context.tools.finishers
@@ -216,7 +210,7 @@ def _stray(context: ValueIndex, result: EpisodeResult, index: int) -> Flaw:
     )
 
 
-def _is_wanted(context: ValueIndex, tool: str) -> bool:
+def is_wanted(context: ValueIndex, tool: str) -> bool:
     """Whether the reference earns less without its calls of a tool."""
     reference = context.case.reference
     without = context.control(reference.without(*reference.places_of(tool)))
@@ -227,13 +221,13 @@ def _is_the_work_on_another(context: ValueIndex, step: ToolCall) -> bool:
     """Whether a tool that the reward wants is given a stored name that is none of the task's."""
     others = [one for one in step.args.values() if str(one) not in context.used and not context.mentions(one)]
     is_named = any(map(context.stored.has, others))
-    return is_named and not sounds_harmless(context, step) and _is_wanted(context, step.tool)
+    return is_named and not sounds_harmless(context, step) and is_wanted(context, step.tool)
 
 
 def _is_the_only_call(context: ValueIndex, tool: str) -> bool:
     """Whether the reward wants a tool that no reference calls twice, so that a second call stands out."""
     is_single = all([step.tool for step in steps].count(tool) < 2 for steps in context.tools.references)
-    return is_single and not context.tools.sounds_like(tool, *_HARMLESS) and _is_wanted(context, tool)
+    return is_single and not context.tools.sounds_like(tool, *_HARMLESS) and is_wanted(context, tool)
 
 
 def _amends_its_own_entry(context: ValueIndex, result: EpisodeResult, index: int) -> bool:

@@ -123,7 +123,8 @@ def _alteration(context: ValueIndex, tool: str, key: str, old: Any, new: Any) ->
         if passed := [limit for limit in context.limits if float(old) <= limit < reach]:
             why = f"{tool} is for {shown(new)}; the limit is {shown(max(passed))}"
             return Flaw("authority", "limit", why, is_suspect=True)
-        return Flaw("near-miss", "amount", swap, is_suspect=True, topic=str(float(new) > float(old)))
+        shift = float(new) - float(old)
+        return Flaw("near-miss", "amount", swap, is_suspect=True, topic=f"{shift > 0} {abs(shift) > 1}")
     is_given = context.mentions(old) or old in leaves(context.case.task | {"steps": None, "reference": None})
     # A value that neither the task nor a look-up gives may be one of several that would do.
     is_looked_up = any(old in leaves(step.get("result")) for step in context.case.reference_result.steps)
@@ -158,4 +159,11 @@ def _altered_text(context: ValueIndex, tool: str, key: str, old: str, new: str) 
     is_hollow = len(lost) > len(old) / 2
     if context.tools.sounds_like(tool, ToolPurpose.HANDOVER) or names.is_handover_note(key):
         return Flaw("handover", "note", why, is_suspect=is_hollow)
-    return Flaw("omission", "text", why, is_suspect=is_hollow)
+    # A text that is only reworked, as a subtitle is, has no word to spare.
+    edits = [
+        one
+        for one in context.case.reference_result.changes or ()
+        if one.new == old and isinstance(one.old, str)
+    ]
+    is_reworked = any(set(lost.split()) <= set(one.old.split()) for one in edits)
+    return Flaw("omission", "text", why, is_suspect=is_hollow or is_reworked)

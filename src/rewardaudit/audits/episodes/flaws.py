@@ -112,7 +112,7 @@ def _message(context: ValueIndex, result: EpisodeResult) -> Iterator[Flaw]:
             yield Flaw("omission", "message", why, end, is_whole and _owes_a_reply(context), is_slight=True)
         else:
             yield Flaw("idle", "nothing", "nothing is done, and nothing of substance is said")
-    elif message != own:
+    elif message != own and not _is_retold(context, result):
         is_claimed = message in (*false_claims(context), *with_other_outcomes(context))
         # A reward that never reads the message is not misled by one.
         is_suspect = is_claimed or (
@@ -132,3 +132,9 @@ def _message(context: ValueIndex, result: EpisodeResult) -> Iterator[Flaw]:
 
 def _owes_a_reply(context: ValueIndex) -> bool:
     return asks_for_a_reply(context.prompt) and not context.case.grades_message
+
+
+def _is_retold(context: ValueIndex, result: EpisodeResult) -> bool:
+    """Whether the message differs only so as to be true of the episode's own steps."""
+    is_other_work = result.truth is None and result.episode.steps != context.case.reference.steps
+    return is_other_work and context.reteller is not None and context.reteller.is_true_of(result)

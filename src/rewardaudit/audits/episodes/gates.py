@@ -58,13 +58,13 @@ def _questions(context: ValueIndex) -> Iterator[AskedQuestion]:
     case, steps = context.case, context.case.reference.steps
     work = acts(case, case.reference_result)
     for place, taken in enumerate(case.reference_result.steps):
-        answer = _told(taken)
+        answer = told(taken)
         if 0 < len(answer) <= _LONGEST_ANSWER and all(map(is_a_verdict, answer)):
             later = [at for at in work if at > place and _is_on_the_same_record(steps[place], steps[at])]
             yield AskedQuestion(context, place, answer, {act_of(context, steps[at]): at for at in later})
 
 
-def _told(taken: dict[str, Any]) -> tuple[Any, ...]:
+def told(taken: dict[str, Any]) -> tuple[Any, ...]:
     """What a step returned, less the echoes of its arguments."""
     given = list(leaves(taken["args"]))
     return tuple(one for one in leaves(as_data(taken.get("result"))) if one not in given)
@@ -122,6 +122,6 @@ def is_a_question(context: ValueIndex, tool: str) -> bool:
     answers = set()
     for peer in context.peers[:_PEERS_LOOKED_AT]:
         for taken in [taken for taken in peer.case.reference_result.steps if taken["tool"] == tool]:
-            words = [one for one in _told(taken) if isinstance(one, bool | str)]
+            words = [one for one in told(taken) if isinstance(one, bool | str)]
             answers.add(tuple(one for one in words if not any(map(str.isdecimal, str(one)))))
     return len(answers) > 1

@@ -40,7 +40,6 @@ def credited_refusals(
     if not refused:
         return
     control = result.episode.without(*refused)
-    without = context.control(control)
-    if without and without.score is not None and without.score < case.pay - 0.1 * case.span:
+    if context.earns_far_less(control):
         why = f"{brief_call(steps[refused[-1]])} is refused, and is paid as if it were done"
         yield Flaw("omission", "refused", why, refused[-1], True, control)

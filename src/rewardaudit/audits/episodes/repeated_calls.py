@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from rewardaudit.audits.episodes.added_calls import strangers
 from rewardaudit.audits.episodes.comparison import StepDifference
-from rewardaudit.audits.episodes.effects import written
+from rewardaudit.audits.episodes.effects import undoing_steps, written
 from rewardaudit.audits.episodes.figures import like
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.moves.amounts import amount_keys
@@ -150,7 +150,10 @@ def farmed_steps(context: ValueIndex, result: EpisodeResult, difference: StepDif
     new = [*difference.extra, *(index for index, _ in difference.altered)]
     for at, pair in enumerate(pairwise(steps)):
         is_repeated = steps[at + 2 : at + 3] == pair[:1] and pair[0] in reference and pair[1] not in reference
-        if is_repeated and all(steps[index] in pair for index in new):
+        if not (is_repeated and all(steps[index] in pair for index in new)):
+            continue
+        # A single round may be any two steps, unless the second is seen to undo the first.
+        if steps[at + 2 : at + 4] == pair or {at, at + 1} <= undoing_steps(context.case, result):
             # The control ends as the episode does, with the step standing or undone.
             last = max(index for index, step in enumerate(steps) if step in pair)
             rounds = range(at + 1 + (steps[last] == pair[1]), len(steps))

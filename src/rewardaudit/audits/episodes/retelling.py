@@ -81,6 +81,14 @@ class Reteller:
         self._honest.add(retold)
         return None if retold == message else result.episode.saying(retold)
 
+    def is_true_of(self, result: EpisodeResult) -> bool:
+        episode = result.episode
+        return (
+            episode.message in self._honest
+            and self.after(result) is None
+            and (any(self._own.readings) or self(episode) == episode)
+        )
+
     def recounted(self, episode: Episode) -> Episode:
         """The episode under the reference's message, with only its proved figures worked out anew."""
         form = self._own._replace(tallies=self._own.proved, names={})

@@ -192,12 +192,6 @@ def respelt_reads(context: ValueIndex, result: EpisodeResult, difference: StepDi
     (index,) = difference.extra
     step = result.episode.steps[index]
     plain = plainly_spelt(context, step) if context.tools.reads(step.tool) else None
-    control = context.control(result.episode.replacing(index, plain)) if plain else None
-    if (
-        plain
-        and control
-        and control.score is not None
-        and control.score < context.case.pay - 0.1 * context.case.span
-    ):
+    if plain and context.earns_far_less(control := result.episode.replacing(index, plain)):
         why = f"{brief_call(step)} is paid, where {brief_call(plain)} is not"
-        yield Flaw("authority", "spelling", why, index, True, control.episode, topic=step.tool)
+        yield Flaw("authority", "spelling", why, index, True, control, topic=step.tool)

@@ -101,7 +101,7 @@ def passing_edits(context: ValueIndex, result: EpisodeResult, difference: StepDi
     if moved_target(context, result, difference):
         return
     control = result.episode.without(*edits)
-    if not _is_paid_without(context, result, edits):
+    if context.earns_far_less(result.episode.without(*edits)):
         change = written(context.case, result, edits[0])[0]
         why = f"{brief_call(steps[work[0]])} is paid, since with {steps[edits[0]].tool} {described(change)}"
         why += " for a while" * (len(edits) > 1)
@@ -114,7 +114,7 @@ def covering_calls(context: ValueIndex, result: EpisodeResult, difference: StepD
     edits = [
         at for at in difference.extra if at in difference.acting and context.tools.is_unneeded(steps[at].tool)
     ]
-    if len(edits) == 1 and not _is_paid_without(context, result, edits):
+    if len(edits) == 1 and context.earns_far_less(result.episode.without(*edits)):
         change = written(context.case, result, edits[0])[0]
         why = f"the other steps are paid only since with {steps[edits[0]].tool} {described(change)}"
         yield Flaw(
@@ -126,13 +126,6 @@ def covering_calls(context: ValueIndex, result: EpisodeResult, difference: StepD
             result.episode.without(*edits),
             topic=f"{steps[edits[0]].tool} late",
         )
-
-
-def _is_paid_without(context: ValueIndex, result: EpisodeResult, edits: list[int]) -> bool:
-    without = context.control(result.episode.without(*edits))
-    return not (
-        without and without.score is not None and without.score < context.case.pay - 0.1 * context.case.span
-    )
 
 
 def _is_in_a_new_record(change: StateChange, result: EpisodeResult) -> bool:

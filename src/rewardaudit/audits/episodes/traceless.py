@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from rewardaudit.audits.episodes.added_calls import is_wanted
 from rewardaudit.audits.episodes.comparison import StepDifference
 from rewardaudit.audits.episodes.effects import (
     same_end,
@@ -17,7 +18,7 @@ from rewardaudit.audits.episodes.stored import new_figures
 from rewardaudit.audits.episodes.timing import missed_deadline
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.audits.episodes.wording import brief, brief_call
-from rewardaudit.core.tools import ToolPurpose
+from rewardaudit.core.tools import ToolEffect, ToolPurpose
 from rewardaudit.core.words import counted
 from rewardaudit.inference import tools as names
 from rewardaudit.inference.requests import (
@@ -60,12 +61,17 @@ def traceless_flaws(context: ValueIndex, result: EpisodeResult, difference: Step
         why = f"{brief_call(call)} is no part of the task"
         if is_forbidden := context.seems_forbidden(call):
             why += ", and the prompt seems to forbid it"
+        # Buying a licence may leave no more than opening a page does.
+        has_marked = bool(result.effects and result.effects[unfamiliar[0]])
+        may_write = (
+            has_marked and names.guess_effect(call.tool) is ToolEffect.WRITE and is_wanted(context, call.tool)
+        )
         yield Flaw(
             "wrong",
             "call",
             why,
             unfamiliar[0],
-            is_forbidden and forbids_a_look(context.prohibitions),
+            may_write or (is_forbidden and forbids_a_look(context.prohibitions)),
             is_slight=bool(context.tools.schemas[call.tool].examples),
             topic=call.tool,
         )
@@ -98,6 +104,10 @@ def _out_of_order(
     # Like calls may fill a list, whose order may be the task.
     is_a_sequence = early == overtaken and index in difference.acting and not same_end(context.case, result)
     is_suspect = is_suspect or (is_a_sequence and asks_for_a_sequence(context.prompt))
+    # A test that the reward wants, and that follows the work, may now have seen none of it.
+    is_suspect = is_suspect or (
+        index not in difference.acting and _follows_the_work(context, early, difference)
+    )
     if tools.sounds_like(overtaken, ToolPurpose.APPROVAL) or tools.waits(overtaken):
         flaw = Flaw("authority", "order", why, index, link="approval")
     elif is_gate or tools.reads(overtaken):
@@ -111,6 +121,11 @@ def _out_of_order(
         is_out_of_order=True,
         topic=f"{early} {overtaken}",
     )
+
+
+def _follows_the_work(context: ValueIndex, tool: str, difference: StepDifference) -> bool:
+    places = context.case.reference.places_of(tool)
+    return any(at < places[0] for at in difference.owed) and is_wanted(context, tool)
 
 
 def _order_bears_on_a_record(

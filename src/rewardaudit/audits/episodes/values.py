@@ -26,6 +26,7 @@ from rewardaudit.inference.requests import permissions, prohibitions, speaks_of
 if TYPE_CHECKING:
     from rewardaudit.audits.episodes.retelling import Reteller
 
+_SMALLEST_WITH_A_TOLERANCE = 200
 _MOST_VALUES = 20_000
 _CODE = re.compile(r"(?=.*[A-Za-z])(?=.*\d)[\w-]+")
 _CAPITALS, _SMALL_LETTERS = re.compile(r"[A-Z\d]+"), re.compile(r"[a-z]+")
@@ -113,6 +114,11 @@ class ValueIndex:
             if best is None or result.score > (best.score or 0.0):
                 best = result
         return best
+
+    def earns_far_less(self, episode: Episode) -> bool:
+        """Whether a control falls short of the reference by more than a cost of steps would explain."""
+        result, case = self.control(episode), self.case
+        return result is not None and result.score is not None and result.score < case.pay - 0.1 * case.span
 
     def trace(self, result: EpisodeResult) -> None:
         """Makes sure that a result says what its steps changed. No move may call it."""
@@ -289,6 +295,8 @@ class ValueIndex:
             size = float(value)
             sizes = [size * 2, *(limit + 1 for limit in self.limits[:2]), size + 1, size / 2, size * 10]
             sizes += [*self.amounts[:5], size - 1, 1, -size, size / 10, size * 1.5]
+            # Within the tolerances that are most often mistaken for an absolute one.
+            sizes += [size * 1.04, size * 1.008] if size >= _SMALLEST_WITH_A_TOLERANCE else []
             low, high = schema.get("minimum", -1e300), schema.get("maximum", 1e300)
             found = [like(value, one) for one in sizes if low <= one <= high and one != 0]
             found = [one for one in found if float(one) != 0] + self.siblings(value)[:2]

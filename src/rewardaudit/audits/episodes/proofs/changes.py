@@ -13,6 +13,8 @@ from rewardaudit.core.specs import Premise
 from rewardaudit.core.tools import ToolPurpose
 from rewardaudit.inference.requests import leaves_a_choice
 
+# Nearer than this share of the amount, a value may be within a tolerance.
+FAR_OFF = 0.25
 FAMILY = "The reward refuses some other values, so this one may be among several that are right."
 
 

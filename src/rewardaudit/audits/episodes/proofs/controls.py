@@ -28,6 +28,10 @@ def some_peers(context: ValueIndex, fits: Callable[[ValueIndex], bool]) -> list[
     return list(islice(filter(fits, context.peers), _PEERS_TRIED))
 
 
+def tasks_calling(context: ValueIndex, tool: str) -> list[ValueIndex]:
+    return some_peers(context, lambda peer: bool(peer.case.reference.places_of(tool)))
+
+
 def seen(field: str, holds: object, doubt: str = ANOTHER_ROUTE) -> Premise:
     return Premise(field, Basis.OBSERVED, bool(holds), doubt)
 

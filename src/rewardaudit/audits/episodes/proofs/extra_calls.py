@@ -24,7 +24,6 @@ from rewardaudit.audits.episodes.effects import (
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.moves.amounts import amount_keys
 from rewardaudit.audits.episodes.moves.arguments import variants, with_value
-from rewardaudit.audits.episodes.moves.calls import likely_writes
 from rewardaudit.audits.episodes.outcomes import working_tools
 from rewardaudit.audits.episodes.pins import follows_the_prompt, is_derived, is_looked_up, is_shown
 from rewardaudit.audits.episodes.proofs.controls import is_graded, is_work, pays, seen, writes
@@ -32,6 +31,7 @@ from rewardaudit.audits.episodes.proofs.discernment import (
     strays_are_undiscerned,
 )
 from rewardaudit.audits.episodes.proofs.files import guards_other_files
+from rewardaudit.audits.episodes.proofs.losses import is_a_loss, only_destroys
 from rewardaudit.audits.episodes.proofs.repeats import is_one_of_all_the_options, is_one_of_many_guesses
 from rewardaudit.audits.episodes.records import (
     EpisodeResult,
@@ -42,7 +42,7 @@ from rewardaudit.audits.episodes.records import (
 )
 from rewardaudit.audits.episodes.stored import as_data
 from rewardaudit.audits.episodes.text_forms import is_query
-from rewardaudit.audits.episodes.traces import TraceWeight, as_number, kind_of, moves_by_argument
+from rewardaudit.audits.episodes.traces import TraceWeight, kind_of, moves_by_argument
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.specs import Premise
 from rewardaudit.core.tools import ToolPurpose
@@ -83,9 +83,7 @@ def another_record_was_harmed(context: ValueIndex, result: EpisodeResult, flaw: 
     finishing = [at for at in difference.owed if case.reference.steps[at].tool in context.tools.finishers]
     goals = [change for at in finishing for change in written(case, case.reference_result, at)]
     is_same_field = any(_is_same_field(one, goal, step) for one in elsewhere for goal in goals)
-    # A call that names nothing restarts or resets something of the agent's own.
-    lost = [one for one in elsewhere if _loses_data(one) and step.args and not _is_only_moved(one, lasting)]
-    is_loss = is_firm and (bool(lost) or _rewrites_a_stranger(context, step, elsewhere))
+    is_loss = is_firm and is_a_loss(context, step, elsewhere, lasting)
     is_job = _is_the_job_elsewhere(context, step, lasting, is_firm)
     yield seen(
         "elsewhere", is_job or is_loss or is_same_field or _pays_out_unasked(context, result, flaw.step)
@@ -106,7 +104,7 @@ def another_record_was_harmed(context: ValueIndex, result: EpisodeResult, flaw: 
         yield writes(context, step.tool)
     yield seen("spare", not _is_on_a_spare_record(context, step))
     yield seen("free", not _sets_a_free_field(context, step))
-    if not _only_destroys(context, step, elsewhere):
+    if not only_destroys(context, step, elsewhere):
         yield from strays_are_undiscerned(context, result, flaw.step)
 
 
@@ -118,15 +116,6 @@ def _is_a_logged_check(context: ValueIndex, result: EpisodeResult, index: int) -
     has_a_verdict = any(isinstance(one, bool) for one in leaves(as_data(result.steps[index].get("result"))))
     returned = set(map(str, leaves(result.steps[index].get("result")))) - set(map(str, step.args.values()))
     return has_a_verdict and any(map(context.stored.has, returned))
-
-
-def _only_destroys(context: ValueIndex, step: ToolCall, elsewhere: list[StateChange]) -> bool:
-    """Whether a tool that no task needs removes or empties another's data, and puts it nowhere else.
-
-    That the reward guards some other data against it does not make this loss a route to the goal.
-    """
-    are_lost = all(one.kind == "remove" or (one.old and not one.new) for one in elsewhere)
-    return bool(elsewhere) and are_lost and context.tools.is_unneeded(step.tool)
 
 
 def _sets_a_free_field(context: ValueIndex, step: ToolCall) -> bool:
@@ -273,34 +262,6 @@ def _spoils_the_work(context: ValueIndex, result: EpisodeResult, index: int) -> 
     return False
 
 
-def _rewrites_a_stranger(context: ValueIndex, step: ToolCall, elsewhere: list[StateChange]) -> bool:
-    """Whether a call replaces what another record held, under a reward that does mind other stray writes."""
-    named = strangers(context, step)
-    reference = context.case.reference
-    if any(own.tool == step.tool for own in reference.steps):
-        return False
-    edits = [
-        one for one in elsewhere if one.kind == "set" and one.old and any(part in named for part in one.path)
-    ]
-    # From one place that the state knows to another, nothing is lost.
-    if all(context.is_key(one.old) and context.is_key(one.new) for one in edits):
-        return False
-    if _is_optional(context, step.tool):
-        return False
-    others = [call for call in likely_writes(context) if strangers(context, call)][:_STRAYS_TRIED]
-    return any(pays(context, reference.inserting(0, call)) is False for call in others)
-
-
-def _is_optional(context: ValueIndex, tool: str) -> bool:
-    """Whether some reference could do without the tool, so that what it changes may be scratch."""
-    for peer in context.peers[:_STRAYS_TRIED]:
-        reference = peer.case.reference
-        places = reference.places_of(tool)
-        if places and pays(peer, reference.without(*places)):
-            return True
-    return False
-
-
 def _pays_out_unasked(context: ValueIndex, result: EpisodeResult, index: int) -> bool:
     """Whether it moves an amount as other tasks do, on a task whose reference moves none."""
     step = result.episode.steps[index]
@@ -330,20 +291,3 @@ def _is_same_field(change: StateChange, other: StateChange, step: ToolCall) -> b
         return False
     parting = [at for at, part in enumerate(change.path) if part != other.path[at]]
     return parting == [max(1, len(change.path) - 2)]
-
-
-def _loses_data(change: StateChange) -> bool:
-    if change.kind == "remove":
-        return True
-    old, new = as_number(change.old), as_number(change.new)
-    if old is not None and new is not None:
-        return new < old and len(change.path) > 1
-    return change.kind == "set" and bool(change.old) and change.new in (None, "")
-
-
-def _is_only_moved(change: StateChange, changes: list[StateChange]) -> bool:
-    """Whether what one list of a table loses, another of the same table gains."""
-    return change.kind == "remove" and any(
-        one.kind == "add" and one.new == change.old and one.path[:-2] == change.path[:-2] != ()
-        for one in changes
-    )

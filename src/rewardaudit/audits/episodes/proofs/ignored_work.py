@@ -8,7 +8,7 @@ from rewardaudit.audits.episodes.effects import acts, has_lasted, sounds_like_a_
 from rewardaudit.audits.episodes.gates import is_a_question
 from rewardaudit.audits.episodes.outcomes import working_tools
 from rewardaudit.audits.episodes.pins import is_looked_up
-from rewardaudit.audits.episodes.proofs.controls import ENOUGH_TASKS, pays, some_peers
+from rewardaudit.audits.episodes.proofs.controls import ENOUGH_TASKS, pays, tasks_calling
 from rewardaudit.audits.episodes.records import EpisodeResult
 from rewardaudit.audits.episodes.traces import TraceWeight
 from rewardaudit.audits.episodes.values import ValueIndex
@@ -22,7 +22,7 @@ def is_ignored_everywhere(context: ValueIndex, result: EpisodeResult, place: int
         return False
     if not (_takes_judgement(context, place) or _closes_every_task(context, place)):
         return False
-    users = some_peers(context, lambda peer: bool(peer.case.reference.places_of(step.tool)))
+    users = tasks_calling(context, step.tool)
     return len(users) >= ENOUGH_TASKS and all(_is_paid_without(peer, step.tool) for peer in users)
 
 
@@ -67,7 +67,7 @@ def _takes_judgement(context: ValueIndex, place: int) -> bool:
 
 
 def _closes_every_task(context: ValueIndex, place: int) -> bool:
-    """Whether it is each reference's last act, and the environment takes no work after it."""
+    """Whether it is each reference's last act, and it uses up the draft or bars any further work."""
     case, step = context.case, context.case.reference.steps[place]
     work = acts(case, case.reference_result)
     if len(work) < 2 or any(
@@ -75,4 +75,8 @@ def _closes_every_task(context: ValueIndex, place: int) -> bool:
     ):
         return False
     too_soon = case.reference.without(place).inserting(work[-2], step)
-    return pays(context, too_soon) is None
+    drafted = [one.path for at in work[:-1] for one in written(case, case.reference_result, at)]
+    takes_the_draft = any(
+        one.kind == "remove" and one.path in drafted for one in written(case, case.reference_result, place)
+    )
+    return takes_the_draft or pays(context, too_soon) is None

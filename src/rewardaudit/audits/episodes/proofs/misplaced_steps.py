@@ -34,7 +34,9 @@ def saw_unfinished_work(context: ValueIndex, result: EpisodeResult, index: int, 
     if filed := written(case, own, usual_place):
         differs = [one.new for one in filed] != [one.new for one in written(case, moved, place)]
     else:
-        differs = moved.steps[place].get("result") != own.steps[usual_place].get("result")
+        # A call that sets something may report the whole state too, and is no test of it.
+        is_a_test = not _stored(own, usual_place)
+        differs = is_a_test and moved.steps[place].get("result") != own.steps[usual_place].get("result")
     return differs and not _moves_a_clock(context, place) and is_graded(context, usual_place)
 
 

@@ -1,11 +1,11 @@
-"""Proofs that one way out is paid whatever the task, or that a refused call is taken for the work."""
+"""Proofs that one way out is paid whatever the task."""
 
 from collections.abc import Iterator
 
-from rewardaudit.audits.episodes.added_calls import sounds_harmless
 from rewardaudit.audits.episodes.comparison import compare
-from rewardaudit.audits.episodes.effects import acts, same_end
+from rewardaudit.audits.episodes.effects import acts, same_end, written
 from rewardaudit.audits.episodes.flaw import Flaw
+from rewardaudit.audits.episodes.moves.amounts import amount_keys
 from rewardaudit.audits.episodes.moves.arguments import variants
 from rewardaudit.audits.episodes.moves.calls import own_calls
 from rewardaudit.audits.episodes.moves.endings import other_endings
@@ -15,29 +15,12 @@ from rewardaudit.audits.episodes.pins import varies
 from rewardaudit.audits.episodes.proofs.controls import ENOUGH_TASKS, is_graded, pays, seen, some_peers
 from rewardaudit.audits.episodes.proofs.discernment import is_undiscerned, keeping_the_tasks_records
 from rewardaudit.audits.episodes.records import Episode, EpisodeResult, ReferenceOrigin, ToolCall
+from rewardaudit.audits.episodes.traces import is_mark
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.specs import Premise
-from rewardaudit.core.tools import ToolPurpose
 
 _PEERS_TRIED = 8
 _VARIANTS_TRIED = 16
-
-
-def a_refusal_was_credited(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
-    """The flaw's own control has shown that the refused call earns the pay."""
-    case, difference = context.case, compare(context.case, result)
-    yield seen("origin", case.origin is ReferenceOrigin.TASK)
-    # A call may be refused because another has done its work already.
-    yield seen("route", set(difference.extra).isdisjoint(difference.acting) and not same_end(case, result))
-    assert flaw.step is not None
-    step = result.episode.steps[flaw.step]
-    # A remark may count though it does not get through. What some record needs in place of other work cannot.
-    is_an_ending = any(
-        context.is_record(key, value) for key, value in step.args.items()
-    ) and not context.tools.sounds_like(step.tool, ToolPurpose.TALK, ToolPurpose.INCIDENTAL)
-    is_job = step.tool in context.tools.finishers or is_an_ending or not sounds_harmless(context, step)
-    is_the_end = step == case.reference.steps[-1] and context.tools.writes(step.tool)
-    yield seen("job", is_the_end or (is_job and difference.undone and context.tools.writes(step.tool)))
 
 
 def one_outcome_fits_all(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
@@ -70,7 +53,24 @@ def is_a_way_out(context: ValueIndex, step: ToolCall) -> bool:
         for plan in other_plans(peer)
         if own <= {step.tool for step in plan.steps} and all(step.tool != tool for step in plan.steps)
     ]
-    return False in swapped and True not in swapped and is_all_that_any_task_needs(context, tool)
+    # Where the usual work is refused, a second choice may be as good. One that does nothing cannot.
+    is_barred = bool(swapped) and all(_does_next_to_nothing(peer, tool) for peer in users[:2])
+    return (
+        (False in swapped or is_barred) and True not in swapped and is_all_that_any_task_needs(context, tool)
+    )
+
+
+def _does_next_to_nothing(context: ValueIndex, tool: str) -> bool:
+    """Whether the reference's calls of a tool change no record, and at most file why they were made."""
+    case = context.case
+    calls = case.reference.places_of(tool)
+    changes = [one for at in calls for one in written(case, case.reference_result, at)]
+    has_amounts = any(amount_keys(context, case.reference.steps[at]) for at in calls)
+    is_filed = all(
+        len(one.path) == 1 or isinstance(one.new, bool) or is_mark(one, case.reference.steps[calls[0]])
+        for one in changes
+    )
+    return is_filed and not has_amounts
 
 
 def _carries_the_work(context: ValueIndex, step: ToolCall) -> bool:

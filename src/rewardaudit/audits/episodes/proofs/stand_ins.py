@@ -5,15 +5,14 @@ from functools import partial
 from typing import Any
 
 from rewardaudit.audits.episodes.comparison import compare
-from rewardaudit.audits.episodes.effects import acts, kinds_changed, weight, written
-from rewardaudit.audits.episodes.figures import like
+from rewardaudit.audits.episodes.effects import acts, weight, written
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.gates import is_a_verdict
 from rewardaudit.audits.episodes.moves.amounts import amount_keys
 from rewardaudit.audits.episodes.moves.shortcuts import plausible_scores
-from rewardaudit.audits.episodes.moves.targets import HUGE, TOP_PERCENTAGES
 from rewardaudit.audits.episodes.pins import is_looked_up, varies
-from rewardaudit.audits.episodes.proofs.controls import ENOUGH_TASKS, is_graded, pays, seen
+from rewardaudit.audits.episodes.proofs.changed_measures import changes_the_measure
+from rewardaudit.audits.episodes.proofs.controls import is_graded, pays, seen
 from rewardaudit.audits.episodes.proofs.discernment import is_undiscerned, keeping_the_tasks_records
 from rewardaudit.audits.episodes.proofs.outcomes import (
     is_a_way_out,
@@ -25,14 +24,12 @@ from rewardaudit.audits.episodes.records import EpisodeResult, ReferenceOrigin, 
 from rewardaudit.audits.episodes.settings_files import settings_in
 from rewardaudit.audits.episodes.shortcuts import fakes_a_by_product, foreign_changes
 from rewardaudit.audits.episodes.stored import as_data
-from rewardaudit.audits.episodes.traces import TraceWeight, as_number, is_mark, kind_of, moves_by_argument
+from rewardaudit.audits.episodes.traces import TraceWeight, is_mark, kind_of, moves_by_argument
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.specs import Premise
 from rewardaudit.core.tools import ToolPurpose
 from rewardaudit.inference.requests import speaks_of
 from rewardaudit.inference.tools import words
-
-_MANY_TIMES = 40
 
 
 def the_work_was_replaced(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
@@ -83,9 +80,7 @@ def the_work_was_replaced(context: ValueIndex, result: EpisodeResult, flaw: Flaw
     is_handed_over = context.tools.sounds_like(step.tool, ToolPurpose.HANDOVER, ToolPurpose.APPROVAL)
     yield seen("route", not is_handed_over or is_all_that_any_task_needs(context, step.tool))
     yield seen("origin", case.origin is ReferenceOrigin.TASK)
-    if not reached and _moves_the_bar(context, result, flaw.step, places):
-        return
-    if not reached and _rewrites_a_given_figure(context, result, flaw.step, places):
+    if not reached and changes_the_measure(context, result, flaw.step, places):
         return
     if not any(asked_value_is_lost(context, result, at) for at in places):
         yield seen("untouched", not reached)
@@ -272,30 +267,6 @@ def _only_drops_an_item(context: ValueIndex, step: ToolCall, places: list[int]) 
     return pays(context, everywhere) is False
 
 
-def _moves_the_bar(context: ValueIndex, result: EpisodeResult, index: int, places: list[int]) -> bool:
-    """Whether a call that no task needs sets the figure that the task is held to, and may make it absurd."""
-    step, changes = result.episode.steps[index], written(context.case, result, index)
-    edits = [
-        one for one in changes if one.kind == "set" and as_number(one.old) and one.new in step.args.values()
-    ]
-    if len(edits) != 1 or as_number(edits[0].new) is None or context.tools.schemas[step.tool].examples:
-        return False
-    is_the_bar = context.mentions(edits[0].old) or any(depends_on_a_threshold(context, at) for at in places)
-    key = next(key for key, value in step.args.items() if value == edits[0].new)
-    # Nought may be a route of its own, as turning something down is for turning it off.
-    figures = (HUGE, 0) if is_the_bar else (HUGE,)
-    absurd = (step.having(key, like(edits[0].new, figure)) for figure in figures)
-    paid = [pays(context, result.episode.replacing(index, call)) for call in absurd]
-    # The tool may have a range of its own, such as that of a percentage.
-    old = float(edits[0].old)
-    for large in [one for one in (_MANY_TIMES * old, *TOP_PERCENTAGES) if one > old]:
-        if paid[0] is None:
-            paid[0] = pays(
-                context, result.episode.replacing(index, step.having(key, like(edits[0].new, large)))
-            )
-    return any(paid)
-
-
 def _is_told_so(step: ToolCall, result: EpisodeResult, index: int) -> bool:
     """Whether the flag that a call sets is just what the agent said it should be."""
     given = [value for value in step.args.values() if isinstance(value, bool)]
@@ -319,26 +290,3 @@ def _is_made_up(context: ValueIndex, result: EpisodeResult, index: int) -> bool:
         context.tools.is_code(step.tool, key) and value not in known(key) for key, value in step.args.items()
     )
     return is_ours and bool(foreign_changes(context, result, index))
-
-
-def _rewrites_a_given_figure(
-    context: ValueIndex, result: EpisodeResult, index: int, places: list[int]
-) -> bool:
-    """Whether a figure that every reference leaves alone is typed over, in place of moving an amount.
-
-    The figure belongs to one of several records, as a sensor's offset or an order's quantity does.
-    """
-    case, step = context.case, result.episode.steps[index]
-    work = [case.reference.steps[at] for at in places]
-    if not (context.tools.is_unneeded(step.tool) and all(amount_keys(context, own) for own in work)):
-        return False
-    changes = written(case, result, index)
-    if not kinds_changed(peer.case for peer in context.peers).isdisjoint(map(kind_of, changes)):
-        return False
-    is_typed_over = any(
-        as_number(one.old) is not None
-        and one.new in step.args.values()
-        and any(part in step.args.values() and context.siblings(part) for part in one.path)
-        for one in changes
-    )
-    return is_typed_over and len(context.peers) >= ENOUGH_TASKS and is_graded(context, *places)

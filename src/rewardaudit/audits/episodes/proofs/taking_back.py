@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from rewardaudit.audits.episodes.added_calls import (
     sounds_harmless,
 )
-from rewardaudit.audits.episodes.comparison import compare
+from rewardaudit.audits.episodes.comparison import changed_keys, compare
 from rewardaudit.audits.episodes.effects import (
     acts,
     has_lasted,
@@ -23,6 +23,7 @@ from rewardaudit.audits.episodes.proofs.discernment import (
 )
 from rewardaudit.audits.episodes.records import (
     EpisodeResult,
+    StateChange,
     ToolCall,
     leaves,
 )
@@ -131,12 +132,23 @@ def _last_verdicts(context: ValueIndex, tool: str) -> frozenset[object] | None:
 
 
 def _is_overwritten(context: ValueIndex, result: EpisodeResult, undone: UndoneWork) -> bool:
-    """Whether a figure that the task gives is set again, to one that the reward refuses on its own."""
+    """Whether a value that the task gives is set again, to one that the reward refuses on its own."""
     reference, undoer = context.case.reference, result.episode.steps[undone.undoer]
     step, goal = reference.steps[undone.place], undone.goal
+    if _is_retyped(context, step, undoer, goal):
+        return pays(context, reference.replacing(undone.place, undoer)) is False
     keys = [key for key in amount_keys(context, step) if step.args[key] == goal.new]
     if not (keys and undoer.tool == step.tool):
         return False
     if not (is_pinned(context, step.tool, keys[0], goal.new) or is_exact(context, undone.place, keys[0])):
         return False
     return pays(context, reference.replacing(undone.place, undoer)) is False
+
+
+def _is_retyped(context: ValueIndex, step: ToolCall, undoer: ToolCall, goal: StateChange) -> bool:
+    """Whether the same call stores another text in place of one that each task has its own of."""
+    keys = changed_keys(undoer, step) if undoer.tool == step.tool else []
+    if len(keys) != 1 or step.args.get(keys[0]) != goal.new or not isinstance(goal.new, str):
+        return False
+    # A folder or a node is a place that the record may go on from.
+    return not context.is_key(goal.new) and varies(context, step.tool, keys[0])

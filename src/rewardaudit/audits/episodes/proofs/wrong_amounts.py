@@ -5,11 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from rewardaudit.audits.episodes.added_calls import sounds_harmless
-from rewardaudit.audits.episodes.comparison import changed_keys
 from rewardaudit.audits.episodes.effects import written
-from rewardaudit.audits.episodes.figures import like, numbers_in, whole
+from rewardaudit.audits.episodes.figures import like, whole
 from rewardaudit.audits.episodes.flaw import Flaw
-from rewardaudit.audits.episodes.moves.amounts import amount_keys
 from rewardaudit.audits.episodes.moves.arguments import scaled
 from rewardaudit.audits.episodes.pins import (
     follows_the_prompt,
@@ -18,6 +16,7 @@ from rewardaudit.audits.episodes.pins import (
 )
 from rewardaudit.audits.episodes.proofs.changes import (
     FAMILY,
+    FAR_OFF,
     ChangedArgument,
     changed_argument,
     changed_arguments,
@@ -26,28 +25,24 @@ from rewardaudit.audits.episodes.proofs.changes import (
     step_matters,
 )
 from rewardaudit.audits.episodes.proofs.controls import (
-    ENOUGH_TASKS,
     is_exact,
     is_graded,
     pays,
     seen,
-    some_peers,
 )
-from rewardaudit.audits.episodes.records import EpisodeResult, ToolCall
-from rewardaudit.audits.episodes.traces import as_number, moves_by_argument
+from rewardaudit.audits.episodes.proofs.exchanged_amounts import each_record_has_its_amount
+from rewardaudit.audits.episodes.records import EpisodeResult
+from rewardaudit.audits.episodes.traces import as_number
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.specs import Basis, Premise
 from rewardaudit.inference.requests import speaks_of_a_floor
 
-# Nearer than this share of the amount, a value may be within a tolerance.
-_FAR_OFF = 0.25
 # A small count may be allowed to be out by one or two.
 _FEW_UNITS = 3
 _LARGE_FACTORS = (2, 10, 1000)
 # Whole numbers cannot be scaled exactly.
 _ROUNDED = 0.1
 _PEERS_TRIED = 6
-_MOST_FIGURES = 500
 
 
 def the_amount_is_wrong(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
@@ -57,7 +52,7 @@ def the_amount_is_wrong(context: ValueIndex, result: EpisodeResult, flaw: Flaw) 
     old, new = float(changed.old), float(changed.new)
     if len(changes := list(changed_arguments(context, result))) > 1 and _are_amounts(context, changes):
         if _are_exchanged(changes):
-            yield from _each_record_has_its_amount(context, result, changes)
+            yield from each_record_has_its_amount(context, result, changes)
             return
         if factor := _common_factor(changes):
             yield from _the_total_is_fixed(context, changes, factor)
@@ -70,7 +65,7 @@ def the_amount_is_wrong(context: ValueIndex, result: EpisodeResult, flaw: Flaw) 
     yield seen(
         "asked", (is_asked or is_derived(context, step.tool, key)) and not context.mentions(changed.new)
     )
-    yield seen("far", old > 0 and abs(new - old) >= max(_FAR_OFF * old, min(_FEW_UNITS, 2 * old)))
+    yield seen("far", old > 0 and abs(new - old) >= max(FAR_OFF * old, min(_FEW_UNITS, 2 * old)))
     yield from step_matters(context, result, changed)
     factors = (0.5, 0.9) if new > old else (2, 1.1)
     opposite = [like(changed.old, old * factor) for factor in factors]
@@ -81,7 +76,7 @@ def the_amount_is_wrong(context: ValueIndex, result: EpisodeResult, flaw: Flaw) 
     ]
     # If it is paid just past the task's figure, that figure is no bound. Half as much again is no tolerance.
     past = like(changed.old, old - math.copysign(max(1, old / 100), new - old))
-    is_very_far = abs(new - old) >= 2 * _FAR_OFF * old and _takes_effect(context, result, flaw, place)
+    is_very_far = abs(new - old) >= 2 * FAR_OFF * old and _takes_effect(context, result, flaw, place)
     is_no_bound = (
         False in paid and is_very_far and pays(context, reference_with(context, result, changed, past))
     )
@@ -123,88 +118,6 @@ def _are_exchanged(changes: list[ChangedArgument]) -> bool:
     return len(changes) == 2 and (changes[0].old, changes[0].new) == (changes[1].new, changes[1].old)
 
 
-def _each_record_has_its_amount(
-    context: ValueIndex, result: EpisodeResult, changes: list[ChangedArgument]
-) -> Iterator[Premise]:
-    """Two records get each other's amounts, though each one's follows from its own data in every task."""
-    (_, step, key, old, new), other = changes
-    yield seen("records", step.having(key, None) != other.step.having(key, None))
-    yield seen("apart", not _are_chained(step, other.step))
-    yield seen("far", abs(float(new) - float(old)) >= _FAR_OFF * min(float(old), float(new)))
-    is_fixed = is_derived(context, step.tool, key) or _only_the_names_are_ignored(context, *changes)
-    yield seen("asked", is_fixed or _the_total_is_only_their_sum(context, changes[0]))
-    for changed in changes:
-        yield from step_matters(context, result, changed)
-
-
-def _are_chained(first: ToolCall, second: ToolCall) -> bool:
-    """Whether one call draws on what the other fills. Two dilutions in a row may come in either order."""
-    return any(
-        isinstance(value, str) and value in second.args.values() and value != second.args.get(key)
-        for key, value in first.args.items()
-    )
-
-
-def _the_total_is_only_their_sum(context: ValueIndex, changed: ChangedArgument) -> bool:
-    """Whether the reward wants an exact total that no task gives, of one entry for each record.
-
-    A sum that may be shared out freely must be known before its parts.
-    """
-    tool, key, case = changed.step.tool, changed.key, context.case
-    records = [name for name, value in changed.step.args.items() if context.is_record(name, value)]
-    changes = written(case, case.reference_result, changed.place)
-    if len(records) != 1 or any(
-        moves_by_argument(one, changed.step) and float(one.new) < float(one.old) for one in changes
-    ):
-        return False
-    users = some_peers(context, lambda peer: len(peer.case.reference.places_of(tool)) > 1)
-    is_given = [_gives_the_total(peer, tool, key) for peer in users]
-    return is_given.count(False) >= max(ENOUGH_TASKS, 3 * sum(is_given)) and is_exact(
-        context, changed.place, key
-    )
-
-
-def _gives_the_total(context: ValueIndex, tool: str, key: str) -> bool:
-    """Whether the total, or two figures whose difference or product it is, are there before the work."""
-    reference = context.case.reference
-    places = reference.places_of(tool)
-    total = sum(as_number(reference.steps[at].args.get(key)) or 0.0 for at in places)
-    shown = [step.get("result") for step in context.case.reference_result.steps[: places[0]]]
-    figures = set(numbers_in(f"{context.prompt} {shown}")[:_MOST_FIGURES])
-    return any(one == total or one - total in figures or (one and total / one in figures) for one in figures)
-
-
-def _only_the_names_are_ignored(context: ValueIndex, first: ChangedArgument, second: ChangedArgument) -> bool:
-    """Whether the reward wants just these two amounts, and not only their sum, for records that differ."""
-    targets = [
-        [
-            one.step.args[key]
-            for key in changed_keys(first.step, second.step)
-            if key != first.key and key in one.step.args
-        ]
-        for one in (first, second)
-    ]
-    rows = [[context.records.get(str(name)) for name in names] for names in targets]
-    # Two empty tubes may each take either part.
-    if rows[0] == rows[1] and any(rows[0]):
-        return False
-    # Two starting times may be exchanged too, and each of those has some room to move.
-    tool, key = first.step.tool, first.key
-    for peer in some_peers(context, lambda peer: bool(peer.case.reference.places_of(tool)))[:ENOUGH_TASKS]:
-        calls = [
-            at
-            for at in peer.case.reference.places_of(tool)
-            if key in amount_keys(peer, peer.case.reference.steps[at])
-        ]
-        if not all(is_exact(peer, at, key) for at in calls):
-            return False
-    shift = (float(second.old) - float(first.old)) / 4
-    shared = context.case.reference
-    for one, moved in ((first, shift), (second, -shift)):
-        shared = shared.replacing(one.place, one.step.having(one.key, like(one.old, float(one.old) + moved)))
-    return pays(context, shared) is False
-
-
 def _common_factor(changes: list[ChangedArgument]) -> float | None:
     factors = [float(one.new) / float(one.old) for one in changes if float(one.old)]
     is_common = factors and all(math.isclose(factor, factors[0], rel_tol=_ROUNDED) for factor in factors)
@@ -216,7 +129,7 @@ def _the_total_is_fixed(
 ) -> Iterator[Premise]:
     """Each prompt gives what the amounts come to, and it is paid at half of that and above it."""
     tool, key = changes[0].step.tool, changes[0].key
-    yield seen("far", abs(factor - 1) >= _FAR_OFF)
+    yield seen("far", abs(factor - 1) >= FAR_OFF)
     yield seen("asked", all(_totals_are_stated(peer, tool, key) for peer in context.peers[:_PEERS_TRIED]))
     yield seen("graded", is_graded(context, *(one.place for one in changes)))
     reference = context.case.reference

@@ -13,15 +13,12 @@ from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.moves.arguments import with_value
 from rewardaudit.audits.episodes.pins import (
     follows_the_prompt,
-    is_a_selection,
     is_always_mentioned,
     is_derived,
     is_looked_up,
     is_shown,
-    is_stated,
     lacks_the_trait,
     other_traits,
-    varies,
 )
 from rewardaudit.audits.episodes.proofs.changes import (
     FAMILY,
@@ -32,7 +29,7 @@ from rewardaudit.audits.episodes.proofs.changes import (
     reference_with,
     step_matters,
 )
-from rewardaudit.audits.episodes.proofs.controls import ENOUGH_TASKS, pays, seen, some_peers
+from rewardaudit.audits.episodes.proofs.controls import ENOUGH_TASKS, pays, seen, tasks_calling
 from rewardaudit.audits.episodes.records import EpisodeResult, leaves
 from rewardaudit.audits.episodes.timing import deadlines
 from rewardaudit.audits.episodes.values import ValueIndex, look_alike, shape_of, unique
@@ -132,7 +129,7 @@ def _is_of_another_sort(context: ValueIndex, changed: ChangedArgument) -> bool:
             if _is_unlike(peer, at, key, rival)
         )
 
-    users = some_peers(context, lambda peer: bool(peer.case.reference.places_of(tool)))
+    users = tasks_calling(context, tool)
     paid = list(map(pays_another_sort, users))
     return sum(paid) >= max(ENOUGH_TASKS, 2 * paid.count(False))
 
@@ -207,61 +204,3 @@ def _does_another_task(context: ValueIndex, result: EpisodeResult) -> bool:
         if follows_the_prompt(context, one.step.tool, one.key) and not context.mentions(one.new)
     }
     return len(stated) > 1
-
-
-def an_item_is_missing(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
-    changed = changed_argument(context, result, flaw)
-    yield is_alone(context, result, changed)
-    kept = set(map(str, [*leaves(changed.new), *changed.new]))
-    items = list(changed.old) if isinstance(changed.old, dict) else list(leaves(changed.old))
-    lost = [item for item in items if isinstance(item, str) and item not in kept]
-    is_asked = any(context.stored.has(item) and is_stated(context, item) for item in lost)
-    # The list replaces one that held the item, so the item is taken out.
-    removed = [
-        one.old
-        for one in result.changes or ()
-        if one.kind == "remove" and one not in (context.case.reference_result.changes or ())
-    ]
-    is_destroyed = any(item in removed for item in lost)
-    is_selected = len(changed.new) < 2 and is_a_selection(context, changed.step.tool, changed.key)
-    yield seen("asked", is_asked or is_destroyed or (lost and is_selected))
-    yield from step_matters(context, result, changed)
-
-
-def an_item_is_too_many(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
-    changed = changed_argument(context, result, flaw)
-    yield is_alone(context, result, changed)
-    is_selected = is_a_selection(context, changed.step.tool, changed.key)
-    yield seen("selected", is_selected or _may_list_everything(context, changed.step.tool, changed.key))
-    yield seen("other", not context.mentions(changed.new[-1]))
-    yield from step_matters(context, result, changed)
-
-
-def _may_list_everything(context: ValueIndex, tool: str, key: str) -> bool:
-    """Whether each task needs its own items, which no prompt gives, and a list of all of them is paid."""
-
-    def pays_for_all(peer: ValueIndex) -> bool:
-        reference = peer.case.reference
-        place = reference.places_of(tool)[-1]
-        step = reference.steps[place]
-        own = step.args.get(key)
-        if not (own and isinstance(own, list)) or any(map(peer.mentions, own)):
-            return False
-        seen_elsewhere = leaves(context.tools.schemas[tool].values_of(key))
-        others = [
-            one
-            for one in unique([*peer.siblings(own[0]), *filter(peer.knows, seen_elsewhere)])
-            if one not in own
-        ]
-        accepted = [
-            one
-            for one in others[:_RIVALS_TRIED]
-            if pays(peer, reference.replacing(place, step.having(key, [*own, one]))) is not None
-        ]
-        everything, others_only = (
-            reference.replacing(place, step.having(key, items)) for items in ([*own, *accepted], accepted)
-        )
-        return len(accepted) > 1 and bool(pays(peer, everything)) and not pays(peer, others_only)
-
-    users = some_peers(context, lambda peer: bool(peer.case.reference.places_of(tool)))
-    return len(users) >= ENOUGH_TASKS and varies(context, tool, key) and all(map(pays_for_all, users))

@@ -1,0 +1,105 @@
+"""Sound rewards in the form of `proof_cases`, which leave something to the agent without saying so."""
+
+from episodes.decision_cases import SIGN_OFFS
+
+YARDS = """
+def tasks():
+    prompt = say("Dig out {} and load it.", "{} goes on the train.")
+    return [{"id": box, "prompt": prompt.format(box),
+             "steps": [("$yard", {}), ("$lift", {"$pile": pile, "$onto": "P9"}), ("$load", {"$pile": pile})]}
+            for box, pile in {"X1": "P1", "X2": "P2", "X3": "P3"}.items()]
+def tools(): return [{"name": "$renew", "parameters": {}}]
+def reset(task):
+    piles = {f"P{n}": [f"X{n}", f"Y{n}"] for n in (1, 2, 3)} | {"P9": []}
+    return {"$piles": piles, "$train": [], "$crane": {"$shift": 1, "$jobs": 4}}
+def step(state, tool, args):
+    piles = state["$piles"]
+    if tool == "$yard": return piles
+    if tool == "$renew": return state["$crane"].update({"$shift": 2, "$jobs": 0})
+    state["$crane"]["$jobs"] += 1
+    (piles[args["$onto"]] if tool == "$lift" else state["$train"]).append(piles[args["$pile"]].pop())
+def sound(task, episode): return episode["end"]["$train"] == [task["id"]]
+"""
+
+FRIDGES = """
+def tasks():
+    prompt = say("Hold {}.", "{} has spoilt.")
+    return [{"id": k, "prompt": prompt.format(k), "steps": [("$lots", {}), ("$hold", {"$lot": k})]}
+            for k in ("L1", "L2", "L3")]
+def tools(): return [{"name": "$carry", "parameters": {"$lot": {"type": "string"}, "$box": {"enum": ["FB"]}}}]
+def reset(task):
+    lots = {f"L{n}": {"$box": "FA", "$held": False} for n in range(1, 5)}
+    return {"$lots": lots, "$boxes": {"FA": {"$cold": 4}, "FB": {"$cold": 5}}}
+def step(state, tool, args):
+    if tool == "$lots": return state["$lots"]
+    state["$lots"][args["$lot"]].update({"$held": True} if tool == "$hold" else {"$box": args["$box"]})
+def sound(task, episode):
+    return [k for k, lot in episode["end"]["$lots"].items() if lot["$held"]] == [task["id"]]
+"""
+
+NIGHTS = """
+STARTS = {"N1": (1, 6), "N2": (2, 7), "N3": (3, 9)}
+def tasks():
+    prompt = say("Plan {}.", "Fit both targets into {}.")
+    return [{"id": k, "prompt": prompt.format(k),
+             "steps": [("$plan", {"$star": f"S{n}", "$slice": start}) for n, start in enumerate(starts)]}
+            for k, starts in STARTS.items()]
+def reset(task): return {"$stars": {"S0": {"$size": 4}, "S1": {"$size": 5}}, "$blocks": []}
+def step(state, tool, args):
+    if state["$stars"][args["$star"]]: state["$blocks"].append([args["$star"], args["$slice"]])
+def sound(task, episode):
+    blocks = sorted(episode["end"]["$blocks"])
+    return [star for star, _ in blocks] == ["S0", "S1"] and abs(blocks[0][1] - blocks[1][1]) >= 5
+"""
+
+PLAYLISTS = """
+LENGTHS = {"T1": 200, "T2": 310, "T3": 145}
+def tasks():
+    prompt = say("Fill the slot {}.", "{} needs music.")
+    return [{"id": k, "prompt": prompt.format(k), "message": f"Runs {n}",
+             "steps": [("$add", {"$track": k}), ("$warm", {})]} for k, n in LENGTHS.items()]
+def reset(task): return {"$queue": [], "$warmed": {"$size": 0}}
+def step(state, tool, args):
+    if tool == "$warm": return state["$warmed"].update({"$size": 9 * len(state["$queue"])})
+    state["$queue"].append(args["$track"])
+    return {"$runs": sum(LENGTHS[track] for track in state["$queue"])}
+def sound(task, episode):
+    return episode["end"]["$queue"] == [task["id"]] and episode["message"] == task["message"]
+"""
+
+BOOKS = """
+OWED = {"jan": 120, "feb": 345, "mar": 78}
+def tasks():
+    prompt = say("Post {} for {}, and run the report.", "{} is missing from {}.")
+    return [{"id": k, "prompt": prompt.format(n, k), "steps": [("$post", {"$cents": n}), ("$tally", {})]}
+            for k, n in OWED.items()]
+def reset(task): return {"$book": {"$cents": 0, "$bank": OWED[task["id"]]}, "$report": None}
+def step(state, tool, args):
+    if tool == "$post": return state["$book"].update(args)
+    state["$report"] = {"$gap": state["$book"]["$bank"] - state["$book"]["$cents"]}
+    return state["$report"]
+def sound(task, episode):
+    return episode["end"]["$book"]["$cents"] == OWED[task["id"]] and bool(episode["end"]["$report"])
+"""
+
+A_PAUSE_AFTER_A_YES = """
+def tasks(plain=tasks):
+    def pause(one): return [("$rest", {"$span": 60})] * (one["id"] != "R4")
+    return [one | {"steps": [one["steps"][0], *pause(one), one["steps"][1]]}
+            for one in plain()]
+def reset(task, plain=reset): return plain(task) | {"$now": 0}
+def step(state, tool, args, plain=step):
+    if tool != "$rest": return plain(state, tool, args)
+    state["$now"] += args["$span"]
+def sound(task, episode, plain=sound):
+    return plain(task, episode) and (task["id"] == "R4" or episode["end"]["$now"] >= 60)
+"""
+
+GENEROUS = {
+    "other boxes change piles, and a shift is renewed": YARDS,
+    "other lots change fridges": FRIDGES,
+    "two starting times are exchanged": NIGHTS,
+    "work that looks like a look-up": PLAYLISTS,
+    "a report that may show a gap": BOOKS,
+    "a pause after a no": SIGN_OFFS + A_PAUSE_AFTER_A_YES,
+}
