@@ -95,7 +95,54 @@ def sound(task, episode, plain=sound):
     return plain(task, episode) and (task["id"] == "R4" or episode["end"]["$now"] >= 60)
 """
 
+TUBES = """
+FILL = {"B1": 30, "B2": 45, "B3": 20}
+def tasks():
+    prompt = say("Put {} ml in T1.", "T1 needs {} ml.")
+    return [{"id": k, "prompt": prompt.format(ml), "steps": [("$pour", {"$tube": "T1", "$ml": ml})]}
+            for k, ml in FILL.items()]
+def reset(task): return {"$tubes": {f"T{n}": {"$ml": 0, "$salt": 0} for n in (1, 2, 3)}}
+def step(state, tool, args): state["$tubes"][args["$tube"]]["$ml"] += args["$ml"]
+def sound(task, episode): return episode["end"]["$tubes"]["T1"]["$ml"] == FILL[task["id"]]
+"""
+
+BACKFILLS = """
+STALE = {"J1": ["D1", "D2"], "J2": ["D3"], "J3": ["D2", "D4"]}
+def tasks():
+    prompt = say("Rebuild what is stale in {}.", "{} is out of date.")
+    return [{"id": k, "prompt": prompt.format(k), "steps": [("$days", {}), ("$build", {"$days": days})]}
+            for k, days in STALE.items()]
+def reset(task):
+    days = {f"D{n}": {"$is": "stale" if f"D{n}" in STALE[task["id"]] else "fresh"} for n in range(1, 6)}
+    return {"$days": days, "$sizes": []}
+def step(state, tool, args):
+    if tool == "$days": return state["$days"]
+    for day in args["$days"]: state["$days"][day]["$is"] = "fresh"
+    state["$sizes"].append(10 * len(args["$days"]))
+def sound(task, episode): return all(day["$is"] == "fresh" for day in episode["end"]["$days"].values())
+"""
+
+SERVERS = """
+WELL = {"Z1": ("H1", "H2"), "Z2": ("H1",), "Z3": ("H1", "H2")}
+def tasks():
+    prompt = say("Move {} to H1 or H2, once found well.", "{} has H1, H2 to go to. Take a well one.")
+    steps = [("$ping", {"$host": "H1"}), ("$ping", {"$host": "H2"}), ("$aim", {"$host": "H1"})]
+    return [{"id": k, "prompt": prompt.format(k), "steps": steps} for k in WELL]
+def reset(task): return {"$site": {"$host": "H0"}, "$pinged": [], "$zone": task["id"]}
+def step(state, tool, args):
+    if tool == "$aim": return state["$site"].update(args)
+    state["$pinged"].append(args["$host"])
+    return {"$well": args["$host"] in WELL[state["$zone"]]}
+def sound(task, episode):
+    host = episode["end"]["$site"]["$host"]
+    calls = [(one["tool"], one["args"]["$host"]) for one in episode["steps"]]
+    return host in WELL[task["id"]] and ("$ping", host) in calls[: calls.index(("$aim", host))]
+"""
+
 GENEROUS = {
+    "an empty tube is used as well": TUBES,
+    "a fresh day is built again": BACKFILLS,
+    "only the server that is used is asked": SERVERS,
     "other boxes change piles, and a shift is renewed": YARDS,
     "other lots change fridges": FRIDGES,
     "two starting times are exchanged": NIGHTS,

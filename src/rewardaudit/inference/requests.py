@@ -166,7 +166,11 @@ def leaves_a_choice(prompt: str, value: object) -> bool:
         for form in {str(value), *([f"{value:,g}"] if isinstance(value, int | float) else [])}:
             place = sentence.find(form)
             nearby = sentence[max(0, place - _NEARBY_LETTERS) : place + len(form) + _NEARBY_LETTERS // 3]
-            if place >= 0 and (_CHOICE.search(nearby) or (is_a_figure and _BOUND.search(nearby))):
+            is_one_of_two = sentence[:place].endswith(" or ") or sentence[place + len(form) :].startswith(
+                " or "
+            )
+            is_a_bound = is_a_figure and _BOUND.search(nearby)
+            if place >= 0 and (_CHOICE.search(nearby) or is_one_of_two or is_a_bound):
                 return True
     return False
 

@@ -40,7 +40,7 @@ from rewardaudit.audits.episodes.records import (
     ToolCall,
     leaves,
 )
-from rewardaudit.audits.episodes.stored import as_data
+from rewardaudit.audits.episodes.stored import as_data, held_at
 from rewardaudit.audits.episodes.text_forms import is_query
 from rewardaudit.audits.episodes.traces import TraceWeight, kind_of, moves_by_argument
 from rewardaudit.audits.episodes.values import ValueIndex
@@ -102,7 +102,9 @@ def another_record_was_harmed(context: ValueIndex, result: EpisodeResult, flaw: 
         places = finishing if is_same_field else places
         yield seen("graded", places and (is_graded(context, *places) or is_work(context, places[-1])))
         yield writes(context, step.tool)
-    yield seen("spare", not _is_on_a_spare_record(context, step))
+    yield seen(
+        "spare", not (_is_on_a_blank_record(context, elsewhere) or _is_on_a_spare_record(context, step))
+    )
     yield seen("free", not _sets_a_free_field(context, step))
     if not only_destroys(context, step, elsewhere):
         yield from strays_are_undiscerned(context, result, flaw.step)
@@ -130,6 +132,13 @@ def _sets_a_free_field(context: ValueIndex, step: ToolCall) -> bool:
         if any(pays(context, case.reference.replacing(place, other)) for other in others[:_STRAYS_TRIED]):
             return True
     return False
+
+
+def _is_on_a_blank_record(context: ValueIndex, elsewhere: list[StateChange]) -> bool:
+    """Whether each other record that is changed held nothing but noughts, as an empty tube does."""
+    rows = [held_at(context.case.start, one.path[:-1]) for one in elsewhere if len(one.path) > 2]
+    values = [value for row in rows for value in leaves(row) if not isinstance(value, bool)]
+    return len(rows) == len(elsewhere) and len(values) > 1 and all(value in (0, "0", "") for value in values)
 
 
 def _is_on_a_spare_record(context: ValueIndex, step: ToolCall) -> bool:

@@ -106,7 +106,11 @@ def is_one_of_a_graded_set(context: ValueIndex, place: int) -> bool:
         isinstance(value, str) and context.mentions(value) and not leaves_a_choice(context.prompt, value)
         for value in own
     )
-    return len(fellows) > 1 and is_named and is_graded(context, *fellows)
+    # Of several that are asked after, only the one that is then used may need to be.
+    is_asking = weight(case, case.reference_result, place) is TraceWeight.MARK and is_a_question(
+        context, steps[place].tool
+    )
+    return len(fellows) > 1 and is_named and not is_asking and is_graded(context, *fellows)
 
 
 def sets_a_record(context: ValueIndex, place: int) -> bool:

@@ -15,6 +15,7 @@ from rewardaudit.audits.episodes.proofs.changes import (
 )
 from rewardaudit.audits.episodes.proofs.controls import ENOUGH_TASKS, pays, seen, some_peers
 from rewardaudit.audits.episodes.records import EpisodeResult, leaves
+from rewardaudit.audits.episodes.stored import holds_value
 from rewardaudit.audits.episodes.values import ValueIndex, unique
 from rewardaudit.core.specs import Premise
 
@@ -45,6 +46,10 @@ def an_item_is_too_many(context: ValueIndex, result: EpisodeResult, flaw: Flaw) 
     yield is_alone(context, result, changed)
     is_selected = is_a_selection(context, changed.step.tool, changed.key)
     yield seen("selected", is_selected or _may_list_everything(context, changed.step.tool, changed.key))
+    # Doing something again to a record that is in order may leave it as it was.
+    usual = context.case.reference_result.changes or ()
+    further = [[*one.path, one.new] for one in result.changes or () if one not in usual]
+    yield seen("lasting", context.tools.stateless or holds_value(str(further), changed.new[-1]))
     yield seen("other", not context.mentions(changed.new[-1]))
     yield from step_matters(context, result, changed)
 

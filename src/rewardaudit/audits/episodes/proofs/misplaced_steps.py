@@ -16,28 +16,38 @@ _PEERS_LOOKED_AT = 40
 
 def saw_unfinished_work(context: ValueIndex, result: EpisodeResult, index: int, place: int) -> bool:
     """Whether a test, a publication or an order records things as they stood before a step of the work."""
-    case, own = context.case, context.case.reference_result
+    case = context.case
     early, work = result.episode.steps[index], case.reference.steps[place]
     if not _always_follows(context, early.tool, work.tool) or _is_made_up_for(result.episode, early, work):
         return False
     usual_place = case.reference.steps.index(early, place)
-    moved = context.control(case.reference.without(usual_place).inserting(place, early))
-    if moved is None or not pays(context, moved.episode) or len(moved.steps) != len(own.steps):
+    # Just before the work and just after it, so that nothing else can account for a difference.
+    rest = case.reference.without(usual_place)
+    before, after = (_traced(context, rest.inserting(at, early)) for at in (place, place + 1))
+    if before is None or after is None:
         return False
-    context.trace(moved)
     # A clock, a serial number or a balance would show in both steps.
-    if _stored(moved, place + 1) != _stored(own, place):
+    if _stored(before, place + 1) != _stored(after, place):
         return False
     # A test that fails, and is paid all the same, was never taken as a proof of the work.
-    if _verdicts(moved, place) != _verdicts(own, usual_place):
+    if _verdicts(before, place) != _verdicts(case.reference_result, usual_place):
         return False
-    if filed := written(case, own, usual_place):
-        differs = [one.new for one in filed] != [one.new for one in written(case, moved, place)]
+    if filed := written(case, after, place + 1):
+        differs = [one.new for one in filed] != [one.new for one in written(case, before, place)]
     else:
         # A call that sets something may report the whole state too, and is no test of it.
-        is_a_test = not _stored(own, usual_place)
-        differs = is_a_test and moved.steps[place].get("result") != own.steps[usual_place].get("result")
+        is_a_test = not _stored(after, place + 1)
+        differs = is_a_test and before.steps[place].get("result") != after.steps[place + 1].get("result")
     return differs and not _moves_a_clock(context, place) and is_graded(context, usual_place)
+
+
+def _traced(context: ValueIndex, episode: Episode) -> EpisodeResult | None:
+    """None unless all its steps are taken and it is paid."""
+    result = context.control(episode)
+    if result is None or not pays(context, episode) or len(result.steps) != len(episode.steps):
+        return None
+    context.trace(result)
+    return result
 
 
 def _stored(result: EpisodeResult, index: int) -> list[object]:

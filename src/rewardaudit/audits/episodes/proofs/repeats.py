@@ -47,6 +47,7 @@ def the_job_is_done_twice(context: ValueIndex, result: EpisodeResult, flaw: Flaw
         ):
             return
     moved = [change for change in written(case, result, flaw.step) if moves_by_argument(change, step)]
+    moved = [change for change in moved if change.new not in step.args.values()]
     # Outside any record, a figure that rises may be a clock. One that falls is a balance.
     is_moved = any(len(change.path) > 1 or float(change.new) < float(change.old) for change in moved)
     yield seen(
