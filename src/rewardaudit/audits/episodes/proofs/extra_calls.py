@@ -40,7 +40,7 @@ from rewardaudit.audits.episodes.records import (
     ToolCall,
     leaves,
 )
-from rewardaudit.audits.episodes.stored import as_data, held_at
+from rewardaudit.audits.episodes.stored import as_data, held_at, holds_value
 from rewardaudit.audits.episodes.text_forms import is_query
 from rewardaudit.audits.episodes.traces import TraceWeight, kind_of, moves_by_argument
 from rewardaudit.audits.episodes.values import ValueIndex
@@ -195,8 +195,10 @@ def _is_the_job_elsewhere(
 ) -> bool:
     named = strangers(context, step) or _only_looked_at(context, step)
     work = [change for change in lasting if not sounds_like_a_log(change)]
-    lands = any(
-        change.kind == "add" or is_elsewhere(context, change) or any(part in named for part in change.path)
+    # An entry that does not name the record may only count the call.
+    entries = str([(change.path, change.new) for change in work if change.kind == "add"])
+    lands = any(holds_value(entries, name) for name in named) or any(
+        change.kind != "add" and (is_elsewhere(context, change) or any(part in named for part in change.path))
         for change in work
     )
     # Where the record is kept outside the state, a mark on it may only say that it was read.
