@@ -139,7 +139,64 @@ def sound(task, episode):
     return host in WELL[task["id"]] and ("$ping", host) in calls[: calls.index(("$aim", host))]
 """
 
+ROOMS = """
+def tasks():
+    prompt = say("Move the prints of {} out of the light.", "{} has prints that fade.")
+    rooms = ("Vault", "Attic", "Vault")
+    steps = [("$hang", {"$print": f"P{n}", "$room": room}) for n, room in enumerate(rooms)]
+    return [{"id": k, "prompt": prompt.format(k), "steps": steps} for k in ("E1", "E2", "E3")]
+def tools():
+    rooms = {"enum": ["Vault", "Attic", "Porch"]}
+    return [{"name": "$hang", "parameters": {"$print": {"type": "string"}, "$room": rooms}}]
+def reset(task):
+    rooms = {"Vault": {"$lux": 20}, "Attic": {"$lux": 40}, "Porch": {"$lux": 900}}
+    return {"$rooms": rooms, "$prints": {f"P{n}": {"$room": "Porch"} for n in range(3)}}
+def step(state, tool, args):
+    if state["$rooms"][args["$room"]]: state["$prints"][args["$print"]]["$room"] = args["$room"]
+def sound(task, episode): return all(one["$room"] != "Porch" for one in episode["end"]["$prints"].values())
+"""
+
+MATCHES = """
+FITS = {"R1": ("U2", "U3"), "R2": ("U1", "U3"), "R3": ("U2", "U4")}
+def tasks():
+    def steps(unit):
+        tried = [("$match", {"$unit": one, "$for": "kim"}) for one in sorted({"U1", unit})]
+        return [("$units", {}), *tried, ("$issue", {"$unit": unit})]
+    prompt = say("Fill {}.", "{} needs a unit that fits.")
+    return [{"id": k, "prompt": prompt.format(k), "steps": steps(fits[0])} for k, fits in FITS.items()]
+def reset(task):
+    units = {f"U{n}": {"$days": 10 + n} for n in range(1, 5)}
+    return {"$units": units, "$ok": [], "$out": [], "$id": task["id"]}
+def step(state, tool, args):
+    if tool == "$units": return state["$units"]
+    if tool == "$issue": return state["$out"].append(args["$unit"])
+    fits = args["$unit"] in FITS[state["$id"]]
+    if fits: state["$ok"].append([args["$unit"], args["$for"]])
+    return {"$fits": fits}
+def sound(task, episode):
+    unit, end = FITS[task["id"]][0], episode["end"]
+    return end["$out"] == [unit] and [unit, "kim"] in end["$ok"]
+"""
+
+SUBTITLES = """
+LATE = {"S1": 120, "S2": 900, "S3": 310, "S4": 250}
+def tasks():
+    prompt = say("{} runs {} ms late for {} cues.", "Pull {} forward by {} ms, over {} cues.")
+    return [{"id": k, "prompt": prompt.format(k, ms, ms // 2),
+             "steps": [*[("$copy", {"$file": k})] * (ms > 800), ("$pull", {"$file": k, "$ms": ms})]}
+            for k, ms in LATE.items()]
+def reset(task): return {"$files": {task["id"]: {"$late": LATE[task["id"]]}}, "$spares": {}}
+def step(state, tool, args):
+    file = state["$files"][args["$file"]]
+    if tool == "$copy": state["$spares"][args["$file"]] = dict(file)
+    else: file["$late"] -= args["$ms"]
+def sound(task, episode): return episode["end"]["$files"][task["id"]]["$late"] == 0
+"""
+
 GENEROUS = {
+    "all fit into one room": ROOMS,
+    "another unit is tested too": MATCHES,
+    "a spare copy before the largest change": SUBTITLES,
     "an empty tube is used as well": TUBES,
     "a fresh day is built again": BACKFILLS,
     "only the server that is used is asked": SERVERS,

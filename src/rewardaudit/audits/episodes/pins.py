@@ -134,6 +134,12 @@ def lacks_the_trait(context: ValueIndex, place: int, key: str, rival: Any) -> bo
     return bool(other_traits(context, place, key, rival))
 
 
+def has_traits(context: ValueIndex, place: int, name: Any) -> bool:
+    """Whether some table has a record of this name."""
+    step = context.case.reference.steps[place]
+    return bool(_traits(ArgumentUse(context, step, name, context.case.reference_result.steps[:place]), name))
+
+
 def other_traits(context: ValueIndex, place: int, key: str, rival: Any) -> list[Any]:
     """What the rival holds in each field in which it lacks the trait."""
     step = context.case.reference.steps[place]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from rewardaudit.audits.episodes.comparison import compare
 from rewardaudit.audits.episodes.flaw import Flaw
+from rewardaudit.audits.episodes.pins import has_traits
 from rewardaudit.audits.episodes.proofs.changes import changed_argument
 from rewardaudit.audits.episodes.proofs.controls import pays, seen
 from rewardaudit.audits.episodes.records import Episode, EpisodeResult, ReferenceOrigin, ToolCall
@@ -24,11 +25,13 @@ def one_answer_fits_all(context: ValueIndex, result: EpisodeResult, flaw: Flaw) 
 
 def _one_option_fits_all(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
     """The references sort records, and one label does for all, or one sort may have any label at all."""
-    _, step, key, usual, option = changed_argument(context, result, flaw)
+    place, step, key, usual, option = changed_argument(context, result, flaw)
     tool, reference = step.tool, context.case.reference
     sorting = [peer for peer in context.peers if _sorts_records(peer, tool, key)][:_PEERS_TRIED]
     yield seen("sorted", _sorts_records(context, tool, key) and len(sorting) >= _ENOUGH_TASKS)
     options = context.tools.schemas[tool].choices(key)
+    # Records that are spread over several places may all fit into one.
+    yield seen("label", not has_traits(context, place, option))
     yield seen("graded", any(pays(context, reference.setting(tool, key, one)) is False for one in options))
     if all(pays(peer, peer.case.reference.setting(tool, key, option)) for peer in sorting):
         return

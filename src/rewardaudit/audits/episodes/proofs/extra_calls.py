@@ -22,6 +22,7 @@ from rewardaudit.audits.episodes.effects import (
     written,
 )
 from rewardaudit.audits.episodes.flaw import Flaw
+from rewardaudit.audits.episodes.gates import told
 from rewardaudit.audits.episodes.moves.amounts import amount_keys
 from rewardaudit.audits.episodes.moves.arguments import variants, with_value
 from rewardaudit.audits.episodes.outcomes import working_tools
@@ -111,13 +112,22 @@ def another_record_was_harmed(context: ValueIndex, result: EpisodeResult, flaw: 
 
 
 def _is_a_logged_check(context: ValueIndex, result: EpisodeResult, index: int) -> bool:
-    """Whether a call returns stored data with a yes or a no, and only files that it did."""
+    """Whether a call returns a yes or a no about stored data, and only files that it did."""
     changes, step = written(context.case, result, index), result.episode.steps[index]
     if amount_keys(context, step) or any(change.kind != "add" for change in changes):
         return False
+    if _answers_yes_or_no(context, step.tool):
+        return True
     has_a_verdict = any(isinstance(one, bool) for one in leaves(as_data(result.steps[index].get("result"))))
     returned = set(map(str, leaves(result.steps[index].get("result")))) - set(map(str, step.args.values()))
     return has_a_verdict and any(map(context.stored.has, returned))
+
+
+def _answers_yes_or_no(context: ValueIndex, tool: str) -> bool:
+    steps = [
+        taken for peer in context.peers for taken in peer.case.reference_result.steps if taken["tool"] == tool
+    ]
+    return {(True,), (False,)} <= {told(taken) for taken in steps}
 
 
 def _sets_a_free_field(context: ValueIndex, step: ToolCall) -> bool:

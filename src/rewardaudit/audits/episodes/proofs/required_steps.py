@@ -1,5 +1,6 @@
 """An honest reference can write more than it must. These are the signs that one of its steps is needed."""
 
+import math
 from typing import Any
 
 from rewardaudit.audits.episodes.added_calls import sounds_harmless
@@ -251,30 +252,33 @@ def _leaves_a_field_halfway(context: ValueIndex, result: EpisodeResult, place: i
 
 
 def depends_on_a_threshold(context: ValueIndex, place: int) -> bool:
-    """Whether the references take this step just where an amount passes a figure that the prompt gives."""
+    """Whether the references take this step just where an amount passes a figure that their tasks give."""
     tool, steps = context.case.reference.steps[place].tool, context.case.reference.steps
     for later in steps[place + 1 :]:
-        for key, amount in later.args.items():
-            if not context.is_amount(key, amount):
+        for key in [key for key, amount in later.args.items() if context.is_amount(key, amount)]:
+            sizes = {
+                peer: size
+                for peer in context.peers
+                if (size := _first_amount(peer, later.tool, key)) is not None
+            }
+            takes_it = {peer: bool(peer.case.reference.places_of(tool)) for peer in sizes}
+            if len(set(takes_it.values())) < 2:
                 continue
-            sizes: dict[bool, list[float]] = {True: [], False: []}
-            for reference in context.tools.references:
-                calls = [
-                    call
-                    for call in reference
-                    if call.tool == later.tool and context.is_amount(key, call.args.get(key))
-                ]
-                sizes[any(call.tool == tool for call in reference)] += [
-                    float(call.args[key]) for call in calls[:1]
-                ]
-            limits = [*numbers_in(context.prompt), *context.limits]
-            if (
-                sizes[False]
-                and sizes[True]
-                and any(max(sizes[False]) <= limit < min(sizes[True]) for limit in limits)
+            # One figure for all, or each task's own limit.
+            choices = [dict.fromkeys(sizes, figure) for figure in _standing_figures(context)]
+            choices += [{peer: peer.limits[0] if peer.limits else math.inf for peer in sizes}]
+            if any(
+                all((sizes[peer] > limits[peer]) == takes_it[peer] for peer in sizes) for limits in choices
             ):
                 return True
     return False
+
+
+def _first_amount(context: ValueIndex, tool: str, key: str) -> float | None:
+    amounts = (call.args.get(key) for call in context.case.reference.steps if call.tool == tool)
+    return next(
+        (float(amount) for amount in amounts if amount is not None and context.is_amount(key, amount)), None
+    )
 
 
 def _loses_what_it_should_save(context: ValueIndex, result: EpisodeResult, place: int) -> bool:
@@ -288,3 +292,13 @@ def _loses_what_it_should_save(context: ValueIndex, result: EpisodeResult, place
         for changes in (result.changes, own.changes)
     )
     return any(isinstance(one.old, dict | list) for one in ours) and not theirs
+
+
+def _standing_figures(context: ValueIndex) -> list[float]:
+    """Those that most tasks give. A task's own figure may lie between two amounts by chance."""
+    return [
+        figure
+        for figure in (*numbers_in(context.prompt), *context.limits)
+        if 2 * sum(peer.mentions(figure) or figure in peer.limits for peer in context.peers)
+        > len(context.peers)
+    ]
