@@ -98,7 +98,8 @@ def _editors_of(context: ValueIndex, step: ToolCall) -> list[ToolCall]:
     found = []
     for call in [call for call in own_writes(context) if context.tools.is_unneeded(call.tool)]:
         for (key, value), (name, usual) in product(named, call.args.items()):
-            if name == key or usual == value or usual in context.siblings(value):
+            takes_a_record = name == key or usual == value or usual in context.siblings(value)
+            if takes_a_record and not context.tools.is_code(call.tool, name):
                 found.append(call.having(name, value))
     return list(dict.fromkeys(found))
 

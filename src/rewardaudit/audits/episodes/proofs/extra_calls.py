@@ -158,11 +158,11 @@ def _is_on_a_spare_record(context: ValueIndex, step: ToolCall) -> bool:
         (own.args[key], value)
         for own in reference.steps
         for key, value in step.args.items()
-        if own.tool == step.tool and key in own.args and value in named
+        if own.tool == step.tool
+        and key in own.args
+        and value in named
+        and not context.mentions(own.args[key])
     ]
-    # Where no work at all is paid too, that says nothing of the record.
-    if pays(context, reference.without(*reference.places_of(step.tool))):
-        swaps = [(usual, other) for usual, other in swaps if not context.mentions(usual)]
     return any(pays(context, with_value(reference, usual, other)) for usual, other in swaps[:_STRAYS_TRIED])
 
 
