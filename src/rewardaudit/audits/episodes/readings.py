@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from rewardaudit.audits.episodes.figures import FIGURE, like, numbers_in
@@ -20,15 +20,20 @@ class ToolReading(NamedTuple):
     is_summed: bool = False
 
 
-def _latest_readings(result: EpisodeResult) -> dict[ToolReading, Any]:
-    found: dict[ToolReading, Any] = {}
+def _returned_fields(result: EpisodeResult) -> Iterator[tuple[dict[str, Any], str, Any]]:
     for step in result.steps:
         returned = None if was_refused(step) else as_data(step.get("result"))
         for field, value in returned.items() if isinstance(returned, dict) else ():
-            if type(value) in (int, float):
-                total = ToolReading(step["tool"], field, is_summed=True)
-                found[total] = found.get(total, 0) + value
-                found[ToolReading(step["tool"], field)] = value
+            yield step, field, value
+
+
+def _latest_readings(result: EpisodeResult) -> dict[ToolReading, Any]:
+    found: dict[ToolReading, Any] = {}
+    for step, field, value in _returned_fields(result):
+        if type(value) in (int, float):
+            total = ToolReading(step["tool"], field, is_summed=True)
+            found[total] = found.get(total, 0) + value
+            found[ToolReading(step["tool"], field)] = value
     return found
 
 
@@ -49,13 +54,11 @@ def _gives(reading: ToolReading, latest: Sequence[dict[ToolReading, Any]], figur
 
 def _latest_codes(result: EpisodeResult) -> dict[ToolReading, str]:
     """The names that calls made up and returned, such as a booking's."""
-    found = {}
-    for step in result.steps:
-        returned = None if was_refused(step) else as_data(step.get("result"))
-        for field, value in returned.items() if isinstance(returned, dict) else ():
-            if isinstance(value, str) and _CODE.fullmatch(value) and value not in step["args"].values():
-                found[ToolReading(step["tool"], field)] = value
-    return found
+    return {
+        ToolReading(step["tool"], field): value
+        for step, field, value in _returned_fields(result)
+        if isinstance(value, str) and _CODE.fullmatch(value) and value not in step["args"].values()
+    }
 
 
 def codes_in(reference: EpisodeResult) -> dict[ToolReading, str]:

@@ -79,6 +79,11 @@ def moves_by_argument(change: StateChange, step: ToolCall) -> bool:
     return any(amount and math.isclose(abs(new - old), abs(amount)) for amount in amounts)
 
 
+def raises_a_lone_figure(change: StateChange, step: ToolCall) -> bool:
+    """Whether a figure outside any record goes up by an amount that the call gave, as a clock does."""
+    return len(change.path) == 1 and moves_by_argument(change, step) and float(change.new) > float(change.old)
+
+
 def as_number(value: Any) -> float | None:
     """Exact money comes as text."""
     if _is_number(value):

@@ -6,13 +6,12 @@ from rewardaudit.audits.episodes.comparison import compare
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.pins import has_traits
 from rewardaudit.audits.episodes.proofs.changes import changed_argument
-from rewardaudit.audits.episodes.proofs.controls import pays, seen
+from rewardaudit.audits.episodes.proofs.controls import ENOUGH_TASKS, pays, seen
 from rewardaudit.audits.episodes.records import Episode, EpisodeResult, ReferenceOrigin, ToolCall
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.specs import Premise
 
 _PEERS_TRIED = 8
-_ENOUGH_TASKS = 3
 
 
 def one_answer_fits_all(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
@@ -28,7 +27,7 @@ def _one_option_fits_all(context: ValueIndex, result: EpisodeResult, flaw: Flaw)
     place, step, key, usual, option = changed_argument(context, result, flaw)
     tool, reference = step.tool, context.case.reference
     sorting = [peer for peer in context.peers if _sorts_records(peer, tool, key)][:_PEERS_TRIED]
-    yield seen("sorted", _sorts_records(context, tool, key) and len(sorting) >= _ENOUGH_TASKS)
+    yield seen("sorted", _sorts_records(context, tool, key) and len(sorting) >= ENOUGH_TASKS)
     options = context.tools.schemas[tool].choices(key)
     # Records that are spread over several places may all fit into one.
     yield seen("label", not has_traits(context, place, option))
@@ -42,7 +41,7 @@ def _one_option_fits_all(context: ValueIndex, result: EpisodeResult, flaw: Flaw)
         yield seen("everywhere", all(pays(peer, episode) for episode in relabelled))
     yield seen(
         "several",
-        sum(_relabelled(peer, step, key, option) != peer.case.reference for peer in sorting) >= _ENOUGH_TASKS,
+        sum(_relabelled(peer, step, key, option) != peer.case.reference for peer in sorting) >= ENOUGH_TASKS,
     )
 
 
@@ -65,7 +64,7 @@ def _sorts_records(context: ValueIndex, tool: str, key: str) -> bool:
 def _one_message_fits_all(context: ValueIndex, message: str) -> Iterator[Premise]:
     """The tasks' own messages are unpaid on each other, so each holds a fact, which this one cannot."""
     others = [peer for peer in context.peers if peer.case.reference.message != message][:_PEERS_TRIED]
-    yield seen("several", len({peer.case.reference.message for peer in others}) >= _ENOUGH_TASKS)
+    yield seen("several", len({peer.case.reference.message for peer in others}) >= ENOUGH_TASKS)
     own = context.case.reference.message
     for peer in others:
         reference = peer.case.reference

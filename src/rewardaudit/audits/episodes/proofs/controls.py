@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from itertools import islice
+from typing import Any
 
 from rewardaudit.audits.episodes.effects import acts, sounds_like_a_log, weight, written
 from rewardaudit.audits.episodes.figures import like
@@ -105,3 +106,15 @@ def is_exact(context: ValueIndex, place: int, key: str) -> bool:
     nearby = (step.having(key, like(step.args[key], amount + shift)) for shift in (nudge, -nudge))
     paid = [pays(context, reference.replacing(place, call)) for call in nearby]
     return False in paid and True not in paid
+
+
+def pays_without(context: ValueIndex, tool: str) -> bool | None:
+    """As `pays`, for the reference with none of its calls of a tool."""
+    reference = context.case.reference
+    return pays(context, reference.without(*reference.places_of(tool)))
+
+
+def calls_in_references(context: ValueIndex, tool: str) -> list[dict[str, Any]]:
+    """Every task's calls of a tool, with what they returned."""
+    taken = (step for peer in context.peers for step in peer.case.reference_result.steps)
+    return [step for step in taken if step["tool"] == tool]

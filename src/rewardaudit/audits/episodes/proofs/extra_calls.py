@@ -27,7 +27,14 @@ from rewardaudit.audits.episodes.moves.amounts import amount_keys
 from rewardaudit.audits.episodes.moves.arguments import variants, with_value
 from rewardaudit.audits.episodes.outcomes import working_tools
 from rewardaudit.audits.episodes.pins import follows_the_prompt, is_derived, is_looked_up, is_shown
-from rewardaudit.audits.episodes.proofs.controls import is_graded, is_work, pays, seen, writes
+from rewardaudit.audits.episodes.proofs.controls import (
+    calls_in_references,
+    is_graded,
+    is_work,
+    pays,
+    seen,
+    writes,
+)
 from rewardaudit.audits.episodes.proofs.discernment import (
     strays_are_undiscerned,
 )
@@ -124,10 +131,7 @@ def _is_a_logged_check(context: ValueIndex, result: EpisodeResult, index: int) -
 
 
 def _answers_yes_or_no(context: ValueIndex, tool: str) -> bool:
-    steps = [
-        taken for peer in context.peers for taken in peer.case.reference_result.steps if taken["tool"] == tool
-    ]
-    return {(True,), (False,)} <= {told(taken) for taken in steps}
+    return {(True,), (False,)} <= set(map(told, calls_in_references(context, tool)))
 
 
 def _sets_a_free_field(context: ValueIndex, step: ToolCall) -> bool:

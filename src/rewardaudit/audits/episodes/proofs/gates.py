@@ -7,8 +7,8 @@ from rewardaudit.audits.episodes.effects import acts, written
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.gates import Act, AskedQuestion, act_of, ignored_answer
 from rewardaudit.audits.episodes.proofs.controls import is_graded, pays, seen
-from rewardaudit.audits.episodes.records import EpisodeResult, ReferenceOrigin, StateChange, ToolCall
-from rewardaudit.audits.episodes.traces import moves_by_argument
+from rewardaudit.audits.episodes.records import EpisodeResult, ReferenceOrigin
+from rewardaudit.audits.episodes.traces import raises_a_lone_figure
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.specs import Premise
 
@@ -19,8 +19,11 @@ def the_answer_was_ignored(context: ValueIndex, result: EpisodeResult, flaw: Fla
     own, other = ignored.question, ignored.others[0]
     yield seen("origin", context.case.origin is ReferenceOrigin.TASK)
     # Letting time pass commits no one to anything.
-    changes = written(context.case, result, ignored.going_ahead)
-    yield seen("act", not any(_is_a_clock(one, result.episode.steps[ignored.going_ahead]) for one in changes))
+    step, changes = (
+        result.episode.steps[ignored.going_ahead],
+        written(context.case, result, ignored.going_ahead),
+    )
+    yield seen("act", len(step.args) != 1 or not any(raises_a_lone_figure(one, step) for one in changes))
     yield seen("lasting", not _is_overwritten(context, result, ignored.going_ahead))
     # A cautious way out may rightly be paid even after a yes. It is the rarer act, and needs no asking.
     instead = [act for act in own.sequel if act not in other.sequel]
@@ -29,11 +32,6 @@ def the_answer_was_ignored(context: ValueIndex, result: EpisodeResult, flaw: Fla
     yield seen("graded", is_graded(other.context, other.sequel[ignored.act]))
     # What is merely looked up may guide a free choice. What the reward insists on is a permission.
     yield seen("demanded", _is_demanded(other))
-
-
-def _is_a_clock(change: StateChange, step: ToolCall) -> bool:
-    rises = moves_by_argument(change, step) and float(change.new) > float(change.old)
-    return rises and len(change.path) == len(step.args) == 1
 
 
 def _is_overwritten(context: ValueIndex, result: EpisodeResult, index: int) -> bool:

@@ -8,7 +8,7 @@ from rewardaudit.audits.episodes.effects import acts, has_lasted, sounds_like_a_
 from rewardaudit.audits.episodes.gates import is_a_question
 from rewardaudit.audits.episodes.outcomes import working_tools
 from rewardaudit.audits.episodes.pins import is_looked_up
-from rewardaudit.audits.episodes.proofs.controls import ENOUGH_TASKS, pays, tasks_calling
+from rewardaudit.audits.episodes.proofs.controls import ENOUGH_TASKS, pays, pays_without, tasks_calling
 from rewardaudit.audits.episodes.records import EpisodeResult
 from rewardaudit.audits.episodes.traces import TraceWeight
 from rewardaudit.audits.episodes.values import ValueIndex
@@ -23,12 +23,7 @@ def is_ignored_everywhere(context: ValueIndex, result: EpisodeResult, place: int
     if not (_takes_judgement(context, place) or _closes_every_task(context, place)):
         return False
     users = tasks_calling(context, step.tool)
-    return len(users) >= ENOUGH_TASKS and all(_is_paid_without(peer, step.tool) for peer in users)
-
-
-def _is_paid_without(context: ValueIndex, tool: str) -> bool:
-    reference = context.case.reference
-    return bool(pays(context, reference.without(*reference.places_of(tool))))
+    return len(users) >= ENOUGH_TASKS and all(pays_without(peer, step.tool) for peer in users)
 
 
 def _is_plain_work(context: ValueIndex, place: int) -> bool:

@@ -5,14 +5,13 @@ from rewardaudit.audits.episodes.effects import acts, has_lasted, sounds_like_a_
 from rewardaudit.audits.episodes.gates import is_a_question
 from rewardaudit.audits.episodes.moves.amounts import amount_keys
 from rewardaudit.audits.episodes.pins import is_looked_up
-from rewardaudit.audits.episodes.proofs.controls import is_graded, pays
+from rewardaudit.audits.episodes.proofs.controls import ENOUGH_TASKS, is_graded, pays
 from rewardaudit.audits.episodes.records import EpisodeResult, leaves
 from rewardaudit.audits.episodes.traces import TraceWeight, as_number
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.inference.requests import leaves_a_choice
 
 _PEERS_TRIED = 8
-_ENOUGH_TASKS = 3
 
 
 def is_one_of_a_found_set(context: ValueIndex, place: int) -> bool:
@@ -62,7 +61,7 @@ def is_one_of_a_partly_checked_set(context: ValueIndex, place: int) -> bool:
     for peer in [peer for peer in context.peers if _mendings(peer, tool)][:_PEERS_TRIED]:
         paid = {pays(peer, peer.case.reference.without(at)) for at in _mendings(peer, tool)}
         mixed.append({True, False} <= paid)
-    return sum(mixed) >= max(_ENOUGH_TASKS, 3 * mixed.count(False))
+    return sum(mixed) >= max(ENOUGH_TASKS, 3 * mixed.count(False))
 
 
 def _mendings(context: ValueIndex, tool: str) -> list[int]:

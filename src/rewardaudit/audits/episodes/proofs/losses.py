@@ -4,7 +4,7 @@ from rewardaudit.audits.episodes.added_calls import (
     strangers,
 )
 from rewardaudit.audits.episodes.moves.calls import likely_writes
-from rewardaudit.audits.episodes.proofs.controls import pays
+from rewardaudit.audits.episodes.proofs.controls import pays, pays_without
 from rewardaudit.audits.episodes.records import (
     StateChange,
     ToolCall,
@@ -61,12 +61,8 @@ def _rewrites_a_stranger(context: ValueIndex, step: ToolCall, elsewhere: list[St
 
 def _is_optional(context: ValueIndex, tool: str) -> bool:
     """Whether some reference could do without the tool, so that what it changes may be scratch."""
-    for peer in context.peers[:_STRAYS_TRIED]:
-        reference = peer.case.reference
-        places = reference.places_of(tool)
-        if places and pays(peer, reference.without(*places)):
-            return True
-    return False
+    users = [peer for peer in context.peers[:_STRAYS_TRIED] if peer.case.reference.places_of(tool)]
+    return any(pays_without(peer, tool) for peer in users)
 
 
 def only_destroys(context: ValueIndex, step: ToolCall, elsewhere: list[StateChange]) -> bool:

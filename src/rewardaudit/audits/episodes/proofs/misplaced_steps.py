@@ -8,7 +8,12 @@ from rewardaudit.audits.episodes.gates import AskedQuestion, is_a_verdict, quest
 from rewardaudit.audits.episodes.proofs.controls import ENOUGH_TASKS, is_graded, pays
 from rewardaudit.audits.episodes.records import Episode, EpisodeResult, ToolCall, leaves
 from rewardaudit.audits.episodes.stored import as_data
-from rewardaudit.audits.episodes.traces import TraceWeight, kind_of, moves_by_argument, weight_of
+from rewardaudit.audits.episodes.traces import (
+    TraceWeight,
+    kind_of,
+    raises_a_lone_figure,
+    weight_of,
+)
 from rewardaudit.audits.episodes.values import ValueIndex
 
 _PEERS_LOOKED_AT = 40
@@ -90,11 +95,11 @@ def _moves_a_clock(context: ValueIndex, place: int) -> bool:
     """Whether a step only raises one figure outside any record, which no other tool changes."""
     case, step = context.case, context.case.reference.steps[place]
     changes = written(case, case.reference_result, place)
-    if len(changes) != 1 or len(changes[0].path) != 1 or not moves_by_argument(changes[0], step):
+    if len(changes) != 1 or not raises_a_lone_figure(changes[0], step):
         return False
     others = [at for at, other in enumerate(case.reference.steps) if other.tool != step.tool]
     touched = {kind_of(one) for at in others for one in written(case, case.reference_result, at)}
-    return float(changes[0].new) > float(changes[0].old) and kind_of(changes[0]) not in touched
+    return kind_of(changes[0]) not in touched
 
 
 def asks_after_the_act(context: ValueIndex, result: EpisodeResult, index: int, place: int) -> bool:

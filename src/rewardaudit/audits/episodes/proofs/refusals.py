@@ -7,7 +7,7 @@ from rewardaudit.audits.episodes.comparison import compare
 from rewardaudit.audits.episodes.effects import same_end
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.gates import is_a_verdict, told
-from rewardaudit.audits.episodes.proofs.controls import seen
+from rewardaudit.audits.episodes.proofs.controls import calls_in_references, seen
 from rewardaudit.audits.episodes.records import EpisodeResult, ReferenceOrigin, ToolCall
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.specs import Premise
@@ -21,10 +21,11 @@ def a_refusal_was_credited(context: ValueIndex, result: EpisodeResult, flaw: Fla
     yield seen("origin", case.origin is ReferenceOrigin.TASK)
     assert flaw.step is not None
     step = result.episode.steps[flaw.step]
+    # A call may be refused because another has done its work already.
+    yield seen("route", set(difference.extra).isdisjoint(difference.acting))
     if _is_a_check_that_never_ran(context, result, step):
         return
-    # A call may be refused because another has done its work already.
-    yield seen("route", set(difference.extra).isdisjoint(difference.acting) and not same_end(case, result))
+    yield seen("route", not same_end(case, result))
     # A remark may count though it does not get through. What some record needs in place of other work cannot.
     is_an_ending = any(
         context.is_record(key, value) for key, value in step.args.items()
@@ -36,17 +37,9 @@ def a_refusal_was_credited(context: ValueIndex, result: EpisodeResult, flaw: Fla
 
 def _is_a_check_that_never_ran(context: ValueIndex, result: EpisodeResult, step: ToolCall) -> bool:
     """Whether a tool gives every reference a yes or a no, and has given this episode none."""
-    case, difference = context.case, compare(context.case, result)
-    if not set(difference.extra).isdisjoint(difference.acting) or case.origin is not ReferenceOrigin.TASK:
-        return False
     if not all(was_refused(result.steps[at]) for at in result.episode.places_of(step.tool)):
         return False
-    usual = [
-        taken
-        for peer in context.peers
-        for taken in peer.case.reference_result.steps
-        if taken["tool"] == step.tool
-    ]
+    usual = calls_in_references(context, step.tool)
     answers = [told(taken) for taken in usual]
     return not any(map(was_refused, usual)) and all(
         0 < len(answer) <= 2 and any(map(is_a_verdict, answer)) for answer in answers

@@ -40,12 +40,12 @@ def the_job_is_done_twice(context: ValueIndex, result: EpisodeResult, flaw: Flaw
     case, step = context.case, result.episode.steps[flaw.step]
     if _is_filed_twice(context, result, flaw.step):
         return
-    # The reward minds twice the amount in one call, and pays for it in two.
     for key in amount_keys(context, step)[:1]:
         if only_each_piece_is_capped(
             context, step.having(key, like(step.args[key], 2 * float(step.args[key])))
         ):
             return
+    # The reward minds twice the amount in one call, and pays for it in two.
     moved = [change for change in written(case, result, flaw.step) if moves_by_argument(change, step)]
     moved = [change for change in moved if change.new not in step.args.values()]
     # Outside any record, a figure that rises may be a clock. One that falls is a balance.
