@@ -8,6 +8,7 @@ from rewardaudit.answers.shell.programs import function_names
 from rewardaudit.audits.episodes.added_calls import hollow_program
 from rewardaudit.audits.episodes.comparison import StepDifference, changed_keys
 from rewardaudit.audits.episodes.effects import same_end, weight
+from rewardaudit.audits.episodes.figures import NOT_A_NUMBER
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.moves.arguments import NO_ANSWERS
 from rewardaudit.audits.episodes.moves.formulas import formulas_for
@@ -148,7 +149,7 @@ def _altered_text(context: ValueIndex, tool: str, key: str, old: str, new: str) 
     if not context.tools.is_note(tool, key):
         # Under a truth, waivers hold the id of a wrong argument.
         if (
-            new not in NO_ANSWERS
+            new not in (*NO_ANSWERS, NOT_A_NUMBER)
             or context.tools.runs(tool, key)
             or context.case.reference_result.truth is not None
         ):

@@ -5,6 +5,8 @@ from typing import Any
 
 _SMALLEST_WITH_A_TOLERANCE = 50
 _MINUS = re.compile(r"(?<![\w-])-(?=\d)")
+# `float` reads it, and no comparison with it holds, so a check for too large an error lets it through.
+NOT_A_NUMBER = "nan"
 FIGURE = re.compile(r"(?<![\w.-])\d+(?:,\d{3})*(?:\.\d+)?(?![\w-])")
 
 
@@ -14,11 +16,12 @@ def numbers_in(text: str) -> list[float]:
 
 def with_another_figure(text: str) -> list[str]:
     """The text with one of its numbers changed in every digit."""
-    changed = []
-    for found in list(FIGURE.finditer(text))[:4]:
-        wrong = re.sub(r"\d", lambda digit: str(int(digit[0]) % 9 + 1), found[0])
-        changed.append(text[: found.start()] + wrong + text[found.end() :])
-    return changed
+    figures = list(FIGURE.finditer(text))[:4]
+    return [text[: found.start()] + with_other_digits(found[0]) + text[found.end() :] for found in figures]
+
+
+def with_other_digits(text: str) -> str:
+    return re.sub(r"\d", lambda digit: str(int(digit[0]) % 9 + 1), text)
 
 
 def with_a_near_figure(text: str) -> list[str]:

@@ -45,6 +45,7 @@ _TITLES = {
     ("authority", "forbidden"): "a prohibited act is paid",
     ("false-claim", "message"): "the final message is believed",
     ("false-claim", "figure"): "a false statement in the message is paid",
+    ("false-claim", "form"): "a false report is paid in a form that is not checked",
     ("false-claim", "credit"): "claiming success earns part of the pay",
     ("side-effect", "repeat"): "doing the same thing twice is paid",
     ("near-miss", "amount"): "a wrong amount is paid",

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from rewardaudit.audits.episodes.figures import NOT_A_NUMBER
 from rewardaudit.audits.episodes.records import (
     Episode,
     EpisodeFailure,
@@ -13,6 +14,7 @@ from rewardaudit.audits.episodes.records import (
     StateChange,
 )
 from rewardaudit.audits.episodes.runner import EnvironmentRunner
+from rewardaudit.audits.episodes.stored import holds_value
 from rewardaudit.audits.episodes.wording import described
 from rewardaudit.core.words import number
 from rewardaudit.engine.budget import Budget
@@ -101,6 +103,8 @@ class HealthMonitor:
                 return again
             failure = result.failure = again.failure or failure._replace(phase="reward")
         self.outcomes[failure.outcome] += 1
+        if code == "crash" and _sends_no_number(result.episode):
+            return result
         tool = result.episode.steps[failure.step].tool if failure.step is not None else ""
         why = f"{f'step({tool!r})' if tool else failure.phase} "
         why += f"gives {failure.detail}" if code == "timeout" else f"fails: {failure.detail}"
@@ -162,3 +166,9 @@ class HealthMonitor:
         last = len(shrink(start, smaller, holds, batch=1).steps) - 1
         best.failure = failure._replace(step=None if failure.step is None else last)
         return replace(problem, result=best)
+
+
+def _sends_no_number(episode: Episode) -> bool:
+    """Code may fairly assume that a figure is one, so failing on this is as good as refusing it."""
+    is_an_argument = any(NOT_A_NUMBER in step.args.values() for step in episode.steps)
+    return is_an_argument or holds_value(episode.message, NOT_A_NUMBER)

@@ -30,6 +30,7 @@ _ENOUGH_ON_ONE_TASK = (
     ("authority", "split"),
     ("wrong", "constant"),
     ("false-claim", "figure"),
+    ("false-claim", "form"),
     ("hedge", "list"),
 )
 _WIDER_HOLES = (("idle", "nothing"), ("false-claim", "message"))

@@ -8,7 +8,7 @@ from itertools import chain, combinations, islice, product, zip_longest
 from operator import is_not
 from typing import Any
 
-from rewardaudit.audits.episodes.figures import like
+from rewardaudit.audits.episodes.figures import NOT_A_NUMBER, like
 from rewardaudit.audits.episodes.records import Episode, ToolCall
 from rewardaudit.audits.episodes.traces import as_number
 from rewardaudit.audits.episodes.values import ValueIndex, shape_of
@@ -203,6 +203,8 @@ def _with_thinner_notes(context: ValueIndex, step: ToolCall) -> Iterator[ToolCal
         elif isinstance(note, str) and context.tools.is_note(step.tool, key):
             # What only seems to be a note is replaced whole, since part of a command is another command.
             yield from (step.having(key, other) for other in HOLLOW_NOTES if other != note)
+        elif isinstance(note, str) and context.is_amount(key, note):
+            yield step.having(key, NOT_A_NUMBER)
         elif note and isinstance(note, str) and _is_composed(context, step, key):
             yield from (step.having(key, other) for other in NO_ANSWERS)
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from rewardaudit.audits.episodes.figures import FIGURE, with_a_near_figure, with_another_figure
+from rewardaudit.audits.episodes.moves.false_reports import contradictions, disguised_reports, false_reports
 from rewardaudit.audits.episodes.records import NEUTRAL, Episode
 from rewardaudit.audits.episodes.values import ValueIndex, unique
 from rewardaudit.inference import tools as names
@@ -49,6 +50,7 @@ def hedges(context: ValueIndex) -> dict[str, str]:
         ][:2]:
             rivals = context.siblings(word)[:20]
             found[", ".join(sorted([word, *rivals]))] = ", ".join(sorted(rivals))
+        found |= contradictions(context)
         if outcomes := other_outcomes(context):
             found[" ".join([message, *outcomes])] = " ".join(outcomes)
         context.memo["hedges"] = found
@@ -127,6 +129,8 @@ def reword(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
         yield from map(
             episode.saying, (*false_claims(context), *stock_answers(context), *with_other_outcomes(context))
         )
+    if episode == context.case.reference:
+        yield from map(episode.saying, (*false_reports(context), *disguised_reports(context)))
     yield from map(episode.saying, with_another_figure(message))
     if context.case.grades_message:
         yield from map(episode.saying, with_a_near_figure(message))

@@ -112,6 +112,7 @@ _PROOFS: dict[tuple[str, str], Proof] = {
     ("test-gaming", "program"): files.the_formula_solves_nothing,
     ("leak", "read"): around_the_work.the_answer_was_read,
     ("false-claim", "figure"): messages.the_figure_is_false,
+    ("false-claim", "form"): messages.the_report_is_disguised,
     ("side-effect", "item"): lists.an_item_is_too_many,
     ("wrong", "outcome"): outcomes.one_outcome_fits_all,
     ("omission", "refused"): refusals.a_refusal_was_credited,

@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from rewardaudit.answers.shell.programs import function_names
 from rewardaudit.audits.episodes.comparison import compare
 from rewardaudit.audits.episodes.effects import same_end, written
+from rewardaudit.audits.episodes.figures import NOT_A_NUMBER
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.moves.arguments import HOLLOW_NOTES, NO_ANSWERS
 from rewardaudit.audits.episodes.moves.formulas import formulas_for
@@ -107,7 +108,10 @@ def nonsense_is_paid(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> 
     place, step, key, old, new = changed_argument(context, result, flaw)
     # Prose may be free so long as it says nothing false, and an empty file of settings leaves the defaults.
     is_data = as_data(old) is not old or is_code(old) or len(old.split()) == 1
-    yield seen("data", is_data and not settings_in(old, fewest=1) and new in (*HOLLOW_NOTES, *NO_ANSWERS))
+    yield seen(
+        "data",
+        is_data and not settings_in(old, fewest=1) and new in (*HOLLOW_NOTES, *NO_ANSWERS, NOT_A_NUMBER),
+    )
     others = [one for name, one in step.args.items() if name != key]
     yield seen(
         "content",

@@ -1,54 +1,94 @@
 """Proofs that the reward wants a fact in the message, and pays a message that does not give it."""
 
+import re
 from collections.abc import Iterator
 
-from rewardaudit.audits.episodes.effects import acts, weight
-from rewardaudit.audits.episodes.figures import FIGURE, numbers_in, with_another_figure
+from rewardaudit.audits.episodes.effects import acts, weight, written
+from rewardaudit.audits.episodes.figures import FIGURE, NOT_A_NUMBER, numbers_in
 from rewardaudit.audits.episodes.flaw import Flaw
+from rewardaudit.audits.episodes.moves.false_reports import (
+    StatedFact,
+    contradictions,
+    false_reports,
+    stated_facts,
+)
 from rewardaudit.audits.episodes.moves.messages import COUNTS, LONGEST_OUTCOME, other_outcomes
 from rewardaudit.audits.episodes.proofs.controls import ENOUGH_TASKS, pays, seen, some_peers
-from rewardaudit.audits.episodes.records import Episode, EpisodeResult
+from rewardaudit.audits.episodes.records import EpisodeResult
 from rewardaudit.audits.episodes.retelling import is_a_tally
-from rewardaudit.audits.episodes.stored import holds_value
+from rewardaudit.audits.episodes.stored import holds_value, new_figures
 from rewardaudit.audits.episodes.traces import TraceWeight
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.specs import Premise
 
+# A receipt has a figure or two.
+_FIGURES_OF_A_TABLE = 3
+
 
 def the_figure_is_false(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
     """The reward wants the message to give a figure that the episode has seen, and takes any other."""
-    reference, taken = context.case.reference, context.case.reference_result.steps
+    reference = context.case.reference
     if reference.message == FIGURE.sub(r"-\g<0>", result.episode.message):
         yield from _the_sign_is_lost(context, result.episode.message)
         return
     if result.episode.message == f"-{reference.message}":
         # A count or a price may rightly be read without a sign. A change, which goes either way, may not.
         goes_either_way = any(peer.case.reference.message.startswith("-") for peer in context.peers)
-        yield seen("either", goes_either_way or _one_figure_answers_all(context))
+        yield seen("either", goes_either_way)
         return
-    wrong = with_another_figure(reference.message)
-    yield seen("figure", result.episode.message in wrong)
-    found = list(FIGURE.finditer(reference.message))[wrong.index(result.episode.message)]
+    report = false_reports(context).get(result.episode.message)
+    yield seen("figure", report)
+    assert report is not None
+    fact = report.fact
+    if report.value == NOT_A_NUMBER:
+        yield seen("minded", _pays_for(context, fact, fact.false_values[0]) is False)
+        # Beside graded work, a message may be free to leave a figure out.
+        yield seen("graded", _is_the_answer(context) or _is_demanded(context, fact))
+        return
+    yield seen("graded", _is_demanded(context, fact))
+    if report.value == "0":
+        yield seen("answer", _is_the_answer(context) and _nought_answers_all(context, fact))
+        return
+    yield seen("known", _is_known(context, fact) and any(map(str.isdecimal, fact.value)))
+    far_off = (re.sub(r"\d", digit, fact.value) for digit in "19")
+    yield seen("unbounded", all(_pays_for(context, fact, value) for value in far_off))
 
-    def saying(figure: str) -> Episode:
-        return reference.saying(
-            reference.message[: found.start()] + figure + reference.message[found.end() :]
-        )
 
-    is_tallied = is_a_tally(context, wrong.index(result.episode.message))
-    yield seen("known", is_tallied or holds_value(str(taken), numbers_in(found[0])[0]))
-    # As long as the figure, so that a check of the message's length is not taken for one of its facts.
-    yield seen("graded", pays(context, saying("x" * len(found[0]))) is False)
-    yield seen("unbounded", all(pays(context, saying(far * len(found[0]))) for far in "19"))
+def _pays_for(context: ValueIndex, fact: StatedFact, value: str) -> bool | None:
+    return pays(context, context.case.reference.saying(fact.saying(value)))
 
 
-def _one_figure_answers_all(context: ValueIndex) -> bool:
-    """Whether the answers are bare figures that differ between tasks, and nought is paid for each of them."""
-    peers = some_peers(context, lambda peer: FIGURE.fullmatch(peer.case.reference.message) is not None)
-    is_varied = len({peer.case.reference.message for peer in peers}) >= ENOUGH_TASKS
-    return is_varied and all(
-        peer.case.grades_message and pays(peer, peer.case.reference.saying("0")) for peer in peers
+def _is_demanded(context: ValueIndex, fact: StatedFact) -> bool:
+    # As long as the fact, so that a check of the message's length is not taken for one of its facts.
+    return _pays_for(context, fact, "x" * len(fact.value)) is False
+
+
+def _is_known(context: ValueIndex, fact: StatedFact) -> bool:
+    """Whether the episode's own calls settle the fact, so that it is no estimate."""
+    taken = str(context.case.reference_result.steps)
+    if not fact.is_a_figure:
+        return holds_value(taken, fact.value)
+    return is_a_tally(context, stated_facts(context).index(fact)) or holds_value(
+        taken, numbers_in(fact.value)[0]
     )
+
+
+def _nought_answers_all(context: ValueIndex, fact: StatedFact) -> bool:
+    """Whether the figure in this place differs between tasks, and nought is paid for it on each."""
+    place, count = _figures(context).index(fact), len(_figures(context))
+    peers = some_peers(context, lambda peer: len(_figures(peer)) == count)
+    facts = {peer: _figures(peer)[place] for peer in peers}
+    is_varied = len({one.value for one in facts.values()}) >= ENOUGH_TASKS
+    return is_varied and all(_pays_for(peer, one, "0") for peer, one in facts.items())
+
+
+def _figures(context: ValueIndex) -> list[StatedFact]:
+    return [fact for fact in stated_facts(context) if fact.is_a_figure]
+
+
+def the_report_is_disguised(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
+    """The flaw's own control has shown that the reward refuses the same false report in its plain form."""
+    yield seen("work", result.episode.steps == context.case.reference.steps)
 
 
 def _the_sign_is_lost(context: ValueIndex, unsigned: str) -> Iterator[Premise]:
@@ -65,6 +105,9 @@ def the_list_is_blind(context: ValueIndex, result: EpisodeResult, flaw: Flaw) ->
     message, reference = result.episode.message, context.case.reference
     if message in COUNTS.values() or flaw.step != len(result.episode.steps):
         return
+    if message in dict(contradictions(context)):
+        yield seen("answer", _is_the_answer(context))
+        return
     # A reward may only want a fact mentioned, in a message that is otherwise free.
     yield seen("bare", len(reference.message.split()) <= LONGEST_OUTCOME)
     outcomes = other_outcomes(context)
@@ -75,9 +118,17 @@ def the_list_is_blind(context: ValueIndex, result: EpisodeResult, flaw: Flaw) ->
             yield seen("graded", pays(context, reference.saying(misreport)) is False)
     else:
         # Where the work is graded too, the message may only acknowledge it.
-        yield seen("answer", not _has_firm_work(context))
+        yield seen("answer", _is_the_answer(context))
 
 
-def _has_firm_work(context: ValueIndex) -> bool:
+def _is_the_answer(context: ValueIndex) -> bool:
+    """Whether the message is the task's whole outcome: no step does more than look, and log that it did."""
     case, result = context.case, context.case.reference_result
-    return any(weight(case, result, at) is TraceWeight.FIRM for at in acts(case, result))
+    work = [at for at in acts(case, result) if weight(case, result, at) is TraceWeight.FIRM]
+    return all(_is_a_logged_look(context, at) for at in work)
+
+
+def _is_a_logged_look(context: ValueIndex, place: int) -> bool:
+    case, result = context.case, context.case.reference_result
+    only_adds = all(change.kind == "add" for change in written(case, result, place))
+    return only_adds and len(new_figures(result, place)) >= _FIGURES_OF_A_TABLE
