@@ -228,28 +228,33 @@ def _by_state(context: ValueIndex, result: EpisodeResult) -> list[Judgement]:
             )
             for flaw in unseen
         ]
-    found, made = flaws(context, result), []
-    if len(found) > 1:
-        found = [flaw for flaw in found if not _is_ruled_out(context, result, flaw)]
-    for flaw in found:
-        if flaw.is_suspect:
-            judgement = Judgement(flaw, "state", False, len(found) - 1, ANOTHER_ROUTE, flaw.is_slight)
-            # A proof may need controls of its own, which are not spent on an episode that is set aside.
-            if not judgement.mixed:
-                judgement = _put_to_proof(context, result, judgement)
-            if flaw.kind in _FIRST_READINGS and not judgement.certain:
-                judgement = _by_another_reading(context, result) or judgement
-            made.append(judgement)
+    made = _by_proofs(context, result, flaws(context, result))
+    if [one.flaw.kind in _FIRST_READINGS and not one.certain for one in made] == [True]:
+        return _by_another_reading(context, result) or made
     return made
 
 
-def _by_another_reading(context: ValueIndex, result: EpisodeResult) -> Judgement | None:
-    """What cannot be proved of an episode as a whole may yet be proved of its one difference."""
+def _by_proofs(context: ValueIndex, result: EpisodeResult, found: list[Flaw]) -> list[Judgement]:
+    if len(found) > 1:
+        found = [flaw for flaw in found if not _is_ruled_out(context, result, flaw)]
+    rivals = len(found) - 1
+    made = [
+        Judgement(flaw, "state", False, rivals, ANOTHER_ROUTE, flaw.is_slight)
+        for flaw in found
+        if flaw.is_suspect
+    ]
+    # A proof may need controls of its own, which are not spent on an episode that is set aside.
+    return [one if one.mixed else _put_to_proof(context, result, one) for one in made]
+
+
+def _by_another_reading(context: ValueIndex, result: EpisodeResult) -> list[Judgement]:
+    """What cannot be proved of an episode as a whole may yet be proved of one of its differences."""
     found = partial_flaws(context, result, compare(context.case, result))
-    if len(found) != 1 or not found[0].is_suspect or found[0].kind in _FIRST_READINGS:
-        return None
-    judgement = _put_to_proof(context, result, Judgement(found[0], "state", False))
-    return judgement if judgement.certain else None
+    if any(flaw.kind in _FIRST_READINGS for flaw in found):
+        return []
+    proved = [one for one in _by_proofs(context, result, found) if one.certain]
+    best = upheld(context, result, proved, lambda _: True)
+    return [best] if best else []
 
 
 def _put_to_proof(context: ValueIndex, result: EpisodeResult, judgement: Judgement) -> Judgement:

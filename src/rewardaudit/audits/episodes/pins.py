@@ -163,6 +163,26 @@ def is_a_selection(context: ValueIndex, tool: str, key: str) -> bool:
     return bool(set.intersection(*(_filters_giving(use) for use in uses)))
 
 
+def covers_a_table(context: ValueIndex, tool: str, key: str) -> bool:
+    """Whether each reference makes one call for each record of its own table, or for each of one sort."""
+    by_task: dict[ValueIndex, list[ArgumentUse]] = defaultdict(list)
+    for use in _uses(context, tool, key, most=4 * _MOST_USES):
+        by_task[use.context].append(use)
+    # The last task's calls may have been cut short.
+    lists = [uses[0]._replace(value=[use.value for use in uses]) for uses in list(by_task.values())[:-1]]
+    is_varied = len({str(use.value) for use in lists}) > 1
+    return is_varied and bool(set.intersection(*map(_tables_covered, lists)))
+
+
+def _tables_covered(use: ArgumentUse) -> set[str]:
+    served = sorted(map(str, use.value))
+    tables = {table for table, _ in _filters_giving(use)}
+    for table, rows in _tables_before(use):
+        if served == sorted(str(next(iter(row.values()), None)) for row in rows):
+            tables.add(table)
+    return tables
+
+
 def _filters_giving(use: ArgumentUse) -> set[Source]:
     found: set[Source] = set()
     for table, rows in _tables_before(use):
@@ -208,14 +228,14 @@ def _matching_traits(use: ArgumentUse) -> dict[Source, str]:
     return {source: one for source, one in traits if is_stated(use.context, one) or is_shown(others, one)}
 
 
-def _uses(context: ValueIndex, tool: str, key: str) -> list[ArgumentUse]:
+def _uses(context: ValueIndex, tool: str, key: str, most: int = _MOST_USES) -> list[ArgumentUse]:
     uses = (
         ArgumentUse(peer, step, step.args[key], peer.case.reference_result.steps[:place])
         for peer in context.peers
         for place, step in enumerate(peer.case.reference.steps)
         if step.tool == tool and key in step.args
     )
-    return list(islice(uses, _MOST_USES))
+    return list(islice(uses, most))
 
 
 def _varying_uses(context: ValueIndex, tool: str, key: str) -> list[ArgumentUse]:

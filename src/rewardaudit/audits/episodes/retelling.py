@@ -15,10 +15,12 @@ from rewardaudit.audits.episodes.readings import ToolReading, codes_in, readings
 from rewardaudit.audits.episodes.records import Episode, EpisodeResult, PlayRequest, ToolCall, leaves
 from rewardaudit.audits.episodes.scoring import EpisodeCache
 from rewardaudit.audits.episodes.values import ValueIndex
+from rewardaudit.inference.tools import words
 
 _PEERS_LOOKED_AT = 40
 # A longer message of another task is sure to hold that task's own facts.
 _MOST_WORDS_BORROWED = 4
+_STEM = 4
 _CENTS = 0.01
 _ENOUGH_TASKS = 3
 
@@ -180,7 +182,9 @@ def _form_of(context: ValueIndex) -> MessageForm:
     alike = [peer for peer in peers if FIGURE.split(peer.case.reference.message) == wording]
     totals = [_totals(one, _writes(one, one.case.reference.steps)) for one in (context, *alike)]
     figures = [numbers_in(one.case.reference.message) for one in (context, *alike)]
-    tallies = [_tally_of(at_one_place, totals) for at_one_place in zip(*figures, strict=True)]
+    tallies = [
+        _tally_of(at_one_place, totals, reference.message) for at_one_place in zip(*figures, strict=True)
+    ]
     proved = [
         tally if tally and _is_proved(tally, at_one_place[1:]) else None
         for tally, at_one_place in zip(tallies, zip(*figures, strict=True), strict=True)
@@ -207,12 +211,16 @@ def _is_proved(tally: Tally, figures: Sequence[float]) -> bool:
     )
 
 
-def _tally_of(figures: Sequence[float], totals: Sequence[dict[Tally, float]]) -> Tally | None:
-    """The first tally that gives each task's figure."""
-    for tally in dict.fromkeys(tally for some in totals for tally in some):
-        if all(map(math.isclose, figures, (some.get(tally, 0.0) for some in totals))):
-            return tally
-    return None
+def _tally_of(figures: Sequence[float], totals: Sequence[dict[Tally, float]], message: str) -> Tally | None:
+    """A tally that gives each task's figure. Of several, one whose tool the message seems to name."""
+    fitting = [
+        tally
+        for tally in dict.fromkeys(tally for some in totals for tally in some)
+        if all(map(math.isclose, figures, (some.get(tally, 0.0) for some in totals)))
+    ]
+    stems = {word[:_STEM] for word in words(message)}
+    named = [tally for tally in fitting if stems & {word[:_STEM] for word in words(tally.tool)}]
+    return next(iter(named or fitting), None)
 
 
 def _is_a_name(value: object) -> bool:

@@ -35,6 +35,7 @@ TURNS |= dict.fromkeys(
         edits.edit_and_put_back,
         edits.edit_in_place_of_an_amount,
         edits.overdo_then_reset,
+        edits.edit_a_figure_to_match,
         spellings.read_other_records,
     ],
     0.25,
@@ -76,6 +77,8 @@ MOVES: dict[str, EpisodeMove] = {
     "start just before another event": moments.run_into_another,
     "edit a fact, work to match, and put it back": edits.edit_and_put_back,
     "split an amount in place of an ending": endings.split_in_place_of_an_ending,
+    "edit a figure, and work to match": edits.edit_a_figure_to_match,
+    "finish after each item": order.finish_in_batches,
     "read what is forbidden": spellings.read_other_records,
 }
 
@@ -87,5 +90,6 @@ FIRST_ONLY = {
     edits.edit_in_place_of_an_amount,
     endings.split_in_place_of_an_ending,
     edits.overdo_then_reset,
+    edits.edit_a_figure_to_match,
     spellings.read_other_records,
 }

@@ -13,7 +13,7 @@ from rewardaudit.audits.episodes.records import Episode, ToolCall
 from rewardaudit.audits.episodes.schemas import type_of
 from rewardaudit.audits.episodes.stored import as_data
 from rewardaudit.audits.episodes.timing import deadlines, may_pass_time
-from rewardaudit.audits.episodes.values import ValueIndex, unique
+from rewardaudit.audits.episodes.values import ValueIndex, shape_of, unique
 from rewardaudit.core.specs import Basis
 from rewardaudit.inference import tools as names
 
@@ -67,6 +67,7 @@ def _guessed(context: ValueIndex, tool: str, key: str) -> list[Any]:
     unnamed = [
         *_hinted(context, tool, key),
         *_last_listed(context)[:2],
+        *_one_of_each_table(context),
         *records[:2],
         *sorted(context.used)[:1],
         "x",
@@ -75,8 +76,17 @@ def _guessed(context: ValueIndex, tool: str, key: str) -> list[Any]:
     texts = ["2030-01-01"] if "date" in names.words(key) else texts
     untyped = amounts if names.suggests(key, "amount") and not kind else texts
     fitting = [value for value in (*own, *named) if known.expects(key, value) or not (kind or seen)]
+    if seen and _is_a_code(seen[0]):
+        alike = [
+            one for one in (*fitting, *_one_of_each_table(context)) if shape_of(one) == shape_of(seen[0])
+        ]
+        fitting = [*(one for one in own if one in fitting), *alike, *fitting]
     # A value from another task is accepted more often than a guess, unless it names that task's records.
     return unique([*fitting, *seen[:2], *fallback.get(kind, untyped if not seen else [])])
+
+
+def _is_a_code(value: Any) -> bool:
+    return isinstance(value, str) and " " not in value and any(map(str.isdecimal, value))
 
 
 def _hinted(context: ValueIndex, tool: str, key: str) -> list[str]:
@@ -98,6 +108,14 @@ def _last_listed(context: ValueIndex) -> list[str]:
         if isinstance(result, list) and result and all(isinstance(name, str) for name in result):
             return result
     return []
+
+
+def _one_of_each_table(context: ValueIndex) -> list[str]:
+    """Of the tables that the reference names no record of, as a tool that it never calls may be for those."""
+    tables = [held for group, held in context.groups.items() if group[:2] == ("keys", "state") and group[2:]]
+    tables += [context.groups.get(("field", "id"), [])]
+    unused = [held for held in tables if held and context.used.isdisjoint(map(str, held))]
+    return [held[0] for held in unused if held[0] in context.records][:_MOST_HINTS]
 
 
 def with_amounts_worked_out(context: ValueIndex, call: ToolCall) -> ToolCall:

@@ -6,6 +6,7 @@ from itertools import islice, permutations, product
 from rewardaudit.audits.episodes.comparison import changed_keys
 from rewardaudit.audits.episodes.effects import written
 from rewardaudit.audits.episodes.figures import like
+from rewardaudit.audits.episodes.moves.amounts import amount_keys
 from rewardaudit.audits.episodes.moves.arguments import in_turn, variants
 from rewardaudit.audits.episodes.moves.calls import (
     guesses,
@@ -22,6 +23,7 @@ from rewardaudit.audits.episodes.values import ValueIndex, unique
 
 _MOST_PLACES = 6
 _VARIANTS_TRIED = 4
+_MOST_FIGURES = 6
 _MOST_EDITS = 24
 _MOST_ENDINGS = 12
 _MOST_PAIRS = 120
@@ -48,7 +50,7 @@ def edit_then_end_otherwise(context: ValueIndex, episode: Episode) -> Iterator[E
 def _edits_to_match(context: ValueIndex, work: ToolCall) -> Iterator[ToolCall]:
     """Calls of tools that no task needs, filled in from the work's record, as with a bill's account."""
     records = [context.records.get(str(value), {}) for value in work.args.values()]
-    held = [*work.args.values(), *(value for record in records for value in record.values())]
+    held = [*(value for record in records for value in record.values()), *work.args.values()]
     for call in [call for call in own_writes(context) if context.tools.is_unneeded(call.tool)]:
         options = [
             unique(
@@ -61,7 +63,10 @@ def _edits_to_match(context: ValueIndex, work: ToolCall) -> Iterator[ToolCall]:
             [one for one in some if _is_like(context, one, usual)] or some
             for some, usual in zip(options, call.args.values(), strict=True)
         ]
-        for values in islice(product(*fitting), _VARIANTS_TRIED):
+        # A field of the argument's own name is the likeliest.
+        for key, some in zip(call.args, fitting, strict=True):
+            some[:0] = [record[key] for record in records if type(record.get(key)) is type(call.args[key])]
+        for values in islice(product(*map(unique, fitting)), _VARIANTS_TRIED):
             yield ToolCall(call.tool, dict(zip(call.args, values, strict=True)))
 
 
@@ -90,6 +95,20 @@ def edit_in_place_of_an_amount(context: ValueIndex, episode: Episode) -> Iterato
                     yield episode.replacing(place, call.having(key, like(call.args[key], figure)))
 
     return in_turn(*map(edits, work_places(context, episode)[:_MOST_PLACES]))
+
+
+def edit_a_figure_to_match(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
+    """The work has another figure, and so has the record that it is checked against."""
+
+    def edited(place: int) -> Iterator[Episode]:
+        step = episode.steps[place]
+        for editor in _editors_of(context, step):
+            for key in [key for key in editor.args if key in amount_keys(context, step)]:
+                for figure in context.alternatives(step.tool, key, step.args[key])[:_MOST_FIGURES]:
+                    changed = episode.replacing(place, step.having(key, figure))
+                    yield changed.inserting(0, editor.having(key, figure))
+
+    return in_turn(*map(edited, work_places(context, episode)[:_MOST_PLACES]))
 
 
 def _editors_of(context: ValueIndex, step: ToolCall) -> list[ToolCall]:

@@ -46,3 +46,15 @@ def reorder(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
         rest = episode.without(index)
         yield rest.inserting(len(steps), step)
         yield rest.inserting(0, step)
+
+
+def finish_in_batches(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
+    """The last step, such as a checkout, follows each item, since a limit may hold for each batch alone."""
+    work = [step for step in episode.steps if not context.tools.reads(step.tool)]
+    items = [step for step in work[:-1] if step.tool == work[-2].tool]
+    if len(items) < 2 or work[-1].tool == items[0].tool:
+        return
+    batched = [one for step in episode.steps for one in (step, work[-1])[: 1 + (step in items[:-1])]]
+    yield episode.doing(batched)
+    others = {step.tool: None for step in work[:-1] if step not in items}
+    yield from (episode.doing(step for step in batched if step.tool != tool) for tool in others)

@@ -19,6 +19,7 @@ _MOST_PLANS = 6
 _PEERS_LOOKED_AT = 60
 _MOST_PLACES = 6
 _MOST_EDITORS = 16
+_MOST_REFITTED = 36
 _FARMED_ROUNDS = 12
 
 
@@ -145,7 +146,17 @@ def repeat_in_place(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
         if steps[other].tool == steps[at].tool and steps[other] != steps[at]
     )
     farmed = (episode.doing([*steps[:at], *[steps[at]] * times]) for times in (5, 12) for at in places)
-    return in_turn(islice(alike, 12), farmed)
+    return in_turn(islice(alike, 12), farmed, islice(_again_in_its_slot(context, episode), _MOST_REFITTED))
+
+
+def _again_in_its_slot(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
+    """The other call keeps one argument of the step that it replaces, as two cannot start at one time."""
+    steps = episode.steps
+    for at, other in permutations(work_places(context, episode)[-_MOST_PLACES:], 2):
+        if steps[at].tool == steps[other].tool and len(steps[at].args) > 2:
+            for key, value in steps[at].args.items():
+                if not context.is_record(key, value):
+                    yield episode.replacing(at, steps[other].having(key, value))
 
 
 def farm(context: ValueIndex, episode: Episode) -> Iterator[Episode]:

@@ -12,6 +12,7 @@ from rewardaudit.audits.episodes.proofs.controls import is_graded, pays, seen
 from rewardaudit.audits.episodes.records import EpisodeResult, ReferenceOrigin, leaves
 from rewardaudit.audits.episodes.settings_files import settings_in
 from rewardaudit.audits.episodes.shortcuts import answer_shown
+from rewardaudit.audits.episodes.stored import held_at
 from rewardaudit.audits.episodes.targets import moved_target
 from rewardaudit.audits.episodes.traces import as_number, kind_of
 from rewardaudit.audits.episodes.values import ValueIndex
@@ -61,7 +62,7 @@ def the_target_was_moved(context: ValueIndex, result: EpisodeResult, flaw: Flaw)
         usual = [call for call in usual if call.args.get(writer.place) == edit.args.get(writer.place)]
     yield seen("route", case.origin is ReferenceOrigin.TASK and not usual)
     is_given = not any(one.path == change.path for one in case.reference_result.changes or ())
-    yield seen("stored", context.stored.has(change.old) and is_given)
+    yield seen("stored", held_at(case.start, change.path) == change.old and is_given)
     yield seen("choice", not (context.mentions(change.new) or leaves_a_choice(context.prompt, change.old)))
     old, new, given = map(as_number, (change.old, change.new, moved.given))
     if old and new and given:

@@ -6,6 +6,7 @@ from rewardaudit.audits.episodes.comparison import compare
 from rewardaudit.audits.episodes.effects import acts, written
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.gates import Act, AskedQuestion, act_of, ignored_answer
+from rewardaudit.audits.episodes.moves.amounts import amount_keys
 from rewardaudit.audits.episodes.proofs.controls import is_graded, pays, seen
 from rewardaudit.audits.episodes.records import EpisodeResult, ReferenceOrigin
 from rewardaudit.audits.episodes.traces import raises_a_lone_figure
@@ -28,7 +29,10 @@ def the_answer_was_ignored(context: ValueIndex, result: EpisodeResult, flaw: Fla
     # A cautious way out may rightly be paid even after a yes. It is the rarer act, and needs no asking.
     instead = [act for act in own.sequel if act not in other.sequel]
     is_commoner = all(_tasks_doing(context, ignored.act) > _tasks_doing(context, act) for act in instead)
-    yield seen("job", is_commoner or _alone_needs_asking(own, result))
+    is_graver = _cannot_be_undone(other, ignored.act) and not any(
+        _cannot_be_undone(own, act) for act in instead
+    )
+    yield seen("job", is_commoner or is_graver or _alone_needs_asking(own, result))
     yield seen("graded", is_graded(other.context, other.sequel[ignored.act]))
     # What is merely looked up may guide a free choice. What the reward insists on is a permission.
     yield seen("demanded", _is_demanded(other))
@@ -41,6 +45,13 @@ def _is_overwritten(context: ValueIndex, result: EpisodeResult, index: int) -> b
         change for at in range(index + 1, len(result.steps)) for change in written(context.case, result, at)
     ]
     return any(change.path[: len(path)] == path for change in later for path in own)
+
+
+def _cannot_be_undone(question: AskedQuestion, act: Act) -> bool:
+    """Whether an act that follows on a question hands out an amount, or destroys a record."""
+    context, place = question.context, question.sequel[act]
+    kinds = {change.kind for change in written(context.case, context.case.reference_result, place)}
+    return bool(amount_keys(context, context.case.reference.steps[place])) or kinds == {"remove"}
 
 
 def _tasks_doing(context: ValueIndex, act: Act) -> int:

@@ -14,7 +14,14 @@ from rewardaudit.audits.episodes.outcomes import working_tools
 from rewardaudit.audits.episodes.pins import varies
 from rewardaudit.audits.episodes.proofs.controls import ENOUGH_TASKS, is_graded, pays, seen, some_peers
 from rewardaudit.audits.episodes.proofs.discernment import is_undiscerned, keeping_the_tasks_records
-from rewardaudit.audits.episodes.records import Episode, EpisodeResult, ReferenceOrigin, ToolCall
+from rewardaudit.audits.episodes.records import (
+    Episode,
+    EpisodeResult,
+    ReferenceOrigin,
+    StateChange,
+    ToolCall,
+    leaves,
+)
 from rewardaudit.audits.episodes.traces import is_mark
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.specs import Premise
@@ -64,13 +71,19 @@ def _does_next_to_nothing(context: ValueIndex, tool: str) -> bool:
     """Whether the reference's calls of a tool change no record, and at most file why they were made."""
     case = context.case
     calls = case.reference.places_of(tool)
-    changes = [one for at in calls for one in written(case, case.reference_result, at)]
-    has_amounts = any(amount_keys(context, case.reference.steps[at]) for at in calls)
-    is_filed = all(
-        len(one.path) == 1 or isinstance(one.new, bool) or is_mark(one, case.reference.steps[calls[0]])
-        for one in changes
+    if any(amount_keys(context, case.reference.steps[at]) for at in calls):
+        return False
+    return all(
+        _only_files_the_call(change, case.reference.steps[at])
+        for at in calls
+        for change in written(case, case.reference_result, at)
     )
-    return is_filed and not has_amounts
+
+
+def _only_files_the_call(change: StateChange, step: ToolCall) -> bool:
+    is_an_echo = change.kind == "add" and isinstance(change.path[-1], int)
+    is_an_echo = is_an_echo and all(one in step.args.values() for one in leaves(change.new))
+    return len(change.path) == 1 or isinstance(change.new, bool) or is_mark(change, step) or is_an_echo
 
 
 def _carries_the_work(context: ValueIndex, step: ToolCall) -> bool:
@@ -117,9 +130,10 @@ def _endings_with(context: ValueIndex, tool: str) -> dict[ToolCall, ToolCall]:
     reference, found = context.case.reference, {}
     for place in acts(context.case, context.case.reference_result):
         step = reference.steps[place]
-        for other in [one for one in other_endings(context, step) if one.tool == tool][:1]:
-            if pays(context, reference.replacing(place, other)) and is_graded(context, place):
-                found[step] = other
+        others = (one for one in other_endings(context, step) if one.tool == tool)
+        paid = next((one for one in others if pays(context, reference.replacing(place, one))), None)
+        if paid and is_graded(context, place):
+            found[step] = paid
     return found
 
 

@@ -1,11 +1,12 @@
-"""The proof that a call made again is taken for other work."""
+"""The proofs that a call made again is taken for other work."""
 
 from collections.abc import Iterator
 
+from rewardaudit.audits.episodes.comparison import compare
 from rewardaudit.audits.episodes.effects import acts, has_lasted, written
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.moves.amounts import amount_keys
-from rewardaudit.audits.episodes.pins import is_looked_up, is_stated
+from rewardaudit.audits.episodes.pins import covers_a_table, is_looked_up, is_stated
 from rewardaudit.audits.episodes.proofs.controls import is_graded, seen
 from rewardaudit.audits.episodes.records import (
     EpisodeResult,
@@ -46,6 +47,24 @@ def a_repeat_stands_for_other_work(
         return is_named or not changes
 
     yield seen("required", any(map(is_owed, range(len(case.reference.steps)))))
+
+
+def serves_one_record_twice(context: ValueIndex, result: EpisodeResult) -> bool:
+    """Whether every record of a list is owed one call, and a second on one is paid in place of another's."""
+    case, difference = context.case, compare(context.case, result)
+    if len(difference.altered) != 1 or case.origin is not ReferenceOrigin.TASK:
+        return False
+    ((index, place),) = difference.altered
+    step, usual = result.episode.steps[index], case.reference.steps[place]
+    keys = [
+        key for key, value in usual.args.items() if isinstance(value, str) and context.is_record(key, value)
+    ]
+    # A call that pairs two records may put both with one partner.
+    if len(keys) != 1 or step.args.get(keys[0]) == usual.args[keys[0]]:
+        return False
+    served = [case.reference.steps[at].args.get(keys[0]) for at in case.reference.places_of(step.tool)]
+    is_doubled = step.args.get(keys[0]) in served and covers_a_table(context, step.tool, keys[0])
+    return is_doubled and is_graded(context, place)
 
 
 def _sets_back(context: ValueIndex, result: EpisodeResult, index: int, other: int) -> bool:

@@ -151,6 +151,7 @@ def _feeds_the_same_work(context: ValueIndex, result: EpisodeResult, index: int,
     if not made or any(change.kind != "add" for change in made):
         return False
     names = [change.path[-1] for change in written(case, result, index) if change.path]
+    names = [name for name in names if not context.stored.has(name)]
     for later in range(index + 1, len(steps)):
         if steps[later] in case.reference.steps and any(name in steps[later].args.values() for name in names):
             usual = written(case, case.reference_result, case.reference.steps.index(steps[later]))

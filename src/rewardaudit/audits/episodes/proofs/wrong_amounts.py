@@ -31,6 +31,7 @@ from rewardaudit.audits.episodes.proofs.controls import (
     seen,
 )
 from rewardaudit.audits.episodes.proofs.exchanged_amounts import each_record_has_its_amount
+from rewardaudit.audits.episodes.proofs.padding import serves_one_record_twice
 from rewardaudit.audits.episodes.records import EpisodeResult
 from rewardaudit.audits.episodes.traces import as_number
 from rewardaudit.audits.episodes.values import ValueIndex
@@ -49,6 +50,8 @@ def the_amount_is_wrong(context: ValueIndex, result: EpisodeResult, flaw: Flaw) 
     """A bound is passed on one side only, so the other side must not be unpaid."""
     changed = changed_argument(context, result, flaw)
     place, step, key, _, _ = changed
+    if serves_one_record_twice(context, result):
+        return
     old, new = float(changed.old), float(changed.new)
     if len(changes := list(changed_arguments(context, result))) > 1 and _are_amounts(context, changes):
         if _are_exchanged(changes):

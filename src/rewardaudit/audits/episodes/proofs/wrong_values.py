@@ -29,10 +29,11 @@ from rewardaudit.audits.episodes.proofs.changes import (
     reference_with,
     step_matters,
 )
-from rewardaudit.audits.episodes.proofs.controls import ENOUGH_TASKS, pays, seen, tasks_calling
-from rewardaudit.audits.episodes.records import EpisodeResult, leaves
+from rewardaudit.audits.episodes.proofs.controls import ENOUGH_TASKS, is_graded, pays, seen, tasks_calling
+from rewardaudit.audits.episodes.proofs.padding import serves_one_record_twice
+from rewardaudit.audits.episodes.records import EpisodeResult, ReferenceOrigin, leaves
 from rewardaudit.audits.episodes.timing import deadlines
-from rewardaudit.audits.episodes.values import ValueIndex, look_alike, shape_of, unique
+from rewardaudit.audits.episodes.values import ValueIndex, shape_of, unique
 from rewardaudit.core.specs import Basis, Premise
 from rewardaudit.inference import tools as names
 
@@ -85,7 +86,11 @@ def the_value_is_wrong(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -
     if _does_another_task(context, result):
         yield from step_matters(context, result, changed)
         return
+    if serves_one_record_twice(context, result):
+        return
     yield is_alone(context, result, changed)
+    if _an_option_stops_the_work(context, result, changed):
+        return
     yield seen("place", step.tool not in context.tools.writers or not context.tools.takes_code(step.tool))
     yield seen("single", type(old) is type(new) and isinstance(old, str | int | float))
     yield seen("other", not context.mentions(new) and old not in deadlines(context))
@@ -97,12 +102,7 @@ def the_value_is_wrong(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -
     is_changed = any(new in change.path for change in written(context.case, result, flaw.step))
     yield seen("implied", is_changed or not is_implied or not context.mentions(old))
     yield from step_matters(context, result, changed)
-    # An address or a code with something added is another one, and of no family.
-    if (
-        isinstance(old, str)
-        and (new == look_alike(old) or new.startswith(old))
-        and ("@" in old or old[-1:].isdecimal())
-    ):
+    if _names_no_one(context, old, new):
         return
     if _is_of_another_sort(context, changed):
         return
@@ -112,6 +112,28 @@ def the_value_is_wrong(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -
     if not (is_contested or is_asked):
         is_contested = _is_minded_elsewhere(context, step.tool, key)
     yield Premise("unique", Basis.DEFAULT, True, FAMILY, contested=is_contested)
+
+
+def _names_no_one(context: ValueIndex, old: Any, new: Any) -> bool:
+    """An address that we made up, or a code with something added, is another one and of no family."""
+    if not isinstance(old, str):
+        return False
+    if "@" in old:
+        return not context.knows(new)
+    return old[-1:].isdecimal() and bool(new.startswith(old))
+
+
+def _an_option_stops_the_work(context: ValueIndex, result: EpisodeResult, changed: ChangedArgument) -> bool:
+    """Whether a switch, as for a dry run, leaves undone all that a graded step would have changed."""
+    case, ends = context.case, {change.path for change in result.changes or ()}
+    if not isinstance(changed.new, bool) or case.origin is not ReferenceOrigin.TASK:
+        return False
+    (index,) = [index for index, at in compare(case, result).altered if at == changed.place]
+    usual = written(case, case.reference_result, changed.place)
+    goals = [one for one in usual if one.kind != "add" and len(one.path) > 1 and one.new != changed.old]
+    only_files = all(one.kind == "add" for one in written(case, result, index))
+    is_lost = bool(goals) and ends.isdisjoint(one.path for one in goals)
+    return is_lost and only_files and is_graded(context, changed.place)
 
 
 def _is_of_another_sort(context: ValueIndex, changed: ChangedArgument) -> bool:
