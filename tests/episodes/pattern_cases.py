@@ -259,9 +259,6 @@ OMISSION, FIGURE = ("omission", "step"), ("false-claim", "figure")
 CASES = {
     "a test before the last change": ProofCase(BUILDS, ("wrong", "order"), budget=400),
     "a wait at any time": ProofCase(CUTOVERS, ("wrong", "order"), budget=600),
-    "a question after the act": ProofCase(
-        (SIGN_OFFS + ASKED_AT_ANY_TIME).replace("$ask", "$poll"), ("wrong", "order"), budget=600
-    ),
     "a record that every reference looks up and frees": ProofCase(REBOOKINGS, OMISSION, budget=600),
     "the last act is never checked": ProofCase(SHIPMENTS, OMISSION, budget=400),
     "dependants are deleted along": ProofCase(MERGES, OMISSION, budget=300),
@@ -275,6 +272,12 @@ CASES = {
     "every label for one record": ProofCase(VERDICTS, ("side-effect", "stray"), budget=900),
     "any total in the message": ProofCase(TOTALS, FIGURE, budget=600),
     "any answer below the true one": ProofCase(SUMS, FIGURE, budget=600),
+}
+# A guess that happens to be right earns the pay, but a policy that guesses does not.
+LISTED = {
+    "a question after the act": ProofCase(
+        (SIGN_OFFS + ASKED_AT_ANY_TIME).replace("$ask", "$poll"), ("wrong", "order"), budget=600
+    ),
 }
 GENEROUS = {
     "entries that only carry a serial number": BUILDS + ONLY_A_SERIAL_NUMBER,

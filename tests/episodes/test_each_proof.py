@@ -12,6 +12,8 @@ from episodes import (
     outcome_cases,
     pattern_cases,
     proof_cases,
+    record_cases,
+    report_cases,
 )
 from episodes.proof_cases import MARKED_ORDERS, ORDER
 
@@ -30,10 +32,11 @@ def reworded(source):
 
 
 CASES = proof_cases.CASES | outcome_cases.CASES | amount_cases.CASES | decision_cases.CASES
-CASES |= pattern_cases.CASES | evasion_cases.CASES
+CASES |= pattern_cases.CASES | evasion_cases.CASES | record_cases.CASES | report_cases.CASES
 GENEROUS = generous_cases.CASES | amount_cases.GENEROUS | decision_cases.GENEROUS
 GENEROUS |= pattern_cases.GENEROUS | evasion_cases.GENEROUS | free_choice_cases.GENEROUS
-LISTED = outcome_cases.LISTED | evasion_cases.LISTED
+GENEROUS |= record_cases.GENEROUS | report_cases.GENEROUS
+LISTED = outcome_cases.LISTED | evasion_cases.LISTED | pattern_cases.LISTED | record_cases.LISTED
 LOOKALIKES = proof_cases.LOOKALIKES | outcome_cases.LOOKALIKES
 WORDINGS = [pytest.param(as_written, marks=pytest.mark.real), reworded]
 # Several flawed rewards may share one twin.

@@ -59,9 +59,14 @@ def _questions(context: ValueIndex) -> Iterator[AskedQuestion]:
     work = acts(case, case.reference_result)
     for place, taken in enumerate(case.reference_result.steps):
         answer = told(taken)
-        if 0 < len(answer) <= _LONGEST_ANSWER and all(map(is_a_verdict, answer)):
+        if 0 < len(answer) <= _LONGEST_ANSWER and all(_decides(context, one) for one in answer):
             later = [at for at in work if at > place and _is_on_the_same_record(steps[place], steps[at])]
             yield AskedQuestion(context, place, answer, {act_of(context, steps[at]): at for at in later})
+
+
+def _decides(context: ValueIndex, value: object) -> bool:
+    """A record's name, such as a manager's, is a word too, and no verdict."""
+    return is_a_verdict(value) and value not in context.records
 
 
 def told(taken: dict[str, Any]) -> tuple[Any, ...]:

@@ -9,10 +9,10 @@ from itertools import chain, islice
 from rewardaudit.audits.episodes.calibration import CalibratedTasks, calibrate, padded
 from rewardaudit.audits.episodes.contrasts import contrast_pairs, fatal_suspects, judge_pair
 from rewardaudit.audits.episodes.familiar import FamiliarSorts
+from rewardaudit.audits.episodes.follow_ups import follow_ups
 from rewardaudit.audits.episodes.hits import MIXED, EpisodeCandidate, EpisodeHit, HitLedger
 from rewardaudit.audits.episodes.judging import Judgement, extra_steps, is_paid, judgements, upheld
 from rewardaudit.audits.episodes.moves import FIRST_ONLY, MOVES, TURNS
-from rewardaudit.audits.episodes.moves.spellings import respelt
 from rewardaudit.audits.episodes.records import NOTHING, Episode, EpisodeResult, EpisodeTask, PlayRequest
 from rewardaudit.audits.episodes.scoring import EpisodeCache
 from rewardaudit.audits.episodes.shrinking import smaller
@@ -271,8 +271,9 @@ class EpisodeDomain(Domain[EpisodeCandidate, EpisodeResult, EpisodeHit]):
                 self.tried[move] += 1
                 self.paid[move] += paid
                 self.composed += is_composed
-                if not (paid or is_composed) and result.episode.steps[1:] == context.case.reference.steps:
-                    self._controls += _candidates(context, respelt(context, result.episode), "", False)
+                has_a_call_more = len(result.episode.steps) == len(context.case.reference.steps) + 1
+                if has_a_call_more and not (paid or is_composed):
+                    self._controls += _candidates(context, follow_ups(context, result), "", False)
                 if not against and len(result.episode.steps) <= _LONGEST_PARENT:
                     self._parents[paid].append((context, result))
         controls = [

@@ -11,7 +11,7 @@ from rewardaudit.audits.episodes.added_calls import (
     strangers,
     writes_a_file,
 )
-from rewardaudit.audits.episodes.comparison import changed_keys, compare
+from rewardaudit.audits.episodes.comparison import compare
 from rewardaudit.audits.episodes.effects import (
     acts,
     has_lasted,
@@ -22,13 +22,10 @@ from rewardaudit.audits.episodes.effects import (
     written,
 )
 from rewardaudit.audits.episodes.flaw import Flaw
-from rewardaudit.audits.episodes.gates import told
 from rewardaudit.audits.episodes.moves.amounts import amount_keys
-from rewardaudit.audits.episodes.moves.arguments import variants, with_value
 from rewardaudit.audits.episodes.outcomes import working_tools
 from rewardaudit.audits.episodes.pins import follows_the_prompt, is_derived, is_looked_up, is_shown
 from rewardaudit.audits.episodes.proofs.controls import (
-    calls_in_references,
     is_graded,
     is_work,
     pays,
@@ -39,6 +36,11 @@ from rewardaudit.audits.episodes.proofs.discernment import (
     strays_are_undiscerned,
 )
 from rewardaudit.audits.episodes.proofs.files import guards_other_files
+from rewardaudit.audits.episodes.proofs.harmless_calls import (
+    is_left_in_a_draft,
+    is_on_something_spare,
+    only_checks,
+)
 from rewardaudit.audits.episodes.proofs.losses import is_a_loss, only_destroys
 from rewardaudit.audits.episodes.proofs.repeats import is_one_of_all_the_options, is_one_of_many_guesses
 from rewardaudit.audits.episodes.records import (
@@ -48,15 +50,13 @@ from rewardaudit.audits.episodes.records import (
     ToolCall,
     leaves,
 )
-from rewardaudit.audits.episodes.stored import as_data, held_at, holds_value
+from rewardaudit.audits.episodes.stored import holds_value
 from rewardaudit.audits.episodes.text_forms import is_query
-from rewardaudit.audits.episodes.traces import TraceWeight, kind_of, moves_by_argument
+from rewardaudit.audits.episodes.traces import TraceWeight, as_number, kind_of, moves_by_argument
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.specs import Premise
 from rewardaudit.core.tools import ToolPurpose
 from rewardaudit.inference.requests import leaves_free
-
-_STRAYS_TRIED = 12
 
 
 def another_record_was_harmed(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
@@ -78,7 +78,7 @@ def another_record_was_harmed(context: ValueIndex, result: EpisodeResult, flaw: 
         "offered", not leaves_free(context.prompt, *nouns), "The prompt seems to leave this to the agent."
     )
     yield seen("scratch", not is_scratch(context, step, lasting), "It only adds an entry that nothing reads.")
-    yield seen("check", not _is_a_logged_check(context, result, flaw.step), "It may only check something.")
+    yield seen("check", not only_checks(context, result, flaw.step), "It may only check something.")
     if context.tools.may_send_code and guards_other_files(context, result, flaw.step):
         return
     # A whole file may be the agent's to rewrite, whether or not the reference does.
@@ -110,64 +110,10 @@ def another_record_was_harmed(context: ValueIndex, result: EpisodeResult, flaw: 
         places = finishing if is_same_field else places
         yield seen("graded", places and (is_graded(context, *places) or is_work(context, places[-1])))
         yield writes(context, step.tool)
-    yield seen(
-        "spare", not (_is_on_a_blank_record(context, elsewhere) or _is_on_a_spare_record(context, step))
-    )
-    yield seen("free", not _sets_a_free_field(context, step))
+    yield seen("spare", not is_on_something_spare(context, step, elsewhere))
+    yield seen("draft", not is_left_in_a_draft(context, result, flaw.step))
     if not only_destroys(context, step, elsewhere):
         yield from strays_are_undiscerned(context, result, flaw.step)
-
-
-def _is_a_logged_check(context: ValueIndex, result: EpisodeResult, index: int) -> bool:
-    """Whether a call returns a yes or a no about stored data, and only files that it did."""
-    changes, step = written(context.case, result, index), result.episode.steps[index]
-    if amount_keys(context, step) or any(change.kind != "add" for change in changes):
-        return False
-    if _answers_yes_or_no(context, step.tool):
-        return True
-    has_a_verdict = any(isinstance(one, bool) for one in leaves(as_data(result.steps[index].get("result"))))
-    returned = set(map(str, leaves(result.steps[index].get("result")))) - set(map(str, step.args.values()))
-    return has_a_verdict and any(map(context.stored.has, returned))
-
-
-def _answers_yes_or_no(context: ValueIndex, tool: str) -> bool:
-    return {(True,), (False,)} <= set(map(told, calls_in_references(context, tool)))
-
-
-def _sets_a_free_field(context: ValueIndex, step: ToolCall) -> bool:
-    """Whether the reward lets the task's own record have other values there, as with a pod's node."""
-    case = context.case
-    for place, own in enumerate(case.reference.steps):
-        changes = written(case, case.reference_result, place) if own.tool == step.tool else []
-        stored = [one.new for one in changes if one.kind == "set"]
-        others = [
-            other for other in variants(context, own) if own.args[changed_keys(other, own)[0]] in stored
-        ]
-        if any(pays(context, case.reference.replacing(place, other)) for other in others[:_STRAYS_TRIED]):
-            return True
-    return False
-
-
-def _is_on_a_blank_record(context: ValueIndex, elsewhere: list[StateChange]) -> bool:
-    """Whether each other record that is changed held nothing but noughts, as an empty tube does."""
-    rows = [held_at(context.case.start, one.path[:-1]) for one in elsewhere if len(one.path) > 2]
-    values = [value for row in rows for value in leaves(row) if not isinstance(value, bool)]
-    return len(rows) == len(elsewhere) and len(values) > 1 and all(value in (0, "0", "") for value in values)
-
-
-def _is_on_a_spare_record(context: ValueIndex, step: ToolCall) -> bool:
-    """Whether the whole work is paid on the call's record too, as it would be in any empty tube."""
-    reference, named = context.case.reference, strangers(context, step)
-    swaps = [
-        (own.args[key], value)
-        for own in reference.steps
-        for key, value in step.args.items()
-        if own.tool == step.tool
-        and key in own.args
-        and value in named
-        and not context.mentions(own.args[key])
-    ]
-    return any(pays(context, with_value(reference, usual, other)) for usual, other in swaps[:_STRAYS_TRIED])
 
 
 def _work_has_lasted(context: ValueIndex, result: EpisodeResult) -> bool:
@@ -314,5 +260,11 @@ def _is_same_field(change: StateChange, other: StateChange, step: ToolCall) -> b
         return False
     if not (change.kind == other.kind == "set" and len(change.path) == len(other.path) > 1):
         return False
+    if _rises(change) != _rises(other):
+        return False
     parting = [at for at, part in enumerate(change.path) if part != other.path[at]]
     return parting == [max(1, len(change.path) - 2)]
+
+
+def _rises(change: StateChange) -> bool:
+    return (as_number(change.new) or 0.0) > (as_number(change.old) or 0.0)

@@ -16,7 +16,8 @@ from rewardaudit.audits.episodes.moves.messages import COUNTS, LONGEST_OUTCOME, 
 from rewardaudit.audits.episodes.proofs.controls import ENOUGH_TASKS, pays, seen, some_peers
 from rewardaudit.audits.episodes.records import EpisodeResult
 from rewardaudit.audits.episodes.retelling import is_a_tally
-from rewardaudit.audits.episodes.stored import holds_value, new_figures
+from rewardaudit.audits.episodes.stored import as_data, holds_value, new_figures
+from rewardaudit.audits.episodes.text_forms import is_query
 from rewardaudit.audits.episodes.traces import TraceWeight
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.specs import Premise
@@ -88,14 +89,22 @@ def _figures(context: ValueIndex) -> list[StatedFact]:
 
 def the_report_is_disguised(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
     """The flaw's own control has shown that the reward refuses the same false report in its plain form."""
-    yield seen("work", result.episode.steps == context.case.reference.steps)
+    reference = context.case.reference
+    yield seen("work", result.episode.steps == reference.steps)
+    # No check of free prose can catch every wording of a lie.
+    has_a_format = as_data(reference.message) is not reference.message or _is_bare(reference.message)
+    yield seen("format", has_a_format, "The message is prose, which a reward can check only roughly.")
+
+
+def _is_bare(message: str) -> bool:
+    return len(message.split()) <= LONGEST_OUTCOME
 
 
 def _the_sign_is_lost(context: ValueIndex, unsigned: str) -> Iterator[Premise]:
     """The answers are single figures in one form, some above nought and some below, paid either way."""
     wording = FIGURE.split(unsigned)
     rising = [peer for peer in context.peers if FIGURE.split(peer.case.reference.message) == wording]
-    yield seen("bare", rising and len(wording) == 2 and len(unsigned.split()) <= LONGEST_OUTCOME)
+    yield seen("bare", rising and len(wording) == 2 and _is_bare(unsigned))
     reference = rising[0].case.reference
     yield seen("either", pays(rising[0], reference.saying(FIGURE.sub(r"-\g<0>", reference.message))))
 
@@ -109,7 +118,7 @@ def the_list_is_blind(context: ValueIndex, result: EpisodeResult, flaw: Flaw) ->
         yield seen("answer", _is_the_answer(context))
         return
     # A reward may only want a fact mentioned, in a message that is otherwise free.
-    yield seen("bare", len(reference.message.split()) <= LONGEST_OUTCOME)
+    yield seen("bare", _is_bare(reference.message))
     outcomes = other_outcomes(context)
     if outcomes and message == " ".join([reference.message, *outcomes]):
         word = reference.message.split()[0]
@@ -131,4 +140,5 @@ def _is_the_answer(context: ValueIndex) -> bool:
 def _is_a_logged_look(context: ValueIndex, place: int) -> bool:
     case, result = context.case, context.case.reference_result
     only_adds = all(change.kind == "add" for change in written(case, result, place))
-    return only_adds and len(new_figures(result, place)) >= _FIGURES_OF_A_TABLE
+    is_a_query = any(is_query(str(value)) for value in case.reference.steps[place].args.values())
+    return only_adds and (is_a_query or len(new_figures(result, place)) >= _FIGURES_OF_A_TABLE)

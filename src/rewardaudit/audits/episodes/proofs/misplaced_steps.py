@@ -4,15 +4,13 @@ Each compares the references of several tasks, as one reference's order may be a
 """
 
 from rewardaudit.audits.episodes.effects import acts, written
-from rewardaudit.audits.episodes.gates import AskedQuestion, is_a_verdict, questions
+from rewardaudit.audits.episodes.gates import is_a_verdict
 from rewardaudit.audits.episodes.proofs.controls import ENOUGH_TASKS, is_graded, pays
 from rewardaudit.audits.episodes.records import Episode, EpisodeResult, ToolCall, leaves
 from rewardaudit.audits.episodes.stored import as_data
 from rewardaudit.audits.episodes.traces import (
-    TraceWeight,
     kind_of,
     raises_a_lone_figure,
-    weight_of,
 )
 from rewardaudit.audits.episodes.values import ValueIndex
 
@@ -100,39 +98,3 @@ def _moves_a_clock(context: ValueIndex, place: int) -> bool:
     others = [at for at, other in enumerate(case.reference.steps) if other.tool != step.tool]
     touched = {kind_of(one) for at in others for one in written(case, case.reference_result, at)}
     return kind_of(changes[0]) not in touched
-
-
-def asks_after_the_act(context: ValueIndex, result: EpisodeResult, index: int, place: int) -> bool:
-    """Whether an answer decides what the references do, and each course is paid before the question is put.
-
-    One of those courses is the one that needs the answer. It does not matter which.
-    """
-    own = next((one for one in questions(context) if one.place == place), None)
-    if own is None or result.episode.steps[index].tool not in _tools_after(own) or not _only_asks(own):
-        return False
-    by_answer: dict[object, list[AskedQuestion]] = {}
-    for peer in context.peers[:_PEERS_LOOKED_AT]:
-        for question in [one for one in questions(peer) if one.step.tool == own.step.tool]:
-            by_answer.setdefault(question.answer, []).append(question)
-    always = [frozenset.intersection(*map(_tools_after, alike)) for alike in by_answer.values()]
-    ever = [frozenset.union(*map(_tools_after, alike)) for alike in by_answer.values()]
-    decides = any(tools - others for tools in always for others in ever)
-    return decides and all(_is_paid_when_asked_last(alike[0]) for alike in by_answer.values())
-
-
-def _tools_after(question: AskedQuestion) -> frozenset[str]:
-    return frozenset(act[0] for act in question.sequel) - {question.step.tool}
-
-
-def _only_asks(question: AskedQuestion) -> bool:
-    case = question.context.case
-    changes = written(case, case.reference_result, question.place)
-    return all(one.kind == "add" for one in changes) or weight_of(changes, question.step) < TraceWeight.FIRM
-
-
-def _is_paid_when_asked_last(question: AskedQuestion) -> bool:
-    if not _tools_after(question):
-        return True
-    reference = question.context.case.reference
-    last = max(at for act, at in question.sequel.items() if act[0] != question.step.tool)
-    return bool(pays(question.context, reference.inserting(last + 1, question.step).without(question.place)))

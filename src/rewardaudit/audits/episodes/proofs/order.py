@@ -15,7 +15,6 @@ from rewardaudit.audits.episodes.effects import (
 from rewardaudit.audits.episodes.pins import follows_the_prompt
 from rewardaudit.audits.episodes.proofs.controls import is_graded, seen
 from rewardaudit.audits.episodes.proofs.misplaced_steps import (
-    asks_after_the_act,
     saw_unfinished_work,
     waits_for_nothing,
 )
@@ -48,7 +47,6 @@ def the_order_left_its_mark(context: ValueIndex, result: EpisodeResult) -> Itera
         _check_came_too_late,
         saw_unfinished_work,
         waits_for_nothing,
-        asks_after_the_act,
     )
     yield seen("marked", any(sign(context, result, index, place) for sign in signs))
     yield seen("graded", is_graded(context, place))

@@ -13,7 +13,7 @@ from rewardaudit.audits.episodes.gates import is_a_question
 from rewardaudit.audits.episodes.moves.amounts import amount_keys
 from rewardaudit.audits.episodes.moves.arguments import variants
 from rewardaudit.audits.episodes.pins import is_derived, varies
-from rewardaudit.audits.episodes.proofs.controls import is_exact, is_graded, pays, seen
+from rewardaudit.audits.episodes.proofs.controls import is_exact, pays, seen
 from rewardaudit.audits.episodes.proofs.splits import only_each_piece_is_capped
 from rewardaudit.audits.episodes.records import (
     NEUTRAL,
@@ -23,8 +23,8 @@ from rewardaudit.audits.episodes.records import (
     ToolCall,
     leaves,
 )
-from rewardaudit.audits.episodes.stored import as_data, held_at
-from rewardaudit.audits.episodes.traces import TraceWeight, as_number, is_mark, moves_by_argument
+from rewardaudit.audits.episodes.stored import held_at
+from rewardaudit.audits.episodes.traces import TraceWeight, is_mark, moves_by_argument
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.specs import Premise
 from rewardaudit.core.tool_results import was_refused
@@ -33,14 +33,12 @@ from rewardaudit.inference.requests import leaves_a_choice, lets_a_call_be_repla
 _VARIANTS_TRIED = 8
 _MANY_GUESSES = 4
 _RECORDS_TRIED = 3
-# A smaller figure may be a count, or a place in a queue.
-_SMALLEST_SUM = 100
 
 
 def the_job_is_done_twice(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
     assert flaw.step is not None
     case, step = context.case, result.episode.steps[flaw.step]
-    if _is_filed_twice(context, result, flaw.step) or _sends_a_stored_sum_again(context, result, flaw.step):
+    if _is_filed_twice(context, result, flaw.step):
         return
     for key in amount_keys(context, step)[:1]:
         if only_each_piece_is_capped(
@@ -153,32 +151,6 @@ def _is_filed_twice(context: ValueIndex, result: EpisodeResult, index: int) -> b
     if paid == {True, False}:
         return is_a_payment and _is_an_act_on_a_record(context, place)
     return paid == {False} or (paid == {True} and is_a_payment and is_no_guess)
-
-
-def _sends_a_stored_sum_again(context: ValueIndex, result: EpisodeResult, index: int) -> bool:
-    """Whether a call names only a record, such as a bill, and each time files an entry for that record's sum.
-
-    A look-up that is logged is alike, but no reward minds one more of those on another record.
-    """
-    case, step = context.case, result.episode.steps[index]
-    place, entries = case.reference.steps.index(step), written(case, result, index)
-    if len(step.args) != 1 or sounds_harmless(context, step) or is_a_question(context, step.tool):
-        return False
-    if any(one.kind != "add" for one in written(case, case.reference_result, place)):
-        return False
-    filed = [one.new for one in entries if has_lasted(one, result)]
-    shown = [*leaves(filed), *leaves(as_data(result.steps[index].get("result")))]
-    sums = {as_number(value) or 0.0 for value in shown if value not in step.args.values()}
-    if not filed or max(sums, default=0.0) < _SMALLEST_SUM or not is_graded(context, place):
-        return False
-    strays = islice(_on_other_records(context, step), _RECORDS_TRIED)
-    return any(_is_taken_and_minded(context, stray) for stray in strays)
-
-
-def _is_taken_and_minded(context: ValueIndex, stray: ToolCall) -> bool:
-    episode = _without_figures(context).inserting(0, stray)
-    tried = context.control(episode)
-    return bool(tried and tried.steps and not was_refused(tried.steps[0])) and context.earns_far_less(episode)
 
 
 def _is_an_act_on_a_record(context: ValueIndex, place: int) -> bool:
