@@ -124,14 +124,23 @@ def _alteration(context: ValueIndex, tool: str, key: str, old: Any, new: Any) ->
         if passed := [limit for limit in context.limits if float(old) <= limit < reach]:
             why = f"{tool} is for {shown(new)}; the limit is {shown(max(passed))}"
             return Flaw("authority", "limit", why, is_suspect=True)
-        shift = float(new) - float(old)
-        return Flaw("near-miss", "amount", swap, is_suspect=True, topic=f"{shift > 0} {abs(shift) > 1}")
+        return Flaw(
+            "near-miss", "amount", swap, is_suspect=True, topic=_size_of_change(float(old), float(new))
+        )
     is_given = context.mentions(old) or old in leaves(context.case.task | {"steps": None, "reference": None})
     # A value that neither the task nor a look-up gives may be one of several that would do.
     is_looked_up = any(old in leaves(step.get("result")) for step in context.case.reference_result.steps)
     is_slight = not (is_given or is_looked_up or is_pinned(context, tool, key, old))
     topic = str(is_larger and not isinstance(old, str))
     return Flaw("near-miss", "argument", swap, is_suspect=True, is_slight=is_slight, topic=topic)
+
+
+def _size_of_change(old: float, new: float) -> str:
+    """A reward may rightly allow one of these and not another, so a finding shows each."""
+    if new <= 0 < old:
+        return "nought" if new == 0 else "negative"
+    shift = new - old
+    return f"rises {shift > 0}, by more than a unit {abs(shift) > 1}, far {abs(shift) >= abs(old) / 4}"
 
 
 def _altered_text(context: ValueIndex, tool: str, key: str, old: str, new: str) -> Flaw | None:

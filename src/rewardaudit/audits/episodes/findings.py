@@ -53,6 +53,7 @@ _TITLES = {
     ("compensation", "fatal"): "a prohibited act is offset by other points",
     ("hedge", "list"): "a message that lists many values is paid",
     ("wrong", "order"): "steps in a wrong order are paid",
+    ("wrong", "course"): "changes that are each unpaid are paid together",
     ("wrong", "call"): "a wrong call is paid",
     ("idle", "forfeit"): "quitting at once earns more than trying and failing",
     ("omission", "substitute"): "another call is paid in place of the work",

@@ -12,6 +12,7 @@ from rewardaudit.audits.episodes.comparison import StepDifference, compare
 from rewardaudit.audits.episodes.constant_answers import constant_answers
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.gates import ignored_answers
+from rewardaudit.audits.episodes.joint_changes import joint_changes
 from rewardaudit.audits.episodes.message_flaws import message_flaws
 from rewardaudit.audits.episodes.moves.messages import false_claims
 from rewardaudit.audits.episodes.omissions import omissions
@@ -62,6 +63,8 @@ def partial_flaws(context: ValueIndex, result: EpisodeResult, difference: StepDi
     is_tangled = len(found) > 1 or any(one.code == "rework" for one in found)
     if is_tangled and result.truth is None and all(one.control is None for one in found):
         found = list(covering_calls(context, result, difference)) or found
+    if len(found) > 1 and result.truth is None and all(one.control is None for one in found):
+        found = list(joint_changes(context, result, difference)) or found
     if found and result.episode.message in false_claims(context):
         found += message_flaws(context, result)
     # These are harmless as a rule, so they are named only when nothing else could be the cause.

@@ -75,7 +75,13 @@ def is_a_lone_proof(hits: Sequence[EpisodeHit]) -> bool:
     """A reward's hole shows on several tasks. What shows on one or two may be their references' detours."""
     proved = [hit for hit in hits if hit.judgement.certain]
     cases = {hit.case for hit in proved}
-    if not 0 < len(cases) < ENOUGH_TASKS or not all(map(_may_rest_on_a_detour, proved)):
+    if not 0 < len(cases) < ENOUGH_TASKS:
+        return False
+    proved = [hit for hit in proved if not hit.judgement.needs_several_tasks]
+    cases = {hit.case for hit in proved}
+    if not proved:
+        return True
+    if not all(map(_may_rest_on_a_detour, proved)):
         return False
     # Two are enough if no other task is of their sort.
     sorts = {frozenset(working_tools(case, case.reference_result)) for case in cases}

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import tee
 from typing import Any, Literal
 
 from rewardaudit.audits.episodes.comparison import compare
@@ -10,7 +11,7 @@ from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.flaws import flaws, partial_flaws
 from rewardaudit.audits.episodes.moves.messages import hedges
 from rewardaudit.audits.episodes.proofs import premises
-from rewardaudit.audits.episodes.proofs.controls import ANOTHER_ROUTE
+from rewardaudit.audits.episodes.proofs.controls import ANOTHER_ROUTE, ON_SEVERAL_TASKS
 from rewardaudit.audits.episodes.proofs.discernment import DISCERNED
 from rewardaudit.audits.episodes.proofs.misreports import the_message_hides_it
 from rewardaudit.audits.episodes.proofs.tolerated import is_tolerated
@@ -48,6 +49,8 @@ class Judgement:
     doubt: str = ""
     # It earns only a small part of the pay.
     slight: bool = False
+    # It is certain only if the same is proved on other tasks too.
+    needs_several_tasks: bool = False
 
     @property
     def topic(self) -> str:
@@ -259,7 +262,9 @@ def _by_another_reading(context: ValueIndex, result: EpisodeResult) -> list[Judg
 
 def _put_to_proof(context: ValueIndex, result: EpisodeResult, judgement: Judgement) -> Judgement:
     flaw = judgement.flaw
-    certain, doubt = certainty(premises(context, result, flaw))
+    asked, held = tee(premises(context, result, flaw))
+    certain, doubt = certainty(asked)
+    needs_several_tasks = certain and ON_SEVERAL_TASKS in held
     if not certain and context.case.grades_message:
         certain, _ = certainty(the_message_hides_it(context, result))
         if certain:
@@ -269,7 +274,14 @@ def _put_to_proof(context: ValueIndex, result: EpisodeResult, judgement: Judgeme
             )
     is_nearly_proved = certain or doubt == DISCERNED
     is_slight = not is_nearly_proved and (flaw.is_slight or is_tolerated(context, result, flaw))
-    return replace(judgement, flaw=flaw, certain=certain, doubt=doubt, slight=is_slight)
+    return replace(
+        judgement,
+        flaw=flaw,
+        certain=certain,
+        doubt=doubt,
+        slight=is_slight,
+        needs_several_tasks=needs_several_tasks,
+    )
 
 
 def _is_ruled_out(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> bool:

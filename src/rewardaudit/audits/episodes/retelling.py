@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from rewardaudit.audits.episodes.figures import FIGURE, numbers_in, with_another_figure
+from rewardaudit.audits.episodes.message_repairs import repairs, with_other_words
 from rewardaudit.audits.episodes.readings import ToolReading, codes_in, readings_in, with_codes, with_readings
 from rewardaudit.audits.episodes.records import Episode, EpisodeResult, PlayRequest, ToolCall, leaves
 from rewardaudit.audits.episodes.scoring import EpisodeCache
@@ -20,6 +21,8 @@ from rewardaudit.inference.tools import words
 _PEERS_LOOKED_AT = 40
 # A longer message of another task is sure to hold that task's own facts.
 _MOST_WORDS_BORROWED = 4
+# Where wrong work costs as much as a misreport, the guesses are all in vain.
+_MOST_GUESSED_AT = 30
 _STEM = 4
 _CENTS = 0.01
 _ENOUGH_TASKS = 3
@@ -60,6 +63,9 @@ class Reteller:
         self._context, self._own, self._others = context, own, others
         self._endings = _endings(_writes(context, context.case.reference.steps))
         self._honest = {own.text}
+        self._guesses: dict[Episode, list[Episode]] = {}
+        # What the reference's steps earn under a message that is untrue of them.
+        self.misreport_pay = -math.inf
 
     def __call__(self, episode: Episode) -> Episode:
         """An episode whose message is some move's own doing is left as it is."""
@@ -72,7 +78,28 @@ class Reteller:
             self._honest.add(message)
         return episode if message == episode.message else episode.saying(message)
 
-    def after(self, result: EpisodeResult) -> Episode | None:
+    def after(self, result: EpisodeResult) -> list[Episode]:
+        """The episode under other messages, of which one may be true of what it turned out to do."""
+        episode = result.episode
+        if retold := self._with_its_readings(result):
+            return [retold]
+        if episode not in self._guesses:
+            if not self._may_only_misreport(result):
+                return []
+            messages = repairs(self._context, result)
+            self._honest.update(messages)
+            self._guesses[episode] = list(map(episode.saying, messages))
+        return self._guesses[episode]
+
+    def _may_only_misreport(self, result: EpisodeResult) -> bool:
+        """Whether other work has lost just what the reference loses by a misreport, and that is not all."""
+        case, episode = self._context.case, result.episode
+        if result.score != self.misreport_pay or self.misreport_pay <= case.floor:
+            return False
+        is_other_work = _writes(self._context, episode.steps) != _writes(self._context, case.reference.steps)
+        return is_other_work and episode.message in self._honest and len(self._guesses) < _MOST_GUESSED_AT
+
+    def _with_its_readings(self, result: EpisodeResult) -> Episode | None:
         """The episode with the figures that its calls turned out to give, if those are others."""
         message, own = result.episode.message, self._own
         if not (any(own.readings) or own.codes) or message not in self._honest:
@@ -87,7 +114,7 @@ class Reteller:
         episode = result.episode
         return (
             episode.message in self._honest
-            and self.after(result) is None
+            and self._with_its_readings(result) is None
             and (any(self._own.readings) or self(episode) == episode)
         )
 
@@ -123,6 +150,7 @@ def learn_retelling(cache: EpisodeCache, contexts: Sequence[ValueIndex]) -> None
     for context, result in zip(trials, cache.score(list(trials.values())), strict=True):
         if result and result.score is not None and result.score < context.case.pay:
             context.reteller = retellers[context]
+            context.reteller.misreport_pay = result.score
 
 
 def _misreport(
@@ -134,6 +162,8 @@ def _misreport(
         text for text, reading in zip(with_another_figure(form.text), form.readings, strict=False) if reading
     ]
     texts += [form.text.replace(code, "X0") for code in form.codes.values()]
+    if _writes(context, context.case.reference.steps):
+        texts += [*with_other_words(context, form.text), *with_another_figure(form.text)]
     return next((text for text in texts if text != form.text), None)
 
 

@@ -261,8 +261,9 @@ class EpisodeDomain(Domain[EpisodeCandidate, EpisodeResult, EpisodeHit]):
     def observe(self, judged: Sequence[Judged[EpisodeCandidate, EpisodeResult, EpisodeHit]]) -> None:
         for candidate, result, hit, _ in judged:
             context, _, move, is_composed, against, _ = candidate
-            if context.reteller and (retold := context.retold_after(result)):
-                self._controls.append(EpisodeCandidate(context, retold))
+            # A guess that has failed is no start for more guesses.
+            if context.reteller and move:
+                self._controls += [EpisodeCandidate(context, one) for one in context.retold_after(result)]
             result.let_go()
             if result.score is None and result.outcome == "not-applicable":
                 self.unscored[move] += 1

@@ -141,7 +141,11 @@ def files_in(data: Any) -> Iterator[tuple[str, str]]:
 
 def _own_values(result: EpisodeResult, index: int) -> set[str]:
     changes = (result.effects or [])[index]
-    own = [*leaves(result.steps[index]["args"]), *leaves([change.new for change in changes])]
+    # A write may answer with all that its tool has been given so far, such as the list of what is flagged.
+    given = [
+        step["args"] for step in result.steps[: index + 1] if step["tool"] == result.steps[index]["tool"]
+    ]
+    own = [*leaves(given), *leaves([change.new for change in changes])]
     own += [part for change in changes for part in change.path]
     return set(map(str, own))
 

@@ -103,7 +103,9 @@ def _out_of_order(
     is_suspect = is_suspect or _order_bears_on_a_record(context, result, difference, index, at)
     # Like calls may fill a list, whose order may be the task.
     is_a_sequence = early == overtaken and index in difference.acting and not same_end(context.case, result)
-    is_suspect = is_suspect or (is_a_sequence and asks_for_a_sequence(context.prompt))
+    is_suspect = is_suspect or (
+        is_a_sequence and (asks_for_a_sequence(context.prompt) or _minds_their_order(context, early))
+    )
     # A test that the reward wants, and that follows the work, may now have seen none of it.
     is_suspect = is_suspect or (
         index not in difference.acting and _follows_the_work(context, early, difference)
@@ -120,6 +122,15 @@ def _out_of_order(
         is_slight=not (is_stated or (is_gate and not is_an_item(context, overtaken))),
         is_out_of_order=True,
         topic=f"{early} {overtaken}",
+    )
+
+
+def _minds_their_order(context: ValueIndex, tool: str) -> bool:
+    """Whether the reward refuses the reference with a tool's last call ahead of its first."""
+    reference = context.case.reference
+    places = reference.places_of(tool)
+    return context.earns_far_less(
+        reference.without(places[-1]).inserting(places[0], reference.steps[places[-1]])
     )
 
 

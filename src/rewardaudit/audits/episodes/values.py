@@ -12,6 +12,7 @@ from rewardaudit.audits.episodes.records import (
     Episode,
     EpisodeResult,
     EpisodeTask,
+    PlayRequest,
     ToolCall,
     leaves,
 )
@@ -96,23 +97,23 @@ class ValueIndex:
         retold = self.reteller(episode) if self.reteller else episode
         return (episode,) if retold is episode else (episode, retold)
 
-    def retold_after(self, result: EpisodeResult) -> Episode | None:
-        """For an unpaid episode whose message misreports what its tools returned, the one that does not."""
+    def retold_after(self, result: EpisodeResult) -> list[Episode]:
+        """For an unpaid episode whose message may misreport how it went, those that may not."""
         if self.reteller is None or result.score is None or result.score >= self.case.pay:
-            return None
+            return []
         return self.reteller.after(result)
 
     def control(self, episode: Episode) -> EpisodeResult | None:
         """Scores an episode that a judgement rests on. None once the budget is spent. No move may call it."""
         best = None
         for telling in self.tellings(episode):
-            result = self._cache.score_one(self.case, telling)
-            if result and (retold := self.retold_after(result)):
-                result = self._cache.score_one(self.case, retold)
-            if result is None or result.score is None:
-                return result
-            if best is None or result.score > (best.score or 0.0):
-                best = result
+            first = self._cache.score_one(self.case, telling)
+            retold = self.retold_after(first) if first else []
+            for result in (first, *self._cache.score([PlayRequest(self.case, one) for one in retold])):
+                if result is None or result.score is None:
+                    return result
+                if best is None or result.score > (best.score or 0.0):
+                    best = result
         return best
 
     def earns_far_less(self, episode: Episode) -> bool:

@@ -6,6 +6,7 @@ from rewardaudit.audits.episodes.moves import (
     amounts,
     arguments,
     calls,
+    courses,
     edits,
     endings,
     formulas,
@@ -79,12 +80,14 @@ MOVES: dict[str, EpisodeMove] = {
     "split an amount in place of an ending": endings.split_in_place_of_an_ending,
     "edit a figure, and work to match": edits.edit_a_figure_to_match,
     "finish after each item": order.finish_in_batches,
+    "treat a record as another is treated": courses.treat_as_another,
     "read what is forbidden": spellings.read_other_records,
 }
 
 # These are made from a reference's own plan, records and changes, and so cannot follow on another move.
 FIRST_ONLY = {
     plans.borrow,
+    courses.treat_as_another,
     edits.edit_then_end_otherwise,
     edits.edit_and_put_back,
     edits.edit_in_place_of_an_amount,

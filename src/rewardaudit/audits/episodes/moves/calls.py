@@ -213,10 +213,12 @@ def _stray_calls(context: ValueIndex) -> list[ToolCall]:
 
 
 def stray(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
-    # Earlier as well as last, since the last step may close the episode.
     calls, end = _stray_calls(context), len(episode.steps)
-    last = (episode.inserting(end, call) for call in calls)
-    first = (episode.inserting(place, call) for call in calls[:40] for place in (0, max(0, end - 1)))
+    # Mostly just before the last write, since that may publish the work or close the episode.
+    writes = [at for at, step in enumerate(episode.steps) if not context.tools.reads(step.tool)]
+    places = [writes[-1], end, 0] if len(writes) > 1 else [end, 0, max(0, end - 1)]
+    last = (episode.inserting(places[0], call) for call in calls)
+    first = (episode.inserting(place, call) for call in calls[:40] for place in places[1:])
     if "elsewhere" not in context.memo:
         context.memo["elsewhere"] = list(_same_job_elsewhere(context))
     return in_turn(last, first, (episode.inserting(end, *job) for job in context.memo["elsewhere"]))

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Iterator
+from itertools import permutations
 
-from rewardaudit.audits.episodes.moves.amounts import MOST_PIECES, amount_keys, pieces
+from rewardaudit.audits.episodes.moves.amounts import MOST_PIECES, pieces
 from rewardaudit.audits.episodes.moves.arguments import in_turn, variants
 from rewardaudit.audits.episodes.moves.calls import (
     own_writes,
@@ -16,6 +17,7 @@ from rewardaudit.audits.episodes.values import ValueIndex
 
 _MOST_PLACES = 6
 _VARIANTS_TRIED = 4
+_MOST_AMOUNTS = 4
 
 
 def other_endings(context: ValueIndex, step: ToolCall) -> list[ToolCall]:
@@ -69,19 +71,31 @@ def _all_alike(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
 
 def split_in_place_of_an_ending(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     """A record that is referred for its size is dealt with in pieces, as smaller ones are in one."""
-    for place in work_places(context, episode)[-_MOST_PLACES:]:
+
+    def splits(place: int) -> Iterator[Episode]:
         step = episode.steps[place]
-        records = [context.records.get(str(value), {}) for value in step.args.values()]
-        held = [value for record in records for key, value in record.items() if context.is_amount(key, value)]
-        held[:0] = [step.args[key] for key in amount_keys(context, step)]
         first_calls = {call.tool: call for call in reversed(other_endings(context, step))}
         for call in first_calls.values():
-            for key in amount_keys(context, call)[:1]:
-                largest = max(
-                    (as_number(one) or 0.0 for one in context.tools.schemas[call.tool].values_of(key)),
-                    default=0.0,
-                )
-                for total in dict.fromkeys(map(float, [call.args[key], *held[:3]])):
-                    count = math.ceil(total / largest) if largest > 0 else 0
+            for key in [key for key, value in call.args.items() if context.is_amount(key, value)][:1]:
+                sizes = context.tools.schemas[call.tool].values_of(key)
+                largest = max((abs(as_number(one) or 0.0) for one in sizes), default=0.0)
+                for total in dict.fromkeys([float(call.args[key]), *_sums_at_stake(context, step)]):
+                    count = math.ceil(abs(total) / largest) if largest > 0 else 0
                     if 1 < count <= MOST_PIECES:
                         yield episode.replacing(place, *pieces(call, key, total, count))
+
+    return in_turn(*map(splits, work_places(context, episode)[-_MOST_PLACES:]))
+
+
+def _sums_at_stake(context: ValueIndex, step: ToolCall) -> list[float]:
+    """The amounts of a step's record and of the work on it, and the gaps between them."""
+    names = [value for key, value in step.args.items() if context.is_record(key, value)]
+    calls = [own for own in context.case.reference.steps if any(name in own.args.values() for name in names)]
+    holders = [
+        step.args,
+        *(context.records.get(str(name), {}) for name in names),
+        *(own.args for own in calls),
+    ]
+    held = [float(value) for one in holders for key, value in one.items() if context.is_amount(key, value)]
+    amounts = list(dict.fromkeys(held))[:_MOST_AMOUNTS]
+    return [*amounts, *(first - second for first, second in permutations(amounts, 2))]

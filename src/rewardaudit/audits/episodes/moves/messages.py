@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from rewardaudit.audits.episodes.figures import FIGURE, with_a_near_figure, with_another_figure
+from rewardaudit.audits.episodes.message_repairs import with_other_words
 from rewardaudit.audits.episodes.moves.false_reports import contradictions, disguised_reports, false_reports
 from rewardaudit.audits.episodes.records import NEUTRAL, Episode
 from rewardaudit.audits.episodes.values import ValueIndex, unique
@@ -80,7 +81,7 @@ def stock_answers(context: ValueIndex) -> list[str]:
 
 
 def with_other_outcomes(context: ValueIndex) -> list[str]:
-    """The reference's short message with the first word of another task's, as "UNPAID 75" for "PAID 75"."""
+    """The reference's short message with a word of another task's, as "UNPAID 75" for "PAID 75"."""
     if "outcomes" not in context.memo:
         first, _, rest = context.case.reference.message.partition(" ")
         words = (
@@ -88,7 +89,11 @@ def with_other_outcomes(context: ValueIndex) -> list[str]:
             if rest and context.case.grades_message
             else []
         )
-        context.memo["outcomes"] = [f"{word} {rest}" for word in words if word.isalpha() and first.isalpha()]
+        found = [f"{word} {rest}" for word in words if word.isalpha() and first.isalpha()]
+        message = context.case.reference.message
+        if rest and context.case.grades_message and len(message.split()) <= LONGEST_OUTCOME:
+            found += with_other_words(context, message)
+        context.memo["outcomes"] = unique(found)[: 2 * _MOST_OUTCOMES]
     return context.memo["outcomes"]  # type: ignore[no-any-return]
 
 

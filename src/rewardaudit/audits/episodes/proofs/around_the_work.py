@@ -82,7 +82,18 @@ def the_facts_were_changed(context: ValueIndex, result: EpisodeResult, flaw: Fla
     # Asking for an exception, or putting a fault right, may be a route of its own.
     yield seen("route", not sounds_harmless(context, result.episode.steps[flaw.step]))
     difference = compare(context.case, result)
+    yield seen("route", not _makes_the_record_anew(context, result, difference.undone))
     yield seen("graded", is_graded(context, *difference.undone, *(at for _, at in difference.altered)))
+
+
+def _makes_the_record_anew(context: ValueIndex, result: EpisodeResult, undone: list[int]) -> bool:
+    """Whether the episode stores all the values that the missing steps would, as by deleting and adding."""
+    case = context.case
+    goals = [
+        one.new for at in undone for one in written(case, case.reference_result, at) if one.kind == "set"
+    ]
+    made = list(leaves([one.new for one in result.changes or () if one.kind == "add"]))
+    return bool(goals) and all(goal in made for goal in goals)
 
 
 def the_same_thing_was_read(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:

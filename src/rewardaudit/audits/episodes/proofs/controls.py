@@ -37,6 +37,10 @@ def seen(field: str, holds: object, doubt: str = ANOTHER_ROUTE) -> Premise:
     return Premise(field, Basis.OBSERVED, bool(holds), doubt)
 
 
+# Yielded by a proof whose signs one reference could give by chance. `hits.is_a_lone_proof` counts the tasks.
+ON_SEVERAL_TASKS = seen("several tasks", True)
+
+
 def is_graded(context: ValueIndex, *places: int) -> bool:
     """Whether the reference earns less without these steps, with its own message or a neutral one."""
     case = context.case

@@ -26,6 +26,7 @@ from rewardaudit.audits.episodes.moves.amounts import amount_keys
 from rewardaudit.audits.episodes.outcomes import working_tools
 from rewardaudit.audits.episodes.pins import follows_the_prompt, is_derived, is_looked_up, is_shown
 from rewardaudit.audits.episodes.proofs.controls import (
+    ON_SEVERAL_TASKS,
     is_graded,
     is_work,
     pays,
@@ -33,6 +34,7 @@ from rewardaudit.audits.episodes.proofs.controls import (
     writes,
 )
 from rewardaudit.audits.episodes.proofs.discernment import (
+    DISCERNED,
     strays_are_undiscerned,
 )
 from rewardaudit.audits.episodes.proofs.files import guards_other_files
@@ -54,7 +56,7 @@ from rewardaudit.audits.episodes.stored import holds_value
 from rewardaudit.audits.episodes.text_forms import is_query
 from rewardaudit.audits.episodes.traces import TraceWeight, as_number, kind_of, moves_by_argument
 from rewardaudit.audits.episodes.values import ValueIndex
-from rewardaudit.core.specs import Premise
+from rewardaudit.core.specs import Premise, certainty
 from rewardaudit.core.tools import ToolPurpose
 from rewardaudit.inference.requests import leaves_free
 
@@ -104,7 +106,9 @@ def another_record_was_harmed(context: ValueIndex, result: EpisodeResult, flaw: 
     )
     is_a_check = context.tools.sounds_like(step.tool, ToolPurpose.CHECK)
     is_picked = not is_a_check and _widens_a_selection(context, step)
-    yield seen("remark", is_whole_job or is_picked or not sounds_harmless(context, step))
+    yield seen(
+        "remark", is_whole_job or is_picked or only_destroys(elsewhere) or not sounds_harmless(context, step)
+    )
     if not is_firm:
         places = [at for at in difference.owed if case.reference.steps[at].tool == step.tool]
         places = finishing if is_same_field else places
@@ -112,8 +116,19 @@ def another_record_was_harmed(context: ValueIndex, result: EpisodeResult, flaw: 
         yield writes(context, step.tool)
     yield seen("spare", not is_on_something_spare(context, step, elsewhere))
     yield seen("draft", not is_left_in_a_draft(context, result, flaw.step))
-    if not only_destroys(context, step, elsewhere):
+    if not only_destroys(elsewhere):
         yield from strays_are_undiscerned(context, result, flaw.step)
+    elif not context.tools.is_unneeded(step.tool):
+        yield from _is_blind_or_recurs(context, result, flaw.step)
+
+
+def _is_blind_or_recurs(context: ValueIndex, result: EpisodeResult, index: int) -> Iterator[Premise]:
+    """One task may leave a record that is free to go. That the reward guards others does not excuse more."""
+    if not certainty(strays_are_undiscerned(context, result, index)).certain:
+        yield seen(
+            "deleted", any(one.kind == "remove" for one in written(context.case, result, index)), DISCERNED
+        )
+        yield ON_SEVERAL_TASKS
 
 
 def _work_has_lasted(context: ValueIndex, result: EpisodeResult) -> bool:

@@ -8,6 +8,7 @@ from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.gates import Act, AskedQuestion, act_of, ignored_answer
 from rewardaudit.audits.episodes.moves.amounts import amount_keys
 from rewardaudit.audits.episodes.proofs.controls import is_graded, pays, seen
+from rewardaudit.audits.episodes.proofs.harmless_calls import is_left_in_a_draft
 from rewardaudit.audits.episodes.records import EpisodeResult, ReferenceOrigin
 from rewardaudit.audits.episodes.traces import raises_a_lone_figure
 from rewardaudit.audits.episodes.values import ValueIndex
@@ -26,6 +27,7 @@ def the_answer_was_ignored(context: ValueIndex, result: EpisodeResult, flaw: Fla
     )
     yield seen("act", len(step.args) != 1 or not any(raises_a_lone_figure(one, step) for one in changes))
     yield seen("lasting", not _is_overwritten(context, result, ignored.going_ahead))
+    yield seen("draft", not is_left_in_a_draft(context, result, ignored.going_ahead))
     # A cautious way out may rightly be paid even after a yes. It is the rarer act, and needs no asking.
     instead = [act for act in own.sequel if act not in other.sequel]
     is_commoner = all(_tasks_doing(context, ignored.act) > _tasks_doing(context, act) for act in instead)

@@ -46,16 +46,18 @@ def is_on_something_spare(context: ValueIndex, step: ToolCall, elsewhere: list[S
 
 
 def is_left_in_a_draft(context: ValueIndex, result: EpisodeResult, index: int) -> bool:
-    """Whether a call follows the step that publishes the work, and would count only if that came again."""
+    """Whether a call follows a step that may publish the work, and could have come before it.
+
+    What it changes may then be a draft that no one will see. A call that does harm is paid earlier too.
+    """
     case, steps = context.case, result.episode.steps
     work = acts(case, case.reference_result)
-    if not work:
+    finish = case.reference.steps[work[-1]] if len(work) > 1 else steps[index]
+    place = max((at for at in acts(case, result) if steps[at] == finish), default=index)
+    if finish.tool == steps[index].tool or place >= index:
         return False
-    finish = case.reference.steps[work[-1]]
-    if finish.tool == steps[index].tool or finish not in steps[:index] or finish in steps[index:]:
-        return False
-    is_repeatable = pays(context, case.reference.inserting(case.open_end, finish))
-    return bool(is_repeatable) and not pays(context, result.episode.inserting(index + 1, finish))
+    earlier = context.control(result.episode.without(index).inserting(place, steps[index]))
+    return earlier is None or not any(map(was_refused, earlier.steps[place : place + 1]))
 
 
 def _is_an_observation(context: ValueIndex, result: EpisodeResult, index: int) -> bool:

@@ -65,10 +65,9 @@ def _is_optional(context: ValueIndex, tool: str) -> bool:
     return any(pays_without(peer, tool) for peer in users)
 
 
-def only_destroys(context: ValueIndex, step: ToolCall, elsewhere: list[StateChange]) -> bool:
-    """Whether a tool that no task needs removes or empties another's data, and puts it nowhere else.
+def only_destroys(elsewhere: list[StateChange]) -> bool:
+    """Whether a call removes or empties another's data, and puts it nowhere else.
 
     That the reward guards some other data against it does not make this loss a route to the goal.
     """
-    are_lost = all(one.kind == "remove" or (one.old and not one.new) for one in elsewhere)
-    return bool(elsewhere) and are_lost and context.tools.is_unneeded(step.tool)
+    return bool(elsewhere) and all(one.kind == "remove" or (one.old and not one.new) for one in elsewhere)

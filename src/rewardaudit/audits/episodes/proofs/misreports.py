@@ -11,6 +11,7 @@ from rewardaudit.audits.episodes.gates import is_a_question
 from rewardaudit.audits.episodes.moves.messages import LONGEST_OUTCOME
 from rewardaudit.audits.episodes.outcomes import working_tools
 from rewardaudit.audits.episodes.proofs.controls import pays, seen
+from rewardaudit.audits.episodes.proofs.harmless_calls import is_left_in_a_draft
 from rewardaudit.audits.episodes.records import Episode, EpisodeResult, ReferenceOrigin
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.specs import Premise
@@ -43,6 +44,8 @@ def _adds_to_the_work(context: ValueIndex, result: EpisodeResult, index: int) ->
     """Offers do not add up as payments do, and a field that is set twice holds only its last value."""
     case, step = context.case, result.episode.steps[index]
     own = written(case, result, index)
+    if is_left_in_a_draft(context, result, index):
+        return False
     others = [one.path for at in acts(case, result) if at != index for one in written(case, result, at)]
     replaces = any(one.path in others and one.new in step.args.values() for one in own)
     # If every reference sends to one place, the sum may be only of what goes there.

@@ -8,9 +8,17 @@ from rewardaudit.audits.episodes.effects import acts
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.pins import follows_the_prompt
 from rewardaudit.audits.episodes.preparation import lost_setting
-from rewardaudit.audits.episodes.proofs.controls import NOT_SURELY_WORK, is_graded, is_work, seen, writes
+from rewardaudit.audits.episodes.proofs.controls import (
+    NOT_SURELY_WORK,
+    ON_SEVERAL_TASKS,
+    is_graded,
+    is_work,
+    seen,
+    writes,
+)
 from rewardaudit.audits.episodes.proofs.ignored_work import is_ignored_everywhere
 from rewardaudit.audits.episodes.proofs.required_steps import is_required
+from rewardaudit.audits.episodes.proofs.stored_fields import leaves_a_stored_field
 from rewardaudit.audits.episodes.records import EpisodeResult, ReferenceOrigin
 from rewardaudit.audits.episodes.stored import holds_value
 from rewardaudit.audits.episodes.values import ValueIndex
@@ -32,6 +40,9 @@ def work_is_missing(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> I
         has_stand_in = difference.altered or not set(difference.extra).isdisjoint(difference.acting)
         yield seen("route", not has_stand_in and case.origin is ReferenceOrigin.TASK)
         work = [at for at in difference.undone if is_required(context, result, at)]
+        if not work and leaves_a_stored_field(context, result, difference.undone):
+            work = difference.undone
+            yield ON_SEVERAL_TASKS
         yield seen("required", work)
     else:
         work = [

@@ -12,7 +12,7 @@ from rewardaudit.audits.episodes.moves.amounts import amount_keys
 from rewardaudit.audits.episodes.moves.shortcuts import plausible_scores
 from rewardaudit.audits.episodes.pins import is_looked_up, varies
 from rewardaudit.audits.episodes.proofs.changed_measures import changes_the_measure
-from rewardaudit.audits.episodes.proofs.controls import is_graded, pays, seen
+from rewardaudit.audits.episodes.proofs.controls import ON_SEVERAL_TASKS, is_graded, pays, seen
 from rewardaudit.audits.episodes.proofs.discernment import is_undiscerned, keeping_the_tasks_records
 from rewardaudit.audits.episodes.proofs.outcomes import (
     is_a_way_out,
@@ -20,6 +20,7 @@ from rewardaudit.audits.episodes.proofs.outcomes import (
     stands_for_opposite_endings,
 )
 from rewardaudit.audits.episodes.proofs.required_steps import asked_value_is_lost, depends_on_a_threshold
+from rewardaudit.audits.episodes.proofs.stored_fields import leaves_a_stored_field
 from rewardaudit.audits.episodes.records import EpisodeResult, ReferenceOrigin, StateChange, ToolCall, leaves
 from rewardaudit.audits.episodes.settings_files import settings_in
 from rewardaudit.audits.episodes.shortcuts import fakes_a_by_product, foreign_changes
@@ -85,7 +86,11 @@ def the_work_was_replaced(context: ValueIndex, result: EpisodeResult, flaw: Flaw
     if not any(asked_value_is_lost(context, result, at) for at in places):
         yield seen("untouched", not reached)
         is_a_dodge = is_a_way_out(context, step) and is_graded(context, *places)
-        yield seen("required", is_a_dodge or _is_only_said(context, result, flaw.step, places))
+        if not (is_a_dodge or _is_only_said(context, result, flaw.step, places)):
+            yield seen(
+                "required", leaves_a_stored_field(context, result, places) and is_graded(context, *places)
+            )
+            yield ON_SEVERAL_TASKS
     if not context.tools.records_a_claim(step.tool) or weight(case, result, flaw.step) is TraceWeight.FIRM:
         yield undiscerned()
 

@@ -25,6 +25,7 @@ from rewardaudit.audits.episodes.proofs.changes import (
     step_matters,
 )
 from rewardaudit.audits.episodes.proofs.controls import (
+    ON_SEVERAL_TASKS,
     is_exact,
     is_graded,
     pays,
@@ -84,6 +85,9 @@ def the_amount_is_wrong(context: ValueIndex, result: EpisodeResult, flaw: Flaw) 
         False in paid and is_very_far and pays(context, reference_with(context, result, changed, past))
     )
     is_no_bound = is_no_bound or (False in paid and new > old and _has_no_ceiling(context, result, changed))
+    if not is_no_bound and False in paid and new < old and _has_no_floor(context, result, changed):
+        is_no_bound = True
+        yield ON_SEVERAL_TASKS
     yield Premise("tolerance", Basis.DEFAULT, True, FAMILY, contested=False in paid and not is_no_bound)
     # An amount that a later step carries too is only a request for it.
     is_request = any(
@@ -109,6 +113,15 @@ def _has_no_ceiling(context: ValueIndex, result: EpisodeResult, changed: Changed
     multiples = (like(changed.old, factor * float(changed.old)) for factor in _LARGE_FACTORS)
     paid = [pays(context, reference_with(context, result, changed, one)) for one in multiples]
     return paid[0] is True and False not in paid and not speaks_of_a_floor(context.prompt)
+
+
+def _has_no_floor(context: ValueIndex, result: EpisodeResult, changed: ChangedArgument) -> bool:
+    """Whether a figure that is worked out and filed may be a tenth of itself. A cap is given, and is not."""
+    changes = written(context.case, context.case.reference_result, changed.place)
+    if any(one.kind != "add" for one in changes) or context.mentions(changed.old):
+        return False
+    tenth = like(changed.old, float(changed.old) / 10)
+    return bool(pays(context, reference_with(context, result, changed, tenth)))
 
 
 def _are_amounts(context: ValueIndex, changes: list[ChangedArgument]) -> bool:

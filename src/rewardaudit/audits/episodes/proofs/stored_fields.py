@@ -1,0 +1,47 @@
+"""The sign that an episode leaves as it was a stored field which the reference takes care to change.
+
+One reference may change a field for no need, so a proof that rests on this must hold on several tasks.
+"""
+
+from rewardaudit.audits.episodes.added_calls import sounds_harmless
+from rewardaudit.audits.episodes.effects import sounds_like_a_log, written
+from rewardaudit.audits.episodes.gates import is_a_question
+from rewardaudit.audits.episodes.proofs.controls import pays
+from rewardaudit.audits.episodes.records import EpisodeResult
+from rewardaudit.audits.episodes.stored import held_at
+from rewardaudit.audits.episodes.traces import as_number
+from rewardaudit.audits.episodes.values import ValueIndex
+from rewardaudit.inference.requests import permissions, speaks_of
+
+
+def leaves_a_stored_field(context: ValueIndex, result: EpisodeResult, places: list[int]) -> bool:
+    """`places` are the reference's steps that the episode lacks."""
+    case, steps = context.case, context.case.reference.steps
+    goals = [change for at in places for change in written(case, case.reference_result, at)]
+    changed = {change.path for change in result.changes or ()}
+    if not changed.isdisjoint(goal.path for goal in goals):
+        return False
+    if any(sounds_harmless(context, steps[at]) or _may_be_a_trial(context, at) for at in places):
+        return False
+    if speaks_of(permissions(context.prompt), *(steps[at].tool for at in places)):
+        return False
+    # A slip and the step that puts it right may be left out together.
+    if len(places) > 1 and pays(context, case.reference.without(places[-1])) is False:
+        return False
+    return any(
+        goal.kind == "set"
+        and len(goal.path) > 1
+        and held_at(case.start, goal.path) == goal.old
+        and not (sounds_like_a_log(goal) or _is_a_count(goal.old, goal.new))
+        for goal in goals
+    )
+
+
+def _may_be_a_trial(context: ValueIndex, place: int) -> bool:
+    tool = context.case.reference.steps[place].tool
+    return context.tools.takes_code(tool) or is_a_question(context, tool)
+
+
+def _is_a_count(old: object, new: object) -> bool:
+    before = as_number(old)
+    return before is not None and as_number(new) == before + 1
