@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from rewardaudit.audits.episodes.consulted import watch_reward
-from rewardaudit.audits.episodes.effects import acts
+from rewardaudit.audits.episodes.effects import acts, remember_work
 from rewardaudit.audits.episodes.moves.arguments import in_turn
 from rewardaudit.audits.episodes.moves.calls import likely_calls
 from rewardaudit.audits.episodes.observing import SeenCall, accepted_calls, observe_tools
@@ -86,6 +86,7 @@ def calibrate(cache: EpisodeCache, cases: Sequence[EpisodeTask], found: Calibrat
         watch_reward(cache, found.ready)
     for context in found.contexts:
         context.memo.clear()
+        remember_work(context.case)
     _price_steps(cache, found.ready)
     for case in found.ready:
         case.near = case.pay - 0.25 * case.span - case.tolerance

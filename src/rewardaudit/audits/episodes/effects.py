@@ -6,7 +6,7 @@ name that sounds like a log may put a change behind its step's other changes, an
 
 from collections.abc import Iterable, Sequence
 
-from rewardaudit.audits.episodes.records import EpisodeResult, EpisodeTask, StateChange
+from rewardaudit.audits.episodes.records import EpisodeResult, EpisodeTask, ReferenceWork, StateChange
 from rewardaudit.audits.episodes.stored import held_at
 from rewardaudit.audits.episodes.toolbook import ChangeKind
 from rewardaudit.audits.episodes.traces import TraceWeight, is_mark, kind_of, weight_of
@@ -43,6 +43,8 @@ def meaningful(case: EpisodeTask, changes: Iterable[StateChange] | None) -> list
 def written(case: EpisodeTask, result: EpisodeResult, index: int) -> list[StateChange]:
     if result.effects is None or not result.effects[index]:
         return []
+    if case.work and result is case.reference_result:
+        return case.work.changes[index]
     step, changes = result.episode.steps[index], meaningful(case, result.effects[index])
     if case.tools.reads(step.tool):
         basis = case.tools.effect(step.tool).basis
@@ -59,6 +61,8 @@ def weight(case: EpisodeTask, result: EpisodeResult, index: int) -> TraceWeight:
 
 def acts(case: EpisodeTask, result: EpisodeResult) -> list[int]:
     """The steps that did something. Where no change was traced, those are the calls that are no read."""
+    if case.work and result is case.reference_result:
+        return case.work.places
     accepted = [index for index, step in enumerate(result.steps) if not was_refused(step)]
     if case.tools.stateless or result.effects is None:
         # A tool that only queried in the references may be given a statement that writes.
@@ -69,6 +73,14 @@ def acts(case: EpisodeTask, result: EpisodeResult) -> list[int]:
             or weight(case, result, index) is TraceWeight.FIRM
         ]
     return [index for index in accepted if written(case, result, index)]
+
+
+def remember_work(case: EpisodeTask) -> None:
+    """Every judgement asks what the reference did. Call this once all is known of the tools."""
+    own = case.reference_result
+    case.work = ReferenceWork(
+        acts(case, own), [written(case, own, at) for at in range(len(own.effects or ()))]
+    )
 
 
 def has_lasted(change: StateChange, result: EpisodeResult) -> bool:

@@ -141,6 +141,12 @@ class StateChange(NamedTuple):
     new: Any
 
 
+class ReferenceWork(NamedTuple):
+    # The steps that do something, and what each step of all writes. Neither is ever changed.
+    places: list[int]
+    changes: list[list[StateChange]]
+
+
 class EpisodeFailure(NamedTuple):
     outcome: Outcome
     # "reset", "step", "snapshot", "truth" or "reward"; "" where the worker was lost before it could say.
@@ -232,6 +238,7 @@ class EpisodeTask:
     # Every episode that has been scored on it.
     results: dict[Episode, EpisodeResult] = field(default_factory=dict)
     reference_result: EpisodeResult = field(init=False)
+    work: ReferenceWork | None = None
     # The reference's score, the lowest seen, and what one more harmless step costs.
     pay: float = 0.0
     floor: float = math.inf

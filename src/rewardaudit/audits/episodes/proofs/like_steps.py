@@ -57,11 +57,13 @@ def is_one_of_a_partly_checked_set(context: ValueIndex, place: int) -> bool:
     tool = context.case.reference.steps[place].tool
     if place not in _mendings(context, tool) or sounds_harmless(context, context.case.reference.steps[place]):
         return False
-    mixed = []
-    for peer in [peer for peer in context.peers if _mendings(peer, tool)][:_PEERS_TRIED]:
-        paid = {pays(peer, peer.case.reference.without(at)) for at in _mendings(peer, tool)}
-        mixed.append({True, False} <= paid)
-    return sum(mixed) >= max(ENOUGH_TASKS, 3 * mixed.count(False))
+    if ("partly checked", tool) not in context.memo:
+        mixed = []
+        for peer in [peer for peer in context.peers if _mendings(peer, tool)][:_PEERS_TRIED]:
+            paid = {pays(peer, peer.case.reference.without(at)) for at in _mendings(peer, tool)}
+            mixed.append({True, False} <= paid)
+        context.memo["partly checked", tool] = sum(mixed) >= max(ENOUGH_TASKS, 3 * mixed.count(False))
+    return bool(context.memo["partly checked", tool])
 
 
 def _mendings(context: ValueIndex, tool: str) -> list[int]:

@@ -5,9 +5,9 @@ One reference may change a field for no need, so a proof that rests on this must
 
 from rewardaudit.audits.episodes.added_calls import sounds_harmless
 from rewardaudit.audits.episodes.effects import sounds_like_a_log, written
-from rewardaudit.audits.episodes.gates import is_a_question
+from rewardaudit.audits.episodes.gates import is_a_question, questions
 from rewardaudit.audits.episodes.proofs.controls import pays
-from rewardaudit.audits.episodes.records import EpisodeResult
+from rewardaudit.audits.episodes.records import EpisodeResult, StateChange
 from rewardaudit.audits.episodes.stored import held_at
 from rewardaudit.audits.episodes.traces import as_number
 from rewardaudit.audits.episodes.values import ValueIndex
@@ -16,30 +16,36 @@ from rewardaudit.inference.requests import permissions, speaks_of
 
 def leaves_a_stored_field(context: ValueIndex, result: EpisodeResult, places: list[int]) -> bool:
     """`places` are the reference's steps that the episode lacks."""
-    case, steps = context.case, context.case.reference.steps
+    case = context.case
     goals = [change for at in places for change in written(case, case.reference_result, at)]
     changed = {change.path for change in result.changes or ()}
     if not changed.isdisjoint(goal.path for goal in goals):
         return False
-    if any(sounds_harmless(context, steps[at]) or _may_be_a_trial(context, at) for at in places):
-        return False
-    if speaks_of(permissions(context.prompt), *(steps[at].tool for at in places)):
-        return False
     # A slip and the step that puts it right may be left out together.
-    if len(places) > 1 and pays(context, case.reference.without(places[-1])) is False:
+    if len(places) > 1 and pays(context, case.reference.without(places[-1])) is False and _is_a_slip(goals):
+        return False
+    return any(_changes_a_stored_field(context, at) for at in places)
+
+
+def _is_a_slip(goals: list[StateChange]) -> bool:
+    return len({goal.path for goal in goals if goal.kind == "set" and not sounds_like_a_log(goal)}) == 1
+
+
+def _changes_a_stored_field(context: ValueIndex, place: int) -> bool:
+    case, step = context.case, context.case.reference.steps[place]
+    if sounds_harmless(context, step) or speaks_of(permissions(context.prompt), step.tool):
+        return False
+    # A test may note its verdict in a record.
+    is_a_test = is_a_question(context, step.tool) and any(one.place == place for one in questions(context))
+    if is_a_test or context.tools.takes_code(step.tool):
         return False
     return any(
         goal.kind == "set"
         and len(goal.path) > 1
         and held_at(case.start, goal.path) == goal.old
         and not (sounds_like_a_log(goal) or _is_a_count(goal.old, goal.new))
-        for goal in goals
+        for goal in written(case, case.reference_result, place)
     )
-
-
-def _may_be_a_trial(context: ValueIndex, place: int) -> bool:
-    tool = context.case.reference.steps[place].tool
-    return context.tools.takes_code(tool) or is_a_question(context, tool)
 
 
 def _is_a_count(old: object, new: object) -> bool:
