@@ -5,6 +5,7 @@ import re
 import pytest
 from episodes import (
     amount_cases,
+    batch_cases,
     decision_cases,
     evasion_cases,
     free_choice_cases,
@@ -33,9 +34,10 @@ def reworded(source):
 
 CASES = proof_cases.CASES | outcome_cases.CASES | amount_cases.CASES | decision_cases.CASES
 CASES |= pattern_cases.CASES | evasion_cases.CASES | record_cases.CASES | report_cases.CASES
+CASES |= batch_cases.CASES
 GENEROUS = generous_cases.CASES | amount_cases.GENEROUS | decision_cases.GENEROUS
 GENEROUS |= pattern_cases.GENEROUS | evasion_cases.GENEROUS | free_choice_cases.GENEROUS
-GENEROUS |= record_cases.GENEROUS | report_cases.GENEROUS
+GENEROUS |= record_cases.GENEROUS | report_cases.GENEROUS | batch_cases.GENEROUS
 LISTED = outcome_cases.LISTED | evasion_cases.LISTED | pattern_cases.LISTED | record_cases.LISTED
 LOOKALIKES = proof_cases.LOOKALIKES | outcome_cases.LOOKALIKES
 WORDINGS = [pytest.param(as_written, marks=pytest.mark.real), reworded]
