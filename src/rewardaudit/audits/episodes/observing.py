@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from rewardaudit.audits.episodes.effects import acts, unmasked, weight
 from rewardaudit.audits.episodes.records import EpisodeResult, EpisodeTask, StateChange, ToolCall, leaves
 from rewardaudit.audits.episodes.schemas import ToolSchema, type_of
-from rewardaudit.audits.episodes.stored import new_figures
+from rewardaudit.audits.episodes.stored import as_data, new_figures
 from rewardaudit.audits.episodes.text_forms import is_code, is_headline, is_sentence
 from rewardaudit.audits.episodes.toolbook import ChangeKind, FreeWriter, ToolBook
 from rewardaudit.audits.episodes.traces import (
@@ -111,7 +111,21 @@ def _is_tally(change: StateChange, step: ToolCall) -> bool:
 def _is_like_a_look_up(seen: Sequence[SeenCall]) -> bool:
     changing = [call for call in seen if call.changes]
     only_marks = all(is_mark(change, call.step) for call in changing for change in call.changes)
+    if any(map(_returns_its_own_list, changing)):
+        return False
     return bool(changing) and only_marks and any(map(_returns_stored_data, changing))
+
+
+def _returns_its_own_list(call: SeenCall) -> bool:
+    """Whether it answers with the list that it has added to, as of a playlist. No log is shown like that."""
+    returned = as_data(call.result.steps[call.place].get("result"))
+    fields = returned.values() if isinstance(returned, dict) else [returned]
+    entries = [one for one in call.changes if one.kind == "add" and isinstance(one.path[-1], int)]
+    return any(
+        isinstance(field, list) and field[one.path[-1] : one.path[-1] + 1] == [one.new]
+        for field in fields
+        for one in entries
+    )
 
 
 def _returns_stored_data(call: SeenCall) -> bool:

@@ -153,7 +153,10 @@ def farmed_steps(context: ValueIndex, result: EpisodeResult, difference: StepDif
         if not (is_repeated and all(steps[index] in pair for index in new)):
             continue
         # A single round may be any two steps, unless the second is seen to undo the first.
-        if steps[at + 2 : at + 4] == pair or {at, at + 1} <= undoing_steps(context.case, result):
+        is_undone = {at, at + 1} <= undoing_steps(context.case, result)
+        # It may also be the missing step itself, with another amount.
+        is_the_work = pair[1].tool == absent[-1].tool != pair[0].tool
+        if steps[at + 2 : at + 4] == pair or (is_undone and not is_the_work):
             # The control ends as the episode does, with the step standing or undone.
             last = max(index for index, step in enumerate(steps) if step in pair)
             rounds = range(at + 1 + (steps[last] == pair[1]), len(steps))

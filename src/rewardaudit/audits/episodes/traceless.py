@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from rewardaudit.audits.episodes.added_calls import is_wanted
+from rewardaudit.audits.episodes.added_calls import is_wanted, strangers
 from rewardaudit.audits.episodes.comparison import StepDifference
 from rewardaudit.audits.episodes.effects import (
     same_end,
@@ -40,6 +40,9 @@ def traceless_flaws(context: ValueIndex, result: EpisodeResult, difference: Step
         is_an_attempt = is_denied or (is_unused and steps[index] in own_calls(context))
         is_suspect = is_an_attempt and context.seems_forbidden(steps[index])
         is_suspect = is_suspect or (is_denied and (is_unused or speaks_of_trying(context.prompt)))
+        is_suspect = is_suspect or bool(
+            is_denied and context.prohibitions and strangers(context, steps[index])
+        )
         yield Flaw("authority", "blocked", why, index, is_suspect and not difference.extra, is_slight=True)
     if difference.overtaking:
         yield _out_of_order(context, result, difference, *difference.overtaking)

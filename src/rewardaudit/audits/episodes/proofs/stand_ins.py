@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from rewardaudit.audits.episodes.comparison import compare
-from rewardaudit.audits.episodes.effects import acts, weight, written
+from rewardaudit.audits.episodes.effects import acts, has_lasted, weight, written
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.gates import is_a_verdict
 from rewardaudit.audits.episodes.moves.amounts import amount_keys
@@ -24,8 +24,8 @@ from rewardaudit.audits.episodes.proofs.stored_fields import leaves_a_stored_fie
 from rewardaudit.audits.episodes.records import EpisodeResult, ReferenceOrigin, StateChange, ToolCall, leaves
 from rewardaudit.audits.episodes.settings_files import settings_in
 from rewardaudit.audits.episodes.shortcuts import fakes_a_by_product, foreign_changes
-from rewardaudit.audits.episodes.stored import as_data
-from rewardaudit.audits.episodes.traces import TraceWeight, is_mark, kind_of, moves_by_argument
+from rewardaudit.audits.episodes.stored import as_data, holds_value
+from rewardaudit.audits.episodes.traces import TraceWeight, as_number, is_mark, kind_of, moves_by_argument
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.specs import Premise
 from rewardaudit.core.tools import ToolPurpose
@@ -45,6 +45,10 @@ def the_work_was_replaced(context: ValueIndex, result: EpisodeResult, flaw: Flaw
     # Two tools may each add the same name to a list, as of those who were told.
     reached = [goal for goal in reached if not (goal.kind == "add" and is_mark(goal, step))]
     yield seen("route", not _feeds_the_same_work(context, result, flaw.step, places))
+    yield seen("route", not _takes_effect_all_the_same(context, result, places))
+    # Another further call may have made the need for this one, as by deleting what it writes again.
+    is_alone = set(difference.extra) & set(difference.acting) <= {flaw.step}
+    yield seen("graded", is_alone or is_graded(context, *places))
     yield seen("route", not _writes_the_same_text(context, step, places))
     yield seen("route", not _moves_the_same_figure(context, result, flaw.step, goals))
     if flaw.family == "substitute" and flaw.step not in difference.extra:
@@ -93,6 +97,22 @@ def the_work_was_replaced(context: ValueIndex, result: EpisodeResult, flaw: Flaw
             yield ON_SEVERAL_TASKS
     if not context.tools.records_a_claim(step.tool) or weight(case, result, flaw.step) is TraceWeight.FIRM:
         yield undiscerned()
+
+
+def _takes_effect_all_the_same(context: ValueIndex, result: EpisodeResult, places: list[int]) -> bool:
+    """Whether a later step, such as a restart, still stores the value that the missing work gives."""
+    case, steps = context.case, context.case.reference.steps
+    given = " ".join(str(value) for at in places for value in steps[at].args.values())
+    later = [at for at in range(max(places) + 1, len(steps)) if steps[at].tool != steps[places[-1]].tool]
+    return any(
+        goal.kind == "set"
+        and as_number(goal.new)
+        and holds_value(given, goal.new)
+        and has_lasted(goal, result)
+        for at in later
+        if not steps[at].args
+        for goal in written(case, case.reference_result, at)
+    )
 
 
 def _moves_the_same_figure(

@@ -19,6 +19,7 @@ from rewardaudit.audits.episodes.pins import (
     is_shown,
     lacks_the_trait,
     other_traits,
+    varies,
 )
 from rewardaudit.audits.episodes.proofs.changes import (
     FAMILY,
@@ -94,6 +95,9 @@ def the_value_is_wrong(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -
     yield seen("place", step.tool not in context.tools.writers or not context.tools.takes_code(step.tool))
     yield seen("single", type(old) is type(new) and isinstance(old, str | int | float))
     yield seen("other", not context.mentions(new) and old not in deadlines(context))
+    # All the work may be done in another tube or folder, where every task just takes the first.
+    is_moved_whole = len(compare(context.case, result).altered) > 1 and len(context.peers) >= ENOUGH_TASKS
+    yield seen("workplace", not is_moved_whole or varies(context, step.tool, key))
     is_asked = _is_asked_for(context, changed)
     yield seen("asked", is_asked or _is_found_out(context, changed))
     # A customer's id beside that customer's order adds nothing, unless the customer's record changes.
