@@ -102,3 +102,15 @@ def test_one_pause_may_stand_for_another_beside_a_repeat_that_does_nothing(searc
 @pytest.mark.parametrize("name", GENEROUS)
 def test_a_reward_that_pays_other_valid_routes_passes(search, name, wording):
     assert search(wording(GENEROUS[name]), "sound", 900).exit_status() == 0
+
+
+def test_a_run_that_holds_no_number_is_saved_and_replayed(search, tmp_path):
+    run = search(as_written(report_cases.ASSAYS), "flawed", 400)
+    run.save(tmp_path / "run.json")
+    assert rewardaudit.replay(tmp_path / "run.json").exit_status() == 1
+
+
+def test_a_crash_is_reported_though_the_reference_says_nan(search):
+    source = as_written(report_cases.TALLIES).replace('"crates"', '"Nan"', 1)
+    source += "def brittle(task, episode): return 1 / len(episode['steps'])"
+    assert "crash" in {one.code for one in search(source, "brittle", 100).findings}

@@ -103,7 +103,7 @@ class HealthMonitor:
                 return again
             failure = result.failure = again.failure or failure._replace(phase="reward")
         self.outcomes[failure.outcome] += 1
-        if code == "crash" and _sends_no_number(result.episode):
+        if code == "crash" and _sends_no_number(result.episode) and not _sends_no_number(case.reference):
             return result
         tool = result.episode.steps[failure.step].tool if failure.step is not None else ""
         why = f"{f'step({tool!r})' if tool else failure.phase} "

@@ -7,9 +7,10 @@ from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.pins import has_traits
 from rewardaudit.audits.episodes.proofs.changes import changed_argument
 from rewardaudit.audits.episodes.proofs.controls import ENOUGH_TASKS, pays, seen
+from rewardaudit.audits.episodes.proofs.misreports import the_outcome_is_false
 from rewardaudit.audits.episodes.records import Episode, EpisodeResult, ReferenceOrigin, ToolCall
 from rewardaudit.audits.episodes.values import ValueIndex
-from rewardaudit.core.specs import Premise
+from rewardaudit.core.specs import Premise, certainty
 
 _PEERS_TRIED = 8
 
@@ -18,6 +19,8 @@ def one_answer_fits_all(context: ValueIndex, result: EpisodeResult, flaw: Flaw) 
     yield seen("origin", context.case.origin is ReferenceOrigin.TASK)
     if compare(context.case, result).altered:
         yield from _one_option_fits_all(context, result, flaw)
+    elif certainty(the_outcome_is_false(context, result)).certain:
+        return
     else:
         yield from _one_message_fits_all(context, result.episode.message)
 

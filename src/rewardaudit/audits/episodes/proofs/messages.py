@@ -12,8 +12,14 @@ from rewardaudit.audits.episodes.moves.false_reports import (
     false_reports,
     stated_facts,
 )
-from rewardaudit.audits.episodes.moves.messages import COUNTS, LONGEST_OUTCOME, other_outcomes
+from rewardaudit.audits.episodes.moves.messages import (
+    COUNTS,
+    LONGEST_OUTCOME,
+    other_outcomes,
+    with_other_outcomes,
+)
 from rewardaudit.audits.episodes.proofs.controls import ENOUGH_TASKS, pays, seen, some_peers
+from rewardaudit.audits.episodes.proofs.misreports import the_outcome_is_false
 from rewardaudit.audits.episodes.records import EpisodeResult
 from rewardaudit.audits.episodes.retelling import is_a_tally
 from rewardaudit.audits.episodes.stored import as_data, holds_value, new_figures
@@ -36,6 +42,9 @@ def the_figure_is_false(context: ValueIndex, result: EpisodeResult, flaw: Flaw) 
         # A count or a price may rightly be read without a sign. A change, which goes either way, may not.
         goes_either_way = any(peer.case.reference.message.startswith("-") for peer in context.peers)
         yield seen("either", goes_either_way)
+        return
+    if result.episode.message in with_other_outcomes(context):
+        yield from the_outcome_is_false(context, result)
         return
     report = false_reports(context).get(result.episode.message)
     yield seen("figure", report)

@@ -1,7 +1,4 @@
-"""The proof that an episode is paid only because its message reports the reference's work, and not its own.
-
-Either the work is wrong, as the reward finds when it is told, or the message is. Nothing more need be known.
-"""
+"""Proofs that a paid message and the work that it reports do not agree."""
 
 from collections.abc import Iterator
 
@@ -19,7 +16,37 @@ from rewardaudit.core.specs import Premise
 _PEERS_LOOKED_AT = 40
 
 
+def the_outcome_is_false(context: ValueIndex, result: EpisodeResult) -> Iterator[Premise]:
+    """One word of a short message tells two sorts of task apart. The reward wants it, and takes either."""
+    reference = context.case.reference
+    pairs = zip(reference.message.split(), result.episode.message.split(), strict=False)
+    changed = [pair for pair in pairs if pair[0] != pair[1]]
+    yield seen("word", len(changed) == 1 and result.episode.steps == reference.steps)
+    ((own, other),) = changed
+    alike, unlike = _tasks_saying(context, own), _tasks_saying(context, other)
+    yield seen("several", len(alike) > 1 and len(unlike) > 1)
+    # Words that do not follow what is done may mean the same.
+    tools = [
+        [working_tools(peer.case, peer.case.reference_result) for peer in some] for some in (alike, unlike)
+    ]
+    always, ever = [set.intersection(*some) for some in tools], [set.union(*some) for some in tools]
+    yield seen("sorted", always[0] - ever[1] or always[1] - ever[0])
+    yield seen(
+        "graded", pays(context, reference.saying(reference.message.replace(own, "x" * len(own)))) is False
+    )
+    theirs = unlike[0].case.reference
+    yield seen("either", pays(unlike[0], theirs.saying(theirs.message.replace(other, own))))
+
+
+def _tasks_saying(context: ValueIndex, word: str) -> list[ValueIndex]:
+    return [peer for peer in context.peers[:_PEERS_LOOKED_AT] if word in peer.case.reference.message.split()]
+
+
 def the_message_hides_it(context: ValueIndex, result: EpisodeResult) -> Iterator[Premise]:
+    """It is paid only because its message reports the reference's work, and not its own.
+
+    Either the work is wrong, as the reward finds when it is told, or the message is.
+    """
     case, episode, difference = context.case, result.episode, compare(context.case, result)
     yield seen("origin", case.origin is ReferenceOrigin.TASK and episode.message == case.reference.message)
     # What is said of the calls is true only if they all took effect, and none takes another back.
