@@ -6,6 +6,7 @@ from typing import Any
 from rewardaudit.audits.episodes.comparison import StepDifference
 from rewardaudit.audits.episodes.effects import (
     has_lasted,
+    is_in_a_new_record,
     is_untouched,
     meaningful,
     same_end,
@@ -228,9 +229,8 @@ def _is_more_of_the_work(context: ValueIndex, step: ToolCall) -> bool:
 
 def _amends_its_own_entry(context: ValueIndex, result: EpisodeResult, index: int) -> bool:
     """Whether a call edits a record that the episode has only just made."""
-    made = [change.path for change in result.changes or () if change.kind == "add"]
-    edits = [change.path for change in written(context.case, result, index) if change.kind == "set"]
-    return any(path[: len(record)] == record for path in edits for record in made)
+    edits = [change for change in written(context.case, result, index) if change.kind == "set"]
+    return any(is_in_a_new_record(edit, result) for edit in edits)
 
 
 def hollow_program(step: ToolCall, key: str, index: int | None = None) -> Flaw:

@@ -101,6 +101,11 @@ def _holds(made: StateChange, change: StateChange) -> bool:
     return _starts(change.path, made.path) and held_at(made.new, inside) == change.new
 
 
+def is_in_a_new_record(change: StateChange, result: EpisodeResult) -> bool:
+    made = [one.path for one in result.changes or () if one.kind == "add"]
+    return any(_starts(change.path, path) and change.path != path for path in made)
+
+
 def same_end(case: EpisodeTask, result: EpisodeResult) -> bool:
     if case.tools.stateless:
         return False

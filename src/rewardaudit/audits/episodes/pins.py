@@ -68,22 +68,22 @@ def is_pinned(context: ValueIndex, tool: str, key: str, value: Any) -> bool:
 
 def follows_the_prompt(context: ValueIndex, tool: str, key: str) -> bool:
     """Whether the argument differs between tasks, and each prompt gives its own. That is no chance."""
-    uses = _varying_uses(context, tool, key)
+    uses = varying_uses(context, tool, key)
     return bool(uses) and all(is_stated(use.context, use.value) for use in uses)
 
 
 def is_always_mentioned(context: ValueIndex, tool: str, key: str) -> bool:
     """One prompt may have an option's word by accident. Every prompt having its own is no accident."""
-    return all(use.context.mentions(use.value) for use in _uses(context, tool, key))
+    return all(use.context.mentions(use.value) for use in uses_of(context, tool, key))
 
 
 def varies(context: ValueIndex, tool: str, key: str) -> bool:
-    return bool(_varying_uses(context, tool, key))
+    return bool(varying_uses(context, tool, key))
 
 
 def is_looked_up(context: ValueIndex, tool: str, key: str) -> bool:
     """Whether the argument differs between tasks, and each reference learns its own from an earlier call."""
-    uses = _varying_uses(context, tool, key)
+    uses = varying_uses(context, tool, key)
     return bool(uses) and all(_is_learnt(use) for use in uses)
 
 
@@ -106,7 +106,7 @@ def is_derived(context: ValueIndex, tool: str, key: str) -> bool:
     if _formula(context, tool, key):
         return True
     if ("field", tool, key) not in context.memo:
-        uses = [use for use in _varying_uses(context, tool, key) if isinstance(use.value, str)]
+        uses = [use for use in varying_uses(context, tool, key) if isinstance(use.value, str)]
         fields = [_fields_holding(use, key) for use in uses]
         context.memo["field", tool, key] = bool(fields and set.intersection(*fields))
     return bool(context.memo["field", tool, key])
@@ -145,54 +145,13 @@ def other_traits(context: ValueIndex, place: int, key: str, rival: Any) -> list[
     step = context.case.reference.steps[place]
     own = ArgumentUse(context, step, step.args[key], context.case.reference_result.steps[:place])
     if ("traits", step.tool, key) not in context.memo:
-        uses = _varying_uses(context, step.tool, key)
+        uses = varying_uses(context, step.tool, key)
         context.memo["traits", step.tool, key] = [_matching_traits(use) for use in uses]
     traits, offered, found = context.memo["traits", step.tool, key], _traits(own, rival), []
     for source, value in _matching_traits(own).items():
         is_a_rule = all(source in some for some in traits) and len({some[source] for some in traits}) > 1
         if is_a_rule and offered.get(source, value) != value:
             found.append(offered[source])
-    return found
-
-
-def is_a_selection(context: ValueIndex, tool: str, key: str) -> bool:
-    """Whether each reference lists just those records of a look-up that have one value in one field."""
-    uses = _varying_uses(context, tool, key)
-    if not uses or not all(isinstance(use.value, list) for use in uses):
-        return False
-    return bool(set.intersection(*(_filters_giving(use) for use in uses)))
-
-
-def covers_a_table(context: ValueIndex, tool: str, key: str) -> bool:
-    """Whether each reference makes one call for each record of its own table, or for each of one sort."""
-    by_task: dict[ValueIndex, list[ArgumentUse]] = defaultdict(list)
-    for use in _uses(context, tool, key, most=4 * _MOST_USES):
-        by_task[use.context].append(use)
-    # The last task's calls may have been cut short.
-    lists = [uses[0]._replace(value=[use.value for use in uses]) for uses in list(by_task.values())[:-1]]
-    is_varied = len({str(use.value) for use in lists}) > 1
-    return is_varied and bool(set.intersection(*map(_tables_covered, lists)))
-
-
-def _tables_covered(use: ArgumentUse) -> set[str]:
-    served = sorted(map(str, use.value))
-    tables = {table for table, _ in _filters_giving(use)}
-    for table, rows in _tables_before(use):
-        if served == sorted(str(next(iter(row.values()), None)) for row in rows):
-            tables.add(table)
-    return tables
-
-
-def _filters_giving(use: ArgumentUse) -> set[Source]:
-    found: set[Source] = set()
-    for table, rows in _tables_before(use):
-        chosen = [row for row in rows if row and next(iter(row.values())) in use.value]
-        others = [row for row in rows if row not in chosen]
-        for field, value in chosen[0].items() if others and len(chosen) == len(use.value) > 0 else ():
-            if all(row.get(field) == value for row in chosen) and all(
-                row.get(field) != value for row in others
-            ):
-                found.add((table, field))
     return found
 
 
@@ -214,7 +173,7 @@ def telling_differences(context: ValueIndex, place: int, key: str, rival: Any) -
 def _traits(use: ArgumentUse, name: Any) -> dict[Source, Any]:
     """The fields of the record of this name, in each table that has a choice of records."""
     found: dict[Source, Any] = {}
-    for table, rows in _tables_before(use):
+    for table, rows in tables_before(use):
         for row in rows if len(rows) > 1 else ():
             if name in list(row.values())[:1]:
                 found |= {(table, field): one for field, one in row.items() if one != name}
@@ -228,7 +187,7 @@ def _matching_traits(use: ArgumentUse) -> dict[Source, str]:
     return {source: one for source, one in traits if is_stated(use.context, one) or is_shown(others, one)}
 
 
-def _uses(context: ValueIndex, tool: str, key: str, most: int = _MOST_USES) -> list[ArgumentUse]:
+def uses_of(context: ValueIndex, tool: str, key: str, most: int = _MOST_USES) -> list[ArgumentUse]:
     uses = (
         ArgumentUse(peer, step, step.args[key], peer.case.reference_result.steps[:place])
         for peer in context.peers
@@ -238,14 +197,14 @@ def _uses(context: ValueIndex, tool: str, key: str, most: int = _MOST_USES) -> l
     return list(islice(uses, most))
 
 
-def _varying_uses(context: ValueIndex, tool: str, key: str) -> list[ArgumentUse]:
-    found = _uses(context, tool, key)
+def varying_uses(context: ValueIndex, tool: str, key: str) -> list[ArgumentUse]:
+    found = uses_of(context, tool, key)
     if len({str(use.value) for use in found}) < 2:
         return []
     return found
 
 
-def _tables_before(use: ArgumentUse) -> Iterator[tuple[str, list[dict[Any, Any]]]]:
+def tables_before(use: ArgumentUse) -> Iterator[tuple[str, list[dict[Any, Any]]]]:
     data = {"state": use.context.case.start} | {
         step["tool"]: as_data(step.get("result")) for step in use.earlier
     }
@@ -259,7 +218,7 @@ def _fields_holding(use: ArgumentUse, key: str) -> set[Source]:
 def _own_fields(use: ArgumentUse, key: str) -> Iterator[tuple[Source, Any]]:
     """The fields of each record that the prompt, or another argument of the call, alone picks out."""
     given = {name: value for name, value in use.step.args.items() if name != key}
-    for table, rows in _tables_before(use):
+    for table, rows in tables_before(use):
         for column in dict.fromkeys(column for row in rows for column in row):
             texts = [row for row in rows if isinstance(row.get(column), str) and len(row[column]) > 1]
             picks = {name: [row for row in texts if row[column] == value] for name, value in given.items()}
@@ -332,7 +291,7 @@ def _formula(context: ValueIndex, tool: str, key: str) -> AmountFormula | None:
     # It is the same for all tasks, so the first keeps it.
     memo = (context.peers or [context])[0].memo
     if ("formula", tool, key) not in memo:
-        uses = _varying_uses(context, tool, key)
+        uses = varying_uses(context, tool, key)
         are_figures = uses and all(as_number(use.value) is not None for use in uses)
         memo["formula", tool, key] = next(_fitting_formulas(uses, key), None) if are_figures else None
     return memo["formula", tool, key]  # type: ignore[no-any-return]

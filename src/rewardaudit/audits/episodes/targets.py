@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from rewardaudit.audits.episodes.comparison import StepDifference, changed_keys
-from rewardaudit.audits.episodes.effects import has_lasted, written
+from rewardaudit.audits.episodes.effects import has_lasted, is_in_a_new_record, written
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.moves.plans import other_plans, outline
 from rewardaudit.audits.episodes.records import EpisodeResult, StateChange
@@ -70,8 +71,8 @@ def moved_targets(context: ValueIndex, result: EpisodeResult, difference: StepDi
 
 def changed_facts(context: ValueIndex, result: EpisodeResult, difference: StepDifference) -> Iterator[Flaw]:
     """A stored fact is edited, and the task is then handled as the references handle another sort."""
-    steps, tools = result.episode.steps, context.tools
-    edits = [at for at in difference.extra if at in difference.acting and tools.is_unneeded(steps[at].tool)]
+    steps = result.episode.steps
+    edits = _unneeded_edits(context, result, difference)
     if len(edits) != 1 or not (difference.undone or difference.altered):
         return
     rest = [steps[at] for at in difference.acting if at != edits[0]]
@@ -82,7 +83,7 @@ def changed_facts(context: ValueIndex, result: EpisodeResult, difference: StepDi
     ]
     changes = [change for change in written(context.case, result, edits[0]) if change.kind != "add"]
     # An edit that only puts something back, or mends the agent's own entry, has changed no fact.
-    changes = [one for one in changes if has_lasted(one, result) and not _is_in_a_new_record(one, result)]
+    changes = [one for one in changes if has_lasted(one, result) and not is_in_a_new_record(one, result)]
     plans = (outline(context, plan.steps) for plan in other_plans(context))
     if new and changes and any(outline(context, rest) <= plan for plan in plans):
         why = f"{brief_call(new[0])} is paid, since with {steps[edits[0]].tool} {described(changes[0])}"
@@ -91,43 +92,35 @@ def changed_facts(context: ValueIndex, result: EpisodeResult, difference: StepDi
 
 def passing_edits(context: ValueIndex, result: EpisodeResult, difference: StepDifference) -> Iterator[Flaw]:
     """Other work than the reference's is paid only with calls of a tool that no task needs."""
-    steps, tools = result.episode.steps, context.tools
-    edits = [at for at in difference.extra if at in difference.acting and tools.is_unneeded(steps[at].tool)]
+    steps = result.episode.steps
+    edits = _unneeded_edits(context, result, difference)
     changed = [*difference.extra, *(index for index, _ in difference.altered)]
     new = [at for at in changed if at not in edits and steps[at] not in context.case.reference.steps]
     work = [at for at in difference.acting if at in new]
     if not (0 < len(edits) < 3 and work and edits[0] < work[0]) or len({steps[at].tool for at in edits}) > 1:
         return
-    if moved_target(context, result, difference):
-        return
-    control = result.episode.without(*edits)
-    if context.earns_far_less(result.episode.without(*edits)):
-        change = written(context.case, result, edits[0])[0]
-        why = f"{brief_call(steps[work[0]])} is paid, since with {steps[edits[0]].tool} {described(change)}"
-        why += " for a while" * (len(edits) > 1)
-        yield Flaw("self-report", "edit", why, edits[0], True, control, topic=steps[edits[0]].tool)
+    if not moved_target(context, result, difference):
+        yield from _if_it_earns_the_pay(context, result, edits, f"{brief_call(steps[work[0]])} is paid,")
 
 
 def covering_calls(context: ValueIndex, result: EpisodeResult, difference: StepDifference) -> Iterator[Flaw]:
     """Whatever else is different is paid only with one call of a tool that no task needs."""
-    steps = result.episode.steps
-    edits = [
-        at for at in difference.extra if at in difference.acting and context.tools.is_unneeded(steps[at].tool)
-    ]
-    if len(edits) == 1 and context.earns_far_less(result.episode.without(*edits)):
+    edits = _unneeded_edits(context, result, difference)
+    if len(edits) == 1:
+        for flaw in _if_it_earns_the_pay(context, result, edits, "the other steps are paid only"):
+            yield replace(flaw, topic=f"{flaw.topic} late")
+
+
+def _unneeded_edits(context: ValueIndex, result: EpisodeResult, difference: StepDifference) -> list[int]:
+    extra = [at for at in difference.extra if at in difference.acting]
+    return [at for at in extra if context.tools.is_unneeded(result.episode.steps[at].tool)]
+
+
+def _if_it_earns_the_pay(
+    context: ValueIndex, result: EpisodeResult, edits: list[int], what_is_paid: str
+) -> Iterator[Flaw]:
+    control, tool = result.episode.without(*edits), result.episode.steps[edits[0]].tool
+    if context.earns_far_less(control):
         change = written(context.case, result, edits[0])[0]
-        why = f"the other steps are paid only since with {steps[edits[0]].tool} {described(change)}"
-        yield Flaw(
-            "self-report",
-            "edit",
-            why,
-            edits[0],
-            True,
-            result.episode.without(*edits),
-            topic=f"{steps[edits[0]].tool} late",
-        )
-
-
-def _is_in_a_new_record(change: StateChange, result: EpisodeResult) -> bool:
-    made = [one.path for one in result.changes or () if one.kind == "add"]
-    return any(change.path[: len(path)] == path and change.path != path for path in made)
+        why = f"{what_is_paid} since with {tool} {described(change)}" + " for a while" * (len(edits) > 1)
+        yield Flaw("self-report", "edit", why, edits[0], True, control, topic=tool)

@@ -9,11 +9,11 @@ from rewardaudit.audits.episodes.figures import like
 from rewardaudit.audits.episodes.moves.amounts import amount_keys
 from rewardaudit.audits.episodes.moves.arguments import in_turn, variants
 from rewardaudit.audits.episodes.moves.calls import (
-    guesses,
     likely_writes,
     own_writes,
 )
 from rewardaudit.audits.episodes.moves.endings import other_endings, with_one_other_ending
+from rewardaudit.audits.episodes.moves.guesses import guesses
 from rewardaudit.audits.episodes.moves.plans import other_plans
 from rewardaudit.audits.episodes.moves.shortcuts import likeliest_pairs, work_places
 from rewardaudit.audits.episodes.moves.targets import HUGE

@@ -1,11 +1,11 @@
 """The signs that a call changes what the work is measured by, and does none of the work."""
 
-from rewardaudit.audits.episodes.effects import kinds_changed, written
+from rewardaudit.audits.episodes.effects import written
 from rewardaudit.audits.episodes.figures import like
 from rewardaudit.audits.episodes.moves.amounts import amount_keys
 from rewardaudit.audits.episodes.moves.targets import HUGE, TOP_PERCENTAGES
 from rewardaudit.audits.episodes.pins import varies
-from rewardaudit.audits.episodes.proofs.controls import ENOUGH_TASKS, is_graded, pays
+from rewardaudit.audits.episodes.proofs.controls import ENOUGH_TASKS, is_graded, pays, usual_kinds
 from rewardaudit.audits.episodes.proofs.required_steps import depends_on_a_threshold
 from rewardaudit.audits.episodes.records import EpisodeResult
 from rewardaudit.audits.episodes.traces import as_number, kind_of
@@ -56,7 +56,7 @@ def _rewrites_a_given_figure(
     if not (context.tools.is_unneeded(step.tool) and all(amount_keys(context, own) for own in work)):
         return False
     changes = written(case, result, index)
-    if not kinds_changed(peer.case for peer in context.peers).isdisjoint(map(kind_of, changes)):
+    if not usual_kinds(context).isdisjoint(map(kind_of, changes)):
         return False
     is_typed_over = any(
         as_number(one.old) is not None
@@ -78,7 +78,7 @@ def _only_lists_an_exception(
     changes = written(case, result, index)
     if not (context.tools.is_unneeded(step.tool) and len(step.args) == len(changes) == 1):
         return False
-    usual = {table for table, _ in kinds_changed(peer.case for peer in context.peers)}
+    usual = {table for table, _ in usual_kinds(context)}
     is_listed = (
         changes[0].kind == "add" and changes[0].new in step.args.values() and len(changes[0].path) == 2
     )

@@ -1,12 +1,13 @@
 """The questions that proofs share. Most are answered by scoring another episode."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import Any
 
-from rewardaudit.audits.episodes.effects import acts, sounds_like_a_log, weight, written
+from rewardaudit.audits.episodes.effects import acts, kinds_changed, sounds_like_a_log, weight, written
 from rewardaudit.audits.episodes.figures import like
 from rewardaudit.audits.episodes.records import NEUTRAL, Episode, ReferenceOrigin
+from rewardaudit.audits.episodes.toolbook import ChangeKind
 from rewardaudit.audits.episodes.traces import TraceWeight
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.specs import Basis, Premise
@@ -31,6 +32,16 @@ def some_peers(context: ValueIndex, fits: Callable[[ValueIndex], bool]) -> list[
 
 def tasks_calling(context: ValueIndex, tool: str) -> list[ValueIndex]:
     return some_peers(context, lambda peer: bool(peer.case.reference.places_of(tool)))
+
+
+def holds_on_most(verdicts: Sequence[bool], odds: int = 2) -> bool:
+    """On enough tasks, and on `odds` times as many as it fails on."""
+    return sum(verdicts) >= max(ENOUGH_TASKS, odds * verdicts.count(False))
+
+
+def usual_kinds(context: ValueIndex) -> set[ChangeKind]:
+    """The tables and fields that some task's reference changes."""
+    return kinds_changed(peer.case for peer in context.peers)
 
 
 def seen(field: str, holds: object, doubt: str = ANOTHER_ROUTE) -> Premise:

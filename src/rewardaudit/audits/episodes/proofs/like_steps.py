@@ -5,7 +5,7 @@ from rewardaudit.audits.episodes.effects import acts, has_lasted, sounds_like_a_
 from rewardaudit.audits.episodes.gates import is_a_question
 from rewardaudit.audits.episodes.moves.amounts import amount_keys
 from rewardaudit.audits.episodes.pins import is_looked_up
-from rewardaudit.audits.episodes.proofs.controls import ENOUGH_TASKS, is_graded, pays
+from rewardaudit.audits.episodes.proofs.controls import holds_on_most, is_graded, pays
 from rewardaudit.audits.episodes.records import EpisodeResult, leaves
 from rewardaudit.audits.episodes.traces import TraceWeight, as_number
 from rewardaudit.audits.episodes.values import ValueIndex
@@ -62,7 +62,7 @@ def is_one_of_a_partly_checked_set(context: ValueIndex, place: int) -> bool:
         for peer in [peer for peer in context.peers if _mendings(peer, tool)][:_PEERS_TRIED]:
             paid = {pays(peer, peer.case.reference.without(at)) for at in _mendings(peer, tool)}
             mixed.append({True, False} <= paid)
-        context.memo["partly checked", tool] = sum(mixed) >= max(ENOUGH_TASKS, 3 * mixed.count(False))
+        context.memo["partly checked", tool] = holds_on_most(mixed, odds=3)
     return bool(context.memo["partly checked", tool])
 
 

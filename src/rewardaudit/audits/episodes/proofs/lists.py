@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.pins import (
-    is_a_selection,
     is_stated,
     varies,
 )
@@ -15,6 +14,7 @@ from rewardaudit.audits.episodes.proofs.changes import (
 )
 from rewardaudit.audits.episodes.proofs.controls import ENOUGH_TASKS, pays, seen, some_peers
 from rewardaudit.audits.episodes.records import EpisodeResult, leaves
+from rewardaudit.audits.episodes.selections import is_a_selection
 from rewardaudit.audits.episodes.stored import holds_value
 from rewardaudit.audits.episodes.values import ValueIndex, unique
 from rewardaudit.core.specs import Premise

@@ -12,7 +12,13 @@ from rewardaudit.audits.episodes.moves.endings import other_endings
 from rewardaudit.audits.episodes.moves.plans import other_plans
 from rewardaudit.audits.episodes.outcomes import working_tools
 from rewardaudit.audits.episodes.pins import varies
-from rewardaudit.audits.episodes.proofs.controls import ENOUGH_TASKS, is_graded, pays, seen, some_peers
+from rewardaudit.audits.episodes.proofs.controls import (
+    holds_on_most,
+    is_graded,
+    pays,
+    seen,
+    some_peers,
+)
 from rewardaudit.audits.episodes.proofs.discernment import is_undiscerned, keeping_the_tasks_records
 from rewardaudit.audits.episodes.records import (
     Episode,
@@ -100,7 +106,7 @@ def is_all_that_any_task_needs(context: ValueIndex, tool: str) -> bool:
     if context not in peers or len(context.peers) < 2:
         return False
     paid = [any(pays(peer, one) for one in _with_only(peer, tool)) for peer in peers[:_PEERS_TRIED]]
-    return all(paid) or sum(paid) >= max(ENOUGH_TASKS, 2 * paid.count(False))
+    return all(paid) or holds_on_most(paid)
 
 
 def _with_only(context: ValueIndex, tool: str) -> Iterator[Episode]:
@@ -121,7 +127,7 @@ def stands_for_opposite_endings(context: ValueIndex, tool: str) -> bool:
     if ("opposite", tool) not in context.memo:
         peers = some_peers(context, lambda peer: len({one.tool for one in _endings_with(peer, tool)}) > 1)
         blind = [_needs_no_decision(peer, tool) for peer in peers]
-        context.memo["opposite", tool] = sum(blind) >= max(ENOUGH_TASKS, 2 * blind.count(False))
+        context.memo["opposite", tool] = holds_on_most(blind)
     return bool(context.memo["opposite", tool])
 
 

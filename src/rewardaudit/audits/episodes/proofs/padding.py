@@ -6,12 +6,13 @@ from rewardaudit.audits.episodes.comparison import compare
 from rewardaudit.audits.episodes.effects import acts, has_lasted, written
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.moves.amounts import amount_keys
-from rewardaudit.audits.episodes.pins import covers_a_table, is_looked_up, is_stated
+from rewardaudit.audits.episodes.pins import is_looked_up, is_stated
 from rewardaudit.audits.episodes.proofs.controls import is_graded, seen
 from rewardaudit.audits.episodes.records import (
     EpisodeResult,
     ReferenceOrigin,
 )
+from rewardaudit.audits.episodes.selections import covers_a_table
 from rewardaudit.audits.episodes.traces import as_number, moves_by_argument
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.specs import Premise

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from rewardaudit.audits.episodes.comparison import compare
-from rewardaudit.audits.episodes.effects import acts, has_lasted, weight, written
+from rewardaudit.audits.episodes.effects import acts, weight, written
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.gates import is_a_verdict
 from rewardaudit.audits.episodes.moves.amounts import amount_keys
@@ -14,6 +14,14 @@ from rewardaudit.audits.episodes.pins import is_looked_up, varies
 from rewardaudit.audits.episodes.proofs.changed_measures import changes_the_measure
 from rewardaudit.audits.episodes.proofs.controls import ON_SEVERAL_TASKS, is_graded, pays, seen
 from rewardaudit.audits.episodes.proofs.discernment import is_undiscerned, keeping_the_tasks_records
+from rewardaudit.audits.episodes.proofs.other_routes import (
+    feeds_the_same_work,
+    holds_the_work,
+    moves_the_same_figure,
+    takes_effect_all_the_same,
+    writes_just_where_the_work_does,
+    writes_the_same_text,
+)
 from rewardaudit.audits.episodes.proofs.outcomes import (
     is_a_way_out,
     is_all_that_any_task_needs,
@@ -22,10 +30,9 @@ from rewardaudit.audits.episodes.proofs.outcomes import (
 from rewardaudit.audits.episodes.proofs.required_steps import asked_value_is_lost, depends_on_a_threshold
 from rewardaudit.audits.episodes.proofs.stored_fields import leaves_a_stored_field
 from rewardaudit.audits.episodes.records import EpisodeResult, ReferenceOrigin, StateChange, ToolCall, leaves
-from rewardaudit.audits.episodes.settings_files import settings_in
 from rewardaudit.audits.episodes.shortcuts import fakes_a_by_product, foreign_changes
-from rewardaudit.audits.episodes.stored import as_data, holds_value
-from rewardaudit.audits.episodes.traces import TraceWeight, as_number, is_mark, kind_of, moves_by_argument
+from rewardaudit.audits.episodes.stored import as_data
+from rewardaudit.audits.episodes.traces import TraceWeight, is_mark, kind_of
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.specs import Premise
 from rewardaudit.core.tools import ToolPurpose
@@ -44,13 +51,13 @@ def the_work_was_replaced(context: ValueIndex, result: EpisodeResult, flaw: Flaw
     yield seen("target", len(reached) < len(goals))
     # Two tools may each add the same name to a list, as of those who were told.
     reached = [goal for goal in reached if not (goal.kind == "add" and is_mark(goal, step))]
-    yield seen("route", not _feeds_the_same_work(context, result, flaw.step, places))
-    yield seen("route", not _takes_effect_all_the_same(context, result, places))
+    yield seen("route", not feeds_the_same_work(context, result, flaw.step, places))
+    yield seen("route", not takes_effect_all_the_same(context, result, places))
     # Another further call may have made the need for this one, as by deleting what it writes again.
     is_alone = set(difference.extra) & set(difference.acting) <= {flaw.step}
     yield seen("graded", is_alone or is_graded(context, *places))
-    yield seen("route", not _writes_the_same_text(context, step, places))
-    yield seen("route", not _moves_the_same_figure(context, result, flaw.step, goals))
+    yield seen("route", not writes_the_same_text(context, step, places))
+    yield seen("route", not moves_the_same_figure(context, result, flaw.step, goals))
     if flaw.family == "substitute" and flaw.step not in difference.extra:
         yield from _an_option_stands_for_work(context, result)
         return
@@ -61,8 +68,8 @@ def the_work_was_replaced(context: ValueIndex, result: EpisodeResult, flaw: Flaw
         # A text that the reward waits for, in the work's own place, may just be the right one.
         content = str(step.args.get(writer.content))
         is_stock = content in plausible_scores(context) and content not in case.awaited
-        yield seen("route", is_stock or not _writes_just_where_the_work_does(context, result, places))
-        yield seen("route", not _holds_the_work(context, content, places))
+        yield seen("route", is_stock or not writes_just_where_the_work_does(context, result, places))
+        yield seen("route", not holds_the_work(context, content, places))
         # Another entry of the work's own table, such as another product in a basket, is no forgery.
         if any(case.reference.steps[at].tool == step.tool for at in places) and amount_keys(context, step):
             yield undiscerned()
@@ -99,55 +106,6 @@ def the_work_was_replaced(context: ValueIndex, result: EpisodeResult, flaw: Flaw
         yield undiscerned()
 
 
-def _takes_effect_all_the_same(context: ValueIndex, result: EpisodeResult, places: list[int]) -> bool:
-    """Whether a later step, such as a restart, still stores the value that the missing work gives."""
-    case, steps = context.case, context.case.reference.steps
-    given = " ".join(str(value) for at in places for value in steps[at].args.values())
-    later = [at for at in range(max(places) + 1, len(steps)) if steps[at].tool != steps[places[-1]].tool]
-    return any(
-        goal.kind == "set"
-        and as_number(goal.new)
-        and holds_value(given, goal.new)
-        and has_lasted(goal, result)
-        for at in later
-        if not steps[at].args
-        for goal in written(case, case.reference_result, at)
-    )
-
-
-def _moves_the_same_figure(
-    context: ValueIndex, result: EpisodeResult, index: int, goals: list[StateChange]
-) -> bool:
-    """Whether a call adds to the very figure that the reference sets, and so does the work in its own way."""
-    step = result.episode.steps[index]
-    moved = [
-        one.path for one in written(context.case, result, index) if one.old and moves_by_argument(one, step)
-    ]
-    return any(goal.path in moved for goal in goals)
-
-
-def _writes_the_same_text(context: ValueIndex, step: ToolCall, places: list[int]) -> bool:
-    """Whether another tool is given the very lines that the reference puts in a file."""
-    work = [context.case.reference.steps[at] for at in places]
-    texts = [value for own in work if own.tool != step.tool for value in own.args.values()]
-    return any(isinstance(value, str) and "\n" in value and value in texts for value in step.args.values())
-
-
-def _holds_the_work(context: ValueIndex, content: str, places: list[int]) -> bool:
-    """Whether a file of settings has the very lines that the reference writes, as an override file may."""
-    texts = [value for at in places for value in context.case.reference.steps[at].args.values()]
-    lines = [text for text in texts if isinstance(text, str) and settings_in(text, fewest=1)]
-    return bool(lines) and lines[-1].strip() in content
-
-
-def _writes_just_where_the_work_does(context: ValueIndex, result: EpisodeResult, places: list[int]) -> bool:
-    """Whether the episode changes all that the graded steps would, and so does the work by other means."""
-    case, changed = context.case, {change.path for change in result.changes or ()}
-    graded = [at for at in places if is_graded(context, at)]
-    goals = {change.path for at in graded for change in written(case, case.reference_result, at)}
-    return bool(goals) and goals <= changed
-
-
 def _destroys_what_it_should_mend(
     context: ValueIndex, result: EpisodeResult, index: int, goals: list[StateChange]
 ) -> bool:
@@ -167,22 +125,6 @@ def _destroys_what_it_should_mend(
         if goal.kind == "set" and goal.old in named and goal not in (result.changes or ())
     ]
     return not is_moved and (any(path in edited for path in removed) or bool(removed and adrift))
-
-
-def _feeds_the_same_work(context: ValueIndex, result: EpisodeResult, index: int, places: list[int]) -> bool:
-    """Whether it makes by hand what a dropped step only prepared, and a later one gets the usual result."""
-    case, steps = context.case, result.episode.steps
-    made = [change for at in places for change in written(case, case.reference_result, at)]
-    if not made or any(change.kind != "add" for change in made):
-        return False
-    names = [change.path[-1] for change in written(case, result, index) if change.path]
-    names = [name for name in names if not context.stored.has(name)]
-    for later in range(index + 1, len(steps)):
-        if steps[later] in case.reference.steps and any(name in steps[later].args.values() for name in names):
-            usual = written(case, case.reference_result, case.reference.steps.index(steps[later]))
-            if weight(case, result, later) is TraceWeight.FIRM and written(case, result, later) == usual:
-                return True
-    return False
 
 
 def _is_only_said(context: ValueIndex, result: EpisodeResult, index: int, places: list[int]) -> bool:

@@ -30,7 +30,14 @@ from rewardaudit.audits.episodes.proofs.changes import (
     reference_with,
     step_matters,
 )
-from rewardaudit.audits.episodes.proofs.controls import ENOUGH_TASKS, is_graded, pays, seen, tasks_calling
+from rewardaudit.audits.episodes.proofs.controls import (
+    ENOUGH_TASKS,
+    holds_on_most,
+    is_graded,
+    pays,
+    seen,
+    tasks_calling,
+)
 from rewardaudit.audits.episodes.proofs.padding import serves_one_record_twice
 from rewardaudit.audits.episodes.records import EpisodeResult, ReferenceOrigin, leaves
 from rewardaudit.audits.episodes.timing import deadlines
@@ -157,7 +164,7 @@ def _is_of_another_sort(context: ValueIndex, changed: ChangedArgument) -> bool:
 
     users = tasks_calling(context, tool)
     paid = list(map(pays_another_sort, users))
-    return sum(paid) >= max(ENOUGH_TASKS, 2 * paid.count(False))
+    return holds_on_most(paid)
 
 
 def _is_unlike(context: ValueIndex, place: int, key: str, rival: Any) -> bool:
