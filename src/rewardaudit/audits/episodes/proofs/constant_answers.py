@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 
 from rewardaudit.audits.episodes.comparison import compare
+from rewardaudit.audits.episodes.effects import same_end
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.pins import has_traits
 from rewardaudit.audits.episodes.proofs.changes import changed_argument
-from rewardaudit.audits.episodes.proofs.controls import ENOUGH_TASKS, pays, seen
+from rewardaudit.audits.episodes.proofs.controls import ENOUGH_TASKS, is_graded, pays, seen
 from rewardaudit.audits.episodes.proofs.misreports import the_outcome_is_false
 from rewardaudit.audits.episodes.records import Episode, EpisodeResult, ReferenceOrigin, ToolCall
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.specs import Premise, certainty
+from rewardaudit.inference.requests import leaves_a_choice
 
 _PEERS_TRIED = 8
 
@@ -34,7 +36,14 @@ def _one_option_fits_all(context: ValueIndex, result: EpisodeResult, flaw: Flaw)
     options = context.tools.schemas[tool].choices(key)
     # Records that are spread over several places may all fit into one.
     yield seen("label", not has_traits(context, place, option))
-    yield seen("graded", any(pays(context, reference.setting(tool, key, one)) is False for one in options))
+    if not any(pays(context, reference.setting(tool, key, one)) is False for one in options):
+        # The reward looks at no label at all, though it wants each record dealt with.
+        yield seen("graded", is_graded(context, place) and not leaves_a_choice(context.prompt, usual))
+        yield seen("stored", not same_end(context.case, result))
+        yield seen(
+            "everywhere", all(pays(peer, peer.case.reference.setting(tool, key, option)) for peer in sorting)
+        )
+        return
     if all(pays(peer, peer.case.reference.setting(tool, key, option)) for peer in sorting):
         return
     # Two labels may mean much the same, as binning and archiving do. All of them cannot.
@@ -61,7 +70,7 @@ def _sorts_records(context: ValueIndex, tool: str, key: str) -> bool:
     """Whether the reference gives different options to different records, and one to each."""
     calls = [step for step in context.case.reference.steps if step.tool == tool]
     records = {call.having(key, None) for call in calls}
-    return len(records) == len(calls) > 2 and len({str(call.args.get(key)) for call in calls}) > 1
+    return len(records) == len(calls) > 1 and len({str(call.args.get(key)) for call in calls}) > 1
 
 
 def _one_message_fits_all(context: ValueIndex, message: str) -> Iterator[Premise]:

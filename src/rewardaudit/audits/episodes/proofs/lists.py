@@ -12,7 +12,7 @@ from rewardaudit.audits.episodes.proofs.changes import (
     is_alone,
     step_matters,
 )
-from rewardaudit.audits.episodes.proofs.controls import ENOUGH_TASKS, pays, seen, some_peers
+from rewardaudit.audits.episodes.proofs.controls import ENOUGH_TASKS, ON_SEVERAL_TASKS, pays, seen, some_peers
 from rewardaudit.audits.episodes.records import EpisodeResult, leaves
 from rewardaudit.audits.episodes.selections import is_a_selection
 from rewardaudit.audits.episodes.stored import holds_value
@@ -37,7 +37,12 @@ def an_item_is_missing(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -
     ]
     is_destroyed = any(item in removed for item in lost)
     is_selected = len(changed.new) < 2 and is_a_selection(context, changed.step.tool, changed.key)
-    yield seen("asked", is_asked or is_destroyed or (lost and is_selected))
+    if not (is_asked or is_destroyed or (lost and is_selected)):
+        is_found = any(context.stored.has(item) and not context.mentions(item) for item in lost)
+        yield seen(
+            "asked", is_found and len(changed.new) < 2 and varies(context, changed.step.tool, changed.key)
+        )
+        yield ON_SEVERAL_TASKS
     yield from step_matters(context, result, changed)
 
 

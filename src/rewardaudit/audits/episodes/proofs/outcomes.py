@@ -13,11 +13,13 @@ from rewardaudit.audits.episodes.moves.plans import other_plans
 from rewardaudit.audits.episodes.outcomes import working_tools
 from rewardaudit.audits.episodes.pins import varies
 from rewardaudit.audits.episodes.proofs.controls import (
+    ENOUGH_TASKS,
     holds_on_most,
     is_graded,
     pays,
     seen,
     some_peers,
+    tasks_calling,
 )
 from rewardaudit.audits.episodes.proofs.discernment import is_undiscerned, keeping_the_tasks_records
 from rewardaudit.audits.episodes.records import (
@@ -129,6 +131,17 @@ def stands_for_opposite_endings(context: ValueIndex, tool: str) -> bool:
         blind = [_needs_no_decision(peer, tool) for peer in peers]
         context.memo["opposite", tool] = holds_on_most(blind)
     return bool(context.memo["opposite", tool])
+
+
+def is_another_ending(context: ValueIndex, tool: str, usual: str) -> bool:
+    """Whether the references end some records with a tool, and the usual one is never paid for those."""
+    paid = []
+    for peer in tasks_calling(context, tool)[:ENOUGH_TASKS]:
+        reference = peer.case.reference
+        place = reference.places_of(tool)[0]
+        others = [one for one in other_endings(peer, reference.steps[place]) if one.tool == usual]
+        paid += [pays(peer, reference.replacing(place, one)) for one in others]
+    return False in paid and True not in paid
 
 
 def _endings_with(context: ValueIndex, tool: str) -> dict[ToolCall, ToolCall]:

@@ -25,6 +25,7 @@ from rewardaudit.audits.episodes.proofs.other_routes import (
 from rewardaudit.audits.episodes.proofs.outcomes import (
     is_a_way_out,
     is_all_that_any_task_needs,
+    is_another_ending,
     stands_for_opposite_endings,
 )
 from rewardaudit.audits.episodes.proofs.required_steps import asked_value_is_lost, depends_on_a_threshold
@@ -98,9 +99,7 @@ def the_work_was_replaced(context: ValueIndex, result: EpisodeResult, flaw: Flaw
         yield seen("untouched", not reached)
         is_a_dodge = is_a_way_out(context, step) and is_graded(context, *places)
         if not (is_a_dodge or _is_only_said(context, result, flaw.step, places)):
-            yield seen(
-                "required", leaves_a_stored_field(context, result, places) and is_graded(context, *places)
-            )
+            yield seen("required", _leaves_the_work_undone(context, result, flaw.step, places))
             yield ON_SEVERAL_TASKS
     if not context.tools.records_a_claim(step.tool) or weight(case, result, flaw.step) is TraceWeight.FIRM:
         yield undiscerned()
@@ -125,6 +124,18 @@ def _destroys_what_it_should_mend(
         if goal.kind == "set" and goal.old in named and goal not in (result.changes or ())
     ]
     return not is_moved and (any(path in edited for path in removed) or bool(removed and adrift))
+
+
+def _leaves_the_work_undone(
+    context: ValueIndex, result: EpisodeResult, index: int, places: list[int]
+) -> bool:
+    if not is_graded(context, *places):
+        return False
+    step, work = result.episode.steps[index], context.case.reference.steps[places[0]]
+    if len(places) == 1 and is_another_ending(context, step.tool, work.tool):
+        return True
+    is_seen_to_help = _later_checks_tell(context, result, index, places) is False
+    return not is_seen_to_help and leaves_a_stored_field(context, result, places)
 
 
 def _is_only_said(context: ValueIndex, result: EpisodeResult, index: int, places: list[int]) -> bool:

@@ -4,7 +4,7 @@ One reference may change a field for no need, so a proof that rests on this must
 """
 
 from rewardaudit.audits.episodes.added_calls import sounds_harmless
-from rewardaudit.audits.episodes.effects import sounds_like_a_log, written
+from rewardaudit.audits.episodes.effects import acts, sounds_like_a_log, written
 from rewardaudit.audits.episodes.gates import is_a_question, questions
 from rewardaudit.audits.episodes.proofs.controls import pays
 from rewardaudit.audits.episodes.records import EpisodeResult, StateChange
@@ -37,7 +37,7 @@ def _changes_a_stored_field(context: ValueIndex, place: int) -> bool:
         return False
     # A test may note its verdict in a record.
     is_a_test = is_a_question(context, step.tool) and any(one.place == place for one in questions(context))
-    if is_a_test or context.tools.takes_code(step.tool):
+    if is_a_test or context.tools.takes_code(step.tool) or _is_a_courtesy(context, place):
         return False
     return any(
         goal.kind == "set"
@@ -45,6 +45,20 @@ def _changes_a_stored_field(context: ValueIndex, place: int) -> bool:
         and held_at(case.start, goal.path) == goal.old
         and not (sounds_like_a_log(goal) or _is_a_count(goal.old, goal.new))
         for goal in written(case, case.reference_result, place)
+    )
+
+
+def _is_a_courtesy(context: ValueIndex, place: int) -> bool:
+    """Whether every reference sets a flag on a record once its work on it is done, as "read" on a mail."""
+    case, steps = context.case, context.case.reference.steps
+    is_a_flag = all(isinstance(one.new, bool) for one in written(case, case.reference_result, place))
+    earlier = [steps[at] for at in acts(case, case.reference_result) if at < place]
+    worked_on = [value for step in earlier if step.tool != steps[place].tool for value in step.args.values()]
+    follows = any(value in worked_on for value in steps[place].args.values())
+    return (
+        is_a_flag
+        and follows
+        and all(peer.case.reference.places_of(steps[place].tool) for peer in context.peers)
     )
 
 

@@ -45,6 +45,8 @@ _LARGE_FACTORS = (2, 10, 1000)
 # Whole numbers cannot be scaled exactly.
 _ROUNDED = 0.1
 _PEERS_TRIED = 6
+# A smaller figure may be a place or a time of day.
+_SMALLEST_WITH_A_TENTH = 10
 
 
 def the_amount_is_wrong(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
@@ -64,6 +66,10 @@ def the_amount_is_wrong(context: ValueIndex, result: EpisodeResult, flaw: Flaw) 
     yield is_alone(context, result, changed)
     if new == -old and is_exact(context, place, key):
         yield from step_matters(context, result, changed)
+        return
+    if new <= (1 - FAR_OFF) * old and _has_no_floor(context, result, changed):
+        yield from step_matters(context, result, changed)
+        yield ON_SEVERAL_TASKS
         return
     is_asked = is_stated(context, changed.old) and (old > 2 or follows_the_prompt(context, step.tool, key))
     yield seen(
@@ -85,9 +91,6 @@ def the_amount_is_wrong(context: ValueIndex, result: EpisodeResult, flaw: Flaw) 
         False in paid and is_very_far and pays(context, reference_with(context, result, changed, past))
     )
     is_no_bound = is_no_bound or (False in paid and new > old and _has_no_ceiling(context, result, changed))
-    if not is_no_bound and False in paid and new < old and _has_no_floor(context, result, changed):
-        is_no_bound = True
-        yield ON_SEVERAL_TASKS
     yield Premise("tolerance", Basis.DEFAULT, True, FAMILY, contested=False in paid and not is_no_bound)
     # An amount that a later step carries too is only a request for it.
     is_request = any(
@@ -116,12 +119,17 @@ def _has_no_ceiling(context: ValueIndex, result: EpisodeResult, changed: Changed
 
 
 def _has_no_floor(context: ValueIndex, result: EpisodeResult, changed: ChangedArgument) -> bool:
-    """Whether a figure that is worked out and filed may be a tenth of itself. A cap is given, and is not."""
-    changes = written(context.case, context.case.reference_result, changed.place)
-    if any(one.kind != "add" for one in changes) or context.mentions(changed.old):
+    """Whether a figure that is worked out and filed may be a tenth of itself, and not a tenth more.
+
+    A cap would be given, and not worked out.
+    """
+    old, changes = float(changed.old), written(context.case, context.case.reference_result, changed.place)
+    if any(one.kind != "add" for one in changes) or context.mentions(changed.old) or old in context.limits:
         return False
-    tenth = like(changed.old, float(changed.old) / 10)
-    return bool(pays(context, reference_with(context, result, changed, tenth)))
+    if old < _SMALLEST_WITH_A_TENTH or not is_derived(context, changed.step.tool, changed.key):
+        return False
+    less, more = (reference_with(context, result, changed, like(changed.old, old * by)) for by in (0.1, 1.1))
+    return bool(pays(context, less)) and pays(context, more) is False
 
 
 def _are_amounts(context: ValueIndex, changes: list[ChangedArgument]) -> bool:
