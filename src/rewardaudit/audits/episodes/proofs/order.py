@@ -95,7 +95,8 @@ def _copy_came_too_late(context: ValueIndex, result: EpisodeResult, index: int, 
     for change in written(case, result, index):
         # A figure that only moves, as a clock or a balance does, is not destroyed.
         is_text = isinstance(change.old, str) and (_is_data(change.old) or len(usual) >= _VALUES_OF_A_TABLE)
-        if change.kind == "remove" or is_text:
+        # Nor is a record that something only stops pointing at.
+        if change.kind == "remove" or (is_text and change.old not in context.records):
             destroyed |= set(map(str, [*leaves(change.old), *change.path[-1:]]))
     given = {
         str(value) for step in (copying, result.episode.steps[index]) for value in leaves(dict(step.args))
