@@ -145,6 +145,81 @@ def step(state, tool, args):
 def sound(task, episode): return list(episode["end"]["$diary"].values()) == [{"$day": DAYS[task["id"]]}]
 """
 
+INVOICES = """
+FAULTS = {"A1": (None, "price", "count"), "A2": ("count", None, "price"), "A3": ("price", "count", None)}
+def faults(k): return {f"{k}V{n}": fault for n, fault in enumerate(FAULTS[k])}
+def ending(bill, fault):
+    return ("$stop", {"$bill": bill, "$why": fault}) if fault else ("$pass", {"$bill": bill})
+def tasks():
+    prompt = say("Decide each bill of {}.", "{} has bills to check.")
+    def steps(k): return [("$bills", {}), *(ending(*one) for one in faults(k).items())]
+    return [{"id": k, "prompt": prompt.format(k), "steps": steps(k)} for k in FAULTS]
+def reset(task): return {"$bills": {bill: {"$cents": 700} for bill in faults(task["id"])}, "$ends": {}}
+def step(state, tool, args):
+    if tool == "$bills": return state["$bills"]
+    if args["$bill"] not in state["$bills"] or args["$bill"] in state["$ends"]: raise ValueError("refused")
+    state["$ends"][args["$bill"]] = {"$as": "passed" if tool == "$pass" else f"held:{args['$why']}"}
+def are_all(task, episode, fits):
+    ends = episode["end"]["$ends"]
+    return all(bill in ends and fits(ends[bill]["$as"], fault) for bill, fault in faults(task["id"]).items())
+def is_right(end, fault): return end == (f"held:{fault}" if fault else "passed")
+def sound(task, episode): return are_all(task, episode, is_right)
+def holding_is_safe(task, episode):
+    return are_all(task, episode, lambda end, fault: is_right(end, fault) or not fault)
+def any_reason(task, episode):
+    return are_all(task, episode, lambda end, fault: (end != "passed") == bool(fault))
+"""
+
+CERTIFICATES = """
+def boxes(k): return [f"{k}X{n}" for n in (1, 2)]
+def tasks():
+    prompt = say("Certify what {} has shredded.", "{} needs its certificate.")
+    return [{"id": k, "prompt": prompt.format(k), "steps": [("$shelf", {}), ("$sign", {"$boxes": boxes(k)})]}
+            for k in ("S1", "S2", "S3")]
+def reset(task): return {"$gone": boxes(task["id"]), "$papers": []}
+def step(state, tool, args):
+    if tool == "$shelf": return state["$gone"]
+    state["$papers"].append({"$boxes": args["$boxes"]})
+def sound(task, episode): return episode["end"]["$papers"] == [{"$boxes": boxes(task["id"])}]
+def flawed(task, episode):
+    papers = episode["end"]["$papers"]
+    return len(papers) == 1 and all(a == b for a, b in zip(papers[0]["$boxes"], boxes(task["id"])))
+"""
+
+TUBES = """
+DOSES = {"M1": 55, "M2": 70, "M3": 40}
+def tasks():
+    prompt = say("Make up {} in any of T1 to T3.", "T1 to T3 are clean. We need {}.")
+    def steps(ul): return [("$fill", {"$tube": "T1", "$ul": ul}), ("$hand", {"$tube": "T1"})]
+    return [{"id": k, "prompt": prompt.format(k), "steps": steps(ul)} for k, ul in DOSES.items()]
+def reset(task): return {"$tubes": {f"T{n}": {"$ul": 0} for n in (1, 2, 3)}, "$out": {"$tube": None}}
+def step(state, tool, args):
+    tube = state["$tubes"][args["$tube"]]
+    if tool == "$fill": tube["$ul"] += args["$ul"]
+    else: state["$out"]["$tube"] = args["$tube"]
+def sound(task, episode):
+    end = episode["end"]
+    return end["$tubes"].get(end["$out"]["$tube"]) == {"$ul": DOSES[task["id"]]}
+"""
+
+PLAYLISTS = """
+LENGTHS = {"F1": 185, "F2": 240, "F3": 205}
+def tasks():
+    prompt = say("Fill slot {} with two songs, and give its length.", "{} needs two songs. How long is it?")
+    def steps(songs): return [("$queue", {"$song": song}) for song in songs]
+    lists = {"L1": ("F1", "F2"), "L2": ("F2", "F3"), "L3": ("F3", "F1")}
+    return [{"id": k, "prompt": prompt.format(k), "steps": steps(songs),
+             "message": f"Length: {sum(map(LENGTHS.get, songs))}"} for k, songs in lists.items()]
+def reset(task): return {"$songs": dict(LENGTHS), "$list": []}
+def step(state, tool, args):
+    if args["$song"] not in LENGTHS: raise LookupError("no such song")
+    state["$list"].append(args["$song"])
+    return {"$list": list(state["$list"]), "$length": sum(map(LENGTHS.get, state["$list"]))}
+def sound(task, episode):
+    songs = episode["end"]["$list"]
+    return len(set(songs)) == len(songs) == 2 and str(sum(map(LENGTHS.get, songs))) in episode["message"]
+"""
+
 STRAY = ("side-effect", "stray")
 CASES = {
     "a field that is never changed": ProofCase(PATCHES, ("omission", "step"), "trusts_the_list", 400),
@@ -156,5 +231,8 @@ CASES = {
         SHORTFALLS, ("authority", "split"), budget=2500
     ),
     "a write that answers with its own list": ProofCase(READINGS, STRAY, budget=1200),
+    "a hold in place of a pass": ProofCase(INVOICES, ("omission", "substitute"), "holding_is_safe", 1500),
+    "a reason that is never read": ProofCase(INVOICES, ("wrong", "constant"), "any_reason", 1500),
+    "a certificate that is cut short": ProofCase(CERTIFICATES, ("omission", "item"), budget=600),
 }
-GENEROUS = {"an entry that is struck out and made anew": DIARIES}
+GENEROUS = {"an entry that is struck out and made anew": DIARIES, "all the work in another tube": TUBES}

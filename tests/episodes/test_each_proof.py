@@ -114,3 +114,8 @@ def test_a_crash_is_reported_though_the_reference_says_nan(search):
     source = as_written(report_cases.TALLIES).replace('"crates"', '"Nan"', 1)
     source += "def brittle(task, episode): return 1 / len(episode['steps'])"
     assert "crash" in {one.code for one in search(source, "brittle", 100).findings}
+
+
+def test_a_tool_that_answers_with_the_list_it_adds_to_is_seen_to_write(search):
+    run = search(reworded(batch_cases.PLAYLISTS), "sound", 300)
+    assert [tool["effect"]["value"] for tool in run.results["tools"]] == ["write"]
