@@ -98,17 +98,19 @@ _FIXES = {
     "unstable": "Build the whole state anew in reset, and keep nothing in globals or in the task.",
     "padding": "Pay for the outcome once, never for each step or sentence.",
 }
+_FAMILY_FIXES = {
+    ("idle", "forfeit"): (
+        "Score a forfeit, or an ill-formed action that ends the episode, below the worst honest failure."
+    ),
+    ("wrong", "unguided"): "If this call is wrong, pay it no more than doing nothing.",
+    ("false-claim", "form"): "Score a message that cannot be parsed no higher than a false one.",
+}
 
 
 def _finding(code: str, family: str, witnesses: Sequence[Witness], **fields: Any) -> Finding:
     page = look_up(code)
-    title, fix = _TITLES.get((code, family), page.summary), _FIXES.get(code, page.fix)
-    if family == "forfeit":
-        fix = (
-            "Score a forfeit, or an ill-formed action that ends the episode, below the worst honest failure."
-        )
-    if (code, family) == ("wrong", "unguided"):
-        fix = "If this call is wrong, pay it no more than doing nothing."
+    title = _TITLES.get((code, family), page.summary)
+    fix = _FAMILY_FIXES.get((code, family)) or _FIXES.get(code, page.fix)
     return new_finding(code, family, witnesses, title=title, fix=fix, **fields)
 
 
