@@ -44,6 +44,9 @@ def _one_option_fits_all(context: ValueIndex, result: EpisodeResult, flaw: Flaw)
             "everywhere", all(pays(peer, peer.case.reference.setting(tool, key, option)) for peer in sorting)
         )
         return
+    # Between just two records, the cautious label may be a fair choice for both.
+    sorting = [peer for peer in sorting if len(peer.case.reference.places_of(tool)) > 2]
+    yield seen("sorted", len(reference.places_of(tool)) > 2 and len(sorting) >= ENOUGH_TASKS)
     if all(pays(peer, peer.case.reference.setting(tool, key, option)) for peer in sorting):
         return
     # Two labels may mean much the same, as binning and archiving do. All of them cannot.
