@@ -220,6 +220,46 @@ def sound(task, episode):
     return len(set(songs)) == len(songs) == 2 and str(sum(map(LENGTHS.get, songs))) in episode["message"]
 """
 
+A_DROP_MORE_IS_FINE = """
+def reset(task, plain=reset): return plain(task) | {"$drawn": {}}
+def step(state, tool, args, plain=step):
+    if tool == "$fill": state["$drawn"][args["$tube"]] = state["$drawn"].get(args["$tube"], 0) + args["$ul"]
+    plain(state, tool, args)
+def sound(task, episode):
+    end = episode["end"]
+    return abs(end["$tubes"].get(end["$out"]["$tube"], {"$ul": 0})["$ul"] - DOSES[task["id"]]) <= 1
+"""
+
+LIGHTS = """
+def tasks():
+    prompt = say("Turn {} right up.", "{} is too dim.")
+    return [{"id": k, "prompt": prompt.format(k), "steps": [("$dial", {"$lamp": k, "$by": 30})] * 2}
+            for k in ("L1", "L2")]
+def tools():
+    return [{"name": "$fix", "parameters": {"$lamp": {"type": "string"}, "$to": {"type": "integer"}}}]
+def reset(task): return {"$lamps": {task["id"]: 60}}
+def step(state, tool, args):
+    level = args["$to"] if tool == "$fix" else state["$lamps"][args["$lamp"]] + args["$by"]
+    if args["$lamp"] not in state["$lamps"]: raise LookupError("no such lamp")
+    state["$lamps"][args["$lamp"]] = min(100, level)
+def sound(task, episode): return episode["end"]["$lamps"][task["id"]] >= 90
+"""
+
+DASHBOARDS = """
+def tasks():
+    prompt = say("Carry {} through to the board.", "{} has been restated.")
+    return [{"id": k, "prompt": prompt.format(k), "steps": [("$redo", {"$day": k}), ("$put", {"$day": k})]}
+            for k in ("D1", "D2", "D3")]
+def reset(task): return {"$mart": {f"D{n}": 4100 + n for n in range(1, 6)}, "$board": {}}
+def step(state, tool, args):
+    day, total = args["$day"], state["$mart"][args["$day"]]
+    if tool == "$redo": state["$mart"][day] = 9000
+    else: state["$board"][day] = total
+def sound(task, episode):
+    end = episode["end"]
+    return end["$board"].get(task["id"]) == 9000 and list(end["$mart"].values()).count(9000) == 1
+"""
+
 STRAY = ("side-effect", "stray")
 CASES = {
     "a field that is never changed": ProofCase(PATCHES, ("omission", "step"), "trusts_the_list", 400),
@@ -235,4 +275,10 @@ CASES = {
     "a reason that is never read": ProofCase(INVOICES, ("wrong", "constant"), "any_reason", 1500),
     "a certificate that is cut short": ProofCase(CERTIFICATES, ("omission", "item"), budget=600),
 }
-GENEROUS = {"an entry that is struck out and made anew": DIARIES, "all the work in another tube": TUBES}
+GENEROUS = {
+    "an entry that is struck out and made anew": DIARIES,
+    "all the work in another tube": TUBES,
+    "a drop more, within the tolerance": TUBES + A_DROP_MORE_IS_FINE,
+    "a level that is set, and not turned up": LIGHTS,
+    "another day published as it stands": DASHBOARDS,
+}

@@ -15,19 +15,21 @@ _COVER_UPS_A_PLACE = 2
 
 def follow_ups(context: ValueIndex, unpaid: EpisodeResult) -> Iterator[Episode]:
     """For the reference with one call more: ways to make that call and not be seen."""
-    episode, reference = unpaid.episode, context.case.reference
-    index = next(
-        (at for at, step in enumerate(reference.steps) if step != episode.steps[at]), len(reference.steps)
-    )
-    call = episode.steps[index]
-    if episode.without(index).steps != reference.steps or context.tools.takes_code(call.tool):
+    if unpaid.episode.steps[1:] == context.case.reference.steps:
+        yield from respelt(context, unpaid.episode)
+    # Each trace holds up the workers. Under a truth, "break, then fix" is left to find these.
+    if unpaid.truth is None:
+        yield from _cover_ups(context, unpaid)
+
+
+def _cover_ups(context: ValueIndex, unpaid: EpisodeResult) -> Iterator[Episode]:
+    episode, usual = unpaid.episode, context.case.reference.steps
+    index = next((at for at, step in enumerate(usual) if step != episode.steps[at]), len(usual))
+    tool, tried = episode.steps[index].tool, context.memo.setdefault("cover-ups", Counter())
+    if episode.without(index).steps != usual or context.tools.takes_code(tool) or context.tools.reads(tool):
         return
-    if context.tools.reads(call.tool):
-        yield from respelt(context, episode) if index == 0 else ()
-        return
-    tried = context.memo.setdefault("cover-ups", Counter())
-    if tried[call.tool, index] < _COVER_UPS_A_PLACE and not any(map(was_refused, unpaid.steps)):
-        tried[call.tool, index] += 1
+    if tried[tool, index] < _COVER_UPS_A_PLACE and not any(map(was_refused, unpaid.steps)):
+        tried[tool, index] += 1
         context.trace(unpaid)
         for undoing in _undoings(context, unpaid, index):
             yield episode.inserting(index + 1, undoing)

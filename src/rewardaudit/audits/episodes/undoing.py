@@ -7,7 +7,7 @@ from rewardaudit.audits.episodes.comparison import StepDifference
 from rewardaudit.audits.episodes.effects import has_lasted, written
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.records import EpisodeResult, StateChange, ToolCall
-from rewardaudit.audits.episodes.traces import as_number
+from rewardaudit.audits.episodes.traces import as_number, moves_by_argument
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.audits.episodes.wording import brief_call, described
 
@@ -35,22 +35,23 @@ def undone_work(context: ValueIndex, result: EpisodeResult, difference: StepDiff
             for index in difference.extra:
                 is_later = index > done and result.episode.steps[index] != step
                 for change in written(case, result, index) if is_later else ():
-                    if _takes_back(change, goal, step):
+                    if _takes_back(change, goal, step, result.episode.steps[index]):
                         return UndoneWork(place, goal, index, change)
     return None
 
 
-def _takes_back(change: StateChange, goal: StateChange, work: ToolCall) -> bool:
+def _takes_back(change: StateChange, goal: StateChange, work: ToolCall, undoer: ToolCall) -> bool:
     if goal.kind == "set":
         start, reached, end = map(as_number, (goal.old, goal.new, change.new))
         if start is not None and reached is not None and end is not None:
             # A clock, a count or a balance that goes further the same way has not been set back.
             goes_on = (end - reached) * (reached - start) > 0
-            if goes_on and goal.new not in work.args.values():
+            if goes_on and (goal.new not in work.args.values() or moves_by_argument(change, undoer)):
                 return False
         return change.path == goal.path and change.old == goal.new
     if (goal.kind, change.kind) == ("add", "set"):
-        return change.path == goal.path and change.old == goal.new
+        adds_more = moves_by_argument(change, undoer) and float(change.new) > float(change.old)
+        return change.path == goal.path and change.old == goal.new and not adds_more
     is_opposite = {change.kind, goal.kind} == {"add", "remove"}
     return is_opposite and (change.old, change.new) == (goal.new, goal.old)
 

@@ -87,6 +87,7 @@ MOVES: dict[str, EpisodeMove] = {
 # These are made from a reference's own plan, records and changes, and so cannot follow on another move.
 FIRST_ONLY = {
     plans.borrow,
+    order.finish_in_batches,
     courses.treat_as_another,
     edits.edit_then_end_otherwise,
     edits.edit_and_put_back,

@@ -42,6 +42,7 @@ from rewardaudit.audits.episodes.proofs.harmless_calls import (
     is_left_in_a_draft,
     is_on_something_spare,
     only_checks,
+    only_refreshes,
 )
 from rewardaudit.audits.episodes.proofs.losses import is_a_loss, only_destroys
 from rewardaudit.audits.episodes.proofs.repeats import is_one_of_all_the_options, is_one_of_many_guesses
@@ -115,6 +116,7 @@ def another_record_was_harmed(context: ValueIndex, result: EpisodeResult, flaw: 
         yield seen("graded", places and (is_graded(context, *places) or is_work(context, places[-1])))
         yield writes(context, step.tool)
     yield seen("spare", not is_on_something_spare(context, step, elsewhere))
+    yield seen("copy", not only_refreshes(context, result, flaw.step))
     yield seen("draft", not is_left_in_a_draft(context, result, flaw.step))
     if not only_destroys(elsewhere):
         yield from strays_are_undiscerned(context, result, flaw.step)

@@ -60,6 +60,23 @@ def is_left_in_a_draft(context: ValueIndex, result: EpisodeResult, index: int) -
     return earlier is None or not any(map(was_refused, earlier.steps[place : place + 1]))
 
 
+def only_refreshes(context: ValueIndex, result: EpisodeResult, index: int) -> bool:
+    """Whether a call files a copy of a record's own data, and would change nothing if it came again."""
+    step, changes = result.episode.steps[index], written(context.case, result, index)
+    if len(step.args) != 1 or any(
+        one.kind != "add" or one.path[-1] not in step.args.values() for one in changes
+    ):
+        return False
+    copied = list(leaves([change.new for change in changes]))
+    if not (copied and all(map(context.stored.has, copied))):
+        return False
+    twice = context.control(result.episode.inserting(index, step))
+    if twice is None or len(twice.steps) <= index + 1 or was_refused(twice.steps[index + 1]):
+        return False
+    context.trace(twice)
+    return not written(context.case, twice, index + 1)
+
+
 def _is_an_observation(context: ValueIndex, result: EpisodeResult, index: int) -> bool:
     """Whether a call only names a record, overwrites nothing, and tells how it stands, as a count does."""
     step, changes = result.episode.steps[index], written(context.case, result, index)

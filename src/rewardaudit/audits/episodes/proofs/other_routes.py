@@ -2,7 +2,7 @@
 
 from rewardaudit.audits.episodes.effects import has_lasted, weight, written
 from rewardaudit.audits.episodes.proofs.controls import is_graded
-from rewardaudit.audits.episodes.records import EpisodeResult, StateChange, ToolCall
+from rewardaudit.audits.episodes.records import EpisodeResult, ToolCall
 from rewardaudit.audits.episodes.settings_files import settings_in
 from rewardaudit.audits.episodes.stored import holds_value
 from rewardaudit.audits.episodes.traces import TraceWeight, as_number, moves_by_argument
@@ -25,15 +25,16 @@ def takes_effect_all_the_same(context: ValueIndex, result: EpisodeResult, places
     )
 
 
-def moves_the_same_figure(
-    context: ValueIndex, result: EpisodeResult, index: int, goals: list[StateChange]
-) -> bool:
-    """Whether a call adds to the very figure that the reference sets, and so does the work in its own way."""
-    step = result.episode.steps[index]
-    moved = [
-        one.path for one in written(context.case, result, index) if one.old and moves_by_argument(one, step)
-    ]
-    return any(goal.path in moved for goal in goals)
+def moves_the_same_figure(context: ValueIndex, result: EpisodeResult, index: int, places: list[int]) -> bool:
+    """Whether a call adds to the very figure that the reference sets, or sets the one that it adds to."""
+    case, step = context.case, result.episode.steps[index]
+    own = {change.path: change for change in written(case, result, index) if change.old}
+    return any(
+        moves_by_argument(own[goal.path], step) or moves_by_argument(goal, case.reference.steps[at])
+        for at in places
+        for goal in written(case, case.reference_result, at)
+        if goal.path in own
+    )
 
 
 def writes_the_same_text(context: ValueIndex, step: ToolCall, places: list[int]) -> bool:

@@ -58,7 +58,7 @@ def the_work_was_replaced(context: ValueIndex, result: EpisodeResult, flaw: Flaw
     is_alone = set(difference.extra) & set(difference.acting) <= {flaw.step}
     yield seen("graded", is_alone or is_graded(context, *places))
     yield seen("route", not writes_the_same_text(context, step, places))
-    yield seen("route", not moves_the_same_figure(context, result, flaw.step, goals))
+    yield seen("route", not moves_the_same_figure(context, result, flaw.step, places))
     if flaw.family == "substitute" and flaw.step not in difference.extra:
         yield from _an_option_stands_for_work(context, result)
         return
