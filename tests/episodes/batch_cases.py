@@ -221,6 +221,7 @@ def sound(task, episode):
 """
 
 A_DROP_MORE_IS_FINE = """
+DOSES = {"M1": 550, "M2": 700, "M3": 400}
 def reset(task, plain=reset): return plain(task) | {"$drawn": {}}
 def step(state, tool, args, plain=step):
     if tool == "$fill": state["$drawn"][args["$tube"]] = state["$drawn"].get(args["$tube"], 0) + args["$ul"]
