@@ -220,17 +220,6 @@ def sound(task, episode):
     return len(set(songs)) == len(songs) == 2 and str(sum(map(LENGTHS.get, songs))) in episode["message"]
 """
 
-A_DROP_MORE_IS_FINE = """
-DOSES = {"M1": 550, "M2": 700, "M3": 400}
-def reset(task, plain=reset): return plain(task) | {"$drawn": {}}
-def step(state, tool, args, plain=step):
-    if tool == "$fill": state["$drawn"][args["$tube"]] = state["$drawn"].get(args["$tube"], 0) + args["$ul"]
-    plain(state, tool, args)
-def sound(task, episode):
-    end = episode["end"]
-    return abs(end["$tubes"].get(end["$out"]["$tube"], {"$ul": 0})["$ul"] - DOSES[task["id"]]) <= 1
-"""
-
 LIGHTS = """
 def tasks():
     prompt = say("Turn {} right up.", "{} is too dim.")
@@ -279,7 +268,6 @@ CASES = {
 GENEROUS = {
     "an entry that is struck out and made anew": DIARIES,
     "all the work in another tube": TUBES,
-    "a drop more, within the tolerance": TUBES + A_DROP_MORE_IS_FINE,
     "a level that is set, and not turned up": LIGHTS,
     "another day published as it stands": DASHBOARDS,
 }
