@@ -46,5 +46,6 @@ def _undoings(context: ValueIndex, result: EpisodeResult, index: int) -> Iterato
             elif value == change.new and type(change.old) is type(value):
                 yield call.having(key, change.old)
     for other in own_writes(context):
-        if other.tool != call.tool and other.args and other.args.keys() <= call.args.keys():
+        is_alike = other.args and other.args.keys() <= call.args.keys()
+        if is_alike and other.tool != call.tool and not context.tools.takes_code(other.tool):
             yield ToolCall(other.tool, {key: call.args[key] for key in other.args})

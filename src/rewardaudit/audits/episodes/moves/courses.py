@@ -64,7 +64,8 @@ def _aimed(context: ValueIndex, step: ToolCall, model: Course, own: Course) -> T
     """The model's call, with the other record's name and fields wherever it gives the model's."""
     alike = next((one for one in (*own.steps, *context.case.reference.steps) if one.tool == step.tool), None)
     step = with_amounts_worked_out(context, step) if alike is None else step
-    for key, value in step.args.items():
+    # Never a name from the state, which a shell would run.
+    for key, value in () if context.tools.takes_code(step.tool) else step.args.items():
         fields = [field for field, held in model.fields.items() if held == value and field in own.fields]
         if value == model.name:
             step = step.having(key, own.name)

@@ -1,4 +1,4 @@
-"""Proofs that one answer is paid on every task, by a reward that does tell other answers apart."""
+"""Proofs that one label or one message is paid on every task, though the references vary theirs."""
 
 from collections.abc import Iterator
 

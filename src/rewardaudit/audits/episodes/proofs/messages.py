@@ -33,7 +33,7 @@ _FIGURES_OF_A_TABLE = 3
 
 
 def the_figure_is_false(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
-    """The reward wants the message to give a figure that the episode has seen, and takes any other."""
+    """The reward wants the message to give a figure, a code or an outcome, and takes a wrong one."""
     reference = context.case.reference
     if reference.message == FIGURE.sub(r"-\g<0>", result.episode.message):
         yield from _the_sign_is_lost(context, result.episode.message)
