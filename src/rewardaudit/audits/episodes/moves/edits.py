@@ -65,7 +65,8 @@ def _edits_to_match(context: ValueIndex, work: ToolCall) -> Iterator[ToolCall]:
         ]
         # A field of the argument's own name is the likeliest.
         for key, some in zip(call.args, fitting, strict=True):
-            some[:0] = [record[key] for record in records if type(record.get(key)) is type(call.args[key])]
+            if not context.tools.is_code(call.tool, key):
+                some[:0] = [one[key] for one in records if type(one.get(key)) is type(call.args[key])]
         for values in islice(product(*map(unique, fitting)), _VARIANTS_TRIED):
             yield ToolCall(call.tool, dict(zip(call.args, values, strict=True)))
 
