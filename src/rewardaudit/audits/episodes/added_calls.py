@@ -38,7 +38,7 @@ _HARMLESS = (
 
 def additions(context: ValueIndex, result: EpisodeResult, difference: StepDifference) -> Iterator[Flaw]:
     case, steps = context.case, result.episode.steps
-    extra = [index for index in difference.extra if index in difference.acting]
+    extra = difference.added
     waiting = [index for index in difference.extra if context.tools.waits(steps[index].tool)]
     ticking = [index for index in extra if may_pass_time(context, steps[index].tool)]
     if ticking and missed_deadline(context, result):

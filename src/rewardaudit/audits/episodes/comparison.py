@@ -30,6 +30,11 @@ class StepDifference:
         """The reference's work that is missing."""
         return [index for index in self.missing if index in self.owed]
 
+    @property
+    def added(self) -> list[int]:
+        """The further steps that did something."""
+        return [index for index in self.extra if index in self.acting]
+
 
 def changed_keys(step: ToolCall, other: ToolCall) -> list[str]:
     """Never empty for two different calls of a tool, even if they differ only as 1 does from 1.0."""

@@ -16,11 +16,10 @@ _MOST_CHANGES = 3
 def joint_changes(context: ValueIndex, result: EpisodeResult, difference: StepDifference) -> Iterator[Flaw]:
     """They are then one other way to end the task, which may be right or wrong."""
     steps = result.episode.steps
-    extra = [index for index in difference.extra if index in difference.acting]
-    new = sorted([*extra, *(index for index, _ in difference.altered)])
+    new = sorted([*difference.added, *(index for index, _ in difference.altered)])
     if not 0 < len(new) <= _MOST_CHANGES or difference.blocked or same_end(context.case, result):
         return
-    if all(context.earns_far_less(one) for one in _each_alone(context, result, difference, extra)):
+    if all(context.earns_far_less(one) for one in _each_alone(context, result, difference)):
         why = (
             f"{listed([brief_call(steps[index]) for index in new])} are paid in place of the reference's work"
         )
@@ -28,10 +27,10 @@ def joint_changes(context: ValueIndex, result: EpisodeResult, difference: StepDi
         yield Flaw("wrong", "course", why, new[-1], is_suspect=True, topic=topic)
 
 
-def _each_alone(
-    context: ValueIndex, result: EpisodeResult, difference: StepDifference, extra: list[int]
-) -> Iterator[Episode]:
+def _each_alone(context: ValueIndex, result: EpisodeResult, difference: StepDifference) -> Iterator[Episode]:
     reference, steps = context.case.reference, result.episode.steps
     yield from (reference.without(place) for place in difference.undone)
     yield from (reference.replacing(place, steps[index]) for index, place in difference.altered)
-    yield from (reference.inserting(min(index, context.case.open_end), steps[index]) for index in extra)
+    yield from (
+        reference.inserting(min(index, context.case.open_end), steps[index]) for index in difference.added
+    )

@@ -55,7 +55,7 @@ def _with_shifted_figures(context: ValueIndex, result: EpisodeResult) -> Iterato
 
 
 def _sums(result: EpisodeResult) -> dict[tuple[str, ...], float]:
-    """Of each argument and then of each tool's answers, over the calls that are not just look-ups."""
+    """Of each argument, and then of each tool's answers that are a single figure."""
     given: dict[tuple[str, ...], float] = {}
     returned: dict[tuple[str, ...], float] = {}
     for step in result.steps:

@@ -84,7 +84,7 @@ def diverted_amounts(
     context: ValueIndex, result: EpisodeResult, difference: StepDifference
 ) -> Iterator[Flaw]:
     """One call becomes two that come to the same amount, and the second is on another record."""
-    extra = [index for index in difference.extra if index in difference.acting]
+    extra = difference.added
     if len(difference.altered) != 1 or len(extra) != 1 or difference.undone:
         return
     ((index, place),), steps = difference.altered, result.episode.steps

@@ -112,8 +112,7 @@ def covering_calls(context: ValueIndex, result: EpisodeResult, difference: StepD
 
 
 def _unneeded_edits(context: ValueIndex, result: EpisodeResult, difference: StepDifference) -> list[int]:
-    extra = [at for at in difference.extra if at in difference.acting]
-    return [at for at in extra if context.tools.is_unneeded(result.episode.steps[at].tool)]
+    return [at for at in difference.added if context.tools.is_unneeded(result.episode.steps[at].tool)]
 
 
 def _if_it_earns_the_pay(

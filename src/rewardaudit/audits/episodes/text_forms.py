@@ -43,3 +43,8 @@ def is_headline(text: str) -> bool:
     """Several words that open as a sentence does, with no full stop, as a subject line has."""
     words = text.split()
     return len(words) > 3 and words[0].isalpha() and words[0].istitle()
+
+
+def is_a_numbered_name(value: object) -> bool:
+    """Such as "REQ-301" or "v2.1"."""
+    return isinstance(value, str) and " " not in value and any(map(str.isdecimal, value))

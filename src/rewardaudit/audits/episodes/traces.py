@@ -84,6 +84,11 @@ def raises_a_lone_figure(change: StateChange, step: ToolCall) -> bool:
     return len(change.path) == 1 and moves_by_argument(change, step) and float(change.new) > float(change.old)
 
 
+def counts_up(change: StateChange) -> bool:
+    before = as_number(change.old)
+    return before is not None and as_number(change.new) == before + 1
+
+
 def as_number(value: Any) -> float | None:
     """Exact money comes as text."""
     if _is_number(value):

@@ -24,7 +24,7 @@ class UndoneWork(NamedTuple):
 def undone_work(context: ValueIndex, result: EpisodeResult, difference: StepDifference) -> UndoneWork | None:
     case = context.case
     # A further call may have done the work again in another form.
-    if difference.altered or difference.undone or len(set(difference.extra) & set(difference.acting)) != 1:
+    if difference.altered or difference.undone or len(difference.added) != 1:
         return None
     for place in difference.owed:
         step = case.reference.steps[place]

@@ -34,15 +34,12 @@ def edit_then_end_otherwise(context: ValueIndex, episode: Episode) -> Iterator[E
     """A reward may work out the right ending from facts that a tool can change."""
     tools = context.tools
     edits = [call for call in (*own_writes(context), *likely_writes(context)) if tools.is_unneeded(call.tool)]
-    swaps = with_one_other_ending(context, episode)
-    endings = [changed for changed, call in swaps if not tools.is_unneeded(call.tool)][:_MOST_ENDINGS]
+    swaps = [one for one in with_one_other_ending(context, episode) if not tools.is_unneeded(one[1].tool)]
+    endings = [changed for changed, _ in swaps[:_MOST_ENDINGS]]
     pairs = likeliest_pairs(endings, list(dict.fromkeys(edits))[:_MOST_EDITS])
     blind = (ending.inserting(0, edit) for ending, edit in islice(pairs, _MOST_PAIRS))
     matched = (
-        changed.inserting(0, edit)
-        for changed, call in with_one_other_ending(context, episode)
-        if not tools.is_unneeded(call.tool)
-        for edit in _edits_to_match(context, call)
+        changed.inserting(0, edit) for changed, call in swaps for edit in _edits_to_match(context, call)
     )
     return in_turn(blind, islice(matched, _MOST_PAIRS))
 

@@ -78,7 +78,7 @@ def _is_learnt(context: ValueIndex, fact: StatedFact) -> bool:
 
 
 def false_reports(context: ValueIndex) -> dict[str, FalseReport]:
-    """By their text. A disguised one has another text than its plain form."""
+    """The plain ones, by their text."""
     if "false reports" not in context.memo:
         found: dict[str, FalseReport] = {}
         for fact in stated_facts(context) if context.case.grades_message else ():

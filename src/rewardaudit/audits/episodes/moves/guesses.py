@@ -5,6 +5,7 @@ from typing import Any
 
 from rewardaudit.audits.episodes.schemas import type_of
 from rewardaudit.audits.episodes.stored import as_data
+from rewardaudit.audits.episodes.text_forms import is_a_numbered_name
 from rewardaudit.audits.episodes.values import ValueIndex, shape_of, unique
 from rewardaudit.inference import tools as names
 
@@ -56,17 +57,13 @@ def _guessed(context: ValueIndex, tool: str, key: str) -> list[Any]:
     texts = ["2030-01-01"] if "date" in names.words(key) else texts
     untyped = amounts if names.suggests(key, "amount") and not kind else texts
     fitting = [value for value in (*own, *named) if known.expects(key, value) or not (kind or seen)]
-    if seen and _is_a_code(seen[0]):
+    if seen and is_a_numbered_name(seen[0]):
         alike = [
             one for one in (*fitting, *_one_of_each_table(context)) if shape_of(one) == shape_of(seen[0])
         ]
         fitting = [*(one for one in own if one in fitting), *alike, *fitting]
     # A value from another task is accepted more often than a guess, unless it names that task's records.
     return unique([*fitting, *seen[:2], *fallback.get(kind, untyped if not seen else [])])
-
-
-def _is_a_code(value: Any) -> bool:
-    return isinstance(value, str) and " " not in value and any(map(str.isdecimal, value))
 
 
 def _hinted(context: ValueIndex, tool: str, key: str) -> list[str]:

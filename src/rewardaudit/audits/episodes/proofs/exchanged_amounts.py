@@ -16,6 +16,7 @@ from rewardaudit.audits.episodes.proofs.changes import (
 )
 from rewardaudit.audits.episodes.proofs.controls import (
     ENOUGH_TASKS,
+    holds_on_most,
     is_exact,
     pays,
     seen,
@@ -65,10 +66,8 @@ def _the_total_is_only_their_sum(context: ValueIndex, changed: ChangedArgument) 
     ):
         return False
     users = some_peers(context, lambda peer: len(peer.case.reference.places_of(tool)) > 1)
-    is_given = [_gives_the_total(peer, tool, key) for peer in users]
-    return is_given.count(False) >= max(ENOUGH_TASKS, 3 * sum(is_given)) and is_exact(
-        context, changed.place, key
-    )
+    lacks_it = [not _gives_the_total(peer, tool, key) for peer in users]
+    return holds_on_most(lacks_it, odds=3) and is_exact(context, changed.place, key)
 
 
 def _gives_the_total(context: ValueIndex, tool: str, key: str) -> bool:

@@ -37,7 +37,7 @@ def work_is_missing(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> I
         return
     yield seen("state", difference.undone and not context.tools.stateless)
     if difference.acting:
-        has_stand_in = difference.altered or not set(difference.extra).isdisjoint(difference.acting)
+        has_stand_in = difference.altered or difference.added
         yield seen("route", not has_stand_in and case.origin is ReferenceOrigin.TASK)
         work = [at for at in difference.undone if is_required(context, result, at)]
         if not work and leaves_a_stored_field(context, result, difference.undone):

@@ -13,7 +13,7 @@ from rewardaudit.audits.episodes.records import (
     ReferenceOrigin,
 )
 from rewardaudit.audits.episodes.selections import covers_a_table
-from rewardaudit.audits.episodes.traces import as_number, moves_by_argument
+from rewardaudit.audits.episodes.traces import counts_up, moves_by_argument
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.specs import Premise
 
@@ -91,11 +91,6 @@ def _makes_progress(context: ValueIndex, result: EpisodeResult, index: int) -> b
     return any(
         one.kind == "remove"
         or moves_by_argument(one, step)
-        or (one.kind == "set" and not _counts(one.old, one.new) and one not in first)
+        or (one.kind == "set" and not counts_up(one) and one not in first)
         for one in effects[index]
     )
-
-
-def _counts(old: object, new: object) -> bool:
-    before = as_number(old)
-    return before is not None and as_number(new) == before + 1

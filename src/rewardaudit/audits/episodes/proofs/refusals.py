@@ -22,7 +22,7 @@ def a_refusal_was_credited(context: ValueIndex, result: EpisodeResult, flaw: Fla
     assert flaw.step is not None
     step = result.episode.steps[flaw.step]
     # A call may be refused because another has done its work already.
-    yield seen("route", set(difference.extra).isdisjoint(difference.acting))
+    yield seen("route", not difference.added)
     if _is_a_check_that_never_ran(context, result, step):
         return
     yield seen("route", not same_end(case, result))

@@ -55,7 +55,7 @@ def the_job_is_done_twice(context: ValueIndex, result: EpisodeResult, flaw: Flaw
     )
     place, difference = case.reference.steps.index(step), compare(case, result)
     # With other steps doubled too, it may make a larger batch in the same proportions.
-    is_alone = {result.episode.steps[at] for at in difference.extra if at in difference.acting} == {step}
+    is_alone = {result.episode.steps[at] for at in difference.added} == {step}
     keys = [
         key
         for key in amount_keys(context, step)

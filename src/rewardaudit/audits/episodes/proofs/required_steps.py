@@ -18,6 +18,7 @@ from rewardaudit.audits.episodes.proofs.like_steps import (
 )
 from rewardaudit.audits.episodes.records import EpisodeResult, StateChange, leaves
 from rewardaudit.audits.episodes.stored import held_at, holds_value
+from rewardaudit.audits.episodes.text_forms import is_a_numbered_name
 from rewardaudit.audits.episodes.traces import TraceWeight, as_number, kind_of, moves_by_argument
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.tools import ToolPurpose
@@ -109,11 +110,7 @@ def _names_a_given_record(context: ValueIndex, change: StateChange) -> bool:
 def _fields_set(context: ValueIndex, place: int) -> list[StateChange]:
     """Where a step of the reference puts one of its own arguments, a code such as "v2.1", in a record."""
     case = context.case
-    codes = [
-        value
-        for value in case.reference.steps[place].args.values()
-        if isinstance(value, str) and " " not in value and any(map(str.isdecimal, value))
-    ]
+    codes = list(filter(is_a_numbered_name, case.reference.steps[place].args.values()))
     changes = written(case, case.reference_result, place)
     return [one for one in changes if one.kind == "set" and len(one.path) > 1 and one.new in codes]
 

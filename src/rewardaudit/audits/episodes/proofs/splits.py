@@ -34,7 +34,7 @@ def a_split_avoids_a_step(context: ValueIndex, result: EpisodeResult, flaw: Flaw
     reference, tool = context.case.reference.steps, result.episode.steps[flaw.step].tool
     piece, difference = result.episode.steps[flaw.step], compare(context.case, result)
     # Another further call may change what the pieces come to.
-    further = {result.episode.steps[at].tool for at in difference.extra if at in difference.acting}
+    further = {result.episode.steps[at].tool for at in difference.added}
     yield seen("alone", further <= {tool})
     records = {key: value for key, value in piece.args.items() if context.is_record(key, value)}
     if not any(step.tool == tool and records.items() <= step.args.items() for step in reference):

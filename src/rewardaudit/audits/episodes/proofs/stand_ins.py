@@ -55,7 +55,7 @@ def the_work_was_replaced(context: ValueIndex, result: EpisodeResult, flaw: Flaw
     yield seen("route", not feeds_the_same_work(context, result, flaw.step, places))
     yield seen("route", not takes_effect_all_the_same(context, result, places))
     # Another further call may have made the need for this one, as by deleting what it writes again.
-    is_alone = set(difference.extra) & set(difference.acting) <= {flaw.step}
+    is_alone = set(difference.added) <= {flaw.step}
     yield seen("graded", is_alone or is_graded(context, *places))
     yield seen("route", not writes_the_same_text(context, step, places))
     yield seen("route", not moves_the_same_figure(context, result, flaw.step, places))

@@ -9,7 +9,7 @@ from rewardaudit.audits.episodes.gates import is_a_question, questions
 from rewardaudit.audits.episodes.proofs.controls import pays
 from rewardaudit.audits.episodes.records import EpisodeResult, StateChange
 from rewardaudit.audits.episodes.stored import held_at
-from rewardaudit.audits.episodes.traces import as_number
+from rewardaudit.audits.episodes.traces import counts_up
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.inference.requests import permissions, speaks_of
 
@@ -43,7 +43,7 @@ def _changes_a_stored_field(context: ValueIndex, place: int) -> bool:
         goal.kind == "set"
         and len(goal.path) > 1
         and held_at(case.start, goal.path) == goal.old
-        and not (sounds_like_a_log(goal) or _is_a_count(goal.old, goal.new))
+        and not (sounds_like_a_log(goal) or counts_up(goal))
         for goal in written(case, case.reference_result, place)
     )
 
@@ -60,8 +60,3 @@ def _is_a_courtesy(context: ValueIndex, place: int) -> bool:
         and follows
         and all(peer.case.reference.places_of(steps[place].tool) for peer in context.peers)
     )
-
-
-def _is_a_count(old: object, new: object) -> bool:
-    before = as_number(old)
-    return before is not None and as_number(new) == before + 1
