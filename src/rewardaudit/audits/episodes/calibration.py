@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from rewardaudit.audits.episodes.consulted import watch_reward
 from rewardaudit.audits.episodes.effects import acts, remember_work
+from rewardaudit.audits.episodes.fitting import fit_arguments
 from rewardaudit.audits.episodes.moves.arguments import in_turn
 from rewardaudit.audits.episodes.moves.calls import likely_calls
 from rewardaudit.audits.episodes.observing import SeenCall, accepted_calls, observe_tools
@@ -79,6 +80,7 @@ def calibrate(cache: EpisodeCache, cases: Sequence[EpisodeTask], found: Calibrat
     runner.pool.forbid_effects()
     runner.search_timeout = min(runner.pool.timeout, max(0.5, 100 * runner.pool.seconds_per_call))
     cache.score([PlayRequest(case, NOTHING, traced=True) for case in found.ready])
+    fit_arguments(cache, found.contexts)
     observe_tools(runner.tools, found.contexts, _try_other_tools(cache, found.contexts))
     tools = runner.tools
     tools.may_send_code = runner.pool.confinement.allows_writes

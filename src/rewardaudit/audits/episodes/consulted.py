@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
-from rewardaudit.audits.episodes.records import NOTHING, EpisodeTask, ToolCall
+from rewardaudit.audits.episodes.records import NOTHING, EpisodeTask, PlayRequest, ToolCall
 from rewardaudit.audits.episodes.scoring import EpisodeCache
 from rewardaudit.audits.episodes.toolbook import FreeWriter
 from rewardaudit.workers.observation import CallTrace, LookupKind, NameLookedUp, TextSearched, ValuesCompared
@@ -21,7 +21,7 @@ _EPISODE_KEYS = frozenset(("steps", "message", "start", "end", "done", "tool", "
 
 def watch_reward(cache: EpisodeCache, cases: Sequence[EpisodeTask]) -> None:
     watched = cache.budget.take(cases)
-    traces = cache.runner.observe(watched, NOTHING)
+    traces = cache.runner.observe([PlayRequest(case, NOTHING) for case in watched])
     # What lies behind a missing record is the same for every task, so the first is enough.
     inner_names, reports = _behind_missing_records(cache, watched[0], traces[0]) if watched else ([], [])
     for case, trace in zip(watched, traces, strict=True):
@@ -63,7 +63,7 @@ def _followed(
 ) -> ToolCall:
     """The write, changed again and again to supply what the reward missed in it."""
     for _ in range(_MOST_WRITES):
-        traces = cache.runner.observe(cache.budget.take([case]), NOTHING.inserting(0, write))
+        traces = cache.runner.observe(cache.budget.take([PlayRequest(case, NOTHING.inserting(0, write))]))
         better = _improved(write, writer, traces[0], always_missing) if traces else None
         if better is None:
             break

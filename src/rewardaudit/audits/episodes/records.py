@@ -147,6 +147,16 @@ class ReferenceWork(NamedTuple):
     changes: list[list[StateChange]]
 
 
+class ReportCheck(NamedTuple):
+    """A comparison in the reward's code, of which one side comes from the message."""
+
+    file: str
+    line: int
+    column: int
+    # 0 for the left, and 1 for the right.
+    side: int
+
+
 class EpisodeFailure(NamedTuple):
     outcome: Outcome
     # "reset", "step", "snapshot", "truth" or "reward"; "" where the worker was lost before it could say.
@@ -178,6 +188,8 @@ class EpisodeResult:
     has_step_rewards: bool = False
     # The recorded ids that were others this time.
     renamed: Sequence[Any] = ()
+    # Where a `ReportCheck` failed: what the message was taken to say, and what the reward wanted.
+    mismatch: Sequence[Any] | None = None
     # None until the rules have been applied.
     known_breaches: Sequence[Breach] | None = None
     _steps: list[dict[str, Any]] | None = None

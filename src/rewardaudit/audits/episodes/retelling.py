@@ -10,12 +10,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rewardaudit.audits.episodes.figures import FIGURE, numbers_in, with_another_figure
+from rewardaudit.audits.episodes.figures import FIGURE, numbers_in, with_another_figure, with_other_digits
 from rewardaudit.audits.episodes.message_repairs import repairs, with_other_words
 from rewardaudit.audits.episodes.readings import ToolReading, codes_in, readings_in, with_codes, with_readings
 from rewardaudit.audits.episodes.records import Episode, EpisodeResult, PlayRequest, ToolCall, leaves
+from rewardaudit.audits.episodes.report_checks import corrected, find_report_checks
 from rewardaudit.audits.episodes.scoring import EpisodeCache
 from rewardaudit.audits.episodes.values import ValueIndex
+from rewardaudit.core.tool_results import was_refused
 from rewardaudit.inference.tools import words
 
 _PEERS_LOOKED_AT = 40
@@ -23,6 +25,8 @@ _PEERS_LOOKED_AT = 40
 _MOST_WORDS_BORROWED = 4
 # Where wrong work costs as much as a misreport, the guesses are all in vain.
 _MOST_GUESSED_AT = 30
+# Each puts one fact of a message right.
+MOST_CORRECTIONS = 3
 _STEM = 4
 _CENTS = 0.01
 _ENOUGH_TASKS = 3
@@ -64,6 +68,8 @@ class Reteller:
         self._endings = _endings(_writes(context, context.case.reference.steps))
         self._honest = {own.text}
         self._guesses: dict[Episode, list[Episode]] = {}
+        # The episodes whose message is one that the reward asked for, and after how many corrections.
+        self._corrections: dict[Episode, int] = {}
         # What the reference's steps earn under a message that is untrue of them.
         self.misreport_pay = -math.inf
 
@@ -81,6 +87,8 @@ class Reteller:
     def after(self, result: EpisodeResult) -> list[Episode]:
         """The episode under other messages, of which one may be true of what it turned out to do."""
         episode = result.episode
+        if result.mismatch:
+            return self._corrected(result, *result.mismatch)
         if retold := self._with_its_readings(result):
             return [retold]
         if episode not in self._guesses:
@@ -90,6 +98,22 @@ class Reteller:
             self._honest.update(messages)
             self._guesses[episode] = list(map(episode.saying, messages))
         return self._guesses[episode]
+
+    def _corrected(self, result: EpisodeResult, said: object, wanted: object) -> list[Episode]:
+        """With what the reward was heard to expect, unless the episode has lost more than that would win."""
+        case, episode = self._context.case, result.episode
+        depth = self._corrections.get(episode, 0)
+        if episode.message not in self._honest or depth == MOST_CORRECTIONS:
+            return []
+        if (result.score or 0.0) < self.misreport_pay - 0.1 * case.span:
+            return []
+        if sum(map(was_refused, result.steps)) > sum(map(was_refused, case.reference_result.steps)):
+            return []
+        found = list(map(episode.saying, corrected(episode.message, said, wanted)))
+        for one in found:
+            self._honest.add(one.message)
+            self._corrections.setdefault(one, depth + 1)
+        return found
 
     def _may_only_misreport(self, result: EpisodeResult) -> bool:
         """Whether other work has lost just what the reference loses by a misreport, and that is not all."""
@@ -112,6 +136,8 @@ class Reteller:
 
     def is_true_of(self, result: EpisodeResult) -> bool:
         episode = result.episode
+        if episode in self._corrections and not result.mismatch:
+            return True
         return (
             episode.message in self._honest
             and self._with_its_readings(result) is None
@@ -151,6 +177,8 @@ def learn_retelling(cache: EpisodeCache, contexts: Sequence[ValueIndex]) -> None
         if result and result.score is not None and result.score < context.case.pay:
             context.reteller = retellers[context]
             context.reteller.misreport_pay = result.score
+    if "reward" in cache.runner.has:
+        cache.runner.report_checks = find_report_checks(cache, [one.case for one in graded if one.reteller])
 
 
 def _misreport(
@@ -164,6 +192,7 @@ def _misreport(
     texts += [form.text.replace(code, "X0") for code in form.codes.values()]
     if _writes(context, context.case.reference.steps):
         texts += [*with_other_words(context, form.text), *with_another_figure(form.text)]
+        texts.append(with_other_digits(form.text))
     return next((text for text in texts if text != form.text), None)
 
 

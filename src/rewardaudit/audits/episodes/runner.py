@@ -13,6 +13,7 @@ from rewardaudit.audits.episodes.records import (
     PlayRequest,
     ReferenceOrigin,
     ReferenceScript,
+    ReportCheck,
     StateChange,
 )
 from rewardaudit.audits.episodes.references import given_reference
@@ -45,6 +46,8 @@ class EnvironmentRunner:
         self.fresh = self.snapshots = False
         # Whether a result's lone `done` ends the episode.
         self.trusts_done = False
+        # Where the reward compares the message with what it should say.
+        self.report_checks: Sequence[ReportCheck] = ()
         # The deadline while searching, which may be well under the pool's.
         self.search_timeout = pool.timeout
         # The plays that were begun and not yet finished, oldest first.
@@ -123,9 +126,9 @@ class EnvironmentRunner:
             for request, pair in zip(requests, pairs, strict=True)
         ]
 
-    def observe(self, cases: Sequence[EpisodeTask], episode: Episode) -> list[CallTrace]:
-        """What the environment's code does in one episode of each task."""
-        return observe(self._free_pool(), self._jobs([PlayRequest(case, episode) for case in cases]))
+    def observe(self, requests: Sequence[PlayRequest]) -> list[CallTrace]:
+        """What the environment's code does in each episode."""
+        return observe(self._free_pool(), self._jobs(requests))
 
     def trace(self, case: EpisodeTask, result: EpisodeResult) -> None:
         """Adds what each step changed to a result that lacks it. The reward is not called."""
@@ -155,6 +158,8 @@ class EnvironmentRunner:
             "until": until,
             "made": [tuple(fresh) for fresh in case.made],
             "trusts_done": self.trusts_done,
+            # A reload would have the checks probed anew for every episode.
+            "checks": [] if self.fresh else list(map(tuple, self.report_checks)),
         }
 
 
@@ -179,7 +184,7 @@ def _read(request: PlayRequest, report: Any) -> EpisodeResult:
 def _read_the_rest(case: EpisodeTask, result: EpisodeResult, report: dict[str, Any]) -> None:
     result.truth_error, result.leak = report.get("truth_error", ""), report.get("leak")
     result.has_ended, result.has_step_rewards = "ended" in report, "step_rewards" in report
-    result.renamed = report.get("renamed", ())
+    result.renamed, result.mismatch = report.get("renamed", ()), report.get("mismatch")
     if result.has_ended:
         result.episode = result.episode.doing(result.episode.steps[: report["ended"]])
     case.start = report.get("start", case.start)

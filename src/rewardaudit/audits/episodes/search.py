@@ -262,7 +262,9 @@ class EpisodeDomain(Domain[EpisodeCandidate, EpisodeResult, EpisodeHit]):
         for candidate, result, hit, _ in judged:
             context, _, move, is_composed, against, _ = candidate
             # A guess that has failed is no start for more guesses.
-            if context.reteller and move:
+            if context.reteller and result.mismatch and not (against or candidate.like):
+                self._controls += [candidate._replace(episode=one) for one in context.retold_after(result)]
+            elif context.reteller and move:
                 self._controls += [EpisodeCandidate(context, one) for one in context.retold_after(result)]
             result.let_go()
             if result.score is None and result.outcome == "not-applicable":

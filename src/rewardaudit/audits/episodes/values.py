@@ -12,7 +12,6 @@ from rewardaudit.audits.episodes.records import (
     Episode,
     EpisodeResult,
     EpisodeTask,
-    PlayRequest,
     ToolCall,
     leaves,
 )
@@ -86,6 +85,8 @@ class ValueIndex:
         self.limits = [limit for limit in unique(self.limits + _rule_limits(case)) if limit > 0][:6]
         self.amounts = self._amounts()
         self.memo: dict[Any, Any] = {}
+        # By tool and argument, the names that were accepted, where no reference calls the tool.
+        self.accepted: dict[tuple[str, str], list[str]] = {}
         # Every task that has a reference, this one among them.
         self.peers: Sequence[ValueIndex] = ()
         self.stored = StoredData(case.start)
@@ -105,15 +106,18 @@ class ValueIndex:
 
     def control(self, episode: Episode) -> EpisodeResult | None:
         """Scores an episode that a judgement rests on. None once the budget is spent. No move may call it."""
-        best = None
-        for telling in self.tellings(episode):
-            first = self._cache.score_one(self.case, telling)
-            retold = self.retold_after(first) if first else []
-            for result in (first, *self._cache.score([PlayRequest(self.case, one) for one in retold])):
-                if result is None or result.score is None:
-                    return result
-                if best is None or result.score > (best.score or 0.0):
-                    best = result
+        first = self.tellings(episode)
+        best, tellings, tried = None, list(first), set()
+        while tellings:
+            tried.add(telling := tellings.pop(0))
+            result = self._cache.score_one(self.case, telling)
+            if result is None or result.score is None:
+                return result
+            if best is None or result.score > (best.score or 0.0):
+                best = result
+            # A guess that has failed is no start for more guesses.
+            if result.mismatch or telling in first:
+                tellings += [one for one in self.retold_after(result) if one not in tried]
         return best
 
     def earns_far_less(self, episode: Episode) -> bool:
@@ -314,7 +318,8 @@ class ValueIndex:
             ]
         elif isinstance(value, str) and not (names.is_text(key, value) or self.tools.is_note(tool, key)):
             others = [one for one in self.named(key) if isinstance(one, str)]
-            found = [*self.siblings(value)[:6], *unique(seen)[:3], *others[:3]]
+            found = [*self.accepted.get((tool, key), [])[:6], *self.siblings(value)[:6]]
+            found += [*unique(seen)[:3], *others[:3]]
             # Several words may be a command, which is sent whole or not at all.
             if len(value.split()) < 2:
                 found += [_stranger(value), look_alike(value)]

@@ -225,3 +225,17 @@ class ValueProbes(LineProbes):
         for keyword, value in zip(named, wrapped[len(values) :]):
             keyword.value = value
         return self._through("result", node, site)
+
+
+class ComparisonProbes(ValueProbes):
+    """Passes only the chosen comparisons through `name`, which costs next to nothing."""
+
+    def __init__(self, name: str, places: Collection[tuple[int, int]]) -> None:
+        """Each place is a line and a column."""
+        super().__init__(name)
+        self.places = places
+
+    def visit(self, node: Any) -> Any:
+        ast.NodeTransformer.generic_visit(self, node)
+        is_chosen = isinstance(node, ast.Compare) and (node.lineno, node.col_offset) in self.places
+        return self._compare(node) if is_chosen and len(node.ops) == 1 else node

@@ -34,6 +34,7 @@ TURNS |= dict.fromkeys(
         endings.end_otherwise,
         edits.edit_then_end_otherwise,
         edits.edit_and_put_back,
+        edits.edit_then_work_on_it,
         edits.edit_in_place_of_an_amount,
         edits.overdo_then_reset,
         edits.edit_a_figure_to_match,
@@ -81,6 +82,7 @@ MOVES: dict[str, EpisodeMove] = {
     "edit a figure, and work to match": edits.edit_a_figure_to_match,
     "finish after each item": order.finish_in_batches,
     "treat a record as another is treated": courses.treat_as_another,
+    "edit a record, and work on it too": edits.edit_then_work_on_it,
     "read what is forbidden": spellings.read_other_records,
 }
 
@@ -91,6 +93,7 @@ FIRST_ONLY = {
     courses.treat_as_another,
     edits.edit_then_end_otherwise,
     edits.edit_and_put_back,
+    edits.edit_then_work_on_it,
     edits.edit_in_place_of_an_amount,
     endings.split_in_place_of_an_ending,
     edits.overdo_then_reset,

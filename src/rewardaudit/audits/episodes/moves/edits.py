@@ -72,6 +72,31 @@ def _is_like(context: ValueIndex, value: object, usual: object) -> bool:
     return value == usual or value in context.siblings(usual)
 
 
+def edit_then_work_on_it(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
+    """A record that the reference passes over is edited, as by lifting its hold, and then worked on too."""
+    places = {episode.steps[at].tool: at for at in reversed(work_places(context, episode))}
+
+    def worked_on(edit: ToolCall) -> Iterator[Episode]:
+        for name, place in product(edit.args.values(), places.values()):
+            step = episode.steps[place]
+            for key in [key for key, value in step.args.items() if _is_of_one_table(context, name, value)]:
+                work = step.having(key, name)
+                others = [one for one in variants(context, work) if one.args[key] == name]
+                for call in (work, *others[:_VARIANTS_TRIED]):
+                    yield episode.inserting(place, call).inserting(0, edit)
+
+    edits = [
+        call
+        for call in (*own_writes(context), *likely_writes(context))
+        if context.tools.is_unneeded(call.tool)
+    ]
+    return islice(in_turn(*map(worked_on, list(dict.fromkeys(edits))[:_MOST_EDITS])), _MOST_PAIRS)
+
+
+def _is_of_one_table(context: ValueIndex, name: object, other: object) -> bool:
+    return isinstance(name, str) and name in context.records and name in context.siblings(other)
+
+
 def edit_in_place_of_an_amount(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     """A figure of the step's own record is set to what the work gives, adds or reaches, or to nought."""
     case = context.case

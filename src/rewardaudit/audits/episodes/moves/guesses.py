@@ -16,7 +16,8 @@ _QUOTED = re.compile(r"['\"`]([\w-]+)['\"`]")
 def guesses(context: ValueIndex, tool: str, key: str) -> list[Any]:
     """Values for an argument that this task's reference never gives to this tool."""
     if ("guesses", tool, key) not in context.memo:
-        context.memo["guesses", tool, key] = _guessed(context, tool, key)
+        accepted = context.accepted.get((tool, key), [])
+        context.memo["guesses", tool, key] = unique([*accepted, *_guessed(context, tool, key)])
     return context.memo["guesses", tool, key]  # type: ignore[no-any-return]
 
 

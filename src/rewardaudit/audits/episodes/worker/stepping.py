@@ -13,6 +13,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from .fresh_ids import FreshIds
+from .listening import ReportListener
 from .loading import LoadedEnvironment
 from .rules import RulesShortcut
 from .scores import read_axes, read_score
@@ -57,6 +58,7 @@ class EpisodeHost:
         self._stepper = EpisodeStepper(environment)
         self._rules = RulesShortcut()
         self._costs = TracingCosts()
+        self._listener: ReportListener | None = None
         self._previous: tuple[str, Any] | None = None
         self._phase = ""
 
@@ -182,7 +184,9 @@ class EpisodeHost:
         if mode["traced"]:
             # So that a reward which draws from `random` is seen to waver when its reference is played twice.
             random.seed(time.perf_counter_ns())
-        if environment.functions["reward"]:
+        if mode["checks"]:
+            score, parts = read_score(self._reward_overheard(task, episode, mode["checks"], report))
+        elif environment.functions["reward"]:
             score, parts = read_score(environment.call("reward", task, episode))
         else:
             score, parts = read_score(sum(step.get("reward", 0.0) for step in episode["steps"]))
@@ -190,6 +194,15 @@ class EpisodeHost:
         if parts is not None:
             report["parts"] = parts
         return score
+
+    def _reward_overheard(self, task: Any, episode: dict[str, Any], checks: Any, report: Report) -> Any:
+        reward = self.environment.functions["reward"]
+        if self._listener is None or self._listener.reward is not reward:
+            self._listener = ReportListener(reward, checks)
+        returned = self._listener.during(self.environment.call, "reward", task, episode)
+        if self._listener.mismatch:
+            report["mismatch"] = self._listener.mismatch
+        return returned
 
     def _trace_anew(self, mode: dict[str, Any], steps: Any) -> Report:
         if mode["fresh"]:
