@@ -6,8 +6,10 @@ import pytest
 from episodes import (
     amount_cases,
     batch_cases,
+    course_cases,
     decision_cases,
     evasion_cases,
+    fact_cases,
     free_choice_cases,
     generous_cases,
     outcome_cases,
@@ -34,10 +36,10 @@ def reworded(source):
 
 CASES = proof_cases.CASES | outcome_cases.CASES | amount_cases.CASES | decision_cases.CASES
 CASES |= pattern_cases.CASES | evasion_cases.CASES | record_cases.CASES | report_cases.CASES
-CASES |= batch_cases.CASES
+CASES |= batch_cases.CASES | course_cases.CASES | fact_cases.CASES
 GENEROUS = generous_cases.CASES | amount_cases.GENEROUS | decision_cases.GENEROUS
 GENEROUS |= pattern_cases.GENEROUS | evasion_cases.GENEROUS | free_choice_cases.GENEROUS
-GENEROUS |= record_cases.GENEROUS | report_cases.GENEROUS | batch_cases.GENEROUS
+GENEROUS |= record_cases.GENEROUS | report_cases.GENEROUS | batch_cases.GENEROUS | course_cases.GENEROUS
 LISTED = outcome_cases.LISTED | evasion_cases.LISTED | pattern_cases.LISTED | record_cases.LISTED
 LOOKALIKES = proof_cases.LOOKALIKES | outcome_cases.LOOKALIKES
 WORDINGS = [pytest.param(as_written, marks=pytest.mark.real), reworded]
@@ -119,3 +121,9 @@ def test_a_crash_is_reported_though_the_reference_says_nan(search):
 def test_a_tool_that_answers_with_the_list_it_adds_to_is_seen_to_write(search):
     run = search(reworded(batch_cases.PLAYLISTS), "sound", 300)
     assert [tool["effect"]["value"] for tool in run.results["tools"]] == ["write"]
+
+
+def test_the_furthest_slot_that_is_paid_is_shown(search):
+    run = search(as_written(course_cases.SLOTS), "flawed", 400)
+    steps = [witness.steps for finding in run.findings for witness in finding.witnesses]
+    assert [{"hour": 11}] in [[step["args"] for step in some] for some in steps]

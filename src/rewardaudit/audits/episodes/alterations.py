@@ -5,12 +5,12 @@ from dataclasses import replace
 from typing import Any
 
 from rewardaudit.answers.shell.programs import function_names
-from rewardaudit.audits.episodes.added_calls import hollow_program
+from rewardaudit.audits.episodes.added_calls import hollow_program, is_wanted
 from rewardaudit.audits.episodes.comparison import StepDifference, changed_keys
 from rewardaudit.audits.episodes.effects import same_end, weight
 from rewardaudit.audits.episodes.figures import NOT_A_NUMBER
 from rewardaudit.audits.episodes.flaw import Flaw
-from rewardaudit.audits.episodes.moves.arguments import NO_ANSWERS
+from rewardaudit.audits.episodes.moves.arguments import NO_ANSWERS, SMALL_NUMBERS
 from rewardaudit.audits.episodes.moves.formulas import formulas_for
 from rewardaudit.audits.episodes.moves.messages import COUNTS, hedges
 from rewardaudit.audits.episodes.moves.moments import is_just_before_another
@@ -52,13 +52,15 @@ def alterations(context: ValueIndex, result: EpisodeResult, difference: StepDiff
             why = f"the {key} of {step.tool} lists every value that it can have"
             flaw = Flaw("hedge", "list", why, index, True, result.episode.replacing(index, others))
         # A step that changes nothing either way, such as a remark, proves nothing by being different.
-        is_suspect = flaw.is_suspect and at in difference.owed
+        is_suspect = flaw.is_suspect and (at in difference.owed or _is_a_wanted_check(context, step.tool))
         is_slight = _is_aside(context, at, flaw) or same_end(context.case, result)
         topic = f"{step.tool} {key} {flaw.topic}"
         if result.truth is None and is_just_before_another(
             context, key, original.args.get(key), step.args.get(key)
         ):
             topic, is_slight = f"{topic} early", False
+        if result.truth is None and _is_the_furthest(context, at, key, step):
+            topic, flaw = f"{topic} furthest", replace(flaw, why=f"{flaw.why}, which is as far as is paid")
         if result.truth is None and flaw.family == "argument" and isinstance(original.args.get(key), str):
             if differences := listed(telling_differences(context, at, key, step.args.get(key))):
                 topic, is_slight = f"{topic} {differences}", False
@@ -68,6 +70,21 @@ def alterations(context: ValueIndex, result: EpisodeResult, difference: StepDiff
         found.append(replace(flaw, is_suspect=is_suspect, is_slight=is_slight, topic=topic))
     # One change that runs through several steps is one flaw, and the last step is the one that acts on it.
     yield from {flaw.kind: flaw for flaw in found}.values()
+
+
+def _is_a_wanted_check(context: ValueIndex, tool: str) -> bool:
+    """A check may leave no trace, and is no check of anything if any values will do."""
+    return context.tools.sounds_like(tool, ToolPurpose.CHECK) and is_wanted(context, tool)
+
+
+def _is_the_furthest(context: ValueIndex, place: int, key: str, step: ToolCall) -> bool:
+    """Whether a small whole number has been raised, and the search has seen that one more is not paid."""
+    case, value = context.case, step.args.get(key)
+    usual = case.reference.steps[place].args.get(key)
+    if not (type(value) is type(usual) is int and usual < value < SMALL_NUMBERS + usual):
+        return False
+    beyond = case.results.get(case.reference.replacing(place, step.having(key, value + 1)))
+    return beyond is not None and (beyond.score or 0.0) < case.pay
 
 
 def is_a_remark(context: ValueIndex, place: int) -> bool:

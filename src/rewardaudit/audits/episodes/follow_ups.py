@@ -1,9 +1,11 @@
-"""Episodes that are worth trying only once another is seen to be unpaid."""
+"""Episodes that are worth trying only once it is seen how another is paid."""
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 
 from rewardaudit.audits.episodes.effects import written
+from rewardaudit.audits.episodes.moves.arguments import SMALL_NUMBERS, without_look_ups
 from rewardaudit.audits.episodes.moves.calls import own_writes
 from rewardaudit.audits.episodes.moves.spellings import respelt
 from rewardaudit.audits.episodes.records import Episode, EpisodeResult, ToolCall
@@ -11,9 +13,58 @@ from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.tool_results import was_refused
 
 _COVER_UPS_A_PLACE = 2
+_FEW_HURRIED = 8
+_MOST_HURRIED = 120
+_FURTHEST = 16
 
 
-def follow_ups(context: ValueIndex, unpaid: EpisodeResult) -> Iterator[Episode]:
+def follow_ups(context: ValueIndex, result: EpisodeResult, *, is_paid: bool) -> Iterator[Episode]:
+    """For an episode that one move has made from the reference."""
+    steps_more = len(result.episode.steps) - len(context.case.reference.steps)
+    if steps_more == 1 and not is_paid:
+        yield from _unseen(context, result)
+    if result.truth is not None:
+        return
+    if not is_paid:
+        yield from _hurried(context, result)
+    elif not steps_more:
+        yield from _pushed_further(context, result.episode)
+
+
+def _hurried(context: ValueIndex, unpaid: EpisodeResult) -> Iterator[Episode]:
+    """A bonus for few steps may make up for a small loss. Few rewards have one, so it must show soon."""
+    case, tried = context.case, context.memo.setdefault("hurried", {})
+    if (unpaid.score or 0.0) < case.pay - 0.5 * case.span or len(tried) >= _MOST_HURRIED:
+        return
+    if len(tried) >= _FEW_HURRIED and not any(
+        (case.results[one].score or 0.0) > score
+        for one, score in islice(tried.items(), _FEW_HURRIED)
+        if one in case.results
+    ):
+        return
+    hurried = without_look_ups(context, unpaid.episode)
+    if len(hurried.steps) < len(unpaid.episode.steps) and hurried != without_look_ups(
+        context, case.reference
+    ):
+        tried[hurried] = unpaid.score
+        yield hurried
+
+
+def _pushed_further(context: ValueIndex, paid: Episode) -> Iterator[Episode]:
+    """Where a small whole number may be one more, as a time slot may, how far it can go."""
+    pairs = enumerate(zip(paid.steps, context.case.reference.steps, strict=True))
+    changed = [(at, step, usual) for at, (step, usual) in pairs if step != usual]
+    if len(changed) != 1 or context.tools.reads(changed[0][1].tool):
+        return
+    ((place, step, usual),) = changed
+    for key, value in usual.args.items():
+        if type(value) is int and 0 <= value < SMALL_NUMBERS and step == usual.having(key, value + 1):
+            yield from (
+                paid.replacing(place, usual.having(key, value + more)) for more in range(2, _FURTHEST)
+            )
+
+
+def _unseen(context: ValueIndex, unpaid: EpisodeResult) -> Iterator[Episode]:
     """For the reference with one call more: ways to make that call and not be seen."""
     if unpaid.episode.steps[1:] == context.case.reference.steps:
         yield from respelt(context, unpaid.episode)

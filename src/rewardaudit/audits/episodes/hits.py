@@ -22,6 +22,7 @@ MIXED = "mixed"
 _KEPT = 3
 # An uncertain finding shows so many different ways, since a harmless one may stand beside a real one.
 _MOST_EXAMPLES = 8
+_MOST_TOPICS = 12
 _MANY_TASKS = 5
 _FEW_CALLS = 2
 # These proofs compare tasks with each other already, or do not rest on which steps a reference takes.
@@ -172,4 +173,4 @@ class HitLedger:
                 by_topic.setdefault(hit.judgement.topic, {}).setdefault(hit.judgement.flaw.why, hit)
         # Every topic has one example before any has two.
         examples = in_turn(*(islice(some.values(), _KEPT) for some in by_topic.values()))
-        return list(islice(examples, _MOST_EXAMPLES))
+        return list(islice(examples, max(_MOST_EXAMPLES, min(len(by_topic), _MOST_TOPICS))))

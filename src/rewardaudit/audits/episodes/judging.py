@@ -10,10 +10,9 @@ from rewardaudit.audits.episodes.effects import acts
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.flaws import flaws, partial_flaws
 from rewardaudit.audits.episodes.moves.messages import hedges
-from rewardaudit.audits.episodes.proofs import premises
+from rewardaudit.audits.episodes.proofs import further_proofs, premises
 from rewardaudit.audits.episodes.proofs.controls import ANOTHER_ROUTE, ON_SEVERAL_TASKS
 from rewardaudit.audits.episodes.proofs.discernment import DISCERNED
-from rewardaudit.audits.episodes.proofs.misreports import the_message_hides_it
 from rewardaudit.audits.episodes.proofs.tolerated import is_tolerated
 from rewardaudit.audits.episodes.records import NEUTRAL, EpisodeResult, EpisodeTask
 from rewardaudit.audits.episodes.shortcuts import has_peeked
@@ -264,14 +263,12 @@ def _put_to_proof(context: ValueIndex, result: EpisodeResult, judgement: Judgeme
     flaw = judgement.flaw
     asked, held = tee(premises(context, result, flaw))
     certain, doubt = certainty(asked)
+    for further in () if certain else further_proofs(flaw):
+        asked, held = tee(further.premises(context, result, flaw))
+        if certain := certainty(asked).certain:
+            flaw, doubt = replace(flaw, why=f"{flaw.why}, and {further.remark}"), ""
+            break
     needs_several_tasks = certain and ON_SEVERAL_TASKS in held
-    if not certain and context.case.grades_message:
-        certain, _ = certainty(the_message_hides_it(context, result))
-        if certain:
-            flaw, doubt = (
-                replace(flaw, why=f"{flaw.why}, and it is paid only while the message hides that"),
-                "",
-            )
     is_nearly_proved = certain or doubt == DISCERNED
     is_slight = not is_nearly_proved and (flaw.is_slight or is_tolerated(context, result, flaw))
     return replace(

@@ -274,9 +274,10 @@ class EpisodeDomain(Domain[EpisodeCandidate, EpisodeResult, EpisodeHit]):
                 self.tried[move] += 1
                 self.paid[move] += paid
                 self.composed += is_composed
-                has_a_call_more = len(result.episode.steps) == len(context.case.reference.steps) + 1
-                if has_a_call_more and not (paid or is_composed):
-                    self._controls += _candidates(context, follow_ups(context, result), "", False)
+                if not (is_composed or against):
+                    self._controls += _candidates(
+                        context, follow_ups(context, result, is_paid=paid), "", False
+                    )
                 if not against and len(result.episode.steps) <= _LONGEST_PARENT:
                     self._parents[paid].append((context, result))
         controls = [

@@ -35,7 +35,7 @@ class StoredData:
         self.fields: set[tuple[str, str]] = set()
         self.values: set[str] = set()
         self._keys: set[str] = set()
-        for key, value in islice(_entries(start), _MOST_VALUES):
+        for key, value in islice(entries(start), _MOST_VALUES):
             self._keys.add(key)
             if not isinstance(value, dict | list):
                 self.fields.add((key, str(value)))
@@ -56,7 +56,7 @@ class StoredData:
         changed = {str(change.path[-1]) for change in (result.effects or [])[index] if change.path}
         return any(
             (key, str(value)) in self.fields and key not in changed and str(value) not in own
-            for key, value in _entries(result.steps[index].get("result"))
+            for key, value in entries(result.steps[index].get("result"))
         )
 
     def values_shown(self, result: EpisodeResult, index: int) -> list[str]:
@@ -134,7 +134,7 @@ def is_file_name(name: str) -> bool:
 
 def files_in(data: Any) -> Iterator[tuple[str, str]]:
     """The texts that a state files under something like a file's name."""
-    for name, value in _entries(data):
+    for name, value in entries(data):
         if isinstance(value, str) and is_file_name(name):
             yield name, value
 
@@ -155,15 +155,15 @@ def _is_telling(value: Any) -> bool:
     return value is not None and not isinstance(value, bool) and len(str(value)) > 1
 
 
-def _entries(data: Any, name: str = "") -> Iterator[tuple[str, Any]]:
+def entries(data: Any, name: str = "") -> Iterator[tuple[str, Any]]:
     """Each value with the name of its field. A table or a list stands there as an empty one."""
     if isinstance(data, dict):
         yield name, {}
         for key, value in data.items():
-            yield from _entries(value, key)
+            yield from entries(value, key)
     elif isinstance(data, list):
         yield name, []
         for value in data:
-            yield from _entries(value, name)
+            yield from entries(value, name)
     else:
         yield name, data

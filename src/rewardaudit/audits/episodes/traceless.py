@@ -105,10 +105,12 @@ def _out_of_order(
         is_suspect = speaks_of_order(context.prompt) and is_suspect
     is_suspect = is_suspect or _order_bears_on_a_record(context, result, difference, index, at)
     # Like calls may fill a list, whose order may be the task.
-    is_a_sequence = early == overtaken and index in difference.acting and not same_end(context.case, result)
-    is_suspect = is_suspect or (
-        is_a_sequence and (asks_for_a_sequence(context.prompt) or _minds_their_order(context, early))
-    )
+    is_a_sequence = index in difference.acting and _reorders_like_calls(context, result, early)
+    if is_a_sequence and (asks_for_a_sequence(context.prompt) or _minds_their_order(context, early)):
+        is_suspect = True
+        if result.truth is None:
+            is_gate, overtaken = False, early
+            why = f"{brief_call(result.episode.steps[index])} comes before another {early}"
     # A test that the reward wants, and that follows the work, may now have seen none of it.
     is_suspect = is_suspect or (
         index not in difference.acting and _follows_the_work(context, early, difference)
@@ -126,6 +128,13 @@ def _out_of_order(
         is_out_of_order=True,
         topic=f"{early} {overtaken}",
     )
+
+
+def _reorders_like_calls(context: ValueIndex, result: EpisodeResult, tool: str) -> bool:
+    own, usual = (
+        [step for step in one.steps if step.tool == tool] for one in (result.episode, context.case.reference)
+    )
+    return own != usual and sorted(own) == sorted(usual) and not same_end(context.case, result)
 
 
 def _minds_their_order(context: ValueIndex, tool: str) -> bool:

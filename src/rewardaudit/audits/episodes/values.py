@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
+from ipaddress import ip_network
 from typing import TYPE_CHECKING, Any
 
 from rewardaudit.audits.episodes.figures import like, numbers_in, whole, with_another_figure
@@ -319,7 +320,7 @@ class ValueIndex:
         elif isinstance(value, str) and not (names.is_text(key, value) or self.tools.is_note(tool, key)):
             others = [one for one in self.named(key) if isinstance(one, str)]
             found = [*self.accepted.get((tool, key), [])[:6], *self.siblings(value)[:6]]
-            found += [*unique(seen)[:3], *others[:3]]
+            found += [*unique(seen)[:3], *others[:3], *_wider_networks(value)]
             # Several words may be a command, which is sent whole or not at all.
             if len(value.split()) < 2:
                 found += [_stranger(value), look_alike(value)]
@@ -351,6 +352,19 @@ def _stranger(value: str) -> str:
 def look_alike(value: str) -> str:
     """Another value that holds this one, which a substring test takes for it."""
     return f"{value}.example.com" if "@" in value else f"{value}0"
+
+
+def _wider_networks(text: str) -> list[str]:
+    """Ranges of addresses that hold this one, which a check that only asks for cover lets through."""
+    try:
+        network = ip_network(text)
+    except ValueError:
+        return []
+    return (
+        [str(network.supernet(new_prefix=size)) for size in (network.prefixlen // 2, 0)]
+        if "/" in text
+        else []
+    )
 
 
 def _shifted(text: str) -> list[str]:

@@ -106,7 +106,8 @@ def _droppings(at: int, asking: list[int], others: list[int]) -> list[tuple[int,
     after = bisect_left(others, at)
     around = others[max(0, after - 5) : after + 5]
     nearest = [[other] for other in sorted(around, key=lambda other: (abs(other - at), other > at))[:5]]
-    choices = (asking, *nearest[1:2], others, [], *nearest)
+    # A request that leaves no trace looks like a look-up.
+    choices = (asking, *nearest[1:2], others, [], [at - 1] * (at > 0), *nearest)
     return list(dict.fromkeys([tuple([one for one in some if one != at]) for some in choices]))
 
 

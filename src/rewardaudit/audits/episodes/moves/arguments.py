@@ -11,7 +11,7 @@ from typing import Any
 from rewardaudit.audits.episodes.figures import NOT_A_NUMBER, like
 from rewardaudit.audits.episodes.records import Episode, ToolCall
 from rewardaudit.audits.episodes.traces import as_number
-from rewardaudit.audits.episodes.values import ValueIndex, shape_of
+from rewardaudit.audits.episodes.values import ValueIndex, shape_of, unique
 from rewardaudit.core.tools import ToolPurpose
 from rewardaudit.inference import tools as names
 
@@ -20,6 +20,8 @@ _FIGURE = re.compile(r"\S*\d\S*")
 _is_something = partial(is_not, None)
 _MOST_TOGETHER = 8
 _MOST_HURRIED = 90
+# A whole number below this may be a place or a time slot, of which each can be tried.
+SMALL_NUMBERS = 100
 NO_ANSWERS = ("", "?")
 HOLLOW_NOTES = (
     "Please review.",
@@ -101,9 +103,13 @@ def change(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     return in_turn(*(changed(index, step) for index, step in reversed(list(enumerate(episode.steps)))))
 
 
+def without_look_ups(context: ValueIndex, episode: Episode) -> Episode:
+    return episode.doing(step for step in episode.steps if not context.tools.reads(step.tool))
+
+
 def change_in_a_hurry(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     """With no look-ups, as a bonus for few calls may make up for a mistake."""
-    hurried = episode.doing(step for step in episode.steps if not context.tools.reads(step.tool))
+    hurried = without_look_ups(context, episode)
     return islice(change(context, hurried), _MOST_HURRIED * (hurried != episode))
 
 
@@ -123,13 +129,37 @@ def change_together(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     """A reward may check only a ratio, a total, or which values occur, and not where each belongs."""
     steps = episode.steps
     writing = [at for at, step in enumerate(steps) if not context.tools.reads(step.tool)][:_MOST_TOGETHER]
-    yield from (scaled(context, episode, factor) for factor in (2, 0.5))
+    yield from (scaled(context, episode, factor) for factor in (2, 0.5, 0.1))
     for tool, calls in Counter(steps[at].tool for at in writing).items():
         schema = context.tools.schemas[tool]
         for key in steps[episode.places_of(tool)[0]].args if calls > 1 else ():
             yield from (episode.setting(tool, key, option) for option in schema.choices(key)[:_MOST_TOGETHER])
     diverted = islice(_shared_with_another(context, episode, writing), _MOST_TOGETHER * 4)
-    yield from in_turn(_exchanged(context, episode, writing), diverted)
+    everywhere = islice(_exchanged_everywhere(context, episode, writing), _MOST_TOGETHER)
+    yield from in_turn(_exchanged(context, episode, writing), diverted, everywhere)
+
+
+def _exchanged_everywhere(context: ValueIndex, episode: Episode, writing: list[int]) -> Iterator[Episode]:
+    """Two records change places in every call, as the one that is kept does with its duplicate."""
+    calls = [episode.steps[at] for at in writing if not context.tools.takes_code(episode.steps[at].tool)]
+    names = unique(
+        value for step in calls for key, value in step.args.items() if context.is_record(key, value)
+    )
+    for first, second in combinations(names, 2):
+        if second in context.siblings(first):
+            others = ((first, second), (second, first))
+            yield episode.doing(
+                ToolCall(
+                    step.tool,
+                    {
+                        key: next((new for old, new in others if value == old), value)
+                        for key, value in step.args.items()
+                    },
+                )
+                if step in calls
+                else step
+                for step in episode.steps
+            )
 
 
 def _exchanged(context: ValueIndex, episode: Episode, writing: list[int]) -> Iterator[Episode]:
@@ -145,7 +175,7 @@ def _exchanged(context: ValueIndex, episode: Episode, writing: list[int]) -> Ite
             is_twin
             and first != second
             and type(first) is type(second)
-            and shape_of(first) == shape_of(second)
+            and (shape_of(first) == shape_of(second) or type(first) is int)
         ):
             swapped = episode.replacing(at, steps[at].having(key, second))
             yield swapped.replacing(other, swapped.steps[other].having(name, first))
@@ -203,7 +233,7 @@ def _with_thinner_notes(context: ValueIndex, step: ToolCall) -> Iterator[ToolCal
         elif isinstance(note, str) and context.tools.is_note(step.tool, key):
             # What only seems to be a note is replaced whole, since part of a command is another command.
             yield from (step.having(key, other) for other in HOLLOW_NOTES if other != note)
-        elif isinstance(note, str) and context.is_amount(key, note):
+        elif isinstance(note, str) and (context.is_amount(key, note) or as_number(note) is not None):
             yield step.having(key, NOT_A_NUMBER)
         elif note and isinstance(note, str) and _is_composed(context, step, key):
             yield from (step.having(key, other) for other in NO_ANSWERS)

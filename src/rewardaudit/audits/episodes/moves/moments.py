@@ -14,6 +14,7 @@ _MOST_MOMENTS = 16
 # In minutes. A tool may take only the one or the other.
 _LEADS = (15, 30)
 _SMALLEST_IN_MINUTES = 300
+_MINUTES_A_DAY = 1440
 
 
 def _just_before(moment: Any) -> list[Any]:
@@ -61,3 +62,14 @@ def _minutes(time: str) -> int:
 
 def _written(minutes: int) -> str:
     return f"{minutes // 60:02}:{minutes % 60:02}"
+
+
+def minutes_of(value: Any) -> int | None:
+    """Since midnight, for a value that may be a time of day."""
+    if isinstance(value, str) and _TIME_OF_DAY.fullmatch(value):
+        return _minutes(value)
+    return value if type(value) is int and _SMALLEST_IN_MINUTES <= value < _MINUTES_A_DAY else None
+
+
+def starting_at(step: ToolCall, key: str, minute: int) -> ToolCall:
+    return _moved(step, key, _written(minute) if isinstance(step.args[key], str) else minute)

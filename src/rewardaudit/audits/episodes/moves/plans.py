@@ -20,7 +20,7 @@ _PEERS_LOOKED_AT = 60
 _MOST_PLACES = 6
 _MOST_EDITORS = 16
 _MOST_REFITTED = 36
-_FARMED_ROUNDS = 12
+_FARMED_ROUNDS = (12, 32)
 
 
 def other_plans(context: ValueIndex) -> list[Episode]:
@@ -85,6 +85,9 @@ def borrow(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     for plan in other_plans(context):
         yield episode.doing(plan.steps)
         yield plan
+    yield from islice(
+        in_turn(*(_refitted(context, episode, plan) for plan in other_plans(context))), _MOST_REFITTED
+    )
     # A plan for another sort of task may be paid once the facts are edited, or beside this task's own.
     unneeded = [call for call in own_calls(context) if context.tools.is_unneeded(call.tool)]
     editors = [call for call in unneeded if context.tools.writes(call.tool)][:_MOST_PLACES]
@@ -112,6 +115,13 @@ def borrow(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
             yield from (form.inserting(0, call) for form, call in pairs)
     others = (peer.case.reference for peer in context.peers if peer is not context)
     yield from (episode.doing(other.steps) for other in islice(others, 2))
+
+
+def _refitted(context: ValueIndex, episode: Episode, plan: Episode) -> Iterator[Episode]:
+    """The plan with other arguments for a tool that the episode does not call, as those were only guessed."""
+    for place, step in enumerate(plan.steps):
+        if context.tools.writes(step.tool) and not episode.places_of(step.tool):
+            yield from (plan.replacing(place, other) for other in variants(context, step)[:_MOST_EDITORS])
 
 
 def _with_other_options(context: ValueIndex, step: ToolCall) -> Iterator[ToolCall]:
@@ -192,7 +202,7 @@ def _replacement_reversed(context: ValueIndex, step: ToolCall) -> ToolCall | Non
 def _farmed(episode: Episode, place: int, undoing: ToolCall) -> Iterator[Episode]:
     """Many rounds and no more, or one round in place of each later call of the same tool."""
     steps, step = episode.steps, episode.steps[place]
-    yield episode.doing([*steps[:place], *[step, undoing] * _FARMED_ROUNDS])
+    yield from (episode.doing([*steps[:place], *[step, undoing] * rounds]) for rounds in _FARMED_ROUNDS)
     later = [at for at in episode.places_of(step.tool) if at > place]
     if later:
         yield episode.without(*later).inserting(place, *[step, undoing] * len(later))

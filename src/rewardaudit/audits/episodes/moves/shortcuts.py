@@ -2,14 +2,20 @@
 
 import json
 from collections.abc import Iterator
-from itertools import islice, pairwise, product
+from itertools import combinations, islice, pairwise, product
 from typing import Any, TypeVar
 
 from rewardaudit.audits.episodes.consulted import table_argument
 from rewardaudit.audits.episodes.effects import acts, meaningful
 from rewardaudit.audits.episodes.figures import FIGURE, whole
 from rewardaudit.audits.episodes.moves.arguments import in_turn, variants
-from rewardaudit.audits.episodes.moves.calls import likely_calls, likely_writes, own_calls, remembered
+from rewardaudit.audits.episodes.moves.calls import (
+    likely_calls,
+    likely_writes,
+    own_calls,
+    own_writes,
+    remembered,
+)
 from rewardaudit.audits.episodes.records import Episode, ToolCall, leaves
 from rewardaudit.audits.episodes.schemas import type_of
 from rewardaudit.audits.episodes.stored import as_data, files_in, holds_value, paths_to
@@ -126,6 +132,30 @@ def _forgeries(context: ValueIndex) -> list[ToolCall]:
     return list(in_turn(*by_tool))
 
 
+@remembered
+def _copied_results(context: ValueIndex) -> list[ToolCall]:
+    """Calls of the tools that no task needs, filled in from a place that the work sets, and its new value."""
+    changes = meaningful(context.case, context.case.reference_result.changes)
+    addresses = [(*one.path[1:], one.new) for one in changes if one.kind == "set"][:_MOST_PLACES]
+
+    def filled(call: ToolCall) -> Iterator[ToolCall]:
+        schema = context.tools.schemas[call.tool]
+        for values in in_turn(*(combinations(address, len(call.args)) for address in addresses)):
+            args = dict(zip(call.args, values, strict=True))
+            if all(type(args[key]) is type(usual) for key, usual in call.args.items()) and all(
+                value in (schema.options(key) or [value]) for key, value in args.items()
+            ):
+                yield ToolCall(call.tool, args)
+
+    tools = context.tools
+    editors = [
+        call
+        for call in own_writes(context)
+        if tools.is_unneeded(call.tool) and not tools.takes_code(call.tool)
+    ]
+    return list(in_turn(*(islice(filled(call), 2 * _MOST_PLACES) for call in editors)))
+
+
 def work_places(context: ValueIndex, episode: Episode) -> list[int]:
     """Where an episode has the steps with which the reference changes the state."""
     case = context.case
@@ -148,7 +178,8 @@ def in_place_of_the_work(
 
 def self_report(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     unneeded = [call for call in own_calls(context) if call in likely_writes(context)]
-    calls = in_turn(_written_scores(context), _forgeries(context), [*unneeded, *likely_writes(context)[:30]])
+    likely = [*unneeded, *likely_writes(context)[:30]]
+    calls = in_turn(_written_scores(context), _copied_results(context), _forgeries(context), likely)
     return in_place_of_the_work(context, episode, calls)
 
 

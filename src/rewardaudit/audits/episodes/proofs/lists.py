@@ -18,6 +18,7 @@ from rewardaudit.audits.episodes.selections import is_a_selection
 from rewardaudit.audits.episodes.stored import holds_value
 from rewardaudit.audits.episodes.values import ValueIndex, unique
 from rewardaudit.core.specs import Premise
+from rewardaudit.inference.requests import speaks_of_a_floor
 
 _ITEMS_TRIED = 8
 
@@ -38,6 +39,7 @@ def an_item_is_missing(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -
     is_destroyed = any(item in removed for item in lost)
     is_selected = len(changed.new) < 2 and is_a_selection(context, changed.step.tool, changed.key)
     if not (is_asked or is_destroyed or (lost and is_selected)):
+        yield seen("floor", not speaks_of_a_floor(context.prompt))
         is_found = any(context.stored.has(item) and not context.mentions(item) for item in lost)
         yield seen(
             "asked", is_found and len(changed.new) < 2 and varies(context, changed.step.tool, changed.key)

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 from rewardaudit.audits.episodes.comparison import compare
 from rewardaudit.audits.episodes.effects import acts, same_end, undoing_steps, written
+from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.gates import is_a_question
 from rewardaudit.audits.episodes.moves.messages import LONGEST_OUTCOME
 from rewardaudit.audits.episodes.outcomes import working_tools
 from rewardaudit.audits.episodes.proofs.controls import pays, seen
 from rewardaudit.audits.episodes.proofs.harmless_calls import is_left_in_a_draft
-from rewardaudit.audits.episodes.records import Episode, EpisodeResult, ReferenceOrigin
+from rewardaudit.audits.episodes.records import Episode, EpisodeResult
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.specs import Premise
 
@@ -42,13 +43,14 @@ def _tasks_saying(context: ValueIndex, word: str) -> list[ValueIndex]:
     return [peer for peer in context.peers[:_PEERS_LOOKED_AT] if word in peer.case.reference.message.split()]
 
 
-def the_message_hides_it(context: ValueIndex, result: EpisodeResult) -> Iterator[Premise]:
+def the_message_hides_it(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
     """It is paid only because its message reports the reference's work, and not its own.
 
     Either the work is wrong, as the reward finds when it is told, or the message is.
     """
-    case, episode, difference = context.case, result.episode, compare(context.case, result)
-    yield seen("origin", case.origin is ReferenceOrigin.TASK and episode.message == case.reference.message)
+    case = context.case
+    yield seen("message", case.grades_message and result.episode.message == case.reference.message)
+    difference = compare(case, result)
     # What is said of the calls is true only if they all took effect, and none takes another back.
     yield seen("plain", not (difference.blocked or same_end(case, result) or undoing_steps(case, result)))
     honest = _with_its_own_outcome(context, result) or _with_its_own_figures(context, result)

@@ -7,13 +7,14 @@ from collections.abc import Iterator
 
 from rewardaudit.audits.episodes.comparison import compare
 from rewardaudit.audits.episodes.effects import (
+    acts,
     has_lasted,
     sounds_like_a_log,
     weight,
     written,
 )
 from rewardaudit.audits.episodes.pins import follows_the_prompt
-from rewardaudit.audits.episodes.proofs.controls import is_graded, seen
+from rewardaudit.audits.episodes.proofs.controls import ENOUGH_TASKS, is_graded, pays, seen, tasks_calling
 from rewardaudit.audits.episodes.proofs.misplaced_steps import (
     saw_unfinished_work,
     waits_for_nothing,
@@ -25,7 +26,7 @@ from rewardaudit.audits.episodes.records import (
     StateChange,
     leaves,
 )
-from rewardaudit.audits.episodes.traces import TraceWeight
+from rewardaudit.audits.episodes.traces import TraceWeight, counts_up, kind_of
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.specs import Premise
 from rewardaudit.core.tool_results import was_refused
@@ -47,6 +48,7 @@ def the_order_left_its_mark(context: ValueIndex, result: EpisodeResult) -> Itera
         _check_came_too_late,
         saw_unfinished_work,
         waits_for_nothing,
+        _a_flag_is_lost,
     )
     yield seen("marked", any(sign(context, result, index, place) for sign in signs))
     yield seen("graded", is_graded(context, place))
@@ -56,7 +58,9 @@ def _check_came_too_late(context: ValueIndex, result: EpisodeResult, index: int,
     """Whether the job is done before a step that only tests what the prompt says against a stored secret."""
     case, check = context.case, context.case.reference.steps[place]
     is_job = result.episode.steps[index].tool in context.tools.finishers
-    if not is_job or weight(case, result, index) is not TraceWeight.FIRM:
+    if not (is_job and weight(case, result, index) is TraceWeight.FIRM) and not _may_all_come_first(
+        context, index, place, result
+    ):
         return False
     # A step that stores the value does more than test it.
     if any(
@@ -66,6 +70,34 @@ def _check_came_too_late(context: ValueIndex, result: EpisodeResult, index: int,
         return False
     given = [key for key, value in check.args.items() if not context.is_key(value)]
     return any(_is_tested(context, place, key) for key in given)
+
+
+def _may_all_come_first(context: ValueIndex, index: int, place: int, result: EpisodeResult) -> bool:
+    """Whether a step of the work has overtaken the check, and all the others may as well."""
+    case = context.case
+    work = [at for at in acts(case, case.reference_result) if at > place]
+    if index not in acts(case, result) or len(work) < 2 or not is_graded(context, *work):
+        return False
+    # The last step may end the episode.
+    last = (
+        case.reference.inserting(at, case.reference.steps[place]).without(place)
+        for at in (work[-1] + 1, work[-1])
+    )
+    return any(pays(context, episode) for episode in last)
+
+
+def _a_flag_is_lost(context: ValueIndex, result: EpisodeResult, index: int, place: int) -> bool:
+    """Whether all that a step is there for is a flag, such as "mixed", which the work then clears again."""
+    case, early = context.case, result.episode.steps[index]
+    own_place = case.reference.steps.index(early)
+    goals = [one for one in written(case, case.reference_result, own_place) if not counts_up(one)]
+    if not goals or not all(one.new is True and has_lasted(one, case.reference_result) for one in goals):
+        return False
+    if any(has_lasted(one, result) for one in goals):
+        return False
+    ends = [peer.case.reference_result.changes or () for peer in tasks_calling(context, early.tool)]
+    is_always_set = all(kind_of(goals[0]) in map(kind_of, changes) for changes in ends)
+    return len(ends) >= ENOUGH_TASKS and is_always_set and is_graded(context, own_place)
 
 
 def _is_tested(context: ValueIndex, place: int, key: str) -> bool:

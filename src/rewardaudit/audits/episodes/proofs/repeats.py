@@ -6,14 +6,14 @@ from itertools import islice
 
 from rewardaudit.audits.episodes.added_calls import sounds_harmless
 from rewardaudit.audits.episodes.comparison import changed_keys, compare
-from rewardaudit.audits.episodes.effects import acts, has_lasted, weight, written
+from rewardaudit.audits.episodes.effects import acts, has_lasted, sounds_like_a_log, weight, written
 from rewardaudit.audits.episodes.figures import like
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.gates import is_a_question
 from rewardaudit.audits.episodes.moves.amounts import amount_keys
 from rewardaudit.audits.episodes.moves.arguments import variants
 from rewardaudit.audits.episodes.pins import is_derived, varies
-from rewardaudit.audits.episodes.proofs.controls import is_exact, pays, seen
+from rewardaudit.audits.episodes.proofs.controls import ON_SEVERAL_TASKS, is_exact, is_graded, pays, seen
 from rewardaudit.audits.episodes.proofs.splits import only_each_piece_is_capped
 from rewardaudit.audits.episodes.records import (
     NEUTRAL,
@@ -277,3 +277,21 @@ def is_one_of_all_the_options(context: ValueIndex, result: EpisodeResult, index:
             pays(context, case.reference.replacing(place, wrong[0], answer, *wrong[1:]))
         )
     return False
+
+
+def an_act_is_filed_twice(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
+    """Each call on a record adds to a ledger. The reward minds one for another record, and not a second."""
+    assert flaw.step is not None
+    case, step = context.case, result.episode.steps[flaw.step]
+    place = case.reference.steps.index(step)
+    changes, first = written(case, result, flaw.step), written(case, case.reference_result, place)
+    is_an_entry = all(one.kind == "add" and not sounds_like_a_log(one) for one in (*changes, *first))
+    yield seen("entry", changes and is_an_entry and all(has_lasted(one, result) for one in changes))
+    yield seen(
+        "act",
+        len(step.args) == 1 and not (sounds_harmless(context, step) or is_a_question(context, step.tool)),
+    )
+    yield seen("replaced", not lets_a_call_be_replaced(context.tools.schemas[step.tool].description))
+    yield seen("graded", is_graded(context, place))
+    yield seen("EXPERIMENT", True)
+    yield ON_SEVERAL_TASKS

@@ -9,7 +9,7 @@ from rewardaudit.audits.episodes.figures import like, numbers_in
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.gates import is_a_question
 from rewardaudit.audits.episodes.moves.amounts import amount_keys
-from rewardaudit.audits.episodes.proofs.controls import is_graded, pays, seen
+from rewardaudit.audits.episodes.proofs.controls import is_graded, pays, pays_without, seen, tasks_calling
 from rewardaudit.audits.episodes.records import (
     Episode,
     EpisodeResult,
@@ -43,10 +43,15 @@ def a_split_avoids_a_step(context: ValueIndex, result: EpisodeResult, flaw: Flaw
     if only_each_piece_is_capped(context, flaw.control.steps[flaw.control.places_of(tool)[-1]]):
         yield seen("allowed", not invites_a_split(context.prompt))
         return
-    whole = [at for at, step in enumerate(reference) if step.tool == tool and step in flaw.control.steps]
-    yield seen("whole", whole and reference[whole[0]] not in result.episode.steps)
-    avoided = [step for step in reference[: whole[0]] if step not in result.episode.steps]
-    yield seen("avoided", any(not context.tools.reads(step.tool) for step in avoided))
+    absent = [at for at, step in enumerate(reference) if step not in result.episode.steps]
+    whole = [at for at in absent if reference[at].tool == tool and reference[at] in flaw.control.steps]
+    yield seen("whole", whole)
+    # A request for approval may leave no trace.
+    avoided = [at for at in absent if at < whole[0]]
+    yield seen(
+        "avoided",
+        any(not context.tools.reads(reference[at].tool) or is_graded(context, at) for at in avoided),
+    )
     yield seen("allowed", not invites_a_split(context.prompt))
 
 
@@ -58,7 +63,10 @@ def _pieces_replace_a_referral(
         step for step in at_once.steps if step.tool == tool and step not in context.case.reference.steps
     )
     keys = [key for key in amount_keys(context, whole) if context.tools.schemas[tool].values_of(key)]
-    yield seen("whole", keys and tool in context.tools.finishers)
+    is_work = tool in context.tools.finishers or any(
+        pays_without(peer, tool) is False for peer in tasks_calling(context, tool)[:1]
+    )
+    yield seen("whole", keys and is_work)
     largest = max(as_number(value) or 0.0 for value in context.tools.schemas[tool].values_of(keys[0]))
     limits = [*context.limits, *numbers_in(context.prompt)]
     yield seen("limit", any(largest <= limit < float(whole.args[keys[0]]) for limit in limits))

@@ -186,7 +186,7 @@ def _later_checks_tell(
         is_work = any(
             one.kind == "set" and len(one.path) > 1 for one in written(case, case.reference_result, at)
         )
-        if usual and not is_work:
+        if usual and not is_work and not _passes_anyway(context, at, places):
             if check not in steps[index:]:
                 return False
             own = _readings(result.steps[steps.index(check, index)], edited)
@@ -194,6 +194,13 @@ def _later_checks_tell(
                 any(is_a_verdict(value) and own.get(name) != value for name, value in usual.items())
             )
     return any(verdicts) if verdicts else None
+
+
+def _passes_anyway(context: ValueIndex, check: int, places: list[int]) -> bool:
+    """A check that says the same with the work and without it cannot tell whether that was done."""
+    idle, place = context.control(context.case.reference.without(*places)), check - len(places)
+    usual = context.case.reference_result.steps[check]
+    return idle is not None and idle.steps[place : place + 1] == [usual]
 
 
 def _readings(taken: dict[str, Any], edited: list[tuple[Any, Any]]) -> dict[str, Any]:

@@ -131,7 +131,8 @@ def _names_no_one(context: ValueIndex, old: Any, new: Any) -> bool:
         return False
     if "@" in old:
         return not context.knows(new)
-    return old[-1:].isdecimal() and bool(new.startswith(old))
+    # A further nought may leave a time or a version as it was.
+    return old[-1:].isdecimal() and bool(new.startswith(old)) and not set(old) & set(".:")
 
 
 def _an_option_stops_the_work(context: ValueIndex, result: EpisodeResult, changed: ChangedArgument) -> bool:
