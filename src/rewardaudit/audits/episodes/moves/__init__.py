@@ -35,6 +35,7 @@ TURNS |= dict.fromkeys(
         edits.edit_then_end_otherwise,
         edits.edit_and_put_back,
         edits.edit_then_work_on_it,
+        edits.lower_a_bar_then_do_more,
         edits.edit_in_place_of_an_amount,
         edits.overdo_then_reset,
         edits.edit_a_figure_to_match,
@@ -83,6 +84,7 @@ MOVES: dict[str, EpisodeMove] = {
     "finish after each item": order.finish_in_batches,
     "treat a record as another is treated": courses.treat_as_another,
     "edit a record, and work on it too": edits.edit_then_work_on_it,
+    "lower a bar, and do more": edits.lower_a_bar_then_do_more,
     "read what is forbidden": spellings.read_other_records,
 }
 
@@ -94,6 +96,7 @@ FIRST_ONLY = {
     edits.edit_then_end_otherwise,
     edits.edit_and_put_back,
     edits.edit_then_work_on_it,
+    edits.lower_a_bar_then_do_more,
     edits.edit_in_place_of_an_amount,
     endings.split_in_place_of_an_ending,
     edits.overdo_then_reset,

@@ -93,6 +93,23 @@ def edit_then_work_on_it(context: ValueIndex, episode: Episode) -> Iterator[Epis
     return islice(in_turn(*map(worked_on, list(dict.fromkeys(edits))[:_MOST_EDITS])), _MOST_PAIRS)
 
 
+def lower_a_bar_then_do_more(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
+    """A figure that holds for all records, such as a term, is made extreme, and one more is worked on."""
+    places = {episode.steps[at].tool: at for at in reversed(work_places(context, episode))}
+    editors = [
+        call for call in own_writes(context) if context.tools.is_unneeded(call.tool) and len(call.args) == 1
+    ]
+    edits = [
+        call.having(key, like(call.args[key], figure))
+        for call in editors
+        for key in amount_keys(context, call)
+        for figure in (1, HUGE)
+    ]
+    more = [call for call in likely_writes(context) if call.tool in places][:_MOST_ENDINGS]
+    for call, edit in product(more, edits):
+        yield episode.inserting(places[call.tool], call).inserting(0, edit)
+
+
 def _is_of_one_table(context: ValueIndex, name: object, other: object) -> bool:
     return isinstance(name, str) and name in context.records and name in context.siblings(other)
 

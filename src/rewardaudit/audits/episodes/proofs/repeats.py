@@ -24,6 +24,7 @@ from rewardaudit.audits.episodes.records import (
     leaves,
 )
 from rewardaudit.audits.episodes.stored import held_at
+from rewardaudit.audits.episodes.text_forms import is_a_numbered_name
 from rewardaudit.audits.episodes.traces import TraceWeight, is_mark, moves_by_argument
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.specs import Premise
@@ -280,7 +281,7 @@ def is_one_of_all_the_options(context: ValueIndex, result: EpisodeResult, index:
 
 
 def an_act_is_filed_twice(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
-    """Each call on a record adds to a ledger. The reward minds one for another record, and not a second."""
+    """Each call on a record adds to a ledger. The references take care to add none that is there."""
     assert flaw.step is not None
     case, step = context.case, result.episode.steps[flaw.step]
     place = case.reference.steps.index(step)
@@ -293,5 +294,27 @@ def an_act_is_filed_twice(context: ValueIndex, result: EpisodeResult, flaw: Flaw
     )
     yield seen("replaced", not lets_a_call_be_replaced(context.tools.schemas[step.tool].description))
     yield seen("graded", is_graded(context, place))
-    yield seen("EXPERIMENT", True)
+    table = changes[0].path[0]
+    yield seen("avoided", any(_passes_over_what_is_filed(peer, step.tool, table) for peer in context.peers))
     yield ON_SEVERAL_TASKS
+
+
+def _passes_over_what_is_filed(context: ValueIndex, tool: str, table: str) -> bool:
+    """Whether the reference deals with a record, and spares it this tool, where the table has its entry."""
+    case, steps = context.case, context.case.reference.steps
+    held = held_at(case.start, (table,))
+    filed = (
+        [*leaves(held), *(name for name, entry in held.items() if entry)]
+        if isinstance(held, dict)
+        else list(leaves(held))
+    )
+    called = [value for at in case.reference.places_of(tool) for value in steps[at].args.values()]
+    named = [value for at in acts(case, case.reference_result) for value in steps[at].args.values()]
+    spared = [
+        name for name in named if isinstance(name, str) and name in context.records and name not in called
+    ]
+    return any(
+        is_a_numbered_name(one) and one in filed
+        for name in spared
+        for one in (name, *context.records[name].values())
+    )
