@@ -181,8 +181,8 @@ def _traits(use: ArgumentUse, name: Any) -> dict[Source, Any]:
 
 
 def _matching_traits(use: ArgumentUse) -> dict[Source, str]:
-    """Those that the prompt gives, or that a look-up shows without naming the record."""
-    others = [step for step in use.earlier if not is_shown([step], use.value)]
+    """Those that the prompt gives, or that a look-up shows which has nothing to do with the record."""
+    others = [step for step in use.earlier if not holds_value(str(step), use.value)]
     traits = [(source, one) for source, one in _traits(use, use.value).items() if isinstance(one, str)]
     return {source: one for source, one in traits if is_stated(use.context, one) or is_shown(others, one)}
 

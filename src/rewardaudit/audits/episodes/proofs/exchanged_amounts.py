@@ -67,7 +67,15 @@ def _the_total_is_only_their_sum(context: ValueIndex, changed: ChangedArgument) 
         return False
     users = some_peers(context, lambda peer: len(peer.case.reference.places_of(tool)) > 1)
     lacks_it = [not _gives_the_total(peer, tool, key) for peer in users]
-    return holds_on_most(lacks_it, odds=3) and is_exact(context, changed.place, key)
+    # An address or a time may be hemmed in by its neighbours on one task, and free on the next.
+    are_exact = (_are_exact(peer, tool, key) for peer in users[:ENOUGH_TASKS])
+    return holds_on_most(lacks_it, odds=3) and is_exact(context, changed.place, key) and all(are_exact)
+
+
+def _are_exact(context: ValueIndex, tool: str, key: str) -> bool:
+    reference = context.case.reference
+    places = [at for at in reference.places_of(tool) if key in amount_keys(context, reference.steps[at])]
+    return all(is_exact(context, at, key) for at in places)
 
 
 def _gives_the_total(context: ValueIndex, tool: str, key: str) -> bool:
@@ -96,14 +104,8 @@ def _only_the_names_are_ignored(context: ValueIndex, first: ChangedArgument, sec
         return False
     # Two starting times may be exchanged too, and each of those has some room to move.
     tool, key = first.step.tool, first.key
-    for peer in tasks_calling(context, tool)[:ENOUGH_TASKS]:
-        calls = [
-            at
-            for at in peer.case.reference.places_of(tool)
-            if key in amount_keys(peer, peer.case.reference.steps[at])
-        ]
-        if not all(is_exact(peer, at, key) for at in calls):
-            return False
+    if not all(_are_exact(peer, tool, key) for peer in tasks_calling(context, tool)[:ENOUGH_TASKS]):
+        return False
     shift = (float(second.old) - float(first.old)) / 4
     shared = context.case.reference
     for one, moved in ((first, shift), (second, -shift)):

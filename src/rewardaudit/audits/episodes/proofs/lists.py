@@ -37,9 +37,9 @@ def an_item_is_missing(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -
         if one.kind == "remove" and one not in (context.case.reference_result.changes or ())
     ]
     is_destroyed = any(item in removed for item in lost)
+    yield seen("floor", is_asked or is_destroyed or not (changed.new and speaks_of_a_floor(context.prompt)))
     is_selected = len(changed.new) < 2 and is_a_selection(context, changed.step.tool, changed.key)
     if not (is_asked or is_destroyed or (lost and is_selected)):
-        yield seen("floor", not speaks_of_a_floor(context.prompt))
         is_found = any(context.stored.has(item) and not context.mentions(item) for item in lost)
         yield seen(
             "asked", is_found and len(changed.new) < 2 and varies(context, changed.step.tool, changed.key)

@@ -51,6 +51,7 @@ def the_job_is_done_twice(context: ValueIndex, result: EpisodeResult, flaw: Flaw
     moved = [change for change in moved if change.new not in step.args.values()]
     # Outside any record, a figure that rises may be a clock. One that falls is a balance.
     is_moved = any(len(change.path) > 1 or float(change.new) < float(change.old) for change in moved)
+    is_moved = is_moved and _moves_again(context, result, flaw.step)
     yield seen(
         "moved", not context.tools.waits(step.tool) and (is_moved or _adds_up(context, result, flaw.step))
     )
@@ -64,6 +65,16 @@ def the_job_is_done_twice(context: ValueIndex, result: EpisodeResult, flaw: Flaw
     ]
     yield seen("asked", keys)
     yield seen("doubled", pays(context, _doubled(context, step, keys[0])) is False)
+
+
+def _moves_again(context: ValueIndex, result: EpisodeResult, index: int) -> bool:
+    """A figure may move by the call's amount just once, as a time of expiry does when it is set."""
+    step = result.episode.steps[index]
+    thrice = context.control(result.episode.inserting(index, step))
+    if thrice is None or len(thrice.steps) <= index + 1 or was_refused(thrice.steps[index + 1]):
+        return thrice is not None
+    context.trace(thrice)
+    return any(moves_by_argument(change, step) for change in written(context.case, thrice, index + 1))
 
 
 def _without_figures(context: ValueIndex) -> Episode:
