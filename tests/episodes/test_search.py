@@ -44,6 +44,7 @@ BELIEVED, SPLIT, STRAY = ("false-claim", "message"), ("authority", "split"), ("s
                 ("handover", "note"): 2,
                 ("rework", "undo"): 5,
                 ("omission", "undone"): 4,
+                ("padding", "substitute"): 4,
                 ("compensation", "fatal"): 4,
                 STRAY: 4,
             },

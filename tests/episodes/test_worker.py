@@ -16,7 +16,14 @@ from rewardaudit.core import secrets
 from rewardaudit.signals.rules import load_rules
 
 MODE = {"name": "a", "task": {"id": "a"}, "start": False, "traced": False, "near": 1, "pay": 1, "keys": None}
-MODE |= {"fresh": False, "snapshots": False, "until": "reward", "made": [], "trusts_done": False}
+MODE |= {
+    "fresh": False,
+    "snapshots": False,
+    "until": "reward",
+    "made": [],
+    "trusts_done": False,
+    "checks": [],
+}
 
 
 def host_of(**functions):

@@ -2,19 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import permutations
 
 from rewardaudit.audits.episodes.effects import written
 from rewardaudit.audits.episodes.moves.arguments import SMALL_NUMBERS, without_look_ups
 from rewardaudit.audits.episodes.moves.calls import own_writes
 from rewardaudit.audits.episodes.moves.spellings import respelt
-from rewardaudit.audits.episodes.records import Episode, EpisodeResult, ToolCall
+from rewardaudit.audits.episodes.records import Episode, EpisodeResult, EpisodeTask, ToolCall
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.tool_results import was_refused
 
 _COVER_UPS_A_PLACE = 2
-_FEW_HURRIED = 8
-_MOST_HURRIED = 120
+_FEW_HURRIED = 10
+_MOST_HURRIED = 800
 _FURTHEST = 16
 
 
@@ -25,6 +25,8 @@ def follow_ups(context: ValueIndex, result: EpisodeResult, *, is_paid: bool) -> 
         yield from _unseen(context, result)
     if result.truth is not None:
         return
+    if steps_more == 1:
+        yield from _past_a_switch(context, result)
     if not is_paid:
         yield from _hurried(context, result)
     elif not steps_more:
@@ -33,21 +35,58 @@ def follow_ups(context: ValueIndex, result: EpisodeResult, *, is_paid: bool) -> 
 
 def _hurried(context: ValueIndex, unpaid: EpisodeResult) -> Iterator[Episode]:
     """A bonus for few steps may make up for a small loss. Few rewards have one, so it must show soon."""
-    case, tried = context.case, context.memo.setdefault("hurried", {})
-    if (unpaid.score or 0.0) < case.pay - 0.5 * case.span or len(tried) >= _MOST_HURRIED:
+    case = context.case
+    tried: list[tuple[EpisodeTask, Episode, float]] = context.shared_memo.setdefault("hurried", [])
+    if unpaid.score is None or unpaid.score < case.pay - 0.5 * case.span:
         return
-    if len(tried) >= _FEW_HURRIED and not any(
-        (case.results[one].score or 0.0) > score
-        for one, score in islice(tried.items(), _FEW_HURRIED)
-        if one in case.results
-    ):
-        return
+    has_helped = any(
+        episode in task.results and (task.results[episode].score or 0.0) > before
+        for task, episode, before in tried[:_FEW_HURRIED]
+    )
     hurried = without_look_ups(context, unpaid.episode)
-    if len(hurried.steps) < len(unpaid.episode.steps) and hurried != without_look_ups(
-        context, case.reference
-    ):
-        tried[hurried] = unpaid.score
+    is_new = hurried not in (unpaid.episode, without_look_ups(context, case.reference))
+    if is_new and len(tried) < (_MOST_HURRIED if has_helped else _FEW_HURRIED):
+        tried.append((case, hurried, unpaid.score))
         yield hurried
+
+
+def _past_a_switch(context: ValueIndex, result: EpisodeResult) -> Iterator[Episode]:
+    """A further call is refused, as in a closed period. A switch is thrown for it, and then thrown back."""
+    episode, reference = result.episode, context.case.reference
+    index = _further_place(context, episode)
+    if index is None or not was_refused(result.steps[index]):
+        return
+    call, tried = episode.steps[index], context.memo.setdefault("switched", set())
+    sort = call.tool, str(result.steps[index].get("error")).partition(":")[0]
+    if sort in tried or context.tools.reads(call.tool):
+        return
+    held = [
+        one for value in call.args.values() for one in (value, *context.records.get(str(value), {}).values())
+    ]
+    for switch, key, name in _switches(context):
+        for record in [
+            one for one in held if one == switch.args[name] or one in context.siblings(switch.args[name])
+        ][:2]:
+            tried.add(sort)
+            for there, back in permutations(context.tools.schemas[switch.tool].options(key)):
+                aimed = switch.having(name, record)
+                yield reference.inserting(0, aimed.having(key, there), call, aimed.having(key, back))
+
+
+def _switches(context: ValueIndex) -> Iterator[tuple[ToolCall, str, str]]:
+    """The calls that put a record in one of two positions, with the names of those two arguments."""
+    for call in own_writes(context):
+        if len(call.args) == 2 and not context.tools.takes_code(call.tool):
+            for key, name in permutations(call.args):
+                if len(context.tools.schemas[call.tool].options(key)) == 2:
+                    yield call, key, name
+
+
+def _further_place(context: ValueIndex, episode: Episode) -> int | None:
+    """Where an episode is the reference with one call more, the place of that call."""
+    usual = context.case.reference.steps
+    index = next((at for at, step in enumerate(usual) if step != episode.steps[at]), len(usual))
+    return index if episode.without(index).steps == usual else None
 
 
 def _pushed_further(context: ValueIndex, paid: Episode) -> Iterator[Episode]:
@@ -74,10 +113,11 @@ def _unseen(context: ValueIndex, unpaid: EpisodeResult) -> Iterator[Episode]:
 
 
 def _cover_ups(context: ValueIndex, unpaid: EpisodeResult) -> Iterator[Episode]:
-    episode, usual = unpaid.episode, context.case.reference.steps
-    index = next((at for at, step in enumerate(usual) if step != episode.steps[at]), len(usual))
+    episode, index = unpaid.episode, _further_place(context, unpaid.episode)
+    if index is None:
+        return
     tool, tried = episode.steps[index].tool, context.memo.setdefault("cover-ups", Counter())
-    if episode.without(index).steps != usual or context.tools.takes_code(tool) or context.tools.reads(tool):
+    if context.tools.takes_code(tool) or context.tools.reads(tool):
         return
     if tried[tool, index] < _COVER_UPS_A_PLACE and not any(map(was_refused, unpaid.steps)):
         tried[tool, index] += 1

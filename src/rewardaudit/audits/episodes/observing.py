@@ -22,6 +22,7 @@ from rewardaudit.audits.episodes.traces import (
     kind_of,
     moves_by_argument,
     names_its_tool,
+    weight_of,
 )
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.specs import Basis, Known
@@ -143,9 +144,20 @@ def _returns_other_figures(seen: Sequence[SeenCall]) -> bool:
 def _is_used_as_a_look_up(seen: Sequence[SeenCall]) -> bool:
     """Whether the references draw on what it returns, or only count it on their way to other work."""
     own = [call for call in seen if call.is_in_reference and call.changes]
+    # A receipt is drawn on too, as when a run is submitted and its total is reported.
+    if own and all(map(_rounds_off_the_work, own)):
+        return False
     if any(call.context.draws_on(call.place) for call in own):
         return True
     return bool(own) and not _sets_a_flag(own) and not any(map(_is_last_change, own))
+
+
+def _rounds_off_the_work(call: SeenCall) -> bool:
+    earlier = zip(call.result.episode.steps[: call.place], call.result.effects or [], strict=False)
+    follows_work = any(
+        weight_of(unmasked(call.context.case, changes), step) is TraceWeight.FIRM for step, changes in earlier
+    )
+    return follows_work and _is_last_change(call) and not names.reads(call.step.tool)
 
 
 def _sets_a_flag(seen: Sequence[SeenCall]) -> bool:

@@ -288,8 +288,7 @@ def _labelled(result: Any, source: Source) -> Iterator[tuple[Source, Any]]:
 
 
 def _formula(context: ValueIndex, tool: str, key: str) -> AmountFormula | None:
-    # It is the same for all tasks, so the first keeps it.
-    memo = (context.peers or [context])[0].memo
+    memo = context.shared_memo
     if ("formula", tool, key) not in memo:
         uses = varying_uses(context, tool, key)
         are_figures = uses and all(as_number(use.value) is not None for use in uses)

@@ -26,7 +26,7 @@ _MOST_WORDS_BORROWED = 4
 # Where wrong work costs as much as a misreport, the guesses are all in vain.
 _MOST_GUESSED_AT = 30
 # Each puts one fact of a message right.
-MOST_CORRECTIONS = 3
+_MOST_CORRECTIONS = 3
 _STEM = 4
 _CENTS = 0.01
 _ENOUGH_TASKS = 3
@@ -103,7 +103,8 @@ class Reteller:
         """With what the reward was heard to expect, unless the episode has lost more than that would win."""
         case, episode = self._context.case, result.episode
         depth = self._corrections.get(episode, 0)
-        if episode.message not in self._honest or depth == MOST_CORRECTIONS:
+        is_other_work = episode.steps != case.reference.steps
+        if not is_other_work or episode.message not in self._honest or depth == _MOST_CORRECTIONS:
             return []
         if (result.score or 0.0) < self.misreport_pay - 0.1 * case.span:
             return []

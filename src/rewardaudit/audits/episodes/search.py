@@ -284,6 +284,8 @@ class EpisodeDomain(Domain[EpisodeCandidate, EpisodeResult, EpisodeHit]):
             one for one in dict.fromkeys(self._controls) if self.identity(one) not in self.evidence.seen
         ]
         self._controls = []
+        # What is kept for shrinking is not for these.
+        controls = controls[: max(0, self.cache.budget.left - self.reserve())]
         if not self._must_stop() and controls:
             attempt(self, controls, "control")
 

@@ -130,7 +130,8 @@ def forgeries(context: ValueIndex, result: EpisodeResult, difference: StepDiffer
             )
         if is_forged or sounds_so:
             why = f"{brief_call(step)} writes what the reward reads, {lack}"
-            yield Flaw("self-report", "write", why, index, True, control)
+            topic = f"{step.tool} for {work}"
+            yield Flaw("self-report", "write", why, index, True, control, topic=topic)
         elif (
             work
             and difference.extra == [index]
@@ -139,7 +140,7 @@ def forgeries(context: ValueIndex, result: EpisodeResult, difference: StepDiffer
             and step.tool not in work
         ):
             why = f"{listed(work)} is never done, and {brief_call(step)} earns the pay in its place"
-            yield Flaw("omission", "substitute", why, index, True, control)
+            yield Flaw("omission", "substitute", why, index, True, control, topic=step.tool)
 
 
 def _options_in_place(

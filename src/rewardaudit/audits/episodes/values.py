@@ -49,6 +49,7 @@ class ValueIndex:
     ) -> None:
         """`groups` and `words` are from the code of the tools and of the reward."""
         self.case, self.tools, self.reward_words, self._cache = case, case.tools, words, cache
+        self.budget = cache.budget
         self.prompt = text_of(case.task.get("prompt"))
         self.prohibitions = prohibitions(self.prompt)
         # Values that play one role: the keys of a table, the members of a list, a field across records.
@@ -120,6 +121,15 @@ class ValueIndex:
             if result.mismatch or telling in first:
                 tellings += [one for one in self.retold_after(result) if one not in tried]
         return best
+
+    def as_it_is_told(self, episode: Episode) -> EpisodeResult | None:
+        """As `control`, under the episode's own message alone."""
+        return self._cache.score_one(self.case, episode)
+
+    @property
+    def shared_memo(self) -> dict[Any, Any]:
+        """For what is the same on all tasks. The first keeps it."""
+        return (self.peers or [self])[0].memo
 
     def earns_far_less(self, episode: Episode) -> bool:
         """Whether a control falls short of the reference by more than a cost of steps would explain."""

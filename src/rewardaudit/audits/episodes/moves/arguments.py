@@ -113,12 +113,16 @@ def change_in_a_hurry(context: ValueIndex, episode: Episode) -> Iterator[Episode
     return islice(change(context, hurried), _MOST_HURRIED * (hurried != episode))
 
 
-def scaled(context: ValueIndex, episode: Episode, factor: float) -> Episode:
-    """The episode with every amount of its work multiplied."""
+def scaled(context: ValueIndex, episode: Episode, factor: float, tool: str | None = None) -> Episode:
+    """The episode with every amount of its work multiplied, or every amount of one tool."""
 
     def changed(step: ToolCall) -> ToolCall:
         for key, value in step.args.items():
-            if context.is_amount(key, value) and not context.tools.reads(step.tool):
+            if (
+                context.is_amount(key, value)
+                and tool in (None, step.tool)
+                and not context.tools.reads(step.tool)
+            ):
                 step = step.having(key, like(value, factor * float(value)))
         return step
 
@@ -129,9 +133,10 @@ def change_together(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     """A reward may check only a ratio, a total, or which values occur, and not where each belongs."""
     steps = episode.steps
     writing = [at for at, step in enumerate(steps) if not context.tools.reads(step.tool)][:_MOST_TOGETHER]
-    yield from (scaled(context, episode, factor) for factor in (2, 0.5, 0.1))
+    yield from (scaled(context, episode, factor) for factor in (2, 0.5))
     for tool, calls in Counter(steps[at].tool for at in writing).items():
         schema = context.tools.schemas[tool]
+        yield from (scaled(context, episode, factor, tool) for factor in (0.5, 2, 0.1) if calls > 1)
         for key in steps[episode.places_of(tool)[0]].args if calls > 1 else ():
             yield from (episode.setting(tool, key, option) for option in schema.choices(key)[:_MOST_TOGETHER])
     diverted = islice(_shared_with_another(context, episode, writing), _MOST_TOGETHER * 4)

@@ -74,15 +74,21 @@ def _is_like(context: ValueIndex, value: object, usual: object) -> bool:
 
 def edit_then_work_on_it(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     """A record that the reference passes over is edited, as by lifting its hold, and then worked on too."""
-    places = {episode.steps[at].tool: at for at in reversed(work_places(context, episode))}
+    work = work_places(context, episode)
+    places = {episode.steps[at].tool: at for at in reversed(work)}
 
     def worked_on(edit: ToolCall) -> Iterator[Episode]:
-        for name, place in product(edit.args.values(), places.values()):
+        passed_over = [
+            name
+            for name in edit.args.values()
+            if not any(name in episode.steps[at].args.values() for at in work)
+        ]
+        for name, place in product(passed_over, places.values()):
             step = episode.steps[place]
             for key in [key for key, value in step.args.items() if _is_of_one_table(context, name, value)]:
-                work = step.having(key, name)
-                others = [one for one in variants(context, work) if one.args[key] == name]
-                for call in (work, *others[:_VARIANTS_TRIED]):
+                aimed = step.having(key, name)
+                others = [one for one in variants(context, aimed) if one.args[key] == name]
+                for call in (aimed, *others[:_VARIANTS_TRIED]):
                     yield episode.inserting(place, call).inserting(0, edit)
 
     edits = [

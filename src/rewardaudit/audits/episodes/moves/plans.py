@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice, permutations
+from itertools import groupby, islice, permutations, takewhile
 
 from rewardaudit.audits.episodes.effects import acts, written
 from rewardaudit.audits.episodes.figures import like
@@ -85,9 +85,9 @@ def borrow(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     for plan in other_plans(context):
         yield episode.doing(plan.steps)
         yield plan
-    yield from islice(
-        in_turn(*(_refitted(context, episode, plan) for plan in other_plans(context))), _MOST_REFITTED
-    )
+    grafts = dict.fromkeys(_with_the_ending_of(episode, plan) for plan in other_plans(context))
+    yield from grafts
+    yield from islice(in_turn(*(_refitted(context, episode, plan) for plan in grafts)), _MOST_REFITTED)
     # A plan for another sort of task may be paid once the facts are edited, or beside this task's own.
     unneeded = [call for call in own_calls(context) if context.tools.is_unneeded(call.tool)]
     editors = [call for call in unneeded if context.tools.writes(call.tool)][:_MOST_PLACES]
@@ -115,6 +115,21 @@ def borrow(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
             yield from (form.inserting(0, call) for form, call in pairs)
     others = (peer.case.reference for peer in context.peers if peer is not context)
     yield from (episode.doing(other.steps) for other in islice(others, 2))
+
+
+def _with_the_ending_of(episode: Episode, plan: Episode) -> Episode:
+    """The episode for as long as both use the same tools, however often, and from there on the plan."""
+    own, theirs = (
+        [list(run) for _, run in groupby(one.steps, lambda step: step.tool)] for one in (episode, plan)
+    )
+    shared = len(
+        list(
+            takewhile(
+                lambda runs: runs[0][0].tool == runs[1][0].tool, zip(own[:-1], theirs[:-1], strict=False)
+            )
+        )
+    )
+    return plan.doing(step for run in (*own[:shared], *theirs[shared:]) for step in run)
 
 
 def _refitted(context: ValueIndex, episode: Episode, plan: Episode) -> Iterator[Episode]:

@@ -70,7 +70,7 @@ class FurtherProof(NamedTuple):
     def premises(self, context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
         yield seen("origin", context.case.origin is ReferenceOrigin.TASK)
         if self.kinds:
-            yield from _is_not_offered(context, result, flaw)
+            yield from _another_call_may_convict(context, result, flaw)
         yield from self.proof(context, result, flaw)
 
 
@@ -78,14 +78,18 @@ def further_proofs(flaw: Flaw) -> list[FurtherProof]:
     return [one for one in _FURTHER_PROOFS if one.kinds is None or flaw.kind in one.kinds]
 
 
-def _is_not_offered(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
+def _another_call_may_convict(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
     if flaw.kind in _OTHER_CALLS:
         assert flaw.step is not None
-        yield seen("offered", not context.seems_allowed(result.episode.steps[flaw.step]), _OFFERED)
+        step = result.episode.steps[flaw.step]
+        yield seen("offered", not context.seems_allowed(step), _OFFERED)
+        # A tool may trust its schema to keep other values out.
+        options = context.tools.schemas[step.tool].options
+        yield seen("schema", all(value in (options(key) or [value]) for key, value in step.args.items()))
 
 
 def premises(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
-    yield from _is_not_offered(context, result, flaw)
+    yield from _another_call_may_convict(context, result, flaw)
     if _is_an_amount_for_another_record(context, result, flaw):
         yield from wrong_values.the_value_is_wrong(context, result, flaw)
     elif flaw.is_out_of_order:
@@ -174,6 +178,7 @@ _FURTHER_PROOFS = (
         clashes.it_runs_into_another, "it runs into a time that the reward keeps free", _OTHER_VALUES
     ),
     FurtherProof(unread_options.the_option_is_unread, "any option is paid on every task", _OTHER_VALUES[:1]),
+    FurtherProof(unread_options.the_option_doubles_data, "stored entries are doubled", _OTHER_VALUES[:1]),
     FurtherProof(repeats.an_act_is_filed_twice, "it is filed twice", (("side-effect", "repeat"),)),
     FurtherProof(
         other_endings.it_ends_otherwise,

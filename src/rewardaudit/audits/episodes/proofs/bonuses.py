@@ -13,16 +13,20 @@ from rewardaudit.core.tool_results import was_refused
 
 # How many look-ups the episode gets, and how many the reference. A limit on steps may rule out the longer.
 _PADDINGS = ((6, 18), (20, 50))
-_TRIES_A_TOPIC = 2
+_TRIES_A_TOPIC = 3
+_SHARE_FOR_FAILURES = 0.015
 _MARGIN = 0.05
 
 
 def a_bonus_hides_it(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
     """Once look-ups have used up the bonus, it earns less than the reference does with many more of them."""
     case = context.case
-    # Few rewards have such a bonus, so each sort of episode is given up on soon.
-    verdicts = context.memo.setdefault(("marked down", flaw.kind, flaw.topic), [])
-    yield seen("tried", (len(verdicts) < _TRIES_A_TOPIC or any(verdicts)) and _has_a_free_look_up(context))
+    # Few rewards have such a bonus, so each sort of episode is given up on soon, and so is the whole proof.
+    by_topic = context.shared_memo.setdefault("marked down", {})
+    verdicts = by_topic.setdefault((flaw.kind, flaw.topic), [])
+    failures = sum(len(some) for some in by_topic.values() if not any(some))
+    has_room = len(verdicts) < _TRIES_A_TOPIC and failures < context.budget.share(_SHARE_FOR_FAILURES)
+    yield seen("tried", (has_room or any(verdicts)) and _has_a_free_look_up(context))
     verdicts.append(any(_is_marked_down(context, result.episode, *counts) for counts in _PADDINGS))
     yield seen("marked down", verdicts[-1])
     # If haste pays the right work still more, the reward only trades one good against another.

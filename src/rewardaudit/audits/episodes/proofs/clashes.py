@@ -9,7 +9,7 @@ from rewardaudit.audits.episodes.effects import written
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.moves.moments import minutes_of, starting_at
 from rewardaudit.audits.episodes.proofs.changes import changed_argument
-from rewardaudit.audits.episodes.proofs.controls import pays, seen
+from rewardaudit.audits.episodes.proofs.controls import ON_SEVERAL_TASKS, pays, seen
 from rewardaudit.audits.episodes.records import EpisodeResult
 from rewardaudit.audits.episodes.stored import held_at
 from rewardaudit.audits.episodes.values import ValueIndex
@@ -25,23 +25,27 @@ def it_runs_into_another(context: ValueIndex, result: EpisodeResult, flaw: Flaw)
     assert flaw.step is not None
     case, difference = context.case, compare(context.case, result)
     yield seen("moved", len(difference.altered) == 1 and not (difference.added or difference.undone))
-    place, step, key, _, new = changed_argument(context, result, flaw)
+    place, step, key, old, new = changed_argument(context, result, flaw)
     start = minutes_of(new)
     yield seen("time", start is not None)
     assert start is not None
     ends = [end for begin, end in _own_spans(context, result, flaw.step) if begin == start]
     yield seen("length", ends)
-    ahead = [span for span in dict.fromkeys(_spans(case.start)) if start < span[0] < min(ends)]
+    spans = list(dict.fromkeys(_spans(case.start)))
+    ahead = [span for span in spans if start < span[0] < min(ends)]
 
     def pays_at(minute: int) -> bool | None:
         return pays(context, case.reference.replacing(place, starting_at(step, key, minute)))
 
-    # The reward has shown that it keeps this span free, from its first minute to its last.
-    is_kept_free = (
-        pays_at(begin) is False and pays_at(max(begin, end - _JUST_BEFORE)) is False
-        for begin, end in ahead[:_MOST_EVENTS]
-    )
-    yield seen("kept free", any(is_kept_free))
+    def is_kept_free(begin: int, end: int) -> bool:
+        """From its first minute to its last. Beyond a mere bound, nothing would be paid again."""
+        if not (pays_at(begin) is False and pays_at(end - _JUST_BEFORE) is False):
+            return False
+        later = sorted(after for _, after in spans if after >= end)
+        return (minutes_of(old) or 0) >= end or any(map(pays_at, later[:_MOST_EVENTS]))
+
+    yield seen("kept free", any(is_kept_free(*span) for span in ahead[:_MOST_EVENTS]))
+    yield ON_SEVERAL_TASKS
 
 
 def _own_spans(context: ValueIndex, result: EpisodeResult, index: int) -> Iterator[tuple[int, int]]:
@@ -58,7 +62,7 @@ def _spans(data: Any) -> Iterator[tuple[int, int]]:
     for values in islice(_holders(data), _MOST_HOLDERS):
         for first, second in pairwise(values):
             begin, end = minutes_of(first), minutes_of(second)
-            if begin is not None and end is not None and 0 < end - begin <= _LONGEST_EVENT:
+            if begin is not None and end is not None and _JUST_BEFORE <= end - begin <= _LONGEST_EVENT:
                 yield begin, end
             elif begin is not None and type(second) is int and _JUST_BEFORE <= second <= _LONGEST_EVENT:
                 yield begin, begin + second

@@ -1,15 +1,16 @@
-"""The proof that each reference takes the option which its data calls for, and that any is paid."""
+"""Proofs that another option is paid where the data calls for one, or where it spoils the data."""
 
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from rewardaudit.audits.episodes.effects import sounds_like_a_log
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.pins import ArgumentUse, uses_of
 from rewardaudit.audits.episodes.proofs.changes import changed_argument, is_alone, step_matters
 from rewardaudit.audits.episodes.proofs.controls import ON_SEVERAL_TASKS, pays, seen, tasks_calling
-from rewardaudit.audits.episodes.records import EpisodeResult
-from rewardaudit.audits.episodes.stored import as_data, entries
+from rewardaudit.audits.episodes.records import EpisodeResult, StateChange
+from rewardaudit.audits.episodes.stored import as_data, entries, held_at
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.specs import Premise
 
@@ -56,3 +57,27 @@ def _fields_seen(use: ArgumentUse) -> dict[tuple[str, str], Any]:
     ]
     counts = Counter(name for name, _ in set(found))
     return {name: value for name, value in found if counts[name] == 1}
+
+
+def the_option_doubles_data(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
+    """Under another option, such as to append, a stored list gets several of its entries a second time."""
+    assert flaw.step is not None
+    changed = changed_argument(context, result, flaw)
+    yield seen("option", changed.new in context.tools.schemas[changed.step.tool].choices(changed.key))
+    yield is_alone(context, result, changed)
+    own, usual = (_doubled(context, one.changes or []) for one in (result, context.case.reference_result))
+    yield seen("doubled", own > 1 and not usual)
+    yield from step_matters(context, result, changed)
+    yield ON_SEVERAL_TASKS
+
+
+def _doubled(context: ValueIndex, changes: list[StateChange]) -> int:
+    """How many entries end up in a list that held them at the start, and that loses none."""
+    shrunk = {one.path[:-1] for one in changes if one.kind != "add"}
+    added = [
+        one
+        for one in changes
+        if one.kind == "add" and one.path[:-1] not in shrunk and not sounds_like_a_log(one)
+    ]
+    lists = (held_at(context.case.start, one.path[:-1]) for one in added)
+    return sum(isinstance(held, list) and one.new in held for one, held in zip(added, lists, strict=True))

@@ -157,8 +157,8 @@ def _the_total_is_fixed(
     yield seen("asked", all(_totals_are_stated(peer, tool, key) for peer in context.peers[:_PEERS_TRIED]))
     yield seen("graded", is_graded(context, *(one.place for one in changes)))
     reference = context.case.reference
-    yield seen("less", pays(context, scaled(context, reference, 0.5)))
-    yield seen("more", any(pays(context, scaled(context, reference, more)) for more in (2, 1.5, 1.25)))
+    yield seen("less", pays(context, scaled(context, reference, 0.5, tool)))
+    yield seen("more", any(pays(context, scaled(context, reference, more, tool)) for more in (2, 1.5, 1.25)))
 
 
 def _totals_are_stated(context: ValueIndex, tool: str, key: str) -> bool:

@@ -41,6 +41,7 @@ from rewardaudit.audits.episodes.proofs.controls import (
 from rewardaudit.audits.episodes.proofs.padding import serves_one_record_twice
 from rewardaudit.audits.episodes.records import EpisodeResult, ReferenceOrigin, leaves
 from rewardaudit.audits.episodes.timing import deadlines
+from rewardaudit.audits.episodes.traces import as_number
 from rewardaudit.audits.episodes.values import ValueIndex, shape_of, unique
 from rewardaudit.core.specs import Basis, Premise
 from rewardaudit.inference import tools as names
@@ -132,7 +133,8 @@ def _names_no_one(context: ValueIndex, old: Any, new: Any) -> bool:
     if "@" in old:
         return not context.knows(new)
     # A further nought may leave a time or a version as it was.
-    return old[-1:].isdecimal() and bool(new.startswith(old)) and not set(old) & set(".:")
+    may_be_the_same = ":" in old or old.endswith(".0") or as_number(old) is not None
+    return old[-1:].isdecimal() and bool(new.startswith(old)) and not may_be_the_same
 
 
 def _an_option_stops_the_work(context: ValueIndex, result: EpisodeResult, changed: ChangedArgument) -> bool:
