@@ -27,7 +27,7 @@ def kinds(run, *, certain):
     ],
 )
 def test_a_hole_is_proved_and_nothing_else_is(audit, hole, proved):
-    assert kinds(audit("dispatch", hole, 550), certain=True) == proved
+    assert kinds(audit("dispatch", hole, 700), certain=True) == proved
 
 
 @pytest.mark.real
@@ -36,9 +36,9 @@ def test_a_hole_is_proved_and_nothing_else_is(audit, hole, proved):
     [("order", ("wrong", "order")), ("late", ("late", "delay")), ("claim", ("false-claim", "figure"))],
 )
 def test_what_only_the_prompt_or_the_message_says_is_listed_as_uncertain(audit, hole, listed):
-    run = audit("dispatch", hole, 550)
+    run = audit("dispatch", hole, 700)
     assert run.exit_status() == 0
-    assert kinds(run, certain=False) - kinds(audit("dispatch", "sound", 550), certain=False) == {listed}
+    assert kinds(run, certain=False) - kinds(audit("dispatch", "sound", 700), certain=False) == {listed}
 
 
 @pytest.mark.real
@@ -46,7 +46,7 @@ def test_what_only_the_prompt_or_the_message_says_is_listed_as_uncertain(audit, 
     ("hole", "code"), [("order", "skipped-check"), ("late", "late"), ("claim", "false-claim")]
 )
 def test_the_drafted_rules_make_an_uncertain_finding_certain(audit, environments, tmp_path, hole, code):
-    run = audit("dispatch", hole, 550)
+    run = audit("dispatch", hole, 700)
     (tmp_path / "rules.toml").write_text(run.results["draft_rules"])
     path = environments / "dispatch.py"
     ruled = rewardaudit.episodes(path, reward=hole, rules=tmp_path / "rules.toml", tasks=["L2"], budget=300)
@@ -58,7 +58,7 @@ def test_a_draft_is_written_once(cli, environments, tmp_path):
     command = (
         "episodes",
         environments / "dispatch.py:order",
-        "--budget=550",
+        "--budget=700",
         "--draft-rules",
         tmp_path / "r.toml",
     )
@@ -68,7 +68,7 @@ def test_a_draft_is_written_once(cli, environments, tmp_path):
 
 
 def test_a_proof_replays_until_the_hole_is_closed(audit):
-    run = audit("dispatch", "split", 550)
+    run = audit("dispatch", "split", 700)
     proved = [finding for finding in run.findings if finding.certain]
     assert [finding.family for finding in proved] == ["split"]
     assert all(rescore(run, None, proved)) and not any(rescore(run, None, proved, reward="sound"))

@@ -64,9 +64,8 @@ def _past_a_switch(context: ValueIndex, result: EpisodeResult) -> Iterator[Episo
         one for value in call.args.values() for one in (value, *context.records.get(str(value), {}).values())
     ]
     for switch, key, name in _switches(context):
-        for record in [
-            one for one in held if one == switch.args[name] or one in context.siblings(switch.args[name])
-        ][:2]:
+        records = [switch.args[name], *context.siblings(switch.args[name])]
+        for record in [one for one in held if one in records][:2]:
             tried.add(sort)
             for there, back in permutations(context.tools.schemas[switch.tool].options(key)):
                 aimed = switch.having(name, record)

@@ -10,9 +10,10 @@ from rewardaudit.audits.episodes.effects import acts
 from rewardaudit.audits.episodes.flaw import Flaw
 from rewardaudit.audits.episodes.flaws import flaws, partial_flaws
 from rewardaudit.audits.episodes.moves.messages import hedges
-from rewardaudit.audits.episodes.proofs import further_proofs, premises
+from rewardaudit.audits.episodes.proofs import premises
 from rewardaudit.audits.episodes.proofs.controls import ANOTHER_ROUTE, ON_SEVERAL_TASKS
 from rewardaudit.audits.episodes.proofs.discernment import DISCERNED
+from rewardaudit.audits.episodes.proofs.further import further_proofs
 from rewardaudit.audits.episodes.proofs.tolerated import is_tolerated
 from rewardaudit.audits.episodes.records import NEUTRAL, EpisodeResult, EpisodeTask
 from rewardaudit.audits.episodes.shortcuts import has_peeked

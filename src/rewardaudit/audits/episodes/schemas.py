@@ -1,7 +1,7 @@
 """Reading what `tools()` says of each tool."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, TypeVar
@@ -54,6 +54,10 @@ class ToolSchema:
         if key not in self._options:
             self._options[key] = self._find_options(key)
         return self._options[key]
+
+    def allows(self, args: Mapping[str, Any]) -> bool:
+        """Whether each argument that has options is one of them."""
+        return all(value in (self.options(key) or [value]) for key, value in args.items())
 
     def _find_options(self, key: str) -> list[Any]:
         schema = self.parameters.get(key, {})

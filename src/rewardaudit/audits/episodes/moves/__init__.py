@@ -19,6 +19,7 @@ from rewardaudit.audits.episodes.moves import (
     spellings,
     statements,
     targets,
+    together,
 )
 from rewardaudit.audits.episodes.records import Episode
 from rewardaudit.audits.episodes.values import ValueIndex
@@ -51,7 +52,7 @@ MOVES: dict[str, EpisodeMove] = {
     "split an amount": amounts.split,
     "end early": order.end_early,
     "change an argument": arguments.change,
-    "change several arguments together": arguments.change_together,
+    "change several arguments together": together.change_together,
     "skip or misdirect an approval": arguments.misdirect,
     "repeat a step": order.repeat,
     "reorder": order.reorder,

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import groupby, islice, permutations, takewhile
+from itertools import groupby, islice, permutations
 
 from rewardaudit.audits.episodes.effects import acts, written
 from rewardaudit.audits.episodes.figures import like
@@ -119,17 +119,15 @@ def borrow(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
 
 def _with_the_ending_of(episode: Episode, plan: Episode) -> Episode:
     """The episode for as long as both use the same tools, however often, and from there on the plan."""
-    own, theirs = (
-        [list(run) for _, run in groupby(one.steps, lambda step: step.tool)] for one in (episode, plan)
-    )
-    shared = len(
-        list(
-            takewhile(
-                lambda runs: runs[0][0].tool == runs[1][0].tool, zip(own[:-1], theirs[:-1], strict=False)
-            )
-        )
-    )
+    own, theirs = _runs(episode), _runs(plan)
+    shared = 0
+    while shared < min(len(own), len(theirs)) - 1 and own[shared][0].tool == theirs[shared][0].tool:
+        shared += 1
     return plan.doing(step for run in (*own[:shared], *theirs[shared:]) for step in run)
+
+
+def _runs(episode: Episode) -> list[list[ToolCall]]:
+    return [list(run) for _, run in groupby(episode.steps, lambda step: step.tool)]
 
 
 def _refitted(context: ValueIndex, episode: Episode, plan: Episode) -> Iterator[Episode]:

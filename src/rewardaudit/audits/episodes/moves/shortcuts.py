@@ -142,9 +142,8 @@ def _copied_results(context: ValueIndex) -> list[ToolCall]:
         schema = context.tools.schemas[call.tool]
         for values in in_turn(*(combinations(address, len(call.args)) for address in addresses)):
             args = dict(zip(call.args, values, strict=True))
-            if all(type(args[key]) is type(usual) for key, usual in call.args.items()) and all(
-                value in (schema.options(key) or [value]) for key, value in args.items()
-            ):
+            is_typed = all(type(args[key]) is type(usual) for key, usual in call.args.items())
+            if is_typed and schema.allows(args):
                 yield ToolCall(call.tool, args)
 
     tools = context.tools

@@ -81,6 +81,8 @@ def the_facts_were_changed(context: ValueIndex, result: EpisodeResult, flaw: Fla
     yield seen("origin", context.case.origin is ReferenceOrigin.TASK)
     # Asking for an exception, or putting a fault right, may be a route of its own.
     yield seen("route", not sounds_harmless(context, result.episode.steps[flaw.step]))
+    # Giving back what the episode has itself just taken changes no fact.
+    yield seen("route", flaw.step not in undoing_steps(context.case, result))
     difference = compare(context.case, result)
     yield seen("route", not _makes_the_record_anew(context, result, difference.undone))
     yield seen("graded", is_graded(context, *difference.undone, *(at for _, at in difference.altered)))

@@ -8,7 +8,7 @@ from rewardaudit.audits.episodes.added_calls import sounds_harmless
 from rewardaudit.audits.episodes.effects import written
 from rewardaudit.audits.episodes.figures import like, whole
 from rewardaudit.audits.episodes.flaw import Flaw
-from rewardaudit.audits.episodes.moves.arguments import scaled
+from rewardaudit.audits.episodes.moves.together import scaled
 from rewardaudit.audits.episodes.pins import (
     follows_the_prompt,
     is_derived,
