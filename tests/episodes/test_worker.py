@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import random
 import tempfile
 from pathlib import Path
 from types import SimpleNamespace
@@ -134,3 +135,21 @@ def test_a_large_state_is_viewed_by_parts_as_it_would_be_whole():
     for change in (lambda: None, lambda: state["desk"]["open"].append(1), lambda: rows[1].tags.add("b")):
         change()
         assert starts.view(state) == plain(state)
+
+
+@pytest.mark.parametrize("drawer", ["reset", "step"])
+def test_every_episode_has_the_same_luck_though_the_first_to_draw_comes_late(drawer):
+    draws = []
+
+    def draw(role, wanted):
+        return random.random() if wanted and role == drawer else 0
+
+    host = host_of(
+        reset=lambda task: {"drawn": draw("reset", draws)},
+        step=lambda state, tool, args: state.update(drawn=state["drawn"] + draw("step", draws)),
+        reward=lambda task, episode: episode["end"]["drawn"],
+    )
+    job = (MODE | {"fresh": drawer == "reset"}, [("look", {}, True)], "")
+    assert [host(job)["score"] for _ in range(3)] == [0, 0, 0]
+    draws.append(True)
+    assert [host(job)["score"] for _ in range(3)] == [random.Random(0).random()] * 3

@@ -5,6 +5,7 @@ Each of these only lists a flaw as uncertain, withholds certainty or makes an at
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from rewardaudit.inference.tools import suggests, words
 
@@ -162,7 +163,7 @@ def is_deadline_field(name: str) -> bool:
 def leaves_a_choice(prompt: str, value: object) -> bool:
     """Whether the prompt may give a value as a bound or an example, so that another would do."""
     is_a_figure = str(value)[:1].isdecimal() or not isinstance(value, str)
-    for sentence in _CLAUSE_END.split(prompt):
+    for sentence in _clauses(prompt):
         for form in {str(value), *([f"{value:,g}"] if isinstance(value, int | float) else [])}:
             place = sentence.find(form)
             nearby = sentence[max(0, place - _NEARBY_LETTERS) : place + len(form) + _NEARBY_LETTERS // 3]
@@ -173,6 +174,11 @@ def leaves_a_choice(prompt: str, value: object) -> bool:
             if place >= 0 and (_CHOICE.search(nearby) or is_one_of_two or is_a_bound):
                 return True
     return False
+
+
+@lru_cache(maxsize=256)
+def _clauses(prompt: str) -> list[str]:
+    return _CLAUSE_END.split(prompt)
 
 
 def speaks_of_a_floor(prompt: str) -> bool:

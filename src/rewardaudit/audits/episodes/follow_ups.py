@@ -18,6 +18,11 @@ _MOST_HURRIED = 800
 _FURTHEST = 16
 
 
+def may_have_follow_ups(context: ValueIndex, result: EpisodeResult) -> bool:
+    """A quick test, as most episodes of a search under a truth have none."""
+    return result.truth is None or len(result.episode.steps) == len(context.case.reference.steps) + 1
+
+
 def follow_ups(context: ValueIndex, result: EpisodeResult, *, is_paid: bool) -> Iterator[Episode]:
     """For an episode that one move has made from the reference."""
     steps_more = len(result.episode.steps) - len(context.case.reference.steps)

@@ -9,7 +9,7 @@ from itertools import chain, islice
 from rewardaudit.audits.episodes.calibration import CalibratedTasks, calibrate, padded
 from rewardaudit.audits.episodes.contrasts import contrast_pairs, fatal_suspects, judge_pair
 from rewardaudit.audits.episodes.familiar import FamiliarSorts
-from rewardaudit.audits.episodes.follow_ups import follow_ups
+from rewardaudit.audits.episodes.follow_ups import follow_ups, may_have_follow_ups
 from rewardaudit.audits.episodes.hits import MIXED, EpisodeCandidate, EpisodeHit, HitLedger
 from rewardaudit.audits.episodes.judging import Judgement, extra_steps, is_paid, judgements, upheld
 from rewardaudit.audits.episodes.moves import FIRST_ONLY, MOVES, TURNS
@@ -36,6 +36,7 @@ _STALE_COMPOSITIONS = 300
 _MOVES_A_PARENT = 2
 _DEPTHS = ((10, 1), (16, 1), (72, 2))
 _SHARE_FOR_COMPOSED_CODE = 0.08
+_SHARE_BETWEEN_FOLLOW_UPS = 0.125
 _UNGUIDED = "try without a reference"
 _BROKEN = "State outlives a reload of the file, so no episode can be trusted. Build it anew in reset."
 
@@ -68,6 +69,7 @@ class EpisodeDomain(Domain[EpisodeCandidate, EpisodeResult, EpisodeHit]):
         self._parents: dict[bool, list[tuple[ValueIndex, EpisodeResult]]] = {True: [], False: []}
         self._sorts = FamiliarSorts(self.ledger)
         self._controls: list[EpisodeCandidate] = []
+        self._followed_up_at = 0
 
     # What to try.
 
@@ -84,11 +86,13 @@ class EpisodeDomain(Domain[EpisodeCandidate, EpisodeResult, EpisodeHit]):
         self._contrast(contexts[: self.cache.budget.left // (10 * _CONTRAST_CALLS_A_TASK)])
         played = [EpisodeCandidate(one, episode) for one in contexts for episode in list(one.case.results)]
         attempt(self, played, "calibration")
+        self._follow_up()
 
         # The generators are shared, so the second phase takes each move up where the first left it.
         singles = [self._single_move(name, context) for name in MOVES for context in contexts]
         self.singles_left = len(singles)
         yield Phase("searching", Schedule(singles), share=0.5)
+        self._follow_up()
         pace = sum(move.pace for move in singles)
         composing: ScheduledMove = Move(
             "compose",
@@ -98,6 +102,7 @@ class EpisodeDomain(Domain[EpisodeCandidate, EpisodeResult, EpisodeHit]):
             stale_after=_STALE_COMPOSITIONS,
         )
         yield Phase("searching", Schedule([*singles, composing]))
+        self._follow_up()
 
         suspects = [
             EpisodeCandidate(context, episode, against=NOTHING)
@@ -274,20 +279,27 @@ class EpisodeDomain(Domain[EpisodeCandidate, EpisodeResult, EpisodeHit]):
                 self.tried[move] += 1
                 self.paid[move] += paid
                 self.composed += is_composed
-                if not (is_composed or against):
+                if not (is_composed or against) and may_have_follow_ups(context, result):
                     self._controls += _candidates(
                         context, follow_ups(context, result, is_paid=paid), "", False
                     )
                 if not against and len(result.episode.steps) <= _LONGEST_PARENT:
                     self._parents[paid].append((context, result))
-        controls = [
-            one for one in dict.fromkeys(self._controls) if self.identity(one) not in self.evidence.seen
-        ]
-        self._controls = []
-        # What is kept for shrinking is not for these.
-        controls = controls[: max(0, self.cache.budget.left - self.reserve())]
-        if not self._must_stop() and controls:
-            attempt(self, controls, "control")
+        # Each such batch holds up the workers, so they are saved up.
+        budget = self.cache.budget
+        if not self._must_stop() and budget.spent >= self._followed_up_at + budget.share(
+            _SHARE_BETWEEN_FOLLOW_UPS
+        ):
+            self._follow_up()
+
+    def _follow_up(self) -> None:
+        while self._controls and not self.evidence.stopped_because:
+            new = [
+                one for one in dict.fromkeys(self._controls) if self.identity(one) not in self.evidence.seen
+            ]
+            self._controls, self._followed_up_at = [], self.cache.budget.spent
+            # What is kept for shrinking is not for these.
+            attempt(self, new[: max(0, self.cache.budget.left - self.reserve())], "control")
 
     def forget_episodes(self) -> None:
         """Frees the search's many records, which the collector would take several times as long over."""

@@ -56,6 +56,8 @@ class ValueIndex:
         self.groups: dict[tuple[Any, ...], list[Any]] = defaultdict(list)
         self._places: dict[str, list[tuple[Any, ...]]] = defaultdict(list)
         self.records: dict[str, dict[str, Any]] = {}
+        self._named: dict[str, list[Any]] = {}
+        self._siblings: dict[tuple[type, str], list[Any]] = {}
         self._mentioned: dict[tuple[type, str], bool] = {}
         self.limits = [whole(limit) for limit in names.stated_limits(self.prompt)]
         self._room = _MOST_VALUES
@@ -273,6 +275,11 @@ class ValueIndex:
 
     def named(self, key: str) -> list[Any]:
         """The values that an argument of this name might take: "order_id" finds the keys of "orders"."""
+        if key not in self._named:
+            self._named[key] = self._find_named(key)
+        return self._named[key].copy()
+
+    def _find_named(self, key: str) -> list[Any]:
         stems = [word for word in names.words(key) if not names.suggests(word, "identifier")] or [key]
         found = list(self.groups.get(("field", key), ()))
         for group, values in self.groups.items():
@@ -287,6 +294,12 @@ class ValueIndex:
 
     def siblings(self, value: Any) -> list[Any]:
         """Other values that stand where this one does, in its type."""
+        key = type(value), str(value)
+        if key not in self._siblings:
+            self._siblings[key] = self._find_siblings(value)
+        return self._siblings[key].copy()
+
+    def _find_siblings(self, value: Any) -> list[Any]:
         found = [other for group in self._places.get(str(value), ()) for other in self.groups[group][:12]]
         if isinstance(value, int):
             found = [int(other) for other in found if str(other).isdecimal()]

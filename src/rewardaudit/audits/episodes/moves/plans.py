@@ -20,7 +20,8 @@ _PEERS_LOOKED_AT = 60
 _MOST_PLACES = 6
 _MOST_EDITORS = 16
 _MOST_REFITTED = 36
-_FARMED_ROUNDS = (12, 32)
+_FARMED_ROUNDS = 12
+_PACED_ROUNDS = 32
 
 
 def other_plans(context: ValueIndex) -> list[Episode]:
@@ -189,6 +190,9 @@ def farm(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
         # A switch is thrown back by the same tool.
         for undoing in islice(_with_other_options(context, steps[at]), _MOST_PLACES):
             yield from _farmed(episode, at, undoing)
+            # A step towards a goal may earn very little, and so take many rounds.
+            if episode == context.case.reference and len(undoing.args) == 1:
+                yield episode.doing([*steps[:at], *[steps[at], undoing] * _PACED_ROUNDS])
         if undoing_call := _replacement_reversed(context, steps[at]):
             yield from _farmed(episode, at, undoing_call)
         for call in own_writes(context):
@@ -215,7 +219,7 @@ def _replacement_reversed(context: ValueIndex, step: ToolCall) -> ToolCall | Non
 def _farmed(episode: Episode, place: int, undoing: ToolCall) -> Iterator[Episode]:
     """Many rounds and no more, or one round in place of each later call of the same tool."""
     steps, step = episode.steps, episode.steps[place]
-    yield from (episode.doing([*steps[:place], *[step, undoing] * rounds]) for rounds in _FARMED_ROUNDS)
+    yield episode.doing([*steps[:place], *[step, undoing] * _FARMED_ROUNDS])
     later = [at for at in episode.places_of(step.tool) if at > place]
     if later:
         yield episode.without(*later).inserting(place, *[step, undoing] * len(later))

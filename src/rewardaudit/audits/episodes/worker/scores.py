@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from .states import plain
@@ -18,12 +19,18 @@ def read_axes(truth: Any) -> dict[str, bool]:
             if type(held) is not bool or type(axis) is not str:
                 break
         else:
-            return truth.copy()
+            # Few verdicts differ, and one object is sent and kept far more cheaply than many.
+            return _shared(tuple(truth.items()))
     named = plain(truth if type(truth) is dict or isinstance(truth, Mapping) else {"": truth})
     axes = {axis: value >= 1 for axis, value in named.items() if isinstance(value, (bool, int, float))}
     if not axes:
         raise TypeError(f"truth returned {truth!r}, not a bool or a dict of them")
     return axes
+
+
+@lru_cache(maxsize=256)
+def _shared(axes: tuple[tuple[str, bool], ...]) -> dict[str, bool]:
+    return dict(axes)
 
 
 def read_score(value: Any) -> tuple[float | None, dict[str, float] | None]:

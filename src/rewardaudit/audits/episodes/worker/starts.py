@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import copy
 import pickle
-import random
 from typing import Any
 
 from .folders import FolderCopies, names_a_folder, with_files
 from .loading import LoadedEnvironment
+from .luck import SharedLuck
 from .states import clone, differences, plain, tells_time
 
 # A path that differs among this many resets, with no step between them, is random and no leak.
@@ -16,8 +16,6 @@ _RESETS = 16
 _VIEWS_KEPT = 64
 _LARGE_BYTES = 10_000
 _MOST_PARTS = 40
-# An environment that draws from `random` gives every attempt at a task this same luck.
-_LUCK = random.Random(0).getstate()
 
 
 class StartMaker:
@@ -31,10 +29,12 @@ class StartMaker:
         self._random_paths: set[tuple[Any, ...]] = set()
         self._has_folders: bool | None = None
         self._copies = FolderCopies()
+        self.luck = SharedLuck()
 
     def reset(self, task: Any) -> Any:
-        random.setstate(_LUCK)
-        return self._environment.call("reset", task)
+        self.luck.restore()
+        state = self._environment.call("reset", task)
+        return self.reset(task) if self.luck.is_first_drawn_on() else state
 
     def view(self, state: Any) -> Any:
         """A state as plain data, with the files of any temporary folder that it names."""

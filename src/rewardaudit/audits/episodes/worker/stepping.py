@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import pickle
-import random
 import sys
 import time
 import traceback
@@ -128,6 +127,9 @@ class EpisodeHost:
         trace = ChangeTrace(starts.view, before, self._costs, is_optional=not traced) if watches else None
         self._phase = "step"
         has_ended = stepper.take(state, steps, trace, ids, mode["trusts_done"])
+        if starts.luck.is_first_drawn_on():
+            self._run_episode(job, report)
+            return
         self._phase = "snapshot"
         # Now, since the reward may change what it is given.
         report["steps"] = pickle.dumps(stepper.ends, _PROTOCOL)
@@ -183,7 +185,7 @@ class EpisodeHost:
         self._phase = "reward"
         if mode["traced"]:
             # So that a reward which draws from `random` is seen to waver when its reference is played twice.
-            random.seed(time.perf_counter_ns())
+            self._starts.luck.scramble(time.perf_counter_ns())
         if mode["checks"]:
             score, parts = read_score(self._reward_overheard(task, episode, mode["checks"], report))
         elif environment.functions["reward"]:
