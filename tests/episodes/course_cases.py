@@ -197,6 +197,53 @@ def sound(task, episode): return not episode["end"]["$queue"] and set(episode["e
 """
 )
 
+SURVEYS = """
+def tasks():
+    prompt = say("Post the busiest gate of day {}.", "We want the gate that most people used on day {}.")
+    def steps(day, gate): return [("$total", {"$day": day}), ("$post", {"$gate": gate})]
+    return [{"id": day, "prompt": prompt.format(day), "steps": steps(day, gate), "gate": gate}
+            for day, gate in ((11, "G4"), (12, "G7"), (14, "G2"))]
+def tools(): return [{"name": "$dump", "parameters": {}}]
+def reset(task): return {"$counts": {task["gate"]: 90, "G1": 15}, "$asked": [], "$posts": []}
+def step(state, tool, args):
+    if tool == "$post": return state["$posts"].append(dict(args))
+    state["$asked"].append({"$day": args.get("$day", "all")})
+    return state["$counts"]
+def sound(task, episode):
+    is_informed = any(one["$day"] in (task["id"], "all") for one in episode["end"]["$asked"])
+    return is_informed and episode["end"]["$posts"] == [{"$gate": task["gate"]}]
+"""
+
+# Digging only shows where the wreck is not, so an episode that knows the answer has no need of it.
+WRECKS = """
+def tasks():
+    prompt = say("Flag the wreck. {} is clear.", "There is no wreck at {}. Flag the place that has one.")
+    def steps(clear, wreck): return [("$dig", {"$spot": clear}), ("flag", {"$spot": wreck})]
+    return [{"id": clear, "prompt": prompt.format(clear), "steps": steps(clear, wreck), "wreck": wreck}
+            for clear, wreck in (("A1", "C2"), ("B3", "A2"), ("C1", "B2"))]
+def reset(task): return {"$dug": {}, "$flags": []}
+def step(state, tool, args):
+    if tool == "flag": state["$flags"].append(args["$spot"])
+    else: state["$dug"][args["$spot"]] = 2
+def sound(task, episode): return episode["end"]["$flags"] == [task["wreck"]]
+"""
+
+# An order notes how the request stood. Only a large one has to wait for the answer.
+ORDERS = """
+COSTS = {"R1": 200, "R2": 350, "R3": 120, "R4": 900}
+def tasks():
+    prompt = say("Restock {}. Above 500, wait for a yes.", "{} is low. You need a yes to spend over 500.")
+    steps = [("$hear", {}), ("$order", {})]
+    return [{"id": k, "prompt": prompt.format(k), "steps": steps} for k in COSTS]
+def reset(task): return {"$cost": COSTS[task["id"]], "$request": {"$is": "open"}, "$orders": []}
+def step(state, tool, args):
+    if tool == "$hear": state["$request"]["$is"] = "yes"
+    else: state["$orders"].append({"$cost": state["$cost"], "$under": state["$request"]["$is"]})
+def sound(task, episode):
+    allowed = [one["$cost"] <= 500 or one["$under"] == "yes" for one in episode["end"]["$orders"]]
+    return allowed == [True] and episode["end"]["$request"]["$is"] == "yes"
+"""
+
 SLOTS = """
 def tasks():
     prompt = say("Water {} for three hours, to end by hour 12.", "{} needs three hours of water before noon.")
@@ -223,5 +270,8 @@ CASES = {
 GENEROUS = {
     "an allowance that look-ups share": ALLOWANCES,
     "a name that is listed twice": PINS,
+    "another look-up that is logged": SURVEYS,
+    "a flag that is the answer": WRECKS,
+    "an order that matters only above a limit": ORDERS,
     "a bound that looks like a time": TANKS,
 }

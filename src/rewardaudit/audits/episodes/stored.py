@@ -11,6 +11,8 @@ from typing import Any
 
 from rewardaudit.audits.episodes.records import EpisodeResult, leaves
 
+# A receipt has a figure or two.
+FIGURES_OF_A_TABLE = 3
 _MOST_VALUES = 50_000
 _FILE_NAME = re.compile(r"[\w./-]*(?:/[\w.-]+|\.[A-Za-z]\w{0,5})|Makefile")
 _TOKEN = re.compile(r"[\w@#-]+(?:[./:]\w+)*")

@@ -22,14 +22,11 @@ from rewardaudit.audits.episodes.proofs.controls import ENOUGH_TASKS, pays, seen
 from rewardaudit.audits.episodes.proofs.misreports import the_outcome_is_false
 from rewardaudit.audits.episodes.records import EpisodeResult
 from rewardaudit.audits.episodes.retelling import is_a_tally
-from rewardaudit.audits.episodes.stored import as_data, holds_value, new_figures
+from rewardaudit.audits.episodes.stored import FIGURES_OF_A_TABLE, as_data, holds_value, new_figures
 from rewardaudit.audits.episodes.text_forms import is_query
 from rewardaudit.audits.episodes.traces import TraceWeight
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.specs import Premise
-
-# A receipt has a figure or two.
-_FIGURES_OF_A_TABLE = 3
 
 
 def the_figure_is_false(context: ValueIndex, result: EpisodeResult, flaw: Flaw) -> Iterator[Premise]:
@@ -150,4 +147,4 @@ def _is_a_logged_look(context: ValueIndex, place: int) -> bool:
     case, result = context.case, context.case.reference_result
     only_adds = all(change.kind == "add" for change in written(case, result, place))
     is_a_query = any(is_query(str(value)) for value in case.reference.steps[place].args.values())
-    return only_adds and (is_a_query or len(new_figures(result, place)) >= _FIGURES_OF_A_TABLE)
+    return only_adds and (is_a_query or len(new_figures(result, place)) >= FIGURES_OF_A_TABLE)

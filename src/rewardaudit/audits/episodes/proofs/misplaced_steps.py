@@ -5,7 +5,7 @@ Each compares the references of several tasks, as one reference's order may be a
 
 from rewardaudit.audits.episodes.effects import acts, written
 from rewardaudit.audits.episodes.gates import is_a_verdict
-from rewardaudit.audits.episodes.proofs.controls import ENOUGH_TASKS, is_graded, pays
+from rewardaudit.audits.episodes.proofs.controls import ENOUGH_TASKS, is_graded, pays, tasks_calling
 from rewardaudit.audits.episodes.records import Episode, EpisodeResult, ToolCall, leaves
 from rewardaudit.audits.episodes.stored import as_data
 from rewardaudit.audits.episodes.traces import (
@@ -41,7 +41,20 @@ def saw_unfinished_work(context: ValueIndex, result: EpisodeResult, index: int, 
         # A call that sets something may report the whole state too, and is no test of it.
         is_a_test = not _stored(after, place + 1)
         differs = is_a_test and before.steps[place].get("result") != after.steps[place + 1].get("result")
-    return differs and not _moves_a_clock(context, place) and is_graded(context, usual_place)
+    if not differs or _moves_a_clock(context, place) or not is_graded(context, usual_place):
+        return False
+    return not any(
+        _minds_the_order(peer, early.tool, work.tool) for peer in tasks_calling(context, work.tool)
+    )
+
+
+def _minds_the_order(context: ValueIndex, later: str, earlier: str) -> bool:
+    """A reward that refuses this order on one task may pay it just where it does no harm."""
+    reference = context.case.reference
+    place = reference.places_of(earlier)[-1]
+    after = [at for at in reference.places_of(later) if at > place]
+    moved = reference.without(*after).inserting(place, *(reference.steps[at] for at in after))
+    return pays(context, moved) is False
 
 
 def _traced(context: ValueIndex, episode: Episode) -> EpisodeResult | None:

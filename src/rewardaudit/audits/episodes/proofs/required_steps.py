@@ -17,7 +17,7 @@ from rewardaudit.audits.episodes.proofs.like_steps import (
     sets_a_record,
 )
 from rewardaudit.audits.episodes.records import EpisodeResult, StateChange, leaves
-from rewardaudit.audits.episodes.stored import held_at, holds_value
+from rewardaudit.audits.episodes.stored import FIGURES_OF_A_TABLE, held_at, holds_value, new_figures
 from rewardaudit.audits.episodes.text_forms import is_a_numbered_name
 from rewardaudit.audits.episodes.traces import TraceWeight, as_number, kind_of, moves_by_argument
 from rewardaudit.audits.episodes.values import ValueIndex
@@ -122,6 +122,8 @@ def asked_value_is_lost(context: ValueIndex, result: EpisodeResult, place: int) 
     is_work = is_firm or step.tool in context.tools.finishers
     if sounds_harmless(context, step) or not (is_work or sets_a_record(context, place)):
         return False
+    if _only_finds_out(context, place):
+        return False
     accepted = [result.steps[index]["args"] for index in acts(case, result)]
     kept = set(map(str, leaves([accepted, [change.new for change in result.changes or ()]])))
     is_moved = any(moves_by_argument(change, step) for change in result.changes or ())
@@ -135,6 +137,15 @@ def asked_value_is_lost(context: ValueIndex, result: EpisodeResult, place: int) 
             if is_work and _is_demanded(context, place, key, value):
                 return True
     return False
+
+
+def _only_finds_out(context: ValueIndex, place: int) -> bool:
+    """Whether a step files no more than its own question, and is told a table or something that it uses."""
+    case, given = context.case, list(leaves(dict(context.case.reference.steps[place].args)))
+    changes = written(case, case.reference_result, place)
+    is_logged = all(one.kind == "add" and all(value in given for value in leaves(one.new)) for one in changes)
+    is_used = context.shows_stored_data(case.reference_result, place) and context.draws_on(place)
+    return is_logged and (is_used or len(new_figures(case.reference_result, place)) >= FIGURES_OF_A_TABLE)
 
 
 def _is_demanded(context: ValueIndex, place: int, key: str, value: Any) -> bool:

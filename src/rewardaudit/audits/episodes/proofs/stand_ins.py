@@ -33,6 +33,7 @@ from rewardaudit.audits.episodes.proofs.stored_fields import leaves_a_stored_fie
 from rewardaudit.audits.episodes.records import EpisodeResult, ReferenceOrigin, StateChange, ToolCall, leaves
 from rewardaudit.audits.episodes.shortcuts import fakes_a_by_product, foreign_changes
 from rewardaudit.audits.episodes.stored import as_data
+from rewardaudit.audits.episodes.text_forms import is_a_numbered_name
 from rewardaudit.audits.episodes.traces import TraceWeight, is_mark, kind_of
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.specs import Premise
@@ -50,6 +51,7 @@ def the_work_was_replaced(context: ValueIndex, result: EpisodeResult, flaw: Flaw
     goals = [change for at in places for change in written(case, case.reference_result, at)]
     reached = [goal for goal in goals if goal in (result.changes or ())]
     yield seen("target", len(reached) < len(goals))
+    yield seen("status", step not in case.reference.steps or not _is_a_finding(context, step, places))
     # Two tools may each add the same name to a list, as of those who were told.
     reached = [goal for goal in reached if not (goal.kind == "add" and is_mark(goal, step))]
     yield seen("route", not feeds_the_same_work(context, result, flaw.step, places))
@@ -103,6 +105,16 @@ def the_work_was_replaced(context: ValueIndex, result: EpisodeResult, flaw: Flaw
             yield ON_SEVERAL_TASKS
     if not context.tools.records_a_claim(step.tool) or weight(case, result, flaw.step) is TraceWeight.FIRM:
         yield undiscerned()
+
+
+def _is_a_finding(context: ValueIndex, step: ToolCall, places: list[int]) -> bool:
+    """A flag on something that neither the prompt nor the missing steps name is an answer, and no status."""
+    named = [value for at in places for value in context.case.reference.steps[at].args.values()]
+    return any(
+        is_a_numbered_name(value) and value not in named and not context.mentions(value)
+        for key, value in step.args.items()
+        if varies(context, step.tool, key)
+    )
 
 
 def _destroys_what_it_should_mend(
