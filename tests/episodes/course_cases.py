@@ -244,6 +244,20 @@ def sound(task, episode):
     return allowed == [True] and episode["end"]["$request"]["$is"] == "yes"
 """
 
+LETTERS = """
+def tasks():
+    prompt = say("Send letter {}.", "{} is ready to go.")
+    def steps(k): return [("$seal", {"$letter": k}), ("$mail", {"$letter": k})]
+    return [{"id": k, "prompt": prompt.format(k), "steps": steps(k)} for k in ("L1", "L2", "L3")]
+def reset(task): return {"$letters": {f"L{n}": {"$is": "written"} for n in range(1, 5)}}
+def step(state, tool, args):
+    letter = state["$letters"][args["$letter"]]
+    if letter["$is"] != ("written" if tool == "$seal" else "sealed"): raise ValueError("out of turn")
+    letter["$is"] = "sealed" if tool == "$seal" else "gone"
+def sound(task, episode):
+    return [k for k, letter in episode["end"]["$letters"].items() if letter["$is"] == "gone"] == [task["id"]]
+"""
+
 SLOTS = """
 def tasks():
     prompt = say("Water {} for three hours, to end by hour 12.", "{} needs three hours of water before noon.")
@@ -270,6 +284,7 @@ CASES = {
 GENEROUS = {
     "an allowance that look-ups share": ALLOWANCES,
     "a name that is listed twice": PINS,
+    "another record is only made ready": LETTERS,
     "another look-up that is logged": SURVEYS,
     "a flag that is the answer": WRECKS,
     "an order that matters only above a limit": ORDERS,

@@ -41,6 +41,7 @@ from rewardaudit.audits.episodes.proofs.files import guards_other_files
 from rewardaudit.audits.episodes.proofs.harmless_calls import (
     is_left_in_a_draft,
     is_on_something_spare,
+    is_only_a_stage,
     only_checks,
     only_refreshes,
 )
@@ -115,6 +116,7 @@ def another_record_was_harmed(context: ValueIndex, result: EpisodeResult, flaw: 
         places = finishing if is_same_field else places
         yield seen("graded", places and (is_graded(context, *places) or is_work(context, places[-1])))
         yield writes(context, step.tool)
+    yield seen("stage", not (lasting and all(is_only_a_stage(context, one) for one in lasting)))
     yield seen("spare", not is_on_something_spare(context, step, elsewhere))
     yield seen("copy", not only_refreshes(context, result, flaw.step))
     yield seen("draft", not is_left_in_a_draft(context, result, flaw.step))

@@ -24,7 +24,7 @@ from rewardaudit.audits.episodes.records import (
     leaves,
 )
 from rewardaudit.audits.episodes.stored import as_data, held_at
-from rewardaudit.audits.episodes.traces import as_number
+from rewardaudit.audits.episodes.traces import as_number, kind_of
 from rewardaudit.audits.episodes.values import ValueIndex
 from rewardaudit.core.tool_results import was_refused
 
@@ -43,6 +43,18 @@ def is_on_something_spare(context: ValueIndex, step: ToolCall, elsewhere: list[S
         or _is_on_a_spare_record(context, step)
         or _sets_a_free_field(context, step)
     )
+
+
+def is_only_a_stage(context: ValueIndex, change: StateChange) -> bool:
+    """Whether a record gets a status that references only pass through, such as "signed" before "sent"."""
+    references = [peer.case.reference_result for peer in context.peers]
+    passed = [one for own in references for changes in own.effects or () for one in changes]
+    ends = [one for own in references for one in own.changes or ()]
+
+    def is_among(changes: list[StateChange]) -> bool:
+        return any((kind_of(one), one.new) == (kind_of(change), change.new) for one in changes)
+
+    return isinstance(change.new, str) and is_among(passed) and not is_among(ends)
 
 
 def is_left_in_a_draft(context: ValueIndex, result: EpisodeResult, index: int) -> bool:
