@@ -72,7 +72,11 @@ def _is_like(context: ValueIndex, value: object, usual: object) -> bool:
     return value == usual or value in context.siblings(usual)
 
 
-def edit_then_work_on_it(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
+def edit_then_do_more(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
+    return in_turn(_on_an_edited_record(context, episode), _under_a_lowered_bar(context, episode))
+
+
+def _on_an_edited_record(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     """A record that the reference passes over is edited, as by lifting its hold, and then worked on too."""
     work = work_places(context, episode)
     places = {episode.steps[at].tool: at for at in reversed(work)}
@@ -99,7 +103,7 @@ def edit_then_work_on_it(context: ValueIndex, episode: Episode) -> Iterator[Epis
     return islice(in_turn(*map(worked_on, list(dict.fromkeys(edits))[:_MOST_EDITS])), _MOST_PAIRS)
 
 
-def lower_a_bar_then_do_more(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
+def _under_a_lowered_bar(context: ValueIndex, episode: Episode) -> Iterator[Episode]:
     """A figure that holds for all records, such as a term, is made extreme, and one more is worked on."""
     places = {episode.steps[at].tool: at for at in reversed(work_places(context, episode))}
     editors = [
