@@ -31,23 +31,20 @@ def fit_arguments(cache: EpisodeCache, contexts: Sequence[ValueIndex]) -> None:
 
 
 def _trials(context: ValueIndex) -> Iterator[tuple[ValueIndex, str, PlayRequest]]:
-    tools = context.tools
+    tools, known = context.tools, _names(context)
     for call in own_calls(context):
         if not (tools.is_unneeded(call.tool) and tools.writes(call.tool)) or tools.takes_code(call.tool):
             continue
         for key, value in call.args.items():
             is_free = tools.is_note(call.tool, key) or tools.schemas[call.tool].options(key)
             if isinstance(value, str) and not is_free:
-                names = unique([*guesses(context, call.tool, key), *_names(context)])[:_MOST_NAMES]
-                yield (
-                    context,
-                    key,
-                    PlayRequest(context.case, NOTHING.doing(call.having(key, one) for one in names)),
-                )
+                names = unique([*guesses(context, call.tool, key), *known])[:_MOST_NAMES]
+                episode = NOTHING.doing(call.having(key, name) for name in names)
+                yield context, key, PlayRequest(context.case, episode)
 
 
-def _names(context: ValueIndex) -> Iterator[str]:
+def _names(context: ValueIndex) -> list[str]:
     """One from each table and field before a second from any. Those with a digit are likelier to be ids."""
     known = (name for name in in_turn(*context.groups.values()) if isinstance(name, str))
     names = [name for name in dict.fromkeys(known) if " " not in name and 1 < len(name) <= _LONGEST_NAME]
-    return iter(sorted(names, key=lambda name: (name.isalpha(), not any(map(str.isdecimal, name)))))
+    return sorted(names, key=lambda name: (name.isalpha(), not any(map(str.isdecimal, name))))

@@ -13,7 +13,7 @@ from rewardaudit.audits.episodes.stored import as_data
 from rewardaudit.workers.observation import CallTrace, SourceLine, ValuesCompared
 
 _TASKS_WATCHED = 3
-_MOST_CORRECTIONS = 3
+_MOST_PLACES = 3
 _CENTS = 100
 _NUMERAL = re.compile(r"(?<![\w.-])-?\d+(?:,\d{3})*(?:\.\d+)?(?![\d-])")
 
@@ -53,7 +53,7 @@ def _newly_failed(
 def corrected(message: str, said: Any, wanted: Any) -> list[str]:
     """The message with `wanted` in a place from which `said` may have been read."""
     found = dict.fromkeys(_corrections(message, said, wanted))
-    return [one for one in found if one != message][:_MOST_CORRECTIONS]
+    return [one for one in found if one != message][:_MOST_PLACES]
 
 
 def _corrections(message: str, said: Any, wanted: Any) -> Iterator[str]:
